@@ -1,0 +1,96 @@
+#include "db/base/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "db/base/vec.h"
+
+enum { WORKER_STACK = 2 << 20 };
+
+struct loop {
+    pdb_task *task;
+    void *context;
+    size_t count;
+    atomic_size_t next;
+    atomic_bool failed;
+};
+
+struct worker {
+    struct loop *loop;
+    pthread_t thread;
+    size_t number, index;
+    enum pdb_status status;
+    struct pdb_error error;
+};
+
+size_t pdb_worker_count(void)
+{
+    const char *setting = getenv("PROFDB_THREADS");
+    long count = setting ? strtol(setting, NULL, 10) : 0;
+    cpu_set_t cores;
+    if (count < 1)
+        count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    return (size_t)PDB_MIN(count, PDB_MAX_WORKERS);
+}
+
+static enum pdb_status take_tasks(void *context, struct pdb_error *err)
+{
+    struct worker *worker = context;
+    struct loop *loop = worker->loop;
+    while (!atomic_load(&loop->failed)) {
+        worker->index = atomic_fetch_add(&loop->next, 1);
+        if (worker->index >= loop->count)
+            break;
+        PDB_TRY(loop->task(loop->context, worker->index, worker->number, err));
+    }
+    return PDB_OK;
+}
+
+static void *work(void *context)
+{
+    struct worker *worker = context;
+    worker->status = pdb_guard(take_tasks, worker, &worker->error);
+    if (worker->status != PDB_OK)
+        atomic_store(&worker->loop->failed, true);
+    return NULL;
+}
+
+static bool start(struct worker *worker)
+{
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    pthread_attr_setstacksize(&attributes, WORKER_STACK);
+    bool started = pthread_create(&worker->thread, &attributes, work, worker) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+enum pdb_status pdb_parallel(size_t count, pdb_task *task, void *context, struct pdb_error *err)
+{
+    struct loop loop = {.task = task, .context = context, .count = count};
+    struct worker workers[PDB_MAX_WORKERS];
+    size_t cores = count > 1 ? pdb_worker_count() : 1, started = 1;
+
+    /* A thread that cannot be started only makes the loop slower. */
+    for (; started < PDB_MIN(cores, count); started++) {
+        workers[started] = (struct worker){.loop = &loop, .number = started};
+        if (!start(&workers[started]))
+            break;
+    }
+    workers[0] = (struct worker){.loop = &loop};
+    work(&workers[0]);
+
+    const struct worker *first = NULL;
+    for (size_t i = 0; i < started; i++) {
+        if (i > 0)
+            pthread_join(workers[i].thread, NULL);
+        if (workers[i].status != PDB_OK && (!first || workers[i].index < first->index))
+            first = &workers[i];
+    }
+    if (first)
+        *err = first->error;
+    return first ? first->status : PDB_OK;
+}
