@@ -1,0 +1,26 @@
+/* db/store.h: opening a database. A handle may be shared by threads, but not across fork. */
+#ifndef PDB_STORE_H
+#define PDB_STORE_H
+
+#include "db/base/str.h"
+
+struct pdb_store;
+
+enum pdb_open_mode {
+    PDB_OPEN_READ,
+    PDB_OPEN_WRITE,
+    PDB_OPEN_CREATE, /* as WRITE, making the database if the folder is missing or empty */
+};
+
+/* The store is closed with `arena`. A folder that holds something else, or a newer format, is
+ * refused untouched. So is a database that this process already has open. */
+enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *folder, enum pdb_open_mode mode,
+                               struct pdb_store **out, struct pdb_error *err);
+/* A private, empty store with no name on disk. It keeps a repeated profile each time. */
+enum pdb_status pdb_store_open_scratch(struct pdb_arena *arena, struct pdb_store **out,
+                                       struct pdb_error *err);
+
+/* Whether `folder` holds a database's files. It opens none, which would break LMDB's locks. */
+bool pdb_is_store(const char *folder);
+
+#endif

@@ -1,0 +1,82 @@
+/* query/dataset.h: selected samples, summed over one named call tree that both sides share.
+ * Views and statistics work on this alone. It is the same whichever roll-ups were read and however
+ * many threads ran, except for the order of entries inside a slice: add those up as integers. */
+#ifndef PDB_QUERY_DATASET_H
+#define PDB_QUERY_DATASET_H
+
+#include "db/formats/profile.h"
+#include "grammar/ast.h"
+
+/* A sample label with more values than this is not kept for the workload checks. */
+enum { PDB_MIX_VALUES = 64 };
+
+/* One selected profile. */
+struct pdb_member {
+    const struct pdb_labels *labels; /* one pointer for all profiles of a series */
+    int64_t time, duration, period;  /* 0 for an unknown duration or period */
+    uint64_t digest;                 /* equal for profiles with identical samples */
+    int64_t total;                   /* of its selected samples */
+    double events;                   /* observations behind `total`; 0 if unknown */
+    uint32_t replicate;              /* which sum it joins; below the side's `replicates` */
+};
+
+struct pdb_side {
+    const struct pdb_selector *selector;
+    struct pdb_member *members; /* by time, then id */
+    size_t count;
+    int64_t total; /* of the whole selection */
+    size_t replicates;
+    /* Sums are divided by this last: the profile count for a gauge, times PDB_FRACTION_SCALE if
+     * the type is fractional. */
+    double divisor;
+};
+
+/* Nodes are in pre-order: the subtree of `n` is [n, end[n]). Node 0 is the root. It has no function
+ * (PDB_NONE), and holds the samples with an empty stack. Ids follow the order of ingest, so break
+ * ties by name. */
+struct pdb_tree {
+    size_t count;
+    uint32_t *parent, *end, *function;
+    size_t functions;
+    struct pdb_frame *frames; /* by function; `name` is the display name */
+};
+
+/* The self values of one replicate's samples that carry one set of labels. A node may repeat, and
+ * so may the three keys. */
+struct pdb_slice {
+    uint32_t side, replicate, label_set;
+    size_t count;
+    uint32_t *nodes;
+    int64_t *values;
+};
+
+/* No sum of values on one side can pass 64 bits: that is checked before anything is read. */
+struct pdb_dataset {
+    struct pdb_tree tree;
+    PDB_VEC(struct pdb_slice) slices; /* by side, replicate and label set */
+    /* The labels that split the slices. For a diff: the label of `within` (on samples or profiles),
+     * and each sample label with at most PDB_MIX_VALUES values that is no instance label. */
+    struct pdb_strs labels;
+    PDB_VEC(struct pdb_labels) label_sets; /* sorted */
+    int64_t *self[PDB_SIDES];              /* by node: all of a side's slices added up */
+};
+
+/* Nodes are often grouped by a key: their function, a row of a table, a caller. `keys` has one for
+ * each node, below `count`, or PDB_NONE. */
+struct pdb_grouping {
+    const uint32_t *keys;
+    size_t count;
+};
+
+/* By node: whether it has a key, and no ancestor with the same. A key's total is the sum of the
+ * subtrees of these, which counts a recursive function once in each stack. */
+bool *pdb_outermost(struct pdb_arena *arena, const struct pdb_tree *tree,
+                    struct pdb_grouping grouping);
+/* By node: the sum of `self` over its subtree. */
+int64_t *pdb_subtree_sums(struct pdb_arena *arena, const struct pdb_tree *tree,
+                          const int64_t *self);
+/* By key: the sum of `values` over its nodes, or over those marked in `only` if that is given. */
+int64_t *pdb_sum_by_key(struct pdb_arena *arena, const struct pdb_tree *tree,
+                        struct pdb_grouping grouping, const int64_t *values, const bool *only);
+
+#endif

@@ -1,0 +1,43 @@
+/* query/engine.h: runs statements. The shell, scripts, routes and pages all come through here. */
+#ifndef PDB_QUERY_ENGINE_H
+#define PDB_QUERY_ENGINE_H
+
+#include "db/base/stop.h"
+#include "db/formats/format.h"
+#include "db/store.h"
+#include "query/result.h"
+
+/* What the result is for. It picks the default view, and how far `tree` trims without an N. */
+enum pdb_shape {
+    PDB_SHAPE_DATA,    /* top; 16,384 nodes */
+    PDB_SHAPE_TEXT,    /* top; a screenful or two of nodes */
+    PDB_SHAPE_PICTURE, /* tree; 16,384 nodes */
+    PDB_SHAPE_STACKS,  /* tree; all nodes, untested */
+    PDB_SHAPE_RAW,     /* as STACKS, with stored names, lines and inlining in `frames` */
+};
+
+/* Files that statements have named. Each is read once, so a pipe can serve several statements.
+ * For one thread at a time; lives as long as its arena. */
+struct pdb_files;
+struct pdb_files *pdb_files_new(struct pdb_arena *arena, const struct pdb_read_options *options);
+
+struct pdb_engine {
+    struct pdb_store *store; /* may be NULL if every selector is a file */
+    struct pdb_files *files; /* NULL refuses file selectors */
+    const struct pdb_stop *stop;
+    enum pdb_shape shape;
+    struct pdb_str type;       /* for selectors that name none */
+    double detectable_percent; /* a weaker comparison is inconclusive; 0 for no demand */
+    size_t max_rows;           /* a larger result is PDB_LIMIT; 0 for no limit */
+    bool explain;              /* fill `steps` */
+    bool no_roll_ups;          /* read every profile: the answer is the same */
+};
+
+/* Reads one snapshot, which has ended when the call returns. Several threads may run at once.
+ * A side that matches nothing is PDB_NO_MATCH. A diff that the `declared` check refuses succeeds,
+ * with `refused` set. */
+enum pdb_status pdb_run(struct pdb_arena *arena, const struct pdb_engine *engine,
+                        const struct pdb_statement *statement, struct pdb_result *out,
+                        struct pdb_error *err);
+
+#endif
