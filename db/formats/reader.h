@@ -1,0 +1,29 @@
+/* db/formats/reader.h: what a format supplies. Each is one file here and one row in format.c. */
+#ifndef PDB_FORMATS_READER_H
+#define PDB_FORMATS_READER_H
+
+#include "db/formats/builder.h"
+#include "db/formats/input.h"
+
+/* One file being read. */
+struct pdb_read {
+    struct pdb_arena *scratch;              /* freed when the read ends */
+    const struct pdb_read_options *options; /* every limit is filled in */
+    struct pdb_input *input;     /* decompressed; text is UTF-8, with no byte order mark */
+    const char *path;            /* NULL unless `input` is exactly this file's bytes */
+    struct pdb_builder *builder; /* started, and empty */
+};
+
+struct pdb_format {
+    const char *name;
+    /* Whether the input is meant to be this format, even if damaged or cut off further on. `head`
+     * is the start of the input, and all of it if that opens a JSON object. */
+    bool (*sniff)(struct pdb_read *read, struct pdb_str head);
+    /* Fills `read->builder`. With --input-format, it is called on bytes that were never sniffed. */
+    enum pdb_status (*read)(struct pdb_read *read, struct pdb_error *err);
+};
+
+extern const struct pdb_format pdb_format_pprof, pdb_format_jfr, pdb_format_speedscope,
+    pdb_format_cpuprofile, pdb_format_perf_data, pdb_format_perf, pdb_format_folded;
+
+#endif
