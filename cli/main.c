@@ -1,0 +1,93 @@
+/* The entry point: shared set-up, then one row of the command table. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/args.h"
+#include "cli/help.h"
+#include "cli/io.h"
+#include "cli/report.h"
+
+struct program {
+    int argc;
+    char **argv;
+    struct cli_call call;
+};
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* A closed pipe or a file size limit should fail the write, not end the process. Unlike SIG_IGN, a
+ * handler is not passed on to the programs that we start. */
+static void survive_failed_writes(void)
+{
+    struct sigaction action = {.sa_handler = do_nothing, .sa_flags = SA_RESTART};
+    sigaction(SIGPIPE, &action, NULL);
+    sigaction(SIGXFSZ, &action, NULL);
+}
+
+/* Were one of these closed, the database could take its number and be printed into. */
+static bool occupy_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != fd)
+            return false;
+    return true;
+}
+
+static enum pdb_status check_operands(const struct cli_call *call, struct pdb_error *err)
+{
+    const struct cli_command *command = call->command;
+    const char *usage = cli_usage(call->arena, command).ptr;
+    int count = (int)call->operands.count;
+    if (count < command->min_operands)
+        return pdb_fail(err, PDB_BAD_QUERY, "too few arguments; usage: %s", usage);
+    if (command->max_operands != CLI_ANY_NUMBER && count > command->max_operands)
+        return pdb_fail(err, PDB_BAD_QUERY, "unexpected argument '%s'; usage: %s",
+                        call->operands.at[command->max_operands], usage);
+    return PDB_OK;
+}
+
+static enum pdb_status dispatch(void *context, struct pdb_error *err)
+{
+    struct program *program = context;
+    struct cli_call *call = &program->call;
+    PDB_TRY(cli_parse_args(call, program->argc, program->argv, err));
+    if (cli_flag(call, "help"))
+        return cli_print(cli_help_text(call->arena, call->command), err);
+    if (cli_flag(call, "version"))
+        return cli_print(PDB_STR("profdb " PROFDB_VERSION "\n"), err);
+
+    if (!call->command && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
+        call->command = cli_command_named("shell");
+    if (!call->command) {
+        fputs(cli_help_text(call->arena, NULL).ptr, stderr);
+        call->exit = CLI_EXIT_USAGE;
+        return PDB_OK;
+    }
+    PDB_TRY(check_operands(call, err));
+    return call->command->run(call, err);
+}
+
+int main(int argc, char **argv)
+{
+    struct program program = {.argc = argc, .argv = argv, .call.arena = pdb_arena_root()};
+    struct cli_call *call = &program.call;
+    struct pdb_error err;
+    if (!call->arena || !occupy_standard_descriptors()) {
+        perror("profdb: cannot start");
+        return CLI_EXIT_FAILED;
+    }
+    survive_failed_writes();
+
+    enum pdb_status status = pdb_guard(dispatch, &program, &err);
+    if (status != PDB_OK) {
+        cli_print_error(&err, call->sources.at, call->sources.count, call->json_errors);
+        call->exit = cli_exit_of(status);
+    }
+    pdb_arena_free(call->arena);
+    return (int)call->exit;
+}

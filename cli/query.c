@@ -1,0 +1,56 @@
+#include "cli/args.h"
+#include "cli/io.h"
+#include "cli/read_options.h"
+#include "cli/runner.h"
+
+static const struct cli_option options[] = {
+    {"file", "FILE", "run the statements in this file", 'f'},
+    {0},
+};
+
+static enum pdb_status read_source(const struct cli_call *call, struct pdb_source *out,
+                                   struct pdb_error *err)
+{
+    struct pdb_strs files = cli_values(call, "file");
+    if (files.count + call->operands.count != 1)
+        return pdb_fail(err, PDB_BAD_QUERY,
+                        "query takes one script: TEXT in quotes, -f FILE, or - for standard input");
+    const char *given = files.count ? files.at[0].ptr : call->operands.at[0];
+    bool is_stdin = strcmp(given, "-") == 0;
+    if (!files.count && !is_stdin) {
+        out->text = pdb_str_of(given);
+        return PDB_OK;
+    }
+    out->name = is_stdin ? NULL : given;
+    return cli_read_file(call->arena, given, PDB_MAX_SCRIPT_BYTES, &out->text, err);
+}
+
+static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
+{
+    struct cli_runner runner;
+    struct pdb_source source = {0};
+    struct pdb_script script = {0};
+    PDB_TRY(cli_runner_start(call, &runner, err));
+    PDB_TRY(read_source(call, &source, err));
+    PDB_PUSH(call->arena, call->sources, source);
+    PDB_TRY(pdb_parse_script(call->arena, &runner.scope, &source, &script, err));
+    return cli_run_script(&runner, script.at, script.count, err);
+}
+
+const struct cli_command cli_query_command = {
+    .name = "query",
+    .operands = "TEXT | -f FILE | -",
+    .max_operands = CLI_ANY_NUMBER,
+    .summary = "run statements",
+    .description =
+        "Runs the statements in TEXT, in a file, or on standard input. The whole script is parsed "
+        "before any of it runs, and the first statement that fails ends it.\n"
+        "A statement is a selector, or diff A vs B, then any stages and a view, joined by |. A "
+        "quoted path in place of a type reads that file or folder, and needs no database.",
+    .examples = "profdb query '{} | types'\n"
+                "profdb query 'cpu{arm=\"base\"} | focus \"checkout\" | top 10'\n"
+                "profdb query --set arm=slower 'diff cpu{arm=\"base\"} vs cpu{arm=$arm}'\n"
+                "profdb query '\"examples/shop/base\"' -o flame.svg",
+    .options = {options, cli_result_options, cli_input_options, cli_limit_options},
+    .run = run,
+};
