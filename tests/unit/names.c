@@ -1,0 +1,171 @@
+/* Mangled names are expected to read as c++filt and rustc's backtraces print them. */
+#include "query/names.h"
+#include "tests/support/unit.h"
+
+static void gives(const char *raw, const char *clean)
+{
+    assert_str(pdb_clean_name(arena, pdb_str_of(raw)), clean);
+    assert_str(pdb_clean_name(arena, pdb_str_of(clean)), clean);
+}
+
+static void stays(const char *raw)
+{
+    gives(raw, raw);
+}
+
+static void plain_names_take_no_memory(void **state)
+{
+    (void)state;
+    const char *names[] = {"main.(*Cart).Price",
+                           "example.com/shop/v2.run.func1.2",
+                           "main.init.0",
+                           "slices.Sort[go.shape.[]int]",
+                           "_start",
+                           "[unknown]",
+                           "(idle)"};
+    for (size_t i = 0; i < PDB_COUNT(names); i++)
+        assert_int_equal(pdb_clean_name(arena, pdb_str_of(names[i])).len, strlen(names[i]));
+    assert_int_equal(pdb_arena_size(arena), 0);
+}
+
+static void cpp(void **state)
+{
+    (void)state;
+    gives("_ZN4shop4Cart5priceEi", "shop::Cart::price(int)");
+    gives("_ZNK4shop4Cart5priceEd", "shop::Cart::price(double) const");
+    gives("__ZN4shop4Cart5priceEi", "shop::Cart::price(int)");
+    gives("_Z3maxIiET_S0_S0_", "int max<int>(int, int)");
+    gives("_Z1fv.isra.0.cold+0x1a", "f()");
+    gives("_Z1fv.llvm.4F1A99C2_[k]", "f()");
+    gives("_Z1fv@plt", "f()@plt");
+    gives("_Z1fv._omp_fn.1", "f() [clone ._omp_fn.1]");
+    gives("f() [clone .constprop.0] [clone .cold]", "f()");
+    gives("f() (.llvm.123)", "f()");
+    stays("main::{lambda(int)#2}::operator()(int) const");
+    stays("JS::Call");
+    stays("Cart::operator+");
+    stays("_Zebra");
+    stays("_Read");
+}
+
+static void clones_offsets_and_marks(void **state)
+{
+    (void)state;
+    gives("send.isra.102.part.103_[k]", "send");
+    gives("send.lto_priv.0+0x1f/0x90", "send");
+    gives("send.cold.7", "send");
+    gives("send.part.0.cold", "send");
+    gives("PyObject_Call.cold", "PyObject_Call");
+    gives("Cart::price.cold", "Cart::price");
+    gives("memcpy@@GLIBC_2.14", "memcpy");
+    gives("0x00007f3a12bc4d10", "[unknown]");
+    gives("[perf-4711.map]", "[perf.map]");
+    stays("0x401a2c");
+    stays("main.cold");
+    stays("example.com/cache.cold");
+    stays("App.cold");
+    stays("main.part");
+    stays("_[k]");
+}
+
+static void rust(void **state)
+{
+    (void)state;
+    const char *drop = "<alloc::vec::Vec<T> as core::ops::Drop>::drop";
+    gives("_ZN60_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$core..ops..Drop$GT$4drop"
+          "17h0123456789abcdefE.llvm.99",
+          drop);
+    gives("_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$core..ops..Drop$GT$::drop::h0123456789abcdef",
+          drop);
+    gives("shop::run::_$u7b$$u7b$closure$u7d$$u7d$", "shop::run::{{closure}}");
+    gives("shop::run::h0123456789abcdef.llvm.12+0x4", "shop::run");
+    gives("_RNvCs1234abcDEF_4shop3run", "shop::run");
+    gives("shop[3c1c0a9e5f7b2d41]::run", "shop::run");
+    gives("_RNCNvCs1234abcDEF_4shop3runs_0B3_", "shop::run::{closure#1}");
+    stays("shop::hash");
+}
+
+static void jvm(void **state)
+{
+    (void)state;
+    gives("a.B$$Lambda$14/0x0000000800c03000.run", "a.B$$Lambda.run");
+    gives("a.B$$Lambda$14+0x0000000800c03000.1831932724.run", "a.B$$Lambda.run");
+    gives("a.B$$Lambda$2178.2095669414.apply_[j]", "a.B$$Lambda.apply");
+    gives("a.B$$Lambda.0x00007f1c2c001a00.accept", "a.B$$Lambda.accept");
+    gives("La/B$$Lambda$7/123456;::run", "La/B$$Lambda;::run");
+    gives("java.lang.invoke.LambdaForm$DMH.1175962212.invoke",
+          "java.lang.invoke.LambdaForm$DMH.invoke");
+    gives("a.Hidden/0x0000000800c03000.run", "a.Hidden.run");
+    gives("sun.reflect.GeneratedMethodAccessor42.invoke",
+          "sun.reflect.GeneratedMethodAccessor.invoke");
+    gives("jdk.proxy2.$Proxy17.find", "jdk.proxy.$Proxy.find");
+    gives("a.B.access$100", "a.B.access$");
+    gives("a.B$$EnhancerBySpringCGLIB$$1a2b3c4d.save", "a.B$$EnhancerBySpringCGLIB.save");
+    gives("libzstd-jni-8261937465019283746.so.compress", "libzstd-jni-.so.compress");
+    gives("[main tid=4711]", "[main]");
+    stays("a.B.lambda$main$0");
+    stays("a.B$1.run");
+    stays("a.B$C$D.run");
+}
+
+static void scripting_languages(void **state)
+{
+    (void)state;
+    gives("split (rich/text.py:1090)", "split (rich/text.py)");
+    gives("/app/a.py:split:12", "/app/a.py:split");
+    gives("each - lib/a.rb:12", "each - lib/a.rb");
+    gives("thread (0x7F3A12BC): MainThread", "thread: MainThread");
+    gives("LazyCompile:~price /app/cart.js:12", "price /app/cart.js");
+    gives("JS:*price /app/cart.js:14:3", "price /app/cart.js");
+    gives("JS:^ /app/cart.js:14:3", "(anonymous) /app/cart.js:14:3");
+    stays("(anonymous) (cart.js:14:3)");
+    stays("RegExp:a+[0-9]*");
+}
+
+static void any_bytes_are_kept(void **state)
+{
+    (void)state;
+    struct pdb_str clean = pdb_clean_name(arena, PDB_STR("a_[k]\0\xff.isra.0"));
+    assert_true(pdb_str_equal(clean, PDB_STR("a_[k]\0\xff")));
+    assert_int_equal(pdb_clean_name(arena, (struct pdb_str){0}).len, 0);
+}
+
+static const char *repeated(const char *head, const char *part, int times, const char *tail)
+{
+    struct pdb_buf text = {.arena = arena};
+    pdb_buf_text(&text, head);
+    for (int i = 0; i < times; i++)
+        pdb_buf_text(&text, part);
+    pdb_buf_text(&text, tail);
+    return text.ptr;
+}
+
+static void long_symbols(void **state)
+{
+    (void)state;
+    gives(repeated("_ZN", "5outer", 300, "1fEv"), repeated("", "outer::", 300, "f()"));
+    stays(repeated("_Z1f", "P", 8000, "i"));
+    stays(repeated("_Z1f", "P", 100000, "i"));
+    stays(repeated("_RINvC1a1f", "R", 8000, "uE"));
+    /* Each parameter names the one before it twice. */
+    struct pdb_buf doubling = {.arena = arena};
+    pdb_buf_text(&doubling, "_Z1f1AIiE");
+    for (const char *id = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *id; id++)
+        pdb_buf_printf(&doubling, "S_IS%c_S%c_E", *id, *id);
+    stays(doubling.ptr);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(plain_names_take_no_memory),
+        TEST(cpp),
+        TEST(clones_offsets_and_marks),
+        TEST(rust),
+        TEST(jvm),
+        TEST(scripting_languages),
+        TEST(any_bytes_are_kept),
+        TEST(long_symbols),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
