@@ -1,0 +1,70 @@
+/* Folded stacks: a line for each path with a self value, and two counts for a diff. */
+#include "db/base/json_write.h"
+#include "db/base/utf8.h"
+#include "query/render/renderers.h"
+#include "query/render/rows.h"
+
+/* The format has no escapes, so `;` becomes `:`, as in FlameGraph's own scripts. */
+static void put_frame(struct pdb_buf *path, struct pdb_str name)
+{
+    if (path->len)
+        pdb_buf_char(path, ';');
+    size_t start = path->len;
+    pdb_put_printable(path, name);
+    for (size_t i = start; i < path->len; i++)
+        if (path->ptr[i] == ';')
+            path->ptr[i] = ':';
+}
+
+/* Readers take decimals, but no exponents. */
+static void put_count(struct pdb_buf *out, const struct pdb_field *field, size_t row)
+{
+    pdb_buf_char(out, ' ');
+    if (!field->real) {
+        pdb_put_integer(out, field->cells[row].integer);
+        return;
+    }
+    pdb_buf_printf(out, "%.6f", field->cells[row].real);
+    while (out->ptr[out->len - 1] == '0')
+        out->len--;
+    out->len -= out->ptr[out->len - 1] == '.';
+}
+
+static void put_line(struct pdb_buf *out, const struct pdb_forest *forest, struct pdb_str path,
+                     size_t row)
+{
+    bool counted = false;
+    for (size_t side = 0; side < forest->sides; side++)
+        counted |= pdb_cell_number(forest->self[side], row) != 0;
+    if (!counted)
+        return;
+    pdb_buf_str(out, path);
+    for (size_t side = 0; side < forest->sides; side++)
+        put_count(out, forest->self[side], row);
+    pdb_buf_char(out, '\n');
+}
+
+enum pdb_status pdb_render_folded(const struct pdb_result *result,
+                                  const struct pdb_render_options *options, struct pdb_buf *out,
+                                  struct pdb_error *err)
+{
+    (void)options;
+    struct pdb_forest forest;
+    PDB_TRY(pdb_forest_of(out->arena, result, "folded text", &forest, err));
+    struct pdb_buf path = {.arena = out->arena};
+    size_t *path_ends = PDB_RAW_ARRAY(out->arena, size_t, result->rows);
+    for (size_t row = 0; row < result->rows; row++) {
+        bool root = forest.parent[row] == PDB_NONE;
+        path.len = root ? 0 : path_ends[forest.parent[row]];
+        if (!root) {
+            put_frame(&path, pdb_cell_text(forest.name, row));
+        } else if (forest.each) {
+            struct pdb_str value = pdb_printable(out->arena, pdb_cell_text(forest.each, row));
+            put_frame(&path,
+                      pdb_format(out->arena, "%.*s=%.*s", PDB_FMT(result->each), PDB_FMT(value)));
+        }
+        path_ends[row] = path.len;
+        put_line(out, &forest, pdb_buf_view(&path), row);
+    }
+    return PDB_OK;
+}
