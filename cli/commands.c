@@ -7,6 +7,7 @@
 /* In the order that help lists them. Each NAME is a `const struct cli_command cli_NAME_command`. */
 /* clang-format off */
 #define COMMANDS(ROW) \
+    ROW(ingest)       \
     ROW(query)        \
     ROW(diff)         \
     ROW(check)        \

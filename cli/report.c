@@ -2,38 +2,57 @@
 
 #include <stdio.h>
 
+#include "db/base/json_write.h"
+#include "db/base/utf8.h"
+
+enum { LONGEST_LINE = 8192 };
+
 struct message {
     struct pdb_arena *arena;
-    const char *prefix;
-    const struct pdb_error *error;
+    const char *prefix, *text;
+    const struct pdb_error *error; /* NULL for a plain line */
     const struct pdb_source *sources;
     size_t count;
     bool json;
 };
 
-static void put_harmless(struct pdb_buf *out, const char *text)
+static void put_json_error(struct pdb_buf *out, const struct message *message)
 {
-    for (; *text; text++)
-        if ((unsigned char)*text < ' ' || *text == 0x7f)
-            pdb_buf_printf(out, "\\x%02x", *text);
-        else
-            pdb_buf_char(out, *text);
+    struct pdb_position at = pdb_error_position(message->error, message->sources, message->count);
+    pdb_buf_text(out, "{\"error\": {\"message\": ");
+    pdb_put_json_string(out, pdb_str_of(message->text));
+    if (at.source)
+        pdb_buf_printf(out, ", \"line\": %zu, \"column\": %zu}}", at.line, at.column);
+    else
+        pdb_buf_text(out, ", \"line\": null, \"column\": null}}");
+}
+
+static void put_placed_error(struct pdb_buf *out, const struct message *message)
+{
+    struct pdb_error shown = *message->error;
+    struct pdb_str text = pdb_printable(out->arena, pdb_str_of(message->text));
+    snprintf(shown.message, sizeof shown.message, "%.*s", PDB_FMT(text));
+    pdb_buf_str(out, pdb_error_text(out->arena, &shown, message->sources, message->count));
 }
 
 static enum pdb_status write_message(void *context, struct pdb_error *err)
 {
     const struct message *message = context;
     struct pdb_buf line = {.arena = message->arena};
-    struct pdb_error shown = *message->error;
     (void)err;
-    put_harmless(&line, shown.message);
-    snprintf(shown.message, sizeof shown.message, "%.*s", PDB_FMT(pdb_buf_view(&line)));
-    struct pdb_str text = pdb_error_text(message->arena, &shown, message->sources, message->count);
-    fprintf(stderr, "%s%.*s\n", message->prefix, PDB_FMT(text));
+    pdb_buf_text(&line, message->prefix);
+    if (message->json)
+        put_json_error(&line, message);
+    else if (message->error && message->error->placed)
+        put_placed_error(&line, message);
+    else
+        pdb_put_printable(&line, pdb_str_of(message->text));
+    pdb_buf_char(&line, '\n');
+    fputs(line.ptr, stderr);
     return PDB_OK;
 }
 
-static void send(struct message message)
+static void deliver(struct message message)
 {
     struct pdb_error ignored;
     message.arena = pdb_arena_root();
@@ -44,9 +63,9 @@ static void send(struct message message)
 
 PDB_PRINTF(2, 0) static void send_formatted(const char *prefix, const char *format, va_list args)
 {
-    struct pdb_error text = {0};
-    vsnprintf(text.message, sizeof text.message, format, args);
-    send((struct message){.prefix = prefix, .error = &text});
+    char text[LONGEST_LINE];
+    vsnprintf(text, sizeof text, format, args);
+    deliver((struct message){.prefix = prefix, .text = text});
 }
 
 void cli_say(const char *format, ...)
@@ -68,8 +87,12 @@ void cli_warn(const char *format, ...)
 void cli_print_error(const struct pdb_error *err, const struct pdb_source *sources, size_t count,
                      bool json)
 {
-    send((struct message){
-        .prefix = "profdb: ", .error = err, .sources = sources, .count = count, .json = json});
+    deliver((struct message){.prefix = json ? "" : "profdb: ",
+                             .text = err->message,
+                             .error = err,
+                             .sources = sources,
+                             .count = count,
+                             .json = json});
 }
 
 enum cli_exit cli_exit_of(enum pdb_status status)
@@ -77,9 +100,4 @@ enum cli_exit cli_exit_of(enum pdb_status status)
     if (status == PDB_OK)
         return CLI_EXIT_OK;
     return status == PDB_BAD_QUERY ? CLI_EXIT_USAGE : CLI_EXIT_FAILED;
-}
-
-const char *cli_plural(size_t count)
-{
-    return count == 1 ? "" : "s";
 }

@@ -15,7 +15,5 @@ void cli_print_error(const struct pdb_error *err, const struct pdb_source *sourc
                      bool json);
 
 enum cli_exit cli_exit_of(enum pdb_status status);
-/* "" for 1, else "s". */
-const char *cli_plural(size_t count);
 
 #endif
