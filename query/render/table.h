@@ -44,9 +44,6 @@ void pdb_put_styled(struct pdb_buf *out, struct pdb_str text, const char *style,
 const char *pdb_mark_style(enum pdb_mark mark, enum pdb_palette palette);
 void pdb_put_repeated(struct pdb_buf *out, const char *text, size_t count);
 
-/* Printable text, cut to `width` columns by taking out its middle. */
-struct pdb_str pdb_shorten(struct pdb_arena *arena, struct pdb_str text, size_t width);
-
 /* Appends a chart of a `series`. */
 void pdb_put_chart(struct pdb_buf *out, const struct pdb_result *result,
                    const struct pdb_render_options *options);

@@ -1,6 +1,7 @@
 /* A table in aligned columns, fitted to a terminal. */
 #include "db/base/utf8.h"
 #include "query/render/table.h"
+#include "query/render/words.h"
 
 enum {
     GAP = 2,
@@ -33,18 +34,6 @@ const char *pdb_mark_style(enum pdb_mark mark, enum pdb_palette palette)
     if (mark == PDB_MARK_SHRANK || mark == PDB_MARK_GONE)
         return palette == PDB_PALETTE_GREEN ? "32" : "94";
     return mark == PDB_MARK_MOVED ? "33" : NULL;
-}
-
-struct pdb_str pdb_shorten(struct pdb_arena *arena, struct pdb_str text, size_t width)
-{
-    if (text.len <= width || pdb_text_width(text) <= width)
-        return text;
-    if (!width)
-        return PDB_STR("");
-    /* The end of a qualified name says the most. */
-    struct pdb_str head = pdb_text_head(text, (width - 1) / 3);
-    struct pdb_str tail = pdb_text_tail(text, width - 1 - pdb_text_width(head));
-    return pdb_format(arena, "%.*s…%.*s", PDB_FMT(head), PDB_FMT(tail));
 }
 
 static size_t natural_width(const struct pdb_table_column *column, size_t rows)

@@ -132,6 +132,23 @@ struct pdb_str pdb_words_set(struct pdb_arena *arena, const struct pdb_result *r
     return pdb_buf_view(&buf);
 }
 
+struct pdb_str pdb_words_source(struct pdb_arena *arena, const struct pdb_result *result,
+                                const struct pdb_set *sets, size_t side)
+{
+    struct pdb_buf buf = {.arena = arena};
+    pdb_buf_str(&buf, sets[side].selector);
+    pdb_buf_text(&buf, ": ");
+    pdb_buf_str(&buf, pdb_words_set(arena, result, sets, side));
+    return pdb_buf_view(&buf);
+}
+
+struct pdb_str pdb_words_check(struct pdb_arena *arena, const struct pdb_check *check)
+{
+    return pdb_format(arena, "Check %s (%s): %.*s", check->name,
+                      pdb_check_status_name(check->status),
+                      PDB_FMT(pdb_printable(arena, check->detail)));
+}
+
 struct pdb_str pdb_words_overall(struct pdb_arena *arena, const struct pdb_result *result,
                                  const struct pdb_set *sets, const struct pdb_trust *trust)
 {
@@ -203,6 +220,18 @@ struct pdb_str pdb_take_line(struct pdb_str *text, size_t width)
         line.len = (size_t)(space - line.ptr);
     *text = pdb_str_slice(*text, line.len + (space != NULL), text->len);
     return line;
+}
+
+struct pdb_str pdb_shorten(struct pdb_arena *arena, struct pdb_str text, size_t width)
+{
+    if (text.len <= width || pdb_text_width(text) <= width)
+        return text;
+    if (!width)
+        return PDB_STR("");
+    /* The end of a qualified name says the most. */
+    struct pdb_str head = pdb_text_head(text, (width - 1) / 3);
+    struct pdb_str tail = pdb_text_tail(text, width - 1 - pdb_text_width(head));
+    return pdb_format(arena, "%.*s…%.*s", PDB_FMT(head), PDB_FMT(tail));
 }
 
 const char *pdb_side_name(size_t side)

@@ -24,6 +24,11 @@ struct pdb_str pdb_words_part(struct pdb_arena *arena, const struct pdb_result *
 /* "10 profiles, 15,880 ms of cpu, 2026-01-02 07:31:00 to 07:45:00 UTC" */
 struct pdb_str pdb_words_set(struct pdb_arena *arena, const struct pdb_result *result,
                              const struct pdb_set *sets, size_t side);
+/* The same, after the selector. */
+struct pdb_str pdb_words_source(struct pdb_arena *arena, const struct pdb_result *result,
+                                const struct pdb_set *sets, size_t side);
+/* "Check mix (fail): " and the detail. */
+struct pdb_str pdb_words_check(struct pdb_arena *arena, const struct pdb_check *check);
 
 /* Whole sentences; each is empty where there is nothing to say. */
 struct pdb_str pdb_words_overall(struct pdb_arena *arena, const struct pdb_result *result,
@@ -34,6 +39,9 @@ struct pdb_str pdb_words_rows_cut(struct pdb_arena *arena, const struct pdb_resu
 /* Takes a line of at most `width` columns off the front of printable text. It breaks at a space
  * where there is one. */
 struct pdb_str pdb_take_line(struct pdb_str *text, size_t width);
+
+/* Printable text, cut to `width` columns by taking out its middle. */
+struct pdb_str pdb_shorten(struct pdb_arena *arena, struct pdb_str text, size_t width);
 
 /* "baseline" or "new". */
 const char *pdb_side_name(size_t side);
