@@ -11,6 +11,7 @@
     ROW(query)        \
     ROW(diff)         \
     ROW(check)        \
+    ROW(serve)        \
     ROW(help)
 /* clang-format on */
 

@@ -1,0 +1,108 @@
+#include "cli/http/routes.h"
+
+#include "cli/http/access.h"
+#include "cli/http/api.h"
+#include "cli/http/metrics.h"
+#include "db/base/units.h"
+#include "grammar/parse.h"
+
+#define QUERIER "/querier.v1.QuerierService/"
+
+static const struct http_route routes[] = {
+    {"/api/query", HTTP_GET | HTTP_POST, HTTP_QUERY, false, api_query},
+    {"/api/complete", HTTP_GET, HTTP_QUERY, false, api_complete},
+    {"/api/ingest", HTTP_POST, HTTP_WRITE, false, api_ingest},
+    {"/ready", HTTP_GET, HTTP_OPEN, false, api_ready},
+    {"/metrics", HTTP_GET, HTTP_LOOK, false, http_metrics_page},
+    {"/", HTTP_GET, HTTP_LOOK, false, api_page},
+    {"/diff", HTTP_GET, HTTP_LOOK, false, api_page},
+    {"/static/*", HTTP_GET, HTTP_LOOK, false, api_page},
+};
+
+const struct http_route *http_route_at(size_t index)
+{
+    return index < PDB_COUNT(routes) ? &routes[index] : NULL;
+}
+
+size_t http_route_index(const struct http_route *route)
+{
+    return route ? (size_t)(route - routes) : PDB_COUNT(routes);
+}
+
+static const struct http_route *find_route(struct pdb_str path)
+{
+    for (size_t i = 0; i < PDB_COUNT(routes); i++) {
+        struct pdb_str wanted = pdb_str_of(routes[i].path), given = path;
+        if (pdb_str_ends(wanted, "*")) {
+            wanted.len--;
+            given.len = PDB_MIN(given.len, wanted.len);
+        }
+        if (pdb_str_equal(wanted, given))
+            return &routes[i];
+    }
+    return NULL;
+}
+
+static enum pdb_status check_method(struct http_request *request, struct pdb_error *err)
+{
+    unsigned allowed = request->route->methods;
+    bool get = pdb_str_is(request->method, "GET") || pdb_str_is(request->method, "HEAD");
+    if (allowed & (get ? HTTP_GET : pdb_str_is(request->method, "POST") ? HTTP_POST : 0))
+        return PDB_OK;
+    const char *names = allowed == HTTP_POST  ? "POST"
+                        : allowed == HTTP_GET ? "GET, HEAD"
+                                              : "GET, HEAD, POST";
+    http_reply_header(request, "Allow", pdb_str_of(names));
+    return http_refuse(request, 405, err, "%s takes %s", request->path.ptr, names);
+}
+
+enum pdb_status http_admit(struct http_request *request, struct pdb_error *err)
+{
+    request->route = find_route(request->path);
+    PDB_TRY(http_check_site(request, err));
+    if (http_answer_preflight(request))
+        return PDB_OK;
+    PDB_TRY(http_check_token(request, request->route ? request->route->kind : HTTP_LOOK, err));
+    if (!request->route)
+        return http_refuse(request, 404, err, "there is nothing at %s", request->path.ptr);
+    return check_method(request, err);
+}
+
+enum pdb_status http_check_body(struct http_request *request, uint64_t size, struct pdb_error *err)
+{
+    bool write = request->route->kind == HTTP_WRITE;
+    size_t limit = write ? request->server->config.max_body : PDB_MAX_SCRIPT_BYTES;
+    if (size <= limit)
+        return PDB_OK;
+    return http_refuse(request, 413, err, "the body is over the limit of %s%s",
+                       pdb_amount_text(request->arena, (double)limit, PDB_STR("bytes")).ptr,
+                       write ? "; raise that with --max-body" : " for a query");
+}
+
+/* The place is kept as long as the work's memory. Time in the queue counts towards the limit. */
+static enum pdb_status take_query_place(struct http_request *request, struct pdb_error *err)
+{
+    struct http_server *server = request->server;
+    request->stop->deadline = pdb_monotonic() + server->config.query_timeout;
+    if (!http_gate_enter(request->work, &server->queries, request->stop->deadline))
+        return http_refuse(request, 429, err,
+                           "too many queries at once; try again, or raise --max-queries or "
+                           "--max-waiting");
+    return pdb_stop_check(request->stop, err);
+}
+
+enum pdb_status http_handle(struct http_request *request, struct pdb_error *err)
+{
+    bool query = request->route->kind == HTTP_QUERY;
+    if (query)
+        PDB_TRY(take_query_place(request, err));
+    PDB_TRY(request->route->handler(request, err));
+
+    struct pdb_str *body = &request->response.body;
+    if (query)
+        PDB_TRY(http_check_result(request, body->len, err));
+    if (query && !http_hold(request, body->len))
+        return http_refuse(request, 429, err, "too much data is in transit; try again");
+    *body = pdb_str_copy(request->arena, *body);
+    return PDB_OK;
+}

@@ -1,0 +1,38 @@
+/* cli/http/server.h: the server's settings, and what its threads share.
+ *
+ * Each connection has a thread, on which its requests run from start to end:
+ *
+ *     daemon.c -> access.c -> routes.c -> a handler -> the engine, or writer.c
+ *
+ * upkeep.c has a thread for background work, and the main thread watches the connections. */
+#ifndef PDB_CLI_HTTP_SERVER_H
+#define PDB_CLI_HTTP_SERVER_H
+
+#include "cli/http/connections.h"
+#include "cli/http/gate.h"
+#include "db/formats/format.h"
+#include "db/store.h"
+
+struct http_config {
+    struct pdb_str token, read_token; /* with both empty, anyone may read and write */
+    bool loopback;                    /* only this machine can connect */
+    struct pdb_strs hosts, origins;   /* allowed besides our own; "*" is any */
+    struct pdb_limits limits;
+    size_t max_body, max_result;
+    size_t max_held; /* bytes of all bodies, uncommitted profiles and unsent answers */
+    size_t max_connections, max_queries, max_waiting;
+    int64_t query_timeout, client_timeout;
+};
+
+struct http_server {
+    struct http_config config;
+    struct pdb_store *store;
+    struct http_connections connections;
+    struct http_gate queries, decoders;
+    struct http_budget held;
+    struct http_writer *writer;
+    struct http_metrics *metrics;
+    struct pyroscope_settings *settings;
+};
+
+#endif

@@ -1,0 +1,82 @@
+#include "cli/http/upkeep.h"
+
+#include <errno.h>
+#include <semaphore.h>
+
+#include "cli/http/log.h"
+#include "cli/http/metrics.h"
+#include "db/write.h"
+
+#define PAUSE (5 * PDB_SECOND)
+
+struct upkeep {
+    struct http_server *server;
+    struct pdb_arena *scratch; /* emptied after each round */
+    struct pdb_stop stop;
+    struct pdb_error failure; /* the last that was logged */
+    sem_t ended;
+    pthread_t thread;
+};
+
+/* The tasks of one round, in order. */
+static enum pdb_status run_tasks(struct upkeep *upkeep, struct pdb_error *err)
+{
+    return pdb_store_roll_up(upkeep->server->store, pdb_now(), &upkeep->stop, err);
+}
+
+static enum pdb_status run_round(void *context, struct pdb_error *err)
+{
+    struct upkeep *upkeep = context;
+    enum pdb_status status = run_tasks(upkeep, err);
+    if (status == PDB_OK)
+        upkeep->failure.message[0] = '\0';
+    else if (status != PDB_STOPPED && strcmp(err->message, upkeep->failure.message) != 0) {
+        upkeep->failure = *err;
+        http_log(upkeep->scratch, "upkeep failed, and will be tried again: %s", err->message);
+    }
+    return status;
+}
+
+static void *run(void *context)
+{
+    struct upkeep *upkeep = context;
+    while (!upkeep->stop.cancelled) {
+        struct pdb_error err;
+        if (pdb_guard(run_round, upkeep, &err) != PDB_OK)
+            http_metrics_count(upkeep->server->metrics, HTTP_UPKEEP_FAILURES);
+        http_metrics_count(upkeep->server->metrics, HTTP_UPKEEP_RUNS);
+        pdb_arena_reset(upkeep->scratch);
+        int64_t next = pdb_monotonic() + PAUSE;
+        sem_clockwait(&upkeep->ended, CLOCK_MONOTONIC,
+                      &(struct timespec){next / PDB_SECOND, next % PDB_SECOND});
+    }
+    return NULL;
+}
+
+static void stop(void *context)
+{
+    struct upkeep *upkeep = context;
+    upkeep->stop.cancelled = true;
+    sem_post(&upkeep->ended);
+    pthread_join(upkeep->thread, NULL);
+    pdb_arena_free(upkeep->scratch);
+}
+
+enum pdb_status http_upkeep_start(struct pdb_arena *arena, struct http_server *server,
+                                  struct pdb_error *err)
+{
+    struct upkeep *upkeep = PDB_NEW(arena, struct upkeep);
+    /* A root, since a child would be freed before stop() has ended the thread. */
+    *upkeep = (struct upkeep){.server = server, .scratch = pdb_arena_root()};
+    if (!upkeep->scratch)
+        pdb_out_of_memory();
+    sem_init(&upkeep->ended, 0, 0);
+    errno = pthread_create(&upkeep->thread, NULL, run, upkeep);
+    if (errno != 0) {
+        pdb_fail_errno(err, "cannot start a thread");
+        pdb_arena_free(upkeep->scratch);
+        return PDB_IO;
+    }
+    pdb_arena_defer(arena, stop, upkeep);
+    return PDB_OK;
+}

@@ -1,0 +1,11 @@
+/* cli/http/upkeep.h: work on the database that goes on in the background while it is served. */
+#ifndef PDB_CLI_HTTP_UPKEEP_H
+#define PDB_CLI_HTTP_UPKEEP_H
+
+#include "cli/http/server.h"
+
+/* Runs a round at once, and then one every few seconds, until `arena` ends. */
+enum pdb_status http_upkeep_start(struct pdb_arena *arena, struct http_server *server,
+                                  struct pdb_error *err);
+
+#endif
