@@ -43,7 +43,6 @@ struct import {
 
     struct batch decoded, filling;
     atomic_size_t next_job, bytes_held;
-    int64_t closing_time;
 };
 
 /* Whether another program, such as perf, would find the same file at this path. */
@@ -113,12 +112,6 @@ static enum pdb_status commit(const struct import *import, struct pdb_error *err
     return import->store && count ? pdb_store_write(import->store, profiles, count, err) : PDB_OK;
 }
 
-static bool has_room(const struct import *import)
-{
-    return atomic_load(&import->bytes_held) < BATCH_BYTES &&
-           (atomic_load(&import->next_job) == 0 || pdb_monotonic() < import->closing_time);
-}
-
 static enum pdb_status work(void *context, size_t index, size_t worker, struct pdb_error *err)
 {
     struct import *import = context;
@@ -126,8 +119,10 @@ static enum pdb_status work(void *context, size_t index, size_t worker, struct p
     (void)worker;
     if (index == 0)
         PDB_TRY(commit(import, err));
+    int64_t closing_time = pdb_monotonic() + BATCH_TIME;
     /* A stop is no failure here, as what was committed must still be reported. */
-    while (has_room(import) && pdb_stop_check(import->options->stop, &stopped) == PDB_OK) {
+    while (atomic_load(&import->bytes_held) < BATCH_BYTES && pdb_monotonic() < closing_time &&
+           pdb_stop_check(import->options->stop, &stopped) == PDB_OK) {
         size_t next = atomic_fetch_add(&import->next_job, 1);
         if (next >= import->filling.count)
             break;
@@ -159,7 +154,6 @@ static enum pdb_status open_batch(struct import *import, size_t first, size_t mo
     }
     atomic_store(&import->next_job, 0);
     atomic_store(&import->bytes_held, 0);
-    import->closing_time = pdb_monotonic() + BATCH_TIME;
     return PDB_OK;
 }
 

@@ -10,20 +10,44 @@ $(B)/libsupport.a: $(TEST_SUPPORT)
 $(UNIT_TESTS): %: %.o $(B)/libsupport.a $(B)/libprofdb.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
 
-.PHONY: test-unit
-test-unit: $(UNIT_TESTS)
-	@set -e; for test in $^; do $$test; done
+# Every test file is a target, so they run side by side under -j. ONLY=NAME picks
+# tests/unit/NAME.c, tests/scripts/NAME.test, or test_NAME.py in tests/cli or tests/interop.
+PICKED = $(or $(ONLY),*)
+UNIT_RUNS := $(patsubst %.c,run/%,$(wildcard tests/unit/$(PICKED).c))
+CLI_RUNS := $(addprefix run/,$(wildcard tests/cli/test_$(PICKED).py))
+INTEROP_RUNS := $(addprefix run/,$(wildcard tests/interop/test_$(PICKED).py))
+SCRIPTS := $(wildcard tests/scripts/$(PICKED).test)
 
-# ONLY=NAME runs tests/cli/test_NAME.py or tests/interop/test_NAME.py alone.
+# The sanitizers of gcc 12 crash at random under the wider address randomisation of newer kernels.
+LAUNCH := $(if $(SAN),$(shell setarch -R true 2>/dev/null && echo setarch -R))
 PYTHON ?= python3
-PYTHON_TEST = PROFDB=$(B)/profdb PYTHONPATH=tests/support PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
-UNITTEST = $(PYTHON_TEST) -m unittest discover -p 'test_$(or $(ONLY),*).py' -s
+PYTHON_TEST = PROFDB=$(B)/profdb PYTHONPATH=tests/support PYTHONDONTWRITEBYTECODE=1 \
+	$(LAUNCH) $(PYTHON)
 
-.PHONY: test test-cli test-interop
-test-cli: $(B)/profdb
-	$(UNITTEST) tests/cli
+.PHONY: test test-built test-unit test-scripts test-cli test-interop test-threads
+.PHONY: $(UNIT_RUNS) $(CLI_RUNS) $(INTEROP_RUNS)
 
-test-interop: $(B)/profdb
-	$(UNITTEST) tests/interop
+test:
+	@$(PACKAGES) install build test
+	@$(MAKE) -s -O $(SUBMAKE_FLAGS) test-built
+	@$(if $(SAN),,$(MAKE) -s -O $(SUBMAKE_FLAGS) SAN=address test-built)
+	@echo 'All tests passed$(if $(SAN),,; also under ASan and UBSan).'
 
-test: test-unit test-cli
+test-built: test-cli test-scripts test-unit
+test-unit: $(UNIT_RUNS)
+test-cli: $(CLI_RUNS)
+test-interop: $(INTEROP_RUNS)
+
+# What is worth running under SAN=thread: the tests whose names hold one of these.
+THREADED := base parallel import store engine ingest http serve
+test-threads: $(foreach run,$(UNIT_RUNS) $(CLI_RUNS), \
+	$(if $(strip $(foreach word,$(THREADED),$(findstring $(word),$(run)))),$(run)))
+
+test-scripts: $(B)/profdb
+	@$(if $(SCRIPTS),echo '== tests/scripts'; $(PYTHON_TEST) tests/scripts/run.py $(SCRIPTS))
+
+$(UNIT_RUNS): run/%: $(B)/%
+	@echo '== $<'; $(LAUNCH) $<
+
+$(CLI_RUNS) $(INTEROP_RUNS): run/%: $(B)/profdb
+	@echo '== $*'; $(PYTHON_TEST) -m unittest discover -s $(*D) -p $(*F)

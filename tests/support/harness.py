@@ -2,7 +2,7 @@
 
 Run one file with `make test-cli ONLY=ingest`, or by hand:
 
-    PYTHONPATH=tests/support python3 tests/cli/test_ingest.py
+    PYTHONPATH=tests/support python3 -m unittest tests/cli/test_ingest.py -k NAME
 """
 
 import json
