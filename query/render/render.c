@@ -13,6 +13,9 @@ static const struct pdb_renderer renderers[] = {
      .render = pdb_render_markdown},
     {"folded", ".folded .collapsed", "text/plain; charset=utf-8", PDB_SHAPE_STACKS, .joins = true,
      .render = pdb_render_folded},
+    {"pprof", ".pb.gz .pprof .pb .prof .pgo", "application/octet-stream", PDB_SHAPE_RAW,
+     .binary = true, .render = pdb_render_pprof},
+    {"svg", ".svg", "image/svg+xml", PDB_SHAPE_PICTURE, .render = pdb_render_svg},
 };
 
 const struct pdb_renderer *pdb_renderer_at(size_t index)

@@ -40,9 +40,7 @@ static void put_sets(const struct page *page)
         struct pdb_buf line = {.arena = page->out->arena};
         if (result->diff)
             pdb_buf_printf(&line, "%-9s ", pdb_side_name(side));
-        pdb_buf_str(&line, result->sets[side].selector);
-        pdb_buf_text(&line, ": ");
-        pdb_buf_str(&line, pdb_words_set(line.arena, result, result->sets, side));
+        pdb_buf_str(&line, pdb_words_source(line.arena, result, result->sets, side));
         put_paragraph(page, 0, pdb_buf_view(&line), "2");
     }
 }
@@ -54,11 +52,11 @@ static void put_checks(const struct page *page, const struct pdb_trust *trust, s
         const struct pdb_check *check = &trust->checks.at[i];
         if (check->status == PDB_CHECK_OK)
             continue;
-        struct pdb_str line = pdb_format(arena, "Check %s (%s): %.*s", check->name,
-                                         pdb_check_status_name(check->status),
-                                         PDB_FMT(pdb_printable(arena, check->detail)));
         bool failed = check->status == PDB_CHECK_FAIL, warned = check->status == PDB_CHECK_WARN;
-        put_paragraph(page, indent, line, failed ? "31" : warned ? "33" : NULL);
+        put_paragraph(page, indent, pdb_words_check(arena, check),
+                      failed   ? "31"
+                      : warned ? "33"
+                               : NULL);
         if (check->fix.len)
             put_paragraph(page, indent + 2, check->fix, NULL);
     }
