@@ -1,5 +1,6 @@
 /* grammar/parse.h: text to statements that are ready to run. Every failure is PDB_BAD_QUERY, placed
- * in the source (see source.h). Results live in `arena` and borrow from nothing else. */
+ * in the source (see source.h). Results live in `arena`, and borrow from the scope but not the
+ * text. */
 #ifndef PDB_GRAMMAR_PARSE_H
 #define PDB_GRAMMAR_PARSE_H
 
@@ -10,15 +11,17 @@
 enum {
     PDB_MAX_SCRIPT_BYTES = 1 << 20,
     PDB_MAX_STATEMENTS = 10000, /* `let` included */
-    PDB_MAX_MATCHERS = 256,     /* in a selector, with those of its `let` */
+    PDB_MAX_MATCHERS = 100,     /* in a selector, with those of its `let` */
     PDB_MAX_LIST_ITEMS = 4096,  /* in a="x|y" */
     PDB_MAX_STAGES = 256,
-    PDB_MAX_GROUP_LABELS = 16, /* in `sum by` */
+    PDB_MAX_GROUP_LABELS = 16,  /* in `sum by` */
+    PDB_MAX_COUNT = 1000000000, /* any N */
 };
 
 struct pdb_let {
     struct pdb_str name;
     struct pdb_selector selector;
+    int64_t offset; /* already applied to the range; a new range gets it too */
 };
 
 /* What names and relative times mean. Start as `{.arena = arena, .now = pdb_now()}`. It owns copies
@@ -34,6 +37,9 @@ struct pdb_scope {
  * is not one that can follow a `$`. */
 enum pdb_status pdb_scope_bind(struct pdb_scope *scope, struct pdb_str name, struct pdb_str value,
                                struct pdb_error *err);
+
+/* The latest `let` of that name, or NULL. */
+const struct pdb_let *pdb_scope_find(const struct pdb_scope *scope, struct pdb_str name);
 
 /* The statements to run, in order; `let` leaves none. */
 struct pdb_script {

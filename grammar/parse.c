@@ -1,0 +1,140 @@
+#include "grammar/resolve.h"
+
+static enum pdb_status lex_within_limit(struct pdb_arena *arena, const struct pdb_source *source,
+                                        struct pdb_tokens *out, struct pdb_error *err)
+{
+    if (source->text.len > PDB_MAX_SCRIPT_BYTES) {
+        pdb_fail(err, PDB_BAD_QUERY, "the query is over the limit of %d bytes",
+                 PDB_MAX_SCRIPT_BYTES);
+        return pdb_error_place(err, source->base + PDB_MAX_SCRIPT_BYTES, 1);
+    }
+    *out = pdb_lex(arena, source);
+    return PDB_OK;
+}
+
+/* The number of tokens from `first` up to and including the next END. */
+static size_t statement_length(const struct pdb_token *first)
+{
+    size_t count = 0;
+    while (first[count].kind != PDB_TOKEN_END)
+        count++;
+    return count + 1;
+}
+
+static enum pdb_status define(struct pdb_scope *scope, const struct pdb_syntax *syntax,
+                              struct pdb_error *err)
+{
+    struct pdb_resolver resolver = {scope->arena, scope, err};
+    struct pdb_let let;
+    PDB_TRY(pdb_resolve_selector(&resolver, syntax->sides[0], &let));
+    let.name = pdb_str_copy(scope->arena, syntax->let->text);
+    PDB_PUSH(scope->arena, scope->lets, let);
+    return PDB_OK;
+}
+
+static enum pdb_status add_statement(struct pdb_arena *arena, struct pdb_scope *scope,
+                                     const struct pdb_token *tokens, size_t count,
+                                     struct pdb_script *out, struct pdb_error *err)
+{
+    struct pdb_resolver resolver = {arena, scope, err};
+    struct pdb_statement statement = {.span =
+                                          pdb_span_join(tokens[0].span, tokens[count - 2].span)};
+    struct pdb_syntax syntax;
+    PDB_TRY(pdb_syntax_parse(arena, PDB_GOAL_STATEMENT, tokens, count, &syntax, err));
+    if (syntax.let)
+        return define(scope, &syntax, err);
+    PDB_TRY(pdb_resolve_sides(&resolver, &syntax, &statement));
+    PDB_TRY(pdb_resolve_stages(&resolver, &syntax, &statement));
+    PDB_PUSH(arena, *out, statement);
+    return PDB_OK;
+}
+
+static enum pdb_status add_statements(struct pdb_arena *arena, struct pdb_scope *scope,
+                                      const struct pdb_tokens *tokens, struct pdb_script *out,
+                                      struct pdb_error *err)
+{
+    size_t statements = 0;
+    for (size_t at = 0, count; at < tokens->count; at += count) {
+        count = statement_length(&tokens->at[at]);
+        if (count == 1)
+            continue;
+        if (++statements > PDB_MAX_STATEMENTS)
+            return pdb_fail_at(err, &tokens->at[at], "a script can have at most %d statements",
+                               PDB_MAX_STATEMENTS);
+        PDB_TRY(add_statement(arena, scope, &tokens->at[at], count, out, err));
+    }
+    return PDB_OK;
+}
+
+enum pdb_status pdb_parse_script(struct pdb_arena *arena, struct pdb_scope *scope,
+                                 const struct pdb_source *source, struct pdb_script *out,
+                                 struct pdb_error *err)
+{
+    struct pdb_tokens tokens = {0};
+    size_t lets = scope->lets.count;
+    *out = (struct pdb_script){0};
+    PDB_TRY(lex_within_limit(arena, source, &tokens, err));
+    enum pdb_status status = add_statements(arena, scope, &tokens, out, err);
+    if (status != PDB_OK)
+        scope->lets.count = lets;
+    return status;
+}
+
+/* For a text that holds one part of one statement. */
+static enum pdb_status parse_part(struct pdb_arena *arena, enum pdb_goal goal,
+                                  const struct pdb_source *source, struct pdb_syntax *out,
+                                  struct pdb_error *err)
+{
+    struct pdb_tokens tokens = {0};
+    PDB_TRY(lex_within_limit(arena, source, &tokens, err));
+    size_t at = tokens.count > 1 && pdb_str_is(tokens.at[0].text, "\n");
+    size_t count = statement_length(&tokens.at[at]);
+    PDB_TRY(pdb_syntax_parse(arena, goal, &tokens.at[at], count, out, err));
+    for (at += count; at < tokens.count; at++)
+        if (tokens.at[at].kind != PDB_TOKEN_END)
+            return pdb_fail_at(err, &tokens.at[at], "a second statement cannot go here");
+    return PDB_OK;
+}
+
+enum pdb_status pdb_parse_selector(struct pdb_arena *arena, const struct pdb_scope *scope,
+                                   const struct pdb_source *source, struct pdb_selector *out,
+                                   struct pdb_error *err)
+{
+    struct pdb_resolver resolver = {arena, scope, err};
+    struct pdb_syntax syntax;
+    struct pdb_let resolved;
+    PDB_TRY(parse_part(arena, PDB_GOAL_SELECTOR, source, &syntax, err));
+    PDB_TRY(pdb_resolve_selector(&resolver, syntax.sides[0], &resolved));
+    *out = resolved.selector;
+    return PDB_OK;
+}
+
+enum pdb_status pdb_parse_stages(struct pdb_arena *arena, const struct pdb_scope *scope,
+                                 const struct pdb_source *source, struct pdb_statement *statement,
+                                 struct pdb_error *err)
+{
+    struct pdb_resolver resolver = {arena, scope, err};
+    struct pdb_syntax syntax;
+    PDB_TRY(parse_part(arena, PDB_GOAL_STAGES, source, &syntax, err));
+    /* The stages already there may be in another arena, or shared with a copy of the statement. */
+    statement->stages.room = statement->stages.count;
+    statement->stages.at =
+        pdb_copy(arena, statement->stages.at, statement->stages.count, sizeof(struct pdb_stage));
+    return pdb_resolve_stages(&resolver, &syntax, statement);
+}
+
+bool pdb_is_unfinished(struct pdb_arena *arena, struct pdb_str text)
+{
+    struct pdb_tokens tokens = pdb_lex(arena, &(struct pdb_source){.text = text});
+    bool open = false;
+    for (size_t i = 0; i < tokens.count; i++) {
+        int kind = tokens.at[i].kind;
+        if (kind == PDB_TOKEN_UNCLOSED || kind == PDB_TOKEN_STRAY)
+            return false; /* no later line can mend it */
+        if (kind == PDB_TOKEN_LBRACE || kind == PDB_TOKEN_LBRACKET)
+            open = true;
+        if (kind == PDB_TOKEN_RBRACE || kind == PDB_TOKEN_RBRACKET)
+            open = false;
+    }
+    return open || (tokens.count > 1 && pdb_token_continues(tokens.at[tokens.count - 2].kind));
+}
