@@ -13,8 +13,10 @@ void pdb_builder_start(struct pdb_builder *builder, struct pdb_arena *arena,
         .arena = arena,
         .limits = pdb_limits_filled(limits),
         .scratch = scratch,
+        .value_room = 16,
         .key.arena = scratch,
     };
+    PDB_RESERVE(arena, builder->profile.stacks, 1); /* so that an empty stack has an address */
     pdb_intern(scratch, &builder->label_keys, PDB_STR(""));
     PDB_PUSH(arena, builder->profile.label_sets, (struct pdb_labels){0});
 }
@@ -40,13 +42,18 @@ void pdb_builder_note(struct pdb_builder *builder, const char *format, ...)
     PDB_PUSH(builder->arena, builder->profile.notes, pdb_buf_view(&note));
 }
 
+static size_t sample_size(const struct pdb_profile *profile)
+{
+    return sizeof(struct pdb_sample) + profile->columns.count * sizeof(int64_t);
+}
+
 /* A small file can spell out a huge profile: a call tree's stacks are the square of its depth. */
 static enum pdb_status check_size(const struct pdb_builder *builder, struct pdb_error *err)
 {
     const struct pdb_profile *profile = &builder->profile;
-    size_t sample_size = sizeof(struct pdb_sample) + profile->columns.count * sizeof(int64_t);
     size_t size = builder->string_bytes + profile->frames.count * sizeof(struct pdb_frame) +
-                  profile->stacks.count * sizeof(uint32_t) + profile->samples.count * sample_size;
+                  profile->stacks.count * sizeof(uint32_t) +
+                  profile->samples.count * sample_size(profile);
     if (size > builder->limits.size || profile->samples.count >= PDB_NONE - 1 ||
         profile->frames.count >= PDB_NONE - 1)
         return pdb_past_size(builder->limits.size, err);
@@ -173,9 +180,9 @@ enum pdb_status pdb_builder_labels(struct pdb_builder *builder, const struct pdb
     return check_size(builder, err);
 }
 
-static void grow_columns(struct pdb_builder *builder)
+static void grow_columns(struct pdb_builder *builder, size_t room)
 {
-    size_t old = builder->value_room, room = old ? old * 2 : 16;
+    size_t old = builder->value_room;
     for (size_t i = 0; i < builder->profile.columns.count; i++) {
         struct pdb_column *column = &builder->profile.columns.at[i];
         column->values = pdb_resize(builder->arena, column->values, old, room, sizeof(int64_t));
@@ -184,13 +191,38 @@ static void grow_columns(struct pdb_builder *builder)
     builder->value_room = room;
 }
 
+enum pdb_status pdb_builder_reserve(struct pdb_builder *builder, size_t samples,
+                                    struct pdb_error *err)
+{
+    struct pdb_profile *profile = &builder->profile;
+    if (samples > builder->limits.size / sample_size(profile))
+        return pdb_past_size(builder->limits.size, err);
+    PDB_RESERVE(builder->arena, profile->samples, samples);
+    if (builder->value_room < profile->samples.count + samples)
+        grow_columns(builder, profile->samples.count + samples);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_builder_append(struct pdb_builder *builder, size_t start, uint32_t label_set,
+                                   uint32_t *sample, struct pdb_error *err)
+{
+    struct pdb_profile *profile = &builder->profile;
+    size_t depth = profile->stacks.count - start;
+    if (depth > builder->limits.depth || depth > UINT32_MAX)
+        return pdb_past_depth(builder->limits.depth, err);
+    if (profile->samples.count == builder->value_room)
+        grow_columns(builder, builder->value_room * 2);
+    *sample = (uint32_t)profile->samples.count;
+    PDB_PUSH(builder->arena, profile->samples,
+             (struct pdb_sample){start, (uint32_t)depth, label_set});
+    return check_size(builder, err);
+}
+
 enum pdb_status pdb_builder_sample(struct pdb_builder *builder, const uint32_t *frames,
                                    size_t depth, uint32_t label_set, uint32_t *sample,
                                    struct pdb_error *err)
 {
     struct pdb_profile *profile = &builder->profile;
-    if (depth > builder->limits.depth || depth > UINT32_MAX)
-        return pdb_past_depth(builder->limits.depth, err);
     struct pdb_str bytes = {(const char *)frames, depth * sizeof *frames};
     uint32_t *slot;
     for (uint64_t hash = pdb_hash(bytes, 0) ^ pdb_mix(label_set);; hash++) {
@@ -202,16 +234,13 @@ enum pdb_status pdb_builder_sample(struct pdb_builder *builder, const uint32_t *
             (!depth || memcmp(profile->stacks.at + known->start, frames, bytes.len) == 0))
             return PDB_OK;
     }
-    if (profile->samples.count == builder->value_room)
-        grow_columns(builder);
-    *sample = *slot = (uint32_t)profile->samples.count;
-    PDB_PUSH(builder->arena, profile->samples,
-             (struct pdb_sample){profile->stacks.count, (uint32_t)depth, label_set});
-    PDB_RESERVE(builder->arena, profile->stacks, depth + 1); /* so that `at` is never NULL */
+    size_t start = profile->stacks.count;
+    *slot = (uint32_t)profile->samples.count;
+    PDB_RESERVE(builder->arena, profile->stacks, depth);
     if (depth)
-        memcpy(profile->stacks.at + profile->stacks.count, frames, bytes.len);
+        memcpy(profile->stacks.at + start, frames, bytes.len);
     profile->stacks.count += depth;
-    return check_size(builder, err);
+    return pdb_builder_append(builder, start, label_set, sample, err);
 }
 
 static enum pdb_status overflow(const struct pdb_builder *builder, uint32_t column,
@@ -270,4 +299,12 @@ enum pdb_status pdb_builder_add_real(struct pdb_builder *builder, uint32_t sampl
         PDB_TRY(make_fractional(builder, column, err));
     PDB_TRY(pdb_builder_add(builder, sample, column, whole, err));
     return add_scaled(builder, sample, column, millionths, err);
+}
+
+int64_t pdb_column_total(const struct pdb_profile *profile, size_t column)
+{
+    int64_t total = 0;
+    for (size_t i = 0; i < profile->samples.count; i++)
+        total += profile->columns.at[column].values[i];
+    return total;
 }

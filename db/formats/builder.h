@@ -49,6 +49,14 @@ enum pdb_status pdb_builder_sample(struct pdb_builder *builder, const uint32_t *
                                    size_t depth, uint32_t label_set, uint32_t *sample,
                                    struct pdb_error *err);
 
+/* For a format that has merged its samples already. The first makes room for so many more. The
+ * second adds a sample of zeros, whose frames are those that the reader has pushed onto
+ * `profile.stacks` from `start` on. */
+enum pdb_status pdb_builder_reserve(struct pdb_builder *builder, size_t samples,
+                                    struct pdb_error *err);
+enum pdb_status pdb_builder_append(struct pdb_builder *builder, size_t start, uint32_t label_set,
+                                   uint32_t *sample, struct pdb_error *err);
+
 /* Adds to a sample's value. A column whose total would pass 64 bits is PDB_BAD_INPUT. */
 enum pdb_status pdb_builder_add(struct pdb_builder *builder, uint32_t sample, uint32_t column,
                                 int64_t value, struct pdb_error *err);
@@ -56,5 +64,18 @@ enum pdb_status pdb_builder_add(struct pdb_builder *builder, uint32_t sample, ui
  * Round nanoseconds and use pdb_builder_add(): millionths of them overflow within three hours. */
 enum pdb_status pdb_builder_add_real(struct pdb_builder *builder, uint32_t sample, uint32_t column,
                                      long double value, struct pdb_error *err);
+
+/* For formats that put the leaf first. */
+static inline void pdb_reverse_frames(uint32_t *frames, size_t depth)
+{
+    for (size_t i = 0; i < depth / 2; i++) {
+        uint32_t leafward = frames[i];
+        frames[i] = frames[depth - 1 - i];
+        frames[depth - 1 - i] = leafward;
+    }
+}
+
+/* The sum of a column's values, as they are kept. */
+int64_t pdb_column_total(const struct pdb_profile *profile, size_t column);
 
 #endif

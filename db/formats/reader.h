@@ -12,6 +12,8 @@ struct pdb_read {
     struct pdb_input *input;     /* decompressed; text is UTF-8, with no byte order mark */
     const char *path;            /* NULL unless `input` is exactly this file's bytes */
     struct pdb_builder *builder; /* started, and empty */
+    bool may_be_endless; /* a reader that streams may pass the size limit: nobody asked for one */
+    bool time_is_exact;  /* set by a reader whose time needs no check */
 };
 
 struct pdb_format {
@@ -21,9 +23,13 @@ struct pdb_format {
     bool (*sniff)(struct pdb_read *read, struct pdb_str head);
     /* Fills `read->builder`. With --input-format, it is called on bytes that were never sniffed. */
     enum pdb_status (*read)(struct pdb_read *read, struct pdb_error *err);
+    bool loose; /* other kinds of text could pass for it, so known ones are refused first */
 };
 
 extern const struct pdb_format pdb_format_pprof, pdb_format_jfr, pdb_format_speedscope,
     pdb_format_cpuprofile, pdb_format_perf_data, pdb_format_perf, pdb_format_folded;
+
+/* Whether a profile could have been captured then. */
+bool pdb_is_plausible_time(int64_t time);
 
 #endif
