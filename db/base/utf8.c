@@ -35,6 +35,16 @@ uint32_t pdb_utf8_next(struct pdb_str text, size_t *at)
     return character;
 }
 
+size_t pdb_utf8_encode(char *into, uint32_t character)
+{
+    static const uint8_t leads[] = {0, 0, 0xc0, 0xe0, 0xf0};
+    size_t length = character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
+    for (size_t i = length - 1; i > 0; i--, character >>= 6)
+        into[i] = (char)(0x80 | (character & 0x3f));
+    into[0] = (char)(leads[length] | character);
+    return length;
+}
+
 bool pdb_is_printable(uint32_t character)
 {
     /* Controls, line separators, direction marks, and the two characters that XML forbids. */

@@ -1,3 +1,4 @@
+#include "db/base/utf8.h"
 #include "db/formats/unpack.h"
 
 enum { LONGEST_CHARACTER = 4, UNMARKED_EVIDENCE = 32, REPLACEMENT = 0xfffd };
@@ -15,16 +16,6 @@ static uint32_t unit_at(const struct wide_text *text, const char *at)
     for (size_t i = 0; i < text->width; i++)
         unit = unit << 8 | (uint8_t)at[text->big_endian ? i : text->width - 1 - i];
     return unit;
-}
-
-static size_t put_utf8(char *into, uint32_t code)
-{
-    static const uint8_t leads[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        into[i] = (char)(0x80 | (code & 0x3f));
-    into[0] = (char)(leads[length] | code);
-    return length;
 }
 
 /* Takes a character off the front of `bytes`. */
@@ -55,7 +46,7 @@ static enum pdb_status fill_from_wide(void *source, char *into, size_t room, siz
     size_t least = seen.len < LONGEST_CHARACTER ? text->width : LONGEST_CHARACTER;
     struct pdb_str left = seen;
     for (*count = 0; left.len >= least && room - *count >= LONGEST_CHARACTER;)
-        *count += put_utf8(into + *count, take_character(text, &left));
+        *count += pdb_utf8_encode(into + *count, take_character(text, &left));
     pdb_input_skip(text->bytes, seen.len - left.len);
     return PDB_OK;
 }

@@ -8,6 +8,9 @@
 
 /* In the order of detection: the strictest first. */
 static const struct pdb_format *const formats[] = {
+    &pdb_format_jfr,
+    &pdb_format_speedscope,
+    &pdb_format_cpuprofile,
     &pdb_format_pprof,
     &pdb_format_folded,
 };
