@@ -314,7 +314,7 @@ static enum pdb_status read_folded(struct pdb_read *read, struct pdb_error *err)
     struct folded f = {.read = read};
     struct pdb_str head, line;
     PDB_TRY(add_column(&f, err));
-    PDB_TRY(pdb_text_head(read->input, &head, err));
+    PDB_TRY(pdb_peek_head(read->input, &head, err));
     struct layout layout = find_layout(read, head);
     f.two_counts = layout.two_counts;
     if (layout.stacks)

@@ -95,7 +95,7 @@ static enum pdb_status detect(struct pdb_read *read, bool unpacked,
                               const struct pdb_format **format, struct pdb_error *err)
 {
     struct pdb_str head;
-    PDB_TRY(pdb_text_head(read->input, &head, err));
+    PDB_TRY(pdb_peek_head(read->input, &head, err));
     PDB_TRY(sniff(read, &head, format, err));
     size_t title = *format ? 0 : title_above_json(read, head);
     if (title) {

@@ -63,7 +63,7 @@ static bool has_enough_lines(const struct pdb_input *input, struct pdb_str head)
 }
 
 /* The size of a head depends only on the bytes, never on how a pipe delivered them. */
-enum pdb_status pdb_text_head(struct pdb_input *input, struct pdb_str *head, struct pdb_error *err)
+enum pdb_status pdb_peek_head(struct pdb_input *input, struct pdb_str *head, struct pdb_error *err)
 {
     for (size_t size = FIRST_HEAD;; size *= 4) {
         PDB_TRY(pdb_input_peek(input, size + 1, head, err));

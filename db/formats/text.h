@@ -21,7 +21,7 @@ bool pdb_opens_json_object(struct pdb_str text);
 
 /* Enough of the input to tell its format, cut at the end of a line if it is text. Also finds out
  * how lines end. */
-enum pdb_status pdb_text_head(struct pdb_input *input, struct pdb_str *head, struct pdb_error *err);
+enum pdb_status pdb_peek_head(struct pdb_input *input, struct pdb_str *head, struct pdb_error *err);
 /* Takes the next line off the front of a head; false at its end. */
 bool pdb_text_next_line(const struct pdb_input *input, struct pdb_str *rest, struct pdb_str *line);
 /* Without blanks at its end, or the marks that joining files leaves at its start. */
