@@ -109,18 +109,54 @@ enum pdb_status pdb_parse_selector(struct pdb_arena *arena, const struct pdb_sco
     return PDB_OK;
 }
 
+static enum pdb_status compare_with(const struct pdb_resolver *resolver,
+                                    const struct pdb_selector_syntax *syntax,
+                                    struct pdb_statement *statement)
+{
+    struct pdb_let other;
+    PDB_TRY(pdb_resolve_selector(resolver, syntax, &other));
+    bool typed = other.selector.type.len > 0;
+    for (size_t i = 0; i < other.selector.matchers.count; i++)
+        typed |= pdb_str_is(other.selector.matchers.at[i].label, "event_type");
+    if (!typed)
+        other.selector.type = statement->sides[PDB_BASELINE].type;
+    statement->diff = true;
+    statement->sides[PDB_NEW] = other.selector;
+    if (statement->view.kind == PDB_VIEW_CHANGES)
+        statement->view = (struct pdb_view){0};
+    return PDB_OK;
+}
+
+static enum pdb_status extend(const struct pdb_resolver *resolver, enum pdb_goal goal,
+                              const struct pdb_source *source, struct pdb_statement *statement)
+{
+    struct pdb_syntax syntax;
+    PDB_TRY(parse_part(resolver->arena, goal, source, &syntax, resolver->err));
+    if (syntax.sides[PDB_NEW])
+        PDB_TRY(compare_with(resolver, syntax.sides[PDB_NEW], statement));
+    /* The stages already there may be in another arena, or shared with a copy of the statement. */
+    statement->stages.room = statement->stages.count;
+    statement->stages.at = pdb_copy(resolver->arena, statement->stages.at, statement->stages.count,
+                                    sizeof(struct pdb_stage));
+    PDB_TRY(pdb_resolve_stages(resolver, &syntax, statement));
+    /* A floor that was for `changes` goes with it. */
+    statement->settings.has_floor &= statement->diff || statement->view.kind == PDB_VIEW_CHANGES;
+    return PDB_OK;
+}
+
 enum pdb_status pdb_parse_stages(struct pdb_arena *arena, const struct pdb_scope *scope,
                                  const struct pdb_source *source, struct pdb_statement *statement,
                                  struct pdb_error *err)
 {
-    struct pdb_resolver resolver = {arena, scope, err};
-    struct pdb_syntax syntax;
-    PDB_TRY(parse_part(arena, PDB_GOAL_STAGES, source, &syntax, err));
-    /* The stages already there may be in another arena, or shared with a copy of the statement. */
-    statement->stages.room = statement->stages.count;
-    statement->stages.at =
-        pdb_copy(arena, statement->stages.at, statement->stages.count, sizeof(struct pdb_stage));
-    return pdb_resolve_stages(&resolver, &syntax, statement);
+    return extend(&(struct pdb_resolver){arena, scope, err}, PDB_GOAL_STAGES, source, statement);
+}
+
+enum pdb_status pdb_parse_refinement(struct pdb_arena *arena, const struct pdb_scope *scope,
+                                     const struct pdb_source *source,
+                                     struct pdb_statement *statement, struct pdb_error *err)
+{
+    return extend(&(struct pdb_resolver){arena, scope, err}, PDB_GOAL_REFINEMENT, source,
+                  statement);
 }
 
 bool pdb_is_unfinished(struct pdb_arena *arena, struct pdb_str text)
@@ -129,7 +165,8 @@ bool pdb_is_unfinished(struct pdb_arena *arena, struct pdb_str text)
     bool open = false;
     for (size_t i = 0; i < tokens.count; i++) {
         int kind = tokens.at[i].kind;
-        if (kind == PDB_TOKEN_UNCLOSED || kind == PDB_TOKEN_STRAY)
+        if (kind == PDB_TOKEN_UNCLOSED || kind == PDB_TOKEN_STRAY ||
+            (open && kind == PDB_TOKEN_PIPE))
             return false; /* no later line can mend it */
         if (kind == PDB_TOKEN_LBRACE || kind == PDB_TOKEN_LBRACKET)
             open = true;

@@ -63,6 +63,12 @@ enum pdb_status pdb_parse_stages(struct pdb_arena *arena, const struct pdb_scope
                                  const struct pdb_source *source, struct pdb_statement *statement,
                                  struct pdb_error *err);
 
+/* The same for any statement, and the text may start with `vs SELECTOR`. That makes it a diff of
+ * its set, or its baseline, against the selector, which takes the same type if it names none. */
+enum pdb_status pdb_parse_refinement(struct pdb_arena *arena, const struct pdb_scope *scope,
+                                     const struct pdb_source *source,
+                                     struct pdb_statement *statement, struct pdb_error *err);
+
 /* Whether more lines must follow: a bracket is open, or the text ends in `|`, `vs`, `,` or `=`. */
 bool pdb_is_unfinished(struct pdb_arena *arena, struct pdb_str text);
 

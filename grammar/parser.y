@@ -28,8 +28,12 @@
 // The first token is not typed: it says what the caller wants.
 input ::= START_STATEMENT statement.
 input ::= START_SELECTOR selector(S). { syntax->sides[0] = S; }
-input ::= START_STAGES stages redirect.
-input ::= START_STAGES stage stages redirect.
+input ::= START_STAGES tail.
+input ::= START_REFINEMENT tail.
+input ::= START_REFINEMENT VS selector(S) stages redirect. { syntax->sides[PDB_NEW] = S; }
+
+tail ::= stages redirect.
+tail ::= stage stages redirect.
 
 statement ::= LET NAME(N) EQUALS selector(S). { syntax->let = N; syntax->sides[0] = S; }
 statement ::= source stages redirect.

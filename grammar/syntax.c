@@ -80,6 +80,7 @@ static const char *operand_after(int kind)
     case PDB_TOKEN_EQUALS:
         return "a selector";
     case PDB_TOKEN_START_STAGES:
+    case PDB_TOKEN_START_REFINEMENT:
     case PDB_TOKEN_PIPE:
         return "a stage or a view";
     case PDB_TOKEN_LET:

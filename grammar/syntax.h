@@ -32,6 +32,7 @@ enum pdb_goal {
     PDB_GOAL_STATEMENT = PDB_TOKEN_START_STATEMENT,
     PDB_GOAL_SELECTOR = PDB_TOKEN_START_SELECTOR,
     PDB_GOAL_STAGES = PDB_TOKEN_START_STAGES,
+    PDB_GOAL_REFINEMENT = PDB_TOKEN_START_REFINEMENT,
 };
 
 /* Feeds the generated parser, and gives how many tokens it took before one that does not fit. */

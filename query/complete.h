@@ -18,6 +18,7 @@ struct pdb_completions {
     size_t from, to; /* an item's `text` replaces these bytes of the input */
     PDB_VEC(struct pdb_completion) items;
     bool truncated; /* there were more than PDB_MAX_COMPLETIONS */
+    bool is_path;   /* a file's name is being typed, in quotes; listing files is up to the caller */
 };
 
 /* Completes `text` at the byte offset `cursor`. Text that does not parse, or data that cannot be
