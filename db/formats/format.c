@@ -8,11 +8,8 @@
 
 /* In the order of detection: the strictest first. */
 static const struct pdb_format *const formats[] = {
-    &pdb_format_jfr,
-    &pdb_format_speedscope,
-    &pdb_format_cpuprofile,
-    &pdb_format_pprof,
-    &pdb_format_folded,
+    &pdb_format_jfr,   &pdb_format_speedscope, &pdb_format_cpuprofile, &pdb_format_perf_data,
+    &pdb_format_pprof, &pdb_format_perf,       &pdb_format_folded,
 };
 
 enum { JSON_TITLE_LINES = 32 };

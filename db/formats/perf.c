@@ -1,0 +1,326 @@
+/* The text that `perf script` prints, read as a stream. */
+#include "db/formats/perf_stack.h"
+#include "db/formats/text.h"
+
+/* The first sample shows which fields were printed, and the rest must agree. That is what tells a
+ * header from a frame, and a whole header from a damaged one. */
+struct layout {
+    size_t title_size;
+    bool headers, time, event, ids;
+};
+
+struct perf {
+    struct pdb_read *read;
+    struct layout layout;
+    struct pdb_perf_stack *stack;
+
+    /* The sample being read. */
+    bool open, after_blank, after_frame;
+    bool frame_from_header; /* it stands only if no call chain follows */
+    uint32_t column, label_set;
+    int64_t weight;
+
+    struct pdb_str event; /* of `column` */
+    bool weighed;         /* likewise */
+    int64_t first_time, last_time;
+    size_t warnings, first_warning, first_stray_frame;
+};
+
+/* Indented with a tab, or ending in a module: more than a word that happens to be hexadecimal. */
+static bool is_evident_frame(struct pdb_str line)
+{
+    uint64_t address;
+    struct pdb_str text = line;
+    return pdb_perf_is_aligned_frame(line) ||
+           (pdb_perf_take_address(&text, &address) &&
+            (*line.ptr == '\t' || pdb_perf_parse_frame(text).has_module));
+}
+
+static struct pdb_str next_data_line(const struct pdb_read *read, struct pdb_str *rest)
+{
+    for (struct pdb_str line; pdb_text_next_line(read->input, rest, &line);)
+        if (!pdb_line_is_idle(pdb_str_trim(line)))
+            return line;
+    return PDB_STR("");
+}
+
+static bool starts_samples(const struct pdb_perf_header *header, struct pdb_str line,
+                           struct pdb_str next)
+{
+    bool timed = header->time >= 0;
+    if (timed && header->tid.len && (header->event.len || header->record.len))
+        return !header->record.len;
+    if (timed || header->event.len)
+        return header->frame.len || (!pdb_perf_is_warning(line) && is_evident_frame(next));
+    return false;
+}
+
+/* Without time or event, only perf's exact padding says that a line is a header. */
+static bool starts_plain_samples(const struct pdb_perf_header *header, struct pdb_str line,
+                                 struct pdb_str next)
+{
+    if (header->frame.len)
+        return *line.ptr != '\t';
+    return !is_evident_frame(line) && pdb_perf_is_aligned_frame(next) && *next.ptr == '\t';
+}
+
+static bool find_layout(const struct pdb_read *read, struct pdb_str head, struct layout *layout)
+{
+    enum { SEARCHED_LINES = 2048 };
+    struct pdb_str rest = head, line = next_data_line(read, &rest);
+    size_t lines = 0, frames = 0;
+    bool plain = false;
+    *layout = (struct layout){0};
+    for (; line.len && lines < SEARCHED_LINES; lines++) {
+        struct pdb_str next = next_data_line(read, &rest);
+        struct pdb_perf_header header;
+        pdb_perf_parse_header(line, &header);
+        struct layout found = {(size_t)(line.ptr - head.ptr), true, header.time >= 0,
+                               header.event.len > 0, header.tid.len > 0};
+        bool frame = *line.ptr == '\t' && pdb_perf_is_aligned_frame(line);
+        if (!frame && starts_samples(&header, line, next)) {
+            *layout = found;
+            return true;
+        }
+        if (!plain && (plain = starts_plain_samples(&header, line, next)))
+            *layout = found;
+        frames += pdb_perf_is_aligned_frame(line);
+        line = next;
+    }
+    return plain || frames * 3 > lines;
+}
+
+static bool sniff_perf(struct pdb_read *read, struct pdb_str head)
+{
+    enum { LONG_TITLE = 32 * 1024 };
+    struct layout layout;
+    if (!pdb_is_text(head) || pdb_opens_json_object(head) || !find_layout(read, head, &layout))
+        return false;
+    /* A README may quote a sample; a recording has more than a title above it only in comments. */
+    struct pdb_str title = pdb_str_slice(head, 0, layout.title_size);
+    size_t prose = 0;
+    for (struct pdb_str line; (line = next_data_line(read, &title)).len;) {
+        if (pdb_str_starts(line, "```"))
+            return false;
+        prose += pdb_perf_is_warning(line) || is_evident_frame(line) ||
+                         pdb_str_contains(line, "PERF_RECORD_")
+                     ? 0
+                     : line.len;
+    }
+    return prose <= PDB_MIN(LONG_TITLE, 256 + head.len - layout.title_size);
+}
+
+/* Whether the event is `name`, with or without modifiers (`:u`, `/freq=99/`) or a unit's prefix. */
+static bool is_event(struct pdb_str event, const char *name)
+{
+    const char *found = memmem(event.ptr, event.len, name, strlen(name));
+    if (!found || (found > event.ptr && found[-1] != '/'))
+        return false;
+    const char *end = found + strlen(name);
+    return end == event.ptr + event.len || *end == ':' || *end == '/' || *end == ',';
+}
+
+static enum pdb_status find_column(struct perf *p, struct pdb_str event, int64_t period,
+                                   struct pdb_error *err)
+{
+    struct pdb_profile *profile = &p->read->builder->profile;
+    if (!event.len)
+        event = period >= 0 ? PDB_STR("events") : PDB_STR("samples");
+    if (!pdb_str_equal(event, p->event) || p->weighed != (period >= 0)) {
+        bool clock = is_event(event, "cpu-clock") || is_event(event, "task-clock");
+        bool cpu = clock || is_event(event, "cycles") || is_event(event, "cpu-cycles") ||
+                   pdb_str_is(event, "samples");
+        struct pdb_type type = {
+            .family = cpu ? PDB_STR("process_cpu") : PDB_STR("perf"),
+            .name = event,
+            .unit = clock && period >= 0 ? PDB_STR("nanoseconds") : PDB_STR("count"),
+            .period_type = clock ? PDB_STR("cpu") : event,
+            .period_unit = clock ? PDB_STR("nanoseconds") : PDB_STR("count"),
+        };
+        PDB_TRY(pdb_builder_column(p->read->builder, type, &p->column, err));
+        p->event = profile->columns.at[p->column].type.name;
+        p->weighed = period >= 0;
+    }
+    /* The period is known only if it never varies. */
+    struct pdb_column *column = &profile->columns.at[p->column];
+    column->period = !column->events++ || column->period == period ? PDB_MAX(period, 0) : 0;
+    return PDB_OK;
+}
+
+static enum pdb_status end_sample(struct perf *p, struct pdb_error *err)
+{
+    uint32_t sample;
+    if (!p->open)
+        return PDB_OK;
+    p->open = false;
+    PDB_TRY(pdb_perf_stack_finish(p->stack, p->label_set, &sample, err));
+    return pdb_builder_add(p->read->builder, sample, p->column, p->weight, err);
+}
+
+static enum pdb_status begin_sample(struct perf *p, struct pdb_perf_header header,
+                                    struct pdb_error *err)
+{
+    PDB_TRY(end_sample(p, err));
+    const struct pdb_label labels[] = {
+        {PDB_STR("comm"), header.comm}, {PDB_STR("pid"), header.pid}, {PDB_STR("tid"), header.tid}};
+    PDB_TRY(pdb_builder_labels(p->read->builder, labels, PDB_COUNT(labels), &p->label_set, err));
+    PDB_TRY(find_column(p, header.event, header.period, err));
+    p->weight = header.period >= 0 ? header.period : 1;
+    if (header.time > 0) {
+        p->first_time = p->first_time ? PDB_MIN(p->first_time, header.time) : header.time;
+        p->last_time = PDB_MAX(p->last_time, header.time);
+    }
+    uint64_t address;
+    p->open = true;
+    p->after_blank = false;
+    p->after_frame = p->frame_from_header =
+        header.frame.len && pdb_perf_take_address(&header.frame, &address);
+    return p->after_frame ? pdb_perf_stack_add(p->stack, address, header.frame, err) : PDB_OK;
+}
+
+/* What must come before a frame's line is added. */
+static enum pdb_status make_way(struct perf *p, struct pdb_str line, struct pdb_error *err)
+{
+    /* With no headers, a call chain is indented with tabs, and a lone frame is not. */
+    if (!p->layout.headers && (!p->open || p->after_blank || *line.ptr != '\t'))
+        PDB_TRY(begin_sample(p, (struct pdb_perf_header){.time = -1, .period = -1}, err));
+    if (!p->open)
+        return pdb_fail(err, PDB_BAD_INPUT, "a frame has no sample header above it");
+    if (p->frame_from_header)
+        pdb_perf_stack_clear(p->stack);
+    if (p->after_blank && pdb_perf_stack_depth(p->stack) && !p->first_stray_frame)
+        p->first_stray_frame = p->read->input->line;
+    if (pdb_perf_stack_depth(p->stack) > p->read->builder->limits.depth)
+        return pdb_past_depth(p->read->builder->limits.depth, err);
+    p->frame_from_header = p->after_blank = false;
+    p->after_frame = true;
+    return PDB_OK;
+}
+
+static bool fits_layout(const struct layout *layout, const struct pdb_perf_header *header,
+                        struct pdb_str line)
+{
+    if (!layout->headers || (header->time >= 0) != layout->time ||
+        (header->event.len > 0) != layout->event || (layout->ids && !header->tid.len))
+        return false;
+    return layout->time || layout->event || *line.ptr != '\t';
+}
+
+static void pass_over(struct perf *p)
+{
+    if (!p->warnings++)
+        p->first_warning = p->read->input->line;
+}
+
+static enum pdb_status read_other(struct perf *p, struct pdb_str line, struct pdb_error *err)
+{
+    struct pdb_perf_source source;
+    if (pdb_perf_is_warning(line) || pdb_str_contains(line, "PERF_RECORD_LOST"))
+        pass_over(p);
+    else if (pdb_str_contains(line, "PERF_RECORD_"))
+        return PDB_OK;
+    else if (p->after_frame && pdb_perf_parse_source(line, &source))
+        return pdb_perf_stack_set_source(p->stack, source, err);
+    else
+        return pdb_fail(err, PDB_BAD_INPUT,
+                        "%s is neither a frame nor a header like the first sample's; if it is a "
+                        "remark, start it with #",
+                        pdb_text_quote(p->read->scratch, line));
+    return PDB_OK;
+}
+
+static enum pdb_status read_line(struct perf *p, struct pdb_str line, struct pdb_error *err)
+{
+    struct pdb_str text = line;
+    uint64_t address;
+    bool addressed = pdb_perf_take_address(&text, &address);
+    bool midway = p->open && !p->after_blank && !p->frame_from_header && p->layout.headers;
+    if (addressed && midway && text.len &&
+        pdb_perf_stack_depth(p->stack) <= p->read->builder->limits.depth &&
+        pdb_perf_stack_add_known(p->stack, address, text)) {
+        p->after_frame = true;
+        return PDB_OK;
+    }
+    struct pdb_str trimmed = pdb_str_trim(line);
+    if (!trimmed.len || pdb_str_starts(trimmed, "# ") || pdb_str_is(trimmed, "#")) {
+        p->after_blank |= !trimmed.len;
+        return PDB_OK;
+    }
+    struct pdb_perf_header header;
+    struct pdb_perf_source source;
+    bool plain = !p->layout.time && !p->layout.event;
+    if (*line.ptr != '\t' || !pdb_perf_is_aligned_frame(line)) {
+        pdb_perf_parse_header(line, &header);
+        bool other = plain && !header.frame.len &&
+                     (*trimmed.ptr == '#' || pdb_perf_parse_source(line, &source));
+        if (!header.record.len && !other && fits_layout(&p->layout, &header, line))
+            return begin_sample(p, header, err);
+    }
+    if (*trimmed.ptr == '#')
+        return PDB_OK;
+    /* A damaged header of `dd` or `cc1` starts with what could be an address. */
+    if (!addressed || pdb_str_contains(text, "PERF_RECORD_") || pdb_perf_is_warning(line) ||
+        (!is_evident_frame(line) && p->after_blank && !pdb_is_blank(*line.ptr)))
+        return read_other(p, line, err);
+    PDB_TRY(make_way(p, line, err));
+    return pdb_perf_stack_add(p->stack, address, text, err);
+}
+
+/* The processor's time, where it was recorded; otherwise the first event. */
+static size_t default_column(const struct pdb_profile *profile)
+{
+    size_t best = 0;
+    int64_t most = 0;
+    for (size_t i = 0; i < profile->columns.count; i++) {
+        const struct pdb_column *column = &profile->columns.at[i];
+        if (pdb_str_is(column->type.family, "process_cpu") && column->events > most) {
+            best = i;
+            most = column->events;
+        }
+    }
+    return best;
+}
+
+static enum pdb_status finish(struct perf *p, struct pdb_error *err)
+{
+    struct pdb_builder *builder = p->read->builder;
+    if (pdb_perf_stack_ends_short(p->stack) && !p->after_blank)
+        return pdb_fail(err, PDB_BAD_INPUT, "the last frame has no module; is the file cut off?");
+    PDB_TRY(end_sample(p, err));
+    builder->profile.duration = p->last_time - p->first_time;
+    builder->profile.default_column = default_column(&builder->profile);
+    if (p->warnings)
+        pdb_builder_note(builder, "passed over perf's own warnings: %zu, from line %zu on",
+                         p->warnings, p->first_warning);
+    if (p->first_stray_frame)
+        pdb_builder_note(builder,
+                         "frames that follow a blank line with no header, first at line %zu, were "
+                         "added to the sample above",
+                         p->first_stray_frame);
+    return PDB_OK;
+}
+
+static enum pdb_status read_perf(struct pdb_read *read, struct pdb_error *err)
+{
+    struct perf p = {.read = read, .stack = pdb_perf_stack_new(read)};
+    struct pdb_str head, line;
+    read->input->endless = read->may_be_endless;
+    PDB_TRY(pdb_peek_head(read->input, &head, err));
+    if (!find_layout(read, head, &p.layout))
+        return pdb_fail(err, PDB_BAD_INPUT, "it holds no samples as perf script prints them");
+    pdb_text_skip_title(read, head, p.layout.title_size);
+    for (;;) {
+        PDB_TRY(pdb_input_line(read->input, &line, err));
+        enum pdb_status status =
+            line.ptr ? read_line(&p, pdb_line_content(line), err) : finish(&p, err);
+        if (status != PDB_OK)
+            return pdb_error_prefix(err, "line %zu", read->input->line);
+        if (!line.ptr)
+            break;
+    }
+    if (!read->builder->profile.columns.count)
+        return pdb_fail(err, PDB_BAD_INPUT, "it holds no samples as perf script prints them");
+    return PDB_OK;
+}
+
+const struct pdb_format pdb_format_perf = {"perf", sniff_perf, read_perf, .loose = true};
