@@ -9,6 +9,10 @@ static void put_frame(struct pdb_buf *path, struct pdb_str name)
 {
     if (path->len)
         pdb_buf_char(path, ';');
+    if (!path->len && pdb_str_starts(name, "#")) { /* or the line would be a comment */
+        pdb_buf_text(path, "\\x23");
+        name = pdb_str_slice(name, 1, name.len);
+    }
     size_t start = path->len;
     pdb_put_printable(path, name);
     for (size_t i = start; i < path->len; i++)
@@ -30,6 +34,14 @@ static void put_count(struct pdb_buf *out, const struct pdb_field *field, size_t
     out->len -= out->ptr[out->len - 1] == '.';
 }
 
+static bool ends_in_number(struct pdb_str path)
+{
+    size_t at = path.len;
+    while (at && strchr("0123456789.+-eE", path.ptr[at - 1]))
+        at--;
+    return strpbrk(path.ptr + at, "0123456789") && (!at || path.ptr[at - 1] == ' ');
+}
+
 static void put_line(struct pdb_buf *out, const struct pdb_forest *forest, struct pdb_str path,
                      size_t row)
 {
@@ -38,7 +50,12 @@ static void put_line(struct pdb_buf *out, const struct pdb_forest *forest, struc
         counted |= pdb_cell_number(forest->self[side], row) != 0;
     if (!counted)
         return;
+    bool first = !out->len;
     pdb_buf_str(out, path);
+    /* Were every line like "thread 1 5", readers would see a diff. They pass over an empty frame.
+     */
+    if (first && forest->sides == 1 && ends_in_number(pdb_buf_view(out)))
+        pdb_buf_char(out, ';');
     for (size_t side = 0; side < forest->sides; side++)
         put_count(out, forest->self[side], row);
     pdb_buf_char(out, '\n');
