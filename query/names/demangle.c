@@ -47,6 +47,51 @@ static bool fits_the_stack(const char *symbol)
     return templates * references <= MOST_TEMPLATE_COPIES;
 }
 
+/* Whether `at` is the second letter of "F?" or "D?", where a Rust binder's 'G' stands. */
+static bool follows_binder_tag(const char *start, const char *at)
+{
+    return at > start && (at[-1] == 'F' || at[-1] == 'D');
+}
+
+/* A letter that is an error in place of a binder, and that `symbol` never has in such a place. */
+static char spare_letter(const char *symbol)
+{
+    for (const char *letter = "ZWVJH"; *letter; letter++)
+        if (!strstr(symbol, (char[]){'F', *letter, 0}) &&
+            !strstr(symbol, (char[]){'D', *letter, 0}))
+            return *letter;
+    return 0;
+}
+
+/* A binder, 'G' and a count in base 62, makes libiberty loop that many times, even where it prints
+ * nothing and so cannot be stopped. No real count has three digits, but hashes and identifiers
+ * can read the same. So such a 'G' is swapped for a spare letter, and swapped back in the output.
+ */
+static bool run_rust_v0(char *symbol, struct output *out)
+{
+    static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    char spare = spare_letter(symbol);
+    if (!spare)
+        return false;
+    for (char *at = symbol; (at = strchr(at, 'G')); at++)
+        if (follows_binder_tag(symbol, at) && strspn(at + 1, digits) >= 3)
+            *at = spare;
+    if (!run(rust_demangle_callback, symbol, DMGL_NO_OPTS, out))
+        return false;
+    for (char *at = out->text; at < out->text + out->len; at++)
+        if (*at == spare && follows_binder_tag(out->text, at))
+            *at = 'G';
+    return true;
+}
+
+/* Rust first, since its legacy symbols are also valid C++. */
+static bool run_itanium(const char *symbol, struct output *out)
+{
+    int options = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
+    return run(rust_demangle_callback, symbol, DMGL_NO_OPTS, out) ||
+           (fits_the_stack(symbol) && run(cplus_demangle_v3_callback, symbol, options, out));
+}
+
 bool pdb_demangle(struct pdb_arena *arena, struct pdb_str *name)
 {
     size_t start = pdb_str_starts(*name, "__") ? 1 : 0; /* Mach-O adds an underscore */
@@ -63,11 +108,8 @@ bool pdb_demangle(struct pdb_arena *arena, struct pdb_str *name)
     memcpy(symbol, rest.ptr, len);
     symbol[len] = '\0';
 
-    /* Rust first, since its legacy symbols are also valid C++. */
     struct output out;
-    int options = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
-    if (!run(rust_demangle_callback, symbol, DMGL_NO_OPTS, &out) &&
-        !(fits_the_stack(symbol) && run(cplus_demangle_v3_callback, symbol, options, &out)))
+    if (!(symbol[1] == 'R' ? run_rust_v0(symbol, &out) : run_itanium(symbol, &out)))
         return false;
     struct pdb_buf result = {.arena = arena};
     pdb_buf_add(&result, out.text, out.len);

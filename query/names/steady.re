@@ -109,6 +109,7 @@ static const char *next_cut(struct scan *scan)
         [.:] "access$" @from [0-9]{3,6} / (symbol_end | "(")                { return from; }
         ("CGLIB" | "ByGuice") @from "$$" hex+ / word_end                    { return from; }
         ("$HibernateProxy" | "$ByteBuddy" | "$MockitoMock") @from "$" [A-Za-z0-9]+ { return from; }
+        "-" hex{8} ("-" hex{4}){3} "-" hex{12} / "-lib"                     { return start; }
         [0-9]{14,} / ".so"                                                  { return start; }
 
         // Digits are passed in one step, or a long run of them would take quadratic time.

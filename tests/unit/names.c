@@ -82,6 +82,9 @@ static void rust(void **state)
     gives("_RNvCs1234abcDEF_4shop3run", "shop::run");
     gives("shop[3c1c0a9e5f7b2d41]::run", "shop::run");
     gives("_RNCNvCs1234abcDEF_4shop3runs_0B3_", "shop::run::{closure#1}");
+    gives("_RNvCs1FGabcdDG123_4shop11CFGBuildFZx", "shop::CFGBuildFZx");
+    gives("_RINvC1a1fFG_RL0_hEuE", "a::f::<for<'a> fn(&'a u8)>");
+    stays("_RNvMINvC1a1bFGZZZZZZZZZZ_EuEu1f"); /* binds 62^10 lifetimes */
     stays("shop::hash");
 }
 
@@ -102,6 +105,8 @@ static void jvm(void **state)
     gives("a.B.access$100", "a.B.access$");
     gives("a.B$$EnhancerBySpringCGLIB$$1a2b3c4d.save", "a.B$$EnhancerBySpringCGLIB.save");
     gives("libzstd-jni-8261937465019283746.so.compress", "libzstd-jni-.so.compress");
+    gives("snappy-1.1.8-d1f9bd24-4cc8-4571-b71c-1698b83f1af1-libsnappyjava.so",
+          "snappy-1.1.8-libsnappyjava.so");
     gives("[main tid=4711]", "[main]");
     stays("a.B.lambda$main$0");
     stays("a.B$1.run");
