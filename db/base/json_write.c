@@ -41,6 +41,24 @@ void pdb_put_json_string(struct pdb_buf *buf, struct pdb_str text)
     pdb_buf_char(buf, '"');
 }
 
+/* Writes the last `count` digits of `*value` before `at`, and takes them off it. Two at a time,
+ * since each division waits for the one before. */
+static char *put_digits(char *at, uint64_t *value, int count)
+{
+    uint64_t left = *value;
+    for (; count >= 2; count -= 2, left /= 100) {
+        uint8_t pair = (uint8_t)(left % 100);
+        *--at = (char)('0' + pair % 10);
+        *--at = (char)('0' + pair / 10);
+    }
+    if (count) {
+        *--at = (char)('0' + left % 10);
+        left /= 10;
+    }
+    *value = left;
+    return at;
+}
+
 /* Appends magnitude / 10^decimals, where `decimals` leaves room in NUMBER_ROOM. */
 static void put_decimal(struct pdb_buf *buf, bool negative, uint64_t magnitude, int decimals)
 {
@@ -48,13 +66,13 @@ static void put_decimal(struct pdb_buf *buf, bool negative, uint64_t magnitude, 
     char *end = text + sizeof text, *at = end;
     for (; decimals && magnitude % 10 == 0; decimals--)
         magnitude /= 10;
-    for (int i = 0; i < decimals; i++, magnitude /= 10)
-        *--at = (char)('0' + magnitude % 10);
-    if (decimals)
+    if (decimals) {
+        at = put_digits(at, &magnitude, decimals);
         *--at = '.';
-    do
-        *--at = (char)('0' + magnitude % 10);
-    while (magnitude /= 10);
+    }
+    while (magnitude >= 100)
+        at = put_digits(at, &magnitude, 2);
+    at = put_digits(at, &magnitude, magnitude >= 10 ? 2 : 1);
     if (negative)
         *--at = '-';
     pdb_buf_add(buf, at, (size_t)(end - at));
