@@ -1,0 +1,90 @@
+// Times the exported page on a diff of 16,384 nodes: `make bench-web`.
+// Each time runs from an event to the last pixel of what it draws.
+
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { Database, launch } from "../../tests/browser/support.js";
+
+const NODES = 16384;
+const FUNCTIONS = 3000;
+const ROUNDS = 60;
+
+function generator(seed) {
+  return () => (seed = (Math.imul(seed, 1103515245) + 12345) >>> 0) / 2 ** 32;
+}
+
+/** Both sides' folded stacks, over a random tree that is somewhat larger than what is drawn. */
+function sides() {
+  const random = generator(1);
+  const paths = ["main"];
+  while (paths.length < 1.1 * NODES) {
+    const parent = paths[Math.floor(paths.length * random() ** 0.35)];
+    const number = Math.floor(FUNCTIONS * random());
+    paths.push(`${parent};example.com/app/pkg${number % 40}.function${number}`);
+  }
+  const costs = paths.map(() => 20 + 400 * random() ** 4);
+  return [0, 1].map(() =>
+    paths.map((path, i) => `${path} ${Math.round(costs[i] * (0.7 + 0.6 * random()))}\n`).join(""),
+  );
+}
+
+/** Runs in the page: one action, then its painting, which reading a pixel forces. */
+function act([action, round]) {
+  const graph = document.querySelector(".flame");
+  const { left, top, width } = graph.getBoundingClientRect();
+  const place = {
+    clientX: left + (((round * 37) % 100) / 100) * width,
+    clientY: top + 30 + 20 * (round % 8),
+  };
+  const search = document.querySelector("input[type=search]");
+  const start = performance.now();
+  if (action === "draw") graph.dispatchEvent(new Event("scroll"));
+  if (action === "hover") graph.dispatchEvent(new PointerEvent("pointermove", place));
+  if (action === "zoom" && round % 2 === 0) graph.dispatchEvent(new MouseEvent("click", place));
+  if (action === "zoom" && round % 2 === 1)
+    graph.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape" }));
+  if (action === "search") {
+    search.value = round % 2 ? "" : `pkg${round % 40}.`;
+    search.dispatchEvent(new Event("input"));
+  }
+  for (const canvas of graph.querySelectorAll("canvas"))
+    canvas.getContext("2d").getImageData(0, 0, 1, 1);
+  return performance.now() - start;
+}
+
+async function measure(page, action) {
+  const times = [];
+  for (let round = 0; round < ROUNDS; round++)
+    times.push(await page.evaluate(act, [action, round]));
+  times.sort((a, b) => a - b);
+  const at = (part) => Number(times[Math.floor(part * ROUNDS)].toFixed(1));
+  return { "median ms": at(0.5), "p95 ms": at(0.95) };
+}
+
+const database = new Database();
+const browser = await launch();
+try {
+  sides().forEach((stacks, side) => writeFileSync(join(database.folder, `${side}.folded`), stacks));
+  database.run(["diff", "0.folded", "1.folded", "--colour-noise", "-o", "diff.html"]);
+  const page = await browser.newPage({
+    viewport: { width: 1920, height: 1080 },
+    deviceScaleFactor: 2,
+    reducedMotion: "reduce",
+  });
+  await page.goto(pathToFileURL(join(database.folder, "diff.html")).href);
+  const [nodes, loaded] = await page.evaluate(() => [
+    JSON.parse(document.getElementById("data").textContent).result.rows.length,
+    performance.getEntriesByType("navigation")[0].loadEventEnd,
+  ]);
+  console.log(
+    `${nodes} nodes at 1920x1080 and twice the density, without a GPU; loaded in ${Math.round(loaded)} ms`,
+  );
+  const results = {};
+  for (const action of ["draw", "hover", "zoom", "search"])
+    results[action] = await measure(page, action);
+  console.table(results);
+} finally {
+  await browser.close();
+  await database.close();
+}

@@ -1,0 +1,129 @@
+// The server's public API, which is all that the pages use.
+
+/** @import { Result } from "../../query/render/page/types.js" */
+
+/**
+ * @typedef {object} Completions `from` and `to` count bytes.
+ * @property {number} from
+ * @property {number} to
+ * @property {{text: string, label: string, kind: string, detail: string | null}[]} items
+ */
+
+const LONGEST_URL = 2000;
+const TOO_BUSY = 429;
+const RETRY_MILLISECONDS = [200, 600, 1500];
+
+export class ApiError extends Error {
+  /** The statement that failed. */
+  statement = "";
+
+  /** @param {{message: string, line?: number | null, column?: number | null}} error */
+  constructor({ message, line, column }) {
+    super(message);
+    this.line = line;
+    this.column = column;
+  }
+}
+
+/**
+ * Relative to this page, so any path prefix works; and without the page's credentials, which
+ * fetch refuses in a URL.
+ * @param {string} path @param {Record<string, string> | string[][]} parameters
+ */
+export function urlOf(path, parameters = {}) {
+  const url = new URL(path, location.origin + location.pathname);
+  url.search = new URLSearchParams(parameters).toString();
+  return url.href;
+}
+
+/** @param {string} url @param {RequestInit} options */
+async function request(url, options) {
+  const send = () =>
+    fetch(url, options).catch((error) => {
+      if (options.signal?.aborted) throw error;
+      throw new ApiError({ message: "The server did not answer. Is profdb serve still running?" });
+    });
+  let response = await send();
+  for (const delay of RETRY_MILLISECONDS) {
+    if (response.status !== TOO_BUSY) break;
+    await new Promise((resolve) => setTimeout(resolve, delay));
+    response = await send();
+  }
+  if (response.ok) return response;
+  // A proxy's refusal is not our JSON.
+  const body = await response.json().catch(() => null);
+  const message = `The server answered ${response.status} ${response.statusText}`;
+  throw new ApiError(body?.error?.message ? body.error : { message });
+}
+
+/**
+ * @param {string} statement @param {Record<string, string>} options Such as `format`.
+ * @param {AbortSignal} [signal]
+ */
+export async function queryAs(statement, options, signal) {
+  const url = urlOf("api/query", { q: statement, ...options });
+  try {
+    if (url.length <= LONGEST_URL) return await request(url, { signal });
+    return await request(urlOf("api/query", options), {
+      method: "POST",
+      body: statement,
+      signal,
+    });
+  } catch (error) {
+    if (error instanceof ApiError) error.statement = statement;
+    throw error;
+  }
+}
+
+/** The last statement's result. @param {string} statement @param {AbortSignal} [signal] @returns {Promise<Result>} */
+export async function query(statement, signal) {
+  const lines = (await (await queryAs(statement, { format: "json" }, signal)).text()).trimEnd();
+
+  return JSON.parse(lines.slice(lines.lastIndexOf("\n") + 1));
+}
+
+/** @param {string} text @param {number} at In bytes. @param {AbortSignal} signal @returns {Promise<Completions>} */
+export async function complete(text, at, signal) {
+  return (await request(urlOf("api/complete", { q: text, at: String(at) }), { signal })).json();
+}
+
+/** @param {Blob} file @param {Record<string, string>} labels @returns {Promise<{id: string}>} */
+export async function ingest(file, labels) {
+  const parameters = Object.entries(labels).map(([name, value]) => ["label", `${name}=${value}`]);
+  const headers = { "Content-Type": "application/octet-stream" };
+  const url = urlOf("api/ingest", parameters);
+  return (await request(url, { method: "POST", body: file, headers })).json();
+}
+
+/** One piece of a page that loads. Starting again drops what was under way, so that a slow answer
+ * never overwrites a newer one. */
+export class Latest {
+  #controller = new AbortController();
+  /** @type {string | null} */
+  #key = null;
+
+  /**
+   * Does nothing if `key` is what was last loaded.
+   * @template T
+   * @param {string} key @param {(signal: AbortSignal) => Promise<T>} load
+   * @param {(value: T) => void} show @param {(error: unknown) => void} fail
+   */
+  async run(key, load, show, fail) {
+    if (key === this.#key) return;
+    this.cancel();
+    this.#key = key;
+    const { signal } = this.#controller;
+    try {
+      const value = await load(signal);
+      if (!signal.aborted) show(value);
+    } catch (error) {
+      if (!signal.aborted) fail(error);
+    }
+  }
+
+  cancel() {
+    this.#controller.abort();
+    this.#controller = new AbortController();
+    this.#key = null;
+  }
+}

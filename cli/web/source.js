@@ -1,0 +1,207 @@
+// What the viewer needs from the server: the tree and table, a function's details, trimmed frames.
+
+import { button, note } from "../../query/render/page/controls.js";
+import { detailTable } from "../../query/render/page/details.js";
+import { h } from "../../query/render/page/dom.js";
+import { isDiff, isTested, partOf, setOf, sidesOf } from "../../query/render/page/results.js";
+import { CallTree } from "../../query/render/page/tree.js";
+import { percentText } from "../../query/render/page/units.js";
+import { query } from "./api.js";
+import { Chart, plotOf } from "./chart.js";
+import { argumentOf, exactly, isView, keywordOf, piped, quote } from "./language.js";
+
+/** @import { Details } from "../../query/render/page/details.js" */
+/** @import { UrlState } from "../../query/render/page/state.js" */
+/** @import { Result, Row } from "../../query/render/page/types.js" */
+/** @import { Source } from "../../query/render/page/viewer.js" */
+
+/**
+ * @typedef {object} Question
+ * @property {string[]} selectors One, or a diff's two.
+ * @property {string[]} stages
+ */
+
+/**
+ * @typedef {object} Answer
+ * @property {Question} question With its times resolved, so that follow-ups see the same profiles.
+ * @property {Result} result A tree, unless the stages end in a view that has no graph.
+ * @property {Result} table
+ * @property {boolean} inverted
+ * @property {boolean} byTotal
+ */
+
+export const MOST_FUNCTIONS = 20000;
+const TREE_NODES = 16384;
+const MOST_TREE_NODES = 16 * TREE_NODES;
+// The innermost frames of a path say most about where it is.
+const MOST_FOCUSES = 12;
+
+/** @param {string[]} selectors */
+export const sourceText = (selectors) =>
+  selectors.length > 1 ? `diff ${selectors.join(" vs ")}` : selectors[0];
+
+/** @param {Question} question @param {...string} more */
+export const statementOf = ({ selectors, stages }, ...more) =>
+  piped([sourceText(selectors), ...stages, ...more]);
+
+/** @param {Question} question @param {(stage: string) => boolean} unwanted @returns {Question} */
+export const without = (question, unwanted) => ({
+  ...question,
+  stages: question.stages.filter((stage) => !unwanted(stage)),
+});
+
+/**
+ * @param {Question} asked @param {{inverted: boolean, byTotal: boolean}} options
+ * @param {AbortSignal} signal @returns {Promise<Answer>}
+ */
+export async function answer(asked, { inverted, byTotal }, signal) {
+  const view = asked.stages.find(isView) ?? "tree";
+  const graphed = ["tree", "top"].includes(keywordOf(view));
+  const bare = without(asked, isView);
+  byTotal ||= /^top\b.*\btotal$/.test(view);
+  const statements = graphed
+    ? [
+        statementOf(
+          unfiltered(bare),
+          inverted ? "invert" : "",
+          keywordOf(view) === "tree" ? view : "tree",
+        ),
+        statementOf(bare, `top ${MOST_FUNCTIONS}${byTotal ? " by total" : ""}`),
+      ]
+    : [statementOf(asked)];
+  const [result, table = result] = await Promise.all(statements.map((text) => query(text, signal)));
+  const selectors = sidesOf(result).map((side) => setOf(result, side).selector);
+  return { question: { ...asked, selectors }, result, table, inverted, byTotal };
+}
+
+/** `only` is for the function table. @param {Question} question */
+const unfiltered = (question) =>
+  without(question, (stage) => isView(stage) || keywordOf(stage) === "only");
+
+/**
+ * @param {Answer} answer @param {Result} result The part of it that is shown.
+ * @param {UrlState} state @param {(stage: string) => void} addStage @returns {Source}
+ */
+export function sourceOf(
+  { question, table: wholeTable, inverted, byTotal },
+  result,
+  state,
+  addStage,
+) {
+  const part = state.get("part");
+  const table = partOf(wholeTable, part);
+  const functions = new Map(table.rows.map((row) => [row.name, row]));
+  /** @param {...string} stages */
+  const ask = async (...stages) =>
+    partOf(await query(statementOf(unfiltered(question), ...stages)), part);
+  const byFunction = ["", "function"].includes(argumentOf(question.stages, "frames"));
+  return {
+    subject: {
+      result,
+      tree: new CallTree(result.rows),
+      functions,
+      byTotal,
+      tested: isTested(result),
+    },
+    table,
+    canCompareTotals: true,
+    details: (name) =>
+      detailsOf(
+        name,
+        ask,
+        (row) => functions.has(row.name) && state.set({ function: row.name }),
+        addStage,
+      ),
+    refine: refiner((...stages) => ask(inverted ? "invert" : "", ...stages), byFunction),
+  };
+}
+
+/** @typedef {(...stages: string[]) => Promise<Result>} Ask */
+
+/**
+ * Every sample under a node has all the frames of its path. So focusing on those leaves that
+ * subtree's values exact, and spends the limit on nodes there.
+ * @param {Ask} ask @param {boolean} canFocus @returns {Source["refine"]}
+ */
+function refiner(ask, canFocus) {
+  /** @type {Map<string, number>} The limit last asked for, by address. */
+  const limits = new Map();
+  return (tree, node, again) => {
+    const address = tree.address(node);
+    const names = canFocus
+      ? tree
+          .path(node)
+          .slice(1)
+          .map((step) => tree.rows[step].name)
+      : [];
+    const last = limits.get(address) ?? (names.length ? 0 : TREE_NODES);
+    if (last && (!again || last >= MOST_TREE_NODES)) return null;
+    const limit = last ? 4 * last : TREE_NODES;
+    limits.set(address, limit);
+    const focuses = [...new Set(names)]
+      .slice(-MOST_FOCUSES)
+      .map((name) => `focus ${exactly(name)}`);
+    return ask(...focuses, `tree ${limit}`).then(({ rows }) =>
+      rows.length ? new CallTree(rows) : tree,
+    );
+  };
+}
+
+/**
+ * @param {string} name @param {Ask} ask @param {(row: Row) => void} choose
+ * @param {(stage: string) => void} addStage @returns {Details}
+ */
+function detailsOf(name, ask, choose, addStage) {
+  const pattern = exactly(name);
+  /** @param {string} title @param {Parameters<typeof detailTable>[3]} options @returns {Details["sections"][0]} */
+  const listed = (title, options) => [
+    title,
+    ask(`${title.toLowerCase()} ${pattern}`).then((result) =>
+      detailTable(result, title, result.rows, options),
+    ),
+  ];
+  /** @param {Row} row */
+  const place = ({ file, line }) =>
+    file || line ? `${file ?? ""}:${line ?? "?"}` : "(no line recorded)";
+  /** @param {string} text @param {string} title */
+  const action = (text, title) =>
+    button(text, () => addStage(`${text.toLowerCase()} ${quote(name)}`), { title, kind: "small" });
+  return {
+    sections: [
+      listed("Callers", { choose }),
+      listed("Callees", { choose }),
+      listed("Lines", { textOf: place }),
+      ["Share over time", ask(`focus ${pattern}`, "series").then(shareCharts)],
+    ],
+    actions: [
+      action("Focus", "Keep only the samples that have this function"),
+      action("Ignore", "Drop the samples that have this function"),
+      action("Hide", "Remove this function's frames, and keep their cost"),
+    ],
+  };
+}
+
+/** One chart for each side, on one scale. @param {Result} series */
+function shareCharts(series) {
+  const highest = series.rows.reduce((most, row) => Math.max(most, row.percent ?? 0), 0);
+  if (!highest) return note("None.");
+  const sides = isDiff(series) ? ["baseline", "new"] : [undefined];
+  const charts = sides.map((side, i) => {
+    const plot = plotOf(
+      { ...series, rows: series.rows.filter((row) => row.side === side) },
+      "percent",
+      percentText,
+    );
+    const chart = new Chart(`Share of ${side ?? "the set"} over time`).show(
+      plot && { ...plot, highest },
+      "No profiles",
+    );
+    return h(
+      "div",
+      { class: side && `side-${i}` },
+      side && h("span", { class: "side-tag" }, "AB"[i]),
+      chart.element,
+    );
+  });
+  return h("div", { class: "share-charts" }, charts);
+}

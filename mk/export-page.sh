@@ -1,0 +1,26 @@
+#!/bin/sh
+# export-page.sh FOLDER: writes the exported HTML file up to the place where its data goes.
+# Its security policy lets nothing run but this script, and nothing be fetched.
+set -eu
+
+script=$(awk -f mk/bundle.awk "$1/export.js")
+style=$(cat "$1"/page.css "$1"/report.css)
+
+digest() {
+    printf %s "$1" | sha256sum | cut -c1-64 | tr a-f A-F | basenc --base16 -d | base64
+}
+
+cat <<END
+<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; \
+script-src 'sha256-$(digest "$script")'; style-src 'sha256-$(digest "$style")'; img-src data:">
+<title>profdb</title>
+<link rel="icon" href="data:,">
+<style>$style</style>
+<script type="module">$script</script>
+<body>
+<noscript>This report needs JavaScript. The SVG and Markdown formats do not.</noscript>
+END

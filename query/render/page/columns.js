@@ -1,0 +1,175 @@
+// The columns in which each kind of result is shown.
+
+import { isReal } from "./colour.js";
+import { h, printable } from "./dom.js";
+import { SIDE_NAMES, SIDES, isDiff, selfOf, shareOf, totalOf } from "./results.js";
+import {
+  NOTHING,
+  amountText,
+  deltaText,
+  numberText,
+  percentText,
+  pointsText,
+  qText,
+  relativeText,
+  timeText,
+} from "./units.js";
+
+/** @import { Column } from "./table.js" */
+/** @import { Result, Row, Side } from "./types.js" */
+
+/** @type {Record<string, string>} */
+const CHANGE_MARKS = { grew: "▲", new: "+", moved: "↔", gone: "−", shrank: "▼" };
+
+/** @param {Row} row @param {string} [figure] */
+export function changeBadge(row, figure = "") {
+  if (!isReal(row)) {
+    const text = row.q == null ? "" : "no clear change";
+    return text && h("span", { class: "change none" }, text);
+  }
+  const text = `${CHANGE_MARKS[row.change]} ${row.change} ${figure}`.trim();
+  return h("span", { class: `change ${row.change}` }, text);
+}
+
+/** @param {Row} row @param {string} unit */
+export const intervalText = (row, unit) =>
+  `${deltaText(row.low, unit)} to ${deltaText(row.high, unit)}`;
+
+/** Where room is short, the start of a name is what goes. @param {string} name */
+const nameCell = (name) => h("span", { title: printable(name) }, h("bdi", {}, name));
+
+/** @param {string} title @param {(row: Row) => string} textOf @returns {Column} */
+export const nameColumn = (title, textOf = (row) => row.name) => ({
+  key: "name",
+  title,
+  kind: "name",
+  cell: (row) => nameCell(textOf(row)),
+});
+
+/**
+ * Each side's share, and the difference.
+ * @param {Result} result @param {(row: Row, side: Side) => number} costOf @param {string[]} titles
+ * @returns {Column[]}
+ */
+export function shareColumns(result, costOf, titles) {
+  /** @param {Row} row @param {Side} side */
+  const share = (row, side) => shareOf(result, side, costOf(row, side));
+  /** @param {Row} row */
+  const points = (row) => share(row, 1) - share(row, 0);
+  /** @type {Column[]} */
+  const sides = SIDES.map((side) => ({
+    key: side ? "new" : "baseline",
+    title: titles[side],
+    value: (row) => share(row, side),
+    cell: (row) => {
+      const cost = costOf(row, side);
+      const title = amountText(cost, result.unit);
+      return h("span", { title }, cost ? percentText(share(row, side)) : NOTHING);
+    },
+  }));
+  const help = "The difference of the two shares, in percentage points";
+  return [
+    ...sides,
+    { key: "points", title: "Δ pts", help, value: points, cell: (row) => pointsText(points(row)) },
+  ];
+}
+
+/**
+ * An amount and its share, in one set.
+ * @param {Result} result @param {(row: Row, side: Side) => number} costOf @param {string} title
+ * @returns {Column[]}
+ */
+export function costColumns(result, costOf, title) {
+  /** @param {Row} row */
+  const value = (row) => costOf(row, 0);
+  /** @param {Row} row */
+  const meter = (row) => {
+    const share = shareOf(result, 0, value(row));
+    const element = h("span", { class: "meter" }, percentText(share));
+    element.style.setProperty("--share", `${Math.min(100, Math.abs(share))}%`);
+    return element;
+  };
+  const key = title.toLowerCase();
+  return [
+    { key, title, value, cell: (row) => amountText(value(row), result.unit) },
+    { key: `${key}_percent`, title: `${title} %`, value, cell: meter },
+  ];
+}
+
+/** @param {Result} result @param {boolean} byTotal @returns {Column[]} */
+export function functionColumns(result, byTotal) {
+  const name = nameColumn("Function");
+  if (!isDiff(result)) {
+    return [name, ...costColumns(result, selfOf, "Self"), ...costColumns(result, totalOf, "Total")];
+  }
+  const titles = SIDE_NAMES.map((side) => `${side} %`);
+  return [
+    name,
+    ...shareColumns(result, byTotal ? totalOf : selfOf, titles),
+    intervalColumn(result),
+    changeColumn(),
+  ];
+}
+
+/** @param {Result} result @returns {Column} */
+const intervalColumn = ({ unit }) => ({
+  key: "delta",
+  title: "95% interval",
+  help: "Of the change in cost, after scaling",
+  cell: (row) => {
+    const change = deltaText(row.delta ?? 0, unit);
+    if (row.q == null)
+      return h("span", { class: "faint", title: `${change}, not tested` }, NOTHING);
+    const title = `${change}, ${qText(row.q)}`;
+    return h("span", { class: isReal(row) ? "" : "faint", title }, intervalText(row, unit));
+  },
+});
+
+/** @returns {Column} */
+const changeColumn = () => ({
+  key: "change",
+  title: "Change",
+  kind: "text",
+  value: (row) => (isReal(row) ? Object.keys(CHANGE_MARKS).indexOf(row.change) : null),
+  cell: (row) => {
+    if (!isReal(row))
+      return h("span", { class: "faint", title: "Within noise, or under the floor" }, "none");
+    const sized = (row.change === "grew" || row.change === "shrank") && row.relative != null;
+    return changeBadge(row, sized ? relativeText(row.relative).slice(1) : "");
+  },
+});
+
+/** How to show a field of any view, by its name. @param {string} key @param {any} value @param {string} unit */
+function fieldText(key, value, unit) {
+  if (value === null) return NOTHING;
+  if (typeof value === "object") return labelsText(value);
+  if (typeof value !== "number")
+    return key === "time" && /^\d{4}-.*Z$/.test(value) ? timeText(value) : String(value);
+  if (/(self|total|^value)$/.test(key)) return amountText(value, unit);
+  if (/^(delta|low|high)$/.test(key)) return deltaText(value, unit);
+  if (key.endsWith("percent")) return percentText(value);
+  if (key === "delta_points") return pointsText(value);
+  if (key === "relative") return relativeText(value);
+  if (key === "duration") return amountText(value, "nanoseconds");
+  if (key === "q") return value < 0.001 ? "<0.001" : value.toPrecision(2);
+  return key === "line" ? String(value) : numberText(value);
+}
+
+/** @param {Record<string, string>} labels */
+export const labelsText = (labels) =>
+  Object.entries(labels)
+    .map(([name, value]) => `${name}=${value}`)
+    .join("  ");
+
+/** Every field of any view, under its own name. @param {Result} result @returns {Column[]} */
+export function plainColumns({ rows, unit }) {
+  return Object.keys(rows[0] ?? {}).map((key) => {
+    const numeric = rows.every((row) => row[key] === null || typeof row[key] === "number");
+    return {
+      key,
+      title: key === "time" ? "time (UTC)" : key,
+      kind: numeric ? undefined : "text",
+      cell: (row) => (key === "change" && changeBadge(row)) || fieldText(key, row[key], unit),
+    };
+  });
+}

@@ -1,0 +1,215 @@
+// Puts a flame graph's frames on a canvas. Only what can be seen costs anything.
+
+import { printable } from "./dom.js";
+
+/** @import { Paint } from "./colour.js" */
+/** @import { CallTree, Layout } from "./tree.js" */
+
+/**
+ * What to draw.
+ * @typedef {object} Scene
+ * @property {CallTree} tree
+ * @property {Layout} layout
+ * @property {(node: number) => Paint} paint
+ * @property {number} zoom The node that fills the width.
+ * @property {number[] | null} matches In pre-order. With any list, other frames are dimmed.
+ */
+
+/**
+ * The part of the graph on screen: `from` and `span` in the layout's units, the rest in CSS pixels.
+ * @typedef {{from: number, span: number, top: number, width: number, height: number}} Viewport
+ */
+
+export const ROW_HEIGHT = 20;
+// Narrower frames are drawn as one bar with their neighbours, and their callees not at all.
+export const NARROWEST = 0.5;
+
+const NARROWEST_LABELLED = 26;
+const PADDING = 5;
+const DIMMED = 0.25;
+
+/** A frame's box, cut to the viewport. @param {Scene} scene @param {Viewport} view @param {number} node */
+export function boxOf({ tree, layout }, view, node) {
+  const scale = view.width / view.span;
+  const start = (layout.offset[node] - view.from) * scale;
+  const x = Math.max(0, start);
+  const width = Math.min(view.width, start + layout.width[node] * scale) - x;
+  return { x, y: tree.depth[node] * ROW_HEIGHT - view.top, width };
+}
+
+/** The end of a name says most, so a package's path goes first. @param {string} name */
+const withoutPackagePath = (name) => name.replace(/^[\w.~@/-]+\/(?=[^/]*[.:])/, "");
+
+export class Painter {
+  #context;
+  /** @type {Map<string, number>} */
+  #letterWidths = new Map();
+  /** @type {(CanvasPattern | null)[]} */
+  #stripes = [];
+
+  /** @param {HTMLCanvasElement} canvas */
+  constructor(canvas) {
+    this.#context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  }
+
+  /** Clears the canvas, and gives it a pixel for each of the screen's. @param {Viewport} view */
+  #begin(view) {
+    const context = this.#context;
+    const { canvas } = context;
+    const [width, height] = [view.width, view.height].map((n) => Math.round(n * devicePixelRatio));
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.clearRect(0, 0, view.width, view.height);
+    return getComputedStyle(canvas);
+  }
+
+  /** @param {Scene} scene @param {Viewport} view */
+  frames(scene, view) {
+    const style = this.#begin(view);
+    const context = this.#context;
+    context.font = `12px ${style.fontFamily}`;
+    context.textBaseline = "middle";
+    const { tree, matches } = scene;
+    const matched = matches && new Set(matches);
+    const dust = new Dust(context, style.color);
+
+    for (let node = 0; node < tree.size;) {
+      const { x, y, width } = boxOf(scene, view, node);
+      if (width < NARROWEST || y > view.height) {
+        if (width > 0 && y <= view.height) dust.add(x, y, width);
+        node = tree.end[node];
+        continue;
+      }
+      if (y > -ROW_HEIGHT) {
+        const above = tree.depth[node] < tree.depth[scene.zoom];
+        context.globalAlpha = matched && !matched.has(node) ? DIMMED : above ? 0.6 : 1;
+        this.#frame(tree.rows[node].name, scene.paint(node), x, y, width);
+      }
+      node++;
+    }
+    dust.finish();
+    context.globalAlpha = 1;
+  }
+
+  /**
+   * Rings some frames, however narrow they are.
+   * @param {Scene} scene @param {Viewport} view @param {[nodes: number[], colour: string][]} rings
+   *   Each colour is the name of a CSS variable.
+   */
+  outlines(scene, view, rings) {
+    const style = this.#begin(view);
+    const context = this.#context;
+    for (const [nodes, colour] of rings) {
+      context.fillStyle = context.strokeStyle = style.getPropertyValue(colour);
+      context.lineWidth = 2;
+      for (const node of nodes) {
+        const { x, y, width } = boxOf(scene, view, node);
+        if (width <= 1e-6 || y < -ROW_HEIGHT || y > view.height) continue;
+        if (width < 5) context.fillRect(x, y, Math.max(1.5, width - 1), ROW_HEIGHT - 1);
+        else context.strokeRect(Math.round(x) + 1, y + 1, Math.round(width) - 3, ROW_HEIGHT - 3);
+      }
+    }
+  }
+
+  /** @param {string} name @param {Paint} paint @param {number} x @param {number} y @param {number} width */
+  #frame(name, paint, x, y, width) {
+    const context = this.#context;
+    const left = snap(x);
+    const drawn = Math.max(snap(x + width) - left - (width > 3 ? 1 : 0), 1 / devicePixelRatio);
+    context.fillStyle = paint.fill;
+    context.fillRect(left, y, drawn, ROW_HEIGHT - 1);
+    if (paint.stripes !== undefined && width > 3) {
+      context.fillStyle = (this.#stripes[paint.stripes] ??= stripes(context, paint.stripes)) ?? "";
+      context.fillRect(left, y, drawn, ROW_HEIGHT - 1);
+    }
+    if (width < NARROWEST_LABELLED) return;
+    context.fillStyle = paint.ink;
+    const label = this.#label(printable(name), paint, drawn - 2 * PADDING + 2);
+    context.fillText(label, left + PADDING, y + ROW_HEIGHT / 2);
+  }
+
+  /** The fullest label that fits. @param {string} name @param {Paint} paint @param {number} room */
+  #label(name, { mark, figure }, room) {
+    const before = mark ? `${mark} ` : "";
+    const after = figure ? `  ${figure}` : "";
+    const short = before + withoutPackagePath(name);
+    for (const label of [before + name + after, short + after, short]) {
+      if (this.#fitting(label, room) === label.length) return label;
+    }
+    return `${short.slice(0, this.#fitting(short, room - this.#letterWidth("…")))}…`;
+  }
+
+  /** How much of `text` fits. @param {string} text @param {number} room */
+  #fitting(text, room) {
+    let length = 0;
+    for (const letter of text) {
+      room -= this.#letterWidth(letter);
+      if (room < 0) break;
+      length += letter.length;
+    }
+    return length;
+  }
+
+  /** Adding up letters is much faster than measuring each label. @param {string} letter */
+  #letterWidth(letter) {
+    const width = this.#letterWidths.get(letter) ?? this.#context.measureText(letter).width;
+    this.#letterWidths.set(letter, width);
+    return width;
+  }
+}
+
+/** Joins runs of frames that are too narrow to draw, so that they do not pass for self cost. */
+class Dust {
+  /** @type {Map<number, {from: number, to: number}>} By row. */
+  #runs = new Map();
+
+  /** @param {CanvasRenderingContext2D} context @param {string} colour */
+  constructor(context, colour) {
+    this.context = context;
+    this.colour = colour;
+  }
+
+  /** @param {number} x @param {number} y @param {number} width */
+  add(x, y, width) {
+    const run = this.#runs.get(y);
+    if (run && x - run.to < NARROWEST) {
+      run.to = x + width;
+      return;
+    }
+    if (run) this.#draw(run, y);
+    this.#runs.set(y, { from: x, to: x + width });
+  }
+
+  finish() {
+    this.#runs.forEach((run, y) => this.#draw(run, y));
+  }
+
+  /** @param {{from: number, to: number}} run @param {number} y */
+  #draw({ from, to }, y) {
+    if (to - from < NARROWEST) return;
+    this.context.globalAlpha = 0.15;
+    this.context.fillStyle = this.colour;
+    this.context.fillRect(from, y, to - from, ROW_HEIGHT - 1);
+  }
+}
+
+/** To the nearest of the screen's pixels. @param {number} x */
+const snap = (x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
+
+/** They lean one way for each side. @param {CanvasRenderingContext2D} context @param {number} side */
+function stripes(context, side) {
+  const size = 16;
+  const tile = new OffscreenCanvas(size, size);
+  const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext("2d"));
+  pen.strokeStyle = "rgb(255 255 255 / 0.22)";
+  pen.lineWidth = 4;
+  for (const shift of [-size, 0, size]) {
+    pen.moveTo(shift - size, side ? 2 * size : -size);
+    pen.lineTo(shift + 2 * size, side ? -size : 2 * size);
+  }
+  pen.stroke();
+  const pattern = context.createPattern(tile, "repeat");
+  pattern?.setTransform(new DOMMatrix().scale(0.5));
+  return pattern;
+}

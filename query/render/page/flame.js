@@ -1,0 +1,243 @@
+// A flame graph that answers to pointer and keyboard. It keeps no state worth linking to: it
+// reports what was asked for, and its owner shows it the next scene.
+
+import { h } from "./dom.js";
+import { NARROWEST, Painter, ROW_HEIGHT, boxOf } from "./flame-paint.js";
+import { NO_NODE, ROOT } from "./tree.js";
+
+/** @import { Scene, Viewport } from "./flame-paint.js" */
+
+/**
+ * @typedef {object} FlameListener
+ * @property {(node: number, x: number, y: number) => void} point At a place in the window; NO_NODE
+ *   when nothing is pointed at.
+ * @property {(node: number) => void} zoom
+ * @property {(node: number) => void} choose
+ */
+
+const ZOOM_MILLISECONDS = 160;
+const KEYS_HELP = "Arrow keys move, Enter zooms, Escape zooms out, Space shows details.";
+
+export class FlameGraph {
+  /** @type {Scene | null} */
+  #scene = null;
+  #range = { from: 0, span: 1 };
+  #animation = 0;
+  #pointed = NO_NODE;
+  /** @type {number[]} */
+  #linked = [];
+  #listener;
+
+  // The canvases cover only the part that is scrolled into view, so depth costs nothing. Outlines
+  // have their own, so that hovering redraws no frames.
+  #frames = h("canvas");
+  #outlines = h("canvas");
+  #framePainter = new Painter(this.#frames);
+  #outlinePainter = new Painter(this.#outlines);
+  #window = h("div", { class: "flame-window" }, this.#frames, this.#outlines);
+  #extent = h("div", {}, this.#window);
+
+  /** @param {string} label @param {FlameListener} listener */
+  constructor(label, listener) {
+    this.#listener = listener;
+    this.element = h(
+      "div",
+      {
+        class: "flame",
+        tabindex: 0,
+        role: "application",
+        "aria-label": label,
+        "aria-description": KEYS_HELP,
+        onpointermove: (event) => this.#point(this.#nodeAt(event), event.clientX, event.clientY),
+        onpointerleave: () => this.#point(NO_NODE),
+        onblur: () => this.#point(NO_NODE),
+        onclick: (event) => this.#click(event),
+        onkeydown: (event) => this.#press(event),
+        onscroll: () => this.draw(),
+      },
+      this.#extent,
+    );
+    new ResizeObserver(() => requestAnimationFrame(() => this.#fit())).observe(this.element);
+    this.#watchDensity();
+  }
+
+  /** @param {Scene} scene */
+  show(scene) {
+    const before = this.#scene;
+    const sameLayout = before?.layout === scene.layout;
+    this.#scene = scene;
+    if (!sameLayout) {
+      this.#linked = [];
+      this.#point(NO_NODE);
+    }
+    const { offset, width } = scene.layout;
+    const range = { from: offset[scene.zoom], span: width[scene.zoom] || 1 };
+    const zoomed = sameLayout && before.zoom !== scene.zoom;
+    cancelAnimationFrame(this.#animation);
+    if (zoomed && !matchMedia("(prefers-reduced-motion)").matches) this.#glide(range);
+    else this.#range = range;
+    this.#fit();
+    if (before?.zoom !== scene.zoom) this.#scrollTo(scene.zoom, 2 * ROW_HEIGHT);
+  }
+
+  /** Outlines a function wherever it is. @param {string | null} name */
+  link(name) {
+    this.#linked = name === null ? [] : (this.#scene?.tree.nodesNamed(name) ?? []);
+    this.#drawOutlines();
+  }
+
+  /** Scrolls to the widest of some frames. @param {number[]} nodes */
+  reveal(nodes) {
+    const width = this.#scene?.layout.width;
+    if (!width || !nodes.length) return;
+    this.#scrollTo(nodes.reduce((best, node) => (width[node] > width[best] ? node : best)));
+  }
+
+  draw() {
+    if (!this.#scene || !this.element.clientWidth) return;
+    this.#framePainter.frames(this.#scene, this.#viewport());
+    this.#drawOutlines();
+  }
+
+  #drawOutlines() {
+    if (!this.#scene || !this.element.clientWidth) return;
+    this.#outlinePainter.outlines(this.#scene, this.#viewport(), [
+      [this.#scene.matches ?? [], "--match"],
+      [this.#linked, "--text"],
+      [this.#pointed === NO_NODE ? [] : [this.#pointed], "--text"],
+    ]);
+  }
+
+  /** @returns {Viewport} */
+  #viewport() {
+    const { scrollTop, clientWidth, clientHeight } = this.element;
+    return { ...this.#range, top: Math.round(scrollTop), width: clientWidth, height: clientHeight };
+  }
+
+  /** Makes the graph as tall as its deepest frame that is wide enough to see, and draws it. */
+  #fit() {
+    if (!this.#scene) return;
+    const { tree, layout, zoom } = this.#scene;
+    const narrowest = (NARROWEST * layout.width[zoom]) / (this.element.clientWidth || 1);
+    let deepest = tree.depth[zoom];
+    for (let node = zoom; node < tree.end[zoom]; node++) {
+      if (layout.width[node] >= narrowest) deepest = Math.max(deepest, tree.depth[node]);
+    }
+    this.#extent.style.height = `${(deepest + 2) * ROW_HEIGHT}px`;
+    this.#window.style.height = "0";
+    this.#window.style.height = `${this.element.clientHeight}px`;
+    this.draw();
+  }
+
+  /** Redraws when the window moves to a screen with another density. */
+  #watchDensity() {
+    const changed = () => {
+      this.draw();
+      this.#watchDensity();
+    };
+    const query = matchMedia(`(resolution: ${devicePixelRatio}dppx)`);
+    query.addEventListener("change", changed, { once: true });
+  }
+
+  /** @param {{from: number, span: number}} to */
+  #glide(to) {
+    const start = { ...this.#range, time: performance.now() };
+    const step = () => {
+      const left = Math.max(0, 1 - (performance.now() - start.time) / ZOOM_MILLISECONDS) ** 3;
+      this.#range = {
+        from: to.from + (start.from - to.from) * left,
+        span: to.span + (start.span - to.span) * left,
+      };
+      this.draw();
+      if (left > 0) this.#animation = requestAnimationFrame(step);
+    };
+    this.#animation = requestAnimationFrame(step);
+  }
+
+  /** @param {number} node @param {number} margin How much to show above it, if it is out of view. */
+  #scrollTo(node, margin = this.element.clientHeight / 2) {
+    const y = (this.#scene?.tree.depth[node] ?? 0) * ROW_HEIGHT;
+    const { scrollTop, clientHeight } = this.element;
+    const hidden = y < scrollTop || y + 2 * ROW_HEIGHT > scrollTop + clientHeight;
+    if (hidden) this.element.scrollTop = y - margin;
+  }
+
+  /** @param {MouseEvent} event */
+  #nodeAt(event) {
+    if (!this.#scene) return NO_NODE;
+    const { tree, layout } = this.#scene;
+    const view = this.#viewport();
+    const corner = this.element.getBoundingClientRect();
+    const x = event.clientX - corner.left;
+    const depth = Math.floor((event.clientY - corner.top + view.top) / ROW_HEIGHT);
+    if (x >= view.width) return NO_NODE;
+    const at = view.from + (x / view.width) * view.span;
+    for (let node = ROOT; node < tree.size && layout.offset[node] <= at;) {
+      if (at >= layout.offset[node] + layout.width[node]) node = tree.end[node];
+      else if (tree.depth[node] === depth) return node;
+      else node++;
+    }
+    return NO_NODE;
+  }
+
+  /** @param {number} node */
+  #point(node, x = 0, y = 0) {
+    if (node === NO_NODE && this.#pointed === NO_NODE) return;
+    if (node !== this.#pointed) {
+      this.#pointed = node;
+      this.element.classList.toggle("pointing", node !== NO_NODE);
+      this.#drawOutlines();
+    }
+    this.#listener.point(node, x, y);
+  }
+
+  /** @param {MouseEvent} event */
+  #click(event) {
+    const node = this.#nodeAt(event);
+    if (node === NO_NODE) return;
+    this.#point(NO_NODE);
+    if (event.shiftKey) this.#listener.choose(node);
+    else this.#listener.zoom(node);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #press(event) {
+    const scene = this.#scene;
+    if (!scene || event.altKey || event.ctrlKey || event.metaKey) return;
+    const node = this.#pointed === NO_NODE ? scene.zoom : this.#pointed;
+    if (event.key === "Enter") this.#listener.zoom(node);
+    else if (event.key === " ") this.#listener.choose(node);
+    else if (event.key === "Escape") this.#listener.zoom(ROOT);
+    else if (event.key.startsWith("Arrow")) this.#moveTo(scene, neighbour(scene, node, event.key));
+    else return;
+    event.preventDefault();
+  }
+
+  /** @param {Scene} scene @param {number} node */
+  #moveTo(scene, node) {
+    this.#scrollTo(node);
+    const { x, y, width } = boxOf(scene, this.#viewport(), node);
+    const corner = this.element.getBoundingClientRect();
+    this.#point(node, corner.left + x + Math.min(width / 2, 80), corner.top + y + ROW_HEIGHT / 2);
+  }
+}
+
+/**
+ * Where an arrow key leads: down to the widest callee, up to the caller, or along the row.
+ * @param {Scene} scene @param {number} node @param {string} key
+ */
+function neighbour({ tree, layout, zoom }, node, key) {
+  /** @param {number} other */
+  const shown = (other) =>
+    layout.width[other] > 0 && other < tree.end[zoom] && zoom < tree.end[other];
+  if (key === "ArrowUp") return Math.max(ROOT, tree.parent[node]);
+  if (key === "ArrowDown") {
+    const callees = tree.children(node).filter(shown);
+    return callees.sort((a, b) => layout.width[b] - layout.width[a])[0] ?? node;
+  }
+  const step = key === "ArrowLeft" ? -1 : 1;
+  for (let other = node + step; other > ROOT && other < tree.size; other += step) {
+    if (tree.depth[other] === tree.depth[node] && shown(other)) return other;
+  }
+  return node;
+}

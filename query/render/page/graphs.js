@@ -1,0 +1,159 @@
+// The graphs of a result, merged or side by side, with their legend and tooltip.
+
+import { legendOf, paintChange, paintName, paintPlain } from "./colour.js";
+import { fill, h } from "./dom.js";
+import { Pane } from "./pane.js";
+import { SIDE_NAMES, SIDES, factorOf, isDiff, onlySideOf } from "./results.js";
+import { Tooltip, describeFunction, describePath, sideTag } from "./tooltip.js";
+import { NO_NODE, ROOT } from "./tree.js";
+
+/** @import { Paint, Scheme } from "./colour.js" */
+/** @import { UrlState } from "./state.js" */
+/** @import { CallTree } from "./tree.js" */
+/** @import { Result, Row } from "./types.js" */
+
+/**
+ * @typedef {object} Subject
+ * @property {Result} result
+ * @property {CallTree} tree
+ * @property {Map<string, Row>} functions The rows of `top`, which trimming has not touched.
+ * @property {boolean} byTotal Whether those compare totals.
+ * @property {boolean} tested
+ */
+
+/** @type {Record<string, string>} */
+const WIDTH_TEXTS = {
+  "": "Width is the cost of both sides together.",
+  new: "Width is the comparison's cost, so paths that vanished are hidden.",
+  baseline: "Width is the baseline's cost, so new paths are hidden.",
+};
+
+/** @param {UrlState} state @param {Result} result */
+export const isSideBySide = (state, result) => isDiff(result) && state.get("view") === "side";
+
+/** @param {(node: number) => Paint} paint */
+function remembered(paint) {
+  /** @type {Map<number, Paint>} */
+  const paints = new Map();
+  return (/** @type {number} */ node) => {
+    const found = paints.get(node) ?? paint(node);
+    paints.set(node, found);
+    return found;
+  };
+}
+
+export class Graphs {
+  #state;
+  #tooltip = new Tooltip();
+  #area = h("div", { class: "panes" });
+  #legend = h("ul", { class: "legend", "aria-label": "Legend" });
+  #merged;
+  #sides;
+  /** @type {Subject | null} */
+  #subject = null;
+  /** @type {Pane[]} Those on screen. */
+  panes = [];
+  element = h("div", { class: "graphs" }, this.#area, this.#legend, this.#tooltip.element);
+
+  /** @param {UrlState} state @param {(node: number) => void} wantTrimmed */
+  constructor(state, wantTrimmed) {
+    this.#state = state;
+    const listener = {
+      point: this.#point.bind(this),
+      choose: (/** @type {string} */ name) => state.set({ function: name }),
+      wantTrimmed,
+    };
+    this.#merged = [new Pane("Flame graph", state, "zoom", listener)];
+    this.#sides = [
+      new Pane("Baseline flame graph", state, "zoom_a", listener),
+      new Pane("Comparison flame graph", state, "zoom_b", listener),
+    ];
+  }
+
+  /** @param {Subject} subject @param {number[] | null} matches */
+  show(subject, matches) {
+    this.#subject = subject;
+    const { result, tree, tested } = subject;
+    const apart = isSideBySide(this.#state, result);
+    const panes = apart ? this.#sides : this.#merged;
+    if (panes !== this.panes)
+      fill(
+        this.#area,
+        panes.map((pane) => pane.element),
+      );
+    this.panes = panes;
+
+    const chosenPalette = this.#state.get("palette") === "green" ? "green" : "blue";
+    const noise = !tested || this.#state.get("noise") === "1";
+    const scheme = { palette: apart ? "teal" : chosenPalette, noise };
+    const paint = remembered((node) => paintNode(subject, node, scheme, apart));
+    const scene = { tree, paint, matches };
+    if (apart) {
+      for (const side of SIDES) {
+        const heading = h("h3", {}, sideTag(side), SIDE_NAMES[side]);
+        panes[side].show(scene, side ? [0, 1] : [1, 0], heading);
+      }
+    } else {
+      panes[0].show(scene, this.#weights(result), null);
+    }
+    this.#showLegend(subject, scheme, apart);
+  }
+
+  /** @param {string | null} name */
+  link(name) {
+    for (const pane of this.panes) pane.graph.link(name);
+  }
+
+  /** @param {Result} result */
+  #weights(result) {
+    const width = this.#state.get("width");
+    if (!isDiff(result) || width === "baseline") return [1, 0];
+    return width === "new" ? [0, 1] : [1, factorOf(result)];
+  }
+
+  /** @param {Subject} subject @param {Scheme} scheme @param {boolean} apart */
+  #showLegend({ result, tested }, scheme, apart) {
+    if (!isDiff(result)) {
+      const text = `Width is total ${result.type}. Colour only tells packages apart.`;
+      fill(this.#legend, h("li", { class: "faint" }, text));
+      return;
+    }
+    const width = apart
+      ? "Each graph is its own 100%."
+      : (WIDTH_TEXTS[this.#state.get("width")] ?? WIDTH_TEXTS[""]);
+    const untested = "Colour shows the raw change: nothing could be tested against noise.";
+    fill(
+      this.#legend,
+      legendOf(scheme),
+      h("li", { class: "faint" }, width),
+      !tested && h("li", { class: "caution" }, untested),
+    );
+  }
+
+  /** @param {number} node @param {number} x @param {number} y */
+  #point(node, x, y) {
+    if (node === NO_NODE || !this.#subject) {
+      this.#tooltip.hide();
+      this.link(null);
+      return;
+    }
+    const { result, tree, functions, byTotal } = this.#subject;
+    const row = tree.rows[node];
+    const describe = () => {
+      const name = tree.isFunction(node) ? row.name : null;
+      const whole = this.panes === this.#sides && functions.get(name);
+      this.link(name);
+      return whole ? describeFunction(result, row, whole, byTotal) : describePath(result, row);
+    };
+    this.#tooltip.show(row, describe, x, y);
+  }
+}
+
+/** @param {Subject} subject @param {number} node @param {Scheme} scheme @param {boolean} apart */
+function paintNode({ result, tree, functions }, node, scheme, apart) {
+  const row = tree.rows[node];
+  if (!isDiff(result)) return tree.isFunction(node) ? paintName(row.name) : paintPlain();
+  // Side by side follows functions: one that has only changed its caller is not new.
+  const followed = apart && node !== ROOT && onlySideOf(row) !== null;
+  return paintChange((followed && tree.isFunction(node) && functions.get(row.name)) || row, scheme);
+}

@@ -1,0 +1,61 @@
+// Reads one set and a diff alike.
+
+/** @import { ProfileSet, Result, Row, Side } from "./types.js" */
+
+export const SIDE_NAMES = ["Baseline", "Comparison"];
+export const SIDE_LETTERS = ["A", "B"];
+
+/** @type {Side[]} */
+export const SIDES = [0, 1];
+
+/** @param {Result} result */
+export const isDiff = (result) => Boolean(result.baseline);
+
+/** @param {Result} result @returns {Side[]} */
+export const sidesOf = (result) => (isDiff(result) ? SIDES : [0]);
+
+/** @param {Result} result @param {Side} side */
+export const setOf = (result, side) =>
+  /** @type {ProfileSet} */ (result.set ?? (side ? result.new : result.baseline));
+
+/** @param {Row} row @param {Side} side @returns {number} */
+export const totalOf = (row, side) =>
+  (side ? row.new_total : (row.baseline_total ?? row.total)) ?? 0;
+
+/** @param {Row} row @param {Side} side @returns {number} */
+export const selfOf = (row, side) => (side ? row.new_self : (row.baseline_self ?? row.self)) ?? 0;
+
+/**
+ * An amount as a percentage of its side's whole selection.
+ * @param {Result} result @param {Side} side @param {number} amount
+ */
+export function shareOf(result, side, amount) {
+  const whole = setOf(result, side).total;
+  return whole ? (100 * amount) / whole : 0;
+}
+
+/** What the new side is multiplied by. @param {Result} result */
+export const factorOf = (result) => result.scale?.factor ?? 1;
+
+/** Whether any change could be weighed against noise. @param {Result} result */
+export const isTested = (result) => result.rows.some((row) => typeof row.q === "number");
+
+/**
+ * The only side on which a row of a diff has any cost, or null.
+ * @param {Row} row @returns {Side | null}
+ */
+export function onlySideOf(row) {
+  const [before, after] = SIDES.map((side) => totalOf(row, side) !== 0 || selfOf(row, side) !== 0);
+  return before === after ? null : before ? 0 : 1;
+}
+
+/**
+ * What `each` gave for one value, as a result of its own; for an unknown value, the first.
+ * @param {Result} result @param {string} value @returns {Result}
+ */
+export function partOf(result, value) {
+  const part = result.each?.find((candidate) => candidate.value === value) ?? result.each?.[0];
+  if (!part) return result;
+  const rows = result.rows.filter((row) => (row[part.label] ?? "") === part.value);
+  return { ...result, ...part, rows };
+}

@@ -1,0 +1,86 @@
+// Numbers and times for people. Nothing depends on the browser's locale or time zone.
+
+/** @type {Record<string, [size: number, symbol: string][]>} */
+const SCALES = {
+  nanoseconds: [
+    [3600e9, "h"],
+    [60e9, "min"],
+    [1e9, "s"],
+    [1e6, "ms"],
+    [1e3, "µs"],
+    [1, "ns"],
+  ],
+  bytes: [
+    [2 ** 40, "TiB"],
+    [2 ** 30, "GiB"],
+    [2 ** 20, "MiB"],
+    [2 ** 10, "KiB"],
+    [1, "B"],
+  ],
+};
+
+/** @type {[size: number, symbol: string][]} */
+const LARGE_COUNTS = [
+  [1e12, "T"],
+  [1e9, "G"],
+  [1e6, "M"],
+];
+
+const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+export const NOTHING = "–";
+
+/** @param {number} value */
+export const numberText = (value) => (Math.abs(value) < 100 ? threeDigits : whole).format(value);
+
+/** @param {number} count @param {string} noun */
+export const plural = (count, noun) => `${whole.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** To about three digits: "15.9 s", "1.5 MiB", "1,588". @param {number} value @param {string} unit */
+export function amountText(value, unit) {
+  if (value === 0) return "0";
+  const scales = Object.hasOwn(SCALES, unit) ? SCALES[unit] : null;
+  const scale =
+    (scales ?? LARGE_COUNTS).find(([size]) => Math.abs(value) >= size) ?? scales?.at(-1);
+  const text = scale ? `${numberText(value / scale[0])} ${scale[1]}` : numberText(value);
+  return text.replace("-", "−");
+}
+
+/** @param {number} value @param {(size: number) => string} format */
+export function signed(value, format) {
+  const text = format(Math.abs(value));
+  return /[1-9]/.test(text) ? (value < 0 ? "−" : "+") + text : text;
+}
+
+/** @param {number} value @param {string} unit */
+export const deltaText = (value, unit) => signed(value, (size) => amountText(size, unit));
+
+/** Only zero reads as zero. @param {number} percent */
+export function percentText(percent) {
+  if (percent > 0 && percent < 0.005) return "<0.01%";
+  return `${percent.toFixed(2).replace("-", "−")}%`;
+}
+
+/** @param {number} points */
+export const pointsText = (points) => signed(points, (size) => size.toFixed(2));
+
+/** 0.066 is "+6.6%". @param {number} ratio */
+export const relativeText = (ratio) =>
+  signed(100 * ratio, (size) => `${size < 9.95 ? size.toFixed(1) : whole.format(size)}%`);
+
+/** @param {number} q */
+export const qText = (q) => (q < 0.001 ? "q < 0.001" : `q = ${q.toPrecision(2)}`);
+
+/** "2026-01-02 07:31:05", in UTC. @param {string | number} time RFC 3339, or milliseconds. */
+export const timeText = (time) => new Date(time).toISOString().slice(0, 19).replace("T", " ");
+
+/** @param {string | number} from @param {string | number} to */
+export function spanText(from, to) {
+  const ends = [timeText(from), timeText(to)];
+  if (ends[0] === ends[1]) return `${ends[0]} UTC`;
+  const [start, end] = ends.every((text) => text.endsWith(":00"))
+    ? ends.map((text) => text.slice(0, -3))
+    : ends;
+  return `${start} to ${start.slice(0, 10) === end.slice(0, 10) ? end.slice(11) : end} UTC`;
+}

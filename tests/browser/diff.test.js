@@ -1,0 +1,264 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { after, before, test } from "node:test";
+import { AFTER, AWKWARD, BEFORE, MARKUP, ingestShop, pushLive, shop } from "./data.js";
+import {
+  Database,
+  Graph,
+  eventually,
+  functionRows,
+  hueOf,
+  launch,
+  open,
+  press,
+  shows,
+  verdict,
+} from "./support.js";
+
+const database = new Database();
+const CLIPBOARD = { permissions: ["clipboard-read", "clipboard-write"] };
+const REFUSED = { expected: /status of 4\d\d/ };
+let browser, server;
+
+before(async () => {
+  ingestShop(database, ["base", "slower", "mix", "moved"]);
+  database.ingest(BEFORE, { service: "tiny", side: MARKUP });
+  database.ingest(AFTER, { service: "tiny", side: "after" });
+  [browser, server] = await Promise.all([launch(), database.serve()]);
+  await pushLive(server);
+});
+
+after(async () => {
+  await browser?.close();
+  await database.close();
+});
+
+const diffUrl = (baseline, comparison, more = {}) =>
+  `${server}/diff?${new URLSearchParams({ baseline, new: comparison, ...more })}`;
+const shopDiff = (arm, more) => diffUrl(shop("base"), shop(arm), more);
+const panel = (page, name) => page.getByRole("region", { name, exact: true });
+
+async function copied(page, item) {
+  await press(page, "Share");
+  await page.getByRole("button", { name: item }).click();
+  await shows(page.locator(".toasts"), /Copied/);
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+test("Explore, Compare with, and slower names applyDiscounts", async (t) => {
+  const page = await open(t, browser, `${server}/`);
+  await page.getByLabel("Service").selectOption("shop");
+  await shows(panel(page, "Selection"), /40 profiles/);
+  await press(page, "Filter");
+  await page.getByRole("button", { name: /^arm/ }).click();
+  await page.getByRole("button", { name: /^base/ }).click();
+  await shows(panel(page, "Selection"), /10 profiles · 15\.9 s/);
+
+  await page.getByRole("link", { name: "Compare with" }).click();
+  assert.equal(await page.getByLabel("Baseline selector").inputValue(), shop("base"));
+  await press(page, "arm = slower");
+  await shows(verdict(page), /Regressed[^]*main\.applyDiscounts[^]*\+6\.6%/);
+  // 1,036 of 15,880 ms, and 2,216 of 16,924 ms.
+  await shows(
+    functionRows(page).first(),
+    /main\.applyDiscounts\s+6\.52%\s+13\.09%\s+\+6\.57\s+\+.* to \+.*\s+▲ grew/,
+  );
+  const graph = new Graph(page);
+  assert.equal(hueOf(await graph.frame("(root)")) === "blue", false);
+  assert.equal(hueOf(await graph.frame("main.scoreProduct")), "white");
+
+  await functionRows(page).first().click();
+  await shows(panel(page, "Callers"), /main\.\w*[cC]heckout|main\.price/);
+  await shows(panel(page, "Lines"), /\.go:\d+/);
+  await shows(panel(page, "Share over time"), /Peak \d+\.\d\d%/);
+  await page.getByRole("button", { name: "Close details" }).click();
+
+  await press(page, "Swap sides");
+  await shows(verdict(page), /Improved/);
+  await shows(functionRows(page).first(), /main\.applyDiscounts.*▼ shrank/s);
+  await page.goBack();
+  await shows(verdict(page), /Regressed/);
+});
+
+test("mix is a mismatch, which one click clears", async (t) => {
+  const page = await open(t, browser, shopDiff("mix"));
+  await shows(verdict(page), /Mismatch[^]*mix: fail[^]*endpoint/);
+  await press(page, "Apply: within endpoint");
+  await shows(verdict(page), /Unchanged[^]*mix: waived/);
+  await press(page, "Remove within endpoint");
+  await shows(verdict(page), /Mismatch/);
+});
+
+test("moved: hover is linked, and withMetrics is only in B", async (t) => {
+  const page = await open(t, browser, shopDiff("moved"));
+  await shows(verdict(page), /Unchanged/);
+  await press(page, "Side by side");
+  const [a, b] = ["Baseline", "Comparison"].map((side) => new Graph(page, `${side} flame graph`));
+  const [here, there] = await Promise.all([a, b].map((graph) => graph.frame("main.scoreProduct")));
+  assert(there.y > here.y, "it is one level deeper in B");
+  assert(!(await a.names()).includes("main.withMetrics"));
+  assert.equal(hueOf(await b.frame("main.withMetrics")), "orange");
+
+  await a.hover("main.scoreProduct");
+  await eventually(async () => assert.deepEqual(await b.ringed(), ["main.scoreProduct"]));
+  await shows(
+    page.getByRole("tooltip"),
+    /Self\s+[\d.]+ s\s+[\d.]+%\s+[\d.]+ s\s+[\d.]+%\s+[+−][\d.]+/,
+  );
+  await b.hover("main.withMetrics");
+  await shows(page.getByRole("tooltip"), /This function is only in B/);
+  assert.deepEqual(await a.ringed(), []);
+  await shows(page.getByRole("list", { name: "Legend" }), /less[^]*more[^]*only in A[^]*only in B/);
+
+  await b.click("main.withMetrics");
+  await eventually(async () => assert((await b.frame("main.withMetrics")).width > 2 * there.width));
+  assert.equal((await a.frame("main.scoreProduct")).width, here.width, "A zooms by itself");
+});
+
+test("Auto-select, and a link with its times pinned", async (t) => {
+  const live = '{service="live"}';
+  const page = await open(t, browser, diffUrl(live, live), CLIPBOARD);
+  await press(page, "Auto-select");
+  await shows(panel(page, "Baseline"), /15 profiles[^]*15m, ending 1h ago/);
+  await shows(panel(page, "Comparison"), /15 profiles[^]*Last 15 minutes/);
+  await shows(verdict(page), /Regressed[^]*encode/);
+
+  const link = new URL(await copied(page, "Copy link"));
+  const [baseline, comparison] = ["baseline", "new"].map((side) =>
+    /\[(\S+) ?\.\. ?(\S+)\]$/.exec(link.searchParams.get(side)).slice(1).map(Date.parse),
+  );
+  assert.equal(comparison[1] - comparison[0], 15 * 60e3);
+  assert.deepEqual(baseline, [comparison[0] - 3600e3, comparison[1] - 3600e3]);
+  await page.goto(link.href);
+  await shows(verdict(page), /Regressed[^]*encode/);
+});
+
+test("a reloaded link shows the same, and Back undoes a zoom", async (t) => {
+  const page = await open(t, browser, shopDiff("slower"));
+  const graph = new Graph(page);
+  await page.getByLabel("Palette").selectOption("Green and red");
+  await page.getByLabel("Width").selectOption("Baseline");
+  await page.getByPlaceholder("Search functions").fill("score|discount");
+  await press(page, "Baseline %");
+  const whole = await graph.frame("main.rankHits");
+  await graph.click("main.rankHits");
+  await shows(page.getByRole("navigation", { name: "Zoom" }), /main\.rankHits/);
+  const seen = async () => [await graph.frames(), await page.locator(".viewer").innerText()];
+  await page.mouse.move(0, 0);
+  const first = await seen();
+  await page.reload();
+  await eventually(async () => assert.deepEqual(await seen(), first));
+  await page.goBack();
+  await eventually(async () =>
+    assert.equal((await graph.frame("main.rankHits")).width, whole.width),
+  );
+});
+
+test("names and labels that look like markup or syntax are text", async (t) => {
+  const page = await open(
+    t,
+    browser,
+    diffUrl('{service="tiny"}', '{service="tiny", side="after"}'),
+  );
+  await press(panel(page, "Baseline"), "Filter");
+  await page.getByRole("dialog").getByRole("button", { name: /^side/ }).click();
+  await page.getByRole("button", { name: MARKUP }).click();
+  await shows(panel(page, "Baseline"), /1 profile/);
+  await functionRows(page).filter({ hasText: AWKWARD }).click();
+  await shows(panel(page, "Callers"), /save\s+–\s+20\.00%/);
+  await functionRows(page).filter({ hasText: MARKUP }).click();
+  await press(page.getByRole("complementary"), "Focus");
+  const graph = new Graph(page);
+  await eventually(async () => assert.deepEqual(await graph.names(), ["(root)", "main", MARKUP]));
+  await graph.hover(MARKUP);
+  assert((await page.getByRole("tooltip").innerText()).startsWith(MARKUP));
+  assert.equal(await page.locator("main img, main script").count(), 0);
+});
+
+test("each side has its own sample count; the statement and downloads are what is shown", async (t) => {
+  const page = await open(t, browser, shopDiff("slower"), CLIPBOARD);
+  await panel(page, "Baseline").getByLabel("Sample").selectOption("5");
+  await shows(verdict(page), /5 \+ 10 replicates/);
+  await page.getByLabel("Scale").selectOption("absolute");
+  await shows(verdict(page), /× 1\s*absolute/);
+  const result = JSON.parse(
+    database.run(["query", "--format", "json", await copied(page, "Copy statement")]),
+  );
+  assert.deepEqual(
+    [result.baseline.profiles, result.new.profiles, result.scale.mode],
+    [5, 10, "absolute"],
+  );
+
+  for (const [format, start] of [
+    ["csv", "name,"],
+    ["svg", "<"],
+    ["html", "<!doctype"],
+    ["pprof", "\x1f"],
+  ]) {
+    await press(page, "Share");
+    const download = page.waitForEvent("download");
+    await page
+      .getByRole("dialog")
+      .getByRole("button", { name: new RegExp(`^${format}`) })
+      .click();
+    assert(readFileSync(await (await download).path(), "latin1").startsWith(start), format);
+  }
+});
+
+test("a slow answer does not overwrite a newer one", async (t) => {
+  const page = await open(t, browser, shopDiff("moved"));
+  await shows(verdict(page), /Unchanged/);
+  const held = [];
+  await page.route(/api\/query.*mix/, (route) => held.push(route));
+  const box = page.getByLabel("Comparison selector");
+  for (const arm of ["mix", "slower"]) {
+    await box.fill(shop(arm));
+    await box.press("Enter");
+    await eventually(() => assert(held.length >= 3));
+  }
+  await shows(verdict(page), /Regressed/);
+  await Promise.all(held.map((route) => route.continue()));
+  await page.waitForLoadState("networkidle");
+  await functionRows(page).first().click();
+  await shows(panel(page, "Lines"), /\.go:\d+/);
+  assert.match(await verdict(page).innerText(), /Regressed/);
+  assert.match(await panel(page, "Comparison").innerText(), /16\.9 s/);
+});
+
+test("a side that matches nothing says why, and offers a way out", async (t) => {
+  const page = await open(
+    t,
+    browser,
+    diffUrl(`${shop("base")}[2001-01-01 .. 2001-01-02]`, shop("slower")),
+    REFUSED,
+  );
+  await shows(page.getByRole("alert"), /2001-01-01/);
+  await press(panel(page, "Baseline"), "Try all time");
+  await shows(verdict(page), /Regressed/);
+});
+
+test("each gives a choice of parts", async (t) => {
+  const page = await open(t, browser, shopDiff("slower", { stages: "each endpoint" }));
+  await page.getByLabel("Each endpoint").selectOption("checkout");
+  await shows(functionRows(page).first(), /main\.applyDiscounts/);
+  await page.getByLabel("Each endpoint").selectOption("search");
+  await new Graph(page).frame("main.scoreProduct");
+});
+
+test("embed=1 shows the graph alone, filling a small frame", async (t) => {
+  const page = await open(t, browser, shopDiff("slower", { embed: "1" }), {
+    viewport: { width: 900, height: 400 },
+    deviceScaleFactor: 2,
+  });
+  const graph = new Graph(page);
+  await graph.frame("main.scoreProduct");
+  assert.equal(await page.getByRole("combobox").count(), 0);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollHeight), 400);
+  assert.equal(
+    await page
+      .locator("canvas")
+      .first()
+      .evaluate((canvas) => canvas.width / canvas.clientWidth),
+    2,
+  );
+});

@@ -1,0 +1,175 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { createServer, request } from "node:http";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { BEFORE, ingestShop, pushLive, shop } from "./data.js";
+import {
+  Database,
+  Graph,
+  eventually,
+  functionRows,
+  launch,
+  open,
+  press,
+  shows,
+  verdict,
+} from "./support.js";
+
+const database = new Database();
+let browser, server;
+
+before(async () => {
+  ingestShop(database, ["base", "slower"]);
+  database.ingest(BEFORE, { service: "tiny" });
+  [browser, server] = await Promise.all([launch(), database.serve()]);
+  await pushLive(server);
+});
+
+after(async () => {
+  await browser?.close();
+  await database.close();
+});
+
+const explore = (q) => `${server}/?${new URLSearchParams({ q })}`;
+const selection = (page) => page.getByRole("region", { name: "Selection", exact: true });
+
+test("the selector box completes, and shows errors in place", async (t) => {
+  const page = await open(t, browser, explore("cpu{}"), { expected: /status of 400/ });
+  const box = page.getByLabel("Selection selector");
+  await box.fill('cpu{service="shop", arm="slo');
+  await page.getByRole("option", { name: "slower" }).waitFor();
+  await box.press("Tab");
+  await box.pressSequentially("}");
+  await box.press("Enter");
+  await shows(selection(page), /10 profiles · 16\.9 s/);
+
+  await box.fill('cpu{service="shop" oops}');
+  await box.press("Enter");
+  await shows(selection(page).getByRole("alert"), /expected/);
+  assert.equal(await selection(page).locator("mark").innerText(), "oops");
+});
+
+test("the chart marks a change, dragging selects a range, and a profile opens alone", async (t) => {
+  const page = await open(t, browser, explore('{service="live"}'));
+  const chart = page.getByRole("group", { name: "Selection over time" });
+  await shows(selection(page), /90 profiles[^]*Peak/);
+  await chart.getByRole("link", { name: /^encode/ }).click();
+  await shows(verdict(page), /Regressed[^]*encode/);
+  await page.goBack();
+
+  await shows(chart, /Peak/);
+  const { x, y, width } = await chart.boundingBox();
+  await page.mouse.move(x + 0.1 * width, y + 40);
+  await page.mouse.down();
+  await page.mouse.move(x + 0.3 * width, y + 40);
+  await page.mouse.up();
+  await shows(selection(page), /\b(1[7-9]|2\d) profiles[^]*to .* UTC/);
+
+  await press(page, "Profiles");
+  await page.getByRole("table", { name: "Selection profiles" }).getByRole("link").first().click();
+  await shows(selection(page), /\b1 profile /);
+});
+
+test("the time picker takes presets and times in UTC", async (t) => {
+  const page = await open(t, browser, explore('{service="live"}'));
+  await press(page, "All time");
+  await press(page, "Last hour");
+  await shows(selection(page), /60 profiles/);
+  await press(page, "Last hour");
+  await page.getByLabel("From (UTC)").fill("2001-02-03 04:05");
+  await page.getByLabel("To (UTC)").fill("now");
+  await press(page, "Apply");
+  await shows(selection(page), /90 profiles/);
+  assert.match(
+    await page.getByLabel("Selection selector").inputValue(),
+    /\[2001-02-03T04:05Z \.\. now\]$/,
+  );
+});
+
+test("search, invert and the keyboard", async (t) => {
+  const page = await open(t, browser, explore('{service="tiny"}'));
+  const graph = new Graph(page);
+  await graph.frame("steady");
+  await page.keyboard.press("/");
+  // `read` is under `load`, and counts once.
+  await page.keyboard.type("load|read");
+  await shows(page.locator(".toolbar"), /Matched 30\.00%/);
+  assert.deepEqual(await graph.ringed(), ["load", "read"]);
+  assert.equal(await functionRows(page).count(), 2);
+
+  for (const key of ["ArrowDown", "ArrowDown", "ArrowLeft"]) await graph.element.press(key);
+  await shows(page.getByRole("tooltip"), /^save\s+Total\s+200\s+20\.00%/);
+  await graph.element.press("Enter");
+  await eventually(async () =>
+    assert.deepEqual(await graph.names(), ["(root)", "main", "save", "legacy"]),
+  );
+
+  await press(page, "Invert");
+  await eventually(async () => assert.equal((await graph.frame("legacy")).y, 20));
+});
+
+test("any statement works as q", async (t) => {
+  const page = await open(t, browser, explore(`${shop("base")} | sum by endpoint`));
+  await shows(page.getByRole("table", { name: "Rows" }), /search\s+10\.\d s/);
+  await page.goto(explore('let s = cpu{service="shop"}\ndiff s{arm="base"} vs s{arm="slower"}'));
+  await shows(verdict(page), /Regressed/);
+});
+
+test("a trimmed part loads on zoom", async (t) => {
+  const page = await open(t, browser, explore('{service="tiny"} | tree 4'));
+  const graph = new Graph(page);
+  await graph.frame("load");
+  assert(!(await graph.names()).includes("parse"));
+  await graph.click("load");
+  await graph.hover("parse");
+  await shows(page.getByRole("tooltip"), /Total\s+100\s+10\.00%/);
+  await graph.click("parse");
+  await page.reload();
+  await shows(page.getByRole("navigation", { name: "Zoom" }), /load\s+parse/);
+});
+
+test("an empty database says how to fill it, and takes a dropped file", async (t) => {
+  const empty = new Database();
+  t.after(() => empty.close());
+  const page = await open(t, browser, await empty.serve(), { expected: /status of 4\d\d/ });
+  await shows(page.getByRole("main"), /no profiles yet[^]*profdb ingest/);
+  const drop = async (name, content) => {
+    const dataTransfer = await page.evaluateHandle(
+      ([name, content]) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([content], name));
+        return transfer;
+      },
+      [name, content],
+    );
+    await page.dispatchEvent("main", "drop", { dataTransfer });
+  };
+  await drop("notes.txt", "no profile here\n");
+  await shows(page.getByRole("alert"), /^notes\.txt: /);
+  await drop("cpu.folded", BEFORE);
+  await new Graph(page).frame("steady");
+});
+
+test("behind a token and a path prefix", async (t) => {
+  writeFileSync(join(database.folder, "token"), "a-token-for-this-test\n", { mode: 0o600 });
+  const guarded = await database.serve("--token-file", "token");
+  const prefix = "/tools/profdb";
+  const proxy = createServer((incoming, outgoing) => {
+    const { url, method, headers } = incoming;
+    if (!url.startsWith(`${prefix}/`)) return void outgoing.writeHead(404).end();
+    const relay = (reply) => reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
+    incoming.pipe(request(guarded + url.slice(prefix.length), { method, headers }, relay));
+  }).listen(0, "127.0.0.1");
+  await once(proxy, "listening");
+  t.after(() => proxy.close().closeAllConnections());
+
+  const url = `http://127.0.0.1:${proxy.address().port}${prefix}/?q=${encodeURIComponent(shop("base"))}`;
+  const page = await open(t, browser, url, {
+    httpCredentials: { username: "any", password: "a-token-for-this-test" },
+  });
+  await page.getByRole("link", { name: "Compare with" }).click();
+  await press(page, "arm = slower");
+  await shows(verdict(page), /Regressed/);
+});

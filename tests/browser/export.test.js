@@ -1,0 +1,143 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { AFTER, AWKWARD, BEFORE, MARKUP } from "./data.js";
+import {
+  Database,
+  Graph,
+  SHOP,
+  eventually,
+  functionRows,
+  hueOf,
+  launch,
+  open,
+  press,
+  shows,
+  verdict,
+} from "./support.js";
+
+const database = new Database();
+let browser;
+let exports = 0;
+
+before(async () => {
+  writeFileSync(join(database.folder, "before.folded"), BEFORE);
+  writeFileSync(join(database.folder, "after.folded"), AFTER);
+  browser = await launch();
+});
+
+after(async () => {
+  await browser?.close();
+  await database.close();
+});
+
+function exported(t, args, options = {}) {
+  const file = join(database.folder, `${exports++}.html`);
+  database.run([...args, "-o", file]);
+  return open(t, browser, pathToFileURL(file).href, { offline: true, ...options });
+}
+
+const TINY = ["diff", "before.folded", "after.folded", "scale absolute"];
+
+test("a diff has its verdict, both views and the table, with no server", async (t) => {
+  const page = await exported(t, ["diff", join(SHOP, "base"), join(SHOP, "slower"), "tree 60"]);
+  await shows(verdict(page), /Regressed[^]*main\.applyDiscounts/);
+  await shows(
+    page.getByRole("main"),
+    /base.*10 profiles · 15\.9 s[^]*slower.*10 profiles · 16\.9 s/,
+  );
+  await shows(functionRows(page).first(), /main\.applyDiscounts\s+6\.52%\s+13\.09%.*▲ grew/s);
+  assert((await functionRows(page).count()) > 60, "the table is not trimmed with the tree");
+
+  await press(page, "Invert");
+  const graph = new Graph(page);
+  await eventually(async () => assert.equal((await graph.frame("main.scoreProduct")).y, 20));
+  assert.equal(hueOf(await graph.frame("main.scoreProduct")), "white");
+  await press(page, "Colour noise");
+  assert.notEqual(hueOf(await graph.frame("main.scoreProduct")), "white");
+
+  await press(page, "Side by side");
+  await page.reload();
+  await new Graph(page, "Baseline flame graph").hover("main.scoreProduct");
+  assert.deepEqual(await new Graph(page, "Comparison flame graph").ringed(), ["main.scoreProduct"]);
+});
+
+test("palettes, and widths that show what vanished", async (t) => {
+  const page = await exported(t, TINY);
+  const graph = new Graph(page);
+  const hues = () =>
+    Promise.all(["parse", "read", "steady", "legacy"].map((name) => graph.frame(name).then(hueOf)));
+  assert.deepEqual(await hues(), ["red", "blue", "white", "violet"]);
+  await page.getByLabel("Palette").selectOption("Green and red");
+  assert.deepEqual(await hues(), ["red", "green", "grey", "violet"]);
+  assert.match((await graph.frame("read")).text, /^▼ read {2}−50%$/);
+
+  const shareOf = async (name) =>
+    Math.round((100 * (await graph.frame(name)).width) / (await graph.frame("main")).width);
+  assert.deepEqual([await shareOf("parse"), await shareOf("legacy")], [15, 10]);
+  await page.getByLabel("Width").selectOption("Baseline");
+  assert.deepEqual([await shareOf("parse"), await shareOf("legacy")], [10, 20]);
+  await page.getByLabel("Width").selectOption("Comparison");
+  assert.equal(await shareOf(AWKWARD), 20);
+  assert(!(await graph.names()).includes("legacy"));
+
+  await press(page, "Side by side");
+  assert.equal(hueOf(await new Graph(page, "Baseline flame graph").frame("read")), "teal");
+});
+
+test("--palette is the file's first choice, and it follows a dark system", async (t) => {
+  const page = await exported(t, [...TINY, "--palette", "green"], { colorScheme: "dark" });
+  const graph = new Graph(page);
+  assert.equal(hueOf(await graph.frame("read")), "green");
+  const dark = (await graph.frame("steady")).fill;
+  await press(page, "Switch between light and dark");
+  await eventually(async () => assert((await graph.frame("steady")).fill > dark));
+});
+
+test("markup, control codes and bad UTF-8 are shown as text", async (t) => {
+  const stacks = `${MARKUP} 5\nesc\x1b[31m\0nul 3\nbad\xff 2\n`;
+  writeFileSync(join(database.folder, "odd.folded"), `main;x 1\n${stacks}`, "latin1");
+  const page = await exported(t, ["query", '"odd.folded"']);
+  const graph = new Graph(page);
+  for (const name of [MARKUP, "esc\\x1b[31m\\x00nul", "bad\\xff"]) {
+    await graph.frame(name);
+    assert.equal(await functionRows(page).filter({ hasText: name }).count(), 1);
+  }
+  assert.equal(await page.locator("img").count(), 0);
+});
+
+test("callers and callees count a recursive stack once; negative costs have a width", async (t) => {
+  const stacks = "main;walk;walk;walk;leaf 50\nmain;walk 20\nmain;free -10\nmain 40\n";
+  writeFileSync(join(database.folder, "walk.folded"), stacks);
+  const page = await exported(t, ["query", '"walk.folded"']);
+  const graph = new Graph(page);
+  await graph.hover("free");
+  await shows(page.getByRole("tooltip"), /Total\s+−10\s+−10\.00%/);
+  await graph.click("walk", ["Shift"]);
+  await shows(
+    page.getByRole("region", { name: "Callers" }),
+    /main\s+70\s+70\.00%\s+walk\s+50\s+50\.00%/,
+  );
+  await shows(
+    page.getByRole("region", { name: "Callees" }),
+    /leaf\s+50\s+50\.00%\s+walk\s+50\s+50\.00%/,
+  );
+});
+
+test("a stack far deeper than the window scrolls", async (t) => {
+  const frames = Array.from({ length: 3000 }, (_, depth) => `f${depth}`);
+  writeFileSync(join(database.folder, "deep.folded"), `${frames.join(";")} 1\n`);
+  const page = await exported(t, ["query", '"deep.folded"']);
+  const graph = new Graph(page);
+  await graph.hover("f1");
+  await page.mouse.wheel(0, 100000);
+  await graph.hover("f2999");
+  await shows(page.getByRole("tooltip"), /^f2999/);
+});
+
+test("other views are a table", async (t) => {
+  const page = await exported(t, ["query", '"before.folded" | top 2']);
+  await shows(page.getByRole("table", { name: "Rows" }), /steady\s+400\s+400\s+40\.00%/);
+});
