@@ -7,7 +7,12 @@
 #include <libiberty/demangle.h>
 
 /* libiberty recurses over its input, and back-references can double the output at each step. */
-enum { LONGEST_SYMBOL = 8192, LONGEST_OUTPUT = 64 * 1024, MOST_TEMPLATE_COPIES = 32 * 1024 };
+enum {
+    LONGEST_SYMBOL = 8192,
+    LONGEST_OUTPUT = 64 * 1024,
+    MOST_TEMPLATE_COPIES = 32 * 1024,
+    MOST_PACK_REFERENCES = 36,
+};
 
 struct output {
     jmp_buf too_long;
@@ -45,6 +50,20 @@ static bool fits_the_stack(const char *symbol)
         references += *symbol == 'R' || *symbol == 'O';
     }
     return templates * references <= MOST_TEMPLATE_COPIES;
+}
+
+/* For a parameter pack, libiberty searches the expanded tree before it prints anything. Only
+ * back-references (S_, S0_, ...) make that tree large. */
+static bool packs_are_small(const char *symbol)
+{
+    if (!strstr(symbol, "Dp") && !strstr(symbol, "sp") && !strstr(symbol, "sZ"))
+        return true;
+    size_t references = 0;
+    for (const char *at = symbol; (at = strchr(at, 'S'));) {
+        at += strspn(at, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+        references += *at == '_';
+    }
+    return references <= MOST_PACK_REFERENCES;
 }
 
 /* Whether `at` is the second letter of "F?" or "D?", where a Rust binder's 'G' stands. */
@@ -89,7 +108,8 @@ static bool run_itanium(const char *symbol, struct output *out)
 {
     int options = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
     return run(rust_demangle_callback, symbol, DMGL_NO_OPTS, out) ||
-           (fits_the_stack(symbol) && run(cplus_demangle_v3_callback, symbol, options, out));
+           (fits_the_stack(symbol) && packs_are_small(symbol) &&
+            run(cplus_demangle_v3_callback, symbol, options, out));
 }
 
 bool pdb_demangle(struct pdb_arena *arena, struct pdb_str *name)

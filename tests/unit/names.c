@@ -158,6 +158,8 @@ static void long_symbols(void **state)
     for (const char *id = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *id; id++)
         pdb_buf_printf(&doubling, "S_IS%c_S%c_E", *id, *id);
     stays(doubling.ptr);
+    stays(pdb_format(arena, "_Z1fDp1AIS_IiE%sE", doubling.ptr + strlen("_Z1f1AIiE")).ptr);
+    gives("_Z1fIJidEEvDpT_", "void f<int, double>(int, double)");
 }
 
 int main(void)
