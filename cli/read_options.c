@@ -11,7 +11,7 @@ const struct cli_option cli_input_options[] = {
 };
 
 const struct cli_option cli_limit_options[] = {
-    {"max-size", "BYTES", "limit on a file after decompression, such as 4G"},
+    {"max-unpacked", "BYTES", "limit on a file after decompression, such as 4G"},
     {"max-depth", "N", "limit on the frames in a stack"},
     {"max-name", "BYTES", "limit on a name or a label"},
     {"max-labels", "N", "limit on the labels of one sample"},
@@ -38,7 +38,7 @@ enum pdb_status cli_read_options(const struct cli_call *call, struct pdb_read_op
     if (cli_flag(call, "as"))
         PDB_TRY(read_meaning(cli_value(call, "as"), out, err));
     PDB_TRY(cli_number(call, "hz", &out->hz, err));
-    PDB_TRY(cli_size(call, "max-size", &out->limits.size, err));
+    PDB_TRY(cli_size(call, "max-unpacked", &out->limits.size, err));
     PDB_TRY(cli_size(call, "max-depth", &out->limits.depth, err));
     PDB_TRY(cli_size(call, "max-name", &out->limits.name, err));
     PDB_TRY(cli_size(call, "max-labels", &out->limits.labels, err));

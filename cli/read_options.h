@@ -6,7 +6,7 @@
 #include "db/formats/format.h"
 
 extern const struct cli_option cli_input_options[]; /* --input-format, --as, --hz */
-extern const struct cli_option cli_limit_options[]; /* --max-size and the like */
+extern const struct cli_option cli_limit_options[]; /* --max-unpacked and the like */
 
 /* Takes whichever of both groups were given. */
 enum pdb_status cli_read_options(const struct cli_call *call, struct pdb_read_options *out,

@@ -16,9 +16,10 @@ struct pdb_limits pdb_limits_filled(struct pdb_limits limits)
 enum pdb_status pdb_past_size(size_t limit, struct pdb_error *err)
 {
     bool round = limit % MEBIBYTE == 0;
-    return pdb_fail(err, PDB_LIMIT,
-                    "once unpacked it is over the size limit of %zu %s; raise that with --max-size",
-                    round ? limit / MEBIBYTE : limit, round ? "MiB" : "bytes");
+    return pdb_fail(
+        err, PDB_LIMIT,
+        "once unpacked it is over the size limit of %zu %s; raise that with --max-unpacked",
+        round ? limit / MEBIBYTE : limit, round ? "MiB" : "bytes");
 }
 
 enum pdb_status pdb_past_depth(size_t limit, struct pdb_error *err)

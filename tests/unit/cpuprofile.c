@@ -130,7 +130,7 @@ static void limits_hold(void **state)
     for (int i = 1; i < 1000; i++)
         pdb_buf_printf(&chain, ",{'id':%d,'parent':%d,'hitCount':1,'functionName':'f'}", i, i - 1);
     pdb_buf_text(&chain, "]}");
-    past((struct pdb_limits){.size = 2 * chain.len}, chain.ptr, "--max-size");
+    past((struct pdb_limits){.size = 2 * chain.len}, chain.ptr, "--max-unpacked");
 }
 
 int main(void)
