@@ -121,6 +121,8 @@ static enum pdb_status explain(const struct parser *parser, yajl_handle yajl, st
         const char *colon = strchr(message, ':');
         struct pdb_str cause = pdb_str_trim(pdb_str_of(colon ? colon + 1 : message));
         cause.len -= pdb_str_ends(cause, ".");
+        if (pdb_str_is(cause, "trailing garbage"))
+            cause = PDB_STR("more text follows its end");
         pdb_fail(err, PDB_BAD_INPUT, "bad JSON: %.*s", PDB_FMT(cause));
     }
     size_t used = PDB_MIN(yajl_get_bytes_consumed(yajl), parser->text.len);

@@ -37,6 +37,13 @@ enum pdb_status pdb_read_json(struct pdb_read *read, const struct pdb_json **roo
 {
     struct pdb_str text;
     PDB_TRY(pdb_input_all(read->input, &text, err));
+    if (read->input->line > 0) { /* a title was passed over, and errors must count its lines */
+        struct pdb_buf padded = {.arena = read->scratch};
+        for (size_t i = 0; i < read->input->line; i++)
+            pdb_buf_char(&padded, '\n');
+        pdb_buf_str(&padded, text);
+        text = pdb_buf_view(&padded);
+    }
     enum pdb_status status =
         pdb_json_parse(read->scratch, text, read->options->limits.json_depth, root, err);
     if (status != PDB_LIMIT)

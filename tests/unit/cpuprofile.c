@@ -95,6 +95,7 @@ static void anonymous_functions_are_told_apart(void **state)
 static void bad_files_name_the_place(void **state)
 {
     (void)state;
+    refused("Warning\n\n{" TREE ",\n?}", "line 4, column 1: bad JSON: invalid char in json text");
     refused("{" TREE ",'samples':[9,8]}", "samples[1]: no node has the id 8");
     refused("{" TREE ",'samples':[9],'timeDeltas':[1e30]}", "timeDeltas[0]: expected microseconds");
     refused("{'nodes':[" NODE(1, "a", CHILDREN(2)) "," NODE(2, "b", CHILDREN(1)) "],'samples':[1]}",

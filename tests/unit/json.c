@@ -49,7 +49,7 @@ static void errors_give_the_place(void **state)
     (void)state;
     refused("{\n \"a\": [1,\n  2", PDB_BAD_INPUT, "line 3, column 4: the JSON is cut short");
     refused("", PDB_BAD_INPUT, "line 1, column 1: the JSON is cut short");
-    refused("{}\n{}", PDB_BAD_INPUT, "line 2, column 1: bad JSON: trailing garbage");
+    refused("{}\n{}", PDB_BAD_INPUT, "line 2, column 1: bad JSON: more text follows its end");
     refused("[1, ?]", PDB_BAD_INPUT, "line 1, column 5: bad JSON: invalid char in json text");
     refused("[[[[]]]]", PDB_LIMIT, "line 1, column 4: JSON is nested more than 3 deep");
 }
