@@ -11,7 +11,10 @@
     ROW(query)        \
     ROW(diff)         \
     ROW(check)        \
+    ROW(ab)           \
     ROW(serve)        \
+    ROW(completion)   \
+    ROW(manual)       \
     ROW(help)
 /* clang-format on */
 

@@ -150,6 +150,8 @@ static enum pdb_status result_for(struct delivery *delivery, enum pdb_shape shap
     struct pdb_engine engine = delivery->runner->engine;
     engine.shape = shape;
     PDB_TRY(pdb_run(delivery->arena, &engine, delivery->statement, result, err));
+    for (size_t i = 0; i < delivery->runner->warnings.count; i++)
+        PDB_PUSH(delivery->arena, result->warnings, delivery->runner->warnings.at[i]);
     delivery->results[shape] = result;
     if (!delivery->first)
         delivery->first = result;

@@ -25,6 +25,7 @@ struct cli_runner {
     const struct pdb_renderer *renderer; /* for standard output; NULL if -o takes its place */
     struct pdb_render_options render;    /* with the colour and width of standard output */
     PDB_VEC(struct cli_output) outputs;  /* -o */
+    struct pdb_strs warnings;            /* added to every result */
     enum pdb_verdict verdict;            /* of the last statement */
     bool refused;                        /* some statement's sides declared different workloads */
 };

@@ -1,0 +1,29 @@
+/* cli/ab/workload.h: a workload definition. Both sides share all of it but the subject. */
+#ifndef CLI_AB_WORKLOAD_H
+#define CLI_AB_WORKLOAD_H
+
+#include "db/base/regex.h"
+#include "grammar/ast.h"
+
+extern const char *const cli_side_names[PDB_SIDES];
+
+struct cli_workload {
+    const char *folder; /* of the file, with its slash, or ""; commands run there */
+    const char *name, *command;
+    const char *perf_options; /* NULL if the command profiles itself */
+    struct pdb_strs inputs;   /* as they are written */
+    const char *work_pattern; /* or NULL */
+    struct pdb_regex *work;
+    size_t runs, warmup;
+    int64_t timeout;
+    const char *subjects[PDB_SIDES];
+};
+
+/* A bad definition is PDB_BAD_QUERY, and the message names its line. */
+enum pdb_status cli_workload_read(struct pdb_arena *arena, const char *path,
+                                  struct cli_workload *out, struct pdb_error *err);
+/* Where a path that the definition names lies. */
+const char *cli_workload_path(struct pdb_arena *arena, const struct cli_workload *workload,
+                              struct pdb_str path);
+
+#endif
