@@ -12,6 +12,7 @@
     ROW(diff)         \
     ROW(check)        \
     ROW(ab)           \
+    ROW(shell)        \
     ROW(serve)        \
     ROW(completion)   \
     ROW(manual)       \
