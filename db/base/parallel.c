@@ -25,8 +25,13 @@ struct worker {
     struct pdb_error error;
 };
 
+/* A loop inside another stays on its thread: the cores are busy already. */
+static _Thread_local bool in_loop;
+
 size_t pdb_worker_count(void)
 {
+    if (in_loop)
+        return 1;
     const char *setting = getenv("PROFDB_THREADS");
     long count = setting ? strtol(setting, NULL, 10) : 0;
     cpu_set_t cores;
@@ -51,7 +56,10 @@ static enum pdb_status take_tasks(void *context, struct pdb_error *err)
 static void *work(void *context)
 {
     struct worker *worker = context;
+    bool nested = in_loop;
+    in_loop = nested || worker->loop->count > 1;
     worker->status = pdb_guard(take_tasks, worker, &worker->error);
+    in_loop = nested;
     if (worker->status != PDB_OK)
         atomic_store(&worker->loop->failed, true);
     return NULL;

@@ -6,7 +6,7 @@
 
 enum { PDB_MAX_WORKERS = 64 };
 
-/* $PROFDB_THREADS, else the number of cores that this process may use. */
+/* $PROFDB_THREADS, else the number of cores that this process may use; 1 inside a loop. */
 size_t pdb_worker_count(void);
 
 /* `worker` is below PDB_MAX_WORKERS, and no two calls with the same one overlap, so it can index

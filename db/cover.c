@@ -1,0 +1,124 @@
+/* Chooses between roll-ups and the profiles themselves. */
+#include "db/base/parallel.h"
+#include "db/roll_up.h"
+
+enum { HEADS_PER_TASK = 256 };
+
+struct cover {
+    struct pdb_arena *arena;
+    struct pdb_txn *txn;
+    const struct pdb_strs *needed;
+    struct pdb_pieces *out;
+    size_t first; /* the first piece that this call adds */
+};
+
+static int compare_picks(const void *a, const void *b, void *unused)
+{
+    const struct pdb_entry *x = ((const struct pdb_pick *)a)->entry;
+    const struct pdb_entry *y = ((const struct pdb_pick *)b)->entry;
+    (void)unused;
+    return x->series->pool != y->series->pool ? PDB_ORDER(x->series->pool, y->series->pool)
+                                              : PDB_ORDER(x->time, y->time);
+}
+
+/* How many of the picks share the first one's bucket. */
+static size_t bucket_size(const struct pdb_pick *picks, size_t count, unsigned level)
+{
+    struct pdb_bucket bucket = pdb_bucket_of(picks[0].entry, level);
+    int64_t end = bucket.start + pdb_bucket_width(level);
+    size_t size = 1;
+    while (size < count && picks[size].entry->series->pool == bucket.pool &&
+           picks[size].entry->time < end)
+        size++;
+    return size;
+}
+
+/* A pick that can speak for all of them, or NULL if they go to different sums. */
+static const struct pdb_pick *spokesman(const struct pdb_pick *picks, size_t count)
+{
+    const struct pdb_pick *chosen = picks;
+    for (const struct pdb_pick *pick = picks; pick < picks + count; pick++) {
+        if (chosen->bin == PDB_NONE)
+            chosen = pick;
+        if (pick->type != picks->type || (pick->bin != PDB_NONE && pick->bin != chosen->bin))
+            return NULL;
+    }
+    return chosen;
+}
+
+static bool kept_all(const struct pdb_head *head, const struct pdb_strs *needed)
+{
+    for (size_t label = 0; label < head->label_count; label++)
+        if (head->labels[label].count == 1 && pdb_strs_has(needed, head->labels[label].name))
+            return false;
+    return true;
+}
+
+static enum pdb_status try_roll_up(struct cover *cover, const struct pdb_pick *picks, size_t count,
+                                   unsigned level, bool *used, struct pdb_error *err)
+{
+    const struct pdb_pick *pick = count >= PDB_ROLL_UP_PROFILES ? spokesman(picks, count) : NULL;
+    struct pdb_roll_up roll_up;
+    *used = false;
+    if (!pick)
+        return PDB_OK;
+    PDB_TRY(pdb_roll_up_find(cover->txn, pdb_bucket_of(pick->entry, level), &roll_up, err));
+    if (roll_up.profiles != count)
+        return PDB_OK;
+    struct pdb_piece piece = {.pick = *pick, .profiles = count, .blob = roll_up.blob};
+    PDB_TRY(pdb_read_head(cover->arena, cover->txn, &piece.blob, &piece.head, err));
+    *used = kept_all(&piece.head, cover->needed);
+    if (*used)
+        PDB_PUSH(cover->arena, *cover->out, piece);
+    return PDB_OK;
+}
+
+/* Takes the picks that this level's roll-ups cover out of the list. */
+static enum pdb_status cover_level(struct cover *cover, struct pdb_pick *picks, size_t *count,
+                                   unsigned level, struct pdb_error *err)
+{
+    size_t left = 0;
+    for (size_t at = 0, size; at < *count; at += size) {
+        bool used;
+        size = bucket_size(picks + at, *count - at, level);
+        PDB_TRY(try_roll_up(cover, picks + at, size, level, &used, err));
+        if (!used) {
+            memmove(picks + left, picks + at, size * sizeof *picks);
+            left += size;
+        }
+    }
+    *count = left;
+    return PDB_OK;
+}
+
+static enum pdb_status read_heads(void *context, size_t index, size_t worker, struct pdb_error *err)
+{
+    const struct cover *cover = context;
+    struct pdb_arena *arena = pdb_arena_child(cover->arena);
+    size_t first = cover->first + index * HEADS_PER_TASK;
+    (void)worker;
+    for (size_t i = first; i < PDB_MIN(first + HEADS_PER_TASK, cover->out->count); i++) {
+        struct pdb_piece *piece = &cover->out->at[i];
+        PDB_TRY(pdb_read_head(arena, cover->txn, &piece->blob, &piece->head, err));
+    }
+    return PDB_OK;
+}
+
+enum pdb_status pdb_cover(struct pdb_arena *arena, struct pdb_txn *txn,
+                          const struct pdb_pick *picks, size_t count, const struct pdb_strs *needed,
+                          struct pdb_pieces *out, struct pdb_error *err)
+{
+    struct cover cover = {arena, txn, needed, out};
+    struct pdb_pick *left = pdb_copy(arena, picks, count, sizeof *picks);
+    if (needed) {
+        pdb_sort(left, count, sizeof *left, compare_picks, NULL);
+        for (unsigned level = PDB_ROLL_UP_LEVELS; level-- > 0;)
+            PDB_TRY(cover_level(&cover, left, &count, level, err));
+    }
+    cover.first = out->count;
+    PDB_RESERVE(arena, *out, count);
+    for (size_t i = 0; i < count; i++)
+        out->at[out->count++] =
+            (struct pdb_piece){.pick = left[i], .profiles = 1, .blob = left[i].entry->blob};
+    return pdb_parallel((count + HEADS_PER_TASK - 1) / HEADS_PER_TASK, read_heads, &cover, err);
+}

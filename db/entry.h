@@ -1,0 +1,16 @@
+/* db/entry.h: the profile index, by series and time, and by id. read.h has the reading side. */
+#ifndef PDB_ENTRY_H
+#define PDB_ENTRY_H
+
+#include "db/txn.h"
+
+/* Stored times are in [0, PDB_LAST_TIME), which leaves room to add to them. */
+#define PDB_LAST_TIME (INT64_C(84006) * PDB_DAY) /* the year 2200 */
+
+struct pdb_key pdb_entry_key(const struct pdb_entry *entry);
+struct pdb_key pdb_id_key(struct pdb_id id);
+
+enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
+                              const struct pdb_entry *entry, struct pdb_error *err);
+
+#endif

@@ -1,0 +1,199 @@
+#include "db/env.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#define MEGABYTE ((size_t)1 << 20)
+/* Address space is free, and a map that never fills never has to pause readers to grow. */
+#define ROOMY_MAP (sizeof(size_t) > 4 ? MEGABYTE << 18 : 256 * MEGABYTE)
+#define SMALL_MAP (16 * MEGABYTE)
+
+enum { MAX_READERS = 1024 };
+
+/* Stored bare under "format", so that every version can read it whatever else changes. */
+static const char format_prefix[] = "profdb ";
+enum { FORMAT_VERSION = 1 };
+
+static size_t file_size(const struct pdb_store *store)
+{
+    struct stat info;
+    int failed =
+        store->scratch ? fstat(store->fd, &info) : fstatat(store->fd, PDB_DATA_FILE, &info, 0);
+    return failed ? 0 : (size_t)info.st_size;
+}
+
+/* A short write is all that LMDB sees of a full disk or a size limit, and it reports EIO. */
+static const char *cause_of_failed_write(const struct pdb_store *store, int code)
+{
+    struct statvfs disk;
+    struct rlimit limit;
+    if (code == EFBIG || (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+                          file_size(store) + MEGABYTE >= limit.rlim_cur))
+        return "the file size limit (ulimit -f) was reached";
+    if (code == ENOSPC || (fstatvfs(store->fd, &disk) == 0 && disk.f_blocks &&
+                           disk.f_bavail * disk.f_frsize < MEGABYTE))
+        return "the disk is full (no space left on device)";
+    return mdb_strerror(code);
+}
+
+enum pdb_status pdb_env_fail(const struct pdb_store *store, int code, struct pdb_error *err)
+{
+    switch (code) {
+    case ENOMEM:
+        return pdb_fail(err, PDB_NO_MEMORY, "out of memory or address space for the database %s",
+                        store->name);
+    case EIO:
+    case EFBIG:
+    case ENOSPC:
+        return pdb_fail(err, PDB_IO, "cannot write the database %s: %s", store->name,
+                        cause_of_failed_write(store, code));
+    case MDB_READERS_FULL:
+        return pdb_fail(err, PDB_LIMIT, "the database %s has %d readers already", store->name,
+                        MAX_READERS);
+    case MDB_TXN_FULL:
+        return pdb_fail(err, PDB_LIMIT, "too much was written to %s at once", store->name);
+    default:
+        if (code < 0) /* LMDB's own codes: it met something that we never write */
+            return pdb_fail(err, PDB_CORRUPT, "the database %s is damaged: %s", store->name,
+                            mdb_strerror(code));
+        return pdb_fail(err, PDB_IO, "cannot use the database %s: %s", store->name,
+                        mdb_strerror(code));
+    }
+}
+
+static size_t default_map_size(void)
+{
+    const char *setting = getenv("PROFDB_MAP_SIZE");
+    struct rlimit limit;
+    size_t chosen = setting ? strtoull(setting, NULL, 10) : 0;
+    if (chosen)
+        return chosen;
+    /* Under ulimit -v the map competes with the heap, so it starts small and grows. */
+    bool limited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    return limited ? SMALL_MAP : ROOMY_MAP;
+}
+
+static int map(struct pdb_store *store, size_t size)
+{
+    int code = mdb_env_create(&store->env);
+    if (code)
+        return code;
+    mdb_env_set_maxdbs(store->env, PDB_TABLES);
+    mdb_env_set_maxreaders(store->env, MAX_READERS);
+    mdb_env_set_mapsize(store->env, size);
+    code = mdb_env_open(store->env, store->path, store->env_flags | MDB_NOTLS, 0600);
+    if (code) {
+        pdb_env_close(store);
+        return code;
+    }
+    MDB_envinfo info;
+    mdb_env_info(store->env, &info);
+    store->map_size = info.me_mapsize;
+    return mdb_reader_check(store->env, NULL); /* a killed reader pins its snapshot */
+}
+
+static enum pdb_status check_format(struct pdb_store *store, MDB_txn *txn, struct pdb_error *err)
+{
+    MDB_val key = {6, "format"}, value;
+    MDB_dbi *meta = &store->tables[PDB_TABLE_META];
+    int code = mdb_dbi_open(txn, pdb_table_name(PDB_TABLE_META), 0, meta);
+    if (!code)
+        code = mdb_get(txn, *meta, &key, &value);
+    if (code && code != MDB_NOTFOUND && code != MDB_INCOMPATIBLE)
+        return pdb_env_fail(store, code, err);
+
+    char text[32] = "";
+    if (!code)
+        memcpy(text, value.mv_data, PDB_MIN(value.mv_size, sizeof text - 1));
+    long version = pdb_str_starts(pdb_str_of(text), format_prefix)
+                       ? strtol(text + strlen(format_prefix), NULL, 10)
+                       : 0;
+    if (version < 1)
+        return pdb_fail(err, PDB_CORRUPT,
+                        "%s is not a profdb database, or is damaged: it has no format record",
+                        store->name);
+    if (version > FORMAT_VERSION)
+        return pdb_fail(err, PDB_IO,
+                        "the database %s has format %ld, and this profdb reads up to %d: use a "
+                        "newer profdb",
+                        store->name, version, FORMAT_VERSION);
+    return PDB_OK;
+}
+
+static int put_format(struct pdb_store *store, MDB_txn *txn)
+{
+    char text[32];
+    MDB_val key = {6, "format"}, value = {.mv_data = text};
+    value.mv_size = (size_t)snprintf(text, sizeof text, "%s%d", format_prefix, FORMAT_VERSION);
+    return mdb_put(txn, store->tables[PDB_TABLE_META], &key, &value, 0);
+}
+
+/* Handles of tables outlive the transaction that opened them only if it commits. */
+static enum pdb_status open_tables(struct pdb_store *store, bool create, bool *outgrown,
+                                   struct pdb_error *err)
+{
+    MDB_txn *txn;
+    int code = mdb_txn_begin(store->env, NULL, create ? 0 : MDB_RDONLY, &txn);
+    *outgrown = code == MDB_MAP_RESIZED;
+    if (code)
+        return pdb_env_fail(store, code, err);
+    if (!create && check_format(store, txn, err) != PDB_OK) {
+        mdb_txn_abort(txn);
+        return err->status;
+    }
+    for (enum pdb_table table = 0; table < PDB_TABLES && !code; table++)
+        code = mdb_dbi_open(txn, pdb_table_name(table), create ? MDB_CREATE : 0,
+                            &store->tables[table]);
+    if (!code && create)
+        code = put_format(store, txn);
+    if (code)
+        mdb_txn_abort(txn);
+    else
+        code = mdb_txn_commit(txn);
+    return code ? pdb_env_fail(store, code, err) : PDB_OK;
+}
+
+enum pdb_status pdb_env_open(struct pdb_store *store, size_t size, bool create,
+                             struct pdb_error *err)
+{
+    enum pdb_status status;
+    bool outgrown;
+    do {
+        size_t least = PDB_MAX(size, MEGABYTE);
+        size_t wanted = PDB_MAX(least, size ? 0 : default_map_size());
+        int code = map(store, wanted);
+        for (; (code == ENOMEM || code == EINVAL) && wanted / 2 >= least; wanted /= 2)
+            code = map(store, wanted / 2);
+        outgrown = false;
+        status = code ? pdb_env_fail(store, code, err) : open_tables(store, create, &outgrown, err);
+        if (status != PDB_OK)
+            pdb_env_close(store);
+    } while (outgrown); /* another process wrote past the end of the map in between */
+    return status;
+}
+
+void pdb_env_close(struct pdb_store *store)
+{
+    if (store->env)
+        mdb_env_close(store->env);
+    store->env = NULL;
+}
+
+/* A failed mdb_env_set_mapsize() ruins its handle, so growing takes a fresh one. */
+enum pdb_status pdb_env_grow(struct pdb_store *store, size_t too_small, struct pdb_error *err)
+{
+    enum pdb_status status = PDB_OK;
+    pthread_rwlock_wrlock(&store->map_lock);
+    if (!store->env || store->map_size <= too_small) {
+        size_t size = PDB_MAX(store->map_size, file_size(store));
+        size_t wanted = store->env ? size + size / 2 : size;
+        pdb_env_close(store);
+        status = pdb_env_open(store, wanted, false, err);
+    }
+    pthread_rwlock_unlock(&store->map_lock);
+    return status;
+}

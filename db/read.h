@@ -1,0 +1,171 @@
+/* db/read.h: all that a query asks of a store: matching profiles, their sample labels, summed
+ * vectors, and the paths and frames behind those. It is kept narrow so that another store could
+ * stand behind it. Strings are borrowed from the snapshot, which threads may share. */
+#ifndef PDB_READ_H
+#define PDB_READ_H
+
+#include "db/write.h"
+
+struct pdb_txn;
+
+/* The snapshot ends with `arena`. A thread holds one snapshot of a store at a time. */
+enum pdb_status pdb_snapshot(struct pdb_arena *arena, struct pdb_store *store, struct pdb_txn **out,
+                             struct pdb_error *err);
+
+/* What profiles with the same labels and types have in common. */
+struct pdb_series {
+    uint32_t id;
+    uint64_t pool; /* equal for series that differ only in where they ran, or in their builds */
+    struct pdb_labels labels;
+    PDB_VEC(struct pdb_type) types;
+    size_t default_type;
+    struct pdb_strs build_ids;
+    struct pdb_strs sample_labels; /* their names; none is also in `labels` */
+};
+
+struct pdb_series_ids {
+    uint32_t *at;
+    size_t count, room;
+};
+
+/* The label must have one of these values, none of them empty. */
+struct pdb_hint {
+    struct pdb_str label;
+    struct pdb_strs values;
+};
+
+/* Every series that could meet all the hints, in rising order, and perhaps some that do not. */
+enum pdb_status pdb_find_series(struct pdb_arena *arena, struct pdb_txn *txn,
+                                const struct pdb_hint *hints, size_t count,
+                                struct pdb_series_ids *out, struct pdb_error *err);
+enum pdb_status pdb_read_series(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t id,
+                                struct pdb_series **out, struct pdb_error *err);
+/* Whether any profile or sample has a label of this name. */
+enum pdb_status pdb_label_exists(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_str name,
+                                 bool *exists, struct pdb_error *err);
+
+/* One type's figures in one profile. */
+struct pdb_measure {
+    int64_t total;
+    int64_t magnitude; /* the sum of absolute values, which bounds every other sum */
+    int64_t events, period;
+};
+
+/* Where the samples of a profile or a roll-up are. */
+struct pdb_blob {
+    uint64_t id;
+    uint32_t partition;
+    size_t head_size, body_size;
+};
+
+struct pdb_entry {
+    const struct pdb_series *series;
+    struct pdb_id id;
+    int64_t time, duration;
+    uint64_t digest; /* of the samples alone */
+    struct pdb_blob blob;
+    const struct pdb_measure *measures; /* by type */
+};
+
+struct pdb_entries {
+    struct pdb_entry *at;
+    size_t count, room;
+};
+
+/* Appends the series' profiles that start in [from, to), oldest first. */
+enum pdb_status pdb_list_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  const struct pdb_series *series, int64_t from, int64_t to,
+                                  struct pdb_entries *out, struct pdb_error *err);
+
+/* Samples are kept in groups, one for each set of sample labels. A head describes those. */
+struct pdb_head_label {
+    struct pdb_str name;
+    struct pdb_str *values; /* from 1; 0 is the empty string, for samples that lack the label */
+    size_t count;           /* with the empty string; so 1 if a roll-up left the label out */
+};
+
+struct pdb_head {
+    struct pdb_head_label *labels; /* sorted by name */
+    size_t label_count, type_count, group_count;
+    uint32_t *values; /* [group * label_count + label]: an index into the label's values */
+    size_t *starts;   /* [group], and one more: where its entries are in the vector */
+    int64_t *totals;  /* [group * type_count + type] */
+};
+
+enum pdb_status pdb_read_head(struct pdb_arena *arena, struct pdb_txn *txn,
+                              const struct pdb_blob *blob, struct pdb_head *out,
+                              struct pdb_error *err);
+/* The label's index, or PDB_NONE. */
+uint32_t pdb_head_find(const struct pdb_head *head, struct pdb_str name);
+/* The group's value of the label with that index; empty for PDB_NONE. */
+struct pdb_str pdb_head_value(const struct pdb_head *head, size_t group, uint32_t label);
+
+/* A profile to be summed. Only profiles of one bin are added together. */
+struct pdb_pick {
+    const struct pdb_entry *entry;
+    uint32_t type;
+    uint32_t bin; /* PDB_NONE if the caller will take none of its samples: it suits any bin */
+};
+
+/* A profile, or a roll-up that stands for several. */
+struct pdb_piece {
+    struct pdb_pick pick; /* one of them */
+    size_t profiles;
+    struct pdb_blob blob;
+    struct pdb_head head;
+    /* For the caller to fill in: */
+    uint32_t *targets; /* by group: which sum of the bin it joins, or PDB_NONE */
+    int64_t multiplier;
+};
+
+struct pdb_pieces {
+    struct pdb_piece *at;
+    size_t count, room;
+};
+
+/* Covers the picks with as few pieces as it can, and appends those to `out`. A roll-up is used only
+ * if it kept the sample labels in `needed`; NULL there forbids roll-ups. */
+enum pdb_status pdb_cover(struct pdb_arena *arena, struct pdb_txn *txn,
+                          const struct pdb_pick *picks, size_t count, const struct pdb_strs *needed,
+                          struct pdb_pieces *out, struct pdb_error *err);
+
+/* A sparse vector over the nodes of one partition, in no order. */
+struct pdb_sum {
+    uint32_t bin, target, partition;
+    size_t count;
+    uint32_t *nodes;
+    int64_t *values;
+};
+
+struct pdb_sums {
+    struct pdb_sum *at;
+    size_t count, room;
+};
+
+/* Adds the pieces up on all cores, reordering them. Several sums may have the same bin, target and
+ * partition. The caller has checked, by magnitudes, that nothing can overflow. */
+enum pdb_status pdb_sum(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_pieces *pieces,
+                        const struct pdb_stop *stop, struct pdb_sums *out, struct pdb_error *err);
+
+/* Node 0 is the root; a parent's id is below its children's. */
+struct pdb_node {
+    uint32_t parent, symbol;
+    int32_t line;
+    bool inlined;
+};
+
+/* The part of a partition's tree that some sums touch. */
+struct pdb_paths {
+    size_t node_count, symbol_count; /* of the whole partition */
+    size_t count;                    /* touched nodes and their ancestors, the root aside */
+    uint32_t *ids;                   /* rising */
+    struct pdb_node *nodes;          /* one for each of `ids` */
+    struct pdb_frame *symbols;       /* without line and inlining; only those in use are filled */
+};
+
+/* Looks only at the sums that belong to `partition`. */
+enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t partition,
+                               const struct pdb_sums *sums, struct pdb_paths *out,
+                               struct pdb_error *err);
+
+#endif

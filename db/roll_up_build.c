@@ -1,0 +1,118 @@
+/* Sums the profiles of one bucket into a vector like a profile's own. */
+#include "db/label_sets.h"
+#include "db/roll_up.h"
+#include "db/series.h"
+#include "db/vector.h"
+
+struct build {
+    struct pdb_arena *arena;
+    struct pdb_txn *txn;
+    struct pdb_entries entries;
+    struct pdb_pieces pieces;
+    struct pdb_strs kept, left_out; /* sample labels */
+    const struct pdb_labels *sets;
+};
+
+static enum pdb_status list_bucket(struct build *build, struct pdb_bucket bucket,
+                                   struct pdb_error *err)
+{
+    struct pdb_series_ids ids = {0};
+    int64_t end = bucket.start + pdb_bucket_width(bucket.level);
+    PDB_TRY(pdb_series_of_pool(build->arena, build->txn, bucket.pool, &ids, err));
+    for (size_t i = 0; i < ids.count; i++) {
+        struct pdb_series *series;
+        PDB_TRY(pdb_read_series(build->arena, build->txn, ids.at[i], &series, err));
+        if (series->pool == bucket.pool)
+            PDB_TRY(pdb_list_profiles(build->arena, build->txn, series, bucket.start, end,
+                                      &build->entries, err));
+    }
+    return PDB_OK;
+}
+
+static bool sums_fit(const struct pdb_entries *entries)
+{
+    for (size_t type = 0; type < entries->at[0].series->types.count; type++) {
+        int64_t sum = 0;
+        for (size_t i = 0; i < entries->count; i++)
+            if (__builtin_add_overflow(sum, entries->at[i].measures[type].magnitude, &sum))
+                return false;
+    }
+    return true;
+}
+
+static void assign_targets(struct build *build)
+{
+    struct pdb_set_table table = {.names = build->kept};
+    for (size_t i = 0; i < build->pieces.count; i++) {
+        struct pdb_piece *piece = &build->pieces.at[i];
+        piece->multiplier = 1;
+        piece->targets =
+            pdb_label_sets_of(build->arena, &table, &(struct pdb_labels){0}, &piece->head, NULL);
+    }
+    build->sets = table.sets.at;
+}
+
+/* Each type is summed alone. Its entries become samples that are zero in the other types. */
+static struct pdb_samples join_types(struct build *build, const struct pdb_sums *sums, size_t types)
+{
+    size_t count = 0, at = 0;
+    for (size_t type = 0; type < types; type++)
+        for (size_t i = 0; i < sums[type].count; i++)
+            count += sums[type].at[i].count;
+    uint32_t *nodes = PDB_RAW_ARRAY(build->arena, uint32_t, count);
+    uint32_t *label_sets = PDB_RAW_ARRAY(build->arena, uint32_t, count);
+    const int64_t **values = PDB_RAW_ARRAY(build->arena, const int64_t *, types);
+    for (size_t type = 0; type < types; type++) {
+        int64_t *column = PDB_ARRAY(build->arena, int64_t, count);
+        for (size_t i = 0; i < sums[type].count; i++) {
+            const struct pdb_sum *sum = &sums[type].at[i];
+            for (size_t entry = 0; entry < sum->count; entry++, at++) {
+                nodes[at] = sum->nodes[entry];
+                label_sets[at] = sum->target;
+                column[at] = sum->values[entry];
+            }
+        }
+        values[type] = column;
+    }
+    return (struct pdb_samples){count,  types,       nodes,          label_sets,
+                                values, build->sets, build->left_out};
+}
+
+static enum pdb_status sum_bucket(struct build *build, bool afresh, struct pdb_samples *out,
+                                  struct pdb_error *err)
+{
+    size_t count = build->entries.count, types = build->entries.at[0].series->types.count;
+    struct pdb_pick *picks = PDB_ARRAY(build->arena, struct pdb_pick, count);
+    struct pdb_sums *sums = PDB_ARRAY(build->arena, struct pdb_sums, types);
+    for (size_t i = 0; i < count; i++)
+        picks[i].entry = &build->entries.at[i];
+    PDB_TRY(pdb_cover(build->arena, build->txn, picks, count, afresh ? NULL : &(struct pdb_strs){0},
+                      &build->pieces, err));
+    pdb_sort_sample_labels(build->arena, &build->pieces, 1, &build->kept, &build->left_out);
+    assign_targets(build);
+    for (size_t type = 0; type < types; type++) {
+        for (size_t i = 0; i < build->pieces.count; i++)
+            build->pieces.at[i].pick.type = (uint32_t)type;
+        PDB_TRY(pdb_sum(build->arena, build->txn, &build->pieces, NULL, &sums[type], err));
+    }
+    *out = join_types(build, sums, types);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_roll_up_build(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  struct pdb_bucket bucket, bool afresh, struct pdb_rolled *out,
+                                  struct pdb_error *err)
+{
+    struct build build = {.arena = pdb_arena_child(arena), .txn = txn};
+    *out = (struct pdb_rolled){0};
+    PDB_TRY(list_bucket(&build, bucket, err));
+    if (build.entries.count >= PDB_ROLL_UP_PROFILES && sums_fit(&build.entries)) {
+        struct pdb_samples samples;
+        PDB_TRY(sum_bucket(&build, afresh, &samples, err));
+        pdb_vector_encode(arena, &samples, &out->head, &out->body);
+        out->profiles = build.entries.count;
+        out->partition = build.entries.at[0].blob.partition; /* one service, one day */
+    }
+    pdb_arena_free(build.arena);
+    return PDB_OK;
+}

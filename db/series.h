@@ -1,0 +1,26 @@
+/* db/series.h: the table of series, and the inverted index over it. read.h has the reading side. */
+#ifndef PDB_SERIES_H
+#define PDB_SERIES_H
+
+#include "db/txn.h"
+
+/* The stored form; `id` and `pool` are no part of it. */
+struct pdb_str pdb_series_encode(struct pdb_arena *arena, const struct pdb_series *series);
+uint64_t pdb_series_pool(struct pdb_arena *arena, const struct pdb_series *series);
+
+/* Gives `series` its id, storing it if it is new. */
+enum pdb_status pdb_series_intern(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  struct pdb_series *series, struct pdb_error *err);
+enum pdb_status pdb_series_of_pool(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t pool,
+                                   struct pdb_series_ids *out, struct pdb_error *err);
+
+struct pdb_terms {
+    uint64_t *at;
+    size_t count, room;
+};
+
+/* The terms under which the index lists a series. */
+struct pdb_terms pdb_series_terms(struct pdb_arena *arena, const struct pdb_series *series);
+struct pdb_key pdb_posting_key(uint64_t term, uint32_t series);
+
+#endif

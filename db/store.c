@@ -1,0 +1,229 @@
+#include "db/store.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "db/env.h"
+
+#define UNFINISHED_FILE PDB_DATA_FILE ".new"
+
+/* Closing a second handle would drop the first one's locks, so each folder is opened once. */
+static pthread_mutex_t open_stores_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct pdb_store *open_stores;
+
+static bool claim(struct pdb_store *store)
+{
+    pthread_mutex_lock(&open_stores_lock);
+    struct pdb_store *other = open_stores;
+    while (other && (other->device != store->device || other->inode != store->inode))
+        other = other->next_open;
+    if (!other) {
+        store->next_open = open_stores;
+        open_stores = store;
+    }
+    pthread_mutex_unlock(&open_stores_lock);
+    return !other;
+}
+
+static void close_store(void *thing)
+{
+    struct pdb_store *store = thing;
+    pdb_env_close(store);
+    pthread_mutex_lock(&open_stores_lock);
+    struct pdb_store **link = &open_stores;
+    while (*link && *link != store)
+        link = &(*link)->next_open;
+    if (*link)
+        *link = store->next_open;
+    pthread_mutex_unlock(&open_stores_lock);
+    if (store->fd >= 0)
+        close(store->fd);
+    pthread_rwlock_destroy(&store->map_lock);
+    pthread_mutex_destroy(&store->write_lock);
+}
+
+static struct pdb_store *new_store(struct pdb_arena *parent, const char *name)
+{
+    struct pdb_arena *arena = pdb_arena_child(parent);
+    struct pdb_store *store = PDB_NEW(arena, struct pdb_store);
+    *store = (struct pdb_store){
+        .arena = arena,
+        .name = pdb_str_copy(arena, pdb_str_of(name)).ptr,
+        .fd = -1,
+        .map_lock = PTHREAD_RWLOCK_INITIALIZER,
+        .write_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    pdb_arena_defer(arena, close_store, store);
+    return store;
+}
+
+static enum pdb_status keep_if_ok(struct pdb_store *store, enum pdb_status status,
+                                  struct pdb_store **out)
+{
+    if (status == PDB_OK)
+        *out = store;
+    else
+        pdb_arena_free(store->arena);
+    return status;
+}
+
+static bool has_file(const struct pdb_store *store, const char *name)
+{
+    return faccessat(store->fd, name, F_OK, 0) == 0;
+}
+
+static enum pdb_status make_folders(struct pdb_store *store, struct pdb_error *err)
+{
+    char *path = (char *)pdb_format(store->arena, "%s/", store->name).ptr;
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (access(path, F_OK) != 0 && mkdir(path, 0700) != 0 && errno != EEXIST)
+            return pdb_fail_errno(err, "cannot create %s", path);
+        *slash = '/';
+    }
+    return PDB_OK;
+}
+
+static bool holds_other_files(const struct pdb_store *store)
+{
+    static const char *const harmless[] = {".", "..", "lost+found", PDB_LOCK_FILE, UNFINISHED_FILE};
+    DIR *folder = opendir(store->name);
+    bool found = false;
+    for (struct dirent *entry; folder && !found && (entry = readdir(folder));) {
+        found = true;
+        for (size_t i = 0; i < PDB_COUNT(harmless); i++)
+            found &= strcmp(entry->d_name, harmless[i]) != 0;
+    }
+    if (folder)
+        closedir(folder);
+    return found;
+}
+
+/* The file gets its name only when it is whole, so one that lacks our tables is damaged. */
+static enum pdb_status create_data_file(struct pdb_store *store, struct pdb_error *err)
+{
+    if (holds_other_files(store))
+        return pdb_fail(err, PDB_IO,
+                        "%s is not a profdb database, and holds other files: name a new or empty "
+                        "folder with --db",
+                        store->name);
+    unlinkat(store->fd, UNFINISHED_FILE, 0);
+    store->path = pdb_format(store->arena, "%s/%s", store->name, UNFINISHED_FILE).ptr;
+    store->env_flags = MDB_NOSUBDIR | MDB_NOLOCK;
+    enum pdb_status status = pdb_env_open(store, 0, true, err);
+    pdb_env_close(store);
+    if (status == PDB_OK &&
+        (renameat(store->fd, UNFINISHED_FILE, store->fd, PDB_DATA_FILE) || fsync(store->fd)))
+        status = pdb_fail_errno(err, "cannot create the database %s", store->name);
+    if (status != PDB_OK)
+        unlinkat(store->fd, UNFINISHED_FILE, 0);
+    return status;
+}
+
+/* Polls, because the process that wins the race keeps its lock for as long as it runs. */
+static enum pdb_status create_if_missing(struct pdb_store *store, struct pdb_error *err)
+{
+    for (int tries = 0; !has_file(store, PDB_DATA_FILE); tries++) {
+        if (flock(store->fd, LOCK_EX | LOCK_NB) == 0)
+            return has_file(store, PDB_DATA_FILE) ? PDB_OK : create_data_file(store, err);
+        if (errno != EWOULDBLOCK || tries == 5000)
+            return pdb_fail_errno(err, "cannot lock %s", store->name);
+        usleep(2000);
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status open_folder(struct pdb_store *store, struct pdb_error *err)
+{
+    struct stat info;
+    store->fd = open(store->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->fd < 0 && errno == ENOENT)
+        return pdb_fail(err, PDB_IO,
+                        "there is no database at %s: create it with `profdb ingest`, or name "
+                        "another with --db",
+                        store->name);
+    if (store->fd < 0 || fstat(store->fd, &info) != 0)
+        return pdb_fail_errno(err, "cannot open the database %s", store->name);
+    store->device = info.st_dev;
+    store->inode = info.st_ino;
+    if (!claim(store))
+        return pdb_fail(err, PDB_IO, "the database %s is already open in this process",
+                        store->name);
+    return PDB_OK;
+}
+
+static enum pdb_status open_data_file(struct pdb_store *store, bool writable, struct pdb_error *err)
+{
+    struct stat info;
+    if (fstatat(store->fd, PDB_DATA_FILE, &info, 0) != 0)
+        return errno == ENOENT ? pdb_fail(err, PDB_IO, "%s is not a profdb database: it has no %s",
+                                          store->name, PDB_DATA_FILE)
+                               : pdb_fail_errno(err, "cannot open the database %s", store->name);
+    if (info.st_size == 0) /* LMDB would start afresh */
+        return pdb_fail(err, PDB_CORRUPT, "the database %s is damaged: %s is empty", store->name,
+                        PDB_DATA_FILE);
+    store->path = store->name;
+    if (!has_file(store, PDB_LOCK_FILE)) {
+        /* Look first, so as to leave no lock file in a folder that is not ours. */
+        store->env_flags = MDB_RDONLY | MDB_NOLOCK;
+        enum pdb_status status = pdb_env_open(store, 0, false, err);
+        pdb_env_close(store);
+        if (status != PDB_OK && !has_file(store, PDB_LOCK_FILE))
+            return status;
+    }
+    store->env_flags = writable ? 0 : MDB_RDONLY;
+    return pdb_env_open(store, 0, false, err);
+}
+
+static enum pdb_status open_store(struct pdb_store *store, enum pdb_open_mode mode,
+                                  struct pdb_error *err)
+{
+    if (mode == PDB_OPEN_CREATE)
+        PDB_TRY(make_folders(store, err));
+    PDB_TRY(open_folder(store, err));
+    if (mode == PDB_OPEN_CREATE)
+        PDB_TRY(create_if_missing(store, err));
+    /* Whoever replaces the data file holds this lock alone. */
+    if (TEMP_FAILURE_RETRY(flock(store->fd, LOCK_SH)) != 0)
+        return pdb_fail_errno(err, "cannot lock %s", store->name);
+    return open_data_file(store, mode != PDB_OPEN_READ, err);
+}
+
+enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *folder, enum pdb_open_mode mode,
+                               struct pdb_store **out, struct pdb_error *err)
+{
+    struct pdb_store *store = new_store(arena, folder);
+    return keep_if_ok(store, open_store(store, mode, err), out);
+}
+
+static enum pdb_status open_scratch(struct pdb_store *store, struct pdb_error *err)
+{
+    store->scratch = true;
+    store->fd = memfd_create("profdb", MFD_CLOEXEC);
+    if (store->fd < 0)
+        return pdb_fail_errno(err, "cannot make a database in memory");
+    store->path = pdb_format(store->arena, "/proc/self/fd/%d", store->fd).ptr;
+    store->env_flags = MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC;
+    return pdb_env_open(store, 0, true, err);
+}
+
+enum pdb_status pdb_store_open_scratch(struct pdb_arena *arena, struct pdb_store **out,
+                                       struct pdb_error *err)
+{
+    struct pdb_store *store = new_store(arena, "in memory");
+    return keep_if_ok(store, open_scratch(store, err), out);
+}
+
+bool pdb_is_store(const char *folder)
+{
+    char path[PATH_MAX];
+    int length = snprintf(path, sizeof path, "%s/%s", folder, PDB_DATA_FILE);
+    return length < PATH_MAX && access(path, F_OK) == 0;
+}

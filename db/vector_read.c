@@ -1,0 +1,122 @@
+#include "db/blob.h"
+#include "db/vector.h"
+
+static void read_label(struct pdb_arena *arena, struct pdb_reader *in, struct pdb_head_label *label)
+{
+    label->name = pdb_read_str(in);
+    label->count = pdb_read_count(in) + 1;
+    label->values = PDB_RAW_ARRAY(arena, struct pdb_str, label->count);
+    label->values[0] = PDB_STR("");
+    for (size_t i = 1; i < label->count; i++)
+        label->values[i] = pdb_read_str(in);
+}
+
+static bool read_group(struct pdb_reader *in, struct pdb_head *head, size_t group)
+{
+    for (size_t label = 0; label < head->label_count; label++) {
+        uint64_t value = pdb_read_varint(in);
+        if (value >= head->labels[label].count)
+            return false;
+        head->values[group * head->label_count + label] = (uint32_t)value;
+    }
+    uint64_t entries = pdb_read_varint(in);
+    head->starts[group + 1] = head->starts[group] + entries;
+    for (size_t type = 0; type < head->type_count; type++)
+        head->totals[group * head->type_count + type] = pdb_read_signed(in);
+    return entries <= UINT32_MAX;
+}
+
+bool pdb_head_decode(struct pdb_arena *arena, struct pdb_str bytes, struct pdb_head *out)
+{
+    struct pdb_reader in = pdb_reader_of(bytes);
+    out->type_count = (uint32_t)pdb_read_varint(&in);
+    out->label_count = pdb_read_count(&in);
+    out->labels = PDB_RAW_ARRAY(arena, struct pdb_head_label, out->label_count);
+    for (size_t label = 0; label < out->label_count; label++)
+        read_label(arena, &in, &out->labels[label]);
+    out->group_count = pdb_read_count(&in);
+    if (out->group_count * (out->label_count + out->type_count) > pdb_reader_left(&in))
+        return false;
+    out->values = PDB_RAW_ARRAY(arena, uint32_t, out->group_count * out->label_count);
+    out->totals = PDB_RAW_ARRAY(arena, int64_t, out->group_count * out->type_count);
+    out->starts = PDB_RAW_ARRAY(arena, size_t, out->group_count + 1);
+    out->starts[0] = 0;
+    for (size_t group = 0; group < out->group_count; group++)
+        if (!read_group(&in, out, group))
+            return false;
+    return !in.failed;
+}
+
+enum pdb_status pdb_read_head(struct pdb_arena *arena, struct pdb_txn *txn,
+                              const struct pdb_blob *blob, struct pdb_head *out,
+                              struct pdb_error *err)
+{
+    struct pdb_records scratch = {0};
+    char *bytes = pdb_alloc_raw(arena, blob->head_size + PDB_BLOB_PADDING, 1);
+    PDB_TRY(pdb_blob_read(arena, txn, PDB_TABLE_HEADS, blob, &scratch, bytes, err));
+    if (!pdb_head_decode(arena, (struct pdb_str){bytes, blob->head_size}, out))
+        return pdb_damaged(txn, PDB_TABLE_HEADS, "is malformed", err);
+    return PDB_OK;
+}
+
+uint32_t pdb_head_find(const struct pdb_head *head, struct pdb_str name)
+{
+    for (uint32_t label = 0; label < head->label_count; label++)
+        if (pdb_str_equal(head->labels[label].name, name))
+            return label;
+    return PDB_NONE;
+}
+
+struct pdb_str pdb_head_value(const struct pdb_head *head, size_t group, uint32_t label)
+{
+    if (label == PDB_NONE)
+        return PDB_STR("");
+    return head->labels[label].values[head->values[group * head->label_count + label]];
+}
+
+bool pdb_vector_open(struct pdb_arena *arena, const struct pdb_head *head, struct pdb_str body,
+                     size_t type, struct pdb_vector *out)
+{
+    struct pdb_reader in = pdb_reader_of(body);
+    size_t entries = head->starts[head->group_count];
+    uint64_t run = 0;
+    *out = (struct pdb_vector){0};
+    for (size_t i = 0; i < head->type_count; i++) {
+        uint64_t multiplier = pdb_read_varint(&in), its_run = pdb_read_varint(&in);
+        if (i == type) {
+            out->multiplier = (int64_t)multiplier;
+            out->zigzag = its_run & 1;
+            run = its_run >> 1;
+        }
+    }
+    if (type >= head->type_count ||
+        !pdb_packed_open(arena, pdb_read_str(&in), entries, &out->steps))
+        return false;
+    if (!out->multiplier)
+        return !in.failed;
+    for (; run > 0 && !in.failed; run--)
+        pdb_read_str(&in);
+    return pdb_packed_open(arena, pdb_read_str(&in), entries, &out->values) && !in.failed;
+}
+
+uint64_t pdb_vector_read(const struct pdb_vector *vector, size_t first, size_t count,
+                         uint32_t *nodes, int64_t *values)
+{
+    /* The steps pass through `values`, which is still in the cache when it is overwritten. */
+    enum { AT_ONCE = 1024 };
+    uint64_t node = 0, multiplier = (uint64_t)vector->multiplier;
+    for (size_t done = 0; done < count; done += AT_ONCE) {
+        size_t here = PDB_MIN((size_t)AT_ONCE, count - done);
+        uint64_t *numbers = (uint64_t *)values + done;
+        pdb_unpack(&vector->steps, first + done, here, numbers);
+        for (size_t i = 0; i < here; i++)
+            nodes[done + i] = (uint32_t)(node += (uint32_t)numbers[i]);
+        if (multiplier)
+            pdb_unpack(&vector->values, first + done, here, numbers);
+        for (size_t i = 0; vector->zigzag && i < here; i++)
+            numbers[i] = (uint64_t)pdb_unzigzag(numbers[i]);
+        for (size_t i = 0; multiplier != 1 && i < here; i++)
+            numbers[i] *= multiplier;
+    }
+    return node;
+}
