@@ -1,6 +1,7 @@
 #include "db/formats/format.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "db/formats/strangers.h"
 #include "db/formats/text.h"
@@ -73,12 +74,13 @@ static enum pdb_status refuse_unknown(struct pdb_read *read, struct pdb_str head
                                       struct pdb_error *err)
 {
     const char *kind = "binary data";
+    struct pdb_str rest = pdb_str_trim(head), line;
+    bool empty = !pdb_text_next_line(read->input, &rest, &line);
     if (pdb_opens_json_object(head))
         kind = "JSON";
-    else if (pdb_is_text(head))
-        kind = pdb_format(read->scratch, "text that starts %s", pdb_text_quote(read->scratch, head))
+    else if (!empty && pdb_is_text(head))
+        kind = pdb_format(read->scratch, "text that starts %s", pdb_text_quote(read->scratch, line))
                    .ptr;
-    bool empty = !pdb_str_trim(head).len;
     /* Damage to compressed data can garble a profile, and shows only at the end. */
     if (unpacked)
         PDB_TRY(pdb_input_drain(read->input, err));
@@ -184,6 +186,9 @@ enum pdb_status pdb_read_fd(struct pdb_arena *arena, int fd, const char *path,
                             const struct pdb_read_options *options, struct pdb_profile *out,
                             struct pdb_error *err)
 {
+    struct stat file;
+    if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode))
+        path = NULL;
     return read_from(arena, fd, path, PDB_STR(""), options, out, err);
 }
 

@@ -57,7 +57,7 @@ static bool has_right_wire(const struct pdb_field *field)
     return field->wire == (holds_bytes(field->number) ? PDB_WIRE_BYTES : PDB_WIRE_VARINT);
 }
 
-static bool read_numbers(struct pdb_str message, struct numbers *numbers)
+static inline bool read_numbers(struct pdb_str message, struct numbers *numbers)
 {
     struct pdb_reader reader = pdb_reader_of(message);
     *numbers = (struct numbers){0};
@@ -321,26 +321,40 @@ static enum pdb_status find_label_set(struct decoder *d, uint32_t *label_set, st
     return PDB_OK;
 }
 
-/* Pushes frames leaf first, as the file has them. */
+/* Pushes frames leaf first, as the file has them. This is the reader's hottest loop, so it works
+ * on local copies, which the compiler need not reload after each store. */
 static enum pdb_status push_locations(struct decoder *d, struct pdb_str ids, size_t start,
                                       struct pdb_error *err)
 {
     struct pdb_profile *profile = &d->builder->profile;
-    struct pdb_reader reader = pdb_reader_of(ids);
-    while (reader.at < reader.end) {
-        uint64_t id = pdb_read_short_varint(&reader);
-        if (reader.failed)
+    const struct frame_run *locations = d->locations;
+    const struct id_index index = d->location_ids;
+    size_t depth = profile->stacks.count - start, most = d->builder->limits.depth;
+    const uint8_t *at = (const uint8_t *)ids.ptr, *end = at + ids.len;
+    /* There is always room for a frame for each byte still to come. */
+    PDB_RESERVE(d->builder->arena, profile->stacks, PDB_MIN(ids.len, most));
+    uint32_t *frames = profile->stacks.at + start;
+    while (at < end) {
+        uint64_t id;
+        if (!(at = pdb_take_varint(at, end, &id)))
             return malformed(err);
-        uint32_t location = position_of(&d->location_ids, id);
+        uint32_t location = position_of(&index, id);
         if (location == PDB_NONE)
             return missing("location", id, err);
-        struct frame_run run = d->locations[location];
-        if (profile->stacks.count - start + run.count > d->builder->limits.depth)
-            return pdb_past_depth(d->builder->limits.depth, err);
-        PDB_RESERVE(d->builder->arena, profile->stacks, run.count);
-        for (uint32_t i = 0; i < run.count; i++)
-            profile->stacks.at[profile->stacks.count++] = run.first + i;
+        struct frame_run run = locations[location];
+        if (depth + run.count > most)
+            return pdb_past_depth(most, err);
+        frames[depth++] = run.first;
+        if (run.count == 1)
+            continue;
+        profile->stacks.count = start + depth;
+        PDB_RESERVE(d->builder->arena, profile->stacks,
+                    run.count + PDB_MIN((size_t)(end - at), most));
+        frames = profile->stacks.at + start;
+        for (uint32_t i = 1; i < run.count; i++)
+            frames[depth++] = run.first + i;
     }
+    profile->stacks.count = start + depth;
     return PDB_OK;
 }
 

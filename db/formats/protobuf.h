@@ -13,40 +13,46 @@ struct pdb_field {
     struct pdb_str bytes; /* the value's encoding: a varint reads as a packed list of one */
 };
 
-/* Ids and string indexes mostly take one or two bytes, in no order that a branch could learn. */
-static inline uint64_t pdb_read_short_varint(struct pdb_reader *reader)
+/* Gives what follows the varint, or NULL if it is malformed. Unlike pdb_read_varint(), it lets the
+ * position stay in a register, and takes the two bytes of most ids without a call. */
+static inline const uint8_t *pdb_take_varint(const uint8_t *at, const uint8_t *end, uint64_t *value)
 {
-    const uint8_t *at = reader->at;
-    if (reader->end - at < 2 || (at[0] & at[1] & 0x80))
-        return pdb_read_varint(reader);
-    uint64_t second = at[0] >> 7;
-    reader->at += 1 + second;
-    return (at[0] & 0x7fU) | ((uint64_t)at[1] << 7 & -second);
+    if (at < end && at[0] < 0x80) {
+        *value = at[0];
+        return at + 1;
+    }
+    if (end - at >= 2 && at[1] < 0x80) {
+        *value = (at[0] & 0x7fU) | (uint64_t)at[1] << 7;
+        return at + 2;
+    }
+    struct pdb_reader reader = {at, end, false};
+    *value = pdb_read_long_varint(&reader);
+    return reader.failed ? NULL : reader.at;
 }
 
 /* False at the end of the message, or with `reader->failed` set if it is malformed. */
-static inline bool pdb_next_field(struct pdb_reader *reader, struct pdb_field *field)
+static inline __attribute__((always_inline)) bool pdb_next_field(struct pdb_reader *reader,
+                                                                 struct pdb_field *field)
 {
-    if (reader->at == reader->end || reader->failed)
+    const uint8_t *end = reader->end;
+    uint64_t tag, size = 0;
+    if (reader->at == end)
         return false;
-    uint64_t tag = pdb_read_varint(reader), size = 0;
-    const uint8_t *start = reader->at;
+    const uint8_t *start = pdb_take_varint(reader->at, end, &tag), *at = start;
     *field = (struct pdb_field){.number = tag >> 3, .wire = (enum pdb_wire)(tag & 7)};
-    if (field->wire == PDB_WIRE_VARINT) {
-        field->value = pdb_read_short_varint(reader);
-    } else if (field->wire == PDB_WIRE_BYTES) {
-        size = pdb_read_varint(reader);
-        start = reader->at;
-    } else if (field->wire == PDB_WIRE_64 || field->wire == PDB_WIRE_32) {
+    if (at && field->wire == PDB_WIRE_VARINT)
+        at = pdb_take_varint(at, end, &field->value);
+    else if (at && field->wire == PDB_WIRE_BYTES)
+        start = at = pdb_take_varint(at, end, &size);
+    else if (field->wire == PDB_WIRE_64 || field->wire == PDB_WIRE_32)
         size = field->wire == PDB_WIRE_64 ? 8 : 4;
-    } else {
-        reader->failed = true;
-    }
-    if (reader->failed || !field->number || size > pdb_reader_left(reader)) {
+    else
+        at = NULL;
+    if (!at || !field->number || size > (size_t)(end - at)) {
         reader->failed = true;
         return false;
     }
-    reader->at += size;
+    reader->at = at + size;
     field->bytes = (struct pdb_str){(const char *)start, (size_t)(reader->at - start)};
     return true;
 }

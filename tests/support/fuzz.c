@@ -1,0 +1,86 @@
+#include "tests/support/fuzz.h"
+
+#include "db/formats/format.h"
+#include "grammar/parse.h"
+#include "grammar/print.h"
+
+static bool is_sound(const struct pdb_profile *profile)
+{
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        struct pdb_sample sample = profile->samples.at[i];
+        if (sample.start + sample.depth > profile->stacks.count ||
+            sample.label_set >= profile->label_sets.count)
+            return false;
+    }
+    for (size_t i = 0; i < profile->stacks.count; i++)
+        if (profile->stacks.at[i] >= profile->frames.count)
+            return false;
+    return profile->default_column < profile->columns.count && profile->duration >= 0;
+}
+
+static struct pdb_str as_pprof(struct pdb_arena *arena, const struct pdb_profile *profile)
+{
+    struct pdb_buf out = {.arena = arena};
+    pdb_write_pprof(profile, false, &out);
+    return pdb_buf_view(&out);
+}
+
+static const char *try_profile(struct pdb_arena *arena, const char *format, struct pdb_str input)
+{
+    /* Low limits keep each run short, and let the fuzzer reach them. */
+    struct pdb_read_options options = {
+        .format = format,
+        .no_programs = true,
+        .limits = {.size = 4 << 20, .depth = 512, .name = 4096, .labels = 8, .json_depth = 256},
+    };
+    struct pdb_profile profile, again;
+    struct pdb_error err = {0};
+    enum pdb_status status = pdb_read_memory(arena, input, &options, &profile, &err);
+    if (status != PDB_OK) {
+        bool named = status == PDB_BAD_INPUT || status == PDB_NOT_PROFILE || status == PDB_LIMIT;
+        return named && err.status == status && *err.message ? NULL : "a refusal has its cause";
+    }
+    if (!is_sound(&profile))
+        return "a profile's indexes are in range";
+    struct pdb_str written = as_pprof(arena, &profile);
+    if (pdb_read_memory(arena, written, &(struct pdb_read_options){0}, &again, &err) != PDB_OK)
+        return "what is written as pprof can be read";
+    return pdb_str_equal(written, as_pprof(arena, &again)) ? NULL
+                                                           : "pprof keeps a profile as it is";
+}
+
+static const char *try_query(struct pdb_arena *arena, struct pdb_str input)
+{
+    struct pdb_scope scope = {.arena = arena, .now = 1767225600 * PDB_SECOND};
+    struct pdb_source source = {.text = input};
+    struct pdb_script script, again;
+    struct pdb_error err = {0};
+    pdb_scope_bind(&scope, PDB_STR("a"), PDB_STR("1"), &err);
+    pdb_is_unfinished(arena, input);
+    if (pdb_parse_script(arena, &scope, &source, &script, &err) != PDB_OK) {
+        pdb_error_text(arena, &err, &source, 1);
+        return err.status == PDB_BAD_QUERY && err.offset <= input.len ? NULL
+                                                                      : "an error lies in the text";
+    }
+    for (size_t i = 0; i < script.count; i++) {
+        struct pdb_scope fresh = {.arena = arena, .now = scope.now};
+        source.text = pdb_statement_text(arena, &script.at[i]);
+        if (pdb_parse_script(arena, &fresh, &source, &again, &err) != PDB_OK || again.count != 1)
+            return "a printed statement parses";
+        if (!pdb_str_equal(source.text, pdb_statement_text(arena, &again.at[0])))
+            return "a printed statement means the same";
+    }
+    return NULL;
+}
+
+const char *fuzz_one(const char *target, struct pdb_str input)
+{
+    struct pdb_arena *arena = pdb_arena_root();
+    bool query = strcmp(target, "query") == 0;
+    const char *broken = query ? try_query(arena, input) : try_profile(arena, target, input);
+    /* Again by detection, which runs every format's sniffer. */
+    if (!query && !broken)
+        broken = try_profile(arena, NULL, input);
+    pdb_arena_free(arena);
+    return broken;
+}
