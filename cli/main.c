@@ -1,5 +1,6 @@
 /* The entry point: shared set-up, then one row of the command table. */
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -72,6 +73,16 @@ static enum pdb_status dispatch(void *context, struct pdb_error *err)
     return call->command->run(call, err);
 }
 
+/* glibc hands large blocks back to the kernel at once. Faulting them in again for the next file
+ * costs as much as decoding it. */
+static void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
+}
+
 int main(int argc, char **argv)
 {
     struct program program = {.argc = argc, .argv = argv, .call.arena = pdb_arena_root()};
@@ -82,6 +93,7 @@ int main(int argc, char **argv)
         return CLI_EXIT_FAILED;
     }
     survive_failed_writes();
+    keep_freed_memory();
 
     enum pdb_status status = pdb_guard(dispatch, &program, &err);
     if (status != PDB_OK) {

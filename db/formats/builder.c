@@ -142,17 +142,18 @@ enum pdb_status pdb_builder_frame(struct pdb_builder *builder, struct pdb_frame 
 static enum pdb_status add_label(struct pdb_builder *builder, struct pdb_labels *set,
                                  struct pdb_label label, struct pdb_error *err)
 {
-    struct pdb_str earlier = pdb_labels_get(set, label.name);
-    if (earlier.len) {
-        builder->key.len = 0;
-        pdb_buf_str(&builder->key, earlier);
-        pdb_buf_char(&builder->key, PDB_VALUE_SEPARATOR);
-        pdb_buf_str(&builder->key, label.value);
-        label.value = pdb_buf_view(&builder->key);
+    struct pdb_buf *joined = &builder->key;
+    joined->len = 0;
+    pdb_buf_str(joined, pdb_labels_get(set, label.name));
+    /* A value that holds the separator is several values, and none may be empty. */
+    for (struct pdb_str value; pdb_str_next(&label.value, PDB_VALUE_SEPARATOR, &value);) {
+        if (joined->len && value.len)
+            pdb_buf_char(joined, PDB_VALUE_SEPARATOR);
+        pdb_buf_str(joined, value);
     }
-    PDB_TRY(check_name(builder, PDB_MAX(label.name.len, label.value.len), err));
+    PDB_TRY(check_name(builder, PDB_MAX(label.name.len, joined->len), err));
     pdb_labels_set(builder->arena, set, pdb_builder_str(builder, label.name),
-                   pdb_builder_str(builder, label.value));
+                   pdb_builder_str(builder, pdb_buf_view(joined)));
     return PDB_OK;
 }
 

@@ -6,7 +6,7 @@
  * header from a frame, and a whole header from a damaged one. */
 struct layout {
     size_t title_size;
-    bool headers, time, event, ids;
+    bool headers, time, event, ids, own_frame;
 };
 
 struct perf {
@@ -75,8 +75,12 @@ static bool find_layout(const struct pdb_read *read, struct pdb_str head, struct
         struct pdb_str next = next_data_line(read, &rest);
         struct pdb_perf_header header;
         pdb_perf_parse_header(line, &header);
-        struct layout found = {(size_t)(line.ptr - head.ptr), true, header.time >= 0,
-                               header.event.len > 0, header.tid.len > 0};
+        struct layout found = {(size_t)(line.ptr - head.ptr),
+                               true,
+                               header.time >= 0,
+                               header.event.len > 0,
+                               header.tid.len > 0,
+                               header.frame.len > 0};
         bool frame = *line.ptr == '\t' && pdb_perf_is_aligned_frame(line);
         if (!frame && starts_samples(&header, line, next)) {
             *layout = found;
@@ -84,10 +88,10 @@ static bool find_layout(const struct pdb_read *read, struct pdb_str head, struct
         }
         if (!plain && (plain = starts_plain_samples(&header, line, next)))
             *layout = found;
-        frames += pdb_perf_is_aligned_frame(line);
+        frames += pdb_perf_is_aligned_frame(line) || header.frame.len;
         line = next;
     }
-    return plain || frames * 3 > lines;
+    return frames * 3 > lines;
 }
 
 static bool sniff_perf(struct pdb_read *read, struct pdb_str head)
@@ -197,13 +201,20 @@ static enum pdb_status make_way(struct perf *p, struct pdb_str line, struct pdb_
     return PDB_OK;
 }
 
-static bool fits_layout(const struct layout *layout, const struct pdb_perf_header *header,
-                        struct pdb_str line)
+static bool is_header(const struct perf *p, const struct pdb_perf_header *header,
+                      struct pdb_str line)
 {
-    if (!layout->headers || (header->time >= 0) != layout->time ||
+    const struct layout *layout = &p->layout;
+    if (!layout->headers || header->record.len || (header->time >= 0) != layout->time ||
         (header->event.len > 0) != layout->event || (layout->ids && !header->tid.len))
         return false;
-    return layout->time || layout->event || *line.ptr != '\t';
+    if (layout->time || layout->event)
+        return true;
+    /* Any line could be a bare `comm`, so it must also stand where a header does. */
+    if (layout->own_frame)
+        return header->frame.len > 0;
+    return (p->after_blank || !p->open) && *line.ptr != '\t' && *line.ptr != '#' &&
+           !pdb_perf_is_warning(line);
 }
 
 static void pass_over(struct perf *p)
@@ -247,13 +258,9 @@ static enum pdb_status read_line(struct perf *p, struct pdb_str line, struct pdb
         return PDB_OK;
     }
     struct pdb_perf_header header;
-    struct pdb_perf_source source;
-    bool plain = !p->layout.time && !p->layout.event;
     if (*line.ptr != '\t' || !pdb_perf_is_aligned_frame(line)) {
         pdb_perf_parse_header(line, &header);
-        bool other = plain && !header.frame.len &&
-                     (*trimmed.ptr == '#' || pdb_perf_parse_source(line, &source));
-        if (!header.record.len && !other && fits_layout(&p->layout, &header, line))
+        if (is_header(p, &header, line))
             return begin_sample(p, header, err);
     }
     if (*trimmed.ptr == '#')

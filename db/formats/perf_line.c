@@ -214,6 +214,15 @@ static bool parse_untimed(struct pdb_str line, struct pdb_perf_header *header)
     return false;
 }
 
+/* Folded stacks with their counts set in a column also end in a padded number. */
+static bool is_frame_beyond_doubt(struct pdb_str text)
+{
+    struct word address = take_first(&text), symbol = first_of(text);
+    return address.width >= ADDRESS_WIDTH && address.width <= ADDRESS_WIDTH + 2 &&
+           symbol.text.len && symbol.width == symbol.text.len + 1 &&
+           !pdb_is_digit(*symbol.text.ptr);
+}
+
 void pdb_perf_parse_header(struct pdb_str line, struct pdb_perf_header *header)
 {
     *header = (struct pdb_perf_header){.time = -1, .period = -1};
@@ -222,7 +231,7 @@ void pdb_perf_parse_header(struct pdb_str line, struct pdb_perf_header *header)
     struct pdb_str after_comm = line;
     take_first(&after_comm);
     header->frame = own_frame(after_comm);
-    if (first_of(header->frame).width < ADDRESS_WIDTH)
+    if (!is_frame_beyond_doubt(header->frame))
         header->frame.len = 0;
     parse_untimed_task(pdb_str_slice(line, 0, line.len - header->frame.len), header);
 }
@@ -314,9 +323,10 @@ bool pdb_perf_parse_source(struct pdb_str line, struct pdb_perf_source *source)
     const char *colon = line.len ? memrchr(line.ptr, ':', line.len) : NULL;
     struct pdb_str file = pdb_str_slice(line, 0, colon ? (size_t)(colon - line.ptr) : 0);
     struct pdb_str rest = pdb_str_slice(line, file.len + (colon != NULL), line.len);
-    struct pdb_str place = take_first(&rest).text;
+    struct word place = take_first(&rest);
     int64_t number = 0;
-    if (colon && (pdb_parse_digits(place, &number) || pdb_str_is(place, "?")) &&
+    if (colon && place.width == place.text.len &&
+        (pdb_parse_digits(place.text, &number) || pdb_str_is(place.text, "?")) &&
         (!rest.len || pdb_str_starts(rest, " (discriminator"))) {
         source->file = pdb_str_is(file, "??") ? PDB_STR("") : file;
         source->line = number <= INT32_MAX ? (int32_t)number : 0;

@@ -90,14 +90,6 @@ static void check_round_trip(const struct pdb_profile *profile, const char *name
         fail_msg("%s changes when written as pprof and read back", name);
 }
 
-static bool is_read(struct pdb_str format)
-{
-    for (size_t i = 0; pdb_format_name(i); i++)
-        if (pdb_str_is(format, pdb_format_name(i)))
-            return true;
-    return false;
-}
-
 static void every_row_is_reproduced_and_survives_pprof(void **state)
 {
     (void)state;
@@ -117,8 +109,6 @@ static void every_row_is_reproduced_and_survives_pprof(void **state)
             assert_true(pdb_str_next(&rest, '\t', &row[i]));
             row[i] = pdb_str_copy(arena, row[i]);
         }
-        if (!is_read(row[FORMAT]))
-            continue;
         if (!pdb_str_equal(loaded, row[FILE_NAME])) {
             profile = read_file(loaded = row[FILE_NAME]);
             check_round_trip(&profile, loaded.ptr);

@@ -1,0 +1,302 @@
+/* Folded stacks, and what every format shares: packing, encodings, detection and limits. */
+#include <zstd.h>
+
+#include "db/formats/unpack.h"
+#include "tests/support/profiles.h"
+#include "tests/support/unit.h"
+
+static const char clean[] = "main;work 3\nmain;rest 4\n";
+
+static struct pdb_profile read_text(const char *text)
+{
+    return profile_of(pdb_str_of(text));
+}
+
+static const char *stacks_of(struct pdb_str bytes)
+{
+    struct pdb_profile profile = profile_of(bytes);
+    return stacks_text(&profile);
+}
+
+static enum pdb_status read_with(struct pdb_str bytes, struct pdb_read_options options,
+                                 struct pdb_profile *profile)
+{
+    return pdb_read_memory(arena, bytes, &options, profile, &error);
+}
+
+static struct pdb_str gzipped(struct pdb_str bytes)
+{
+    struct pdb_buf out = {.arena = arena};
+    pdb_put_gzip(&out, bytes);
+    return pdb_buf_view(&out);
+}
+
+static struct pdb_str in_zstd(struct pdb_str bytes)
+{
+    size_t room = ZSTD_compressBound(bytes.len);
+    char *packed = pdb_alloc(arena, room, 1);
+    return (struct pdb_str){packed, ZSTD_compress(packed, room, bytes.ptr, bytes.len, 1)};
+}
+
+static struct pdb_str joined(struct pdb_str a, struct pdb_str b)
+{
+    struct pdb_buf out = {.arena = arena};
+    pdb_buf_str(&out, a);
+    pdb_buf_str(&out, b);
+    return pdb_buf_view(&out);
+}
+
+static struct pdb_str repeated(const char *text, size_t times)
+{
+    struct pdb_buf out = {.arena = arena};
+    while (times--)
+        pdb_buf_text(&out, text);
+    return pdb_buf_view(&out);
+}
+
+static void stacks_are_merged_and_names_kept(void **state)
+{
+    (void)state;
+    struct pdb_profile profile =
+        read_text("a;f(int, char) 2_[k] 1\n 4\n{main};b 5\na;f(int, char) 2_[k] 2\n#<C>;x -1");
+    assert_string_equal(stacks_text(&profile),
+                        "a;f(int, char) 2_[k] 3\n 4\n{main};b 5\n#<C>;x -1\n");
+    assert_contains(whole_text(&profile), "process_cpu:samples:count:: period 0 events 0\n");
+    assert_int_equal(profile.notes.count, 0);
+}
+
+static void any_way_of_saving_gives_the_same(void **state)
+{
+    (void)state;
+    static const char *const forms[] = {
+        "main;work 3\r\nmain;rest 4",
+        "main;work 3\rmain;rest 4\r",
+        "\xef\xbb\xbfmain;work 3\n\xef\xbb\xbfmain;rest 4\n\x1a",
+        "\n# made: 12\n\n  main;work\t3 \t\n\n\nmain; rest;  4\n# total 7\n",
+        "main;work                3\nmain;rest                4\n",
+        "main;work 3.\nmain;rest +0.4e1\n",
+    };
+    for (size_t i = 0; i < PDB_COUNT(forms); i++) {
+        struct pdb_profile profile = read_text(forms[i]);
+        assert_string_equal(stacks_text(&profile), clean);
+        assert_int_equal(profile.notes.count, 0);
+    }
+    assert_string_equal(stacks_of(PDB_STR("\xff\xfe"
+                                          "a\0;\0\x3d\xd8\x25\xdd \0"
+                                          "1\0")),
+                        "a;🔥 1\n");
+    assert_string_equal(stacks_of(PDB_STR("\xfe\xff\0a\0;\0\xe9\0 \0"
+                                          "1")),
+                        "a;é 1\n");
+    assert_string_equal(stacks_of(PDB_STR("a\0;\0b\0 \0"
+                                          "1\0")),
+                        "a;b 1\n");
+    assert_string_equal(stacks_of(PDB_STR("\xff\xfe\0\0"
+                                          "a\0\0\0 \0\0\0"
+                                          "1\0\0\0")),
+                        "a 1\n");
+    assert_contains(refusal_of(PDB_STR("\xff\xfe"
+                                       "a\0 \0"
+                                       "1"),
+                               PDB_BAD_INPUT),
+                    "cut off");
+}
+
+static void a_title_is_passed_over_with_a_note(void **state)
+{
+    (void)state;
+    static const char *const titles[] = {"CPU profile\n", "Profile of build 42\n\n", "Total: 7\n",
+                                         "py-spy> Stopped; wrote 7 samples.\n"};
+    for (size_t i = 0; i < PDB_COUNT(titles); i++) {
+        struct pdb_profile profile = profile_of(joined(pdb_str_of(titles[i]), pdb_str_of(clean)));
+        assert_string_equal(stacks_text(&profile), clean);
+        assert_contains(profile.notes.at[0].ptr, "passed over line 1, above the data");
+    }
+    /* These only look like titles. */
+    assert_string_equal(stacks_of(PDB_STR("idle 5\n\nmain;a 1")), "idle 5\nmain;a 1\n");
+    assert_string_equal(stacks_of(PDB_STR("GC Thread 5\nGC Thread;a 1")),
+                        "GC Thread 5\nGC Thread;a 1\n");
+}
+
+static void a_bad_line_is_named(void **state)
+{
+    (void)state;
+    assert_contains(refusal_of(PDB_STR("Title\na;b 1\n\na;c\n"), PDB_BAD_INPUT),
+                    "line 4: \"a;c\" does not end in a blank and a count");
+    assert_contains(refusal_of(PDB_STR("a;c\na;b 1\n"), PDB_BAD_INPUT), "line 1:");
+    assert_contains(refusal_of(PDB_STR("a;b 1,5\na;c 1,234\n"), PDB_BAD_INPUT),
+                    "line 1: the count \"1,5\" is not a plain number");
+    assert_contains(refusal_of(PDB_STR("a;b 9223372036854775807\na;c 1\n"), PDB_BAD_INPUT),
+                    "line 2: the values of samples add up to more than 64 bits");
+    assert_contains(refusal_of(PDB_STR("a;b 1e99\n"), PDB_BAD_INPUT), "64 bits");
+}
+
+static void two_counts_are_a_property_of_the_file(void **state)
+{
+    (void)state;
+    struct pdb_profile profile = read_text("a;b 1 2\na;c 3 0\n");
+    assert_string_equal(stacks_text(&profile), "a;b 2\na;c 0\n");
+    assert_contains(profile.notes.at[0].ptr, "differential");
+    assert_string_equal(stacks_of(PDB_STR("a;worker 1 2\na;c 3\n")), "a;worker 1 2\na;c 3\n");
+}
+
+static void a_fraction_scales_the_whole_column(void **state)
+{
+    (void)state;
+    struct pdb_profile profile = read_text("a;b 2\na;c 0.1234567\na;b 1\n");
+    assert_string_equal(stacks_text(&profile), "a;b 3000000\na;c 123457\n");
+    assert_contains(whole_text(&profile), " fractional period 0 events 0\n");
+}
+
+static void events_are_counts_unless_those_are_weights(void **state)
+{
+    (void)state;
+    assert_int_equal(read_text(clean).columns.at[0].events, 7);
+    assert_int_equal(read_text("a;b 83412907\na;c 1\n").columns.at[0].events, 0);
+    assert_int_equal(read_text("# austin: 3\na;b 105\n").columns.at[0].events, 0);
+    assert_int_equal(profile_of(repeated("a;b 20202020\na;c 30303030\n", 4)).columns.at[0].events,
+                     20);
+}
+
+static void options_say_what_counts_mean(void **state)
+{
+    (void)state;
+    struct pdb_profile profile;
+    assert_ok(read_with(pdb_str_of(clean), (struct pdb_read_options){.hz = 100}, &profile));
+    assert_string_equal(stacks_text(&profile), "main;work 30000000\nmain;rest 40000000\n");
+    assert_contains(whole_text(&profile),
+                    "process_cpu:cpu:nanoseconds:cpu:nanoseconds period 10000000 events 7\n");
+    struct pdb_read_options wall = {.as_type = PDB_STR("wall"), .as_unit = PDB_STR("ms")};
+    assert_ok(read_with(PDB_STR("a;b 1.5"), wall, &profile));
+    assert_contains(whole_text(&profile), "wall:wall:nanoseconds:: period 0 events 0\n");
+    assert_string_equal(stacks_text(&profile), "a;b 1500000\n");
+    struct pdb_read_options heap = {.as_type = PDB_STR("inuse_space"), .as_unit = PDB_STR("bytes")};
+    assert_ok(read_with(pdb_str_of(clean), heap, &profile));
+    assert_contains(whole_text(&profile), "memory:inuse_space:bytes:: gauge period 0 events 0\n");
+    assert_ok(
+        read_with(PDB_STR("just some words 3"), (struct pdb_read_options){"folded"}, &profile));
+    assert_string_equal(stacks_text(&profile), "just some words 3\n");
+}
+
+static void every_member_and_frame_is_unpacked(void **state)
+{
+    (void)state;
+    struct pdb_str first = PDB_STR("main;work 3\nmain;r"), second = PDB_STR("est 4\n");
+    assert_string_equal(stacks_of(joined(gzipped(first), gzipped(second))), clean);
+    assert_string_equal(stacks_of(joined(in_zstd(first), in_zstd(second))), clean);
+    assert_string_equal(stacks_of(in_zstd(gzipped(pdb_str_of(clean)))), clean);
+    assert_string_equal(stacks_of(joined(gzipped(pdb_str_of(clean)), PDB_STR("\0\0\0\0"))), clean);
+    /* Longer than any buffer, so lines and characters straddle refills. */
+    assert_string_equal(stacks_of(in_zstd(repeated("main;work 3\n", 100000))),
+                        "main;work 300000\n");
+}
+
+static void damaged_packing_is_refused(void **state)
+{
+    (void)state;
+    const struct pdb_str packed[] = {gzipped(pdb_str_of(clean)), in_zstd(pdb_str_of(clean))};
+    for (size_t i = 0; i < PDB_COUNT(packed); i++) {
+        for (size_t size = 4; size < packed[i].len; size++)
+            assert_contains(refusal_of(pdb_str_slice(packed[i], 0, size), PDB_BAD_INPUT),
+                            "cut off");
+        assert_contains(refusal_of(joined(packed[i], PDB_STR("trailing junk")), PDB_BAD_INPUT),
+                        "damaged");
+    }
+}
+
+static void strays_are_not_profiles(void **state)
+{
+    (void)state;
+    static const char *const strays[] = {
+        "",
+        "# Profiles\n\nTaken on the second of May 2026\nSee the ticket; ask around.\n",
+        "Copyright the authors 2026\n",
+        "int main(void) {\n    for (i = 0;i < 9;i++)\n        x += 1;\n    return 0;\n}\n",
+        "{\n  \"name\": \"a;b\",\n  \"version\": 3\n}\n",
+        "name;count\nfirst;1\n",
+        "name: shop\nreplicas: 3\nport: 80\n",
+        "# HELP up Is it up\n# TYPE up gauge\nup 1\n",
+        "<svg xmlns=\"http://www.w3.org/2000/svg\"/>",
+    };
+    for (size_t i = 0; i < PDB_COUNT(strays); i++)
+        assert_contains(refusal_of(pdb_str_of(strays[i]), PDB_NOT_PROFILE), "not a profile");
+    refusal_of(PDB_STR("\0\0\0\1Bud1\0\0\x10\0\0\0\x08\0"), PDB_NOT_PROFILE);
+    refusal_of(gzipped(PDB_STR("Read me first.\n")), PDB_NOT_PROFILE);
+}
+
+static void strangers_are_named(void **state)
+{
+    (void)state;
+    static const char *const strangers[][2] = {
+        {"goroutine profile: total 4\n", "?debug=1"},
+        {"heap profile: 1: 2 [3: 4] @ heap/1048576\n", "?debug=1"},
+        {"--- mutex:\ncycles/second=1\n", "?debug=1"},
+        {"goroutine 1 [running]:\nmain.main()\n", "?debug=2"},
+        {"{\"traceEvents\": [{\"ph\": \"X\"}]}", "Chrome trace"},
+        {"[\n{\"ph\": \"X\", \"ts\": 1\n}]", "Chrome trace"},
+        {"version: 1\ncreator: callgrind\nevents: Ir\nfn=main\n16 20\n", "callgrind"},
+        {"<?xml version=\"1.0\"?>\n<svg><!-- Flame graph --></svg>", "flame graph"},
+        {"\n<!DOCTYPE html>\n<title>Error 502\n", "HTML page"},
+        {"404 page not found\n", "web server"},
+        {"version https://git-lfs.github.com/spec/v1\nsize 12\n", "git lfs pull"},
+    };
+    for (size_t i = 0; i < PDB_COUNT(strangers); i++)
+        assert_contains(refusal_of(pdb_str_of(strangers[i][0]), PDB_BAD_INPUT), strangers[i][1]);
+    assert_string_equal(stacks_of(PDB_STR("<module>;flamegraph 1")), "<module>;flamegraph 1\n");
+}
+
+static void json_may_follow_a_title(void **state)
+{
+    (void)state;
+    struct pdb_profile profile =
+        read_text("Wrote 1 profile\n{\"shared\": {\"frames\": [{\"name\": \"a\"}]}, \"profiles\": "
+                  "[{\"type\": "
+                  "\"sampled\", \"unit\": \"none\", \"samples\": [[0]], \"weights\": [2]}]}");
+    assert_string_equal(stacks_text(&profile), "a 2\n");
+    assert_contains(profile.notes.at[0].ptr, "line 1");
+}
+
+static void check_limit(struct pdb_str bytes, struct pdb_limits past, struct pdb_limits within,
+                        const char *flag)
+{
+    struct pdb_profile profile;
+    assert_int_equal(read_with(bytes, (struct pdb_read_options){.limits = past}, &profile),
+                     PDB_LIMIT);
+    assert_contains(error.message, flag);
+    assert_ok(read_with(bytes, (struct pdb_read_options){.limits = within}, &profile));
+}
+
+static void limits_are_exact_and_name_their_flags(void **state)
+{
+    (void)state;
+    check_limit(PDB_STR("a;b;c 1"), (struct pdb_limits){.depth = 2},
+                (struct pdb_limits){.depth = 3}, "--max-depth");
+    check_limit(PDB_STR("a;twelve_bytes 1"), (struct pdb_limits){.name = 11},
+                (struct pdb_limits){.name = 12}, "--max-name");
+    struct pdb_str text = repeated("a;b 1\n", 50000);
+    const struct pdb_str forms[] = {text, gzipped(text), in_zstd(text)};
+    for (size_t i = 0; i < PDB_COUNT(forms); i++)
+        check_limit(forms[i], (struct pdb_limits){.size = 299999},
+                    (struct pdb_limits){.size = 300000}, "--max-unpacked");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(stacks_are_merged_and_names_kept),
+        TEST(any_way_of_saving_gives_the_same),
+        TEST(a_title_is_passed_over_with_a_note),
+        TEST(a_bad_line_is_named),
+        TEST(two_counts_are_a_property_of_the_file),
+        TEST(a_fraction_scales_the_whole_column),
+        TEST(events_are_counts_unless_those_are_weights),
+        TEST(options_say_what_counts_mean),
+        TEST(every_member_and_frame_is_unpacked),
+        TEST(damaged_packing_is_refused),
+        TEST(strays_are_not_profiles),
+        TEST(strangers_are_named),
+        TEST(json_may_follow_a_title),
+        TEST(limits_are_exact_and_name_their_flags),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,166 @@
+#include "tests/support/profiles.h"
+#include "tests/support/unit.h"
+
+#define FRAMES                                  \
+    "\t            1142 work+0x19 (/bin/app)\n" \
+    "\t            116b main+0x1f (/bin/app)\n"
+#define HEADER "app 7 10.000000: 5 cycles: \n"
+
+static struct pdb_profile read_text(const char *text)
+{
+    return profile_of(pdb_str_of(text));
+}
+
+static void assert_stacks(const char *text, const char *expected)
+{
+    struct pdb_profile profile = read_text(text);
+    assert_string_equal(stacks_text(&profile), expected);
+}
+
+static void every_choice_of_header_fields_is_read(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"app 7/8 [001] 10.5:       1000 cycles:u: ", "{comm=app,pid=7,tid=8} 2000", "cycles:u"},
+        {"FS Broker 59  75/76  2.949428: 3 cycles: ", "{comm=FS Broker 59,pid=75,tid=76} 6",
+         "cycles"},
+        {"Jit pool\t25 [004] 11.24664:\t\t10 task-clock:", "{comm=Jit pool,tid=25} 20",
+         "task-clock"},
+        {"dd 29776 cpu-clock: ", "{comm=dd,tid=29776} 2", "cpu-clock"},
+        {"tmux: server 12 cycles: ", "{comm=tmux: server,tid=12} 2", "cycles"},
+        {"Worker 1 17777       5000 cycles: ", "{comm=Worker 1,tid=17777} 10000", "cycles"},
+        {"app 7 U      2.997039:   10 cycles:                0", "{comm=app,tid=7} 20", "cycles"},
+        {"app 7 [000] 1.5: sched:sched_switch: prev_pid=7 ==> next_prio=120", "{comm=app,tid=7} 2",
+         "sched:sched_switch"},
+        {":-1 -1/-1 [000] 1.5: cycles: ", "{comm=:-1,pid=-1,tid=-1} 2", "cycles"},
+        {"app  2.776716:    50 ", "{comm=app} 100", "events"},
+        {"cycles: ", " 2", "cycles"},
+        {"app 17777 ", "{comm=app,tid=17777} 2", "samples"},
+        {"", " 2", "samples"},
+    };
+    for (size_t i = 0; i < PDB_COUNT(cases); i++) {
+        struct pdb_profile profile =
+            profile_of(pdb_format(arena, "%s\n" FRAMES "\n%s\n" FRAMES, cases[i][0], cases[i][0]));
+        assert_string_equal(stacks_text(&profile),
+                            pdb_format(arena, "main;work%s\n", cases[i][1]).ptr);
+        assert_str(profile.columns.at[0].type.name, cases[i][2]);
+        assert_int_equal(profile.columns.at[0].events, 2);
+        assert_int_equal(profile.notes.count, 0);
+    }
+}
+
+static void each_event_is_a_type(void **state)
+{
+    (void)state;
+    struct pdb_profile profile = read_text("a 1 1.0: 7 page-faults:\n\n"
+                                           "a 1 1.25: 100 cpu-clock:u:\n" FRAMES "\n"
+                                           "a 1 3.5: 100 cpu-clock:u:\n" FRAMES "\n"
+                                           "a 1 3.0: 2 page-faults:\n" FRAMES);
+    assert_contains(whole_text(&profile),
+                    "duration 2500000000 default 1\n"
+                    "perf:page-faults:count:page-faults:count period 0 events 2\n"
+                    "process_cpu:cpu-clock:u:nanoseconds:cpu:nanoseconds period 100 events 2\n");
+    assert_string_equal(stacks_text(&profile),
+                        "{comm=a,tid=1} 7 0\nmain;work{comm=a,tid=1} 2 200\n");
+    assert_true(profile.time == PDB_NO_TIME);
+}
+
+static void a_frame_on_the_header_stands_only_alone(void **state)
+{
+    (void)state;
+    assert_stacks(
+        "              dd 7 1.0: 1 cycles:      7fa68b1f2d84 read+0x4 (/lib/c.so)\n"
+        "              dd 7 1.1: 2 cycles:      561d5c26a010 data (/bin/dd) ffffffff8187cfb8 "
+        "load+0x228 ([kernel.kallsyms])\n",
+        "read{comm=dd,tid=7} 1\nload{comm=dd,tid=7} 2\n");
+    assert_stacks("a 7 1.0: 1 page-faults:     561d5c26a010 data (/bin/app)\n" FRAMES,
+                  "main;work{comm=a,tid=7} 1\n");
+}
+
+static void symbols_and_modules_are_told_apart(void **state)
+{
+    (void)state;
+    struct pdb_profile profile =
+        read_text(HEADER "\t10 f(int) (anonymous) x+0x1 (/opt/a (old)/b.so (deleted))\n"
+                         "\t20 P::operator->+0x2 (/tmp/perf-7.map)\n"
+                         "\t30 [unknown] (/lib/c.so)\n"
+                         "\t31  (/lib/c.so)\n"
+                         "40 [unknown] ([unknown])\n");
+    assert_contains(
+        whole_text(&profile),
+        "\n40< :0:0>;31</lib/c.so :0:0>;30</lib/c.so :0:0>;P::operator-></tmp/perf-7.map "
+        ":0:0>;f(int) (anonymous) x</opt/a (old)/b.so :0:0>{");
+}
+
+static void inlining_and_source_lines_are_kept(void **state)
+{
+    (void)state;
+    assert_stacks(HEADER "\t10 alias (inlined)\n\t20 inner (inlined)\n\t20 outer (/bin/app)\n"
+                         "\t30 La;::x->Lb;::y->Lc;::z+0x4 (/tmp/perf-7.map)\n",
+                  "La;::x;Lb;::y_[i];Lc;::z_[i];outer;inner_[i];alias{comm=app,tid=7} 5\n");
+    struct pdb_profile profile = read_text(HEADER "\t            1142 inner+0x19\n"
+                                                  "  w.c:2 (inlined)\n"
+                                                  "\t            1142 work+0x19 (/bin/w)\n"
+                                                  "  w.c:3\n"
+                                                  "\t            2000 start (/lib/c.so)\n"
+                                                  "  c.so[2000]\n"
+                                                  "\t            3000 boot (/lib/c.so)\n"
+                                                  "  ??:0\n");
+    assert_contains(whole_text(&profile), "\nboot</lib/c.so :0:0>;start</lib/c.so :0:0>;"
+                                          "work</bin/w w.c:0:3>;inner_[i]</bin/w w.c:0:2>{");
+}
+
+static void what_surrounds_samples_changes_nothing(void **state)
+{
+    (void)state;
+    struct pdb_profile profile =
+        read_text("Results:\n# ====\n"
+                  "app 7 0.000000: PERF_RECORD_COMM exec: app:7/7\n" HEADER FRAMES "\n"
+                  "Warning:\nProcessed 9 events and lost 1 chunks!\n"
+                  "app 7 10.000000: PERF_RECORD_EXIT(7:7):(1:1)\n"
+                  "app 7 10.000000: 5 cycles:\r\n\r\n"
+                  "    1142 work+0x19 (/bin/app) \r\n"
+                  "#remark\n"
+                  "    116b main+0x1f (/bin/app)");
+    assert_string_equal(stacks_text(&profile), "main;work{comm=app,tid=7} 10\n");
+    assert_int_equal(profile.notes.count, 2);
+    assert_contains(profile.notes.at[1].ptr, "warnings: 2, from line 8");
+}
+
+static void damage_is_refused_with_its_line(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"\nsome words\n", "line 5: \"some words\" is neither"},
+        {"\napp 7 10.100000:    50", "line 5:"},
+        {"\ndd 29", "line 5:"},
+        {"\t            2000 sta", "line 4: the last frame has no module"},
+        {"\t            2000 start (/lib/c", "line 4: the last frame has no module"},
+    };
+    for (size_t i = 0; i < PDB_COUNT(cases); i++)
+        assert_contains(
+            refusal_of(pdb_format(arena, HEADER FRAMES "%s", cases[i][0]), PDB_BAD_INPUT),
+            cases[i][1]);
+    refusal_of(PDB_STR("A sample looks like this:\n```\n" HEADER FRAMES "```\n"), PDB_NOT_PROFILE);
+}
+
+static void uploads_never_run_perf(void **state)
+{
+    (void)state;
+    struct pdb_profile profile;
+    struct pdb_read_options options = {.no_programs = true};
+    assert_int_equal(pdb_read_memory(arena, PDB_STR("PERFILE2h\0\0\0"), &options, &profile, &error),
+                     PDB_BAD_INPUT);
+    assert_contains(error.message, "cannot be uploaded; where it was recorded, run: perf script");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(every_choice_of_header_fields_is_read),   TEST(each_event_is_a_type),
+        TEST(a_frame_on_the_header_stands_only_alone), TEST(symbols_and_modules_are_told_apart),
+        TEST(inlining_and_source_lines_are_kept),      TEST(what_surrounds_samples_changes_nothing),
+        TEST(damage_is_refused_with_its_line),         TEST(uploads_never_run_perf),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
