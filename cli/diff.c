@@ -23,29 +23,42 @@ static bool exists(const char *path)
     return lstat(path, &info) == 0;
 }
 
-/* Whether text that names no file was more likely meant to than to be a selector. */
-static bool resembles_path(const char *text)
+static enum pdb_status no_such_side(const char *text, struct pdb_error *err)
 {
-    return !strpbrk(text, "{[\"'$") && strpbrk(text, "/.");
+    return pdb_fail(err, PDB_IO,
+                    "%s: no such file or folder; a selector looks like 'cpu{version=\"1.4\"}', and "
+                    "needs a database",
+                    text);
+}
+
+static bool has_selector_syntax(const char *text)
+{
+    return strpbrk(text, "{[\"'$=") != NULL;
 }
 
 static enum pdb_status parse_side(struct cli_runner *runner, const char *name, const char *text,
                                   struct pdb_selector *out, struct pdb_error *err)
 {
     struct cli_call *call = runner->call;
-    if (strcmp(text, "-") == 0 || exists(text) || resembles_path(text)) {
-        if (strcmp(text, "-") != 0 && !exists(text))
-            return pdb_fail(err, PDB_IO,
-                            "%s: no such file or folder; a selector would look like "
-                            "'cpu{version=\"1.4\"}'",
-                            text);
+    if (strcmp(text, "-") == 0 || exists(text)) {
         out->path = pdb_str_of(text);
         return PDB_OK;
     }
     const struct pdb_source *source = add_source(call, name, pdb_str_of(text));
-    if (pdb_parse_selector(call->arena, &runner->scope, source, out, err) == PDB_OK)
-        return PDB_OK;
-    return pdb_error_prefix(err, "neither an existing file nor a selector");
+    bool parsed = pdb_parse_selector(call->arena, &runner->scope, source, out, err) == PDB_OK;
+    if (has_selector_syntax(text))
+        return parsed ? PDB_OK : pdb_error_prefix(err, "neither an existing file nor a selector");
+    return parsed && pdb_is_store(cli_db_folder(call)) ? PDB_OK : no_such_side(text, err);
+}
+
+/* A bare word that names no file was taken for a type, but may be a mistyped path. */
+static enum pdb_status add_path_hint(const struct cli_call *call, struct pdb_error *err)
+{
+    struct pdb_position at = pdb_error_position(err, call->sources.at, call->sources.count);
+    bool in_a_side = at.source && at.source != &call->sources.at[call->sources.count - 1];
+    if (err->status == PDB_NO_MATCH && in_a_side && !has_selector_syntax(at.source->text.ptr))
+        pdb_error_prefix(err, "no such file or folder, and as a selector");
+    return err->status;
 }
 
 enum pdb_status cli_parse_stages(struct cli_runner *runner, size_t first,
@@ -107,7 +120,8 @@ static enum pdb_status run_diff(struct cli_call *call, struct pdb_error *err)
     struct cli_runner runner;
     struct pdb_statement statement;
     PDB_TRY(start(call, &runner, &statement, err));
-    return cli_run_script(&runner, &statement, 1, err);
+    return cli_run_script(&runner, &statement, 1, err) == PDB_OK ? PDB_OK
+                                                                 : add_path_hint(call, err);
 }
 
 static enum pdb_status run_check(struct cli_call *call, struct pdb_error *err)
@@ -116,7 +130,7 @@ static enum pdb_status run_check(struct cli_call *call, struct pdb_error *err)
     struct pdb_statement statement;
     PDB_TRY(start(call, &runner, &statement, err));
     PDB_TRY(cli_require_verdict(&statement, err));
-    return cli_run_check(&runner, &statement, err);
+    return cli_run_check(&runner, &statement, err) == PDB_OK ? PDB_OK : add_path_hint(call, err);
 }
 
 const struct cli_command cli_diff_command = {

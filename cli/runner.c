@@ -189,6 +189,24 @@ static enum pdb_status redirect(struct delivery *delivery, struct pdb_error *err
     return cli_write_file(delivery->arena, path.ptr, pdb_buf_view(&bytes), err);
 }
 
+static bool is_one_of(const struct pdb_renderer *renderer, const char *names)
+{
+    return renderer && strstr(names, renderer->name);
+}
+
+/* Says on standard error what standard output, in its format or in its absence, does not. */
+static void say_the_rest(const struct delivery *delivery, const struct pdb_renderer *printed)
+{
+    const struct pdb_result *result = delivery->first;
+    if (result->trust.summary.len && !is_one_of(printed, "text json markdown"))
+        cli_say("%.*s", PDB_FMT(result->trust.summary));
+    for (size_t i = 0; i < result->steps.count && !is_one_of(printed, "text json"); i++) {
+        const struct pdb_step *step = &result->steps.at[i];
+        cli_say("%-10s %8.1f ms  %.*s", step->name, (double)step->elapsed / PDB_MILLISECOND,
+                PDB_FMT(step->detail));
+    }
+}
+
 static enum pdb_status deliver(void *context, struct pdb_error *err)
 {
     struct delivery *delivery = context;
@@ -200,10 +218,9 @@ static enum pdb_status deliver(void *context, struct pdb_error *err)
     for (size_t i = 0; i < runner->outputs.count; i++)
         PDB_TRY(
             render(delivery, runner->outputs.at[i].renderer, &runner->outputs.at[i].bytes, err));
-    if (delivery->first) {
-        runner->verdict = delivery->first->trust.verdict;
-        runner->refused |= delivery->first->refused;
-    }
+    say_the_rest(delivery, delivery->statement->redirect.len ? NULL : runner->renderer);
+    runner->verdict = delivery->first->trust.verdict;
+    runner->refused |= delivery->first->refused;
     return PDB_OK;
 }
 

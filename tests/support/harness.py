@@ -5,8 +5,10 @@ Run one file with `make test-cli ONLY=ingest`, or by hand:
     PYTHONPATH=tests/support python3 -m unittest tests/cli/test_ingest.py -k NAME
 """
 
+import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -92,3 +94,26 @@ class Case(unittest.TestCase):
         """Stores these arms of examples/shop, or all, labelled service=shop and arm=NAME."""
         folders = [SHOP / arm for arm in arms or ARMS]
         self.profdb("ingest", "-l", "service=shop", "--path-labels", "shop/{arm}/*", *folders)
+
+    def commands(self):
+        """The names that `profdb --help` lists."""
+        listing = self.profdb("--help").stdout.partition("Commands:")[2].partition("Options:")[0]
+        return re.findall(r"^  (\w+)", listing, re.M)
+
+    def options_of(self, command):
+        """The long options that the command's help lists."""
+        return re.findall(r"^  (?:-\w, )?(--[\w-]+)", self.profdb(command, "--help").stdout, re.M)
+
+    def on_terminal(self, *args, env=None):
+        """Runs profdb with a terminal for its output and errors, and gives what that showed."""
+        master, slave = os.openpty()
+        merged = {**self.env, "TERM": "xterm", **(env or {})}
+        streams = {"stdin": subprocess.DEVNULL, "stdout": slave, "stderr": slave}
+        shown = b""
+        with subprocess.Popen([PROFDB, *map(str, args)], cwd=self.dir, env=merged, **streams):
+            os.close(slave)
+            with contextlib.suppress(OSError):  # how a terminal reports its end
+                while chunk := os.read(master, 65536):
+                    shown += chunk
+        os.close(master)
+        return shown.decode(errors="backslashreplace")
