@@ -125,6 +125,14 @@ void pdb_strs_sort_unique(struct pdb_strs *list)
     list->count = kept;
 }
 
+bool pdb_strs_equal(const struct pdb_strs *a, const struct pdb_strs *b)
+{
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = pdb_str_equal(a->at[i], b->at[i]);
+    return same;
+}
+
 bool pdb_strs_has(const struct pdb_strs *list, struct pdb_str str)
 {
     for (size_t i = 0; i < list->count; i++)

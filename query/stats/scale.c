@@ -62,10 +62,9 @@ static void find_factor(const struct pdb_comparison *comparison, const double *b
                           : as_shown;
         break;
     case PDB_SCALE_ABSOLUTE:
-        out->factor = as_shown;
-        break;
     case PDB_SCALE_NUMBER:
-        out->factor = as_shown * comparison->settings->scale_number;
+        out->number = out->mode == PDB_SCALE_NUMBER ? comparison->settings->scale_number : 1;
+        out->factor = as_shown * out->number;
         break;
     default:
         out->factor = basis[PDB_BASELINE] / basis[PDB_NEW];
@@ -101,4 +100,11 @@ enum pdb_status pdb_scaling_read(struct pdb_arena *arena, const struct pdb_compa
     }
     find_factor(comparison, sums, out);
     return PDB_OK;
+}
+
+double pdb_shown_factor(const struct pdb_scaling *scaling, const struct pdb_side *sides,
+                        double factor)
+{
+    double as_shown = sides[PDB_BASELINE].divisor / sides[PDB_NEW].divisor;
+    return scaling->number != 0 ? scaling->number : factor / as_shown;
 }
