@@ -183,6 +183,16 @@ static struct layout find_layout(const struct pdb_read *read, struct pdb_str hea
     return layout;
 }
 
+/* As a README does: in a fence, or indented under its prose. */
+static bool quotes_an_example(struct pdb_str head, size_t title_size)
+{
+    struct pdb_str title = pdb_str_slice(head, 0, title_size);
+    while (title_size < head.len && (head.ptr[title_size] == '\r' || head.ptr[title_size] == '\n'))
+        title_size++;
+    return pdb_str_contains(title, "\n```") ||
+           pdb_str_starts(pdb_str_slice(head, title_size, head.len), "    ");
+}
+
 /* Any text can have a line that ends in a number, so most lines must be stacks. */
 static bool sniff_folded(struct pdb_read *read, struct pdb_str head)
 {
@@ -190,6 +200,8 @@ static bool sniff_folded(struct pdb_read *read, struct pdb_str head)
     if (!pdb_is_text(head) || pdb_opens_json_object(head))
         return false;
     struct layout layout = find_layout(read, head);
+    if (layout.title_lines && quotes_an_example(head, layout.title_size))
+        return false;
     if (layout.deep_stacks)
         return layout.deep_stacks * 2 >= layout.unreadable &&
                layout.title_lines <= LONG_TITLE + layout.stacks;

@@ -210,6 +210,8 @@ static void strays_are_not_profiles(void **state)
     static const char *const strays[] = {
         "",
         "# Profiles\n\nTaken on the second of May 2026\nSee the ticket; ask around.\n",
+        "Each line looks like\n\n    main;work 3\n",
+        "# Notes\nEach line looks like\n```\nmain;work 3\n```\n",
         "Copyright the authors 2026\n",
         "int main(void) {\n    for (i = 0;i < 9;i++)\n        x += 1;\n    return 0;\n}\n",
         "{\n  \"name\": \"a;b\",\n  \"version\": 3\n}\n",
