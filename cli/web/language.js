@@ -23,8 +23,14 @@ const MATCHER = new RegExp(
 );
 const VIEW = /^(top|tree|callers|callees|lines|sum|series|changes|profiles|types|labels|values)\b/;
 
-/** @param {string} text */
-export const quote = (text) => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+/**
+ * Results spell a byte that is not UTF-8 as \xff, and so does the language: that stays as it is.
+ * @param {string} text
+ */
+export function quote(text) {
+  const escaped = text.replace(/"|\\(?!x[89a-f][\da-f])/g, "\\$&");
+  return `"${escaped.replaceAll("\n", "\\n").replaceAll("\r", "\\x0d").replaceAll("\0", "\\x00")}"`;
+}
 
 /** @param {string} text */
 export function unquote(text) {
@@ -91,7 +97,7 @@ export function withSetting(stages, keyword, argument) {
 
 /** Matches just this value, whatever is in it. @param {string} label @param {string} value @returns {Matcher} */
 export function equalTo(label, value) {
-  const operator = /[|*?\\]|^-$/.test(value) ? "==" : "=";
+  const operator = /[|*?]|^-$/.test(value) ? "==" : "=";
   return { label, operator, value, text: labelText(label) + operator + quote(value) };
 }
 

@@ -30,8 +30,8 @@ const SMALLEST_CHANGE = 0.001;
 /** @type {Record<string, [light: Rgb, dark: Rgb]>} */
 // prettier-ignore
 const COLOURS = {
-  white:  [[250, 250, 252], [ 47,  52,  62]],
-  grey:   [[222, 225, 230], [ 58,  63,  73]],
+  white:  [[255, 255, 255], [ 52,  58,  69]],
+  grey:   [[201, 205, 211], [ 66,  69,  76]],
   red:    [[211,  47,  47], [214,  58,  56]],
   blue:   [[ 32, 102, 208], [ 48, 116, 226]],
   green:  [[ 24, 128,  66], [ 28, 134,  74]],
@@ -95,7 +95,7 @@ const paintMoved = () => ({ ...solid(colour("moved")), mark: "↔" });
 /** A frame of one set: warm, and alike within a package. @param {string} name @returns {Paint} */
 export function paintName(name) {
   const family = /^(?:[^\s(<]*\/)?[^\s.:(_]*/.exec(name)?.[0] || name;
-  const hue = 8 + (hashText(family) % 44);
+  const hue = 8 + (hashText(family) % 38);
   const shade = hashText(name) % 8;
   return isDark()
     ? { fill: `hsl(${hue} 52% ${27 + shade}%)`, ink: "#fff" }

@@ -7,6 +7,7 @@ import {
   NOTHING,
   amountText,
   deltaText,
+  intervalText,
   numberText,
   percentText,
   pointsText,
@@ -30,10 +31,6 @@ export function changeBadge(row, figure = "") {
   const text = `${CHANGE_MARKS[row.change]} ${row.change} ${figure}`.trim();
   return h("span", { class: `change ${row.change}` }, text);
 }
-
-/** @param {Row} row @param {string} unit */
-export const intervalText = (row, unit) =>
-  `${deltaText(row.low, unit)} to ${deltaText(row.high, unit)}`;
 
 /** Where room is short, the start of a name is what goes. @param {string} name */
 const nameCell = (name) => h("span", { title: printable(name) }, h("bdi", {}, name));
@@ -121,7 +118,11 @@ const intervalColumn = ({ unit }) => ({
     if (row.q == null)
       return h("span", { class: "faint", title: `${change}, not tested` }, NOTHING);
     const title = `${change}, ${qText(row.q)}`;
-    return h("span", { class: isReal(row) ? "" : "faint", title }, intervalText(row, unit));
+    return h(
+      "span",
+      { class: isReal(row) ? "" : "faint", title },
+      intervalText(row.low, row.high, unit),
+    );
   },
 });
 

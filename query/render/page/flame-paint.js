@@ -24,9 +24,9 @@ export const ROW_HEIGHT = 20;
 // Narrower frames are drawn as one bar with their neighbours, and their callees not at all.
 export const NARROWEST = 0.5;
 
-const NARROWEST_LABELLED = 26;
+const NARROWEST_LABELLED = 32;
 const PADDING = 5;
-const DIMMED = 0.25;
+const DIMMED = 0.35;
 
 /** A frame's box, cut to the viewport. @param {Scene} scene @param {Viewport} view @param {number} node */
 export function boxOf({ tree, layout }, view, node) {
@@ -37,8 +37,18 @@ export function boxOf({ tree, layout }, view, node) {
   return { x, y: tree.depth[node] * ROW_HEIGHT - view.top, width };
 }
 
-/** The end of a name says most, so a package's path goes first. @param {string} name */
-const withoutPackagePath = (name) => name.replace(/^[\w.~@/-]+\/(?=[^/]*[.:])/, "");
+/**
+ * Ever shorter forms of a name, since its end says most: "json.(*Decoder).Decode" without its
+ * package's path, then "Decode".
+ * @param {string} name
+ */
+function shortForms(name) {
+  const withoutPath = name.replace(/^[\w.~@/-]+\/(?=[^/]*[.:])/, "");
+  const qualified = withoutPath.replace(/<.*>|\[.*\]/, "").replace(/(?<=\w)\(.*$/, "");
+  // An ending such as "func1", "so.6" or "py" says nothing alone.
+  const last = /(?:\.|::)((?!func\d)[A-Za-z_~][\w$]{2,}(?:\.(?:func)?\d+)*)$/.exec(qualified);
+  return [name, withoutPath, last?.[1] ?? withoutPath];
+}
 
 export class Painter {
   #context;
@@ -57,8 +67,10 @@ export class Painter {
     const context = this.#context;
     const { canvas } = context;
     const [width, height] = [view.width, view.height].map((n) => Math.round(n * devicePixelRatio));
-    if (canvas.width !== width || canvas.height !== height)
+    if (canvas.width !== width || canvas.height !== height) {
       Object.assign(canvas, { width, height });
+      Object.assign(canvas.style, { width: `${view.width}px`, height: `${view.height}px` });
+    }
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     context.clearRect(0, 0, view.width, view.height);
     return getComputedStyle(canvas);
@@ -133,8 +145,8 @@ export class Painter {
   #label(name, { mark, figure }, room) {
     const before = mark ? `${mark} ` : "";
     const after = figure ? `  ${figure}` : "";
-    const short = before + withoutPackagePath(name);
-    for (const label of [before + name + after, short + after, short]) {
+    const [whole, middling, short] = shortForms(name).map((form) => before + form);
+    for (const label of [whole + after, middling + after, middling, short + after, short]) {
       if (this.#fitting(label, room) === label.length) return label;
     }
     return `${short.slice(0, this.#fitting(short, room - this.#letterWidth("…")))}…`;

@@ -5,7 +5,7 @@ import { fill, h } from "./dom.js";
 import { Pane } from "./pane.js";
 import { SIDE_NAMES, SIDES, factorOf, isDiff, onlySideOf } from "./results.js";
 import { Tooltip, describeFunction, describePath, sideTag } from "./tooltip.js";
-import { NO_NODE, ROOT } from "./tree.js";
+import { NO_NODE } from "./tree.js";
 
 /** @import { Paint, Scheme } from "./colour.js" */
 /** @import { UrlState } from "./state.js" */
@@ -23,9 +23,9 @@ import { NO_NODE, ROOT } from "./tree.js";
 
 /** @type {Record<string, string>} */
 const WIDTH_TEXTS = {
-  "": "Width is the cost of both sides together.",
-  new: "Width is the comparison's cost, so paths that vanished are hidden.",
-  baseline: "Width is the baseline's cost, so new paths are hidden.",
+  "": "Width: both sides' cost",
+  new: "Width: cost in B",
+  baseline: "Width: cost in A",
 };
 
 /** @param {UrlState} state @param {Result} result */
@@ -114,19 +114,23 @@ export class Graphs {
   /** @param {Subject} subject @param {Scheme} scheme @param {boolean} apart */
   #showLegend({ result, tested }, scheme, apart) {
     if (!isDiff(result)) {
-      const text = `Width is total ${result.type}. Colour only tells packages apart.`;
+      const text = `Width: total ${result.type}. Colour only tells packages apart.`;
       fill(this.#legend, h("li", { class: "faint" }, text));
       return;
     }
     const width = apart
-      ? "Each graph is its own 100%."
+      ? "Width: cost, each side its own 100%"
       : (WIDTH_TEXTS[this.#state.get("width")] ?? WIDTH_TEXTS[""]);
-    const untested = "Colour shows the raw change: nothing could be tested against noise.";
+    const cautions = [
+      !tested && "Colour shows the raw change: nothing could be tested against noise.",
+      ["mismatch", "comparison"].includes(result.verdict ?? "") &&
+        "The sides did different work, so colour may say nothing about the code.",
+    ];
     fill(
       this.#legend,
       legendOf(scheme),
       h("li", { class: "faint" }, width),
-      !tested && h("li", { class: "caution" }, untested),
+      cautions.map((text) => text && h("li", { class: "caution" }, text)),
     );
   }
 
@@ -154,6 +158,7 @@ function paintNode({ result, tree, functions }, node, scheme, apart) {
   const row = tree.rows[node];
   if (!isDiff(result)) return tree.isFunction(node) ? paintName(row.name) : paintPlain();
   // Side by side follows functions: one that has only changed its caller is not new.
-  const followed = apart && node !== ROOT && onlySideOf(row) !== null;
-  return paintChange((followed && tree.isFunction(node) && functions.get(row.name)) || row, scheme);
+  const whole =
+    apart && onlySideOf(row) !== null && tree.isFunction(node) && functions.get(row.name);
+  return paintChange(whole && onlySideOf(whole) === null ? whole : row, scheme);
 }

@@ -1,7 +1,7 @@
 // The card that follows the pointer, and what it says about a frame.
 
 import { isReal } from "./colour.js";
-import { changeBadge, intervalText } from "./columns.js";
+import { changeBadge } from "./columns.js";
 import { fill, h } from "./dom.js";
 import {
   SIDE_LETTERS,
@@ -13,7 +13,15 @@ import {
   shareOf,
   totalOf,
 } from "./results.js";
-import { amountText, deltaText, percentText, pointsText, qText, relativeText } from "./units.js";
+import {
+  amountText,
+  deltaText,
+  intervalText,
+  percentText,
+  pointsText,
+  qText,
+  relativeText,
+} from "./units.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Result, Row, Side } from "./types.js" */
@@ -78,7 +86,7 @@ function finding(result, row, of) {
   const relative = row.relative == null ? "" : ` (${relativeText(row.relative)})`;
   const certainty =
     row.q != null
-      ? `95% interval ${intervalText(row, result.unit)}, ${qText(row.q)}`
+      ? `95% interval ${intervalText(row.low, row.high, result.unit)}, ${qText(row.q)}`
       : !isReal(row) && "Not tested against noise";
   return h(
     "div",

@@ -37,14 +37,29 @@ export const numberText = (value) => (Math.abs(value) < 100 ? threeDigits : whol
 /** @param {number} count @param {string} noun */
 export const plural = (count, noun) => `${whole.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** To about three digits: "15.9 s", "1.5 MiB", "1,588". @param {number} value @param {string} unit */
-export function amountText(value, unit) {
-  if (value === 0) return "0";
+/** @param {number} value @param {string} unit @returns {[size: number, suffix: string]} */
+function scaleFor(value, unit) {
   const scales = Object.hasOwn(SCALES, unit) ? SCALES[unit] : null;
   const scale =
     (scales ?? LARGE_COUNTS).find(([size]) => Math.abs(value) >= size) ?? scales?.at(-1);
-  const text = scale ? `${numberText(value / scale[0])} ${scale[1]}` : numberText(value);
-  return text.replace("-", "−");
+  return scale ? [scale[0], ` ${scale[1]}`] : [1, ""];
+}
+
+/** To about three digits: "15.9 s", "1.5 MiB", "1,588". @param {number} value @param {string} unit */
+export function amountText(value, unit) {
+  if (value === 0) return "0";
+  const [size, suffix] = scaleFor(value, unit);
+  return numberText(value / size).replace("-", "−") + suffix;
+}
+
+/** Both ends in one unit: "+0.86 to +1.54 s". @param {number} low @param {number} high @param {string} unit */
+export function intervalText(low, high, unit) {
+  const largest = Math.max(Math.abs(low), Math.abs(high));
+  const [size, suffix] = scaleFor(largest, unit);
+  const decimals = largest / size < 10 ? 2 : largest / size < 100 ? 1 : 0;
+  /** @param {number} amount */
+  const format = (amount) => (decimals ? amount.toFixed(decimals) : whole.format(amount));
+  return `${signed(low / size, format)} to ${signed(high / size, format)}${suffix}`;
 }
 
 /** @param {number} value @param {(size: number) => string} format */
