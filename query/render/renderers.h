@@ -15,5 +15,6 @@ pdb_render pdb_render_markdown;
 pdb_render pdb_render_folded;
 pdb_render pdb_render_pprof;
 pdb_render pdb_render_svg;
+pdb_render pdb_render_html;
 
 #endif
