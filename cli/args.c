@@ -68,8 +68,9 @@ static enum pdb_status take_option(struct cli_call *call, char **words, int *tak
     bool is_long = word[1] == '-';
     struct pdb_str spelling = {word, is_long ? strcspn(word, "=") : 2};
     const struct cli_option *option = find_option(call->command, spelling);
-    /* Go's tools spell long options with one dash: `-output` must not become `-o utput`. */
-    if (!option || (!is_long && pdb_str_starts(pdb_str_of(word + 1), option->name)))
+    /* Go's tools spell long options with one dash: `-format` must not become `-f ormat`. */
+    struct pdb_str as_long = pdb_format(call->arena, "-%.*s", (int)strcspn(word, "="), word);
+    if (!option || (!is_long && find_option(call->command, as_long)))
         return unknown_option(call, spelling, word, err);
 
     const char *value = word[spelling.len] ? word + spelling.len : NULL;
