@@ -4,4 +4,4 @@ LIB_GENERATED += $(B)/gen/query/names/steady.c
 
 $(B)/gen/query/names/steady.c: query/names/steady.re
 	@mkdir -p $(@D)
-	re2c -W -Wno-nondeterministic-tags -Werror --no-generation-date --no-version -o $@ $<
+	re2c --case-ranges -W -Wno-nondeterministic-tags -Werror --no-generation-date --no-version -o $@ $<

@@ -58,7 +58,8 @@ static void replace(struct scan *scan, const char *from, const char *text)
     clone = ("." ("isra" | "constprop" | "part" | "cold" | "lto_priv" | "localalias" | "clone"
                  | "specialized" | "__uniq" | "__part") "." number)
           | ".llvm." hex+ | ".localalias";
-    clones = (clone | ".cold"){1,4};
+    clones = (clone | ".cold")+;
+    reflected = "Method" | "Serialization"? "Constructor";
     // What the JVM adds to the name of a class that it makes at run time, as each tool spells it.
     hidden = [./+_] address ([./] number)? | [./] number;
 */
@@ -101,9 +102,9 @@ static const char *next_cut(struct scan *scan)
 
         // The JVM, and libraries that generate classes or unpack native code for it.
         "$$Lambda" @from ("$" number hidden? | hidden) / word_end           { return from; }
-        "LambdaForm$" [A-Za-z]{2,16} @from hidden / class_end               { return from; }
+        "LambdaForm$" [A-Za-z]+ @from hidden / class_end                    { return from; }
         [/+] "0x0000" hex{12} ([./] number)? / class_end                    { return start; }
-        "Generated" [A-Za-z]{6,24} "Accessor" @from number / class_end      { return from; }
+        "Generated" reflected "Accessor" @from number / class_end           { return from; }
         "jdk" [./] "proxy" @from number / [./]                              { return from; }
         "$Proxy" @from number / class_end                                   { return from; }
         [.:] "access$" @from [0-9]{3,6} / (symbol_end | "(")                { return from; }
