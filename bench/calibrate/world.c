@@ -1,0 +1,214 @@
+#include "bench/calibrate/world.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void must(enum pdb_status status, const struct pdb_error *err)
+{
+    if (status == PDB_OK)
+        return;
+    fprintf(stderr, "calibrate: %s\n", err->message);
+    exit(2);
+}
+
+struct world *world_new(struct pdb_arena *arena)
+{
+    struct world *world = PDB_NEW(arena, struct world);
+    world->arena = arena;
+    pdb_intern(arena, &world->endpoints, PDB_STR(""));
+    return world;
+}
+
+uint32_t world_path(struct world *world, struct pdb_str stack, struct pdb_str endpoint)
+{
+    char key[8192];
+    snprintf(key, sizeof key, "%.*s;%.*s", PDB_FMT(endpoint), PDB_FMT(stack));
+    uint32_t id = pdb_intern(world->arena, &world->known, pdb_str_of(key));
+    if (id == world->paths.count) {
+        struct path path = {pdb_str_copy(world->arena, stack),
+                            pdb_intern(world->arena, &world->endpoints, endpoint)};
+        PDB_PUSH(world->arena, world->paths, path);
+    }
+    return id;
+}
+
+void run_count(struct pdb_arena *arena, struct run *run, uint32_t path, int64_t count)
+{
+    if (count > 0)
+        PDB_PUSH(arena, run->entries, (struct entry){path, count});
+    run->events += (double)count;
+}
+
+/* Frame by frame, so that the paths come in pre-order. */
+static int by_stack(const void *a, const void *b, void *context)
+{
+    const struct path *paths = context;
+    struct pdb_str x = paths[*(const uint32_t *)a].stack, y = paths[*(const uint32_t *)b].stack, f, g;
+    for (;;) {
+        bool more_x = pdb_str_next(&x, ';', &f), more_y = pdb_str_next(&y, ';', &g);
+        if (!more_x || !more_y || !pdb_str_equal(f, g))
+            return more_x && more_y ? pdb_str_compare(f, g) : more_x - more_y;
+    }
+}
+
+static void build_tree(struct world *world)
+{
+    struct pdb_arena *arena = world->arena;
+    uint32_t *order = PDB_RAW_ARRAY(arena, uint32_t, world->paths.count);
+    for (uint32_t i = 0; i < world->paths.count; i++)
+        order[i] = i;
+    pdb_sort(order, world->paths.count, sizeof *order, by_stack, world->paths.at);
+    PDB_VEC(uint32_t) parent = {0}, function = {0};
+    PDB_PUSH(arena, parent, PDB_NONE);
+    PDB_PUSH(arena, function, PDB_NONE);
+    struct pdb_map children = {0};
+    for (size_t i = 0; i < world->paths.count; i++) {
+        struct path *path = &world->paths.at[order[i]];
+        path->node = 0;
+        for (struct pdb_str rest = path->stack, frame; pdb_str_next(&rest, ';', &frame);) {
+            uint32_t id = pdb_intern(arena, &world->functions, frame);
+            uint32_t *child = pdb_map_slot(arena, &children, (uint64_t)path->node << 32 | id);
+            if (*child == PDB_NONE) {
+                *child = (uint32_t)parent.count;
+                PDB_PUSH(arena, parent, path->node);
+                PDB_PUSH(arena, function, id);
+            }
+            path->node = *child;
+        }
+    }
+    struct pdb_tree *tree = &world->tree;
+    *tree = (struct pdb_tree){parent.count, parent.at, PDB_ARRAY(arena, uint32_t, parent.count),
+                              function.at, world->functions.keys.count};
+    for (uint32_t node = (uint32_t)tree->count; node-- > 0;) {
+        tree->end[node] = PDB_MAX(tree->end[node], node + 1);
+        if (node > 0)
+            tree->end[parent.at[node]] = PDB_MAX(tree->end[parent.at[node]], tree->end[node]);
+    }
+    tree->frames = PDB_ARRAY(arena, struct pdb_frame, tree->functions);
+    for (size_t i = 0; i < tree->functions; i++)
+        tree->frames[i].name = world->functions.keys.at[i];
+    world->paths_in_tree = world->paths.count;
+}
+
+static struct pdb_side side_of(struct trial *trial, struct runs runs)
+{
+    struct pdb_side side = {.members = PDB_ARRAY(trial->arena, struct pdb_member, runs.count),
+                            .count = runs.count,
+                            .divisor = trial->gauge ? (double)runs.count : 1};
+    for (size_t i = 0; i < runs.count; i++) {
+        const struct run *run = &runs.at[i];
+        struct pdb_member *member = &side.members[i];
+        *member = (struct pdb_member){&run->labels, run->time, .events = run->events};
+        for (size_t at = 0; at < run->entries.count; at++) {
+            struct entry entry = run->entries.at[at];
+            member->total += entry.value;
+            member->digest += pdb_mix(entry.path + 1) * (uint64_t)entry.value;
+        }
+        side.total += member->total;
+    }
+    return side;
+}
+
+static int by_keys(const void *a, const void *b, void *context)
+{
+    (void)context;
+    const struct pdb_slice *x = a, *y = b;
+    return x->side != y->side             ? PDB_ORDER(x->side, y->side)
+           : x->replicate != y->replicate ? PDB_ORDER(x->replicate, y->replicate)
+                                          : PDB_ORDER(x->label_set, y->label_set);
+}
+
+static void add_slices(struct trial *trial, struct pdb_dataset *dataset, const struct run *run,
+                       struct pdb_slice keys)
+{
+    const struct world *world = trial->world;
+    for (; keys.label_set < world->endpoints.keys.count; keys.label_set++) {
+        struct pdb_slice slice = keys;
+        slice.nodes = PDB_RAW_ARRAY(trial->arena, uint32_t, run->entries.count);
+        slice.values = PDB_RAW_ARRAY(trial->arena, int64_t, run->entries.count);
+        for (size_t at = 0; at < run->entries.count; at++) {
+            const struct path *path = &world->paths.at[run->entries.at[at].path];
+            if (path->endpoint != slice.label_set)
+                continue;
+            slice.nodes[slice.count] = path->node;
+            slice.values[slice.count++] = run->entries.at[at].value;
+            dataset->self[slice.side][path->node] += run->entries.at[at].value;
+        }
+        if (slice.count > 0)
+            PDB_PUSH(trial->arena, dataset->slices, slice);
+    }
+}
+
+static struct pdb_dataset *dataset_of(struct trial *trial, const struct pdb_side *sides)
+{
+    struct world *world = trial->world;
+    if (world->paths_in_tree < world->paths.count)
+        build_tree(world);
+    struct pdb_dataset *dataset = PDB_NEW(trial->arena, struct pdb_dataset);
+    dataset->tree = world->tree;
+    PDB_PUSH(trial->arena, dataset->labels, PDB_STR("endpoint"));
+    for (size_t i = 0; i < world->endpoints.keys.count; i++) {
+        struct pdb_labels labels = {0};
+        pdb_labels_set(trial->arena, &labels, PDB_STR("endpoint"), world->endpoints.keys.at[i]);
+        PDB_PUSH(trial->arena, dataset->label_sets, labels);
+    }
+    for (uint32_t s = 0; s < PDB_SIDES; s++) {
+        dataset->self[s] = PDB_ARRAY(trial->arena, int64_t, world->tree.count);
+        for (size_t i = 0; i < sides[s].count; i++)
+            add_slices(trial, dataset, &trial->sides[s].at[i],
+                       (struct pdb_slice){s, sides[s].members[i].replicate});
+    }
+    pdb_sort(dataset->slices.at, dataset->slices.count, sizeof *dataset->slices.at, by_keys, NULL);
+    return dataset;
+}
+
+void trial_judge(struct trial *trial)
+{
+    struct pdb_side sides[PDB_SIDES] = {side_of(trial, trial->sides[PDB_BASELINE]),
+                                        side_of(trial, trial->sides[PDB_NEW])};
+    struct pdb_type type = {.gauge = trial->gauge};
+    struct pdb_comparison comparison = {sides, &type, &trial->settings};
+    struct pdb_judgement *judgement;
+    struct pdb_error err;
+    bool refused;
+    must(pdb_judge_begin(trial->arena, &comparison, &trial->trust, &refused, &judgement, &err), &err);
+    const struct pdb_dataset *dataset = dataset_of(trial, sides);
+    must(pdb_judge(judgement, dataset, dataset, &err), &err);
+    struct pdb_rows rows = {PDB_ROWS_FUNCTIONS, dataset, {dataset->tree.function, dataset->tree.functions}};
+    must(pdb_judge_rows(judgement, &rows, &trial->functions, &err), &err);
+}
+
+struct pdb_share_steps trial_steps(struct trial *trial)
+{
+    struct pdb_side sides[PDB_SIDES] = {side_of(trial, trial->sides[PDB_BASELINE])};
+    struct pdb_share_steps steps = {0};
+    struct pdb_strs warnings = {0};
+    struct pdb_error err;
+    pdb_changes_plan(sides);
+    must(pdb_changes_find(trial->arena, sides, dataset_of(trial, sides), PDB_DEFAULT_FLOOR_PERCENT,
+                          NULL, &steps, &warnings, &err),
+         &err);
+    return steps;
+}
+
+const struct pdb_change *change_of(const struct trial *trial, const char *function)
+{
+    return &trial->functions[pdb_intern_find(&trial->world->functions, pdb_str_of(function))];
+}
+
+size_t changed_count(const struct trial *trial)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < trial->world->tree.functions; i++)
+        count += trial->functions[i].kind != PDB_CHANGE_NONE &&
+                 trial->functions[i].kind != PDB_CHANGE_MOVED;
+    return count;
+}
+
+enum pdb_check_status status_of(const struct trial *trial, const char *check)
+{
+    const struct pdb_check *found = trial->trust.checks.at;
+    while (strcmp(found->name, check) != 0)
+        found++;
+    return found->status;
+}

@@ -1,0 +1,38 @@
+/* query/stats/steps.h: finds where a series steps, beside trends, daily cycles and spikes. */
+#ifndef PDB_STATS_STEPS_H
+#define PDB_STATS_STEPS_H
+
+#include "db/base/clock.h"
+
+/* A level must hold for this many points. */
+enum { PDB_STEP_MARGIN = 3 };
+
+/* What all series over the same times have in common. */
+struct pdb_timeline {
+    size_t count;
+    const int64_t *times;
+    const double *weights; /* at most 1; a point's noise is in inverse proportion */
+    /* Orthonormal rows of `count`: the constant first, then the trend and the daily cycle. */
+    const double *smooth;
+    size_t smooth_count;
+};
+
+struct pdb_timeline pdb_timeline(struct pdb_arena *arena, const int64_t *times,
+                                 const double *weights, size_t count);
+
+struct pdb_level_step {
+    size_t from, at, to; /* the level held over points [from, at), and the next over [at, to) */
+    double size;
+    double p; /* allows for having tried every time */
+};
+
+struct pdb_level_steps {
+    struct pdb_level_step *at; /* in order of time */
+    size_t count, room;
+};
+
+/* `least_noise` is a floor for the variance of a point of weight 1. */
+struct pdb_level_steps pdb_find_steps(struct pdb_arena *arena, const struct pdb_timeline *timeline,
+                                      const double *values, double least_noise);
+
+#endif
