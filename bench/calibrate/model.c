@@ -6,8 +6,8 @@
 enum { ENDPOINTS = 3, FUNCTIONS = 60, TARGET = 4 };
 #define TARGET_NAME "f4"
 
-/* Function k has a share in proportion to 1 / (k + 1), so the target has 4.3%. Noise is the standard
- * deviation of a log. Zeroed fields have no effect. */
+/* Function k has a share in proportion to 1 / (k + 1), so the target has 4.3%. Noise is the
+ * standard deviation of a log. Zeroed fields have no effect. */
 struct model {
     double events;         /* in a run */
     double function_noise; /* each function, from run to run */
@@ -16,18 +16,18 @@ struct model {
     double wander;         /* each function, slowly */
     double pod_noise;      /* each function, from pod to pod */
     size_t pods[PDB_SIDES];
-    size_t new_runs;       /* if not as many as the baseline's */
-    double period_noise;   /* samples weigh this differently from run to run */
+    size_t new_runs;     /* if not as many as the baseline's */
+    double period_noise; /* samples weigh this differently from run to run */
     bool uncounted, gauge, equal_work;
-    double daily;          /* how far traffic and its mix swing in a day */
-    int64_t interval;      /* between runs; a minute if 0 */
+    double daily;     /* how far traffic and its mix swing in a day */
+    int64_t interval; /* between runs; a minute if 0 */
 
-    double target;         /* what the new side, or the second half, multiplies the target by */
-    double others;         /* the same for every fourth function */
-    double everything;     /* the same for all */
-    double leak;           /* the target rises steadily by this ratio over the new side */
-    size_t burst;          /* the target costs 3 times as much for this many runs */
-    size_t roll_out;       /* the change takes this many runs to arrive */
+    double target;     /* what the new side, or the second half, multiplies the target by */
+    double others;     /* the same for every fourth function */
+    double everything; /* the same for all */
+    double leak;       /* the target rises steadily by this ratio over the new side */
+    size_t burst;      /* the target costs 3 times as much for this many runs */
+    size_t roll_out;   /* the change takes this many runs to arrive */
     enum pdb_verdict verdict;
 };
 
@@ -67,7 +67,8 @@ static struct run make_run(struct service *service, int64_t time, const double *
     for (size_t k = 0; k < FUNCTIONS; k++) {
         service->wander[k] = 0.9 * service->wander[k] + 0.436 * model->wander * normal(dice);
         double mean = model->events / 4.68 / (double)(k + 1) * effects[k] * speed *
-                      jitter(dice, k == 1 && model->erratic_noise ? model->erratic_noise : model->function_noise) *
+                      jitter(dice, k == 1 && model->erratic_noise ? model->erratic_noise
+                                                                  : model->function_noise) *
                       exp(service->wander[k]) * (k == spiked ? 10 : 1) *
                       (1 + model->daily * day * (double)(k % ENDPOINTS) / 2);
         int64_t count = poisson(dice, mean / period);
@@ -96,13 +97,15 @@ static void make_side(struct service *service, size_t side, size_t runs, int64_t
     const struct model *model = service->model;
     struct trial *trial = service->trial;
     for (size_t pod = 0; pod < PDB_MAX(model->pods[side], 1); pod++) {
-        double of_pod[FUNCTIONS], effects[FUNCTIONS], speed = jitter(trial->dice, model->pod_noise / 2);
+        double of_pod[FUNCTIONS], effects[FUNCTIONS],
+            speed = jitter(trial->dice, model->pod_noise / 2);
         for (size_t k = 0; k < FUNCTIONS; k++)
             of_pod[k] = speed * jitter(trial->dice, model->pod_noise);
         for (size_t i = 0; i < runs; i++) {
             memcpy(effects, of_pod, sizeof effects);
             apply_change(model, side == PDB_NEW, effects);
-            effects[TARGET] *= side == PDB_NEW ? 1 + model->leak * (double)(i + 1) / (double)runs : 1;
+            effects[TARGET] *=
+                side == PDB_NEW ? 1 + model->leak * (double)(i + 1) / (double)runs : 1;
             struct run run = make_run(service, *time += PDB_MINUTE, effects);
             if (model->pods[side])
                 pdb_labels_set(trial->arena, &run.labels, PDB_STR("pod"),
@@ -192,36 +195,56 @@ const struct test_case model_cases[] = {
      MODEL(3000, .pod_noise = 0.2, .pods = {8, 2})},
     {"canary, 1 pod against 7, 10% pod effect: false alarms", not_unchanged, 10, AT_MOST, 5,
      MODEL(3000, .pod_noise = 0.1, .pods = {7, 1})},
-    {"canary, 2 pods against 8, 10% pod effect: a doubling is found", right_verdict, 10, AT_LEAST, 90,
-     MODEL(3000, .pod_noise = 0.1, .pods = {8, 2}, .target = 2, REGRESSED)},
+    {"canary, 2 pods against 8, 10% pod effect: a doubling is found", right_verdict, 10, AT_LEAST,
+     90, MODEL(3000, .pod_noise = 0.1, .pods = {8, 2}, .target = 2, REGRESSED)},
     {"50 samples a run: false alarms", false_alarm, 5, AT_MOST, 2, MODEL(50)},
-    {"a million samples a run, 5% noise: false alarms", false_alarm, 3, AT_MOST, 4, MODEL(1e6, .function_noise = 0.05)},
-    {"a million samples a run, 10% noise: false alarms", false_alarm, 10, AT_MOST, 4, MODEL(1e6, .function_noise = 0.1)},
+    {"a million samples a run, 5% noise: false alarms", false_alarm, 3, AT_MOST, 4,
+     MODEL(1e6, .function_noise = 0.05)},
+    {"a million samples a run, 10% noise: false alarms", false_alarm, 10, AT_MOST, 4,
+     MODEL(1e6, .function_noise = 0.1)},
     {"a million samples a run, 5% noise: +50% is found, alone", target_alone, 5, AT_LEAST, 90,
      MODEL(1e6, .function_noise = 0.05, .target = 1.5, REGRESSED)},
     {"a million samples a run, 5% noise: -80% is found, alone", target_alone, 5, AT_LEAST, 90,
      MODEL(1e6, .function_noise = 0.05, .target = 0.2, IMPROVED)},
-    {"one erratic function: false alarms", false_alarm, 3, AT_MOST, 4, MODEL(2e4, .function_noise = 0.02, .erratic_noise = 0.4)},
-    {"one erratic function: false alarms", false_alarm, 10, AT_MOST, 4, MODEL(2e4, .function_noise = 0.02, .erratic_noise = 0.4)},
-    {"spikes in a third of the runs: false alarms", false_alarm, 5, AT_MOST, 2, MODEL(2e4, .spike_chance = 0.33)},
-    {"spikes, against 3 runs: false alarms", false_alarm, 30, AT_MOST, 4, MODEL(2e4, .spike_chance = 0.1, .new_runs = 3)},
-    {"costs that wander by 5%: false alarms", false_alarm, 120, AT_MOST, 10, MODEL(2e4, .wander = 0.05)},
+    {"one erratic function: false alarms", false_alarm, 3, AT_MOST, 4,
+     MODEL(2e4, .function_noise = 0.02, .erratic_noise = 0.4)},
+    {"one erratic function: false alarms", false_alarm, 10, AT_MOST, 4,
+     MODEL(2e4, .function_noise = 0.02, .erratic_noise = 0.4)},
+    {"spikes in a third of the runs: false alarms", false_alarm, 5, AT_MOST, 2,
+     MODEL(2e4, .spike_chance = 0.33)},
+    {"spikes, against 3 runs: false alarms", false_alarm, 30, AT_MOST, 4,
+     MODEL(2e4, .spike_chance = 0.1, .new_runs = 3)},
+    {"costs that wander by 5%: false alarms", false_alarm, 120, AT_MOST, 10,
+     MODEL(2e4, .wander = 0.05)},
     {"varying periods: false alarms", false_alarm, 5, AT_MOST, 3, MODEL(2000, .period_noise = 0.5)},
-    {"unknown sample counts: false alarms", false_alarm, 5, AT_MOST, 4, MODEL(1000, .uncounted = true)},
-    {"unknown sample counts: a doubling is found", right_verdict, 5, AT_LEAST, 90, MODEL(2000, .uncounted = true, .target = 2, REGRESSED)},
-    {"15 functions all double: found", right_verdict, 5, AT_LEAST, 90, MODEL(2e4, .function_noise = 0.03, .others = 2, REGRESSED)},
+    {"unknown sample counts: false alarms", false_alarm, 5, AT_MOST, 4,
+     MODEL(1000, .uncounted = true)},
+    {"unknown sample counts: a doubling is found", right_verdict, 5, AT_LEAST, 90,
+     MODEL(2000, .uncounted = true, .target = 2, REGRESSED)},
+    {"15 functions all double: found", right_verdict, 5, AT_LEAST, 90,
+     MODEL(2e4, .function_noise = 0.03, .others = 2, REGRESSED)},
     {"heap: false alarms", false_alarm, 10, AT_MOST, 4, MODEL(HEAP)},
     {"heap: a leak is found", right_verdict, 10, AT_LEAST, 90, MODEL(HEAP, .leak = 2, REGRESSED)},
     {"equal work: false alarms", false_alarm, 10, AT_MOST, 3, MODEL(2000, .equal_work = true)},
-    {"equal work: everything 10% slower is found", right_verdict, 10, AT_LEAST, 95, MODEL(2000, .equal_work = true, .everything = 1.1, REGRESSED)},
-    {"changes, steady: false steps", false_step, 60, AT_MOST, 2, MODEL(1e4, .function_noise = 0.05)},
-    {"changes, spikes: false steps", false_step, 120, AT_MOST, 2, MODEL(1e4, .spike_chance = 0.1, .burst = 10)},
-    {"changes, wandering costs: false steps", false_step, 120, AT_MOST, 10, MODEL(1e4, .wander = 0.05)},
-    {"changes, a day's traffic: false steps", false_step, 96, AT_MOST, 2, MODEL(2e5, .daily = 0.7, QUARTERS)},
-    {"changes, three days' traffic: false steps", false_step, 72, AT_MOST, 2, MODEL(2e5, .daily = 0.7, .interval = PDB_HOUR)},
-    {"changes: +50% is found, alone", step_found, 60, AT_LEAST, 95, MODEL(1e4, .function_noise = 0.05, .target = 1.5)},
-    {"changes: 8 times as much is found, alone", step_found, 60, AT_LEAST, 95, MODEL(1e4, .target = 8)},
-    {"changes: a roll-out over 8 runs is found", step_found, 60, AT_LEAST, 90, MODEL(1e4, .target = 2, .roll_out = 8)},
-    {"changes: +50% in a day's traffic is found", step_found, 96, AT_LEAST, 90, MODEL(2e5, .daily = 0.7, QUARTERS, .target = 1.5)},
+    {"equal work: everything 10% slower is found", right_verdict, 10, AT_LEAST, 95,
+     MODEL(2000, .equal_work = true, .everything = 1.1, REGRESSED)},
+    {"changes, steady: false steps", false_step, 60, AT_MOST, 2,
+     MODEL(1e4, .function_noise = 0.05)},
+    {"changes, spikes: false steps", false_step, 120, AT_MOST, 2,
+     MODEL(1e4, .spike_chance = 0.1, .burst = 10)},
+    {"changes, wandering costs: false steps", false_step, 120, AT_MOST, 10,
+     MODEL(1e4, .wander = 0.05)},
+    {"changes, a day's traffic: false steps", false_step, 96, AT_MOST, 2,
+     MODEL(2e5, .daily = 0.7, QUARTERS)},
+    {"changes, three days' traffic: false steps", false_step, 72, AT_MOST, 2,
+     MODEL(2e5, .daily = 0.7, .interval = PDB_HOUR)},
+    {"changes: +50% is found, alone", step_found, 60, AT_LEAST, 95,
+     MODEL(1e4, .function_noise = 0.05, .target = 1.5)},
+    {"changes: 8 times as much is found, alone", step_found, 60, AT_LEAST, 95,
+     MODEL(1e4, .target = 8)},
+    {"changes: a roll-out over 8 runs is found", step_found, 60, AT_LEAST, 90,
+     MODEL(1e4, .target = 2, .roll_out = 8)},
+    {"changes: +50% in a day's traffic is found", step_found, 96, AT_LEAST, 90,
+     MODEL(2e5, .daily = 0.7, QUARTERS, .target = 1.5)},
     {0},
 };

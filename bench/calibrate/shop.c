@@ -41,9 +41,12 @@ void shop_load(struct pdb_arena *arena, const char *folder)
 {
     world = world_new(arena);
     for (int i = 1; i <= RUNS_PER_ARM; i++) {
-        PDB_PUSH(arena, unchanged, read_run(arena, pdb_format(arena, "%s/%s/%02d.pb.gz", folder, "base", i).ptr));
-        PDB_PUSH(arena, unchanged, read_run(arena, pdb_format(arena, "%s/%s/%02d.pb.gz", folder, "same", i).ptr));
-        PDB_PUSH(arena, slower, read_run(arena, pdb_format(arena, "%s/%s/%02d.pb.gz", folder, "slower", i).ptr));
+        PDB_PUSH(arena, unchanged,
+                 read_run(arena, pdb_format(arena, "%s/%s/%02d.pb.gz", folder, "base", i).ptr));
+        PDB_PUSH(arena, unchanged,
+                 read_run(arena, pdb_format(arena, "%s/%s/%02d.pb.gz", folder, "same", i).ptr));
+        PDB_PUSH(arena, slower,
+                 read_run(arena, pdb_format(arena, "%s/%s/%02d.pb.gz", folder, "slower", i).ptr));
     }
 }
 
@@ -106,11 +109,13 @@ static void add_work(struct trial *trial, size_t side, const char *caller, const
     for (size_t i = 0; i < trial->sides[side].count; i++) {
         struct run *run = &trial->sides[side].at[i];
         double mean = share * run->events * jitter(trial->dice, 0.03);
-        run->entries.at = pdb_copy(trial->arena, run->entries.at, run->entries.count, sizeof(struct entry));
+        run->entries.at =
+            pdb_copy(trial->arena, run->entries.at, run->entries.count, sizeof(struct entry));
         run->entries.room = run->entries.count;
         for (size_t k = 0; k < functions; k++) {
             struct pdb_str stack = pdb_format(
-                trial->arena, "runtime.main;main.main;runtime/pprof.Do;main.main.func2;%s%.0zu", caller, k);
+                trial->arena, "runtime.main;main.main;runtime/pprof.Do;main.main.func2;%s%.0zu",
+                caller, k);
             run_count(trial->arena, run, world_path(world, stack, pdb_str_of(endpoint)),
                       poisson(trial->dice, mean));
         }
@@ -285,10 +290,12 @@ const struct test_case shop_cases[] = {
     {"injected: a 90% function does not change", giant, 10, AT_LEAST, 97.5, NUMBER(1)},
     {"injected: renamed", edited, 10, AT_LEAST, 97.5, EDIT("main.scoreProduct", "main.score", 1)},
     {"injected: inlined", edited, 10, AT_LEAST, 97.5, EDIT(";main.scoreProduct", "", 1)},
-    {"injected: wrapped", edited, 10, AT_LEAST, 97.5, EDIT("main.rankHits", "wrap;main.rankHits", 1)},
+    {"injected: wrapped", edited, 10, AT_LEAST, 97.5,
+     EDIT("main.rankHits", "wrap;main.rankHits", 1)},
     {"injected: renamed and 1.5 times slower", edited, 10, AT_LEAST, 97.5,
      EDIT("main.scoreProduct", "main.score", 1.5)},
-    {"injected: a fifth of the cost removed", edited, 10, AT_LEAST, 97.5, EDIT("main.scoreProduct", NULL, 0.05)},
+    {"injected: a fifth of the cost removed", edited, 10, AT_LEAST, 97.5,
+     EDIT("main.scoreProduct", NULL, 0.05)},
     {"injected: 40 children each grow 0.3%", children_grow, 10, AT_LEAST, 97.5},
     {"injected: a new endpoint costs 15%", new_endpoint, 10, AT_LEAST, 97.5},
     {"injected: the mix moves 10 points", mix_moves, 10, AT_LEAST, 97.5, NUMBER(10)},

@@ -43,7 +43,8 @@ void run_count(struct pdb_arena *arena, struct run *run, uint32_t path, int64_t 
 static int by_stack(const void *a, const void *b, void *context)
 {
     const struct path *paths = context;
-    struct pdb_str x = paths[*(const uint32_t *)a].stack, y = paths[*(const uint32_t *)b].stack, f, g;
+    struct pdb_str x = paths[*(const uint32_t *)a].stack, y = paths[*(const uint32_t *)b].stack, f,
+                   g;
     for (;;) {
         bool more_x = pdb_str_next(&x, ';', &f), more_y = pdb_str_next(&y, ';', &g);
         if (!more_x || !more_y || !pdb_str_equal(f, g))
@@ -171,10 +172,12 @@ void trial_judge(struct trial *trial)
     struct pdb_judgement *judgement;
     struct pdb_error err;
     bool refused;
-    must(pdb_judge_begin(trial->arena, &comparison, &trial->trust, &refused, &judgement, &err), &err);
+    must(pdb_judge_begin(trial->arena, &comparison, &trial->trust, &refused, &judgement, &err),
+         &err);
     const struct pdb_dataset *dataset = dataset_of(trial, sides);
     must(pdb_judge(judgement, dataset, dataset, &err), &err);
-    struct pdb_rows rows = {PDB_ROWS_FUNCTIONS, dataset, {dataset->tree.function, dataset->tree.functions}};
+    struct pdb_rows rows = {
+        PDB_ROWS_FUNCTIONS, dataset, {dataset->tree.function, dataset->tree.functions}};
     must(pdb_judge_rows(judgement, &rows, &trial->functions, &err), &err);
 }
 
@@ -184,7 +187,7 @@ struct pdb_share_steps trial_steps(struct trial *trial)
     struct pdb_share_steps steps = {0};
     struct pdb_strs warnings = {0};
     struct pdb_error err;
-    pdb_changes_plan(sides);
+    pdb_changes_plan(trial->arena, sides);
     must(pdb_changes_find(trial->arena, sides, dataset_of(trial, sides), PDB_DEFAULT_FLOOR_PERCENT,
                           NULL, &steps, &warnings, &err),
          &err);

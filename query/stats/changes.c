@@ -11,8 +11,9 @@ enum { MAX_BUCKETS = 750, FEW_BUCKETS = 12 };
 #define STEP_Q 0.01
 
 /* The narrowest buckets that are not too many. Within a few minutes, each time is its own. */
-void pdb_changes_plan(struct pdb_side *side)
+void pdb_changes_plan(struct pdb_arena *arena, struct pdb_side *side)
 {
+    (void)arena;
     if (pdb_replicate_by_time(side, PDB_MINUTE) < FEW_BUCKETS) {
         if (pdb_replicate_by_time(side, 1) > MAX_BUCKETS)
             pdb_replicate_by_time(side, PDB_SECOND);
@@ -25,12 +26,12 @@ void pdb_changes_plan(struct pdb_side *side)
 /* The functions' costs in the buckets that have any. */
 struct history {
     struct pdb_timeline timeline;
-    int64_t *starts;  /* by point, and one more: the end of the last */
-    double *totals;   /* by point */
-    double *rest;     /* by point: the total, less the functions that were found to step */
-    double grain;     /* see struct pdb_replication */
+    int64_t *starts; /* by point, and one more: the end of the last */
+    double *totals;  /* by point */
+    double *rest;    /* by point: the total, less the functions that were found to step */
+    double grain;    /* see struct pdb_replication */
     PDB_VEC(uint32_t) functions;
-    double *costs;    /* by point, then index in `functions` */
+    double *costs; /* by point, then index in `functions` */
     double floor;
 };
 
@@ -272,7 +273,8 @@ enum pdb_status pdb_changes_find(struct pdb_arena *arena, const struct pdb_side 
     size_t points = side->count ? read_buckets(scratch, side, &history) : 0;
     if (points < 2 * PDB_STEP_MARGIN) {
         PDB_PUSH(arena, *warnings,
-                 pdb_format(arena, "changes needs samples at %d different times or more, and has %zu",
+                 pdb_format(arena,
+                            "changes needs samples at %d different times or more, and has %zu",
                             2 * PDB_STEP_MARGIN, points));
     } else {
         set_timeline(scratch, &history, points);

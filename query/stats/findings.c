@@ -123,9 +123,9 @@ static int by_size(const void *a, const void *b, void *context)
                : pdb_function_compare(context, x->function, y->function);
 }
 
-enum pdb_status pdb_find(struct pdb_arena *arena, const struct pdb_trial *trial,
-                         const struct pdb_cost *costs, struct pdb_findings *out,
-                         struct pdb_error *err)
+enum pdb_status pdb_findings_of(struct pdb_arena *arena, const struct pdb_trial *trial,
+                                const struct pdb_cost *costs, struct pdb_findings *out,
+                                struct pdb_error *err)
 {
     const struct pdb_tree *tree = trial->weighed.tree;
     *out = (struct pdb_findings){.costs = costs};

@@ -20,9 +20,9 @@ struct pdb_findings {
 };
 
 /* `costs` is by function. */
-enum pdb_status pdb_find(struct pdb_arena *arena, const struct pdb_trial *trial,
-                         const struct pdb_cost *costs, struct pdb_findings *out,
-                         struct pdb_error *err);
+enum pdb_status pdb_findings_of(struct pdb_arena *arena, const struct pdb_trial *trial,
+                                const struct pdb_cost *costs, struct pdb_findings *out,
+                                struct pdb_error *err);
 
 /* The smallest change in any one function that would be found four times in five. NaN if there are
  * functions that could not be tested. `uniform` is the same for a function that is everything. */

@@ -165,7 +165,7 @@ static enum pdb_status find_outcome(struct pdb_judgement *judgement,
                 staged == judgement->whole
             ? judgement->request.costs
             : pdb_costs(arena, &outcome->trial.weighed, pdb_by_function(&staged->tree));
-    PDB_TRY(pdb_find(arena, &outcome->trial, costs, &outcome->findings, err));
+    PDB_TRY(pdb_findings_of(arena, &outcome->trial, costs, &outcome->findings, err));
     PDB_TRY(test_uniform(judgement, outcome, err));
     add_up(outcome);
     return PDB_OK;

@@ -57,7 +57,7 @@ struct pdb_timeline pdb_timeline(struct pdb_arena *arena, const int64_t *times,
     size_t terms = days >= 1.9 ? MAX_SMOOTH : days >= 0.5 ? 6 : days >= 0.125 ? 4 : 2, rows = 0;
     if ((double)count < 12 * days)
         terms = 2; /* too sparse to show a daily cycle */
-    double *smooth = PDB_RAW_ARRAY(arena, double, terms * count);
+    double *smooth = PDB_RAW_ARRAY(arena, double, terms *count);
     for (size_t term = 0; term < terms && (rows < 2 || rows < count / 3); term++) {
         for (size_t i = 0; i < count; i++)
             smooth[rows * count + i] =
@@ -74,8 +74,8 @@ struct fit {
     double least_noise;
     size_t smooth, steps, at[MAX_STEPS];
     double *basis, *residual;
-    double error;            /* the sum of squared residuals */
-    double along, length;    /* of the last step: its size is their ratio */
+    double error;         /* the sum of squared residuals */
+    double along, length; /* of the last step: its size is their ratio */
 };
 
 /* Fits the steps in `at` afresh, but for the one at index `last` last of all. */
@@ -208,7 +208,8 @@ static double *without_spikes(struct pdb_arena *arena, const struct pdb_timeline
     double deviation = fmax(pdb_median(out, count - 1) / 0.95, sqrt(least_noise));
     for (size_t i = 0; i < count; i++) {
         size_t from = PDB_MIN(i - PDB_MIN(i, reach), count - 2 * reach - 1);
-        double median = median_of(values, from, from + 2 * reach + 1), root = sqrt(timeline->weights[i]);
+        double median = median_of(values, from, from + 2 * reach + 1),
+               root = sqrt(timeline->weights[i]);
         out[i] = root * (fabs(values[i] - median) * root > 5 * deviation ? median : values[i]);
     }
     return out;
@@ -290,7 +291,8 @@ static void drop_passing(struct pdb_level_steps *steps, size_t count)
     for (size_t k = 0; k < steps->count; k++) {
         double level = steps->at[k].size, peak = fabs(level);
         size_t back = 0;
-        for (size_t j = k + 1; !back && j < steps->count && steps->at[j].at - steps->at[k].at <= count / 4; j++) {
+        for (size_t j = k + 1;
+             !back && j < steps->count && steps->at[j].at - steps->at[k].at <= count / 4; j++) {
             level += steps->at[j].size;
             peak = fmax(peak, fabs(level));
             back = fabs(level) < peak / 3 ? j : 0;
@@ -315,8 +317,8 @@ struct pdb_level_steps pdb_find_steps(struct pdb_arena *arena, const struct pdb_
     for (size_t smooth = 2; smooth <= timeline->smooth_count + 1; smooth += 2) {
         if (smooth > 6 && smooth < timeline->smooth_count)
             continue;
-        struct fit fit = fit_with(arena, timeline, values, least_noise,
-                                  PDB_MIN(smooth, timeline->smooth_count));
+        struct fit fit =
+            fit_with(arena, timeline, values, least_noise, PDB_MIN(smooth, timeline->smooth_count));
         if (demerit(&fit) < demerit(&best))
             best = fit;
     }
