@@ -41,12 +41,12 @@ static void copy_nodes(const struct walk *walk, size_t block, struct pdb_paths *
     out->count = count;
 }
 
-enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t partition,
+enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_txn *txn,
                                const struct pdb_sums *sums, struct pdb_paths *out,
                                struct pdb_error *err)
 {
     struct walk walk = {.txn = txn};
-    PDB_TRY(pdb_partition_get(txn, partition, &walk.partition, err));
+    PDB_TRY(pdb_partition_get(txn, sums->at[0].partition, &walk.partition, err));
     size_t nodes = walk.partition.nodes, symbols = walk.partition.symbols;
     size_t blocks = (nodes + PDB_BLOCK_NODES - 1) / PDB_BLOCK_NODES;
     size_t symbol_blocks = (symbols + PDB_BLOCK_SYMBOLS - 1) / PDB_BLOCK_SYMBOLS;
@@ -56,7 +56,7 @@ enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_txn *txn, uin
 
     for (size_t i = 0; i < sums->count; i++) {
         const struct pdb_sum sum = sums->at[i];
-        for (size_t entry = 0; sum.partition == partition && entry < sum.count; entry++)
+        for (size_t entry = 0; entry < sum.count; entry++)
             wanted[sum.nodes[entry]] = true;
     }
     for (size_t block = blocks; block-- > 0;)

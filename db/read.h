@@ -163,8 +163,8 @@ struct pdb_paths {
     struct pdb_frame *symbols;       /* without line and inlining; only those in use are filled */
 };
 
-/* Looks only at the sums that belong to `partition`. */
-enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t partition,
+/* There is a sum or more, all of one partition. */
+enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_txn *txn,
                                const struct pdb_sums *sums, struct pdb_paths *out,
                                struct pdb_error *err);
 

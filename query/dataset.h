@@ -4,11 +4,11 @@
 #ifndef PDB_QUERY_DATASET_H
 #define PDB_QUERY_DATASET_H
 
-#include "db/formats/profile.h"
+#include "db/label_sets.h"
 #include "grammar/ast.h"
 
 /* A sample label with more values than this is not kept for the workload checks. */
-enum { PDB_MIX_VALUES = 64 };
+enum { PDB_MIX_VALUES = PDB_FEW_VALUES };
 
 /* One selected profile. */
 struct pdb_member {

@@ -12,6 +12,7 @@ enum pdb_shape {
     PDB_SHAPE_DATA,    /* top; 16,384 nodes */
     PDB_SHAPE_TEXT,    /* top; a screenful or two of nodes */
     PDB_SHAPE_PICTURE, /* tree; 16,384 nodes */
+    PDB_SHAPE_PAGE,    /* as PICTURE, with every function in `table` */
     PDB_SHAPE_STACKS,  /* tree; all nodes, untested */
     PDB_SHAPE_RAW,     /* as STACKS, with stored names, lines and inlining in `frames` */
 };
@@ -30,6 +31,8 @@ struct pdb_engine {
     double detectable_percent; /* a weaker comparison is inconclusive; 0 for no demand */
     size_t max_rows;           /* a larger result is PDB_LIMIT; 0 for no limit */
     bool explain;              /* fill `steps` */
+    bool raw_sums;             /* a gauge is not divided by the number of profiles */
+    bool untested;             /* a diff has no statistics, checks or verdict, and is not scaled */
     bool no_roll_ups;          /* read every profile: the answer is the same */
 };
 

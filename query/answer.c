@@ -1,0 +1,135 @@
+/* A settled query to its rows: statistics if it is a diff, then the view. */
+#include <math.h>
+
+#include "db/base/units.h"
+#include "grammar/print.h"
+#include "query/views/views.h"
+
+enum { DEFAULT_TOP = 20 };
+
+struct pdb_trust pdb_no_trust(void)
+{
+    return (struct pdb_trust){
+        .detectable_percent = NAN, .factor = NAN, .relative = NAN, .low = NAN, .high = NAN};
+}
+
+static void keep_trust(struct pdb_arena *arena, struct pdb_trust *trust)
+{
+    struct pdb_str *texts[] = {&trust->summary, &trust->scale_mode, &trust->basis,
+                               &trust->replicate_unit};
+    for (size_t i = 0; i < PDB_COUNT(texts); i++)
+        *texts[i] = pdb_str_copy(arena, *texts[i]);
+    trust->checks.room = trust->checks.count;
+    trust->checks.at =
+        pdb_copy(arena, trust->checks.at, trust->checks.count, sizeof *trust->checks.at);
+    for (size_t i = 0; i < trust->checks.count; i++) {
+        struct pdb_check *check = &trust->checks.at[i];
+        check->detail = pdb_str_copy(arena, check->detail);
+        check->fix = pdb_str_copy(arena, check->fix);
+        check->stage = pdb_str_copy(arena, check->stage);
+    }
+}
+
+static bool shows_frames(enum pdb_view_kind view)
+{
+    return view == PDB_VIEW_TOP || view == PDB_VIEW_TREE || view == PDB_VIEW_CALLERS ||
+           view == PDB_VIEW_CALLEES || view == PDB_VIEW_LINES;
+}
+
+/* Loads what the statistics and the view need. `*shown` is for the view. */
+static enum pdb_status load(struct pdb_query *query, const struct pdb_dataset **shown,
+                            struct pdb_error *err)
+{
+    const struct pdb_statement *statement = query->statement;
+    enum pdb_view_kind view = statement->view.kind;
+    struct pdb_dataset *sets = PDB_ARRAY(query->work, struct pdb_dataset, 3);
+    struct pdb_load load = {.for_checks = query->judgement != NULL};
+    if (view == PDB_VIEW_LINES ||
+        (view == PDB_VIEW_TREE && query->engine->shape == PDB_SHAPE_RAW)) {
+        load.fine = &sets[0];
+        load.fine_grain = view == PDB_VIEW_LINES ? PDB_GRAIN_LINES : PDB_GRAIN_RAW;
+    }
+    if (!load.fine || query->judgement)
+        load.staged = &sets[1];
+    if (query->judgement)
+        load.whole = &sets[2];
+    if (query->judgement && statement->settings.within.len)
+        PDB_PUSH(query->work, load.labels, statement->settings.within);
+    PDB_TRY(pdb_query_load(query, &load, err));
+    *shown = load.fine ? load.fine : load.staged;
+    if (!query->judgement)
+        return PDB_OK;
+    PDB_TRY(pdb_judge(query->judgement, load.whole, load.staged, err));
+    pdb_query_step(query, "judge", "%zu against %zu replicates", query->sides[0].replicates,
+                   query->sides[1].replicates);
+    return PDB_OK;
+}
+
+static enum pdb_status add_table(struct pdb_query *query, const struct pdb_dataset *data,
+                                 struct pdb_error *err)
+{
+    struct pdb_query top = *query;
+    top.result = pdb_copy(query->arena, query->result, 1, sizeof *top.result);
+    top.result->view = PDB_VIEW_TOP;
+    top.result->fields.at = NULL;
+    top.result->fields.count = top.result->fields.room = 0;
+    query->result->table = top.result;
+    return pdb_view_top(&top, data, 0, err);
+}
+
+static enum pdb_status run_view(struct pdb_query *query, const struct pdb_dataset *data,
+                                struct pdb_error *err)
+{
+    const struct pdb_view *view = &query->statement->view;
+    switch (view->kind) {
+    case PDB_VIEW_TREE:
+        if (query->engine->shape == PDB_SHAPE_PAGE)
+            PDB_TRY(add_table(query, data, err));
+        return pdb_view_tree(query, data, err);
+    case PDB_VIEW_CALLERS:
+    case PDB_VIEW_CALLEES:
+        return pdb_view_neighbours(query, data, err);
+    case PDB_VIEW_LINES:
+        return pdb_view_lines(query, data, err);
+    case PDB_VIEW_SUM:
+        return pdb_view_sum(query, err);
+    case PDB_VIEW_SERIES:
+        return pdb_view_series(query, err);
+    case PDB_VIEW_CHANGES:
+        return pdb_view_changes(query, err);
+    case PDB_VIEW_PROFILES:
+        return pdb_view_profiles(query, err);
+    case PDB_VIEW_TYPES:
+        return pdb_view_types(query, err);
+    case PDB_VIEW_LABELS:
+        return pdb_view_labels(query, err);
+    case PDB_VIEW_VALUES:
+        return pdb_view_values(query, err);
+    default:
+        return pdb_view_top(query, data, view->limit ? view->limit : DEFAULT_TOP, err);
+    }
+}
+
+enum pdb_status pdb_query_answer(struct pdb_query *query, struct pdb_error *err)
+{
+    const struct pdb_statement *statement = query->statement;
+    const struct pdb_engine *engine = query->engine;
+    struct pdb_result *result = query->result;
+    const struct pdb_dataset *data = NULL;
+    struct pdb_comparison comparison = {query->sides, &query->type, &statement->settings,
+                                        engine->detectable_percent, engine->stop};
+    if (statement->diff && !engine->untested && !pdb_view_is_listing(statement->view.kind))
+        PDB_TRY(pdb_judge_begin(query->work, &comparison, &result->trust, &result->refused,
+                                &query->judgement, err));
+    if (!result->refused) {
+        if (query->judgement || shows_frames(statement->view.kind))
+            PDB_TRY(load(query, &data, err));
+        PDB_TRY(run_view(query, data, err));
+        pdb_query_step(query, pdb_view_name(statement->view.kind), "%s",
+                       pdb_plural(query->work, result->rows, "row").ptr);
+    }
+    keep_trust(query->arena, &result->trust);
+    if (result->table)
+        result->table->trust = result->trust;
+    return PDB_OK;
+}

@@ -1,0 +1,228 @@
+/* `each LABEL`: the statement once for each value, and the results end to end. */
+#include "db/base/units.h"
+#include "query/census.h"
+#include "query/views/cells.h"
+
+enum { MAX_VALUES = 1000 };
+
+struct parts {
+    struct pdb_result *at; /* one for each of the whole result's `parts` */
+    size_t count, room;
+};
+
+static enum pdb_status list_values(struct pdb_query *query, struct pdb_str label,
+                                   struct pdb_strs *out, struct pdb_error *err)
+{
+    bool missing = false;
+    for (size_t side = 0; side < query->side_count; side++) {
+        struct pdb_label_census census;
+        PDB_TRY(pdb_count_values(&query->selections[side], label, &census, err));
+        for (size_t i = 0; i < census.values.count; i++)
+            PDB_PUSH(query->work, *out, census.values.at[i].value);
+        missing |= census.sometimes_missing;
+    }
+    pdb_strs_sort_unique(out);
+    if (!out->count && !pdb_view_is_listing(query->statement->view.kind))
+        return pdb_fail(err, PDB_NO_MATCH, "each %.*s: nothing selected has that label",
+                        PDB_FMT(label));
+    if (out->count > MAX_VALUES)
+        return pdb_fail(err, PDB_BAD_QUERY, "each %.*s: it has %s, and the limit is %d",
+                        PDB_FMT(label), pdb_plural(query->work, out->count, "value").ptr,
+                        MAX_VALUES);
+    if (missing)
+        pdb_query_warn(query, pdb_format(query->work,
+                                         "each %.*s leaves out the samples that lack "
+                                         "the label; select those with %.*s=\"\"",
+                                         PDB_FMT(label), PDB_FMT(label)));
+    return PDB_OK;
+}
+
+static struct pdb_statement narrow(struct pdb_arena *arena, const struct pdb_statement *whole,
+                                   struct pdb_str value)
+{
+    struct pdb_statement statement = *whole;
+    struct pdb_matcher matcher = {.label = whole->settings.each};
+    PDB_PUSH(arena, matcher.patterns, (struct pdb_pattern){value});
+    statement.settings.each = PDB_STR("");
+    for (size_t side = 0; side < PDB_SIDES; side++) {
+        struct pdb_selector *selector = &statement.sides[side];
+        selector->matchers.room = selector->matchers.count;
+        selector->matchers.at = pdb_copy(arena, selector->matchers.at, selector->matchers.count,
+                                         sizeof *selector->matchers.at);
+        PDB_PUSH(arena, selector->matchers, matcher);
+    }
+    return statement;
+}
+
+/* Says which side lacks the value, if one does: there is then nothing to compare. */
+static bool is_one_sided(struct pdb_query *whole, const struct pdb_query *part,
+                         struct pdb_str value)
+{
+    if (!part->statement->diff || pdb_view_is_listing(part->statement->view.kind) ||
+        (part->selections[0].profiles.count && part->selections[1].profiles.count))
+        return false;
+    pdb_query_warn(whole, pdb_format(whole->work,
+                                     "%.*s=\"%.*s\" is only in the %s, so it is not "
+                                     "compared",
+                                     PDB_FMT(whole->statement->settings.each), PDB_FMT(value),
+                                     part->selections[0].profiles.count ? "baseline" : "new side"));
+    return true;
+}
+
+static enum pdb_status run_part(struct pdb_query *whole, struct pdb_arena *work,
+                                struct pdb_str value, struct parts *parts, struct pdb_error *err)
+{
+    struct pdb_statement statement = narrow(work, whole->statement, value);
+    struct pdb_result result = {
+        .view = whole->result->view, .diff = whole->result->diff, .trust = pdb_no_trust()};
+    struct pdb_query query = {whole->arena,    work,    whole->engine, &statement,
+                              whole->patterns, &result, whole->clock,  whole->side_count};
+    memcpy(query.txns, whole->txns, sizeof query.txns);
+    if (statement.view.kind == PDB_VIEW_SERIES && parts->count)
+        statement.view.step = parts->at[0].step;
+    PDB_TRY(pdb_query_select(&query, err));
+    if (is_one_sided(whole, &query, value))
+        return PDB_OK;
+    PDB_TRY(pdb_query_settle(&query, err));
+    PDB_TRY(pdb_query_answer(&query, err));
+    for (size_t i = 0; i < result.warnings.count; i++)
+        pdb_query_warn(whole, result.warnings.at[i]);
+    PDB_PUSH(whole->work, *parts, result);
+    PDB_PUSH(
+        whole->arena, whole->result->parts,
+        (struct pdb_part){*pdb_keep(whole, value), {result.sets[0], result.sets[1]}, result.trust});
+    return PDB_OK;
+}
+
+/* Parts have the same fields, unless they were refused. Amounts may be exact in only some. */
+static void join_field(struct pdb_query *query, const struct parts *parts, size_t index,
+                       struct pdb_field field)
+{
+    for (size_t i = 0; i < parts->count; i++)
+        field.real |= !parts->at[i].refused && parts->at[i].fields.at[index].real;
+    union pdb_cell *cell =
+        pdb_result_add_field(query->arena, query->result, field.name, field.kind, field.real);
+    query->result->fields.at[query->result->fields.count - 1].is_label = field.is_label;
+    for (const struct pdb_result *part = parts->at; part < parts->at + parts->count; part++)
+        for (size_t row = 0; row < part->rows; row++)
+            *cell++ = field.real
+                          ? (union pdb_cell){.real = pdb_cell_number(&part->fields.at[index], row)}
+                          : part->fields.at[index].cells[row];
+}
+
+static void join_headings(struct pdb_query *query, const struct parts *parts,
+                          union pdb_cell *values, union pdb_cell *verdicts)
+{
+    struct pdb_result *result = query->result;
+    for (size_t i = 0, at = 0; i < parts->count; i++) {
+        const struct pdb_result *part = &parts->at[i];
+        const struct pdb_str *verdict =
+            pdb_keep(query, pdb_str_of(pdb_verdict_name(part->trust.verdict)));
+        if (part->frames && !result->frames)
+            result->frames = PDB_ARRAY(query->arena, struct pdb_frame, result->rows);
+        for (size_t row = 0; row < part->rows; row++, at++) {
+            values[at].text = &result->parts.at[i].value;
+            if (verdicts)
+                verdicts[at].text = verdict;
+            if (part->frames)
+                result->frames[at] = part->frames[row];
+        }
+        result->rows_cut += part->rows_cut;
+    }
+}
+
+static enum pdb_status join(struct pdb_query *query, const struct parts *parts,
+                            struct pdb_error *err)
+{
+    const struct pdb_result *model = NULL;
+    size_t rows = 0;
+    for (size_t i = 0; i < parts->count; i++) {
+        rows += parts->at[i].rows;
+        model = parts->at[i].refused ? model : &parts->at[i];
+    }
+    PDB_TRY(pdb_set_rows(query, rows, err));
+    union pdb_cell *values = pdb_add_label_field(query, query->result->each), *verdicts = NULL;
+    if (!model)
+        return PDB_OK;
+    query->result->by_total = model->by_total;
+    query->result->step = model->step;
+    for (size_t i = 0; i < model->fields.count; i++)
+        join_field(query, parts, i, model->fields.at[i]);
+    if (model->trust.verdict != PDB_VERDICT_NONE)
+        verdicts = pdb_add_field(query, "verdict", PDB_FIELD_TEXT);
+    join_headings(query, parts, values, verdicts);
+    return PDB_OK;
+}
+
+static enum pdb_status join_tables(struct pdb_query *query, const struct parts *parts,
+                                   struct pdb_error *err)
+{
+    struct pdb_query top = *query;
+    struct parts tables = {0};
+    bool any = false;
+    for (size_t i = 0; i < parts->count; i++) {
+        any |= parts->at[i].table != NULL;
+        PDB_PUSH(query->work, tables, parts->at[i].table ? *parts->at[i].table : parts->at[i]);
+    }
+    if (!any)
+        return PDB_OK;
+    top.result = pdb_copy(query->arena, query->result, 1, sizeof *top.result);
+    top.result->view = PDB_VIEW_TOP;
+    query->result->table = top.result;
+    return join(&top, &tables, err);
+}
+
+/* A proven regression in one part outweighs doubt about another. */
+static int gravity(enum pdb_verdict verdict)
+{
+    return verdict == PDB_VERDICT_REGRESSED ? PDB_VERDICT_INCONCLUSIVE * 2 + 1 : (int)verdict * 2;
+}
+
+static void sum_up(struct pdb_query *query, const struct parts *parts)
+{
+    struct pdb_result *result = query->result;
+    struct pdb_buf summary = {.arena = query->arena};
+    size_t counts[PDB_VERDICT_COMPARISON + 1] = {0};
+    for (const struct pdb_result *part = parts->at; part < parts->at + parts->count; part++) {
+        counts[part->trust.verdict]++;
+        result->refused |= part->refused;
+        if (gravity(part->trust.verdict) > gravity(result->trust.verdict))
+            result->trust.verdict = part->trust.verdict;
+    }
+    if (result->trust.verdict == PDB_VERDICT_NONE)
+        return;
+    pdb_buf_printf(&summary, "By %.*s", PDB_FMT(result->each));
+    const char *joint = ":";
+    for (enum pdb_verdict verdict = PDB_VERDICT_COMPARISON; verdict != PDB_VERDICT_NONE;
+         verdict--) {
+        if (counts[verdict])
+            pdb_buf_printf(&summary, "%s %zu %s", joint, counts[verdict],
+                           pdb_verdict_name(verdict));
+        joint = counts[verdict] ? "," : joint;
+    }
+    pdb_buf_char(&summary, '.');
+    result->trust.summary = pdb_buf_view(&summary);
+}
+
+enum pdb_status pdb_query_each(struct pdb_query *query, struct pdb_error *err)
+{
+    struct pdb_str label = query->statement->settings.each;
+    struct pdb_strs values = {0};
+    struct parts parts = {0};
+    query->result->each = pdb_str_copy(query->arena, label);
+    PDB_TRY(list_values(query, label, &values, err));
+    for (size_t i = 0; i < values.count; i++) {
+        struct pdb_arena *work = pdb_arena_child(query->work);
+        PDB_TRY(run_part(query, work, values.at[i], &parts, err));
+        pdb_arena_free(work);
+    }
+    if (values.count && !parts.count)
+        return pdb_fail(err, PDB_NO_MATCH,
+                        "each %.*s: the sides have no value in common, so there is nothing to "
+                        "compare",
+                        PDB_FMT(label));
+    sum_up(query, &parts);
+    pdb_query_step(query, "each", "%s", pdb_plural(query->work, parts.count, "value").ptr);
+    PDB_TRY(join_tables(query, &parts, err));
+    return join(query, &parts, err);
+}

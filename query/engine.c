@@ -1,0 +1,177 @@
+#include "query/engine.h"
+
+#include "grammar/print.h"
+#include "query/advice.h"
+#include "query/files.h"
+#include "query/query.h"
+#include "query/types.h"
+
+void pdb_query_step(struct pdb_query *query, const char *name, const char *format, ...)
+{
+    if (!query->engine->explain)
+        return;
+    struct pdb_buf detail = {.arena = query->arena};
+    int64_t now = pdb_monotonic();
+    va_list args;
+    va_start(args, format);
+    pdb_buf_vprintf(&detail, format, args);
+    va_end(args);
+    PDB_PUSH(query->arena, query->result->steps,
+             (struct pdb_step){name, now - query->clock, pdb_buf_view(&detail)});
+    query->clock = now;
+}
+
+void pdb_query_warn(struct pdb_query *query, struct pdb_str warning)
+{
+    if (warning.len && !pdb_strs_has(&query->result->warnings, warning))
+        PDB_PUSH(query->arena, query->result->warnings, pdb_str_copy(query->arena, warning));
+}
+
+/* Fills in what the statement leaves to its caller: the view, and the type. */
+static const struct pdb_statement *complete(const struct pdb_query *query)
+{
+    struct pdb_statement *statement = pdb_copy(query->work, query->statement, 1, sizeof *statement);
+    enum pdb_shape shape = query->engine->shape;
+    if (statement->view.kind == PDB_VIEW_DEFAULT)
+        statement->view.kind =
+            shape == PDB_SHAPE_DATA || shape == PDB_SHAPE_TEXT ? PDB_VIEW_TOP : PDB_VIEW_TREE;
+    for (size_t side = 0; side < query->side_count; side++) {
+        struct pdb_str other = query->statement->sides[query->side_count - 1 - side].type;
+        if (!pdb_names_type(&statement->sides[side]))
+            statement->sides[side].type = query->engine->type.len ? query->engine->type : other;
+    }
+    return statement;
+}
+
+static enum pdb_status find_store(struct pdb_query *query, const struct pdb_selector *selector,
+                                  struct pdb_store **out, struct pdb_error *err)
+{
+    const struct pdb_engine *engine = query->engine;
+    const struct pdb_file *file;
+    *out = engine->store;
+    if (!selector->path.len)
+        return *out ? PDB_OK : pdb_fail(err, PDB_IO, "there is no database to select from");
+    if (!engine->files) {
+        pdb_fail(err, PDB_BAD_QUERY, "a selector cannot name a file here");
+        return pdb_error_place(err, selector->span.offset, selector->span.length);
+    }
+    PDB_TRY(pdb_files_open(engine->files, selector->path, engine->stop, &file, err));
+    for (size_t i = 0; i < file->warnings.count; i++)
+        pdb_query_warn(query, file->warnings.at[i]);
+    pdb_query_step(query, "read", "%.*s", PDB_FMT(selector->path));
+    *out = file->store;
+    return PDB_OK;
+}
+
+static enum pdb_status open_snapshots(struct pdb_query *query, struct pdb_error *err)
+{
+    struct pdb_store *stores[PDB_SIDES] = {0};
+    for (size_t side = 0; side < query->side_count; side++)
+        PDB_TRY(find_store(query, &query->statement->sides[side], &stores[side], err));
+    PDB_TRY(pdb_snapshot(query->work, stores[0], &query->txns[0], err));
+    if (stores[1] == stores[0])
+        query->txns[1] = query->txns[0];
+    else if (stores[1])
+        PDB_TRY(pdb_snapshot(query->work, stores[1], &query->txns[1], err));
+    return PDB_OK;
+}
+
+static enum pdb_status check_labels(struct pdb_query *query, struct pdb_error *err)
+{
+    const struct pdb_statement *statement = query->statement;
+    const struct pdb_settings *settings = &statement->settings;
+    struct pdb_strs labels = {0};
+    for (size_t side = 0; side < query->side_count; side++)
+        for (size_t i = 0; i < statement->sides[side].matchers.count; i++)
+            PDB_PUSH(query->work, labels, statement->sides[side].matchers.at[i].label);
+    for (size_t i = 0; i < statement->view.labels.count; i++)
+        PDB_PUSH(query->work, labels, statement->view.labels.at[i]);
+    PDB_PUSH(query->work, labels, settings->within);
+    PDB_PUSH(query->work, labels, settings->each);
+    pdb_strs_sort_unique(&labels);
+    for (size_t i = 0; i < labels.count; i++) {
+        struct pdb_str warning = {0};
+        if (labels.at[i].len)
+            PDB_TRY(pdb_advise_on_label(query->selections, query->side_count, labels.at[i],
+                                        &warning, err));
+        if (warning.len && pdb_str_equal(labels.at[i], settings->each) &&
+            query->selections[0].profiles.count)
+            return pdb_fail(err, PDB_NO_MATCH, "each: %s", warning.ptr);
+        pdb_query_warn(query, warning);
+    }
+    return PDB_OK;
+}
+
+static void compile_patterns(struct pdb_query *query)
+{
+    const struct pdb_statement *statement = query->statement;
+    size_t count = statement->stages.count;
+    query->patterns = PDB_RAW_ARRAY(query->work, struct pdb_frame_pattern, count + 1);
+    for (size_t i = 0; i < count; i++)
+        pdb_frame_pattern_init(query->work, statement->stages.at[i].pattern,
+                               statement->stages.at[i].span, &query->patterns[i]);
+    pdb_frame_pattern_init(query->work, statement->view.pattern, statement->view.span,
+                           &query->patterns[count]);
+}
+
+static bool is_name_taken(const struct pdb_result *result, const struct pdb_field *field)
+{
+    for (const struct pdb_field *other = result->fields.at;
+         other < result->fields.at + result->fields.count; other++)
+        if ((other < field || !other->is_label) && pdb_str_equal(other->name, field->name))
+            return true;
+    return false;
+}
+
+/* A label may be called `total` or `name`, which fields are called already. */
+static void rename_label_fields(struct pdb_arena *arena, struct pdb_result *result)
+{
+    for (size_t i = 0; i < result->fields.count; i++) {
+        struct pdb_field *field = &result->fields.at[i];
+        while (field->is_label && is_name_taken(result, field))
+            field->name = pdb_format(arena, "label_%.*s", PDB_FMT(field->name));
+    }
+}
+
+static enum pdb_status run(void *context, struct pdb_error *err)
+{
+    struct pdb_query *query = context;
+    struct pdb_result *result = query->result;
+    query->work = pdb_arena_child(query->arena);
+    query->statement = complete(query);
+    result->view = query->statement->view.kind;
+    result->statement = pdb_statement_text(query->arena, query->statement);
+    compile_patterns(query);
+
+    PDB_TRY(open_snapshots(query, err));
+    PDB_TRY(pdb_query_select(query, err));
+    PDB_TRY(check_labels(query, err));
+    PDB_TRY(pdb_query_settle(query, err));
+    PDB_TRY(query->statement->settings.each.len ? pdb_query_each(query, err)
+                                                : pdb_query_answer(query, err));
+    for (size_t i = 0; i <= query->statement->stages.count; i++)
+        PDB_TRY(
+            pdb_frame_pattern_finish(query->arena, &query->patterns[i], &result->warnings, err));
+    rename_label_fields(query->arena, result);
+    if (result->table)
+        rename_label_fields(query->arena, result->table);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_run(struct pdb_arena *arena, const struct pdb_engine *engine,
+                        const struct pdb_statement *statement, struct pdb_result *out,
+                        struct pdb_error *err)
+{
+    struct pdb_query query = {
+        .arena = arena,
+        .engine = engine,
+        .statement = statement,
+        .result = out,
+        .clock = pdb_monotonic(),
+        .side_count = statement->diff ? PDB_SIDES : 1,
+    };
+    *out = (struct pdb_result){.diff = statement->diff, .trust = pdb_no_trust()};
+    enum pdb_status status = pdb_guard(run, &query, err);
+    pdb_arena_free(query.work);
+    return status;
+}

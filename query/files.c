@@ -1,0 +1,96 @@
+#include "query/files.h"
+
+#include "db/base/units.h"
+#include "db/import.h"
+
+enum { NOTES_SHOWN = 3 };
+
+struct pdb_files {
+    struct pdb_arena *arena;
+    struct pdb_read_options options;
+    PDB_VEC(struct pdb_file *) read;
+};
+
+struct reading {
+    struct pdb_arena *arena;
+    struct pdb_file *file;
+    size_t notes, outcomes[PDB_IMPORT_OUTCOMES];
+    struct pdb_error failure; /* the first */
+};
+
+struct pdb_files *pdb_files_new(struct pdb_arena *arena, const struct pdb_read_options *options)
+{
+    struct pdb_files *files = PDB_NEW(arena, struct pdb_files);
+    files->arena = arena;
+    if (options)
+        files->options = *options;
+    return files;
+}
+
+static void warn(struct reading *reading, struct pdb_str warning)
+{
+    PDB_PUSH(reading->arena, reading->file->warnings, warning);
+}
+
+static void note_event(void *context, const struct pdb_import_event *event)
+{
+    struct reading *reading = context;
+    if (event->outcome == PDB_IMPORT_FAILED && !reading->outcomes[PDB_IMPORT_FAILED]) {
+        reading->failure = *event->error;
+        pdb_error_prefix(&reading->failure, "%s", event->path);
+    }
+    reading->outcomes[event->outcome]++;
+    for (size_t i = 0; event->profile && i < event->profile->notes.count; i++)
+        if (reading->notes++ < NOTES_SHOWN)
+            warn(reading, pdb_format(reading->arena, "%s: %.*s", event->path,
+                                     PDB_FMT(event->profile->notes.at[i])));
+}
+
+static enum pdb_status read_path(struct reading *reading, const struct pdb_read_options *read,
+                                 const struct pdb_stop *stop, struct pdb_error *err)
+{
+    struct pdb_arena *arena = reading->arena, *scratch = pdb_arena_child(arena);
+    const char *path = reading->file->path.ptr;
+    struct pdb_import_options options = {
+        .read = *read, .time = PDB_NO_TIME, .stop = stop, .report = note_event, .context = reading};
+    PDB_TRY(pdb_store_open_scratch(arena, &reading->file->store, err));
+    PDB_TRY(pdb_import(scratch, reading->file->store, &path, 1, &options, err));
+    pdb_arena_free(scratch);
+
+    size_t failed = reading->outcomes[PDB_IMPORT_FAILED];
+    size_t strays = reading->outcomes[PDB_IMPORT_STRAY];
+    if (failed > 1)
+        return pdb_fail(err, reading->failure.status, "%s (and %s cannot be read)",
+                        reading->failure.message, pdb_plural(arena, failed - 1, "more file").ptr);
+    if (failed)
+        return pdb_fail(err, reading->failure.status, "%s", reading->failure.message);
+    if (reading->notes > NOTES_SHOWN)
+        warn(reading, pdb_format(arena, "%s: and %s like these", path,
+                                 pdb_plural(arena, reading->notes - NOTES_SHOWN, "more note").ptr));
+    if (strays)
+        warn(reading, pdb_format(arena, "%s: passed over %s with no profile in it", path,
+                                 pdb_plural(arena, strays, "file").ptr));
+    return PDB_OK;
+}
+
+enum pdb_status pdb_files_open(struct pdb_files *files, struct pdb_str path,
+                               const struct pdb_stop *stop, const struct pdb_file **out,
+                               struct pdb_error *err)
+{
+    for (size_t i = 0; i < files->read.count; i++) {
+        *out = files->read.at[i];
+        if (pdb_str_equal((*out)->path, path))
+            return PDB_OK;
+    }
+    struct reading reading = {.arena = pdb_arena_child(files->arena)};
+    reading.file = PDB_NEW(reading.arena, struct pdb_file);
+    reading.file->path = pdb_str_copy(reading.arena, path);
+    enum pdb_status status = read_path(&reading, &files->options, stop, err);
+    if (status != PDB_OK) {
+        pdb_arena_free(reading.arena);
+        return status;
+    }
+    PDB_PUSH(files->arena, files->read, reading.file);
+    *out = reading.file;
+    return PDB_OK;
+}

@@ -1,0 +1,74 @@
+/* query/forest.h: the stored trees that a query touched, side by side under one root, and how
+ * they become one named tree. Names are looked at once for each frame, never for each sample. */
+#ifndef PDB_QUERY_FOREST_H
+#define PDB_QUERY_FOREST_H
+
+#include "db/base/hash.h"
+#include "db/read.h"
+#include "query/dataset.h"
+#include "query/pattern.h"
+
+/* Node 0 is the root; parents come before children. Siblings may have the same frame. */
+struct pdb_calls {
+    PDB_VEC(uint32_t) parent;
+    PDB_VEC(uint32_t) frame;
+};
+
+/* Finds or adds children, so that siblings differ. Start as `{.arena = arena}`. */
+struct pdb_call_builder {
+    struct pdb_arena *arena;
+    struct pdb_calls calls;
+    PDB_VEC(uint32_t) first_child; /* most nodes have only one, which saves hashing */
+    struct pdb_map later_children;
+};
+
+/* Adds the root, and room for about `nodes`. */
+void pdb_calls_begin(struct pdb_call_builder *builder, size_t nodes);
+uint32_t pdb_calls_child(struct pdb_call_builder *builder, uint32_t parent, uint32_t frame);
+
+struct pdb_forest {
+    struct pdb_arena *arena;
+    bool raw_names;
+    bool with_lines; /* otherwise frames that differ only in line or inlining are one */
+    struct pdb_calls calls;
+    PDB_VEC(struct pdb_frame) frames; /* as stored */
+    PDB_VEC(uint32_t) functions;      /* by frame: its display name in `names` */
+    struct pdb_intern names;
+};
+
+/* Adds one partition's paths, and gives the forest's node for each of their ids. */
+uint32_t *pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths);
+
+/* A named tree, and where each node of the forest has gone: PDB_NONE if its samples are dropped. */
+struct pdb_folding {
+    struct pdb_tree tree;
+    uint32_t *nodes;
+};
+
+/* Merges the nodes whose frames have the same `functions`, leaving out those that have PDB_NONE.
+ * The caller fills in the tree's `frames`. */
+struct pdb_folding pdb_fold(struct pdb_arena *arena, const struct pdb_calls *calls,
+                            const uint32_t *functions);
+/* By function, with no stage applied. */
+struct pdb_folding pdb_fold_functions(const struct pdb_forest *forest);
+
+/* What makes two frames the same in the end. */
+enum pdb_grain {
+    PDB_GRAIN_SHOWN, /* the name that `frames` gives */
+    PDB_GRAIN_LINES, /* function, file, line and start line */
+    PDB_GRAIN_RAW,   /* everything stored */
+};
+
+struct pdb_staging {
+    const struct pdb_statement *statement;
+    struct pdb_frame_pattern *patterns; /* by stage */
+    const bool *sampled;                /* by node; needed only by `invert` */
+    const struct pdb_stop *stop;
+};
+
+/* Applies the stack stages and `frames`, then folds. */
+enum pdb_status pdb_fold_staged(struct pdb_forest *forest, const struct pdb_staging *staging,
+                                enum pdb_grain grain, struct pdb_folding *out,
+                                struct pdb_error *err);
+
+#endif

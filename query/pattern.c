@@ -1,0 +1,53 @@
+#include "query/pattern.h"
+
+void pdb_frame_pattern_init(struct pdb_arena *arena, struct pdb_str text, struct pdb_span span,
+                            struct pdb_frame_pattern *out)
+{
+    *out = (struct pdb_frame_pattern){.text = text, .span = span};
+    pdb_regex_compile(arena, text, false, &out->regex, &out->problem);
+}
+
+enum pdb_status pdb_frame_pattern_match(struct pdb_frame_pattern *pattern, struct pdb_str name,
+                                        bool *matched, struct pdb_error *err)
+{
+    *matched = pdb_str_equal(name, pattern->text);
+    if (!*matched && pattern->regex)
+        PDB_TRY(pdb_regex_match(pattern->regex, name, matched, err));
+    pattern->tried = true;
+    pattern->matched |= *matched;
+    return PDB_OK;
+}
+
+enum pdb_status pdb_frame_pattern_replace(struct pdb_frame_pattern *pattern, struct pdb_str name,
+                                          struct pdb_str replacement, struct pdb_buf *out,
+                                          struct pdb_error *err)
+{
+    bool matched;
+    PDB_TRY(pdb_frame_pattern_match(pattern, name, &matched, err));
+    if (matched && !pdb_str_equal(name, pattern->text))
+        return pdb_regex_replace(pattern->regex, name, replacement, out, err);
+    if (!matched) {
+        pdb_buf_str(out, name);
+        return PDB_OK;
+    }
+    struct pdb_regex *everything; /* so that the replacement means the same as with a regex */
+    PDB_TRY(pdb_regex_compile(out->arena, PDB_STR("^.*"), false, &everything, err));
+    return pdb_regex_replace(everything, name, replacement, out, err);
+}
+
+enum pdb_status pdb_frame_pattern_finish(struct pdb_arena *arena,
+                                         const struct pdb_frame_pattern *pattern,
+                                         struct pdb_strs *warnings, struct pdb_error *err)
+{
+    if (pattern->matched || !pattern->tried)
+        return PDB_OK;
+    if (pattern->regex) {
+        PDB_PUSH(arena, *warnings,
+                 pdb_format(arena, "no frame matches \"%.*s\"", PDB_FMT(pattern->text)));
+        return PDB_OK;
+    }
+    pdb_fail(err, PDB_BAD_QUERY, "%s; nor is it the whole name of any frame",
+             pattern->problem.message);
+    return pattern->span.length ? pdb_error_place(err, pattern->span.offset, pattern->span.length)
+                                : PDB_BAD_QUERY;
+}

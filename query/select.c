@@ -1,0 +1,246 @@
+#include "query/select.h"
+
+#include "query/types.h"
+
+static enum pdb_status allows_type(const struct pdb_selection *selection,
+                                   const struct pdb_type *type, bool *allowed,
+                                   struct pdb_error *err)
+{
+    *allowed =
+        !selection->selector->type.len || pdb_type_is_called(type, selection->selector->type);
+    for (size_t i = 0; i < selection->tests.count && *allowed; i++) {
+        const struct pdb_test *test = &selection->tests.at[i];
+        if (test->scope != PDB_SCOPE_TYPE)
+            continue;
+        struct pdb_str value = pdb_type_label(selection->arena, type, test->matcher->label);
+        PDB_TRY(pdb_test_value(test, value, allowed, err));
+        if (*allowed != test->matcher->negated || !pdb_str_is(test->matcher->label, "event_type"))
+            continue;
+        /* event_type also takes the longer spelling that tells families apart. */
+        const struct pdb_matcher *matcher = test->matcher;
+        for (size_t j = 0; j < matcher->patterns.count; j++)
+            if (pdb_type_is_called(type, matcher->patterns.at[j].text))
+                *allowed = !matcher->negated;
+    }
+    return PDB_OK;
+}
+
+/* Leaves `chosen->type` as PDB_NONE if the series has no type that the selector allows. */
+static enum pdb_status choose_type(const struct pdb_selection *selection,
+                                   const struct pdb_series *series, struct pdb_chosen *chosen,
+                                   struct pdb_error *err)
+{
+    bool *allowed = PDB_ARRAY(selection->arena, bool, series->types.count);
+    *chosen = (struct pdb_chosen){.types = allowed, .type = PDB_NONE};
+    for (size_t type = series->types.count; type-- > 0;) {
+        PDB_TRY(allows_type(selection, &series->types.at[type], &allowed[type], err));
+        if (allowed[type])
+            chosen->type = (uint32_t)type;
+    }
+    if (!selection->names_type && allowed[series->default_type])
+        chosen->type = (uint32_t)series->default_type;
+    return PDB_OK;
+}
+
+/* `*by_sample` says that some matcher is left for the samples to decide. */
+static enum pdb_status test_series(const struct pdb_selection *selection,
+                                   const struct pdb_series *series, bool *passed, bool *by_sample,
+                                   struct pdb_error *err)
+{
+    *passed = true;
+    *by_sample = false;
+    for (size_t i = 0; i < selection->tests.count && *passed; i++) {
+        const struct pdb_test *test = &selection->tests.at[i];
+        struct pdb_str label = test->matcher->label;
+        if (test->scope != PDB_SCOPE_STORED && test->scope != PDB_SCOPE_BUILDS)
+            continue;
+        if (pdb_strs_has(&series->sample_labels, label)) {
+            *by_sample = true;
+            continue;
+        }
+        struct pdb_labels labels = pdb_entry_labels(selection->arena, &(struct pdb_entry){series},
+                                                    0, &(struct pdb_strs){&label, 1});
+        PDB_TRY(pdb_test_value(test, pdb_labels_get(&labels, label), passed, err));
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status test_entry(const struct pdb_selection *selection,
+                                  const struct pdb_entry *entry, bool *passed,
+                                  struct pdb_error *err)
+{
+    *passed = true;
+    for (size_t i = 0; i < selection->tests.count && *passed; i++) {
+        const struct pdb_test *test = &selection->tests.at[i];
+        if (test->scope == PDB_SCOPE_TIME)
+            *passed = pdb_test_time(test, entry->time);
+        else if (test->scope == PDB_SCOPE_ID)
+            PDB_TRY(pdb_test_value(test, pdb_id_text(selection->arena, entry->id), passed, err));
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status test_groups(struct pdb_arena *arena, const struct pdb_test *test,
+                                   const struct pdb_head *head, bool *groups, struct pdb_error *err)
+{
+    uint32_t label = pdb_head_find(head, test->matcher->label);
+    size_t count = label == PDB_NONE ? 1 : head->labels[label].count;
+    bool *passed = PDB_RAW_ARRAY(arena, bool, count);
+    for (size_t i = 0; i < count; i++)
+        PDB_TRY(
+            pdb_test_value(test, i ? head->labels[label].values[i] : PDB_STR(""), &passed[i], err));
+    for (size_t group = 0; group < head->group_count; group++)
+        groups[group] &=
+            passed[label == PDB_NONE ? 0 : head->values[group * head->label_count + label]];
+    return PDB_OK;
+}
+
+enum pdb_status pdb_matching_groups(const struct pdb_selection *selection,
+                                    const struct pdb_series *series, const struct pdb_head *head,
+                                    const bool **out, struct pdb_error *err)
+{
+    bool *groups = PDB_RAW_ARRAY(selection->arena, bool, head->group_count);
+    memset(groups, true, head->group_count);
+    for (size_t i = 0; i < selection->tests.count; i++) {
+        const struct pdb_test *test = &selection->tests.at[i];
+        if (test->scope == PDB_SCOPE_STORED &&
+            !pdb_labels_get(&series->labels, test->matcher->label).len)
+            PDB_TRY(test_groups(selection->arena, test, head, groups, err));
+    }
+    *out = groups;
+    return PDB_OK;
+}
+
+enum pdb_status pdb_chosen_groups(const struct pdb_selection *selection, struct pdb_chosen *chosen,
+                                  struct pdb_error *err)
+{
+    if (chosen->head)
+        return PDB_OK;
+    struct pdb_head *head = PDB_NEW(selection->arena, struct pdb_head);
+    PDB_TRY(pdb_read_head(selection->arena, selection->txn, &chosen->entry->blob, head, err));
+    chosen->head = head;
+    return pdb_matching_groups(selection, chosen->entry->series, head, &chosen->groups, err);
+}
+
+static enum pdb_status add_by_samples(struct pdb_selection *selection, struct pdb_chosen chosen,
+                                      struct pdb_error *err)
+{
+    bool any = false;
+    PDB_TRY(pdb_chosen_groups(selection, &chosen, err));
+    chosen.total = 0;
+    for (size_t group = 0; group < chosen.head->group_count; group++) {
+        any |= chosen.groups[group];
+        if (chosen.groups[group])
+            chosen.total += chosen.head->totals[group * chosen.head->type_count + chosen.type];
+    }
+    if (any)
+        PDB_PUSH(selection->arena, selection->profiles, chosen);
+    else
+        PDB_PUSH(selection->arena, selection->idle, chosen);
+    return PDB_OK;
+}
+
+static enum pdb_status add_series(struct pdb_selection *selection, uint32_t id, int64_t from,
+                                  int64_t to, struct pdb_error *err)
+{
+    struct pdb_series *series;
+    struct pdb_entries entries = {0};
+    struct pdb_chosen chosen;
+    bool passed, by_sample;
+    PDB_TRY(pdb_read_series(selection->arena, selection->txn, id, &series, err));
+    PDB_TRY(choose_type(selection, series, &chosen, err));
+    PDB_TRY(test_series(selection, series, &passed, &by_sample, err));
+    if (!passed || chosen.type == PDB_NONE)
+        return PDB_OK;
+    PDB_TRY(pdb_list_profiles(selection->arena, selection->txn, series, from, to, &entries, err));
+    for (size_t i = 0; i < entries.count; i++) {
+        chosen.entry = &entries.at[i];
+        chosen.total = chosen.entry->measures[chosen.type].total;
+        PDB_TRY(test_entry(selection, chosen.entry, &passed, err));
+        if (passed && by_sample)
+            PDB_TRY(add_by_samples(selection, chosen, err));
+        else if (passed)
+            PDB_PUSH(selection->arena, selection->profiles, chosen);
+    }
+    return PDB_OK;
+}
+
+/* Whether the index can serve the matcher: it lists plain values, none of them empty. */
+static bool make_hint(struct pdb_arena *arena, const struct pdb_test *test, struct pdb_hint *hint)
+{
+    const struct pdb_matcher *matcher = test->matcher;
+    *hint = (struct pdb_hint){.label = matcher->label};
+    if (test->scope != PDB_SCOPE_STORED || matcher->op != PDB_MATCH_ANY || matcher->negated)
+        return false;
+    for (size_t i = 0; i < matcher->patterns.count; i++) {
+        if (matcher->patterns.at[i].glob || !matcher->patterns.at[i].text.len)
+            return false;
+        PDB_PUSH(arena, hint->values, matcher->patterns.at[i].text);
+    }
+    return true;
+}
+
+static void narrow_range(const struct pdb_test *test, int64_t *from, int64_t *to)
+{
+    const struct pdb_matcher *matcher = test->matcher;
+    if (test->scope != PDB_SCOPE_TIME || matcher->op == PDB_MATCH_ANY || !matcher->times.count)
+        return;
+    int64_t bound = matcher->times.at[0];
+    if (matcher->op == PDB_MATCH_GREATER || matcher->op == PDB_MATCH_GREATER_EQUAL)
+        *from = PDB_MAX(*from, bound);
+    else if (bound < *to)
+        *to = bound + 1;
+}
+
+static int compare_ids(const void *a, const void *b, void *unused)
+{
+    const struct pdb_entry *x = ((const struct pdb_chosen *)a)->entry;
+    const struct pdb_entry *y = ((const struct pdb_chosen *)b)->entry;
+    (void)unused;
+    return memcmp(x->id.bytes, y->id.bytes, sizeof x->id.bytes);
+}
+
+static int compare_times(const void *a, const void *b, void *unused)
+{
+    int64_t x = ((const struct pdb_chosen *)a)->entry->time;
+    int64_t y = ((const struct pdb_chosen *)b)->entry->time;
+    return x != y ? PDB_ORDER(x, y) : compare_ids(a, b, unused);
+}
+
+enum pdb_status pdb_select(struct pdb_arena *arena, struct pdb_txn *txn,
+                           const struct pdb_selector *selector, const struct pdb_stop *stop,
+                           struct pdb_selection *out, struct pdb_error *err)
+{
+    struct pdb_hint *hints = PDB_ARRAY(arena, struct pdb_hint, selector->matchers.count);
+    struct pdb_series_ids ids;
+    size_t hint_count = 0;
+    int64_t from = selector->ranged ? selector->from : 0;
+    int64_t to = selector->ranged ? selector->to : INT64_MAX;
+    *out = (struct pdb_selection){arena, txn, selector, .names_type = pdb_names_type(selector)};
+    for (size_t i = 0; i < selector->matchers.count; i++) {
+        struct pdb_test test;
+        PDB_TRY(pdb_test_compile(arena, &selector->matchers.at[i], &test, err));
+        PDB_PUSH(arena, out->tests, test);
+        hint_count += make_hint(arena, &test, &hints[hint_count]);
+        narrow_range(&test, &from, &to);
+    }
+    PDB_TRY(pdb_find_series(arena, txn, hints, hint_count, &ids, err));
+    for (size_t i = 0; i < ids.count; i++) {
+        PDB_TRY(pdb_stop_check(stop, err));
+        PDB_TRY(add_series(out, ids.at[i], from, to, err));
+    }
+    pdb_sort(out->profiles.at, out->profiles.count, sizeof *out->profiles.at, compare_times, NULL);
+    return PDB_OK;
+}
+
+/* An id is a hash, so the lowest ids are a fair sample. */
+void pdb_selection_sample(struct pdb_selection *selection, size_t count)
+{
+    struct pdb_chosen *profiles = selection->profiles.at;
+    if (selection->profiles.count <= count)
+        return;
+    pdb_sort(profiles, selection->profiles.count, sizeof *profiles, compare_ids, NULL);
+    selection->profiles.count = count;
+    selection->idle.count = 0;
+    pdb_sort(profiles, count, sizeof *profiles, compare_times, NULL);
+}

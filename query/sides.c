@@ -1,0 +1,168 @@
+/* From selectors to the sides of a merge or a diff. */
+#include "db/base/units.h"
+#include "grammar/print.h"
+#include "query/advice.h"
+#include "query/query.h"
+#include "query/types.h"
+#include "query/views/cells.h"
+
+bool pdb_view_is_listing(enum pdb_view_kind view)
+{
+    return view == PDB_VIEW_PROFILES || view == PDB_VIEW_TYPES || view == PDB_VIEW_LABELS ||
+           view == PDB_VIEW_VALUES;
+}
+
+enum pdb_status pdb_query_select(struct pdb_query *query, struct pdb_error *err)
+{
+    const struct pdb_statement *statement = query->statement;
+    size_t profiles = 0;
+    for (size_t side = 0; side < query->side_count; side++) {
+        struct pdb_selection *selection = &query->selections[side];
+        PDB_TRY(pdb_select(query->work, query->txns[side], &statement->sides[side],
+                           query->engine->stop, selection, err));
+        if (statement->settings.sample)
+            pdb_selection_sample(selection, statement->settings.sample);
+        profiles += selection->profiles.count;
+    }
+    pdb_query_step(query, "select", "%s", pdb_plural(query->work, profiles, "profile").ptr);
+    return PDB_OK;
+}
+
+static enum pdb_status refuse_mixed_types(const struct pdb_query *query,
+                                          const struct pdb_type_counts *types,
+                                          struct pdb_error *err)
+{
+    const struct pdb_selector *selector = &query->statement->sides[0];
+    const char *choices = pdb_type_choices(query->work, types).ptr;
+    if (query->selections[0].names_type) {
+        pdb_fail(err, PDB_BAD_QUERY,
+                 "several types match, and they cannot be added or compared: %s. Name one of them",
+                 choices);
+    } else {
+        struct pdb_type_counts all = {0};
+        for (size_t side = 0; side < query->side_count; side++)
+            pdb_count_types(&query->selections[side], true, &all);
+        pdb_fail(err, PDB_BAD_QUERY,
+                 "the profiles have different default types (%s). Name one in the selector or "
+                 "with --type: %s",
+                 choices, pdb_type_choices(query->work, &all).ptr);
+    }
+    return selector->span.length
+               ? pdb_error_place(err, selector->span.offset, selector->span.length)
+               : PDB_BAD_QUERY;
+}
+
+static void adopt_type(struct pdb_query *query, const struct pdb_type *type)
+{
+    struct pdb_result *result = query->result;
+    bool first = true;
+    query->type = *type;
+    for (size_t side = 0; side < query->side_count; side++) {
+        const struct pdb_selection *selection = &query->selections[side];
+        for (size_t i = 0; i < selection->profiles.count; i++, first = false) {
+            const struct pdb_chosen *chosen = &selection->profiles.at[i];
+            int64_t period = chosen->entry->measures[chosen->type].period;
+            query->type.fractional |= pdb_chosen_type(chosen)->fractional;
+            result->period = first || period == result->period ? period : 0;
+        }
+    }
+    result->type = query->type;
+    struct pdb_str *texts[] = {&result->type.family, &result->type.name, &result->type.unit,
+                               &result->type.period_type, &result->type.period_unit};
+    for (size_t i = 0; i < PDB_COUNT(texts); i++)
+        *texts[i] = pdb_str_copy(query->arena, *texts[i]);
+}
+
+int64_t pdb_query_multiplier(const struct pdb_query *query, const struct pdb_chosen *chosen)
+{
+    return query->type.fractional && !pdb_chosen_type(chosen)->fractional ? PDB_FRACTION_SCALE : 1;
+}
+
+static struct pdb_member member_of(const struct pdb_chosen *chosen, int64_t multiplier)
+{
+    const struct pdb_entry *entry = chosen->entry;
+    const struct pdb_measure *measure = &entry->measures[chosen->type];
+    double share = chosen->total == measure->total ? 1
+                   : measure->total                ? (double)chosen->total / (double)measure->total
+                                                   : 0;
+    return (struct pdb_member){
+        .labels = &entry->series->labels,
+        .time = entry->time,
+        .duration = entry->duration,
+        .period = measure->period,
+        .digest = entry->digest,
+        .total = chosen->total * multiplier,
+        .events = (double)measure->events * PDB_MAX(share, 0),
+    };
+}
+
+static enum pdb_status build_side(struct pdb_query *query, size_t index, struct pdb_error *err)
+{
+    const struct pdb_selection *selection = &query->selections[index];
+    struct pdb_side *side = &query->sides[index];
+    int64_t magnitude = 0;
+    *side = (struct pdb_side){
+        .selector = selection->selector,
+        .members = PDB_RAW_ARRAY(query->work, struct pdb_member, selection->profiles.count),
+        .count = selection->profiles.count,
+        .replicates = 1,
+        .divisor = pdb_divisor(query, selection->profiles.count),
+    };
+    for (size_t i = 0; i < side->count; i++) {
+        const struct pdb_chosen *chosen = &selection->profiles.at[i];
+        int64_t multiplier = pdb_query_multiplier(query, chosen), scaled;
+        if (__builtin_mul_overflow(chosen->entry->measures[chosen->type].magnitude, multiplier,
+                                   &scaled) ||
+            __builtin_add_overflow(magnitude, scaled, &magnitude))
+            return pdb_fail(err, PDB_LIMIT,
+                            "the values of %.200s add up to more than 64 bits can hold: select "
+                            "fewer profiles",
+                            query->result->sets[index].selector.ptr);
+        side->members[i] = member_of(chosen, multiplier);
+        side->total += side->members[i].total;
+    }
+    query->result->sets[index].has_total = true;
+    query->result->sets[index].total = pdb_amount_of(side->total, side->divisor);
+    return PDB_OK;
+}
+
+static struct pdb_set describe(struct pdb_arena *arena, const struct pdb_selection *selection)
+{
+    const struct pdb_selector *selector = selection->selector;
+    struct pdb_set set = {pdb_selector_text(arena, selector), PDB_NO_TIME, PDB_NO_TIME,
+                          selection->profiles.count};
+    for (size_t i = 0; i < set.profiles; i++) {
+        const struct pdb_entry *entry = selection->profiles.at[i].entry;
+        set.from = i ? set.from : entry->time;
+        set.to = PDB_MAX(set.to, entry->time + entry->duration);
+    }
+    if (selector->ranged) {
+        set.from = selector->from;
+        set.to = selector->to;
+    }
+    return set;
+}
+
+enum pdb_status pdb_query_settle(struct pdb_query *query, struct pdb_error *err)
+{
+    static const char *const subjects[] = {"the baseline ", "the new side "};
+    bool listing = pdb_view_is_listing(query->statement->view.kind);
+    struct pdb_type_counts types = {0};
+    for (size_t side = 0; side < query->side_count; side++) {
+        const struct pdb_selection *selection = &query->selections[side];
+        if (!selection->profiles.count && !listing)
+            return pdb_explain_empty(selection, query->statement->diff ? subjects[side] : "",
+                                     query->engine->stop, err);
+        query->result->sets[side] = describe(query->arena, selection);
+        pdb_count_types(selection, false, &types);
+    }
+    if (types.count != 1)
+        return listing ? PDB_OK : refuse_mixed_types(query, &types, err);
+    adopt_type(query, types.at[0].type);
+    for (size_t side = 0; side < query->side_count; side++) {
+        enum pdb_status status = build_side(query, side, err);
+        if (status != PDB_OK && !listing) /* a listing can do without the total */
+            return status;
+    }
+    return PDB_OK;
+}

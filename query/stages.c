@@ -1,0 +1,251 @@
+/* The stack stages. They work on nodes and frames, and leave the samples where they are. */
+#include "db/base/bytes.h"
+#include "query/forest.h"
+
+/* A pattern may match either name. They are the same under `frames function`. */
+struct named_frame {
+    uint32_t function, shown; /* in `names` */
+    bool hidden;
+};
+
+struct stacks {
+    struct pdb_arena *arena;
+    const struct pdb_forest *forest;
+    struct pdb_intern names;
+    struct named_frame *frames;
+    struct pdb_calls calls;
+    size_t count; /* of the forest's nodes */
+    uint32_t *at; /* by those: the node that its samples are at now, or PDB_NONE */
+    bool inverted;
+};
+
+static struct pdb_str shown_name(struct pdb_arena *arena, enum pdb_frames frames,
+                                 const struct pdb_frame *frame, struct pdb_str function)
+{
+    struct pdb_buf buf = {.arena = arena};
+    switch (frames) {
+    case PDB_FRAMES_FILE:
+        return frame->file.len ? frame->file : PDB_STR("[unknown]");
+    case PDB_FRAMES_MODULE: /* its folder differs between builds */
+        return frame->module.len ? pdb_str_basename(frame->module) : PDB_STR("[unknown]");
+    case PDB_FRAMES_LINE:
+        pdb_buf_str(&buf, function);
+        if (frame->file.len) {
+            pdb_buf_char(&buf, ' ');
+            pdb_buf_str(&buf, frame->file);
+        }
+        if (frame->line)
+            pdb_buf_printf(&buf, ":%d", frame->line);
+        return pdb_buf_view(&buf);
+    default:
+        return function;
+    }
+}
+
+static void begin(struct stacks *stacks, const struct pdb_staging *staging)
+{
+    const struct pdb_forest *forest = stacks->forest;
+    enum pdb_frames frames = staging->statement->settings.frames;
+    for (size_t i = 0; i < forest->names.keys.count; i++) /* the ids stay the same */
+        pdb_intern(stacks->arena, &stacks->names, forest->names.keys.at[i]);
+    stacks->frames = PDB_ARRAY(stacks->arena, struct named_frame, forest->frames.count);
+    for (size_t i = 0; i < forest->frames.count; i++) {
+        struct named_frame *frame = &stacks->frames[i];
+        frame->function = frame->shown = forest->functions.at[i];
+        if (frames != PDB_FRAMES_FUNCTION)
+            frame->shown = pdb_intern(stacks->arena, &stacks->names,
+                                      shown_name(stacks->arena, frames, &forest->frames.at[i],
+                                                 forest->names.keys.at[frame->function]));
+    }
+    stacks->calls = forest->calls;
+    stacks->count = PDB_MAX(forest->calls.parent.count, 1);
+    stacks->at = PDB_RAW_ARRAY(forest->arena, uint32_t, stacks->count);
+    for (uint32_t node = 0; node < stacks->count; node++)
+        stacks->at[node] = !staging->sampled || staging->sampled[node] ? node : PDB_NONE;
+}
+
+/* By frame: whether it is still there, and matches. */
+static enum pdb_status match_frames(const struct stacks *stacks, struct pdb_frame_pattern *pattern,
+                                    const struct pdb_stop *stop, bool **out, struct pdb_error *err)
+{
+    const struct pdb_strs *names = &stacks->names.keys;
+    bool *seen = PDB_ARRAY(stacks->arena, bool, names->count);
+    bool *matched = PDB_ARRAY(stacks->arena, bool, names->count);
+    *out = PDB_ARRAY(stacks->arena, bool, stacks->forest->frames.count);
+    for (size_t i = 0; i < stacks->forest->frames.count; i++) {
+        struct named_frame frame = stacks->frames[i];
+        const uint32_t ids[] = {frame.function, frame.shown};
+        for (size_t j = 0; j < PDB_COUNT(ids) && !frame.hidden; j++) {
+            if (!seen[ids[j]]) {
+                PDB_TRY(pdb_stop_check(stop, err));
+                PDB_TRY(pdb_frame_pattern_match(pattern, names->at[ids[j]], &matched[ids[j]], err));
+            }
+            seen[ids[j]] = true;
+            (*out)[i] |= matched[ids[j]];
+        }
+    }
+    return PDB_OK;
+}
+
+/* By node: whether its stack has a matching frame. */
+static bool *match_stacks(const struct stacks *stacks, const bool *frames)
+{
+    const struct pdb_calls *calls = &stacks->calls;
+    bool *matched = PDB_ARRAY(stacks->arena, bool, calls->parent.count + 1);
+    for (size_t node = 1; node < calls->parent.count; node++)
+        matched[node] = matched[calls->parent.at[node]] || frames[calls->frame.at[node]];
+    return matched;
+}
+
+static void keep_stacks(struct stacks *stacks, const bool *matched, bool wanted)
+{
+    for (size_t i = 0; i < stacks->count; i++)
+        if (stacks->at[i] != PDB_NONE && matched[stacks->at[i]] != wanted)
+            stacks->at[i] = PDB_NONE;
+}
+
+static void cut_callers(struct stacks *stacks, const bool *matched)
+{
+    size_t count = stacks->calls.parent.count;
+    uint32_t *parent = pdb_copy(stacks->arena, stacks->calls.parent.at, count, sizeof *parent);
+    for (size_t node = 1; node < count; node++)
+        if (matched[node] && !matched[parent[node]])
+            parent[node] = 0;
+    stacks->calls.parent.at = parent;
+}
+
+static enum pdb_status invert(struct stacks *stacks, const struct pdb_stop *stop,
+                              struct pdb_error *err)
+{
+    const struct pdb_calls *calls = &stacks->calls;
+    struct pdb_call_builder builder = {.arena = stacks->arena};
+    pdb_calls_begin(&builder, calls->parent.count);
+    for (size_t i = 0; i < stacks->count; i++) {
+        uint32_t node = stacks->at[i], flipped = 0;
+        if (i % 1024 == 0)
+            PDB_TRY(pdb_stop_check(stop, err));
+        if (node == PDB_NONE)
+            continue;
+        for (; node != 0; node = calls->parent.at[node])
+            if (!stacks->frames[calls->frame.at[node]].hidden)
+                flipped = pdb_calls_child(&builder, flipped, calls->frame.at[node]);
+        stacks->at[i] = flipped;
+    }
+    stacks->calls = builder.calls;
+    stacks->inverted = !stacks->inverted;
+    return PDB_OK;
+}
+
+static enum pdb_status rename_frames(struct stacks *stacks, struct pdb_frame_pattern *pattern,
+                                     struct pdb_str replacement, const struct pdb_stop *stop,
+                                     struct pdb_error *err)
+{
+    size_t count = stacks->names.keys.count;
+    uint32_t *renamed = PDB_RAW_ARRAY(stacks->arena, uint32_t, count);
+    struct pdb_buf buf = {.arena = stacks->arena};
+    for (size_t id = 0; id < count; id++) {
+        buf.len = 0;
+        PDB_TRY(pdb_stop_check(stop, err));
+        PDB_TRY(
+            pdb_frame_pattern_replace(pattern, stacks->names.keys.at[id], replacement, &buf, err));
+        renamed[id] = pdb_intern(stacks->arena, &stacks->names, pdb_buf_view(&buf));
+    }
+    for (size_t i = 0; i < stacks->forest->frames.count; i++) {
+        stacks->frames[i].function = renamed[stacks->frames[i].function];
+        stacks->frames[i].shown = renamed[stacks->frames[i].shown];
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status apply(struct stacks *stacks, const struct pdb_stage *stage,
+                             struct pdb_frame_pattern *pattern, const struct pdb_stop *stop,
+                             struct pdb_error *err)
+{
+    bool *frames;
+    if (stage->kind == PDB_STAGE_INVERT)
+        return invert(stacks, stop, err);
+    if (stage->kind == PDB_STAGE_RENAME)
+        return rename_frames(stacks, pattern, stage->replacement, stop, err);
+    PDB_TRY(match_frames(stacks, pattern, stop, &frames, err));
+    if (stage->kind == PDB_STAGE_HIDE) {
+        for (size_t i = 0; i < stacks->forest->frames.count; i++)
+            stacks->frames[i].hidden |= frames[i];
+        return PDB_OK;
+    }
+    const bool *matched = match_stacks(stacks, frames);
+    keep_stacks(stacks, matched, stage->kind != PDB_STAGE_IGNORE);
+    if (stage->kind == PDB_STAGE_ROOT)
+        cut_callers(stacks, matched);
+    return PDB_OK;
+}
+
+static struct pdb_frame final_frame(const struct stacks *stacks, size_t index, enum pdb_grain grain)
+{
+    struct named_frame named = stacks->frames[index];
+    struct pdb_frame frame = stacks->forest->frames.at[index];
+    struct pdb_str function = stacks->names.keys.at[named.function];
+    if (grain == PDB_GRAIN_SHOWN)
+        return (struct pdb_frame){.name = stacks->names.keys.at[named.shown]};
+    if (grain == PDB_GRAIN_LINES)
+        return (struct pdb_frame){function, frame.file, .line = frame.line,
+                                  .start_line = frame.start_line};
+    if (named.function != stacks->forest->functions.at[index])
+        frame.name = function;
+    frame.inlined &= !stacks->inverted;
+    return frame;
+}
+
+static void put_frame(struct pdb_buf *buf, const struct pdb_frame *frame)
+{
+    pdb_put_str(buf, frame->name);
+    pdb_put_str(buf, frame->file);
+    pdb_put_str(buf, frame->module);
+    pdb_put_varint(buf, frame->address);
+    pdb_put_signed(buf, frame->line);
+    pdb_put_signed(buf, frame->start_line);
+    pdb_put_varint(buf, frame->inlined);
+}
+
+static struct pdb_folding fold(const struct stacks *stacks, enum pdb_grain grain)
+{
+    struct pdb_arena *arena = stacks->forest->arena;
+    uint32_t *functions = PDB_RAW_ARRAY(stacks->arena, uint32_t, stacks->forest->frames.count);
+    PDB_VEC(struct pdb_frame) frames = {0};
+    struct pdb_intern keys = {0};
+    struct pdb_buf key = {.arena = stacks->arena};
+    for (size_t i = 0; i < stacks->forest->frames.count; i++) {
+        struct pdb_frame frame = final_frame(stacks, i, grain);
+        key.len = 0;
+        put_frame(&key, &frame);
+        functions[i] = stacks->frames[i].hidden
+                           ? PDB_NONE
+                           : pdb_intern(stacks->arena, &keys, pdb_buf_view(&key));
+        if (functions[i] == frames.count) {
+            frame.name = pdb_str_copy(arena, frame.name);
+            PDB_PUSH(arena, frames, frame);
+        }
+    }
+    struct pdb_folding folding = pdb_fold(arena, &stacks->calls, functions);
+    folding.tree.functions = frames.count;
+    folding.tree.frames = frames.at;
+    for (size_t i = 0; i < stacks->count; i++)
+        if (stacks->at[i] != PDB_NONE)
+            stacks->at[i] = folding.nodes[stacks->at[i]];
+    folding.nodes = stacks->at;
+    return folding;
+}
+
+enum pdb_status pdb_fold_staged(struct pdb_forest *forest, const struct pdb_staging *staging,
+                                enum pdb_grain grain, struct pdb_folding *out,
+                                struct pdb_error *err)
+{
+    struct stacks stacks = {.arena = pdb_arena_child(forest->arena), .forest = forest};
+    const struct pdb_statement *statement = staging->statement;
+    begin(&stacks, staging);
+    for (size_t i = 0; i < statement->stages.count; i++)
+        PDB_TRY(
+            apply(&stacks, &statement->stages.at[i], &staging->patterns[i], staging->stop, err));
+    *out = fold(&stacks, grain);
+    pdb_arena_free(stacks.arena);
+    return PDB_OK;
+}

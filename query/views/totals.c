@@ -1,0 +1,187 @@
+/* The views of totals: sum by, and series. */
+#include <stdlib.h>
+
+#include "db/base/units.h"
+#include "query/views/cells.h"
+#include "query/views/tally.h"
+#include "query/views/views.h"
+
+enum { MAX_STEPS = 100000, AUTOMATIC_STEPS = 120 };
+
+static int compare_sums(const void *a, const void *b, void *unused)
+{
+    const struct pdb_tally *x = a, *y = b;
+    (void)unused;
+    if (x->side != y->side)
+        return PDB_ORDER(x->side, y->side);
+    if (llabs(x->total) != llabs(y->total))
+        return PDB_ORDER(llabs(y->total), llabs(x->total));
+    return pdb_labels_compare(x->labels, y->labels);
+}
+
+static void show_sides(struct pdb_query *query, const struct pdb_tallies *tallies)
+{
+    union pdb_cell *side = pdb_add_side_field(query);
+    for (size_t row = 0; row < tallies->count; row++)
+        pdb_put_side(side, row, tallies->at[row].side);
+}
+
+static void show_labels(struct pdb_query *query, const struct pdb_tallies *tallies)
+{
+    const struct pdb_strs *labels = &query->statement->view.labels;
+    for (size_t i = 0; i < labels->count; i++) {
+        union pdb_cell *cells = pdb_add_label_field(query, labels->at[i]);
+        for (size_t row = 0; row < tallies->count; row++)
+            cells[row].text =
+                pdb_keep_label_value(query, pdb_labels_get(tallies->at[row].labels, labels->at[i]));
+    }
+}
+
+enum pdb_status pdb_view_sum(struct pdb_query *query, struct pdb_error *err)
+{
+    struct pdb_tallies tallies;
+    size_t kept = 0;
+    for (size_t side = 0; side < query->side_count; side++)
+        for (size_t i = 0; i < query->sides[side].count; i++)
+            query->sides[side].members[i].replicate = 0;
+    PDB_TRY(pdb_tally(query, &query->statement->view.labels, &tallies, err));
+    for (size_t i = 0; i < tallies.count; i++)
+        if (tallies.at[i].total)
+            tallies.at[kept++] = tallies.at[i];
+    tallies.count = kept;
+    pdb_sort(tallies.at, tallies.count, sizeof *tallies.at, compare_sums, NULL);
+
+    PDB_TRY(pdb_set_rows(query, tallies.count, err));
+    show_sides(query, &tallies);
+    show_labels(query, &tallies);
+    union pdb_cell *total = pdb_add_field(query, "total", PDB_FIELD_AMOUNT);
+    union pdb_cell *percent = pdb_add_field(query, "total_percent", PDB_FIELD_PERCENT);
+    for (size_t row = 0; row < tallies.count; row++) {
+        const struct pdb_side *side = &query->sides[tallies.at[row].side];
+        total[row] = pdb_amount_cell(query, tallies.at[row].total, side->divisor);
+        percent[row].real = pdb_percent(tallies.at[row].total, side->total);
+    }
+    return PDB_OK;
+}
+
+/* A step that holds profiles, with their figures before any stage. */
+struct step {
+    int64_t time, total;
+    size_t profiles;
+};
+
+/* The longest span that a side's chart covers. */
+static uint64_t chart_span(const struct pdb_query *query)
+{
+    uint64_t longest = 0;
+    for (size_t side = 0; side < query->side_count; side++) {
+        const struct pdb_member *members = query->sides[side].members;
+        int64_t span = members[query->sides[side].count - 1].time - members[0].time;
+        longest = PDB_MAX(longest, (uint64_t)span);
+    }
+    return longest;
+}
+
+/* No shorter than the profiles, or their values would be credited to too short a time. */
+static int64_t choose_step(const struct pdb_query *query)
+{
+    static const int seconds[] = {1,   2,    5,    10,   15,    30,    60,    120,   300,   600,
+                                  900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 604800};
+    uint64_t least = chart_span(query) / AUTOMATIC_STEPS;
+    double durations = 0;
+    for (size_t i = 0; i < query->sides[0].count; i++)
+        durations += (double)query->sides[0].members[i].duration;
+    double usual = 0.9 * durations / (double)query->sides[0].count; /* captures overrun a little */
+    for (size_t i = 0; i < PDB_COUNT(seconds); i++) {
+        int64_t step = seconds[i] * PDB_SECOND;
+        if ((uint64_t)step >= least && (double)step >= usual)
+            return step;
+    }
+    return 30 * PDB_DAY;
+}
+
+static enum pdb_status check_steps(const struct pdb_query *query, int64_t step,
+                                   struct pdb_error *err)
+{
+    uint64_t span = chart_span(query);
+    for (size_t side = 0; side < query->side_count && query->statement->view.step; side++) {
+        const struct pdb_selector *selector = query->sides[side].selector;
+        if (selector->ranged)
+            span = PDB_MAX(span, (uint64_t)selector->to - (uint64_t)selector->from);
+    }
+    if (span / (uint64_t)step <= MAX_STEPS)
+        return PDB_OK;
+    return pdb_fail(err, PDB_BAD_QUERY,
+                    "that series would have %s, and the limit is %s: use a longer step or a "
+                    "shorter range",
+                    pdb_plural(query->work, span / (uint64_t)step, "step").ptr,
+                    pdb_count_text(query->work, MAX_STEPS).ptr);
+}
+
+static struct step *assign_steps(struct pdb_query *query, struct pdb_side *side, int64_t width)
+{
+    PDB_VEC(struct step) steps = {0};
+    for (struct pdb_member *member = side->members; member < side->members + side->count;
+         member++) {
+        int64_t time = pdb_time_floor(member->time, width);
+        if (!steps.count || steps.at[steps.count - 1].time != time)
+            PDB_PUSH(query->work, steps, (struct step){time});
+        member->replicate = (uint32_t)steps.count - 1;
+        steps.at[member->replicate].total += member->total;
+        steps.at[member->replicate].profiles++;
+    }
+    side->replicates = steps.count;
+    return steps.at;
+}
+
+static int compare_points(const void *a, const void *b, void *unused)
+{
+    const struct pdb_tally *x = a, *y = b;
+    (void)unused;
+    if (x->side != y->side)
+        return PDB_ORDER(x->side, y->side);
+    return x->replicate != y->replicate ? PDB_ORDER(x->replicate, y->replicate)
+                                        : pdb_labels_compare(x->labels, y->labels);
+}
+
+static void show_points(struct pdb_query *query, const struct pdb_tallies *tallies,
+                        struct step *const *steps)
+{
+    bool gauge = query->type.gauge;
+    double seconds = gauge ? 1 : (double)query->result->step / PDB_SECOND;
+    union pdb_cell *time = pdb_add_field(query, "time", PDB_FIELD_TIME);
+    show_labels(query, tallies);
+    union pdb_cell *value = pdb_result_add_field(query->arena, query->result, PDB_STR("value"),
+                                                 gauge ? PDB_FIELD_AMOUNT : PDB_FIELD_RATE, true);
+    union pdb_cell *total = pdb_add_field(query, "total", PDB_FIELD_AMOUNT);
+    union pdb_cell *percent = pdb_add_field(query, "percent", PDB_FIELD_PERCENT);
+    union pdb_cell *profiles = pdb_add_field(query, "profiles", PDB_FIELD_NUMBER);
+    for (size_t row = 0; row < tallies->count; row++) {
+        const struct pdb_tally *tally = &tallies->at[row];
+        const struct step *step = &steps[tally->side][tally->replicate];
+        /* A profile that has no sample with some label has none of that cost: it counts as 0. */
+        double divisor = pdb_divisor(query, tally->by_sample ? step->profiles : tally->profiles);
+        time[row].integer = step->time;
+        value[row].real = (double)tally->total / divisor / seconds;
+        total[row] = pdb_amount_cell(query, tally->total, divisor);
+        percent[row].real = pdb_percent(tally->total, step->total);
+        profiles[row].integer = (int64_t)tally->profiles;
+    }
+}
+
+enum pdb_status pdb_view_series(struct pdb_query *query, struct pdb_error *err)
+{
+    const struct pdb_view *view = &query->statement->view;
+    int64_t width = query->result->step = view->step ? view->step : choose_step(query);
+    struct step *steps[PDB_SIDES] = {0};
+    struct pdb_tallies tallies;
+    PDB_TRY(check_steps(query, width, err));
+    for (size_t side = 0; side < query->side_count; side++)
+        steps[side] = assign_steps(query, &query->sides[side], width);
+    PDB_TRY(pdb_tally(query, &view->labels, &tallies, err));
+    pdb_sort(tallies.at, tallies.count, sizeof *tallies.at, compare_points, NULL);
+    PDB_TRY(pdb_set_rows(query, tallies.count, err));
+    show_sides(query, &tallies);
+    show_points(query, &tallies, steps);
+    return PDB_OK;
+}

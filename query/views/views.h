@@ -1,0 +1,26 @@
+/* query/views/views.h: each view fills the rows of its query's result. */
+#ifndef PDB_VIEWS_VIEWS_H
+#define PDB_VIEWS_VIEWS_H
+
+#include "query/query.h"
+
+/* From loaded samples. `limit` 0 means all. */
+enum pdb_status pdb_view_top(struct pdb_query *query, const struct pdb_dataset *data, size_t limit,
+                             struct pdb_error *err);
+enum pdb_status pdb_view_neighbours(struct pdb_query *query, const struct pdb_dataset *data,
+                                    struct pdb_error *err);
+enum pdb_status pdb_view_lines(struct pdb_query *query, const struct pdb_dataset *data,
+                               struct pdb_error *err);
+enum pdb_status pdb_view_tree(struct pdb_query *query, const struct pdb_dataset *data,
+                              struct pdb_error *err);
+
+/* These load what they need, if anything. */
+enum pdb_status pdb_view_sum(struct pdb_query *query, struct pdb_error *err);
+enum pdb_status pdb_view_series(struct pdb_query *query, struct pdb_error *err);
+enum pdb_status pdb_view_changes(struct pdb_query *query, struct pdb_error *err);
+enum pdb_status pdb_view_profiles(struct pdb_query *query, struct pdb_error *err);
+enum pdb_status pdb_view_types(struct pdb_query *query, struct pdb_error *err);
+enum pdb_status pdb_view_labels(struct pdb_query *query, struct pdb_error *err);
+enum pdb_status pdb_view_values(struct pdb_query *query, struct pdb_error *err);
+
+#endif
