@@ -131,7 +131,7 @@ void pdb_check_drift(struct pdb_judgement *judgement)
             caution(&cautions, steadier,
                     "The %s is trending: its cost %.*s %s by %s from start to end.", side_names[s],
                     PDB_FMT(judgement->scaling.basis_name), trend > 0 ? "rises" : "falls",
-                    pdb_percent(arena, trend));
+                    pdb_ratio_text(arena, trend));
         else if (function != PDB_NONE)
             caution(&cautions, steadier, "The %s is not steady: the cost of %.*s shifts over time.",
                     side_names[s], PDB_FMT(judgement->staged->tree.frames[function].name));

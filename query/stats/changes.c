@@ -67,7 +67,7 @@ static enum pdb_status read_costs(struct pdb_arena *arena, const struct pdb_side
     struct pdb_columns columns = {pdb_by_function(&staged->tree),
                                   choose_functions(arena, side, staged, history)};
     columns.count = history->functions.count;
-    return pdb_tally(arena, staged, &layout, &columns, stop, &history->costs, err);
+    return pdb_tally_bins(arena, staged, &layout, &columns, stop, &history->costs, err);
 }
 
 /* Drops the buckets that cost nothing, since they have no shares. Gives how many are left. */

@@ -81,8 +81,8 @@ void pdb_walk_finish(struct pdb_walk *walk)
         cross(walk, walk->at, false);
 }
 
-struct pdb_cost *pdb_costs(struct pdb_arena *arena, const struct pdb_weighed *weighed,
-                           struct pdb_grouping grouping)
+struct pdb_cost *pdb_walk_all(struct pdb_arena *arena, const struct pdb_weighed *weighed,
+                              struct pdb_grouping grouping)
 {
     struct pdb_walk walk = pdb_walk_new(arena, weighed->tree, grouping, NULL);
     const int64_t *baseline = weighed->self[PDB_BASELINE], *new = weighed->self[PDB_NEW];

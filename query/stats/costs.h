@@ -53,8 +53,8 @@ void pdb_walk_add(struct pdb_walk *walk, uint32_t node, int64_t baseline, int64_
 void pdb_walk_finish(struct pdb_walk *walk);
 
 /* By key, for every sample. */
-struct pdb_cost *pdb_costs(struct pdb_arena *arena, const struct pdb_weighed *weighed,
-                           struct pdb_grouping grouping);
+struct pdb_cost *pdb_walk_all(struct pdb_arena *arena, const struct pdb_weighed *weighed,
+                              struct pdb_grouping grouping);
 
 /* A set of samples, summed by the function that they end in. */
 struct pdb_leaves {

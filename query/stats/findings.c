@@ -101,8 +101,8 @@ static enum pdb_status find_spread(struct pdb_arena *arena, struct pdb_arena *sc
         any |= wanted[function] = could_be_spread(spread, function);
     if (!any)
         return PDB_OK;
-    PDB_TRY(pdb_test(scratch, spread->trial, pdb_by_function(tree), spread->costs, true,
-                     spread->explained, &spread->tests, err));
+    PDB_TRY(pdb_test_keys(scratch, spread->trial, pdb_by_function(tree), spread->costs, true,
+                          spread->explained, &spread->tests, err));
     PDB_VEC(uint32_t) candidates = {0};
     for (uint32_t function = 0; function < tree->functions; function++) {
         const struct pdb_estimate *estimate = pdb_estimate_of(&spread->tests, function);
@@ -129,7 +129,8 @@ enum pdb_status pdb_findings_of(struct pdb_arena *arena, const struct pdb_trial 
 {
     const struct pdb_tree *tree = trial->weighed.tree;
     *out = (struct pdb_findings){.costs = costs};
-    PDB_TRY(pdb_test(arena, trial, pdb_by_function(tree), costs, false, NULL, &out->tests, err));
+    PDB_TRY(
+        pdb_test_keys(arena, trial, pdb_by_function(tree), costs, false, NULL, &out->tests, err));
     pdb_cancel_relatives(arena, trial, out);
     out->relinked = pdb_find_relinked(arena, trial, out);
     struct pdb_arena *scratch = pdb_arena_child(arena);

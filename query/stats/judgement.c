@@ -14,7 +14,7 @@ void pdb_say(struct pdb_judgement *judgement, enum pdb_check_name name,
     *check = (struct pdb_check){check->name, status, pdb_buf_view(&detail)};
 }
 
-const char *pdb_percent(struct pdb_arena *arena, double ratio)
+const char *pdb_ratio_text(struct pdb_arena *arena, double ratio)
 {
     double percent = fabs(ratio) * 100;
     int decimals = percent >= 9.95 || percent == 0 ? 0 : percent >= 0.495 ? 1 : 2;

@@ -46,7 +46,7 @@ struct pdb_judgement {
 void pdb_say(struct pdb_judgement *judgement, enum pdb_check_name name,
              enum pdb_check_status status, const char *format, ...) PDB_PRINTF(4, 5);
 /* "7.4%", "14%", "0.25%": of a ratio, without its sign. */
-const char *pdb_percent(struct pdb_arena *arena, double ratio);
+const char *pdb_ratio_text(struct pdb_arena *arena, double ratio);
 
 /* declared.c: these need only the profiles' labels. */
 void pdb_check_declared(struct pdb_judgement *judgement);

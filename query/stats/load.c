@@ -110,7 +110,7 @@ void pdb_check_load(struct pdb_judgement *judgement, const struct pdb_weights *w
                 sizes);
         return;
     }
-    const char *amount = pdb_percent(arena, change.relative);
+    const char *amount = pdb_ratio_text(arena, change.relative);
     const char *moved = pdb_format(arena, "Unchanged code costs %s %s per profile", amount,
                                    change.relative < 0 ? "less" : "more")
                             .ptr;

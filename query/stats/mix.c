@@ -164,8 +164,8 @@ static struct pdb_str figures_of(struct pdb_arena *arena, const struct split *sp
     for (char *c = (char *)value.ptr; (c = strchr(c, PDB_VALUE_SEPARATOR));)
         *c = ',';
     return pdb_format(arena, "By %.*s, %s was %s of the work and is now %s",
-                      PDB_FMT(split->strata.label), value.ptr, pdb_percent(arena, baseline[most]),
-                      pdb_percent(arena, new[most]));
+                      PDB_FMT(split->strata.label), value.ptr,
+                      pdb_ratio_text(arena, baseline[most]), pdb_ratio_text(arena, new[most]));
 }
 
 static void suggest_within(struct pdb_judgement *judgement, struct pdb_str label)
@@ -262,8 +262,8 @@ static void report_within(struct pdb_judgement *judgement, const struct pdb_weig
         pdb_buf_printf(&text,
                        " Values on one side only were left out: %s of the baseline and %s of the "
                        "new side.",
-                       pdb_percent(arena, 1 - weights->covered[PDB_BASELINE]),
-                       pdb_percent(arena, 1 - weights->covered[PDB_NEW]));
+                       pdb_ratio_text(arena, 1 - weights->covered[PDB_BASELINE]),
+                       pdb_ratio_text(arena, 1 - weights->covered[PDB_NEW]));
     pdb_say(judgement, PDB_MIX, PDB_CHECK_WAIVED, "%s", text.ptr);
 }
 

@@ -227,7 +227,7 @@ enum pdb_status pdb_find_references(struct pdb_arena *arena,
             memset(self[s], 0, tree->count * sizeof *self[s]);
         pdb_tally_nodes(job.slices, self);
         struct pdb_weighed stratum = {tree, {self[PDB_BASELINE], self[PDB_NEW]}};
-        job.search.costs = pdb_costs(round, &stratum, pdb_by_function(tree));
+        job.search.costs = pdb_walk_all(round, &stratum, pdb_by_function(tree));
         job.search.ratio = ratios[v];
         PDB_TRY(run(round, &job, out, err));
         pdb_arena_reset(round);

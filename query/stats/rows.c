@@ -86,8 +86,8 @@ static enum pdb_status test_rows(struct pdb_arena *arena, struct table *table, d
     if (functions && !rows->by_total)
         tests = table->findings->tests;
     else
-        PDB_TRY(pdb_test(arena, &table->trial, rows->grouping, table->costs, rows->by_total, NULL,
-                         &tests, err));
+        PDB_TRY(pdb_test_keys(arena, &table->trial, rows->grouping, table->costs, rows->by_total,
+                              NULL, &tests, err));
     add_tests(table, &tests, divisor);
     if (rows->by_total && table->findings)
         mark_moved_totals(arena, table);
@@ -112,7 +112,7 @@ enum pdb_status pdb_judge_rows(struct pdb_judgement *judgement, const struct pdb
     const struct pdb_weighed *weighed = &table.trial.weighed;
     table.costs = rows->kind == PDB_ROWS_FUNCTIONS && table.findings
                       ? table.findings->costs
-                      : pdb_costs(scratch, weighed, rows->grouping);
+                      : pdb_walk_all(scratch, weighed, rows->grouping);
 
     double divisor = judgement->comparison.sides[PDB_BASELINE].divisor;
     for (size_t key = 0; key < rows->grouping.count; key++) {

@@ -106,9 +106,9 @@ static enum pdb_status tally_bin(void *context, size_t bin, size_t worker, struc
     return PDB_OK;
 }
 
-enum pdb_status pdb_tally(struct pdb_arena *arena, const struct pdb_dataset *dataset,
-                          const struct pdb_layout *layout, const struct pdb_columns *columns,
-                          const struct pdb_stop *stop, double **out, struct pdb_error *err)
+enum pdb_status pdb_tally_bins(struct pdb_arena *arena, const struct pdb_dataset *dataset,
+                               const struct pdb_layout *layout, const struct pdb_columns *columns,
+                               const struct pdb_stop *stop, double **out, struct pdb_error *err)
 {
     size_t bins = layout->bins.count, nodes = dataset->tree.count;
     *out = PDB_RAW_ARRAY(arena, double, bins * columns->count);

@@ -15,9 +15,9 @@ struct pdb_columns {
 };
 
 /* A row of weighted costs for each of the layout's bins. Only its weights and slices are read. */
-enum pdb_status pdb_tally(struct pdb_arena *arena, const struct pdb_dataset *dataset,
-                          const struct pdb_layout *layout, const struct pdb_columns *columns,
-                          const struct pdb_stop *stop, double **out, struct pdb_error *err);
+enum pdb_status pdb_tally_bins(struct pdb_arena *arena, const struct pdb_dataset *dataset,
+                               const struct pdb_layout *layout, const struct pdb_columns *columns,
+                               const struct pdb_stop *stop, double **out, struct pdb_error *err);
 
 /* Some of a dataset's slices. */
 struct pdb_slices {

@@ -8,9 +8,10 @@ bool pdb_is_real(const struct pdb_trial *trial, const struct pdb_estimate *estim
            (isnan(estimate->q) || estimate->q < PDB_REAL_Q);
 }
 
-enum pdb_status pdb_test(struct pdb_arena *arena, const struct pdb_trial *trial,
-                         struct pdb_grouping grouping, const struct pdb_cost *costs, bool by_total,
-                         const uint8_t *skip, struct pdb_tests *out, struct pdb_error *err)
+enum pdb_status pdb_test_keys(struct pdb_arena *arena, const struct pdb_trial *trial,
+                              struct pdb_grouping grouping, const struct pdb_cost *costs,
+                              bool by_total, const uint8_t *skip, struct pdb_tests *out,
+                              struct pdb_error *err)
 {
     *out = (struct pdb_tests){.column_of = PDB_RAW_ARRAY(arena, uint32_t, grouping.count)};
     for (size_t key = 0; key < grouping.count; key++) {
@@ -20,7 +21,8 @@ enum pdb_status pdb_test(struct pdb_arena *arena, const struct pdb_trial *trial,
     struct pdb_arena *scratch = pdb_arena_child(arena);
     struct pdb_columns columns = {grouping, out->column_of, out->count, by_total, skip};
     double *tally;
-    PDB_TRY(pdb_tally(scratch, trial->dataset, trial->layout, &columns, trial->stop, &tally, err));
+    PDB_TRY(
+        pdb_tally_bins(scratch, trial->dataset, trial->layout, &columns, trial->stop, &tally, err));
     out->estimates = pdb_compare(arena, trial->layout, tally, out->count, out->count);
     pdb_arena_free(scratch);
     return PDB_OK;

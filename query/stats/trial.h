@@ -41,9 +41,10 @@ bool pdb_is_real(const struct pdb_trial *trial, const struct pdb_estimate *estim
 
 /* Tests the keys whose two sides together reach the floor: no other can have changed by as much.
  * `costs` is by key. Samples of the nodes marked in `skip`, which may be NULL, are not in them. */
-enum pdb_status pdb_test(struct pdb_arena *arena, const struct pdb_trial *trial,
-                         struct pdb_grouping grouping, const struct pdb_cost *costs, bool by_total,
-                         const uint8_t *skip, struct pdb_tests *out, struct pdb_error *err);
+enum pdb_status pdb_test_keys(struct pdb_arena *arena, const struct pdb_trial *trial,
+                              struct pdb_grouping grouping, const struct pdb_cost *costs,
+                              bool by_total, const uint8_t *skip, struct pdb_tests *out,
+                              struct pdb_error *err);
 
 /* The outermost nodes of each key that is marked in `wanted`. */
 struct pdb_gathered pdb_outermost_nodes(struct pdb_arena *arena, const struct pdb_tree *tree,

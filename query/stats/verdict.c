@@ -12,7 +12,7 @@ enum { NAMED = 3 };
 static const char *of_baseline(const struct pdb_judgement *judgement, double delta)
 {
     double whole = judgement->outcome->trial.whole;
-    return pdb_percent(judgement->arena, whole > 0 ? delta / whole : 0);
+    return pdb_ratio_text(judgement->arena, whole > 0 ? delta / whole : 0);
 }
 
 static struct pdb_str name_of(const struct pdb_judgement *judgement, uint32_t function)
@@ -101,7 +101,7 @@ static void put_unchanged(struct pdb_buf *text, const struct pdb_judgement *judg
     pdb_buf_printf(text,
                    "no function changed beyond noise. A change of %s of the baseline total in any "
                    "one would have been detected.",
-                   pdb_percent(text->arena, judgement->trust->detectable_percent / 100));
+                   pdb_ratio_text(text->arena, judgement->trust->detectable_percent / 100));
     put_moves(text, judgement);
     const struct pdb_rate_change *overall = &judgement->overall;
     bool counts = judgement->equal_work || !judgement->scaling.by_cost;
@@ -163,7 +163,7 @@ static bool put_inconclusive(struct pdb_buf *text, const struct pdb_judgement *j
         pdb_buf_printf(text,
                        "the values of %.*s that both sides have hold only %s of one side's cost. "
                        "Select the same values on both sides, or drop `within`.",
-                       PDB_FMT(weights->strata.label), pdb_percent(arena, covered));
+                       PDB_FMT(weights->strata.label), pdb_ratio_text(arena, covered));
     } else if (is_empty(judgement->outcome)) {
         pdb_buf_text(text, "no samples are left on either side. Check the selectors and stages.");
     } else if (isnan(detectable)) {
@@ -179,7 +179,7 @@ static bool put_inconclusive(struct pdb_buf *text, const struct pdb_judgement *j
         pdb_buf_printf(
             text,
             "only a change of %s of the baseline total is sure to show, and %g%% was demanded. ",
-            pdb_percent(arena, detectable / 100), demanded);
+            pdb_ratio_text(arena, detectable / 100), demanded);
         if (demanded < 100 * judgement->outcome->trial.floor / judgement->outcome->trial.whole)
             pdb_buf_printf(text, "That is under the floor: lower it with `| floor %g%%`.",
                            demanded);
