@@ -48,7 +48,7 @@ const struct cli_command cli_query_command = {
         "A statement is a selector, or diff A vs B, then any stages and a view, joined by |. A "
         "quoted path in place of a type reads that file or folder, and needs no database.",
     .examples = "profdb query '{} | types'\n"
-                "profdb query 'cpu{arm=\"base\"} | focus \"checkout\" | top 10'\n"
+                "profdb query 'cpu{arm=\"base\"} | focus \"Checkout\" | top 10'\n"
                 "profdb query --set arm=slower 'diff cpu{arm=\"base\"} vs cpu{arm=$arm}'\n"
                 "profdb query '\"examples/shop/base\"' -o flame.svg",
     .options = {options, cli_result_options, cli_input_options, cli_limit_options},

@@ -5,7 +5,7 @@
 
 static const char overview[] =
     "Select profiles, or compare two sets; then add stages and a view.\n"
-    "    cpu{service=\"shop\"} | focus \"checkout\" | top 10\n"
+    "    cpu{service=\"shop\"} | focus \"Checkout\" | top 10\n"
     "    diff cpu{arm=\"base\"} vs cpu{arm=\"slower\"} | tree\n"
     "Start a line with | to refine the last statement, or with vs to compare.\n"
     "    | hide \"^runtime\"\n"
