@@ -321,26 +321,43 @@ static void read_comment(struct folded *f, struct pdb_str line)
         f->first_commented = f->read->input->line;
 }
 
+static enum pdb_status read_lines(struct folded *f, struct pdb_error *err)
+{
+    enum { SUSPECT_BYTES = 16 << 20, SUSPECT_REPEATS = 64 };
+    struct pdb_input *input = f->read->input;
+    bool measured = false;
+    for (size_t bytes = 0;;) {
+        struct pdb_str line;
+        PDB_TRY(pdb_input_line(input, &line, err));
+        if (!line.ptr)
+            return PDB_OK;
+        bytes += line.len + 1;
+        line = pdb_str_trim(pdb_line_content(line));
+        if (pdb_line_is_idle(line))
+            read_comment(f, line);
+        else if (read_stack(f, line, err) != PDB_OK)
+            return pdb_error_prefix(err, "line %zu", input->line);
+        /* The same few lines over and over may be a small file that unpacks without end. Unpacking
+         * alone meets the size limit ten times sooner than parsing does. */
+        if (!measured && bytes > SUSPECT_BYTES &&
+            input->line / SUSPECT_REPEATS > f->read->builder->profile.samples.count) {
+            measured = true;
+            PDB_TRY(pdb_input_check_size(input, err));
+        }
+    }
+}
+
 static enum pdb_status read_folded(struct pdb_read *read, struct pdb_error *err)
 {
     struct folded f = {.read = read};
-    struct pdb_str head, line;
+    struct pdb_str head;
     PDB_TRY(add_column(&f, err));
     PDB_TRY(pdb_peek_head(read->input, &head, err));
     struct layout layout = find_layout(read, head);
     f.two_counts = layout.two_counts;
     if (layout.stacks)
         pdb_text_skip_title(read, head, layout.title_size);
-    for (;;) {
-        PDB_TRY(pdb_input_line(read->input, &line, err));
-        if (!line.ptr)
-            break;
-        line = pdb_str_trim(pdb_line_content(line));
-        if (pdb_line_is_idle(line))
-            read_comment(&f, line);
-        else if (read_stack(&f, line, err) != PDB_OK)
-            return pdb_error_prefix(err, "line %zu", read->input->line);
-    }
+    PDB_TRY(read_lines(&f, err));
     read->builder->profile.columns.at[f.column].events = events_of(&f);
     if (f.two_counts)
         pdb_builder_note(read->builder, "every line ends in two numbers, as in a differential "

@@ -130,6 +130,13 @@ enum pdb_status pdb_input_all(struct pdb_input *input, struct pdb_str *bytes, st
     return status;
 }
 
+enum pdb_status pdb_input_check_size(struct pdb_input *input, struct pdb_error *err)
+{
+    struct pdb_str rest;
+    bool known_to_fit = input->expected && input->expected <= input->limit;
+    return known_to_fit ? PDB_OK : pdb_input_all(input, &rest, err);
+}
+
 enum pdb_status pdb_input_line(struct pdb_input *input, struct pdb_str *line, struct pdb_error *err)
 {
     const char *end;
@@ -137,6 +144,8 @@ enum pdb_status pdb_input_line(struct pdb_input *input, struct pdb_str *line, st
     while (!(end = memchr(input->unread.ptr + searched, input->line_end,
                           input->unread.len - searched)) &&
            input->fill) {
+        if (!input->endless && input->expected > input->limit)
+            return pdb_past_size(input->limit, err);
         searched = input->unread.len;
         PDB_TRY(read_more(input, err));
     }

@@ -37,6 +37,8 @@ enum pdb_status pdb_input_peek(struct pdb_input *input, size_t wanted, struct pd
 /* Everything not yet taken. */
 enum pdb_status pdb_input_all(struct pdb_input *input, struct pdb_str *bytes,
                               struct pdb_error *err);
+/* Meets the size limit now rather than later. Unless the size is known, that holds the rest. */
+enum pdb_status pdb_input_check_size(struct pdb_input *input, struct pdb_error *err);
 /* Takes `count` of the bytes just seen. */
 void pdb_input_skip(struct pdb_input *input, size_t count);
 /* Takes the next line, without its end. `line->ptr` is NULL when there are no more. */
