@@ -42,7 +42,7 @@ struct pdb_pprof_extras {
 /* Works out what the fields do not say, once the samples are read: families, events, notes. */
 void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_pprof_extras *extras);
 
-/* What a profile holds and pprof has no field for travels in comments that start "profdb ". */
+/* What a profile holds and pprof has no field for travels in comments that start "#profdb ". */
 struct pdb_strs pdb_pprof_comments(struct pdb_arena *arena, const struct pdb_profile *profile);
 /* Takes those back, over what was inferred. False if there were none. */
 bool pdb_pprof_apply_comments(struct pdb_read *read, const struct pdb_strs *comments);

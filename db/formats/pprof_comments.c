@@ -1,9 +1,10 @@
-/* The comments are words with one space between, and %XX for awkward bytes:
+/* The comments are words with one space between, and %XX for awkward bytes. The # keeps pprof from
+ * printing them.
  *
- *   profdb label NAME VALUE
- *   profdb time NANOSECONDS
- *   profdb default INDEX
- *   profdb type INDEX NAME UNIT FAMILY KIND SCALE PERIOD_TYPE PERIOD_UNIT PERIOD EVENTS TOTAL
+ *   #profdb label NAME VALUE
+ *   #profdb time NANOSECONDS
+ *   #profdb default INDEX
+ *   #profdb type INDEX NAME UNIT FAMILY KIND SCALE PERIOD_TYPE PERIOD_UNIT PERIOD EVENTS TOTAL
  *
  * pprof keeps comments when it merges or filters files, so those that no longer fit are ignored:
  * a label with two values, events whose total has changed. */
@@ -46,7 +47,7 @@ static struct pdb_str type_comment(struct pdb_arena *arena, const struct pdb_pro
 {
     const struct pdb_column *column = &profile->columns.at[index];
     struct pdb_buf out = {.arena = arena};
-    pdb_buf_printf(&out, "profdb type %zu", index);
+    pdb_buf_printf(&out, "#profdb type %zu", index);
     put_word(&out, column->type.name);
     put_word(&out, column->type.unit);
     put_word(&out, column->type.family);
@@ -64,13 +65,13 @@ struct pdb_strs pdb_pprof_comments(struct pdb_arena *arena, const struct pdb_pro
     struct pdb_strs comments = {0};
     for (size_t i = 0; i < profile->labels.count; i++) {
         struct pdb_buf out = {.arena = arena};
-        pdb_buf_text(&out, "profdb label");
+        pdb_buf_text(&out, "#profdb label");
         put_word(&out, profile->labels.at[i].name);
         put_word(&out, profile->labels.at[i].value);
         PDB_PUSH(arena, comments, pdb_buf_view(&out));
     }
     if (profile->time != PDB_NO_TIME && !pdb_is_plausible_time(profile->time))
-        PDB_PUSH(arena, comments, pdb_format(arena, "profdb time %" PRId64, profile->time));
+        PDB_PUSH(arena, comments, pdb_format(arena, "#profdb time %" PRId64, profile->time));
     bool namesake = false; /* pprof names the default type, and takes the first of that name */
     for (size_t i = 0; i < profile->columns.count; i++) {
         PDB_PUSH(arena, comments, type_comment(arena, profile, i));
@@ -79,7 +80,8 @@ struct pdb_strs pdb_pprof_comments(struct pdb_arena *arena, const struct pdb_pro
                                   profile->columns.at[profile->default_column].type.name);
     }
     if (namesake)
-        PDB_PUSH(arena, comments, pdb_format(arena, "profdb default %zu", profile->default_column));
+        PDB_PUSH(arena, comments,
+                 pdb_format(arena, "#profdb default %zu", profile->default_column));
     return comments;
 }
 
@@ -142,7 +144,7 @@ bool pdb_pprof_apply_comments(struct pdb_read *read, const struct pdb_strs *comm
     int64_t *totals = NULL;
     for (size_t i = 0; i < comments->count; i++) {
         struct pdb_str rest = comments->at[i], words[TYPE_WORDS], word;
-        if (!pdb_str_starts(rest, "profdb "))
+        if (!pdb_str_starts(rest, "#profdb "))
             continue;
         if (!totals) {
             totals = PDB_ARRAY(read->scratch, int64_t, profile->columns.count);

@@ -120,6 +120,20 @@ static struct pdb_str encode_labels(struct encoder *e, const struct pdb_labels *
     return pdb_buf_view(&out);
 }
 
+/* pprof takes the first mapping for the program, which is where stacks start. */
+static void put_program_first(struct encoder *e)
+{
+    const struct pdb_profile *profile = e->profile;
+    for (size_t i = 0; i < profile->samples.count && !e->mappings.keys.count; i++) {
+        struct pdb_sample sample = profile->samples.at[i];
+        if (!sample.depth)
+            continue;
+        struct pdb_str module = profile->frames.at[profile->stacks.at[sample.start]].module;
+        if (module.len && *module.ptr != '[')
+            mapping_id(e, MAPPING_FILE, module);
+    }
+}
+
 static void put_samples(struct encoder *e)
 {
     const struct pdb_profile *profile = e->profile;
@@ -178,6 +192,7 @@ void pdb_write_pprof(const struct pdb_profile *profile, bool gzip, struct pdb_bu
     e.message.arena = e.part.arena = e.location.arena = e.line.arena = arena;
     pdb_intern(arena, &e.strings, PDB_STR(""));
     put_header(&e);
+    put_program_first(&e);
     put_samples(&e);
     /* A profile does not record which module has which build id. */
     for (size_t i = 0; i < profile->build_ids.count; i++)

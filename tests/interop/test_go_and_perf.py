@@ -38,8 +38,8 @@ class Go(Recording):
         self.assertEqual(
             self.pprof_top("ours.pprof", "cpu", "ns"), self.pprof_top("cpu.pprof", "cpu", "ns")
         )
-        if "-pgo" in self.run_tool("go", "help", "build"):
-            # Only the main package is compiled anew, which is enough to parse the profile.
+        if int(re.search(r"go1\.(\d+)", self.run_tool("go", "version"))[1]) >= 23:
+            # The first step of `go build -pgo`, without compiling the standard library anew.
             self.run_tool("go", "tool", "preprofile", "-i", "ours.pprof", "-o", "ours.edges")
             self.run_tool("go", "tool", "preprofile", "-i", "cpu.pprof", "-o", "go.edges")
             edges = (self.dir / "go.edges").read_text()

@@ -260,8 +260,8 @@ static void comments_that_no_longer_fit_are_ignored(void **state)
 {
     (void)state;
     struct pdb_str message =
-        JOIN(small(",a,b,cpu,count,f,profdb label pod x,profdb label pod y,profdb label app z,"
-                   "profdb type 1 cpu count own delta whole   0 5 15",
+        JOIN(small(",a,b,cpu,count,f,#profdb label pod x,#profdb label pod y,#profdb label app z,"
+                   "#profdb type 1 cpu count own delta whole   0 5 15",
                    1, 30),
              bytes(13, PDB_STR("\6\7\x08\x09")));
     assert_contains(text_of(message), "{app=z}time");
