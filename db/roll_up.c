@@ -42,7 +42,7 @@ enum pdb_status pdb_roll_up_find(struct pdb_txn *txn, struct pdb_bucket bucket,
                                  struct pdb_roll_up *out, struct pdb_error *err)
 {
     struct pdb_str record;
-    PDB_TRY(pdb_find(txn, PDB_TABLE_ROLL_UPS, pdb_bucket_key(bucket), &record, err));
+    PDB_TRY(pdb_lookup(txn, PDB_TABLE_ROLL_UPS, pdb_bucket_key(bucket), &record, err));
     struct pdb_reader in = pdb_reader_of(record);
     out->profiles = pdb_read_varint(&in);
     out->blob = pdb_read_blob(&in);
@@ -105,7 +105,7 @@ static enum pdb_status build_job(void *context, size_t index, size_t worker, str
     struct pdb_str mark;
     (void)worker;
     PDB_TRY(pdb_stop_check(run->stop, err));
-    PDB_TRY(pdb_find(run->snapshot, PDB_TABLE_PENDING, pdb_bucket_key(job->bucket), &mark, err));
+    PDB_TRY(pdb_lookup(run->snapshot, PDB_TABLE_PENDING, pdb_bucket_key(job->bucket), &mark, err));
     if (!mark.ptr) /* another process has built it */
         return PDB_OK;
     job->mark = pdb_str_copy(arena, mark);
@@ -120,7 +120,7 @@ static enum pdb_status store_jobs(struct pdb_arena *arena, struct pdb_txn *txn, 
         const struct pdb_rolled *rolled = &job->rolled;
         struct pdb_roll_up roll_up = {rolled->profiles};
         struct pdb_str mark;
-        PDB_TRY(pdb_find(txn, PDB_TABLE_PENDING, pdb_bucket_key(job->bucket), &mark, err));
+        PDB_TRY(pdb_lookup(txn, PDB_TABLE_PENDING, pdb_bucket_key(job->bucket), &mark, err));
         if (!mark.ptr || !pdb_str_equal(mark, job->mark))
             continue;
         PDB_TRY(pdb_delete(txn, PDB_TABLE_PENDING, pdb_bucket_key(job->bucket), err));

@@ -140,7 +140,7 @@ struct pdb_counters *pdb_txn_counters(struct pdb_txn *txn)
 static enum pdb_status load_counters(struct pdb_txn *txn, struct pdb_error *err)
 {
     struct pdb_str value;
-    PDB_TRY(pdb_find(txn, PDB_TABLE_META, pdb_key_from(PDB_STR("counters")), &value, err));
+    PDB_TRY(pdb_lookup(txn, PDB_TABLE_META, pdb_key_from(PDB_STR("counters")), &value, err));
     /* Absent until the first write. After that, ids would be given out twice. */
     MDB_stat series;
     PDB_TRY(outcome(txn, mdb_stat(txn->lmdb, txn->store->tables[PDB_TABLE_SERIES], &series), err));
@@ -202,8 +202,8 @@ enum pdb_status pdb_txn_write(struct pdb_store *store, pdb_write_body *body, voi
     }
 }
 
-enum pdb_status pdb_find(struct pdb_txn *txn, enum pdb_table table, struct pdb_key key,
-                         struct pdb_str *value, struct pdb_error *err)
+enum pdb_status pdb_lookup(struct pdb_txn *txn, enum pdb_table table, struct pdb_key key,
+                           struct pdb_str *value, struct pdb_error *err)
 {
     MDB_val name = {key.len, key.bytes}, found;
     pthread_mutex_lock(&txn->lock);
@@ -219,7 +219,7 @@ enum pdb_status pdb_find(struct pdb_txn *txn, enum pdb_table table, struct pdb_k
 enum pdb_status pdb_get(struct pdb_txn *txn, enum pdb_table table, struct pdb_key key,
                         struct pdb_str *value, struct pdb_error *err)
 {
-    PDB_TRY(pdb_find(txn, table, key, value, err));
+    PDB_TRY(pdb_lookup(txn, table, key, value, err));
     return value->ptr ? PDB_OK : pdb_damaged(txn, table, "is missing", err);
 }
 

@@ -62,8 +62,8 @@ struct pdb_records {
 };
 
 /* `value->ptr` is NULL if the key is absent. */
-enum pdb_status pdb_find(struct pdb_txn *txn, enum pdb_table table, struct pdb_key key,
-                         struct pdb_str *value, struct pdb_error *err);
+enum pdb_status pdb_lookup(struct pdb_txn *txn, enum pdb_table table, struct pdb_key key,
+                           struct pdb_str *value, struct pdb_error *err);
 /* For a key that another record refers to: its absence is damage. */
 enum pdb_status pdb_get(struct pdb_txn *txn, enum pdb_table table, struct pdb_key key,
                         struct pdb_str *value, struct pdb_error *err);

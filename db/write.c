@@ -49,7 +49,7 @@ static enum pdb_status store_profile(struct pdb_arena *arena, struct pdb_txn *tx
                                      struct pdb_error *err)
 {
     struct pdb_str known;
-    PDB_TRY(pdb_find(txn, PDB_TABLE_IDS, pdb_id_key(prepared->id), &known, err));
+    PDB_TRY(pdb_lookup(txn, PDB_TABLE_IDS, pdb_id_key(prepared->id), &known, err));
     prepared->duplicate = known.ptr && !store->scratch;
     if (prepared->duplicate)
         return PDB_OK;

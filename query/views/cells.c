@@ -90,7 +90,7 @@ union pdb_cell pdb_amount_cell(const struct pdb_query *query, int64_t sum, doubl
     return (union pdb_cell){.integer = sum};
 }
 
-double pdb_percent(int64_t part, int64_t whole)
+double pdb_share(int64_t part, int64_t whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : NAN;
 }

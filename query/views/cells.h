@@ -25,6 +25,6 @@ struct pdb_amount pdb_amount_of(int64_t sum, double divisor);
 /* For a field of amounts. */
 union pdb_cell pdb_amount_cell(const struct pdb_query *query, int64_t sum, double divisor);
 /* NaN if `whole` is 0. */
-double pdb_percent(int64_t part, int64_t whole);
+double pdb_share(int64_t part, int64_t whole);
 
 #endif

@@ -66,7 +66,7 @@ static const union pdb_cell *show_shares(struct pdb_query *query, const char *na
 {
     union pdb_cell *cells = pdb_add_field(query, name, PDB_FIELD_PERCENT);
     for (size_t row = 0; row < query->result->rows; row++)
-        cells[row].real = pdb_percent(sums[keys[row]], query->sides[side].total);
+        cells[row].real = pdb_share(sums[keys[row]], query->sides[side].total);
     return cells;
 }
 

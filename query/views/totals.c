@@ -59,7 +59,7 @@ enum pdb_status pdb_view_sum(struct pdb_query *query, struct pdb_error *err)
     for (size_t row = 0; row < tallies.count; row++) {
         const struct pdb_side *side = &query->sides[tallies.at[row].side];
         total[row] = pdb_amount_cell(query, tallies.at[row].total, side->divisor);
-        percent[row].real = pdb_percent(tallies.at[row].total, side->total);
+        percent[row].real = pdb_share(tallies.at[row].total, side->total);
     }
     return PDB_OK;
 }
@@ -164,7 +164,7 @@ static void show_points(struct pdb_query *query, const struct pdb_tallies *talli
         time[row].integer = step->time;
         value[row].real = (double)tally->total / divisor / seconds;
         total[row] = pdb_amount_cell(query, tally->total, divisor);
-        percent[row].real = pdb_percent(tally->total, step->total);
+        percent[row].real = pdb_share(tally->total, step->total);
         profiles[row].integer = (int64_t)tally->profiles;
     }
 }
