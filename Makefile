@@ -34,7 +34,8 @@ CLI_OBJECTS := $(CLI_SOURCES:%.c=$(B)/%.o) $(CLI_GENERATED:.c=.o)
 
 all: $(B)/profdb
 
-$(B)/profdb: $(CLI_OBJECTS) $(B)/libprofdb.a
+# From objects, not the archive, so that a name defined twice is an error.
+$(B)/profdb: $(CLI_OBJECTS) $(LIB_OBJECTS)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS) $(LIBS)
 
 $(B)/libprofdb.a: $(LIB_OBJECTS)
