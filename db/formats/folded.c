@@ -125,6 +125,12 @@ static bool is_root_elsewhere(const struct pdb_read *read, struct pdb_str head, 
     return false;
 }
 
+static bool is_blank_next(const struct pdb_read *read, struct pdb_str rest)
+{
+    struct pdb_str line;
+    return pdb_text_next_line(read->input, &rest, &line) && !line.len;
+}
+
 /* The title runs to the last line before the first deep stack that is no stack itself. It may end
  * in a number, as "Profile of build 42" does. With no deep stack, it ends at the first count. */
 static void find_title(const struct pdb_read *read, struct pdb_str head, struct layout *layout)
@@ -149,7 +155,8 @@ static void find_title(const struct pdb_read *read, struct pdb_str head, struct 
         counted += has_count;
         for (bool more = has_count; more;)
             more = take_count(&line, &count);
-        if (!has_count || (is_prose(line) && !is_root_elsewhere(read, head, line)))
+        bool heading = last_word(line).len < line.len && is_blank_next(read, rest);
+        if (!has_count || ((heading || is_prose(line)) && !is_root_elsewhere(read, head, line)))
             deep = (struct layout){.title_size = head.len - rest.len, .title_lines = lines};
         if (!counted)
             *layout = deep;

@@ -26,14 +26,27 @@ struct perf {
     size_t warnings, first_warning, first_stray_frame;
 };
 
-/* Indented with a tab, or ending in a module: more than a word that happens to be hexadecimal. */
+/* More than a line of prose that starts with a year, or with a word such as "added". */
 static bool is_evident_frame(struct pdb_str line)
 {
     uint64_t address;
-    struct pdb_str text = line;
-    return pdb_perf_is_aligned_frame(line) ||
-           (pdb_perf_take_address(&text, &address) &&
-            (*line.ptr == '\t' || pdb_perf_parse_frame(text).has_module));
+    if (pdb_perf_is_aligned_frame(line))
+        return true;
+    if (!pdb_perf_take_address(&line, &address))
+        return false;
+    struct pdb_perf_frame frame = pdb_perf_parse_frame(line);
+    return frame.inlined || pdb_str_contains(line, "+0x") || pdb_str_ends(line, "unknown])") ||
+           pdb_str_starts(frame.module, "/") || pdb_str_starts(frame.module, "[");
+}
+
+static bool has_evident_frame(const struct pdb_perf_header *header)
+{
+    struct pdb_str frame = header->frame;
+    /* The field before it leaves one or two blanks more than the padding. */
+    return frame.len &&
+           (is_evident_frame(frame) ||
+            pdb_perf_is_aligned_frame(pdb_str_slice(frame, 1, frame.len)) ||
+            (frame.len > 2 && pdb_perf_is_aligned_frame(pdb_str_slice(frame, 2, frame.len))));
 }
 
 static struct pdb_str next_data_line(const struct pdb_read *read, struct pdb_str *rest)
@@ -48,11 +61,10 @@ static bool starts_samples(const struct pdb_perf_header *header, struct pdb_str 
                            struct pdb_str next)
 {
     bool timed = header->time >= 0;
-    if (timed && header->tid.len && (header->event.len || header->record.len))
-        return !header->record.len;
-    if (timed || header->event.len)
-        return header->frame.len || (!pdb_perf_is_warning(line) && is_evident_frame(next));
-    return false;
+    if (header->record.len || (!timed && !header->event.len))
+        return false;
+    return (timed && header->tid.len && header->event.len) || has_evident_frame(header) ||
+           (!pdb_perf_is_warning(line) && is_evident_frame(next));
 }
 
 /* Without time or event, only perf's exact padding says that a line is a header. */
@@ -88,7 +100,7 @@ static bool find_layout(const struct pdb_read *read, struct pdb_str head, struct
         }
         if (!plain && (plain = starts_plain_samples(&header, line, next)))
             *layout = found;
-        frames += pdb_perf_is_aligned_frame(line) || header.frame.len;
+        frames += pdb_perf_is_aligned_frame(line) || has_evident_frame(&header);
         line = next;
     }
     return frames * 3 > lines;
@@ -96,7 +108,7 @@ static bool find_layout(const struct pdb_read *read, struct pdb_str head, struct
 
 static bool sniff_perf(struct pdb_read *read, struct pdb_str head)
 {
-    enum { LONG_TITLE = 32 * 1024 };
+    enum { LONG_TITLE = 4096 };
     struct layout layout;
     if (!pdb_is_text(head) || pdb_opens_json_object(head) || !find_layout(read, head, &layout))
         return false;
@@ -267,7 +279,7 @@ static enum pdb_status read_line(struct perf *p, struct pdb_str line, struct pdb
         return PDB_OK;
     /* A damaged header of `dd` or `cc1` starts with what could be an address. */
     if (!addressed || pdb_str_contains(text, "PERF_RECORD_") || pdb_perf_is_warning(line) ||
-        (!is_evident_frame(line) && p->after_blank && !pdb_is_blank(*line.ptr)))
+        (p->after_blank && !pdb_is_blank(*line.ptr) && !is_evident_frame(line)))
         return read_other(p, line, err);
     PDB_TRY(make_way(p, line, err));
     return pdb_perf_stack_add(p->stack, address, text, err);

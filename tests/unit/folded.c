@@ -106,6 +106,7 @@ static void a_title_is_passed_over_with_a_note(void **state)
 {
     (void)state;
     static const char *const titles[] = {"CPU profile\n", "Profile of build 42\n\n", "Total: 7\n",
+                                         "CPU time (ms) 2024\n\n",
                                          "py-spy> Stopped; wrote 7 samples.\n"};
     for (size_t i = 0; i < PDB_COUNT(titles); i++) {
         struct pdb_profile profile = profile_of(joined(pdb_str_of(titles[i]), pdb_str_of(clean)));
@@ -212,6 +213,8 @@ static void strays_are_not_profiles(void **state)
         "# Profiles\n\nTaken on the second of May 2026\nSee the ticket; ask around.\n",
         "Each line looks like\n\n    main;work 3\n",
         "# Notes\nEach line looks like\n```\nmain;work 3\n```\n",
+        "Copyright:\n 2010 The authors (see below)\nLicense: MIT\n",
+        "Changes:\n\tadded a flag\n\tfixed a bug\n",
         "Copyright the authors 2026\n",
         "int main(void) {\n    for (i = 0;i < 9;i++)\n        x += 1;\n    return 0;\n}\n",
         "{\n  \"name\": \"a;b\",\n  \"version\": 3\n}\n",
