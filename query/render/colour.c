@@ -67,7 +67,7 @@ uint32_t pdb_change_colour(enum pdb_mark mark, double relative, enum pdb_palette
 static struct pdb_str package_of(struct pdb_str name)
 {
     size_t end = 0;
-    while (end < name.len && !memchr(".:(< ", name.ptr[end], 5))
+    while (end < name.len && !memchr("./:(<_ ", name.ptr[end], 7))
         end++;
     return pdb_str_slice(name, 0, end);
 }

@@ -103,10 +103,10 @@ static uint32_t colour_of(const struct flame *flame, size_t row)
 }
 
 /* Where the part of a name after its next qualifier starts: past "net/", "http." or "std::". It is
- * 0 if there is none before an argument list. */
+ * 0 if there is none before an argument list, or if all that follows is like a file's ".java". */
 static size_t past_qualifier(struct pdb_str name)
 {
-    for (size_t i = 1; i + 1 < name.len && !memchr("(<[ ", name.ptr[i], 4); i++)
+    for (size_t i = 1; i + strlen(".java") < name.len && !memchr("(<[ ", name.ptr[i], 4); i++)
         if (memchr("/.:", name.ptr[i], 3) && !memchr("/.:0123456789", name.ptr[i + 1], 13))
             return i + 1;
     return 0;
@@ -115,9 +115,12 @@ static size_t past_qualifier(struct pdb_str name)
 /* A name that is too long loses its qualifiers first, and then its end. */
 static struct pdb_str fit_name(struct pdb_arena *arena, struct pdb_str name, size_t columns)
 {
-    for (size_t skip; pdb_text_width(name) > columns; name = pdb_str_slice(name, skip, name.len))
-        if (!(skip = past_qualifier(name)))
+    while (pdb_text_head(name, columns).len < name.len) {
+        size_t skip = past_qualifier(name);
+        if (!skip)
             return pdb_format(arena, "%.*s…", PDB_FMT(pdb_text_head(name, columns - 1)));
+        name = pdb_str_slice(name, skip, name.len);
+    }
     return name;
 }
 
