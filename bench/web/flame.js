@@ -1,5 +1,6 @@
 // Times the exported page on a diff of 16,384 nodes: `make bench-web`.
-// Each time runs from an event to the last pixel of what it draws.
+// Each figure is the CPU time of the page's thread, from an event to the last pixel that it draws.
+// The row for doing nothing is what measuring costs.
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -38,7 +39,7 @@ function act([action, round]) {
     clientY: top + 30 + 20 * (round % 8),
   };
   const search = document.querySelector("input[type=search]");
-  const start = performance.now();
+
   if (action === "draw") graph.dispatchEvent(new Event("scroll"));
   if (action === "hover") graph.dispatchEvent(new PointerEvent("pointermove", place));
   if (action === "zoom" && round % 2 === 0) graph.dispatchEvent(new MouseEvent("click", place));
@@ -50,13 +51,20 @@ function act([action, round]) {
   }
   for (const canvas of graph.querySelectorAll("canvas"))
     canvas.getContext("2d").getImageData(0, 0, 1, 1);
-  return performance.now() - start;
 }
 
-async function measure(page, action) {
+async function cpuMilliseconds(devtools) {
+  const { metrics } = await devtools.send("Performance.getMetrics");
+  return 1000 * metrics.find(({ name }) => name === "ThreadTime").value;
+}
+
+async function measure(page, devtools, action) {
   const times = [];
-  for (let round = 0; round < ROUNDS; round++)
-    times.push(await page.evaluate(act, [action, round]));
+  for (let round = 0; round < ROUNDS; round++) {
+    const start = await cpuMilliseconds(devtools);
+    await page.evaluate(act, [action, round]);
+    times.push((await cpuMilliseconds(devtools)) - start);
+  }
   times.sort((a, b) => a - b);
   const at = (part) => Number(times[Math.floor(part * ROUNDS)].toFixed(1));
   return { "median ms": at(0.5), "p95 ms": at(0.95) };
@@ -73,16 +81,15 @@ try {
     reducedMotion: "reduce",
   });
   await page.goto(pathToFileURL(join(database.folder, "diff.html")).href);
-  const [nodes, loaded] = await page.evaluate(() => [
-    JSON.parse(document.getElementById("data").textContent).result.rows.length,
-    performance.getEntriesByType("navigation")[0].loadEventEnd,
-  ]);
-  console.log(
-    `${nodes} nodes at 1920x1080 and twice the density, without a GPU; loaded in ${Math.round(loaded)} ms`,
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable");
+  const nodes = await page.evaluate(
+    () => JSON.parse(document.getElementById("data").textContent).result.rows.length,
   );
+  console.log(`${nodes} nodes, at 1920x1080 and twice the density, without a GPU`);
   const results = {};
-  for (const action of ["draw", "hover", "zoom", "search"])
-    results[action] = await measure(page, action);
+  for (const action of ["nothing", "draw", "hover", "zoom", "search"])
+    results[action] = await measure(page, devtools, action);
   console.table(results);
 } finally {
   await browser.close();

@@ -42,7 +42,11 @@ export function unquote(text) {
 export const labelText = (name) => (NAME.test(name) && !RESERVED.test(name) ? name : quote(name));
 
 /** A frame pattern for one function and no other. @param {string} name */
-export const exactly = (name) => quote(`^${name.replace(/[\\^$.|?*+()[\]{}]/g, "\\$&")}$`);
+export function exactly(name) {
+  // No regex can spell a byte that is not UTF-8, but a whole name matches as it is.
+  if (/\\x[89a-f][\da-f]/.test(name)) return quote(name);
+  return quote(`^${name.replace(/[\\^$.|?*+()[\]{}]/g, "\\$&")}$`);
+}
 
 /**
  * Splits at a separator that is outside strings and braces. The pieces are trimmed.

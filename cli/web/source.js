@@ -8,7 +8,7 @@ import { CallTree } from "../../query/render/page/tree.js";
 import { percentText } from "../../query/render/page/units.js";
 import { query } from "./api.js";
 import { Chart, plotOf } from "./chart.js";
-import { argumentOf, exactly, isView, keywordOf, piped, quote } from "./language.js";
+import { argumentOf, exactly, isView, keywordOf, piped } from "./language.js";
 
 /** @import { Details } from "../../query/render/page/details.js" */
 /** @import { UrlState } from "../../query/render/page/state.js" */
@@ -165,7 +165,7 @@ function detailsOf(name, ask, choose, addStage) {
     file || line ? `${file ?? ""}:${line ?? "?"}` : "(no line recorded)";
   /** @param {string} text @param {string} title */
   const action = (text, title) =>
-    button(text, () => addStage(`${text.toLowerCase()} ${quote(name)}`), { title, kind: "small" });
+    button(text, () => addStage(`${text.toLowerCase()} ${pattern}`), { title, kind: "small" });
   return {
     sections: [
       listed("Callers", { choose }),

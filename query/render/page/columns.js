@@ -2,7 +2,7 @@
 
 import { isReal } from "./colour.js";
 import { h, printable } from "./dom.js";
-import { SIDE_NAMES, SIDES, isDiff, selfOf, shareOf, totalOf } from "./results.js";
+import { SIDE_NAMES, SIDES, isDiff, isTested, selfOf, shareOf, totalOf } from "./results.js";
 import {
   NOTHING,
   amountText,
@@ -103,10 +103,26 @@ export function functionColumns(result, byTotal) {
   return [
     name,
     ...shareColumns(result, byTotal ? totalOf : selfOf, titles),
-    intervalColumn(result),
-    changeColumn(),
+    ...(isTested(result) ? [intervalColumn(result), changeColumn()] : rawColumns(result)),
   ];
 }
+
+/** For a diff in which nothing was tested against noise. @param {Result} result @returns {Column[]} */
+const rawColumns = ({ unit }) => [
+  {
+    key: "delta",
+    title: "Δ cost",
+    help: "After scaling",
+    cell: (row) => deltaText(row.delta ?? 0, unit),
+  },
+  {
+    key: "relative",
+    title: "Raw change",
+    help: "Not tested against noise",
+    cell: (row) =>
+      row.relative != null ? relativeText(row.relative) : row.delta ? "only in B" : NOTHING,
+  },
+];
 
 /** @param {Result} result @returns {Column} */
 const intervalColumn = ({ unit }) => ({

@@ -22,9 +22,10 @@ import { printable } from "./dom.js";
 
 export const ROW_HEIGHT = 20;
 // Narrower frames are drawn as one bar with their neighbours, and their callees not at all.
-export const NARROWEST = 0.5;
+export const NARROWEST = 1;
 
 const NARROWEST_LABELLED = 32;
+const NARROWEST_EDGED = 8;
 const PADDING = 5;
 const DIMMED = 0.35;
 
@@ -56,6 +57,9 @@ export class Painter {
   #letterWidths = new Map();
   /** @type {(CanvasPattern | null)[]} */
   #stripes = [];
+  // Reading devicePixelRatio is slow.
+  #density = 1;
+  #edge = "";
 
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
@@ -66,12 +70,13 @@ export class Painter {
   #begin(view) {
     const context = this.#context;
     const { canvas } = context;
-    const [width, height] = [view.width, view.height].map((n) => Math.round(n * devicePixelRatio));
+    const density = (this.#density = devicePixelRatio);
+    const [width, height] = [view.width, view.height].map((n) => Math.round(n * density));
     if (canvas.width !== width || canvas.height !== height) {
       Object.assign(canvas, { width, height });
       Object.assign(canvas.style, { width: `${view.width}px`, height: `${view.height}px` });
     }
-    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.setTransform(density, 0, 0, density, 0, 0);
     context.clearRect(0, 0, view.width, view.height);
     return getComputedStyle(canvas);
   }
@@ -82,6 +87,7 @@ export class Painter {
     const context = this.#context;
     context.font = `12px ${style.fontFamily}`;
     context.textBaseline = "middle";
+    this.#edge = style.getPropertyValue("--frame-edge");
     const { tree, matches } = scene;
     const matched = matches && new Set(matches);
     const dust = new Dust(context, style.color);
@@ -127,8 +133,14 @@ export class Painter {
   /** @param {string} name @param {Paint} paint @param {number} x @param {number} y @param {number} width */
   #frame(name, paint, x, y, width) {
     const context = this.#context;
-    const left = snap(x);
-    const drawn = Math.max(snap(x + width) - left - (width > 3 ? 1 : 0), 1 / devicePixelRatio);
+    const density = this.#density;
+    const left = Math.round(x * density) / density;
+    const drawn = Math.round((x + width) * density) / density - left - (width > 3 ? 1 : 0);
+    if (width > NARROWEST_EDGED) {
+      context.fillStyle = this.#edge;
+      context.fillRect(left + drawn, y, 1, ROW_HEIGHT);
+      context.fillRect(left, y + ROW_HEIGHT - 1, drawn, 1);
+    }
     context.fillStyle = paint.fill;
     context.fillRect(left, y, drawn, ROW_HEIGHT - 1);
     if (paint.stripes !== undefined && width > 3) {
@@ -199,15 +211,12 @@ class Dust {
 
   /** @param {{from: number, to: number}} run @param {number} y */
   #draw({ from, to }, y) {
-    if (to - from < NARROWEST) return;
+    if (to - from < NARROWEST / 2) return;
     this.context.globalAlpha = 0.15;
     this.context.fillStyle = this.colour;
     this.context.fillRect(from, y, to - from, ROW_HEIGHT - 1);
   }
 }
-
-/** To the nearest of the screen's pixels. @param {number} x */
-const snap = (x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
 
 /** They lean one way for each side. @param {CanvasRenderingContext2D} context @param {number} side */
 function stripes(context, side) {

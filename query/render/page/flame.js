@@ -124,7 +124,7 @@ export class FlameGraph {
       if (layout.width[node] >= narrowest) deepest = Math.max(deepest, tree.depth[node]);
     }
     this.#extent.style.height = `${(deepest + 2) * ROW_HEIGHT}px`;
-    this.#window.style.height = "0";
+
     this.#window.style.height = `${this.element.clientHeight}px`;
     this.draw();
   }

@@ -4,6 +4,7 @@ import { legendOf, paintChange, paintName, paintPlain } from "./colour.js";
 import { fill, h } from "./dom.js";
 import { Pane } from "./pane.js";
 import { SIDE_NAMES, SIDES, factorOf, isDiff, onlySideOf } from "./results.js";
+import { isDark } from "./theme.js";
 import { Tooltip, describeFunction, describePath, sideTag } from "./tooltip.js";
 import { NO_NODE } from "./tree.js";
 
@@ -33,13 +34,9 @@ export const isSideBySide = (state, result) => isDiff(result) && state.get("view
 
 /** @param {(node: number) => Paint} paint */
 function remembered(paint) {
-  /** @type {Map<number, Paint>} */
-  const paints = new Map();
-  return (/** @type {number} */ node) => {
-    const found = paints.get(node) ?? paint(node);
-    paints.set(node, found);
-    return found;
-  };
+  /** @type {Paint[]} */
+  const paints = [];
+  return (/** @type {number} */ node) => (paints[node] ??= paint(node));
 }
 
 export class Graphs {
@@ -51,6 +48,8 @@ export class Graphs {
   #sides;
   /** @type {Subject | null} */
   #subject = null;
+  /** @type {{tree: CallTree, look: string, paint: (node: number) => Paint} | null} */
+  #painted = null;
   /** @type {Pane[]} Those on screen. */
   panes = [];
   element = h("div", { class: "graphs" }, this.#area, this.#legend, this.#tooltip.element);
@@ -86,8 +85,12 @@ export class Graphs {
     const chosenPalette = this.#state.get("palette") === "green" ? "green" : "blue";
     const noise = !tested || this.#state.get("noise") === "1";
     const scheme = { palette: apart ? "teal" : chosenPalette, noise };
-    const paint = remembered((node) => paintNode(subject, node, scheme, apart));
-    const scene = { tree, paint, matches };
+    const look = JSON.stringify([scheme, isDark()]);
+    if (this.#painted?.tree !== tree || this.#painted.look !== look) {
+      const paint = remembered((node) => paintNode(subject, node, scheme, apart));
+      this.#painted = { tree, look, paint };
+    }
+    const scene = { tree, paint: this.#painted.paint, matches };
     if (apart) {
       for (const side of SIDES) {
         const heading = h("h3", {}, sideTag(side), SIDE_NAMES[side]);

@@ -23,7 +23,7 @@ import { fill, h, refill } from "./dom.js";
  * @property {(row: Row | null) => void} [point]
  */
 
-const BATCH = 100;
+const BATCH = 50;
 
 /** Rows with no value come last. @param {Row[]} rows @param {Column[]} columns @param {string} order */
 function sorted(rows, columns, order) {
