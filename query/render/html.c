@@ -28,6 +28,10 @@ enum pdb_status pdb_render_html(const struct pdb_result *result,
                    options->palette == PDB_PALETTE_GREEN ? "green" : "",
                    options->colour_noise ? "1" : "");
     put_inert_json(out, result);
+    if (result->table) {
+        pdb_buf_text(out, ",\"table\":");
+        put_inert_json(out, result->table);
+    }
     pdb_buf_text(out, "}</script>\n</body>\n</html>\n");
     return PDB_OK;
 }

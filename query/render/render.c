@@ -16,8 +16,7 @@ static const struct pdb_renderer renderers[] = {
     {"pprof", ".pb.gz .pprof .pb .prof .pgo", "application/octet-stream", PDB_SHAPE_RAW,
      .binary = true, .render = pdb_render_pprof},
     {"svg", ".svg", "image/svg+xml", PDB_SHAPE_PICTURE, .render = pdb_render_svg},
-    {"html", ".html .htm", "text/html; charset=utf-8", PDB_SHAPE_PICTURE,
-     .render = pdb_render_html},
+    {"html", ".html .htm", "text/html; charset=utf-8", PDB_SHAPE_PAGE, .render = pdb_render_html},
 };
 
 const struct pdb_renderer *pdb_renderer_at(size_t index)
