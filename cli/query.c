@@ -22,7 +22,13 @@ static enum pdb_status read_source(const struct cli_call *call, struct pdb_sourc
         return PDB_OK;
     }
     out->name = is_stdin ? NULL : given;
-    return cli_read_file(call->arena, given, PDB_MAX_SCRIPT_BYTES, &out->text, err);
+    PDB_TRY(cli_read_file(call->arena, given, PDB_MAX_SCRIPT_BYTES, &out->text, err));
+    /* So that an error at the end points at the last line, and not at an empty one below it. */
+    struct pdb_str trimmed = pdb_str_trim(out->text);
+    out->text = pdb_str_copy(
+        call->arena,
+        pdb_str_slice(out->text, 0, (size_t)(trimmed.ptr - out->text.ptr) + trimmed.len));
+    return PDB_OK;
 }
 
 static enum pdb_status run(struct cli_call *call, struct pdb_error *err)

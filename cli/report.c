@@ -27,14 +27,6 @@ static void put_json_error(struct pdb_buf *out, const struct message *message)
         pdb_buf_text(out, ", \"line\": null, \"column\": null}}");
 }
 
-static void put_placed_error(struct pdb_buf *out, const struct message *message)
-{
-    struct pdb_error shown = *message->error;
-    struct pdb_str text = pdb_printable(out->arena, pdb_str_of(message->text));
-    snprintf(shown.message, sizeof shown.message, "%.*s", PDB_FMT(text));
-    pdb_buf_str(out, pdb_error_text(out->arena, &shown, message->sources, message->count));
-}
-
 static enum pdb_status write_message(void *context, struct pdb_error *err)
 {
     const struct message *message = context;
@@ -43,8 +35,9 @@ static enum pdb_status write_message(void *context, struct pdb_error *err)
     pdb_buf_text(&line, message->prefix);
     if (message->json)
         put_json_error(&line, message);
-    else if (message->error && message->error->placed)
-        put_placed_error(&line, message);
+    else if (message->error)
+        pdb_buf_str(&line,
+                    pdb_error_text(line.arena, message->error, message->sources, message->count));
     else
         pdb_put_printable(&line, pdb_str_of(message->text));
     pdb_buf_char(&line, '\n');

@@ -21,8 +21,9 @@ show() {
 
 rm -rf "$folder/db"
 echo
-echo "examples/shop holds real profiles of a Go service: ten runs each of six experiments."
-show ingest --path-labels 'examples/{service}/{arm}/*' examples/shop
+echo "examples/shop holds real profiles of a Go service: ten runs of each experiment."
+show ingest --path-labels 'examples/{service}/{arm}/*' \
+    examples/shop/base examples/shop/slower examples/shop/mix
 
 echo
 echo "In 'slower', one function does more work:"

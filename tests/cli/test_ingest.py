@@ -166,10 +166,10 @@ class Ingest(Case):
     @unittest.skipIf(SANITIZED, "needs a limit on address space")
     def test_a_file_that_exhausts_memory_fails_alone(self):
         self.write("in/a", "main 1\n")
-        self.write("in/b", gzip.compress(b"f;" * (1 << 20)) * 400 + gzip.compress(b"f 1\n"))
+        self.write("in/b", gzip.compress(b"f;g 1\n" * 20) + gzip.compress(b"f" * (1 << 20)) * 500)
         self.write("in/c", "main 10\n")
         done = self.profdb(
-            *("ingest", "--max-depth", "1G", "--max-unpacked", "4G", "in"),
+            *("ingest", "--max-name", "1G", "--max-unpacked", "4G", "in"),
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20)),
             status=1,
         )

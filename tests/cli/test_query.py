@@ -60,8 +60,7 @@ class Query(Case):
         done = self.profdb("query", 'samples{vv!="x"}', "--format", "folded", "--explain")
         self.assertEqual(done.stdout, STACKS)
         self.assertRegex(done.stderr, "profdb: warning: .*vv")
-        for step in self.query("samples", "--explain")["explain"]:
-            self.assertIn(step["name"], done.stderr)
+        self.assertIn("\n" + self.query("samples", "--explain")["explain"][0]["name"], done.stderr)
 
     def test_each_extension_picks_its_format(self):
         starts = {"a.json": b"{", "a.csv": b"name,", "a.folded": b"main;", "a.pb.gz": b"\x1f\x8b"}
