@@ -5,8 +5,9 @@ import re
 import subprocess
 import unittest
 
-from harness import TIMEOUT, needs
 from test_recordings import PROGRAMS, Recording
+
+from harness import TIMEOUT, needs
 
 
 @needs("go")
@@ -44,7 +45,9 @@ class Go(Recording):
             self.run_tool("go", "tool", "preprofile", "-i", "cpu.pprof", "-o", "go.edges")
             edges = (self.dir / "go.edges").read_text()
             self.assertIn("main.spin", edges)
-            self.assertEqual((self.dir / "ours.edges").read_text(), edges)
+            # Go weighs its own file by samples, and ours by their 10 ms each.
+            weighed = re.sub(r"^(\d+ \d+)$", r"\g<1>0000000", edges, flags=re.MULTILINE)
+            self.assertEqual((self.dir / "ours.edges").read_text(), weighed)
 
 
 @needs("perf", "cc")
@@ -52,7 +55,7 @@ class Perf(Recording):
     def record(self, *options):
         self.run_tool("cc", "-O1", "-g", "-fno-omit-frame-pointer", PROGRAMS / "spin.c")
         done = subprocess.run(
-            ["perf", "record", "-N", "-F", "499", *options, "./a.out"],
+            ["perf", "record", "-o", "perf.data", "-N", "-F", "499", *options, "./a.out"],
             cwd=self.dir,
             capture_output=True,
             text=True,
@@ -62,11 +65,12 @@ class Perf(Recording):
         if done.returncode:
             self.skipTest(f"perf cannot record here: {done.stderr[:200]}")
 
+    def perf(self, command, *options):
+        return self.run_tool("perf", command, "-i", "perf.data", *options)
+
     def reported(self):
         """For each event, the sum of its periods by function."""
-        report = self.run_tool(
-            "perf", "report", "--stdio", "--no-children", "-g", "none", "-F", "period,sym"
-        )
+        report = self.perf("report", "--stdio", "--no-children", "-g", "none", "-F", "period,sym")
         events = {}
         for part in report.split("# Samples:")[1:]:
             totals = events.setdefault(re.search(r"of event '(.*)'", part)[1], {})
@@ -80,7 +84,7 @@ class Perf(Recording):
             files = ["perf.data"]
             files.append(self.write("data.gz", gzip.compress((self.dir / files[0]).read_bytes())))
             for fields in ("+pid", "+misc", "comm,tid,period,event,ip,sym"):
-                text = self.run_tool("perf", "script", "--header", "--no-inline", "-F", fields)
+                text = self.perf("script", "--header", "--no-inline", "-F", fields)
                 files.append(self.write(f"{fields}.txt", text))
             events = self.reported()
             self.assertEqual(len(events), 2)
@@ -92,14 +96,12 @@ class Perf(Recording):
 
     def test_inlined_functions_and_source_lines(self):
         self.record("-e", "cpu-clock:u", "--call-graph", "dwarf,1024")
-        self.write("lines.txt", self.run_tool("perf", "script", "-F", "+srcline"))
+        self.write("lines.txt", self.perf("script", "-F", "+srcline"))
         if "(inlined)" not in (self.dir / "lines.txt").read_text():
             self.skipTest("this perf does not show inlining")
         rows = self.query('"lines.txt" | lines "^inner$"')["rows"]
         self.assertLessEqual({row["line"] for row in rows}, {8, 9})
-        self.assertEqual(
-            sum(row["self"] for row in rows), self.reported()["cpu-clock:u"]["work"]
-        )
+        self.assertEqual(sum(row["self"] for row in rows), self.reported()["cpu-clock:u"]["work"])
 
 
 if __name__ == "__main__":
