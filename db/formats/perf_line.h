@@ -35,7 +35,8 @@ void pdb_perf_parse_header(struct pdb_str line, struct pdb_perf_header *header);
 bool pdb_perf_take_address(struct pdb_str *line, uint64_t *address);
 /* Whether the line starts with an address padded as perf pads it. */
 bool pdb_perf_is_aligned_frame(struct pdb_str line);
-struct pdb_perf_frame pdb_perf_parse_frame(struct pdb_str after_address);
+/* `text` is what follows the address. */
+struct pdb_perf_frame pdb_perf_parse_frame(struct pdb_str text);
 bool pdb_perf_parse_source(struct pdb_str line, struct pdb_perf_source *source);
 /* Whether perf writes such a line to standard error, which people save along with the rest. */
 bool pdb_perf_is_warning(struct pdb_str line);
