@@ -143,7 +143,7 @@ static const char *answer(struct world *world, const struct pdb_statement *state
     if (pdb_run(arena, &engine, statement, &result, &error) != PDB_OK)
         return pdb_format(arena, "%s", error.message).ptr;
     for (size_t i = 0; i < result.steps.count; i++) {
-        bool used = strcmp(result.steps.at[i].name, "sum") == 0 &&
+        bool used = strcmp(result.steps.at[i].name, "merge") == 0 &&
                     !pdb_str_starts(result.steps.at[i].detail, "0 roll-ups");
         assert_true(roll_ups || !used);
         world->rolled_up += used;
