@@ -30,7 +30,7 @@ enum pdb_status pdb_advise_on_label(const struct pdb_selection *selections, size
 {
     struct pdb_arena *arena = selections->arena;
     struct pdb_nearest nearest = {.word = label};
-    bool exists = pdb_label_scope(label) != PDB_SCOPE_STORED;
+    bool exists = pdb_label_reach(label) != PDB_REACH_STORED;
     *warning = PDB_STR("");
     for (size_t i = 0; i < count && !exists; i++)
         PDB_TRY(pdb_label_exists(arena, selections[i].txn, label, &exists, err));
@@ -91,7 +91,7 @@ static enum pdb_status tell_matcher(struct pdb_buf *buf, struct pdb_selection *b
     struct pdb_str advice;
     pdb_buf_printf(buf, "%s leaves none of %s", pdb_matcher_text(buf->arena, matcher).ptr,
                    pdb_plural(buf->arena, before->profiles.count, "profile").ptr);
-    if (pdb_label_scope(matcher->label) == PDB_SCOPE_TIME)
+    if (pdb_label_reach(matcher->label) == PDB_REACH_TIME)
         return PDB_OK;
     PDB_TRY(pdb_advise_on_label(before, 1, matcher->label, &advice, err));
     PDB_TRY(pdb_count_values(before, matcher->label, &census, err));

@@ -121,6 +121,8 @@ enum pdb_status pdb_query_answer(struct pdb_query *query, struct pdb_error *err)
     if (statement->diff && !engine->untested && !pdb_view_is_listing(statement->view.kind))
         PDB_TRY(pdb_judge_begin(query->work, &comparison, &result->trust, &result->refused,
                                 &query->judgement, err));
+    if (statement->settings.only != PDB_ONLY_ALL && !shows_frames(statement->view.kind))
+        pdb_query_warn(query, PDB_STR("`only` has no effect here: these rows have no `change`"));
     if (!result->refused) {
         if (query->judgement || shows_frames(statement->view.kind))
             PDB_TRY(load(query, &data, err));

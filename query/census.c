@@ -34,7 +34,7 @@ enum pdb_status pdb_count_values(struct pdb_selection *selection, struct pdb_str
                                  struct pdb_label_census *out, struct pdb_error *err)
 {
     struct pdb_arena *arena = selection->arena;
-    bool by_type = pdb_label_scope(label) == PDB_SCOPE_TYPE;
+    bool by_type = pdb_label_reach(label) == PDB_REACH_TYPE;
     *out = (struct pdb_label_census){.name = label};
     for (size_t i = 0; i < selection->profiles.count; i++) {
         struct pdb_chosen *chosen = &selection->profiles.at[i];

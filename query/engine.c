@@ -102,16 +102,26 @@ static enum pdb_status check_labels(struct pdb_query *query, struct pdb_error *e
     return PDB_OK;
 }
 
-static void compile_patterns(struct pdb_query *query)
+static enum pdb_status compile_patterns(struct pdb_query *query, struct pdb_error *err)
 {
     const struct pdb_statement *statement = query->statement;
     size_t count = statement->stages.count;
     query->patterns = PDB_RAW_ARRAY(query->work, struct pdb_frame_pattern, count + 1);
-    for (size_t i = 0; i < count; i++)
-        pdb_frame_pattern_init(query->work, statement->stages.at[i].pattern,
-                               statement->stages.at[i].span, &query->patterns[i]);
+    for (size_t i = 0; i < count; i++) {
+        const struct pdb_stage *stage = &statement->stages.at[i];
+        pdb_frame_pattern_init(query->work, stage->pattern, stage->span, &query->patterns[i]);
+        const struct pdb_regex *regex = query->patterns[i].regex;
+        size_t group = pdb_replacement_groups(stage->replacement);
+        if (group > (regex ? pdb_regex_group_count(regex) : 0)) {
+            pdb_fail(err, PDB_BAD_QUERY,
+                     "the pattern has no group %zu; write $$ for a dollar sign, as in \"Outer$$1\"",
+                     group);
+            return pdb_error_place(err, stage->span.offset, stage->span.length);
+        }
+    }
     pdb_frame_pattern_init(query->work, statement->view.pattern, statement->view.span,
                            &query->patterns[count]);
+    return PDB_OK;
 }
 
 static bool is_name_taken(const struct pdb_result *result, const struct pdb_field *field)
@@ -141,7 +151,7 @@ static enum pdb_status run(void *context, struct pdb_error *err)
     query->statement = complete(query);
     result->view = query->statement->view.kind;
     result->statement = pdb_statement_text(query->arena, query->statement);
-    compile_patterns(query);
+    PDB_TRY(compile_patterns(query, err));
 
     PDB_TRY(open_snapshots(query, err));
     PDB_TRY(pdb_query_select(query, err));

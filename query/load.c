@@ -24,7 +24,7 @@ static bool needs_profiles(const struct pdb_strs *labels)
 {
     for (size_t i = 0; i < labels->count; i++)
         if (pdb_is_instance_label(labels->at[i]) ||
-            pdb_label_scope(labels->at[i]) != PDB_SCOPE_STORED)
+            pdb_label_reach(labels->at[i]) != PDB_REACH_STORED)
             return true;
     return false;
 }
@@ -130,7 +130,8 @@ static enum pdb_status read_pieces(struct loader *loader, struct pdb_txn *txn,
         roll_ups += pieces->at[i].profiles > 1;
         bytes += pieces->at[i].blob.head_size + pieces->at[i].blob.body_size;
     }
-    pdb_query_step(query, "merge", "%s and %s, %s", pdb_plural(query->work, roll_ups, "roll-up").ptr,
+    pdb_query_step(query, "merge", "%s and %s, %s",
+                   pdb_plural(query->work, roll_ups, "roll-up").ptr,
                    pdb_plural(query->work, pieces->count - roll_ups, "single profile").ptr,
                    pdb_amount_text(query->work, (double)bytes, PDB_STR("bytes")).ptr);
 

@@ -3,27 +3,27 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum pdb_scope pdb_label_scope(struct pdb_str label)
+enum pdb_reach pdb_label_reach(struct pdb_str label)
 {
     static const struct {
         const char *name;
-        enum pdb_scope scope;
+        enum pdb_reach reach;
     } built_in[] = {
-        {"event_type", PDB_SCOPE_TYPE},
-        {"__name__", PDB_SCOPE_TYPE},
-        {"__type__", PDB_SCOPE_TYPE},
-        {"__unit__", PDB_SCOPE_TYPE},
-        {"__period_type__", PDB_SCOPE_TYPE},
-        {"__period_unit__", PDB_SCOPE_TYPE},
-        {"__profile_type__", PDB_SCOPE_TYPE},
-        {"build_ids", PDB_SCOPE_BUILDS},
-        {"id", PDB_SCOPE_ID},
-        {"timestamp", PDB_SCOPE_TIME},
+        {"event_type", PDB_REACH_TYPE},
+        {"__name__", PDB_REACH_TYPE},
+        {"__type__", PDB_REACH_TYPE},
+        {"__unit__", PDB_REACH_TYPE},
+        {"__period_type__", PDB_REACH_TYPE},
+        {"__period_unit__", PDB_REACH_TYPE},
+        {"__profile_type__", PDB_REACH_TYPE},
+        {"build_ids", PDB_REACH_BUILDS},
+        {"id", PDB_REACH_ID},
+        {"timestamp", PDB_REACH_TIME},
     };
     for (size_t i = 0; i < PDB_COUNT(built_in); i++)
         if (pdb_str_is(label, built_in[i].name))
-            return built_in[i].scope;
-    return PDB_SCOPE_STORED;
+            return built_in[i].reach;
+    return PDB_REACH_STORED;
 }
 
 struct pdb_str pdb_type_label(struct pdb_arena *arena, const struct pdb_type *type,
@@ -49,12 +49,12 @@ static struct pdb_str built_in_value(struct pdb_arena *arena, const struct pdb_e
 {
     const struct pdb_strs *builds = &entry->series->build_ids;
     struct pdb_buf joined = {.arena = arena};
-    switch (pdb_label_scope(label)) {
-    case PDB_SCOPE_TYPE:
+    switch (pdb_label_reach(label)) {
+    case PDB_REACH_TYPE:
         return pdb_type_label(arena, &entry->series->types.at[type], label);
-    case PDB_SCOPE_ID:
+    case PDB_REACH_ID:
         return pdb_id_text(arena, entry->id);
-    case PDB_SCOPE_TIME:
+    case PDB_REACH_TIME:
         return pdb_time_text(arena, entry->time);
     default:
         for (size_t i = 0; i < builds->count; i++) {
@@ -71,7 +71,7 @@ struct pdb_labels pdb_entry_labels(struct pdb_arena *arena, const struct pdb_ent
 {
     struct pdb_labels labels = entry->series->labels;
     for (size_t i = 0; i < names->count; i++) {
-        if (pdb_label_scope(names->at[i]) == PDB_SCOPE_STORED)
+        if (pdb_label_reach(names->at[i]) == PDB_REACH_STORED)
             continue;
         labels.at = pdb_copy(arena, labels.at, labels.count, sizeof *labels.at);
         labels.room = labels.count;
@@ -84,7 +84,7 @@ struct pdb_labels pdb_entry_labels(struct pdb_arena *arena, const struct pdb_ent
 enum pdb_status pdb_test_compile(struct pdb_arena *arena, const struct pdb_matcher *matcher,
                                  struct pdb_test *out, struct pdb_error *err)
 {
-    *out = (struct pdb_test){matcher, pdb_label_scope(matcher->label)};
+    *out = (struct pdb_test){matcher, pdb_label_reach(matcher->label)};
     if (matcher->op != PDB_MATCH_REGEX)
         return PDB_OK;
     return pdb_regex_compile(arena, matcher->text, true, &out->regex, err);

@@ -7,15 +7,15 @@
 #include "grammar/ast.h"
 
 /* What a label's value depends on. */
-enum pdb_scope {
-    PDB_SCOPE_STORED, /* an ordinary label, on the profile or its samples */
-    PDB_SCOPE_TYPE,   /* event_type, and Pyroscope's __name__ and the like */
-    PDB_SCOPE_BUILDS,
-    PDB_SCOPE_ID,
-    PDB_SCOPE_TIME,
+enum pdb_reach {
+    PDB_REACH_STORED, /* an ordinary label, on the profile or its samples */
+    PDB_REACH_TYPE,   /* event_type, and Pyroscope's __name__ and the like */
+    PDB_REACH_BUILDS,
+    PDB_REACH_ID,
+    PDB_REACH_TIME,
 };
 
-enum pdb_scope pdb_label_scope(struct pdb_str label);
+enum pdb_reach pdb_label_reach(struct pdb_str label);
 struct pdb_str pdb_type_label(struct pdb_arena *arena, const struct pdb_type *type,
                               struct pdb_str label);
 /* The profile's labels, with whichever of `names` are built in. */
@@ -25,7 +25,7 @@ struct pdb_labels pdb_entry_labels(struct pdb_arena *arena, const struct pdb_ent
 /* For one thread at a time. */
 struct pdb_test {
     const struct pdb_matcher *matcher;
-    enum pdb_scope scope;
+    enum pdb_reach reach;
     struct pdb_regex *regex;
 };
 

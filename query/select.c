@@ -10,7 +10,7 @@ static enum pdb_status allows_type(const struct pdb_selection *selection,
         !selection->selector->type.len || pdb_type_is_called(type, selection->selector->type);
     for (size_t i = 0; i < selection->tests.count && *allowed; i++) {
         const struct pdb_test *test = &selection->tests.at[i];
-        if (test->scope != PDB_SCOPE_TYPE)
+        if (test->reach != PDB_REACH_TYPE)
             continue;
         struct pdb_str value = pdb_type_label(selection->arena, type, test->matcher->label);
         PDB_TRY(pdb_test_value(test, value, allowed, err));
@@ -52,7 +52,7 @@ static enum pdb_status test_series(const struct pdb_selection *selection,
     for (size_t i = 0; i < selection->tests.count && *passed; i++) {
         const struct pdb_test *test = &selection->tests.at[i];
         struct pdb_str label = test->matcher->label;
-        if (test->scope != PDB_SCOPE_STORED && test->scope != PDB_SCOPE_BUILDS)
+        if (test->reach != PDB_REACH_STORED && test->reach != PDB_REACH_BUILDS)
             continue;
         if (pdb_strs_has(&series->sample_labels, label)) {
             *by_sample = true;
@@ -72,9 +72,9 @@ static enum pdb_status test_entry(const struct pdb_selection *selection,
     *passed = true;
     for (size_t i = 0; i < selection->tests.count && *passed; i++) {
         const struct pdb_test *test = &selection->tests.at[i];
-        if (test->scope == PDB_SCOPE_TIME)
+        if (test->reach == PDB_REACH_TIME)
             *passed = pdb_test_time(test, entry->time);
-        else if (test->scope == PDB_SCOPE_ID)
+        else if (test->reach == PDB_REACH_ID)
             PDB_TRY(pdb_test_value(test, pdb_id_text(selection->arena, entry->id), passed, err));
     }
     return PDB_OK;
@@ -103,7 +103,7 @@ enum pdb_status pdb_matching_groups(const struct pdb_selection *selection,
     memset(groups, true, head->group_count);
     for (size_t i = 0; i < selection->tests.count; i++) {
         const struct pdb_test *test = &selection->tests.at[i];
-        if (test->scope == PDB_SCOPE_STORED &&
+        if (test->reach == PDB_REACH_STORED &&
             !pdb_labels_get(&series->labels, test->matcher->label).len)
             PDB_TRY(test_groups(selection->arena, test, head, groups, err));
     }
@@ -170,7 +170,7 @@ static bool make_hint(struct pdb_arena *arena, const struct pdb_test *test, stru
 {
     const struct pdb_matcher *matcher = test->matcher;
     *hint = (struct pdb_hint){.label = matcher->label};
-    if (test->scope != PDB_SCOPE_STORED || matcher->op != PDB_MATCH_ANY || matcher->negated)
+    if (test->reach != PDB_REACH_STORED || matcher->op != PDB_MATCH_ANY || matcher->negated)
         return false;
     for (size_t i = 0; i < matcher->patterns.count; i++) {
         if (matcher->patterns.at[i].glob || !matcher->patterns.at[i].text.len)
@@ -183,7 +183,7 @@ static bool make_hint(struct pdb_arena *arena, const struct pdb_test *test, stru
 static void narrow_range(const struct pdb_test *test, int64_t *from, int64_t *to)
 {
     const struct pdb_matcher *matcher = test->matcher;
-    if (test->scope != PDB_SCOPE_TIME || matcher->op == PDB_MATCH_ANY || !matcher->times.count)
+    if (test->reach != PDB_REACH_TIME || matcher->op == PDB_MATCH_ANY || !matcher->times.count)
         return;
     int64_t bound = matcher->times.at[0];
     if (matcher->op == PDB_MATCH_GREATER || matcher->op == PDB_MATCH_GREATER_EQUAL)

@@ -97,6 +97,20 @@ static size_t read_reference(struct pdb_str text, size_t *group)
     return at + braced;
 }
 
+size_t pdb_replacement_groups(struct pdb_str replacement)
+{
+    size_t highest = 0;
+    while (replacement.len) {
+        size_t group = 0, used = read_reference(replacement, &group);
+        if (used)
+            highest = PDB_MAX(highest, group);
+        else
+            used = pdb_str_starts(replacement, "$$") ? 2 : 1;
+        replacement = pdb_str_slice(replacement, used, replacement.len);
+    }
+    return highest;
+}
+
 static void expand(const struct pdb_regex *regex, struct pdb_str text, struct pdb_str replacement,
                    struct pdb_buf *out)
 {

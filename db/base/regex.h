@@ -15,6 +15,8 @@ enum pdb_status pdb_regex_match(struct pdb_regex *regex, struct pdb_str text, bo
 /* A group of the last match, which was against `text`; empty if it took no part. */
 struct pdb_str pdb_regex_group(const struct pdb_regex *regex, struct pdb_str text, size_t group);
 size_t pdb_regex_group_count(const struct pdb_regex *regex);
+/* The highest group that a replacement refers to. */
+size_t pdb_replacement_groups(struct pdb_str replacement);
 /* Appends `text` with each match replaced. In `replacement`, $1 or ${1} is a group and $$ is a
  * dollar sign; everything else is literal. */
 enum pdb_status pdb_regex_replace(struct pdb_regex *regex, struct pdb_str text,
