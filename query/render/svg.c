@@ -66,7 +66,7 @@ static void describe_change(const struct flame *flame, size_t row, struct pdb_bu
         pdb_buf_printf(tip, " (%s)", pdb_words_percent(flame->scratch, 100 * relative, true).ptr);
     if (change.len && !pdb_str_is(change, "none"))
         pdb_buf_printf(tip, ": %.*s", PDB_FMT(change));
-    else if (pdb_cell_is_null(marker->q, row))
+    else if (!marker->tested || pdb_cell_is_null(marker->q, row))
         pdb_buf_text(tip, ": not tested");
     else
         pdb_buf_text(tip, ": within noise, or under the floor");
@@ -189,6 +189,19 @@ static void put_frames(const struct flame *flame, size_t root, const double *wei
     flame->svg->y += levels * ROW_HEIGHT + PDB_SVG_MARGIN;
 }
 
+/* With under three replicates a side the noise is not known, and white would hide everything. */
+static struct pdb_marker marker_for(const struct pdb_svg *svg, size_t from, size_t to,
+                                    const struct pdb_trust *trust)
+{
+    struct pdb_marker marker = pdb_marker_of(svg->result, from, to, svg->options->colour_noise);
+    if (trust->verdict == PDB_VERDICT_INCONCLUSIVE &&
+        PDB_MIN(trust->replicates[PDB_BASELINE], trust->replicates[PDB_NEW]) < 3) {
+        marker.tested = false;
+        marker.raw = true;
+    }
+    return marker;
+}
+
 static void put_trees(struct pdb_svg *svg, const struct pdb_forest *forest)
 {
     const struct pdb_result *result = svg->result;
@@ -203,7 +216,7 @@ static void put_trees(struct pdb_svg *svg, const struct pdb_forest *forest)
         if (part)
             pdb_svg_heading(svg, part);
         if (result->diff) {
-            marker = pdb_marker_of(result, root, forest->end[root], svg->options->colour_noise);
+            marker = marker_for(svg, root, forest->end[root], part ? &part->trust : &result->trust);
             flame.marker = &marker;
         }
         pdb_svg_legend(svg, flame.marker);
