@@ -1,5 +1,5 @@
 /* Counts and ranks the words of a made-up text. Built with -DREGRESSION, its hash table has too few
- * buckets, which makes find_word() slower and nothing else.
+ * buckets, which makes find_word() slower.
  *
  *     words ROUNDS [PROFILE] */
 #include <stdint.h>
@@ -9,10 +9,12 @@
 
 #include "sampler.h"
 
+/* Data, not a constant: both builds then have the same code at the same addresses. Moving a loop by
+ * a few bytes can change its speed, and profdb would report that too. */
 #ifdef REGRESSION
-enum { BUCKETS = 128 };
+uint32_t bucket_mask = 127;
 #else
-enum { BUCKETS = 4096 };
+uint32_t bucket_mask = 4095;
 #endif
 enum { VOCABULARY = 4096, TEXT_WORDS = 50000, CHECKSUM_PASSES = 12 };
 
@@ -25,7 +27,7 @@ struct word {
 };
 
 static uint32_t text[TEXT_WORDS];
-static struct word words[VOCABULARY], *buckets[BUCKETS];
+static struct word words[VOCABULARY], *buckets[VOCABULARY];
 static size_t word_count;
 
 void write_text(uint32_t seed);
@@ -45,7 +47,7 @@ STEP void write_text(uint32_t seed)
 
 STEP struct word *find_word(uint32_t key)
 {
-    struct word **link = &buckets[key % BUCKETS];
+    struct word **link = &buckets[key & bucket_mask];
     while (*link && (*link)->key != key)
         link = &(*link)->next;
     if (!*link) {
