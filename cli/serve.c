@@ -6,9 +6,11 @@
 #include "cli/http/listen.h"
 #include "cli/http/log.h"
 #include "cli/http/metrics.h"
+#include "cli/http/pyroscope/pyroscope.h"
 #include "cli/http/upkeep.h"
 #include "cli/http/writer.h"
 #include "cli/io.h"
+#include "cli/read_options.h"
 #include "cli/report.h"
 #include "db/base/parallel.h"
 
@@ -24,7 +26,6 @@ static const struct cli_option options[] = {
     {"allow-host", "NAME", "answer to this name in Host too; may repeat"},
     {"allow-origin", "URL", "let pages from this origin use the server; may repeat"},
     {"max-body", "BYTES", "limit on an upload; default 64M"},
-    {"max-unpacked", "BYTES", "limit on an upload after decompression; default 256M"},
     {"max-result", "BYTES", "limit on the answer to a query; default 64M"},
     {"max-connections", "N", "limit on open connections; default 1024"},
     {"max-queries", "N", "limit on queries running at once; default twice the cores"},
@@ -89,8 +90,11 @@ static enum pdb_status read_access(const struct cli_call *call, struct http_conf
 static enum pdb_status read_limits(const struct cli_call *call, struct http_config *config,
                                    struct pdb_error *err)
 {
+    struct pdb_read_options read;
+    PDB_TRY(cli_read_options(call, &read, err));
+    config->limits = read.limits;
+    config->limits.size = read.limits.size > 0 ? read.limits.size : 256 * MEBIBYTE;
     PDB_TRY(cli_size(call, "max-body", &config->max_body, err));
-    PDB_TRY(cli_size(call, "max-unpacked", &config->limits.size, err));
     PDB_TRY(cli_size(call, "max-result", &config->max_result, err));
     PDB_TRY(cli_size(call, "max-connections", &config->max_connections, err));
     PDB_TRY(cli_size(call, "max-queries", &config->max_queries, err));
@@ -131,6 +135,7 @@ static struct http_server *new_server(struct pdb_arena *arena, const struct http
         .held = {.limit = config->max_held},
         .writer = http_writer_new(arena),
         .metrics = http_metrics_new(arena),
+        .settings = pyroscope_settings_new(arena),
     };
     http_gate_start(&server->queries, config->max_queries, config->max_waiting);
     http_gate_start(&server->decoders, pdb_worker_count(), config->max_connections);
@@ -176,7 +181,6 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     PDB_TRY(http_resolve(call->arena, listen ? listen : "127.0.0.1:4040", &address, err));
     struct http_config config = {
         .loopback = http_is_loopback(&address),
-        .limits.size = 256 * MEBIBYTE,
         .max_body = 64 * MEBIBYTE,
         .max_result = 64 * MEBIBYTE,
         .max_connections = 1024,
@@ -215,6 +219,6 @@ const struct cli_command cli_serve_command = {
         "disk.",
     .examples = "profdb serve\n"
                 "profdb serve --listen :4040 --token-file /etc/profdb/token",
-    .options = {options},
+    .options = {options, cli_limit_options},
     .run = run,
 };

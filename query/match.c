@@ -26,6 +26,20 @@ enum pdb_reach pdb_label_reach(struct pdb_str label)
     return PDB_REACH_STORED;
 }
 
+/* Clients split the ID at colons, so one within a part, as in perf's cycles:u, becomes `_`. */
+static struct pdb_str profile_type_id(struct pdb_arena *arena, const struct pdb_type *type)
+{
+    struct pdb_str parts[] = {type->family, type->name, type->unit, type->period_type,
+                              type->period_unit};
+    struct pdb_buf id = {.arena = arena};
+    for (size_t i = 0; i < PDB_COUNT(parts); i++) {
+        pdb_buf_text(&id, i > 0 ? ":" : "");
+        for (size_t k = 0; k < parts[i].len; k++)
+            pdb_buf_char(&id, parts[i].ptr[k] == ':' ? '_' : parts[i].ptr[k]);
+    }
+    return pdb_buf_view(&id);
+}
+
 struct pdb_str pdb_type_label(struct pdb_arena *arena, const struct pdb_type *type,
                               struct pdb_str label)
 {
@@ -38,9 +52,7 @@ struct pdb_str pdb_type_label(struct pdb_arena *arena, const struct pdb_type *ty
     if (pdb_str_is(label, "__period_unit__"))
         return type->period_unit;
     if (pdb_str_is(label, "__profile_type__"))
-        return pdb_format(arena, "%.*s:%.*s:%.*s:%.*s:%.*s", PDB_FMT(type->family),
-                          PDB_FMT(type->name), PDB_FMT(type->unit), PDB_FMT(type->period_type),
-                          PDB_FMT(type->period_unit));
+        return profile_type_id(arena, type);
     return type->name;
 }
 

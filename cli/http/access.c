@@ -155,8 +155,9 @@ enum pdb_status http_check_token(struct http_request *request, enum http_kind ki
     if (is_token(offered, config->token))
         return PDB_OK;
     if (is_token(offered, config->read_token))
-        return kind == HTTP_WRITE ? http_refuse(request, 403, err, "this token can only read")
-                                  : PDB_OK;
+        return kind == HTTP_CHANGE || kind == HTTP_WRITE
+                   ? http_refuse(request, 403, err, "this token can only read")
+                   : PDB_OK;
     /* This makes a browser ask for a password. */
     http_reply_header(request, "WWW-Authenticate", PDB_STR("Basic realm=\"profdb\""));
     return http_refuse(request, 401, err, "%s",

@@ -6,6 +6,7 @@
 #include "cli/http/writer.h"
 #include "db/base/json_write.h"
 #include "grammar/parse.h"
+#include "query/render/json.h"
 
 static enum pdb_status add_label(struct pdb_arena *arena, struct pdb_labels *labels,
                                  struct pdb_str text, struct pdb_error *err)
@@ -87,17 +88,12 @@ static enum pdb_status decode(struct http_request *request, struct http_batch *b
 static void put_receipt(struct pdb_buf *json, const struct pdb_prepared *stored,
                         const struct pdb_strs *notes)
 {
-    pdb_buf_printf(json, "{\"id\": \"%s\", \"time\": \"%s\", \"duplicate\": %s, \"labels\": {",
+    pdb_buf_printf(json, "{\"id\": \"%s\", \"time\": \"%s\", \"duplicate\": %s, \"labels\": ",
                    pdb_id_text(json->arena, stored->id).ptr,
                    pdb_time_text(json->arena, stored->time).ptr,
                    stored->duplicate ? "true" : "false");
-    for (size_t i = 0; i < stored->labels.count; i++) {
-        pdb_buf_text(json, i > 0 ? ", " : "");
-        pdb_put_json_string(json, stored->labels.at[i].name);
-        pdb_buf_text(json, ": ");
-        pdb_put_json_string(json, stored->labels.at[i].value);
-    }
-    pdb_buf_text(json, "}, \"warnings\": [");
+    pdb_put_json_labels(json, &stored->labels);
+    pdb_buf_text(json, ", \"warnings\": [");
     for (size_t i = 0; i < notes->count; i++) {
         pdb_buf_text(json, i > 0 ? ", " : "");
         pdb_put_json_string(json, notes->at[i]);

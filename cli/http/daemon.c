@@ -243,7 +243,7 @@ static enum pdb_status record(void *context, struct pdb_error *err)
     const struct http_request *request = &exchange->request;
     int64_t elapsed = pdb_monotonic() - exchange->started;
     const char *reason = exchange->failed     ? exchange->error.message
-                         : exchange->answered ? NULL
+                         : exchange->answered ? request->remark
                                               : "the request was malformed, late or abandoned";
     http_metrics_count_request(request, elapsed);
     http_log_request(request, exchange->peer, elapsed, reason);

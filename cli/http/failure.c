@@ -3,6 +3,7 @@
 #include "cli/http/routes.h"
 #include "db/base/json_write.h"
 #include "grammar/source.h"
+#include "query/render/json.h"
 
 static unsigned status_of(const struct http_request *request, enum pdb_status status)
 {
@@ -56,12 +57,8 @@ static void put_our_error(struct pdb_buf *body, const struct http_request *reque
 {
     struct pdb_source source = {.text = request->query};
     struct pdb_position place = pdb_error_position(err, &source, 1);
-    pdb_buf_text(body, "{\"error\": {\"message\": ");
-    pdb_put_json_string(body, pdb_str_of(err->message));
-    if (place.source)
-        pdb_buf_printf(body, ", \"line\": %zu, \"column\": %zu}}\n", place.line, place.column);
-    else
-        pdb_buf_text(body, ", \"line\": null, \"column\": null}}\n");
+    pdb_put_json_error(body, pdb_str_of(err->message), place.line, place.column);
+    pdb_buf_char(body, '\n');
 }
 
 void http_reply_error(struct http_request *request, const struct pdb_error *err)

@@ -30,6 +30,7 @@ struct http_request {
     struct pdb_str method, path, body;
     struct http_pairs parameters, headers;
     struct pdb_str query; /* the text that an error's place points into */
+    const char *remark;   /* for the log, where a request succeeds and yet needs a word */
     struct http_response response;
 };
 

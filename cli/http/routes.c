@@ -1,12 +1,17 @@
 #include "cli/http/routes.h"
 
+#include <fnmatch.h>
+
 #include "cli/http/access.h"
 #include "cli/http/api.h"
+#include "cli/http/connect.h"
 #include "cli/http/metrics.h"
+#include "cli/http/pyroscope/pyroscope.h"
 #include "db/base/units.h"
-#include "grammar/parse.h"
 
 #define QUERIER "/querier.v1.QuerierService/"
+#define SETTINGS "/settings.v1.SettingsService/"
+#define FEATURES "/capabilities.v1.FeatureFlagsService/"
 
 static const struct http_route routes[] = {
     {"/api/query", HTTP_GET | HTTP_POST, HTTP_QUERY, false, api_query},
@@ -17,6 +22,28 @@ static const struct http_route routes[] = {
     {"/", HTTP_GET, HTTP_LOOK, false, api_page},
     {"/diff", HTTP_GET, HTTP_LOOK, false, api_page},
     {"/static/*", HTTP_GET, HTTP_LOOK, false, api_page},
+
+    {"/ingest", HTTP_POST, HTTP_WRITE, true, pyroscope_ingest},
+    {"/pyroscope/ingest", HTTP_POST, HTTP_WRITE, true, pyroscope_ingest},
+    {"/push.v1.PusherService/Push", HTTP_POST, HTTP_WRITE, true, pyroscope_push},
+    {"/pyroscope/render", HTTP_GET, HTTP_QUERY, true, pyroscope_render},
+    {"/pyroscope/render-diff", HTTP_GET, HTTP_QUERY, true, pyroscope_render_diff},
+    {QUERIER "ProfileTypes", HTTP_POST, HTTP_QUERY, true, pyroscope_profile_types},
+    {QUERIER "LabelNames", HTTP_POST, HTTP_QUERY, true, pyroscope_label_names},
+    {QUERIER "LabelValues", HTTP_POST, HTTP_QUERY, true, pyroscope_label_values},
+    {QUERIER "Series", HTTP_POST, HTTP_QUERY, true, pyroscope_label_sets},
+    {QUERIER "GetProfileStats", HTTP_POST, HTTP_QUERY, true, pyroscope_stats},
+    {QUERIER "SelectSeries", HTTP_POST, HTTP_QUERY, true, pyroscope_select_series},
+    {QUERIER "SelectMergeStacktraces", HTTP_POST, HTTP_QUERY, true, pyroscope_stacktraces},
+    {QUERIER "SelectMergeSpanProfile", HTTP_POST, HTTP_QUERY, true, pyroscope_span_profile},
+    {QUERIER "SelectMergeProfile", HTTP_POST, HTTP_QUERY, true, pyroscope_profile},
+    {QUERIER "Diff", HTTP_POST, HTTP_QUERY, true, pyroscope_diff},
+    {QUERIER "AnalyzeQuery", HTTP_POST, HTTP_LOOK, true, pyroscope_analyze},
+    {SETTINGS "Get", HTTP_POST, HTTP_LOOK, true, pyroscope_get_settings},
+    {SETTINGS "Set", HTTP_POST, HTTP_CHANGE, true, pyroscope_set_setting},
+    {FEATURES "GetFeatureFlags", HTTP_POST, HTTP_LOOK, true, pyroscope_features},
+    {"/*.v1.*/*", HTTP_POST, HTTP_LOOK, true, connect_unimplemented},
+    {"/v1development/profiles", HTTP_POST, HTTP_LOOK, true, connect_unimplemented},
 };
 
 const struct http_route *http_route_at(size_t index)
@@ -31,15 +58,11 @@ size_t http_route_index(const struct http_route *route)
 
 static const struct http_route *find_route(struct pdb_str path)
 {
-    for (size_t i = 0; i < PDB_COUNT(routes); i++) {
-        struct pdb_str wanted = pdb_str_of(routes[i].path), given = path;
-        if (pdb_str_ends(wanted, "*")) {
-            wanted.len--;
-            given.len = PDB_MIN(given.len, wanted.len);
-        }
-        if (pdb_str_equal(wanted, given))
+    if (strlen(path.ptr) < path.len)
+        return NULL;
+    for (size_t i = 0; i < PDB_COUNT(routes); i++)
+        if (fnmatch(routes[i].path, path.ptr, 0) == 0)
             return &routes[i];
-    }
     return NULL;
 }
 
@@ -71,7 +94,7 @@ enum pdb_status http_admit(struct http_request *request, struct pdb_error *err)
 enum pdb_status http_check_body(struct http_request *request, uint64_t size, struct pdb_error *err)
 {
     bool write = request->route->kind == HTTP_WRITE;
-    size_t limit = write ? request->server->config.max_body : PDB_MAX_SCRIPT_BYTES;
+    size_t limit = write ? request->server->config.max_body : HTTP_MAX_QUERY_BODY;
     if (size <= limit)
         return PDB_OK;
     return http_refuse(request, 413, err, "the body is over the limit of %s%s",

@@ -6,16 +6,19 @@
 
 enum http_method { HTTP_GET = 1, HTTP_POST = 2 };
 
+enum { HTTP_MAX_QUERY_BODY = 1 << 20 };
+
 /* Which token a route needs, and which limits hold for it. */
 enum http_kind {
-    HTTP_OPEN,  /* no token */
-    HTTP_LOOK,  /* either token; costs next to nothing */
-    HTTP_QUERY, /* either token; takes a place among the queries */
-    HTTP_WRITE, /* the full token; may have a large body */
+    HTTP_OPEN,   /* no token */
+    HTTP_LOOK,   /* either token; costs next to nothing */
+    HTTP_QUERY,  /* either token; takes a place among the queries */
+    HTTP_CHANGE, /* the full token; costs next to nothing */
+    HTTP_WRITE,  /* the full token; may have a large body */
 };
 
 struct http_route {
-    const char *path; /* one that ends in "*" is a prefix */
+    const char *path; /* a pattern, if it has a "*" */
     unsigned methods;
     enum http_kind kind;
     bool pyroscope; /* errors take Connect's form, not ours */

@@ -1,5 +1,7 @@
 /* A tree of stored frames as a pprof profile. A diff is laid out as `pprof -diff_base` does it: the
  * baseline's samples are negated and carry the label pprof::base. */
+#include "query/render/pprof.h"
+
 #include <math.h>
 
 #include "query/render/renderers.h"
@@ -72,14 +74,12 @@ static void add_frames(struct writer *writer)
     }
 }
 
-enum pdb_status pdb_render_pprof(const struct pdb_result *result,
-                                 const struct pdb_render_options *options, struct pdb_buf *out,
-                                 struct pdb_error *err)
+enum pdb_status pdb_profile_of_tree(struct pdb_arena *arena, const struct pdb_result *result,
+                                    struct pdb_profile *out, struct pdb_error *err)
 {
-    (void)options;
     const struct pdb_set *set = &result->sets[result->diff ? PDB_NEW : 0];
-    struct writer writer = {.arena = out->arena, .profile = {.time = set->from}};
-    PDB_TRY(pdb_forest_of(out->arena, result, "pprof", &writer.forest, err));
+    struct writer writer = {.arena = arena, .profile = {.time = set->from}};
+    PDB_TRY(pdb_forest_of(arena, result, "pprof", &writer.forest, err));
     if (set->from == PDB_NO_TIME || set->to == PDB_NO_TIME ||
         __builtin_sub_overflow(set->to, set->from, &writer.profile.duration))
         writer.profile.duration = 0;
@@ -91,7 +91,18 @@ enum pdb_status pdb_render_pprof(const struct pdb_result *result,
 
     struct pdb_column column = {result->type, writer.values.at, result->period};
     column.type.fractional = false;
-    PDB_PUSH(out->arena, writer.profile.columns, column);
-    pdb_write_pprof(&writer.profile, true, out);
+    PDB_PUSH(arena, writer.profile.columns, column);
+    *out = writer.profile;
+    return PDB_OK;
+}
+
+enum pdb_status pdb_render_pprof(const struct pdb_result *result,
+                                 const struct pdb_render_options *options, struct pdb_buf *out,
+                                 struct pdb_error *err)
+{
+    (void)options;
+    struct pdb_profile profile;
+    PDB_TRY(pdb_profile_of_tree(out->arena, result, &profile, err));
+    pdb_write_pprof(&profile, true, out);
     return PDB_OK;
 }

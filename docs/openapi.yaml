@@ -1,0 +1,246 @@
+openapi: 3.1.0
+info:
+  title: profdb
+  version: 0.1.0
+  description: >-
+    The routes of `profdb serve`, other than Pyroscope's. server.md gives the limits, and
+    results.md the form of a result.
+servers:
+  - url: http://127.0.0.1:4040
+security: [{}, {bearer: []}, {basic: []}]
+
+paths:
+  /api/query:
+    parameters:
+      - name: q
+        in: query
+        description: The statements, unless they are in the body.
+        schema: {type: string}
+        example: cpu{service="shop"} | top 10
+      - name: format
+        in: query
+        description: Formats that hold one result take one statement.
+        schema: {type: string, default: json, enum: [json, text, csv, markdown, folded, pprof, svg, html]}
+      - $ref: "#/components/parameters/set"
+      - $ref: "#/components/parameters/type"
+      - $ref: "#/components/parameters/now"
+      - name: palette
+        in: query
+        description: The colour of a decrease.
+        schema: {type: string, default: blue, enum: [blue, green]}
+      - name: colour_noise
+        in: query
+        description: Colour changes that are within noise too.
+        schema: {type: boolean, default: false}
+    get:
+      operationId: query
+      summary: Run statements
+      responses: &query_responses
+        "200":
+          description: The results, whatever the verdict. JSON has one object a line.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Result"}
+            "*/*": {}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "404":
+          $ref: "#/components/responses/Error"
+          description: A selector matches nothing.
+        "422":
+          $ref: "#/components/responses/Error"
+          description: The result is over --max-result.
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "504":
+          $ref: "#/components/responses/Error"
+          description: The query ran past --query-timeout.
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: queryByBody
+      summary: Run the statements in the body
+      requestBody:
+        content:
+          text/plain:
+            schema: {type: string}
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [q]
+              properties:
+                q: {type: string}
+              additionalProperties: {type: string, description: Any other parameter of this route.}
+      responses: *query_responses
+
+  /api/ingest:
+    post:
+      operationId: ingest
+      summary: Store one profile
+      description: The format is detected from the bytes, which may be gzip or zstd.
+      parameters:
+        - name: label
+          in: query
+          description: NAME=VALUE; may repeat.
+          schema: {type: array, items: {type: string, pattern: "^[^=]+=.+$"}}
+        - name: time
+          in: query
+          description: Any time of the language. The default is the file's own, else now.
+          schema: {type: string}
+        - name: format
+          in: query
+          description: Read the body as this, as --input-format does.
+          schema: {type: string}
+        - name: as
+          in: query
+          description: What folded counts measure, as TYPE:UNIT.
+          schema: {type: string}
+        - name: hz
+          in: query
+          description: Folded counts are ticks of CPU time at this rate.
+          schema: {type: number, exclusiveMinimum: 0}
+      requestBody:
+        required: true
+        content:
+          application/octet-stream: {}
+      responses:
+        "200":
+          description: The profile is on disk.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, time, duplicate, labels, warnings]
+                properties:
+                  id: {type: string, pattern: "^[0-9a-f]{32}$"}
+                  time: {type: string, format: date-time}
+                  duplicate: {type: boolean, description: It was there already.}
+                  labels: {type: object, additionalProperties: {type: string}}
+                  warnings: {type: array, items: {type: string}}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "413":
+          $ref: "#/components/responses/Error"
+          description: The body is over --max-body, or over a limit on what it holds.
+        "422":
+          $ref: "#/components/responses/Error"
+          description: The body is not a profile that can be read.
+        "429": {$ref: "#/components/responses/Overloaded"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/complete:
+    get:
+      operationId: complete
+      summary: What could be typed next
+      parameters:
+        - name: q
+          in: query
+          description: The text so far.
+          schema: {type: string}
+        - name: at
+          in: query
+          description: The cursor, in bytes of UTF-8. The default is the end.
+          schema: {type: integer, minimum: 0}
+        - $ref: "#/components/parameters/set"
+        - $ref: "#/components/parameters/type"
+        - $ref: "#/components/parameters/now"
+      responses:
+        "200":
+          description: An item's text replaces the bytes of q from `from` up to `to`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [from, to, truncated, items]
+                properties:
+                  from: {type: integer}
+                  to: {type: integer}
+                  truncated: {type: boolean, description: There were more items.}
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [text, label, kind, detail]
+                      properties:
+                        text: {type: string, description: Quoted as its place needs.}
+                        label: {type: string, description: To show in a list.}
+                        kind: {type: string, enum: [keyword, stage, type, name, label, value, function]}
+                        detail: {type: string}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /ready:
+    get:
+      operationId: ready
+      summary: Whether the server takes requests
+      security: []
+      responses:
+        "200":
+          description: It does.
+          content:
+            text/plain: {}
+        default: {$ref: "#/components/responses/Error"}
+
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Counters, in Prometheus's text format
+      responses:
+        "200":
+          description: The counters.
+          content:
+            text/plain: {}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+    basic: {type: http, scheme: basic, description: Any user name; the token is the password.}
+  parameters:
+    set:
+      name: set
+      in: query
+      description: Each set.NAME=VALUE binds $NAME to a value, which is never read as syntax.
+      style: form
+      explode: true
+      schema:
+        type: object
+        propertyNames: {pattern: "^set\\."}
+        additionalProperties: {type: string}
+    type:
+      name: type
+      in: query
+      description: The type for selectors that name none.
+      schema: {type: string}
+    now:
+      name: now
+      in: query
+      description: What relative times count from.
+      schema: {type: string}
+  responses:
+    BadRequest:
+      $ref: "#/components/responses/Error"
+      description: A bad statement or parameter.
+    Overloaded:
+      $ref: "#/components/responses/Error"
+      description: The server is busy. Try again after Retry-After.
+    Error:
+      description: 401 for a missing or wrong token, 403 for a refused token, host or origin, 5xx for a fault.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error:
+                type: object
+                required: [message, line, column]
+                properties:
+                  message: {type: string}
+                  line: {type: [integer, "null"], description: "In the statements, from 1."}
+                  column: {type: [integer, "null"]}
+  schemas:
+    Result:
+      type: object
+      required: [view, statement, rows, warnings]
+      properties:
+        view: {type: string}
+        statement: {type: string}
+        rows: {type: array, items: {type: object}}
+        warnings: {type: array, items: {type: string}}
