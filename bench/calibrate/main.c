@@ -1,5 +1,6 @@
 /* calibrate SHOP TRIALS [WORDS]: scores query/stats on cases whose truth is known, and fails if a
- * score misses its bound. WORDS picks cases by name. The output is a Markdown table. */
+ * score misses its bound. Modelled cases, which are slower, get a quarter of the trials. WORDS
+ * picks cases by name. The output is a Markdown table. */
 #include "bench/calibrate/cases.h"
 
 #include <stdio.h>
@@ -19,10 +20,7 @@ static bool meets_bound(struct pdb_arena *arena, const struct test_case *test, s
     double sum = 0;
     for (size_t i = 0; i < trials; i++) {
         struct trial trial = {.arena = pdb_arena_child(arena), .dice = &dice};
-        double score = test->score(&trial, test);
-        if (getenv("SHOW_MISSES") && score == (test->bound == AT_MOST))
-            printf("%.*s\n", PDB_FMT(trial.trust.summary));
-        sum += score;
+        sum += test->score(&trial, test);
         pdb_arena_free(trial.arena);
     }
     double percent = 100 * sum / (double)trials;
@@ -47,7 +45,8 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < PDB_COUNT(tables); i++)
         for (const struct test_case *test = tables[i]; test->name; test++)
             if (argc < 4 || strstr(test->name, argv[3]))
-                missed += !meets_bound(arena, test, trials);
+                missed +=
+                    !meets_bound(arena, test, tables[i] == shop_cases ? trials : (trials + 3) / 4);
     pdb_arena_free(arena);
     if (missed)
         fprintf(stderr, "calibrate: %zu bounds were missed\n", missed);

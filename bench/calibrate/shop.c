@@ -202,12 +202,21 @@ static double grows_to_most(struct trial *trial, const struct test_case *test)
 static double subtree_grows(struct trial *trial, const struct test_case *test)
 {
     split(trial, test->runs);
+    add_work(trial, PDB_BASELINE, "main.handleSearch;index;lookUp", "search", 10, 0.15);
+    add_work(trial, PDB_NEW, "main.handleSearch;index;lookUp", "search", 10, 0.15 * 1.5);
+    return gives(trial, PDB_VERDICT_REGRESSED);
+}
+
+/* So little of the endpoint is left that this often cannot be told from more requests. */
+static double most_of_an_endpoint_grows(struct trial *trial, const struct test_case *test)
+{
+    split(trial, test->runs);
     for (size_t s = 0; s < PDB_SIDES; s++) {
         double times = s == PDB_NEW ? 1.5 : 1;
         edit_side(trial, s, (struct edit){"main.matchCatalog", "find;main.matchCatalog", times});
         edit_side(trial, s, (struct edit){"main.rankHits", "find;main.rankHits", times});
     }
-    return gives(trial, PDB_VERDICT_REGRESSED);
+    return gives(trial, PDB_VERDICT_REGRESSED) || trial->trust.verdict == PDB_VERDICT_MISMATCH;
 }
 
 static double giant(struct trial *trial, const struct test_case *test)
@@ -244,13 +253,14 @@ static double new_endpoint(struct trial *trial, const struct test_case *test)
     return gives(trial, PDB_VERDICT_MISMATCH) && status_of(trial, "mix") == PDB_CHECK_FAIL;
 }
 
-/* Search is 66% of the work; thinning it takes `points` off that. */
+/* Search is 66% of the work; `points` of that go to the others. */
 static double mix_moves(struct trial *trial, const struct test_case *test)
 {
     double points = *(const double *)test->details, share = 0.66 - points / 100;
     split(trial, test->runs);
-    edit_side(trial, PDB_NEW,
-              (struct edit){"main.handleSearch", NULL, share / (1 - share) * 0.34 / 0.66});
+    edit_side(trial, PDB_NEW, (struct edit){"main.handleSearch", NULL, share / 0.66});
+    edit_side(trial, PDB_NEW, (struct edit){"main.handleCheckout", NULL, (1 - share) / 0.34});
+    edit_side(trial, PDB_NEW, (struct edit){"main.handleThumbnail", NULL, (1 - share) / 0.34});
     if (points < 5)
         return gives(trial, PDB_VERDICT_UNCHANGED);
     return gives(trial, PDB_VERDICT_MISMATCH) && status_of(trial, "mix") == PDB_CHECK_FAIL;
@@ -286,6 +296,8 @@ const struct test_case shop_cases[] = {
     {"shop: the overall interval covers no change", overall_covered, 5, AT_LEAST, 90},
     {"injected: a function grows to 60%", grows_to_most, 10, AT_LEAST, 95},
     {"injected: a 60% subtree grows 1.5 times", subtree_grows, 10, AT_LEAST, 97.5},
+    {"injected: 93% of an endpoint grows: regressed or mismatch", most_of_an_endpoint_grows, 10,
+     AT_LEAST, 97.5},
     {"injected: a 90% function grows 1.5 times", giant, 10, AT_LEAST, 97.5, NUMBER(1.5)},
     {"injected: a 90% function does not change", giant, 10, AT_LEAST, 97.5, NUMBER(1)},
     {"injected: renamed", edited, 10, AT_LEAST, 97.5, EDIT("main.scoreProduct", "main.score", 1)},

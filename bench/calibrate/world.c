@@ -187,7 +187,7 @@ struct pdb_share_steps trial_steps(struct trial *trial)
     struct pdb_share_steps steps = {0};
     struct pdb_strs warnings = {0};
     struct pdb_error err;
-    pdb_changes_plan(trial->arena, sides);
+    pdb_changes_plan(sides);
     must(pdb_changes_find(trial->arena, sides, dataset_of(trial, sides), PDB_DEFAULT_FLOOR_PERCENT,
                           NULL, &steps, &warnings, &err),
          &err);

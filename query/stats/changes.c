@@ -11,9 +11,8 @@ enum { MAX_BUCKETS = 750, FEW_BUCKETS = 12 };
 #define STEP_Q 0.01
 
 /* The narrowest buckets that are not too many. Within a few minutes, each time is its own. */
-void pdb_changes_plan(struct pdb_arena *arena, struct pdb_side *side)
+void pdb_changes_plan(struct pdb_side *side)
 {
-    (void)arena;
     if (pdb_replicate_by_time(side, PDB_MINUTE) < FEW_BUCKETS) {
         if (pdb_replicate_by_time(side, 1) > MAX_BUCKETS)
             pdb_replicate_by_time(side, PDB_SECOND);

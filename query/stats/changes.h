@@ -17,7 +17,7 @@ struct pdb_share_steps {
 };
 
 /* Before any sample is read: makes the side's replicates its buckets of time. */
-void pdb_changes_plan(struct pdb_arena *arena, struct pdb_side *side);
+void pdb_changes_plan(struct pdb_side *side);
 
 /* Shares are of the side's whole total. What limits the search is added to `warnings`. */
 enum pdb_status pdb_changes_find(struct pdb_arena *arena, const struct pdb_side *side,

@@ -145,7 +145,11 @@ double pdb_detectable(const struct pdb_trial *trial, const struct pdb_findings *
 {
     const double power = 0.84; /* the normal quantile of four in five */
     const struct pdb_tests *tests = &findings->tests;
-    double worst = trial->floor;
+    double worst = trial->floor, usual_df = 0;
+    /* An estimate that fell back on its own few replicates would otherwise be doubted twice. */
+    for (size_t i = 0; i < tests->count; i++)
+        usual_df += fmin(tests->estimates[i].df, (double)trial->layout->replication->count) /
+                    (double)tests->count;
     for (size_t i = 0; i < tests->count; i++) {
         const struct pdb_estimate *estimate = &tests->estimates[i];
         if (isnan(estimate->variance))
@@ -158,7 +162,7 @@ double pdb_detectable(const struct pdb_trial *trial, const struct pdb_findings *
             worst = fmax(worst, uniform);
             continue;
         }
-        double t = pdb_t_critical(PDB_REAL_Q / (double)tests->count, estimate->df);
+        double t = pdb_t_critical(PDB_REAL_Q / (double)tests->count, fmax(estimate->df, usual_df));
         double reach = (t + power) * sqrt(estimate->variance) / others;
         /* A function that grows gets noisier: this solves D = reach * sqrt(1 + D / 2 cost). */
         double half = cost > 0 ? reach * reach / (4 * cost) : 0;

@@ -230,7 +230,7 @@ static double detectable_percent(const struct pdb_judgement *judgement)
     if (!judgement->replication.measured || outcome->trial.whole == 0)
         return NAN;
     /* A change in everything is left to the overall test, or else to the load check. */
-    double uniform = judgement->equal_work ? 0 : PDB_LOAD_LIMIT - 1;
+    double uniform = judgement->equal_work ? 0 : PDB_LOAD_LIMIT;
     if (!isnan(overall->p))
         uniform =
             fmax(uniform, (pdb_t_critical(PDB_BEYOND_NOISE, overall->df) + 0.84) * overall->error);

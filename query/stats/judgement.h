@@ -70,8 +70,8 @@ void pdb_report_reweighting(struct pdb_judgement *judgement, const struct pdb_su
 
 /* load.c: after the mix check. */
 void pdb_check_load(struct pdb_judgement *judgement, const struct pdb_weights *weights);
-/* The cost of unchanged code must move by this ratio for the check to fail. */
-#define PDB_LOAD_LIMIT 1.2
+/* The cost of unchanged code must move by more than this for the check to fail. */
+#define PDB_LOAD_LIMIT 0.2
 
 /* verdict.c: sets the verdict and its sentence. There is no outcome if the diff was refused. */
 void pdb_give_verdict(struct pdb_judgement *judgement);

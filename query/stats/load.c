@@ -119,10 +119,10 @@ void pdb_check_load(struct pdb_judgement *judgement, const struct pdb_weights *w
                 "%s, but there are too few profiles to tell that from noise. %s", moved, sizes);
         return;
     }
-    bool large = is_beyond(1 + change.relative, PDB_LOAD_LIMIT);
+    bool large = fabs(change.relative) > PDB_LOAD_LIMIT;
     double nearest = change.relative > 0 ? change.low : change.high;
     bool real = change.p < PDB_BEYOND_NOISE || (large && change.p < 0.05);
-    bool fails = large && real && (is_beyond(1 + nearest, 1.1) || change.p < PDB_BEYOND_NOISE / 2);
+    bool fails = large && real && is_beyond(1 + nearest, 1.1);
     if (!real || fabs(change.relative) < PDB_DEFAULT_FLOOR_PERCENT / 100) {
         pdb_say(judgement, PDB_LOAD, PDB_CHECK_OK, "%s, which is %s. %s", moved,
                 real ? "too little to matter" : "within noise", sizes);

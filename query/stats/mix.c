@@ -17,6 +17,7 @@ struct split {
     double *shares[PDB_SIDES]; /* by value, of the labelled work */
     double moved;              /* the share of all work that would have to change value */
     double p;                  /* allowing for the number of values; NaN if noise is unknown */
+    double error;              /* of the share that moved most surely */
     double least_unchanged;    /* the smallest part of a value that its reference covers */
     bool comparable;           /* it has two values or more, and one on both sides */
 };
@@ -100,8 +101,13 @@ static void measure(const struct pdb_judgement *judgement, const struct pdb_weig
         const struct pdb_estimate *tests =
             pdb_compare_shares(scratch, replication, work, values, exposure, NULL);
         /* The tests of two values are one test. */
-        for (size_t v = 1; v < values; v++)
-            split->p = fmin(split->p, tests[v].p * (present > 2 ? (double)present : 1));
+        for (size_t v = 1; v < values; v++) {
+            double p = tests[v].p * (present > 2 ? (double)present : 1);
+            if (p >= split->p)
+                continue;
+            split->p = p;
+            split->error = sqrt(tests[v].variance) / labelled[PDB_BASELINE];
+        }
     }
     pdb_arena_free(scratch);
 }
@@ -201,7 +207,8 @@ static enum grade grade_of(const struct pdb_judgement *judgement, const struct s
         return large && split->p < PDB_BEYOND_NOISE ? UNSURE : UNTESTED;
     if (split->p >= SUSPECT_P)
         return STEADY;
-    return !large ? SUSPECT : split->p < PDB_BEYOND_NOISE ? MOVED : UNSURE;
+    bool sure = split->p < PDB_BEYOND_NOISE && split->moved - split->error / 2 > MIX_LIMIT;
+    return !large ? SUSPECT : sure ? MOVED : UNSURE;
 }
 
 static void report(struct pdb_judgement *judgement, const struct split *split, enum grade grade)

@@ -180,11 +180,12 @@ static void allow_for_own_noise(const struct model *model, const struct column *
             uncertainty += own * own / df;
         }
     }
-    if (variance <= out->variance)
+    /* Chance alone often puts the one half as high again as the other. */
+    double trust = fmin(1, (variance / out->variance - 1.5) / 0.5);
+    if (!(trust > 0))
         return;
-    double df = variance * variance / uncertainty;
-    out->df = fmin(out->df, df + (out->df - df) * pow(out->variance / variance, 2));
-    out->variance = variance;
+    out->df -= trust * fmax(0, out->df - variance * variance / uncertainty);
+    out->variance += trust * (variance - out->variance);
 }
 
 /* Neighbours in time are not independent where a cost wanders. That must show on both sides: on

@@ -70,7 +70,7 @@ static double doubt(const struct pdb_search *search, const struct pdb_parts *par
             whole += parts->sums[part][s];
         share += (double)sums[s] / (double)whole / PDB_SIDES;
     }
-    return share > 0 ? pdb_search_misfit(search, sums) - log(share) + one_function : INFINITY;
+    return share > 0 ? pdb_search_misfit(search, sums) - log(share) + 2 * one_function : INFINITY;
 }
 
 static bool is_unchanged(const struct reading *reading, size_t part)

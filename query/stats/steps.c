@@ -227,15 +227,66 @@ static double persistence(const struct fit *fit)
     return lagged > 0 ? (1 + rho) / (1 - rho) : 1;
 }
 
-/* A wandering series gives steps too, but they are not sharp. */
-static bool is_sharp(const struct fit *fit, const struct pdb_level_step *step, double inflation)
+/* How far the mean of `reach` points from `at` is above that of those before. */
+static double jump_at(const double *values, size_t at, size_t reach)
 {
-    size_t reach = PDB_MIN(step->at - step->from, step->to - step->at);
-    reach = PDB_MIN(reach, PDB_MAX(PDB_STEP_MARGIN, fit->timeline->count / 8));
     double rise = 0;
     for (size_t i = 0; i < reach; i++)
-        rise += (fit->residual[step->at + i] - fit->residual[step->at - 1 - i]) / (double)reach;
-    return inflation < 2 || rise / step->size > -0.5;
+        rise += values[at + i] - values[at - 1 - i];
+    return rise / (double)reach;
+}
+
+/* Steps can be fitted to a series that only wanders, and then soak up the evidence that it does. So
+ * a step is also set against the jumps elsewhere in `rest`, from which it has been taken out. */
+static double p_among_jumps(const struct fit *fit, const struct pdb_level_step *step,
+                            const double *rest, double *scratch)
+{
+    size_t count = fit->timeline->count, reach = PDB_MAX(2, count / 16), n = 0;
+    reach = PDB_MIN(reach, PDB_MIN(step->at, count - step->at));
+    for (size_t at = reach; at + reach <= count; at++)
+        scratch[n++] = fabs(jump_at(rest, at, reach));
+    /* Their root mean square, less those so large that they must be other steps. */
+    double limit = 6 * pdb_median(scratch, n), squares = 0;
+    while (scratch[n - 1] > limit)
+        n--;
+    for (size_t i = 0; i < n; i++)
+        squares += scratch[i] * scratch[i];
+    double usual = sqrt(squares / (double)n), windows = (double)count / (double)reach;
+    double independent = 2 * fmax(fit->error / freedom(fit), fit->least_noise) / (double)reach;
+    if (usual * usual < 1.5 * independent)
+        return 0;
+    return windows * pdb_t_tail((step->size + jump_at(rest, step->at, reach)) / usual, windows);
+}
+
+static void shift(double *values, size_t from, size_t count, double by)
+{
+    for (size_t i = from; i < count; i++)
+        values[i] += by;
+}
+
+/* Largest first. One that stands is no longer part of what the next is set against. */
+static void allow_for_wander(struct pdb_arena *arena, const struct fit *fit,
+                             struct pdb_level_steps steps)
+{
+    size_t count = fit->timeline->count;
+    double *rest = PDB_RAW_ARRAY(arena, double, count),
+           *scratch = PDB_RAW_ARRAY(arena, double, count);
+    for (size_t i = 0; i < count; i++)
+        rest[i] = fit->residual[i] / sqrt(fit->timeline->weights[i]);
+    for (size_t k = 0; k < steps.count; k++)
+        shift(rest, steps.at[k].at, count, steps.at[k].size);
+    bool done[MAX_STEPS] = {0};
+    for (size_t round = 0; round < steps.count; round++) {
+        struct pdb_level_step *step = NULL;
+        for (size_t k = 0; k < steps.count; k++)
+            if (!done[k] && (!step || fabs(steps.at[k].size) > fabs(step->size)))
+                step = &steps.at[k];
+        done[step - steps.at] = true;
+        shift(rest, step->at, count, -step->size);
+        step->p = fmin(1, fmax(step->p, p_among_jumps(fit, step, rest, scratch)));
+        if (step->p > 1e-3)
+            shift(rest, step->at, count, step->size);
+    }
 }
 
 static int by_place(const void *a, const void *b, void *context)
@@ -258,10 +309,10 @@ static struct pdb_level_steps test_steps(struct pdb_arena *arena, struct fit *fi
                                       k + 1 < fit->steps ? fit->at[k + 1] : count,
                                       fit->length > 0 ? fit->along / fit->length : 0};
         step.p = fmin(1, pdb_t_tail(fit->along / sqrt(variance), df) * (double)count);
-        if (!is_sharp(fit, &step, inflation))
-            step.p = 1;
+
         PDB_PUSH(arena, steps, step);
     }
+
     return steps;
 }
 
@@ -295,12 +346,46 @@ static void drop_passing(struct pdb_level_steps *steps, size_t count)
              !back && j < steps->count && steps->at[j].at - steps->at[k].at <= count / 4; j++) {
             level += steps->at[j].size;
             peak = fmax(peak, fabs(level));
-            back = fabs(level) < peak / 3 ? j : 0;
+            back = fabs(level) < peak / 2 ? j : 0;
         }
         if (back)
             k = back;
         else
             steps->at[kept++] = steps->at[k];
+    }
+    steps->count = kept;
+}
+
+static double level_of(const struct fit *fit, size_t from, size_t to)
+{
+    for (size_t i = from; i < to; i++)
+        fit->residual[i] = fit->values[i] / sqrt(fit->timeline->weights[i]);
+    return pdb_median(fit->residual + from, to - from);
+}
+
+/* Keeps the likely steps that the series itself shows, and not just the fit: as a change in its
+ * median, or, where a daily cycle sways that, as a jump beyond the slope on both sides. */
+static void keep_plain(const struct fit *fit, struct pdb_level_steps *steps)
+{
+    size_t kept = 0, count = fit->timeline->count;
+    for (size_t k = 0; k < steps->count; k++)
+        if (steps->at[k].p < 0.01)
+            steps->at[kept++] = steps->at[k];
+    steps->count = kept;
+    kept = 0;
+    for (size_t k = 0; k < steps->count; k++) {
+        struct pdb_level_step step = steps->at[k];
+        size_t at = step.at, reach = PDB_MIN(PDB_STEP_MARGIN, PDB_MIN(at, count - at) / 2);
+        step.from = k > 0 ? steps->at[k - 1].at : 0;
+        step.to = k + 1 < steps->count ? steps->at[k + 1].at : count;
+        double rise = level_of(fit, at, step.to) - level_of(fit, step.from, at);
+        if (fit->smooth > 2)
+            rise = 1.5 * (level_of(fit, at, at + reach) - level_of(fit, at - reach, at)) -
+                   0.5 * (level_of(fit, at + reach, at + 2 * reach) -
+                          level_of(fit, at - 2 * reach, at - reach));
+
+        if (rise / step.size > 0.5)
+            steps->at[kept++] = step;
     }
     steps->count = kept;
 }
@@ -324,6 +409,8 @@ struct pdb_level_steps pdb_find_steps(struct pdb_arena *arena, const struct pdb_
     }
     struct pdb_level_steps steps = test_steps(arena, &best);
     join_roll_outs(&steps, timeline->count);
+    allow_for_wander(arena, &best, steps);
     drop_passing(&steps, timeline->count);
+    keep_plain(&best, &steps);
     return steps;
 }
