@@ -35,6 +35,18 @@ enum pdb_status pdb_frame_pattern_replace(struct pdb_frame_pattern *pattern, str
     return pdb_regex_replace(everything, name, replacement, out, err);
 }
 
+/* Whether text that is no regex reads as a pasted name, such as main.(*Cart).Price or f(char**),
+ * and not as a slip: its brackets pair up, and it starts as neither a glob nor a group does. */
+static bool reads_as_name(struct pdb_str text)
+{
+    int depth = 0;
+    for (size_t i = 0; i < text.len && depth >= 0; i++)
+        depth += (text.ptr[i] == '(' || text.ptr[i] == '[') -
+                 (text.ptr[i] == ')' || text.ptr[i] == ']');
+    return depth == 0 && text.len && !strchr("*+?([^", text.ptr[0]) &&
+           !pdb_str_contains(text, "\\");
+}
+
 enum pdb_status pdb_frame_pattern_finish(struct pdb_arena *arena,
                                          const struct pdb_frame_pattern *pattern,
                                          struct pdb_strs *warnings, struct pdb_error *err)
@@ -44,6 +56,12 @@ enum pdb_status pdb_frame_pattern_finish(struct pdb_arena *arena,
     if (pattern->regex) {
         PDB_PUSH(arena, *warnings,
                  pdb_format(arena, "no frame matches \"%.*s\"", PDB_FMT(pattern->text)));
+        return PDB_OK;
+    }
+    if (reads_as_name(pattern->text)) {
+        PDB_PUSH(arena, *warnings,
+                 pdb_format(arena, "no frame has that whole name, and it is a %s",
+                            pattern->problem.message));
         return PDB_OK;
     }
     pdb_fail(err, PDB_BAD_QUERY, "%s; nor is it the whole name of any frame",

@@ -297,8 +297,8 @@ static void try_statement(struct trial *trial, uint64_t *seed)
         expect(trial, status == PDB_NO_MATCH, "a side is empty, but the status is %d", status);
     else if (status == PDB_NO_MATCH && query->each)
         expect(trial, !shared_values(trial).count, "%s", error.message);
-    else if (status != PDB_OK) /* A pasted name that is no regex must be some frame's. */
-        expect(trial, strstr(error.message, "nor is it the whole name"), "%s", error.message);
+    else if (status != PDB_OK)
+        expect(trial, false, "%s", error.message);
     else if (query->each)
         compare_parts(trial);
     else
