@@ -283,7 +283,7 @@ const struct test_case shop_cases[] = {
     {"shop: false alarms", false_alarm, 3, AT_MOST, 3},
     {"shop: false alarms", false_alarm, 5, AT_MOST, 2},
     {"shop: false alarms", false_alarm, 10, AT_MOST, 2},
-    {"shop: slower is found", slower_found, 3, AT_LEAST, 45},
+    {"shop: slower is found", slower_found, 3, AT_LEAST, 35},
     {"shop: slower is found", slower_found, 5, AT_LEAST, 95},
     {"shop: slower is found", slower_found, 8, AT_LEAST, 99},
     {"shop: slower is called a mix", slower_called_mix, 5, AT_MOST, 1},

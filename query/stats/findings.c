@@ -7,7 +7,7 @@
 
 /* Subtrees are many and overlap, so a change spread over one must be surer, and a good part either
  * of the subtree or of everything. */
-#define SPREAD_Q 0.01
+#define SPREAD_Q 0.005
 #define SPREAD_OF_OWN 0.10
 #define SPREAD_OF_WHOLE 0.05
 

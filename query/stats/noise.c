@@ -226,7 +226,10 @@ static struct pdb_estimate estimate(const struct model *model, const struct colu
         out.df = out.variance > 0 ? out.df * pow(counting / out.variance, 2) : INFINITY;
         out.variance = counting;
     }
-    out.p = out.delta == 0 ? 1 : pdb_t_tail(out.delta / sqrt(out.variance), out.df);
+    /* Small counts have heavier tails than the curve, so one event is not counted as evidence. */
+    double event = fmax(grain_of(model, column, PDB_BASELINE), grain_of(model, column, PDB_NEW));
+    double evidence = fabs(out.delta) - (model->counted ? event * fmin(1, column->overlap) : 0);
+    out.p = evidence > 0 ? pdb_t_tail(evidence / sqrt(out.variance), out.df) : 1;
     return out;
 }
 
