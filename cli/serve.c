@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -192,6 +193,11 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     PDB_TRY(read_access(call, &config, err));
     PDB_TRY(read_limits(call, &config, err));
     raise_file_limit(&config);
+#ifdef M_ARENA_MAX
+    /* There is a thread for each connection, but only as many are busy as there are cores. With
+     * glibc's eight heaps a core, the server holds twice the memory. */
+    mallopt(M_ARENA_MAX, (int)pdb_worker_count());
+#endif
 
     int fd;
     struct http_server *server = new_server(call->arena, &config);

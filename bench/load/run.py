@@ -32,8 +32,8 @@ class Client:
     def __init__(self, port: int) -> None:
         self.connection = http.client.HTTPConnection("127.0.0.1", port, TIMEOUT)
 
-    def send(self, path: str, body: bytes, kind: str = "application/json") -> bytes:
-        self.connection.request("POST", path, body, {"Content-Type": kind})
+    def send(self, path: str, body: bytes = b"", kind: str = "application/json") -> bytes:
+        self.connection.request("POST" if body else "GET", path, body, {"Content-Type": kind})
         response = self.connection.getresponse()
         answer = response.read()
         if response.status != 200:
@@ -51,7 +51,7 @@ class Run:
         self.acknowledged: list[str] = []
         self.latencies: dict[str, list[float]] = {}
         self.memory: list[float] = []
-        self.port = self.first = self.last = 0
+        self.port = self.first = self.last = self.commits = 0
         self.deadline = 0.0
 
     def profdb(self, db: str, *words: str) -> subprocess.CompletedProcess[str]:
@@ -149,6 +149,8 @@ class Run:
             rate = len(self.acknowledged) / (time.monotonic() - start)
             for other in others:
                 other.result()
+        metrics = Client(self.port).send("/metrics").decode()
+        self.commits = int(re.findall(r"^profdb_commits_total (\d+)", metrics, re.M)[0])
         return rate
 
     def serve(self) -> float:
@@ -184,6 +186,7 @@ def report(run: Run, bulk: float, rate: float) -> bool:
     memory = [statistics.median(run.memory[i * size : (i + 1) * size] or [0]) for i in range(4)]
 
     print(f"acknowledged  {len(run.acknowledged)} of {len(run.files)} profiles; {len(lost)} lost")
+    print(f"commits       {run.commits}")
     print(f"rate          {rate:.0f}/s, which is {rate / bulk:.0%} of bulk ingest's {bulk:.0f}/s")
     quarters = ", ".join(f"{x:.0f}" for x in memory)
     print(f"memory        {quarters} MiB by quarter; peak {max(run.memory, default=0):.0f} MiB")

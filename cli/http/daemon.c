@@ -15,6 +15,9 @@ enum {
     STACK_BYTES = 2 << 20,
     /* Slower than this on average, and a body runs into the client's time limit. */
     LEAST_BYTES_A_SECOND = 64 * 1024,
+    /* A pause between requests may last so many client timeouts. SDKs upload every 10 to 60 s, and
+     * some lose a profile if we hang up just as they send it. */
+    IDLE_TIMEOUTS = 4,
 };
 
 #define LINGER (2 * PDB_SECOND)
@@ -266,7 +269,7 @@ static void on_completed(void *context, struct MHD_Connection *handle, void **st
     pdb_arena_free(exchange->request.arena);
     *state = NULL;
 
-    connection->deadline = pdb_monotonic() + daemon->server->config.client_timeout;
+    connection->deadline = pdb_monotonic() + IDLE_TIMEOUTS * daemon->server->config.client_timeout;
     connection->in_request = false;
     if (unread)
         discard_input(connection->fd);

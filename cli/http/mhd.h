@@ -14,7 +14,7 @@
 
 /* `mhd.start_daemon` is MHD_start_daemon, and so on. */
 struct mhd {
-#define MHD_MEMBER(name) __typeof__(MHD_##name) *name;
+#define MHD_MEMBER(name) __typeof__(MHD_##name) *(name);
     MHD_CALLS(MHD_MEMBER)
 };
 
