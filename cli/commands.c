@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cli/args.h"
+#include "cli/damage.h"
 #include "db/base/nearest.h"
 
 /* In the order that help lists them. Each NAME is a `const struct cli_command cli_NAME_command`. */
@@ -14,6 +15,12 @@
     ROW(ab)           \
     ROW(shell)        \
     ROW(serve)        \
+    ROW(delete)       \
+    ROW(compact)      \
+    ROW(backup)       \
+    ROW(verify)       \
+    ROW(stats)        \
+    ROW(export)       \
     ROW(completion)   \
     ROW(manual)       \
     ROW(help)
@@ -82,5 +89,6 @@ const char *cli_db_folder(const struct cli_call *call)
 enum pdb_status cli_open_store(const struct cli_call *call, enum pdb_open_mode mode,
                                struct pdb_store **out, struct pdb_error *err)
 {
+    cli_watch_for_damage(call);
     return pdb_store_open(call->arena, cli_db_folder(call), mode, out, err);
 }

@@ -26,6 +26,8 @@ static const struct cli_option options[] = {
     {"no-auth", NULL, "listen beyond loopback without a token"},
     {"allow-host", "NAME", "answer to this name in Host too; may repeat"},
     {"allow-origin", "URL", "let pages from this origin use the server; may repeat"},
+    {"retain", "DURATION", "remove profiles that are older than this, such as 30d"},
+    {"max-size", "BYTES", "remove the oldest profiles to keep the database below this size"},
     {"max-body", "BYTES", "limit on an upload; default 64M"},
     {"max-result", "BYTES", "limit on the answer to a query; default 64M"},
     {"max-connections", "N", "limit on open connections; default 1024"},
@@ -111,6 +113,19 @@ static enum pdb_status read_limits(const struct cli_call *call, struct http_conf
     return PDB_OK;
 }
 
+static enum pdb_status read_retention(const struct cli_call *call, struct pdb_retention *retention,
+                                      struct pdb_error *err)
+{
+    PDB_TRY(cli_duration(call, "retain", &retention->age, err));
+    PDB_TRY(cli_size(call, "max-size", &retention->size, err));
+    if (cli_value(call, "retain") && retention->age <= 0)
+        return pdb_fail(err, PDB_BAD_QUERY, "--retain must be above 0; without it, all is kept");
+    /* A forgotten suffix would otherwise empty the database. */
+    if (retention->size && retention->size < MEBIBYTE)
+        return pdb_fail(err, PDB_BAD_QUERY, "--max-size is in bytes, and must be at least 1M");
+    return PDB_OK;
+}
+
 /* Each connection needs a descriptor. */
 static void raise_file_limit(struct http_config *config)
 {
@@ -192,6 +207,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     };
     PDB_TRY(read_access(call, &config, err));
     PDB_TRY(read_limits(call, &config, err));
+    PDB_TRY(read_retention(call, &config.retention, err));
     raise_file_limit(&config);
 #ifdef M_ARENA_MAX
     /* There is a thread for each connection, but only as many are busy as there are cores. With

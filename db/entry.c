@@ -67,6 +67,20 @@ static bool decode(struct pdb_record record, struct pdb_measure *measures, struc
     return !key.failed && !in.failed;
 }
 
+enum pdb_status pdb_entry_get(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_key key,
+                              struct pdb_entry *out, struct pdb_error *err)
+{
+    struct pdb_record record = {pdb_key_bytes(&key)};
+    struct pdb_reader in = pdb_reader_of(record.key);
+    struct pdb_series *series;
+    PDB_TRY(pdb_get(txn, PDB_TABLE_PROFILES, key, &record.value, err));
+    PDB_TRY(pdb_read_series(arena, txn, (uint32_t)pdb_read_big(&in, 4), &series, err));
+    out->series = series;
+    if (!decode(record, PDB_RAW_ARRAY(arena, struct pdb_measure, series->types.count), out))
+        return pdb_damaged(txn, PDB_TABLE_PROFILES, "is malformed", err);
+    return PDB_OK;
+}
+
 enum pdb_status pdb_list_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
                                   const struct pdb_series *series, int64_t from, int64_t to,
                                   struct pdb_entries *out, struct pdb_error *err)

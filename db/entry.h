@@ -12,5 +12,8 @@ struct pdb_key pdb_id_key(struct pdb_id id);
 
 enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
                               const struct pdb_entry *entry, struct pdb_error *err);
+/* The profile under that key of the index, with its series. */
+enum pdb_status pdb_entry_get(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_key key,
+                              struct pdb_entry *out, struct pdb_error *err);
 
 #endif

@@ -12,17 +12,15 @@
 #define ROOMY_MAP (sizeof(size_t) > 4 ? MEGABYTE << 18 : 256 * MEGABYTE)
 #define SMALL_MAP (16 * MEGABYTE)
 
-enum { MAX_READERS = 1024 };
-
 /* Stored bare under "format", so that every version can read it whatever else changes. */
 static const char format_prefix[] = "profdb ";
 enum { FORMAT_VERSION = 1 };
 
-static size_t file_size(const struct pdb_store *store)
+size_t pdb_env_file_size(const struct pdb_store *store)
 {
     struct stat info;
-    int failed =
-        store->scratch ? fstat(store->fd, &info) : fstatat(store->fd, PDB_DATA_FILE, &info, 0);
+    const char *name = store->unfinished ? PDB_UNFINISHED_FILE : PDB_DATA_FILE;
+    int failed = store->scratch ? fstat(store->fd, &info) : fstatat(store->fd, name, &info, 0);
     return failed ? 0 : (size_t)info.st_size;
 }
 
@@ -32,7 +30,7 @@ static const char *cause_of_failed_write(const struct pdb_store *store, int code
     struct statvfs disk;
     struct rlimit limit;
     if (code == EFBIG || (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
-                          file_size(store) + MEGABYTE >= limit.rlim_cur))
+                          pdb_env_file_size(store) + MEGABYTE >= limit.rlim_cur))
         return "the file size limit (ulimit -f) was reached";
     if (code == ENOSPC || (fstatvfs(store->fd, &disk) == 0 && disk.f_blocks &&
                            disk.f_bavail * disk.f_frsize < MEGABYTE))
@@ -53,7 +51,7 @@ enum pdb_status pdb_env_fail(const struct pdb_store *store, int code, struct pdb
                         cause_of_failed_write(store, code));
     case MDB_READERS_FULL:
         return pdb_fail(err, PDB_LIMIT, "the database %s has %d readers already", store->name,
-                        MAX_READERS);
+                        PDB_MAX_READERS);
     case MDB_TXN_FULL:
         return pdb_fail(err, PDB_LIMIT, "too much was written to %s at once", store->name);
     default:
@@ -83,7 +81,7 @@ static int map(struct pdb_store *store, size_t size)
     if (code)
         return code;
     mdb_env_set_maxdbs(store->env, PDB_TABLES);
-    mdb_env_set_maxreaders(store->env, MAX_READERS);
+    mdb_env_set_maxreaders(store->env, PDB_MAX_READERS);
     mdb_env_set_mapsize(store->env, size);
     code = mdb_env_open(store->env, store->path, store->env_flags | MDB_NOTLS, 0600);
     if (code) {
@@ -189,7 +187,7 @@ enum pdb_status pdb_env_grow(struct pdb_store *store, size_t too_small, struct p
     enum pdb_status status = PDB_OK;
     pthread_rwlock_wrlock(&store->map_lock);
     if (!store->env || store->map_size <= too_small) {
-        size_t size = PDB_MAX(store->map_size, file_size(store));
+        size_t size = PDB_MAX(store->map_size, pdb_env_file_size(store));
         size_t wanted = store->env ? size + size / 2 : size;
         pdb_env_close(store);
         status = pdb_env_open(store, wanted, false, err);

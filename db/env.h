@@ -11,14 +11,17 @@
 
 #define PDB_DATA_FILE "data.mdb"
 #define PDB_LOCK_FILE "lock.mdb"
+#define PDB_UNFINISHED_FILE PDB_DATA_FILE ".new"
+
+enum { PDB_MAX_READERS = 1024 };
 
 struct pdb_store {
     struct pdb_arena *arena;
     const char *name;   /* for messages: the folder as it was given */
     const char *path;   /* what LMDB opens */
     unsigned env_flags; /* and how */
-    bool scratch;
-    /* The folder, under a shared flock for as long as the store is open; or the scratch file. */
+    bool scratch, unfinished;
+    /* The folder, locked (folder.h) for as long as the store is open; or the scratch file. */
     int fd;
     dev_t device;
     ino_t inode;
@@ -36,12 +39,39 @@ struct pdb_store {
     int64_t last_time; /* of the last of them */
 };
 
+struct pdb_txn {
+    struct pdb_store *store;
+    MDB_txn *lmdb;
+    size_t map_size;
+    pthread_mutex_t lock; /* LMDB lets one thread at a time into a transaction */
+    MDB_cursor *cursors[PDB_TABLES];
+    bool map_full;
+    struct pdb_counters counters;
+};
+
+/* Checks the checksum of a value as LMDB holds it, and takes it off. */
+enum pdb_status pdb_unseal(const struct pdb_txn *txn, enum pdb_table table, struct pdb_str key,
+                           struct pdb_str *value, struct pdb_error *err);
+
 /* Maps at least `size` bytes, or the default if 0, and opens the tables. */
 enum pdb_status pdb_env_open(struct pdb_store *store, size_t size, bool create,
                              struct pdb_error *err);
 void pdb_env_close(struct pdb_store *store);
 /* Reopens with a larger map, unless it has grown past `too_small` already. */
 enum pdb_status pdb_env_grow(struct pdb_store *store, size_t too_small, struct pdb_error *err);
+
+/* The length of the data file. */
+size_t pdb_env_file_size(const struct pdb_store *store);
+
+/* A data file gets its name only when it is whole. Until then it is a store of its own, in the
+ * folder of `owner`, who holds that alone. It is removed with `arena` unless it was finished. */
+enum pdb_status pdb_unfinished_open(struct pdb_arena *arena, const struct pdb_store *owner,
+                                    struct pdb_store **out, struct pdb_error *err);
+/* Closes and syncs it, and puts it in the data file's place. */
+enum pdb_status pdb_unfinished_finish(struct pdb_store *unfinished, struct pdb_error *err);
+/* Holds a new or empty folder alone, with no database in it yet. */
+enum pdb_status pdb_store_open_empty(struct pdb_arena *arena, const char *folder,
+                                     struct pdb_store **out, struct pdb_error *err);
 
 /* Words one of LMDB's codes, with the true cause where LMDB hides it. */
 enum pdb_status pdb_env_fail(const struct pdb_store *store, int code, struct pdb_error *err);

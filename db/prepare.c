@@ -205,6 +205,8 @@ enum pdb_status pdb_prepare(struct pdb_arena *arena, const struct pdb_profile *p
 {
     int64_t stated = origin->time != PDB_NO_TIME ? origin->time : profile->time;
     int64_t time = stated != PDB_NO_TIME ? stated : origin->fallback_time;
+    if (origin->time == PDB_NO_TIME && profile->time_is_assumed)
+        stated = PDB_NO_TIME;
     if (time < 0 || time >= PDB_LAST_TIME)
         return pdb_fail(err, PDB_BAD_INPUT,
                         "the time %s is not between 1970 and 2200; give another with --time",

@@ -109,7 +109,7 @@ static enum pdb_status build_job(void *context, size_t index, size_t worker, str
     if (!mark.ptr) /* another process has built it */
         return PDB_OK;
     job->mark = pdb_str_copy(arena, mark);
-    return pdb_roll_up_build(arena, run->snapshot, job->bucket, false, &job->rolled, err);
+    return pdb_roll_up_build(arena, run->snapshot, job->bucket, &job->rolled, err);
 }
 
 static enum pdb_status store_jobs(struct pdb_arena *arena, struct pdb_txn *txn, void *context,

@@ -45,9 +45,13 @@ struct pdb_rolled {
     struct pdb_str head, body;
 };
 
-/* Sums a bucket: from narrower roll-ups where it has them, unless `afresh`. */
+/* Appends the profiles that fall in a bucket. */
+enum pdb_status pdb_bucket_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
+                                    struct pdb_bucket bucket, struct pdb_entries *out,
+                                    struct pdb_error *err);
+/* Sums a bucket, from narrower roll-ups where it has them. */
 enum pdb_status pdb_roll_up_build(struct pdb_arena *arena, struct pdb_txn *txn,
-                                  struct pdb_bucket bucket, bool afresh, struct pdb_rolled *out,
+                                  struct pdb_bucket bucket, struct pdb_rolled *out,
                                   struct pdb_error *err);
 
 #endif

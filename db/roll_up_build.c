@@ -13,18 +13,18 @@ struct build {
     const struct pdb_labels *sets;
 };
 
-static enum pdb_status list_bucket(struct build *build, struct pdb_bucket bucket,
-                                   struct pdb_error *err)
+enum pdb_status pdb_bucket_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
+                                    struct pdb_bucket bucket, struct pdb_entries *out,
+                                    struct pdb_error *err)
 {
     struct pdb_series_ids ids = {0};
     int64_t end = bucket.start + pdb_bucket_width(bucket.level);
-    PDB_TRY(pdb_series_of_pool(build->arena, build->txn, bucket.pool, &ids, err));
+    PDB_TRY(pdb_series_of_pool(arena, txn, bucket.pool, &ids, err));
     for (size_t i = 0; i < ids.count; i++) {
         struct pdb_series *series;
-        PDB_TRY(pdb_read_series(build->arena, build->txn, ids.at[i], &series, err));
+        PDB_TRY(pdb_read_series(arena, txn, ids.at[i], &series, err));
         if (series->pool == bucket.pool)
-            PDB_TRY(pdb_list_profiles(build->arena, build->txn, series, bucket.start, end,
-                                      &build->entries, err));
+            PDB_TRY(pdb_list_profiles(arena, txn, series, bucket.start, end, out, err));
     }
     return PDB_OK;
 }
@@ -78,7 +78,7 @@ static struct pdb_samples join_types(struct build *build, const struct pdb_sums 
                                 values, build->sets, build->left_out};
 }
 
-static enum pdb_status sum_bucket(struct build *build, bool afresh, struct pdb_samples *out,
+static enum pdb_status sum_bucket(struct build *build, struct pdb_samples *out,
                                   struct pdb_error *err)
 {
     size_t count = build->entries.count, types = build->entries.at[0].series->types.count;
@@ -86,8 +86,8 @@ static enum pdb_status sum_bucket(struct build *build, bool afresh, struct pdb_s
     struct pdb_sums *sums = PDB_ARRAY(build->arena, struct pdb_sums, types);
     for (size_t i = 0; i < count; i++)
         picks[i].entry = &build->entries.at[i];
-    PDB_TRY(pdb_cover(build->arena, build->txn, picks, count, afresh ? NULL : &(struct pdb_strs){0},
-                      &build->pieces, err));
+    PDB_TRY(pdb_cover(build->arena, build->txn, picks, count, &(struct pdb_strs){0}, &build->pieces,
+                      err));
     pdb_sort_sample_labels(build->arena, &build->pieces, 1, &build->kept, &build->left_out);
     assign_targets(build);
     for (size_t type = 0; type < types; type++) {
@@ -100,15 +100,15 @@ static enum pdb_status sum_bucket(struct build *build, bool afresh, struct pdb_s
 }
 
 enum pdb_status pdb_roll_up_build(struct pdb_arena *arena, struct pdb_txn *txn,
-                                  struct pdb_bucket bucket, bool afresh, struct pdb_rolled *out,
+                                  struct pdb_bucket bucket, struct pdb_rolled *out,
                                   struct pdb_error *err)
 {
     struct build build = {.arena = pdb_arena_child(arena), .txn = txn};
     *out = (struct pdb_rolled){0};
-    PDB_TRY(list_bucket(&build, bucket, err));
+    PDB_TRY(pdb_bucket_profiles(build.arena, txn, bucket, &build.entries, err));
     if (build.entries.count >= PDB_ROLL_UP_PROFILES && sums_fit(&build.entries)) {
         struct pdb_samples samples;
-        PDB_TRY(sum_bucket(&build, afresh, &samples, err));
+        PDB_TRY(sum_bucket(&build, &samples, err));
         pdb_vector_encode(arena, &samples, &out->head, &out->body);
         out->profiles = build.entries.count;
         out->partition = build.entries.at[0].blob.partition; /* one service, one day */

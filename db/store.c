@@ -1,8 +1,8 @@
 #include "db/store.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -11,8 +11,7 @@
 #include <unistd.h>
 
 #include "db/env.h"
-
-#define UNFINISHED_FILE PDB_DATA_FILE ".new"
+#include "db/folder.h"
 
 /* Closing a second handle would drop the first one's locks, so each folder is opened once. */
 static pthread_mutex_t open_stores_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -36,6 +35,8 @@ static void close_store(void *thing)
 {
     struct pdb_store *store = thing;
     pdb_env_close(store);
+    if (store->unfinished)
+        unlinkat(store->fd, PDB_UNFINISHED_FILE, 0);
     pthread_mutex_lock(&open_stores_lock);
     struct pdb_store **link = &open_stores;
     while (*link && *link != store)
@@ -79,52 +80,51 @@ static bool has_file(const struct pdb_store *store, const char *name)
     return faccessat(store->fd, name, F_OK, 0) == 0;
 }
 
-static enum pdb_status make_folders(struct pdb_store *store, struct pdb_error *err)
+enum pdb_status pdb_unfinished_open(struct pdb_arena *arena, const struct pdb_store *owner,
+                                    struct pdb_store **out, struct pdb_error *err)
 {
-    char *path = (char *)pdb_format(store->arena, "%s/", store->name).ptr;
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (access(path, F_OK) != 0 && mkdir(path, 0700) != 0 && errno != EEXIST)
-            return pdb_fail_errno(err, "cannot create %s", path);
-        *slash = '/';
-    }
+    struct pdb_store *store = new_store(arena, owner->name);
+    store->fd = fcntl(owner->fd, F_DUPFD_CLOEXEC, 0);
+    if (store->fd < 0)
+        return pdb_fail_errno(err, "cannot open %s", store->name);
+    store->unfinished = true;
+    unlinkat(store->fd, PDB_UNFINISHED_FILE, 0);
+    store->path = pdb_format(store->arena, "%s/%s", store->name, PDB_UNFINISHED_FILE).ptr;
+    store->env_flags = MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC;
+    return keep_if_ok(store, pdb_env_open(store, 0, true, err), out);
+}
+
+enum pdb_status pdb_unfinished_finish(struct pdb_store *store, struct pdb_error *err)
+{
+    struct stat old;
+    int file, code = mdb_env_get_fd(store->env, &file);
+    /* Root may be replacing the file of a server's own user. */
+    if (!code && fstatat(store->fd, PDB_DATA_FILE, &old, 0) == 0 &&
+        (fchown(file, old.st_uid, old.st_gid) != 0 || fchmod(file, old.st_mode & 0777) != 0))
+        return pdb_fail_errno(err, "cannot keep the owner of the database %s", store->name);
+    if (!code && fsync(file) != 0)
+        code = errno;
+    if (code)
+        return pdb_env_fail(store, code, err);
+    pdb_env_close(store);
+    if (renameat(store->fd, PDB_UNFINISHED_FILE, store->fd, PDB_DATA_FILE) || fsync(store->fd))
+        return pdb_fail_errno(err, "cannot write the database %s", store->name);
+    store->unfinished = false;
     return PDB_OK;
 }
 
-static bool holds_other_files(const struct pdb_store *store)
-{
-    static const char *const harmless[] = {".", "..", "lost+found", PDB_LOCK_FILE, UNFINISHED_FILE};
-    DIR *folder = opendir(store->name);
-    bool found = false;
-    for (struct dirent *entry; folder && !found && (entry = readdir(folder));) {
-        found = true;
-        for (size_t i = 0; i < PDB_COUNT(harmless); i++)
-            found &= strcmp(entry->d_name, harmless[i]) != 0;
-    }
-    if (folder)
-        closedir(folder);
-    return found;
-}
-
-/* The file gets its name only when it is whole, so one that lacks our tables is damaged. */
 static enum pdb_status create_data_file(struct pdb_store *store, struct pdb_error *err)
 {
-    if (holds_other_files(store))
+    struct pdb_store *unfinished = NULL;
+    if (pdb_folder_has_other_files(store->name))
         return pdb_fail(err, PDB_IO,
                         "%s is not a profdb database, and holds other files: name a new or empty "
                         "folder with --db",
                         store->name);
-    unlinkat(store->fd, UNFINISHED_FILE, 0);
-    store->path = pdb_format(store->arena, "%s/%s", store->name, UNFINISHED_FILE).ptr;
-    store->env_flags = MDB_NOSUBDIR | MDB_NOLOCK;
-    enum pdb_status status = pdb_env_open(store, 0, true, err);
-    pdb_env_close(store);
-    if (status == PDB_OK &&
-        (renameat(store->fd, UNFINISHED_FILE, store->fd, PDB_DATA_FILE) || fsync(store->fd)))
-        status = pdb_fail_errno(err, "cannot create the database %s", store->name);
-    if (status != PDB_OK)
-        unlinkat(store->fd, UNFINISHED_FILE, 0);
-    return status;
+    PDB_TRY(pdb_unfinished_open(store->arena, store, &unfinished, err));
+    PDB_TRY(pdb_unfinished_finish(unfinished, err));
+    pdb_arena_free(unfinished->arena);
+    return PDB_OK;
 }
 
 /* Polls, because the process that wins the race keeps its lock for as long as it runs. */
@@ -178,7 +178,11 @@ static enum pdb_status open_data_file(struct pdb_store *store, bool writable, st
         if (status != PDB_OK && !has_file(store, PDB_LOCK_FILE))
             return status;
     }
-    store->env_flags = writable ? 0 : MDB_RDONLY;
+    bool unseen;
+    PDB_TRY(pdb_folder_join(store, writable, &unseen, err));
+    if (writable) /* left by a process that was killed */
+        unlinkat(store->fd, PDB_UNFINISHED_FILE, 0);
+    store->env_flags = (writable ? 0 : MDB_RDONLY) | (unseen ? MDB_NOLOCK : 0);
     return pdb_env_open(store, 0, false, err);
 }
 
@@ -186,13 +190,11 @@ static enum pdb_status open_store(struct pdb_store *store, enum pdb_open_mode mo
                                   struct pdb_error *err)
 {
     if (mode == PDB_OPEN_CREATE)
-        PDB_TRY(make_folders(store, err));
+        PDB_TRY(pdb_make_folders(store->arena, store->name, err));
     PDB_TRY(open_folder(store, err));
     if (mode == PDB_OPEN_CREATE)
         PDB_TRY(create_if_missing(store, err));
-    /* Whoever replaces the data file holds this lock alone. */
-    if (TEMP_FAILURE_RETRY(flock(store->fd, LOCK_SH)) != 0)
-        return pdb_fail_errno(err, "cannot lock %s", store->name);
+    PDB_TRY(pdb_folder_lock(store, mode == PDB_OPEN_ALONE, err));
     return open_data_file(store, mode != PDB_OPEN_READ, err);
 }
 
@@ -201,6 +203,29 @@ enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *folder, enum
 {
     struct pdb_store *store = new_store(arena, folder);
     return keep_if_ok(store, open_store(store, mode, err), out);
+}
+
+static enum pdb_status require_empty(const struct pdb_store *store, struct pdb_error *err)
+{
+    if (pdb_folder_has_other_files(store->name))
+        return pdb_fail(err, PDB_IO, "%s is not empty: name a new or empty folder", store->name);
+    return PDB_OK;
+}
+
+static enum pdb_status open_empty(struct pdb_store *store, struct pdb_error *err)
+{
+    PDB_TRY(pdb_make_folders(store->arena, store->name, err));
+    PDB_TRY(require_empty(store, err));
+    PDB_TRY(open_folder(store, err));
+    PDB_TRY(pdb_folder_lock(store, true, err));
+    return require_empty(store, err); /* another process may have been filling it */
+}
+
+enum pdb_status pdb_store_open_empty(struct pdb_arena *arena, const char *folder,
+                                     struct pdb_store **out, struct pdb_error *err)
+{
+    struct pdb_store *store = new_store(arena, folder);
+    return keep_if_ok(store, open_empty(store, err), out);
 }
 
 static enum pdb_status open_scratch(struct pdb_store *store, struct pdb_error *err)

@@ -10,6 +10,7 @@ enum pdb_open_mode {
     PDB_OPEN_READ,
     PDB_OPEN_WRITE,
     PDB_OPEN_CREATE, /* as WRITE, making the database if the folder is missing or empty */
+    PDB_OPEN_ALONE,  /* as WRITE; it fails if others have the database open, and they wait for it */
 };
 
 /* The store is closed with `arena`. A folder that holds something else, or a newer format, is

@@ -4,16 +4,6 @@
 #include "db/base/hash.h"
 #include "db/env.h"
 
-struct pdb_txn {
-    struct pdb_store *store;
-    MDB_txn *lmdb;
-    size_t map_size;
-    pthread_mutex_t lock; /* LMDB lets one thread at a time into a transaction */
-    MDB_cursor *cursors[PDB_TABLES];
-    bool map_full;
-    struct pdb_counters counters;
-};
-
 const char *pdb_table_name(enum pdb_table table)
 {
     static const char *const names[PDB_TABLES] = {
@@ -67,9 +57,8 @@ static uint32_t checksum(enum pdb_table table, struct pdb_str key, struct pdb_st
     return (uint32_t)pdb_hash(value, pdb_hash(key, table));
 }
 
-/* Checks the checksum and takes it off. */
-static enum pdb_status unseal(const struct pdb_txn *txn, enum pdb_table table, struct pdb_str key,
-                              struct pdb_str *value, struct pdb_error *err)
+enum pdb_status pdb_unseal(const struct pdb_txn *txn, enum pdb_table table, struct pdb_str key,
+                           struct pdb_str *value, struct pdb_error *err)
 {
     if (value->len < PDB_CHECKSUM_SIZE || value->len > txn->map_size)
         return pdb_damaged(txn, table, "has an impossible size", err);
@@ -137,7 +126,8 @@ struct pdb_counters *pdb_txn_counters(struct pdb_txn *txn)
     return &txn->counters;
 }
 
-static enum pdb_status load_counters(struct pdb_txn *txn, struct pdb_error *err)
+enum pdb_status pdb_read_counters(struct pdb_txn *txn, struct pdb_counters *out,
+                                  struct pdb_error *err)
 {
     struct pdb_str value;
     PDB_TRY(pdb_lookup(txn, PDB_TABLE_META, pdb_key_from(PDB_STR("counters")), &value, err));
@@ -147,10 +137,10 @@ static enum pdb_status load_counters(struct pdb_txn *txn, struct pdb_error *err)
     if (!value.ptr && series.ms_entries)
         return pdb_damaged(txn, PDB_TABLE_META, "is missing", err);
     struct pdb_reader in = pdb_reader_of(value);
-    txn->counters.generation = pdb_read_varint(&in) + 1;
-    txn->counters.series = pdb_read_varint(&in);
-    txn->counters.partitions = pdb_read_varint(&in);
-    txn->counters.blobs = pdb_read_varint(&in);
+    out->generation = pdb_read_varint(&in);
+    out->series = pdb_read_varint(&in);
+    out->partitions = pdb_read_varint(&in);
+    out->blobs = pdb_read_varint(&in);
     return PDB_OK;
 }
 
@@ -176,7 +166,8 @@ static enum pdb_status run_body(void *context, struct pdb_error *err)
 {
     struct attempt *attempt = context;
     attempt->arena = pdb_arena_child(attempt->txn.store->arena);
-    PDB_TRY(load_counters(&attempt->txn, err));
+    PDB_TRY(pdb_read_counters(&attempt->txn, &attempt->txn.counters, err));
+    attempt->txn.counters.generation++;
     PDB_TRY(attempt->body(attempt->arena, &attempt->txn, attempt->context, err));
     return save_counters(attempt->arena, &attempt->txn, err);
 }
@@ -213,7 +204,7 @@ enum pdb_status pdb_lookup(struct pdb_txn *txn, enum pdb_table table, struct pdb
     if (code)
         return code == MDB_NOTFOUND ? PDB_OK : outcome(txn, code, err);
     *value = str_of(found);
-    return unseal(txn, table, str_of(name), value, err);
+    return pdb_unseal(txn, table, str_of(name), value, err);
 }
 
 enum pdb_status pdb_get(struct pdb_txn *txn, enum pdb_table table, struct pdb_key key,
@@ -236,6 +227,22 @@ static int seek(struct pdb_txn *txn, enum pdb_table table, struct pdb_key *first
 static bool is_past(MDB_val key, const struct pdb_key *last)
 {
     return memcmp(key.mv_data, last->bytes, PDB_MIN(key.mv_size, last->len)) > 0;
+}
+
+enum pdb_status pdb_first(struct pdb_txn *txn, enum pdb_table table, struct pdb_key first,
+                          struct pdb_record *out, struct pdb_error *err)
+{
+    MDB_val key, value;
+    pthread_mutex_lock(&txn->lock);
+    int code = seek(txn, table, &first, &key, &value);
+    pthread_mutex_unlock(&txn->lock);
+    *out = (struct pdb_record){0};
+    if (code)
+        return code == MDB_NOTFOUND ? PDB_OK : outcome(txn, code, err);
+    *out = (struct pdb_record){str_of(key), str_of(value)};
+    if (pdb_str_compare(out->key, pdb_key_bytes(&first)) < 0)
+        return pdb_damaged(txn, table, "is out of order", err);
+    return pdb_unseal(txn, table, out->key, &out->value, err);
 }
 
 struct scan {
@@ -278,10 +285,10 @@ enum pdb_status pdb_range(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb
     pthread_mutex_unlock(&txn->lock);
     PDB_TRY(status);
     for (size_t i = 0; i < out->count; i++)
-        PDB_TRY(unseal(txn, table, out->at[i].key, &out->at[i].value, err));
+        PDB_TRY(pdb_unseal(txn, table, out->at[i].key, &out->at[i].value, err));
     /* A damaged key could have ended the scan early. Blobs notice that by their sizes. */
     if (scan.beyond.key.ptr && table != PDB_TABLE_HEADS && table != PDB_TABLE_BODIES)
-        PDB_TRY(unseal(txn, table, scan.beyond.key, &scan.beyond.value, err));
+        PDB_TRY(pdb_unseal(txn, table, scan.beyond.key, &scan.beyond.value, err));
     return PDB_OK;
 }
 

@@ -36,6 +36,11 @@ struct pdb_key pdb_key_of(uint64_t number, size_t width);
 struct pdb_key pdb_key_with(struct pdb_key key, uint64_t number, size_t width);
 struct pdb_key pdb_key_from(struct pdb_str bytes);
 
+static inline struct pdb_str pdb_key_bytes(const struct pdb_key *key)
+{
+    return (struct pdb_str){key->bytes, key->len};
+}
+
 /* Ids are never used twice. */
 struct pdb_counters {
     uint64_t generation; /* of the latest write */
@@ -50,6 +55,9 @@ enum pdb_status pdb_txn_write(struct pdb_store *store, pdb_write_body *body, voi
                               struct pdb_error *err);
 /* In a write: the counters, which are saved with it. */
 struct pdb_counters *pdb_txn_counters(struct pdb_txn *txn);
+/* The counters as they were last saved. */
+enum pdb_status pdb_read_counters(struct pdb_txn *txn, struct pdb_counters *out,
+                                  struct pdb_error *err);
 
 /* Values are borrowed: valid until the transaction ends or next writes. */
 struct pdb_record {
@@ -71,6 +79,10 @@ enum pdb_status pdb_get(struct pdb_txn *txn, enum pdb_table table, struct pdb_ke
 enum pdb_status pdb_range(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb_table table,
                           struct pdb_key first, struct pdb_key last, struct pdb_records *out,
                           struct pdb_error *err);
+
+/* The first record whose key is not below `first`. `out->key.ptr` is NULL if there is none. */
+enum pdb_status pdb_first(struct pdb_txn *txn, enum pdb_table table, struct pdb_key first,
+                          struct pdb_record *out, struct pdb_error *err);
 
 /* `value` must not be borrowed from the transaction. */
 enum pdb_status pdb_put(struct pdb_txn *txn, enum pdb_table table, struct pdb_key key,

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/ab/experiment.h"
+#include "cli/damage.h"
 #include "cli/diff.h"
 #include "cli/read_options.h"
 #include "cli/report.h"
@@ -51,6 +52,7 @@ static enum pdb_status try_store(const struct cli_call *call, struct pdb_error *
 {
     struct pdb_arena *holder = pdb_arena_child(call->arena);
     struct pdb_store *store;
+    cli_watch_for_damage(call);
     PDB_TRY(pdb_store_open(holder, cli_db_folder(call), PDB_OPEN_CREATE, &store, err));
     pdb_arena_free(holder);
     return PDB_OK;

@@ -11,7 +11,7 @@
 #include "cli/http/connections.h"
 #include "cli/http/gate.h"
 #include "db/formats/format.h"
-#include "db/store.h"
+#include "db/upkeep/remove.h"
 
 struct http_config {
     struct pdb_str token, read_token; /* with both empty, anyone may read and write */
@@ -22,6 +22,7 @@ struct http_config {
     size_t max_held; /* bytes of all bodies, uncommitted profiles and unsent answers */
     size_t max_connections, max_queries, max_waiting;
     int64_t query_timeout, client_timeout;
+    struct pdb_retention retention;
 };
 
 struct http_server {

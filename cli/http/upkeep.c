@@ -5,32 +5,54 @@
 
 #include "cli/http/log.h"
 #include "cli/http/metrics.h"
-#include "db/write.h"
+#include "db/base/units.h"
 
 #define PAUSE (5 * PDB_SECOND)
+/* Under a limit on size, since the file grows by whatever arrives in between. */
+#define SHORT_PAUSE (250 * PDB_MILLISECOND)
 
 struct upkeep {
     struct http_server *server;
     struct pdb_arena *scratch; /* emptied after each round */
     struct pdb_stop stop;
     struct pdb_error failure; /* the last that was logged */
+    int64_t next_full_round;  /* those before it only look at the size */
     sem_t ended;
     pthread_t thread;
 };
 
-/* The tasks of one round, in order. */
-static enum pdb_status run_tasks(struct upkeep *upkeep, struct pdb_error *err)
+static enum pdb_status expire(struct upkeep *upkeep, struct pdb_retention retention,
+                              struct pdb_error *err)
 {
+    size_t removed = 0;
+    enum pdb_status status = pdb_store_expire(upkeep->scratch, upkeep->server->store, retention,
+                                              pdb_now(), &upkeep->stop, &removed, err);
+    if (removed)
+        http_log(upkeep->scratch, "expired %s",
+                 pdb_plural(upkeep->scratch, removed, "profile").ptr);
+    return status;
+}
+
+/* The tasks of one round, in order. */
+static enum pdb_status run_tasks(struct upkeep *upkeep, bool full, struct pdb_error *err)
+{
+    struct pdb_retention retention = upkeep->server->config.retention;
+    if (!full)
+        return expire(upkeep, (struct pdb_retention){.size = retention.size}, err);
+    upkeep->next_full_round = pdb_monotonic() + PAUSE;
+    PDB_TRY(expire(upkeep, retention, err));
     return pdb_store_roll_up(upkeep->server->store, pdb_now(), &upkeep->stop, err);
 }
 
 static enum pdb_status run_round(void *context, struct pdb_error *err)
 {
     struct upkeep *upkeep = context;
-    enum pdb_status status = run_tasks(upkeep, err);
-    if (status == PDB_OK)
+    bool full = pdb_monotonic() >= upkeep->next_full_round;
+    enum pdb_status status = run_tasks(upkeep, full, err);
+    if (status == PDB_OK && full)
         upkeep->failure.message[0] = '\0';
-    else if (status != PDB_STOPPED && strcmp(err->message, upkeep->failure.message) != 0) {
+    else if (status != PDB_OK && status != PDB_STOPPED &&
+             strcmp(err->message, upkeep->failure.message) != 0) {
         upkeep->failure = *err;
         http_log(upkeep->scratch, "upkeep failed, and will be tried again: %s", err->message);
     }
@@ -46,7 +68,8 @@ static void *run(void *context)
             http_metrics_count(upkeep->server->metrics, HTTP_UPKEEP_FAILURES);
         http_metrics_count(upkeep->server->metrics, HTTP_UPKEEP_RUNS);
         pdb_arena_reset(upkeep->scratch);
-        int64_t next = pdb_monotonic() + PAUSE;
+        int64_t next =
+            pdb_monotonic() + (upkeep->server->config.retention.size ? SHORT_PAUSE : PAUSE);
         sem_clockwait(&upkeep->ended, CLOCK_MONOTONIC,
                       &(struct timespec){next / PDB_SECOND, next % PDB_SECOND});
     }

@@ -3,6 +3,7 @@
  *
  *   #profdb label NAME VALUE
  *   #profdb time NANOSECONDS
+ *   #profdb assumed time
  *   #profdb default INDEX
  *   #profdb type INDEX NAME UNIT FAMILY KIND SCALE PERIOD_TYPE PERIOD_UNIT PERIOD EVENTS TOTAL
  *
@@ -72,6 +73,8 @@ struct pdb_strs pdb_pprof_comments(struct pdb_arena *arena, const struct pdb_pro
     }
     if (profile->time != PDB_NO_TIME && !pdb_is_plausible_time(profile->time))
         PDB_PUSH(arena, comments, pdb_format(arena, "#profdb time %" PRId64, profile->time));
+    if (profile->time_is_assumed)
+        PDB_PUSH(arena, comments, PDB_STR("#profdb assumed time"));
     bool namesake = false; /* pprof names the default type, and takes the first of that name */
     for (size_t i = 0; i < profile->columns.count; i++) {
         PDB_PUSH(arena, comments, type_comment(arena, profile, i));
@@ -161,6 +164,8 @@ bool pdb_pprof_apply_comments(struct pdb_read *read, const struct pdb_strs *comm
         } else if (count == 3 && pdb_str_is(words[WORD_TOPIC], "time")) {
             profile->time = number_of(words[2]);
             read->time_is_exact = true;
+        } else if (pdb_str_is(comments->at[i], "#profdb assumed time")) {
+            profile->time_is_assumed = true;
         } else if (count == 3 && pdb_str_is(words[WORD_TOPIC], "default") &&
                    (uint64_t)number_of(words[2]) < profile->columns.count) {
             profile->default_column = (size_t)number_of(words[2]);

@@ -1,0 +1,24 @@
+/* db/folder.h: a database's folder, and the locks on it that LMDB's own leave out. All of them end
+ * when the store's descriptor is closed, so a killed process leaves none. */
+#ifndef PDB_FOLDER_H
+#define PDB_FOLDER_H
+
+#include "db/store.h"
+
+/* With those above it, each private to the user. */
+enum pdb_status pdb_make_folders(struct pdb_arena *arena, const char *folder,
+                                 struct pdb_error *err);
+/* Whether it holds more than an interrupted creation could have left. */
+bool pdb_folder_has_other_files(const char *folder);
+
+/* Every open store shares this lock. Whoever replaces the data file holds it `alone`, and gives up
+ * after a short wait. */
+enum pdb_status pdb_folder_lock(const struct pdb_store *store, bool alone, struct pdb_error *err);
+
+/* Readies LMDB's lock file. A reader who cannot write that file, as on read-only media, must do
+ * without: `*unseen` is then set. Writers would reuse the pages that it is reading, so such readers
+ * and writers keep each other out. */
+enum pdb_status pdb_folder_join(const struct pdb_store *store, bool writable, bool *unseen,
+                                struct pdb_error *err);
+
+#endif

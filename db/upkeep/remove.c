@@ -1,0 +1,212 @@
+#include "db/upkeep/remove.h"
+
+#include "db/blob.h"
+#include "db/entry.h"
+#include "db/partition.h"
+#include "db/roll_up.h"
+#include "db/series.h"
+#include "db/upkeep/scan.h"
+
+/* A transaction copies the pages that it changes, so a small one needs little spare room. */
+enum { EXPIRED_PER_COMMIT = 1024 };
+
+static enum pdb_status drop_partition(struct pdb_txn *txn, const struct pdb_partition *partition,
+                                      struct pdb_error *err)
+{
+    struct pdb_key key = pdb_key_of(partition->id, 4);
+    for (int64_t day = 0; day < PDB_PARTITION_DAYS; day++) {
+        struct pdb_key day_key = pdb_day_key(partition->service, partition->first_day + day);
+        struct pdb_str value;
+        PDB_TRY(pdb_lookup(txn, PDB_TABLE_DAYS, day_key, &value, err));
+        struct pdb_reader in = pdb_reader_of(value);
+        if (value.ptr && pdb_read_varint(&in) == partition->id)
+            PDB_TRY(pdb_delete(txn, PDB_TABLE_DAYS, day_key, err));
+    }
+    PDB_TRY(pdb_delete(txn, PDB_TABLE_NODES, key, err));
+    PDB_TRY(pdb_delete(txn, PDB_TABLE_SYMBOLS, key, err));
+    return pdb_delete(txn, PDB_TABLE_PARTITIONS, key, err);
+}
+
+static enum pdb_status leave_partition(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t id,
+                                       struct pdb_error *err)
+{
+    struct pdb_partition partition;
+    PDB_TRY(pdb_partition_get(txn, id, &partition, err));
+    return --partition.profiles ? pdb_partition_put(arena, txn, &partition, err)
+                                : drop_partition(txn, &partition, err);
+}
+
+static enum pdb_status leave_series(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t id,
+                                    struct pdb_error *err)
+{
+    struct pdb_key key = pdb_key_of(id, 4);
+    struct pdb_record next;
+    struct pdb_series *series;
+    PDB_TRY(pdb_first(txn, PDB_TABLE_PROFILES, key, &next, err));
+    if (next.key.len >= key.len && memcmp(next.key.ptr, key.bytes, key.len) == 0)
+        return PDB_OK;
+    PDB_TRY(pdb_read_series(arena, txn, id, &series, err));
+    struct pdb_terms terms = pdb_series_terms(arena, series);
+    for (size_t i = 0; i < terms.count; i++)
+        PDB_TRY(pdb_delete(txn, PDB_TABLE_POSTINGS, pdb_posting_key(terms.at[i], id), err));
+    return pdb_delete(txn, PDB_TABLE_SERIES, key, err);
+}
+
+/* The strings of the entry's series are borrowed, and not to be used once this has begun. */
+static enum pdb_status remove_entry(struct pdb_arena *arena, struct pdb_txn *txn,
+                                    const struct pdb_entry *entry, struct pdb_error *err)
+{
+    PDB_TRY(pdb_roll_ups_drop(arena, txn, entry, err));
+    PDB_TRY(pdb_blob_delete(txn, &entry->blob, err));
+    PDB_TRY(pdb_delete(txn, PDB_TABLE_IDS, pdb_id_key(entry->id), err));
+    PDB_TRY(pdb_delete(txn, PDB_TABLE_PROFILES, pdb_entry_key(entry), err));
+    PDB_TRY(leave_partition(arena, txn, entry->blob.partition, err));
+    return leave_series(arena, txn, entry->series->id, err);
+}
+
+struct deletion {
+    const struct pdb_id *ids;
+    size_t count, removed;
+};
+
+static enum pdb_status delete_all(struct pdb_arena *arena, struct pdb_txn *txn, void *context,
+                                  struct pdb_error *err)
+{
+    struct deletion *deletion = context;
+    struct pdb_arena *scratch = pdb_arena_child(arena);
+    deletion->removed = 0;
+    for (size_t i = 0; i < deletion->count; i++) {
+        struct pdb_str key;
+        struct pdb_entry entry;
+        PDB_TRY(pdb_lookup(txn, PDB_TABLE_IDS, pdb_id_key(deletion->ids[i]), &key, err));
+        if (!key.ptr)
+            continue;
+        PDB_TRY(pdb_entry_get(scratch, txn, pdb_key_from(key), &entry, err));
+        PDB_TRY(remove_entry(scratch, txn, &entry, err));
+        deletion->removed++;
+        pdb_arena_reset(scratch);
+    }
+    return PDB_OK;
+}
+
+enum pdb_status pdb_store_delete(struct pdb_store *store, const struct pdb_id *ids, size_t count,
+                                 size_t *removed, struct pdb_error *err)
+{
+    struct deletion deletion = {ids, count};
+    PDB_TRY(pdb_txn_write(store, delete_all, &deletion, err));
+    *removed = deletion.removed;
+    return PDB_OK;
+}
+
+struct candidate {
+    int64_t time;
+    struct pdb_key key;
+};
+
+struct expiry {
+    int64_t cutoff;
+    size_t most_bytes;
+    PDB_VEC(struct candidate) oldest;
+    size_t removed; /* by the latest batch */
+};
+
+static int compare_candidates(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return PDB_ORDER(((const struct candidate *)a)->time, ((const struct candidate *)b)->time);
+}
+
+static void keep_oldest(struct expiry *expiry)
+{
+    pdb_sort(expiry->oldest.at, expiry->oldest.count, sizeof *expiry->oldest.at, compare_candidates,
+             NULL);
+    expiry->oldest.count = PDB_MIN(expiry->oldest.count, (size_t)EXPIRED_PER_COMMIT);
+}
+
+/* The index is by series, then time, so each series is left at its first profile that is too young
+ * to be among the oldest. */
+static enum pdb_status find_oldest(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   struct expiry *expiry, struct pdb_error *err)
+{
+    size_t used;
+    PDB_TRY(pdb_used_bytes(txn, &used, err));
+    int64_t bound = used > expiry->most_bytes ? INT64_MAX : expiry->cutoff;
+    for (struct pdb_key next = {0}; bound > 0;) {
+        struct pdb_record record;
+        PDB_TRY(pdb_first(txn, PDB_TABLE_PROFILES, next, &record, err));
+        if (!record.key.ptr)
+            break;
+        struct pdb_reader in = pdb_reader_of(record.key);
+        uint64_t series = pdb_read_big(&in, 4);
+        struct candidate found = {(int64_t)pdb_read_big(&in, 8), pdb_key_from(record.key)};
+        next = found.time < bound ? pdb_key_with(found.key, 0, 1) : pdb_key_of(series + 1, 4);
+        if (found.time < bound)
+            PDB_PUSH(arena, expiry->oldest, found);
+        if (expiry->oldest.count == 2 * EXPIRED_PER_COMMIT) {
+            keep_oldest(expiry);
+            bound = expiry->oldest.at[expiry->oldest.count - 1].time;
+        }
+    }
+    keep_oldest(expiry);
+    return PDB_OK;
+}
+
+static enum pdb_status expire_one(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_key key,
+                                  struct pdb_error *err)
+{
+    struct pdb_entry entry;
+    PDB_TRY(pdb_entry_get(arena, txn, key, &entry, err));
+    PDB_TRY(remove_entry(arena, txn, &entry, err));
+    /* The rest of its buckets will soon follow, so they are not worth summing again. */
+    for (unsigned level = 0; level < PDB_ROLL_UP_LEVELS; level++)
+        PDB_TRY(
+            pdb_delete(txn, PDB_TABLE_PENDING, pdb_bucket_key(pdb_bucket_of(&entry, level)), err));
+    return PDB_OK;
+}
+
+static enum pdb_status expire_batch(struct pdb_arena *arena, struct pdb_txn *txn, void *context,
+                                    struct pdb_error *err)
+{
+    struct expiry *expiry = context;
+    struct pdb_arena *scratch = pdb_arena_child(arena);
+    expiry->removed = 0;
+    for (size_t i = 0; i < expiry->oldest.count; i++) {
+        const struct candidate *candidate = &expiry->oldest.at[i];
+        struct pdb_str present;
+        size_t used;
+        PDB_TRY(pdb_used_bytes(txn, &used, err));
+        if (candidate->time >= expiry->cutoff && used <= expiry->most_bytes)
+            break;
+        PDB_TRY(pdb_lookup(txn, PDB_TABLE_PROFILES, candidate->key, &present, err));
+        if (present.ptr)
+            PDB_TRY(expire_one(scratch, txn, candidate->key, err));
+        expiry->removed += present.ptr != NULL;
+        pdb_arena_reset(scratch);
+    }
+    return PDB_OK;
+}
+
+enum pdb_status pdb_store_expire(struct pdb_arena *arena, struct pdb_store *store,
+                                 struct pdb_retention retention, int64_t now,
+                                 const struct pdb_stop *stop, size_t *removed,
+                                 struct pdb_error *err)
+{
+    struct expiry expiry = {
+        .cutoff = retention.age ? now - retention.age : 0,
+        .most_bytes = retention.size ? retention.size - retention.size / 8 : SIZE_MAX,
+    };
+    do {
+        struct pdb_txn *snapshot;
+        PDB_TRY(pdb_stop_check(stop, err));
+        struct pdb_arena *reading = pdb_arena_child(arena);
+        expiry.oldest.count = 0;
+        PDB_TRY(pdb_snapshot(reading, store, &snapshot, err));
+        enum pdb_status status = find_oldest(arena, snapshot, &expiry, err);
+        pdb_arena_free(reading);
+        if (status != PDB_OK || !expiry.oldest.count)
+            return status;
+        PDB_TRY(pdb_txn_write(store, expire_batch, &expiry, err));
+        *removed += expiry.removed;
+    } while (expiry.removed == EXPIRED_PER_COMMIT);
+    return PDB_OK;
+}

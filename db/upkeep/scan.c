@@ -1,0 +1,85 @@
+#include "db/upkeep/scan.h"
+
+#include "db/env.h"
+
+struct pdb_scan {
+    struct pdb_txn *txn;
+    enum pdb_table table;
+    MDB_cursor *cursor;
+    size_t seen, expected;
+    struct pdb_str last; /* the key of the latest whole record */
+};
+
+enum pdb_status pdb_table_usage(struct pdb_txn *txn, enum pdb_table table, struct pdb_usage *out,
+                                struct pdb_error *err)
+{
+    MDB_stat stat = {0};
+    int code = mdb_stat(txn->lmdb, txn->store->tables[table], &stat);
+    size_t pages = stat.ms_branch_pages + stat.ms_leaf_pages + stat.ms_overflow_pages;
+    *out = (struct pdb_usage){stat.ms_entries, pages * stat.ms_psize};
+    return code ? pdb_env_fail(txn->store, code, err) : PDB_OK;
+}
+
+enum pdb_status pdb_used_bytes(struct pdb_txn *txn, size_t *out, struct pdb_error *err)
+{
+    *out = 0;
+    for (enum pdb_table table = 0; table < PDB_TABLES; table++) {
+        struct pdb_usage usage;
+        PDB_TRY(pdb_table_usage(txn, table, &usage, err));
+        *out += usage.bytes;
+    }
+    return PDB_OK;
+}
+
+static void close_cursor(void *cursor)
+{
+    mdb_cursor_close(cursor);
+}
+
+enum pdb_status pdb_scan_start(struct pdb_arena *arena, struct pdb_txn *snapshot,
+                               enum pdb_table table, struct pdb_scan **out, struct pdb_error *err)
+{
+    struct pdb_scan *scan = *out = PDB_NEW(arena, struct pdb_scan);
+    struct pdb_usage usage;
+    PDB_TRY(pdb_table_usage(snapshot, table, &usage, err));
+    *scan = (struct pdb_scan){.txn = snapshot, .table = table, .expected = usage.records};
+    int code = mdb_cursor_open(snapshot->lmdb, snapshot->store->tables[table], &scan->cursor);
+    if (code)
+        return pdb_env_fail(snapshot->store, code, err);
+    pdb_arena_defer(arena, close_cursor, scan->cursor);
+    return PDB_OK;
+}
+
+static enum pdb_status step(struct pdb_scan *scan, struct pdb_record *out, struct pdb_error *err)
+{
+    MDB_val key, value;
+    int code = mdb_cursor_get(scan->cursor, &key, &value, scan->seen ? MDB_NEXT : MDB_FIRST);
+    *out = (struct pdb_record){0};
+    if (code == MDB_NOTFOUND)
+        return scan->seen == scan->expected
+                   ? PDB_OK
+                   : pdb_damaged(scan->txn, scan->table, "is missing", err);
+    if (code)
+        return pdb_env_fail(scan->txn->store, code, err);
+    if (++scan->seen > scan->expected)
+        return pdb_damaged(scan->txn, scan->table, "was never counted", err);
+    *out = (struct pdb_record){{key.mv_data, key.mv_size}, {value.mv_data, value.mv_size}};
+    return PDB_OK;
+}
+
+enum pdb_status pdb_scan_next(struct pdb_scan *scan, struct pdb_record *out, struct pdb_error *err)
+{
+    do
+        PDB_TRY(step(scan, out, err));
+    while (scan->table == PDB_TABLE_META && pdb_str_is(out->key, "format"));
+    if (!out->key.ptr)
+        return PDB_OK;
+    if (pdb_unseal(scan->txn, scan->table, out->key, &out->value, err) != PDB_OK) {
+        out->value = (struct pdb_str){0};
+        return PDB_OK;
+    }
+    if (scan->last.ptr && pdb_str_compare(scan->last, out->key) >= 0)
+        return pdb_damaged(scan->txn, scan->table, "is out of order", err);
+    scan->last = out->key;
+    return PDB_OK;
+}

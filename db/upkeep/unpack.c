@@ -1,0 +1,150 @@
+#include "db/upkeep/unpack.h"
+
+#include "db/base/hash.h"
+#include "db/blob.h"
+#include "db/partition.h"
+#include "db/vector.h"
+
+static bool unpack_type(struct pdb_arena *arena, struct pdb_str body, size_t type,
+                        size_t node_count, struct pdb_unpacked *out)
+{
+    const struct pdb_head *head = &out->head;
+    struct pdb_vector vector;
+    if (!pdb_vector_open(arena, head, body, type, &vector))
+        return false;
+    if (!out->nodes)
+        out->nodes = PDB_RAW_ARRAY(arena, uint32_t, out->count);
+    int64_t *values = out->values[type] = PDB_RAW_ARRAY(arena, int64_t, out->count);
+    for (size_t group = 0; group < head->group_count; group++) {
+        size_t first = head->starts[group], count = head->starts[group + 1] - first;
+        uint64_t total = 0;
+        if (pdb_vector_read(&vector, first, count, out->nodes + first, values + first) >=
+            node_count)
+            return false;
+        for (size_t i = first; i < first + count; i++)
+            total += (uint64_t)values[i];
+        if ((int64_t)total != head->totals[group * head->type_count + type])
+            return false;
+    }
+    return true;
+}
+
+enum pdb_status pdb_unpack_blob(struct pdb_arena *arena, struct pdb_txn *txn,
+                                const struct pdb_blob *blob, size_t types, struct pdb_unpacked *out,
+                                struct pdb_error *err)
+{
+    struct pdb_partition partition;
+    char *body = pdb_alloc_raw(arena, blob->body_size + PDB_BLOB_PADDING, 1);
+    *out = (struct pdb_unpacked){.values = PDB_RAW_ARRAY(arena, int64_t *, types)};
+    PDB_TRY(pdb_partition_get(txn, blob->partition, &partition, err));
+    PDB_TRY(pdb_read_head(arena, txn, blob, &out->head, err));
+    PDB_TRY(pdb_blob_read(arena, txn, PDB_TABLE_BODIES, blob, &(struct pdb_records){0}, body, err));
+    if (out->head.type_count != types)
+        return pdb_damaged(txn, PDB_TABLE_HEADS, "does not fit its series", err);
+    out->count = out->head.starts[out->head.group_count];
+    for (size_t type = 0; type < types; type++)
+        if (!unpack_type(arena, (struct pdb_str){body, blob->body_size}, type, partition.nodes,
+                         out))
+            return pdb_damaged(txn, PDB_TABLE_BODIES, "does not fit its head or its tree", err);
+    return PDB_OK;
+}
+
+static struct pdb_type copy_type(struct pdb_arena *arena, struct pdb_type type)
+{
+    struct pdb_str *texts[] = {&type.family, &type.name, &type.unit, &type.period_type,
+                               &type.period_unit};
+    for (size_t i = 0; i < PDB_COUNT(texts); i++)
+        *texts[i] = pdb_str_copy(arena, *texts[i]);
+    return type;
+}
+
+static void describe(struct pdb_arena *arena, const struct pdb_entry *entry,
+                     const struct pdb_unpacked *samples, struct pdb_profile *out)
+{
+    const struct pdb_series *series = entry->series;
+    *out = (struct pdb_profile){
+        .labels = pdb_labels_copy(arena, &series->labels),
+        .time = entry->time,
+        .duration = entry->duration,
+        .default_column = series->default_type,
+    };
+    for (size_t i = 0; i < series->build_ids.count; i++)
+        PDB_PUSH(arena, out->build_ids, pdb_str_copy(arena, series->build_ids.at[i]));
+    for (size_t i = 0; i < series->types.count; i++)
+        PDB_PUSH(arena, out->columns,
+                 (struct pdb_column){copy_type(arena, series->types.at[i]), samples->values[i],
+                                     entry->measures[i].period, entry->measures[i].events});
+    for (size_t group = 0; group < samples->head.group_count; group++) {
+        struct pdb_labels set = {0};
+        for (uint32_t label = 0; label < samples->head.label_count; label++)
+            pdb_labels_set(arena, &set, samples->head.labels[label].name,
+                           pdb_head_value(&samples->head, group, label));
+        PDB_PUSH(arena, out->label_sets, set);
+    }
+}
+
+/* Gives, for each node of `paths`, its frame. */
+static uint32_t *add_frames(struct pdb_arena *arena, const struct pdb_paths *paths,
+                            struct pdb_profile *out)
+{
+    uint32_t *frames = PDB_RAW_ARRAY(arena, uint32_t, paths->count);
+    struct pdb_map known = {0};
+    for (size_t i = 0; i < paths->count; i++) {
+        struct pdb_node node = paths->nodes[i];
+        uint64_t key = ((uint64_t)node.symbol << 1 | node.inlined) << 32 | (uint32_t)node.line;
+        uint32_t *slot = pdb_map_slot(arena, &known, key);
+        if (*slot == PDB_NONE) {
+            struct pdb_frame frame = paths->symbols[node.symbol];
+            frame.name = pdb_str_copy(arena, frame.name);
+            frame.file = pdb_str_copy(arena, frame.file);
+            frame.module = pdb_str_copy(arena, frame.module);
+            frame.line = node.line;
+            frame.inlined = node.inlined;
+            *slot = (uint32_t)out->frames.count;
+            PDB_PUSH(arena, out->frames, frame);
+        }
+        frames[i] = *slot;
+    }
+    return frames;
+}
+
+static void add_samples(struct pdb_arena *arena, const struct pdb_unpacked *samples,
+                        const struct pdb_paths *paths, struct pdb_profile *out)
+{
+    const uint32_t *frames = add_frames(arena, paths, out);
+    uint32_t *places = PDB_RAW_ARRAY(arena, uint32_t, paths->node_count); /* in `paths`, by node */
+    for (uint32_t i = 0; i < paths->count; i++)
+        places[paths->ids[i]] = i;
+    for (uint32_t i = 0, group = 0; i < samples->count; i++) {
+        while (i >= samples->head.starts[group + 1])
+            group++;
+        struct pdb_sample sample = {.start = out->stacks.count, .label_set = group};
+        for (uint32_t node = samples->nodes[i]; node; node = paths->nodes[places[node]].parent)
+            sample.depth++;
+        PDB_RESERVE(arena, out->stacks, sample.depth);
+        size_t at = out->stacks.count += sample.depth;
+        for (uint32_t node = samples->nodes[i]; node; node = paths->nodes[places[node]].parent)
+            out->stacks.at[--at] = frames[places[node]];
+        PDB_PUSH(arena, out->samples, sample);
+    }
+    pdb_resize(arena, places, paths->node_count, 0, sizeof *places);
+}
+
+enum pdb_status pdb_unpack_profile(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   const struct pdb_entry *entry, struct pdb_profile *out,
+                                   struct pdb_error *err)
+{
+    struct pdb_unpacked samples;
+    struct pdb_paths paths;
+    PDB_TRY(pdb_unpack_blob(arena, txn, &entry->blob, entry->series->types.count, &samples, err));
+    struct pdb_sum sum = {.partition = entry->blob.partition,
+                          .count = samples.count,
+                          .nodes = samples.nodes,
+                          .values = samples.values[0]};
+    struct pdb_arena *scratch = pdb_arena_child(arena);
+    PDB_TRY(pdb_read_paths(scratch, txn, &(struct pdb_sums){&sum, 1}, &paths, err));
+    describe(arena, entry, &samples, out);
+    add_samples(arena, &samples, &paths, out);
+    pdb_arena_free(scratch);
+    return PDB_OK;
+}

@@ -1,0 +1,12 @@
+/* db/upkeep/verify_roll_up.h: a roll-up against its profiles, by other means than built it. */
+#ifndef PDB_UPKEEP_VERIFY_ROLL_UP_H
+#define PDB_UPKEEP_VERIFY_ROLL_UP_H
+
+#include "db/roll_up.h"
+
+/* PDB_CORRUPT unless it is their sum. */
+enum pdb_status pdb_verify_roll_up(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   struct pdb_bucket bucket, const struct pdb_roll_up *roll_up,
+                                   struct pdb_error *err);
+
+#endif
