@@ -184,7 +184,10 @@ static void allow_for_own_noise(const struct model *model, const struct column *
     double trust = fmin(1, (variance / out->variance - 1.5) / 0.5);
     if (!(trust > 0))
         return;
-    out->df -= trust * fmax(0, out->df - variance * variance / uncertainty);
+    /* A side of two replicates would leave one degree of freedom, on which nothing is ever found.
+     */
+    double df = fmax(variance * variance / uncertainty, fmin(column->df / 2, BORROWED_DF));
+    out->df -= trust * fmax(0, out->df - df);
     out->variance += trust * (variance - out->variance);
 }
 

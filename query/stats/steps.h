@@ -2,23 +2,7 @@
 #ifndef PDB_STATS_STEPS_H
 #define PDB_STATS_STEPS_H
 
-#include "db/base/clock.h"
-
-/* A level must hold for this many points. */
-enum { PDB_STEP_MARGIN = 3 };
-
-/* What all series over the same times have in common. */
-struct pdb_timeline {
-    size_t count;
-    const int64_t *times;
-    const double *weights; /* at most 1; a point's noise is in inverse proportion */
-    /* Orthonormal rows of `count`: the constant first, then the trend and the daily cycle. */
-    const double *smooth;
-    size_t smooth_count;
-};
-
-struct pdb_timeline pdb_timeline(struct pdb_arena *arena, const int64_t *times,
-                                 const double *weights, size_t count);
+#include "query/stats/fit.h"
 
 struct pdb_level_step {
     size_t from, at, to; /* the level held over points [from, at), and the next over [at, to) */
