@@ -1,11 +1,11 @@
 /* The entry point: shared set-up, then one row of the command table. */
 #include <fcntl.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/args.h"
+#include "cli/heap.h"
 #include "cli/help.h"
 #include "cli/io.h"
 #include "cli/report.h"
@@ -70,17 +70,9 @@ static enum pdb_status dispatch(void *context, struct pdb_error *err)
         return PDB_OK;
     }
     PDB_TRY(check_operands(call, err));
+    if (!call->command->long_lived)
+        cli_heap_use_huge_pages();
     return call->command->run(call, err);
-}
-
-/* glibc hands large blocks back to the kernel at once. Faulting them in again for the next file
- * costs as much as decoding it. */
-static void keep_freed_memory(void)
-{
-#ifdef M_TRIM_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
 }
 
 int main(int argc, char **argv)
@@ -93,7 +85,7 @@ int main(int argc, char **argv)
         return CLI_EXIT_FAILED;
     }
     survive_failed_writes();
-    keep_freed_memory();
+    cli_heap_keep_freed();
 
     enum pdb_status status = pdb_guard(dispatch, &program, &err);
     if (status != PDB_OK) {

@@ -243,4 +243,5 @@ const struct cli_command cli_serve_command = {
                 "profdb serve --listen :4040 --token-file /etc/profdb/token",
     .options = {options, cli_limit_options},
     .run = run,
+    .long_lived = true,
 };

@@ -102,21 +102,19 @@ bool pdb_vector_open(struct pdb_arena *arena, const struct pdb_head *head, struc
 uint64_t pdb_vector_read(const struct pdb_vector *vector, size_t first, size_t count,
                          uint32_t *nodes, int64_t *values)
 {
-    /* The steps pass through `values`, which is still in the cache when it is overwritten. */
-    enum { AT_ONCE = 1024 };
-    uint64_t node = 0, multiplier = (uint64_t)vector->multiplier;
-    for (size_t done = 0; done < count; done += AT_ONCE) {
-        size_t here = PDB_MIN((size_t)AT_ONCE, count - done);
+    enum { AT_ONCE = 16 * PDB_PACKED_BLOCK };
+    uint64_t node = 0, multiplier = (uint64_t)vector->multiplier, steps[AT_ONCE];
+    for (size_t done = 0, here; done < count; done += here) {
         uint64_t *numbers = (uint64_t *)values + done;
-        pdb_unpack(&vector->steps, first + done, here, numbers);
-        for (size_t i = 0; i < here; i++)
-            nodes[done + i] = (uint32_t)(node += (uint32_t)numbers[i]);
-        if (multiplier)
-            pdb_unpack(&vector->values, first + done, here, numbers);
+        here = PDB_MIN(AT_ONCE - (first + done) % PDB_PACKED_BLOCK, count - done);
+        pdb_unpack(&vector->steps, first + done, here, steps);
+        pdb_unpack(multiplier ? &vector->values : &vector->steps, first + done, here, numbers);
         for (size_t i = 0; vector->zigzag && i < here; i++)
             numbers[i] = (uint64_t)pdb_unzigzag(numbers[i]);
-        for (size_t i = 0; multiplier != 1 && i < here; i++)
+        for (size_t i = 0; i < here; i++) {
+            nodes[done + i] = (uint32_t)(node += (uint32_t)steps[i]);
             numbers[i] *= multiplier;
+        }
     }
     return node;
 }

@@ -3,10 +3,16 @@
 #include "db/base/units.h"
 #include "query/query.h"
 
-/* A sum, and the forest's node for each of its own. */
+/* A stored tree's touched nodes, which are in the forest from `first` on. */
+struct planting {
+    const uint32_t *ids;
+    size_t count, first;
+    uint32_t *places; /* by stored id: scratch, for where each node has gone */
+};
+
 struct placed_sum {
     struct pdb_slice slice;
-    const uint32_t *places;
+    const uint32_t *places; /* its planting's */
 };
 
 struct loader {
@@ -16,6 +22,7 @@ struct loader {
     struct pdb_set_table table;
     struct pdb_labels *sets; /* sorted */
     struct pdb_forest forest;
+    PDB_VEC(struct planting) plantings;
     PDB_VEC(struct placed_sum) sums;
 };
 
@@ -109,7 +116,11 @@ static enum pdb_status plant(struct loader *loader, struct pdb_txn *txn,
     struct pdb_paths paths;
     PDB_TRY(pdb_stop_check(loader->query->engine->stop, err));
     PDB_TRY(pdb_read_paths(scratch, txn, sums, &paths, err));
-    const uint32_t *places = pdb_forest_add(&loader->forest, &paths);
+    uint32_t *places = pdb_forest_add(&loader->forest, &paths);
+    PDB_PUSH(loader->arena, loader->plantings,
+             (struct planting){pdb_copy(loader->arena, paths.ids, paths.count, sizeof *paths.ids),
+                               paths.count, loader->forest.calls.parent.count - paths.count,
+                               places});
     pdb_arena_free(scratch);
     for (const struct pdb_sum *sum = sums->at; sum < sums->at + sums->count; sum++) {
         struct pdb_slice slice = {sum->bin % PDB_SIDES, sum->bin / PDB_SIDES, sum->target,
@@ -186,34 +197,42 @@ static enum pdb_status read_sides(struct loader *loader, const struct pdb_load *
     return PDB_OK;
 }
 
+/* Makes `places` lead from stored ids straight to `nodes` of the forest's, or to the forest's
+ * own if that is NULL. Entries outnumber nodes, so one lookup less for each pays. */
+static void aim_places(const struct loader *loader, const uint32_t *nodes)
+{
+    for (size_t i = 0; i < loader->plantings.count; i++) {
+        const struct planting tree = loader->plantings.at[i];
+        tree.places[0] = nodes ? nodes[0] : 0;
+        for (size_t j = 0; j < tree.count; j++)
+            tree.places[tree.ids[j]] = nodes ? nodes[tree.first + j] : (uint32_t)(tree.first + j);
+    }
+}
+
 struct placing {
     const struct loader *loader;
-    const uint32_t *nodes;
     struct pdb_dataset *dataset;
 };
 
 static enum pdb_status place_side(void *context, size_t side, size_t worker, struct pdb_error *err)
 {
     const struct placing *placing = context;
-    const uint32_t *nodes = placing->nodes;
     int64_t *self = placing->dataset->self[side];
     (void)worker, (void)err;
     for (size_t i = 0; i < placing->loader->sums.count; i++) {
         const struct placed_sum from = placing->loader->sums.at[i];
-        struct pdb_slice *slice = &placing->dataset->slices.at[i];
-        size_t kept = 0;
         if (from.slice.side != side)
             continue;
+        struct pdb_slice to = placing->dataset->slices.at[i];
+        to.count = 0;
         for (size_t entry = 0; entry < from.slice.count; entry++) {
-            uint32_t node = nodes[from.places[from.slice.nodes[entry]]];
-            int64_t value = from.slice.values[entry];
-            if (node == PDB_NONE)
-                continue;
-            slice->nodes[kept] = node;
-            slice->values[kept++] = value;
-            self[node] += value;
+            uint32_t node = to.nodes[to.count] = from.places[from.slice.nodes[entry]];
+            to.values[to.count] = from.slice.values[entry];
+            to.count += node != PDB_NONE;
         }
-        slice->count = kept;
+        for (size_t entry = 0; entry < to.count; entry++)
+            self[to.nodes[entry]] += to.values[entry];
+        placing->dataset->slices.at[i].count = to.count;
     }
     return PDB_OK;
 }
@@ -236,13 +255,14 @@ static enum pdb_status make_dataset(struct loader *loader, const struct pdb_fold
     }
     for (size_t side = 0; side < loader->query->side_count; side++)
         out->self[side] = PDB_ARRAY(arena, int64_t, out->tree.count);
-    return pdb_parallel(loader->query->side_count, place_side,
-                        &(struct placing){loader, folding->nodes, out}, err);
+    aim_places(loader, folding->nodes);
+    return pdb_parallel(loader->query->side_count, place_side, &(struct placing){loader, out}, err);
 }
 
 static bool *find_sampled(const struct loader *loader)
 {
     bool *sampled = PDB_ARRAY(loader->arena, bool, loader->forest.calls.parent.count + 1);
+    aim_places(loader, NULL);
     for (size_t i = 0; i < loader->sums.count; i++) {
         const struct placed_sum *sum = &loader->sums.at[i];
         for (size_t entry = 0; entry < sum->slice.count; entry++)

@@ -168,4 +168,5 @@ const struct cli_command cli_shell_command = {
     .examples = "profdb shell",
     .options = {cli_result_options, cli_input_options, cli_limit_options},
     .run = run,
+    .long_lived = true,
 };

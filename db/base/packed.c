@@ -53,28 +53,53 @@ bool pdb_packed_open(struct pdb_arena *arena, struct pdb_str bytes, size_t count
     return blocks + size == bytes.len;
 }
 
-static void unpack_block(const uint8_t *data, size_t width, size_t first, size_t count,
-                         uint64_t *out)
+/* For a width that fits one load, wherever in a byte it starts. */
+__attribute__((always_inline)) static inline void unpack_narrow(const uint8_t *data, size_t width,
+                                                                uint64_t *out)
+{
+#pragma GCC unroll 32
+    for (size_t i = 0; i < BLOCK; i++)
+        out[i] = pdb_load64(data + i * width / 8) >> i * width % 8 & ((UINT64_C(1) << width) - 1);
+}
+
+static void unpack_any(const uint8_t *data, size_t width, uint64_t *out)
 {
     uint64_t mask = width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
-    size_t bit = first * width;
-    if (width <= 57) { /* fits one load, wherever in a byte it starts */
-        for (size_t i = 0; i < count; i++, bit += width)
-            out[i] = pdb_load64(data + bit / 8) >> bit % 8 & mask;
-        return;
-    }
-    for (size_t i = 0; i < count; i++, bit += width) {
+    for (size_t i = 0, bit = 0; i < BLOCK; i++, bit += width) {
         uint64_t ninth = data[bit / 8 + 8];
         out[i] = (pdb_load64(data + bit / 8) >> bit % 8 | ninth << 1 << (63 - bit % 8)) & mask;
+    }
+}
+
+/* With the width a constant, every offset and shift is one too. */
+#define WIDTH(width)                     \
+    case width:                          \
+        unpack_narrow(data, width, out); \
+        break;
+#define FOUR_WIDTHS(first) WIDTH(first) WIDTH((first) + 1) WIDTH((first) + 2) WIDTH((first) + 3)
+
+static void unpack_block(const struct pdb_packed *packed, size_t block, uint64_t *restrict out)
+{
+    const uint8_t *data = packed->data + packed->offsets[block];
+    switch (packed->widths[block]) {
+        FOUR_WIDTHS(0)
+        FOUR_WIDTHS(4)
+        FOUR_WIDTHS(8)
+        FOUR_WIDTHS(12)
+        FOUR_WIDTHS(16)
+    default:
+        unpack_any(data, packed->widths[block], out);
     }
 }
 
 void pdb_unpack(const struct pdb_packed *packed, size_t first, size_t count, uint64_t *out)
 {
     while (count > 0) {
-        size_t block = first / BLOCK, here = PDB_MIN(count, BLOCK - first % BLOCK);
-        unpack_block(packed->data + packed->offsets[block], packed->widths[block], first % BLOCK,
-                     here, out);
+        size_t here = PDB_MIN(count, BLOCK - first % BLOCK);
+        uint64_t whole[BLOCK];
+        unpack_block(packed, first / BLOCK, here == BLOCK ? out : whole);
+        if (here < BLOCK)
+            memcpy(out, whole + first % BLOCK, here * sizeof *out);
         first += here;
         count -= here;
         out += here;
