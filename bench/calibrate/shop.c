@@ -278,7 +278,7 @@ static double copies(struct trial *trial, const struct test_case *test)
 #define NUMBER(value) (&(const double){value})
 #define EDIT(...) (&(const struct edit){__VA_ARGS__})
 
-/* An injected case that is right "20 times in 20" must be right at least 39 times in 40. */
+/* A case that should always be right is allowed the false alarms that unchanged runs give. */
 const struct test_case shop_cases[] = {
     {"shop: false alarms", false_alarm, 3, AT_MOST, 3},
     {"shop: false alarms", false_alarm, 5, AT_MOST, 2},
