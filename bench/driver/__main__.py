@@ -24,7 +24,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from . import files, ingests, queries, report, scaling
+from . import duck, files, ingests, queries, report, scaling
 from .lab import SIZES, Lab, remove
 from .measure import Failure, Meter, say
 from .peers import Peers
@@ -80,6 +80,13 @@ def read_options() -> argparse.Namespace:
     option("--runs", type=int, default=11, help="the most rounds that count; default 11")
     option("--seconds", type=float, default=8, help="the time for those rounds; default 8")
     option("--rebuild", action="store_true", help="drop profdb's databases first")
+    option(
+        "--duckdb-order",
+        choices=duck.ORDERS,
+        default="time",
+        help="of its samples: time, or stack within each quarter of an hour, which is tuned to "
+        "these queries; default time",
+    )
     path("--build", default="build", help="where profdb, fleet and meter are")
     path("--work", default="build/bench", help="the work folder")
     path("--day", help="use this fleet, with its CSV files, as the day")
@@ -108,6 +115,7 @@ def open_lab(options: argparse.Namespace) -> Lab:
         size=SIZES[options.size],
         given={name: path for name, path in given.items() if path},
         corpus=options.corpus,
+        duckdb_order=options.duckdb_order,
         meter=Meter(options.build / "meter", options.runs, options.seconds),
         peers=Peers(options.work / "peers", options.duckdb, options.inferno),
     )

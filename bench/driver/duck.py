@@ -1,4 +1,4 @@
-"""A fleet in DuckDB: loaded beforehand, with narrow types, in order of time."""
+"""A fleet in DuckDB: loaded beforehand, with narrow types."""
 
 from __future__ import annotations
 
@@ -20,13 +20,18 @@ COLUMNS = {
 STACK_COLUMNS = {"stack": "INTEGER", "parent": "INTEGER", "name": "VARCHAR"}
 
 
-def load_table(table: str, folder: Path, columns: dict[str, str]) -> str:
+# The rows come in order of time, so a time range skips the other row groups. Sorting by stack
+# within each quarter of an hour keeps most of that, and makes long ranges quicker to sum.
+ORDERS = {"time": "", "stack": "ORDER BY minute // 15, stack"}
+
+
+def load_table(table: str, folder: Path, columns: dict[str, str], order: str = "") -> str:
     path = str(folder / f"{table}.csv").replace("'", "''")
-    return f"CREATE TABLE {table} AS FROM read_csv('{path}', header = false, columns = {columns});"
+    rows = f"read_csv('{path}', header = false, columns = {columns})"
+    return f"CREATE TABLE {table} AS FROM {rows} {order};"
 
 
-def load_script(fleet: Fleet) -> str:
-    """The rows come in order of time and keep it, so a time range skips the other row groups."""
+def load_script(fleet: Fleet, order: str) -> str:
     if not (fleet.folder / "samples.csv").exists():
         raise Failure(f"{fleet.folder} was generated without its CSV files")
     columns = dict(COLUMNS)
@@ -35,7 +40,7 @@ def load_script(fleet: Fleet) -> str:
     with open(fleet.folder / "samples.csv") as rows:
         if len(rows.readline().split(",")) > len(columns):
             columns["span_id"] = "UBIGINT"
-    samples = load_table("samples", fleet.folder, columns)
+    samples = load_table("samples", fleet.folder, columns, ORDERS[order])
     return samples + load_table("stacks", fleet.folder, STACK_COLUMNS)
 
 

@@ -112,6 +112,7 @@ class Lab:
     size: Size
     given: dict[str, Path]  # fleets that were generated elsewhere, by name
     corpus: Path
+    duckdb_order: str
     meter: Meter
     peers: Peers
     notes: set[str] = field(default_factory=set)
@@ -133,10 +134,14 @@ class Lab:
         return make_once(path, size, lambda: path.write_text(output_of(*command)))
 
     def duck(self, fleet: Fleet) -> duck.Duck:
-        program, file = self.peers.duckdb, self.folder / f"{fleet.name}.duckdb"
-        script = duck.load_script(fleet)
+        program, file = (
+            self.peers.duckdb,
+            self.folder / f"{fleet.name}-by-{self.duckdb_order}.duckdb",
+        )
+        script = duck.load_script(fleet, self.duckdb_order)
         recipe = f"{recipe_of(fleet)} {script}"
         make_once(file, recipe, lambda: output_of(program, "-no-init", file, script))
+        self.notes.add(f"DuckDB's samples are sorted by {self.duckdb_order}.")
         return duck.Duck(program, file)
 
     def database_path(self, name: str) -> Path:

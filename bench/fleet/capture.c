@@ -15,8 +15,7 @@ static size_t pod_in(const struct plan *plan, size_t minute, size_t slot)
 
 static size_t count_ticks(const struct program *program, bool regressed, struct dice *dice)
 {
-    size_t last = program->count - 1;
-    double cost = program->cost_up_to[regressed][last] / program->cost_up_to[0][last];
+    double cost = program->costs[regressed].total / program->costs[0].total;
     return (size_t)(TICKS * cost * (1 + LOAD_SPREAD * (2 * uniform(dice) - 1)));
 }
 

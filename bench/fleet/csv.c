@@ -2,15 +2,17 @@
  * none. */
 #include "bench/fleet/fleet.h"
 
-/* For tens of millions of rows, printf would take a fifth of the whole run. */
+/* For tens of millions of rows, printf is too slow. */
 static void put_cell(struct pdb_buf *out, uint64_t number)
 {
-    char text[24], *end = text + sizeof text, *at = end;
-    *--at = ',';
-    do
-        *--at = (char)('0' + number % 10);
-    while (number /= 10);
-    pdb_buf_add(out, at, (size_t)(end - at));
+    size_t digits = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        digits++;
+    char *cell = pdb_buf_reserve(out, digits + 1);
+    out->len += digits + 1;
+    cell[digits] = ',';
+    for (; digits > 0; number /= 10)
+        cell[--digits] = (char)('0' + number % 10);
 }
 
 void csv_add_samples(struct pdb_buf *out, const struct plan *plan, const struct capture *capture)

@@ -13,6 +13,7 @@ enum {
     FUNCTIONS_PER_FILE = 40,
     FILES = FUNCTIONS / FUNCTIONS_PER_FILE,
     ENDPOINTS = 6,
+    DEEPEST = 61,      /* the root is at 0 */
     TRUNK = 9,         /* the frames that every stack starts with */
     TICKS = 3000,      /* in a profile, on average, before the regression */
     PERIOD = 10000000, /* nanoseconds of CPU in a tick */
@@ -36,11 +37,18 @@ struct call {
     uint8_t depth, endpoint;
 };
 
+/* The calls' self costs, laid end to end. */
+struct costs {
+    double *up_to;            /* where each call's stretch ends */
+    uint32_t *first_in_slice; /* the whole in as many equal slices as calls: spares a search */
+    double total;
+};
+
 /* One service. A call stands for the stack that ends in it. */
 struct program {
     size_t count;
     struct call *calls;
-    double *cost_up_to[2]; /* running sums of self cost: before the regression, and after */
+    struct costs costs[2]; /* before the regression, and after */
     uint16_t regressing;   /* the function that costs half as much again after it */
     struct pdb_str names[FUNCTIONS], files[FILES];
 };
@@ -72,7 +80,7 @@ struct capture capture_take(struct pdb_arena *arena, const struct plan *plan,
 /* pprof.c */
 
 /* Not compressed. */
-struct pdb_str pprof_encode(struct pdb_arena *arena, const struct capture *capture);
+void pprof_add(struct pdb_buf *out, const struct capture *capture);
 
 /* csv.c */
 

@@ -13,7 +13,8 @@ enum { ROUND = 256, GZIP_LEVEL = 1 };
 struct worker {
     struct pdb_arena *scratch;
     struct libdeflate_compressor *compressor;
-    uint64_t ticks[2], samples; /* ticks by half */
+    struct pdb_buf plain, packed; /* kept, as fresh pages are dear */
+    uint64_t ticks[2], samples;   /* ticks by half */
 };
 
 struct writer {
@@ -52,18 +53,24 @@ static void free_compressor(void *compressor)
 static void start_worker(struct pdb_arena *arena, struct worker *worker)
 {
     worker->scratch = pdb_arena_child(arena);
+    worker->plain.arena = worker->packed.arena = pdb_arena_child(arena);
     worker->compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
     if (!worker->compressor)
         pdb_out_of_memory();
     pdb_arena_defer(arena, free_compressor, worker->compressor);
 }
 
-static struct pdb_str gzip(struct worker *worker, struct pdb_str bytes)
+/* Valid until the worker's next. */
+static struct pdb_str gzipped_pprof(struct worker *worker, const struct capture *capture)
 {
-    size_t room = libdeflate_gzip_compress_bound(worker->compressor, bytes.len);
-    char *packed = PDB_RAW_ARRAY(worker->scratch, char, room);
-    return (struct pdb_str){
-        packed, libdeflate_gzip_compress(worker->compressor, bytes.ptr, bytes.len, packed, room)};
+    struct pdb_buf *plain = &worker->plain;
+    plain->len = 0;
+    pprof_add(plain, capture);
+    size_t room = libdeflate_gzip_compress_bound(worker->compressor, plain->len);
+    char *packed = pdb_buf_reserve(&worker->packed, room);
+    size_t size =
+        libdeflate_gzip_compress(worker->compressor, plain->ptr, plain->len, packed, room);
+    return (struct pdb_str){packed, size};
 }
 
 static enum pdb_status save_capture(struct worker *worker, const struct plan *plan,
@@ -78,8 +85,7 @@ static enum pdb_status save_capture(struct worker *worker, const struct plan *pl
     pdb_buf_printf(&path, "/pod-%zu", capture->pod);
     PDB_TRY(make_folder(path.ptr, err));
     pdb_buf_printf(&path, "/%05zu.pb.gz", capture->minute);
-    struct pdb_str packed = gzip(worker, pprof_encode(worker->scratch, capture));
-    return save(pdb_buf_view(&path), "w", packed, err);
+    return save(pdb_buf_view(&path), "w", gzipped_pprof(worker, capture), err);
 }
 
 static enum pdb_status make_profile(void *context, size_t index, size_t worker_index,

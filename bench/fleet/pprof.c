@@ -6,10 +6,10 @@
 #include <inttypes.h>
 
 #include "bench/fleet/fleet.h"
+#include "db/base/clock.h"
 #include "db/base/hash.h"
 
-#define SECOND INT64_C(1000000000)
-#define FIRST_MINUTE (1767225600 * SECOND) /* 2026-01-01T00:00:00Z */
+#define FIRST_MINUTE (1767225600 * PDB_SECOND) /* 2026-01-01T00:00:00Z */
 
 /* The string table holds these, then endpoints, files, span ids and function names. */
 enum { EMPTY, SAMPLES, COUNT, CPU, NANOSECONDS, ENDPOINT, SPAN_ID, FIRST_ENDPOINT };
@@ -19,61 +19,82 @@ static const char *const words[] = {"",         "samples", "count", "cpu", "nano
 
 /* Each deploy edits one file in this many. */
 enum { EDITS_ONE_IN = 5 };
+/* Bounds on the bytes for a sample, and for a function or a file, strings included. */
+enum { SAMPLE_ROOM = 2 * DEEPEST + 128, CODE_ROOM = 256 };
 
+/* Fields go straight into room that was set aside. Building each message in a buffer of its own,
+ * as protobuf.h does, takes about twice as long. */
 struct encoder {
     const struct capture *capture;
-    struct pdb_buf out, message, part;
     size_t spans, used;
     uint16_t id_of[FUNCTIONS];       /* from 1; a function and its one location share an id */
     uint16_t function_at[FUNCTIONS]; /* by id, less 1 */
 };
 
-/* Moves `inner` into `out` as a field. */
-static void nest(struct pdb_buf *out, unsigned field, struct pdb_buf *inner)
+/* Each put_ function gives back the end of what it wrote. */
+static uint8_t *put_varint(uint8_t *at, uint64_t value)
 {
-    pdb_put_bytes_field(out, field, pdb_buf_view(inner));
-    inner->len = 0;
+    for (; value > 0x7f; value >>= 7)
+        *at++ = (uint8_t)(value | 0x80);
+    *at++ = (uint8_t)value;
+    return at;
 }
 
-static void put_pair(struct encoder *e, struct pdb_buf *out, unsigned field, uint64_t first,
-                     uint64_t second)
+static uint8_t *put_number(uint8_t *at, unsigned field, uint64_t value)
 {
-    pdb_put_number_field(&e->part, 1, first);
-    pdb_put_number_field(&e->part, 2, second);
-    nest(out, field, &e->part);
+    return put_varint(put_varint(at, field << 3 | PDB_WIRE_VARINT), value);
 }
 
-/* Most of a file is these ids, and each fits a varint of two bytes. */
-static void put_stack(struct encoder *e, uint32_t leaf)
+/* Makes a field of the bytes from `start + HEAD` to `end`, which are fewer than 16,384. */
+enum { HEAD = 2 };
+static uint8_t *put_head(uint8_t *start, unsigned field, uint8_t *end)
+{
+    size_t size = (size_t)(end - start) - HEAD;
+    if (size > 0x7f)
+        memmove(start + HEAD + 1, start + HEAD, size);
+    return put_varint(put_varint(start, field << 3 | PDB_WIRE_BYTES), size) + size;
+}
+
+/* A message of two numbers, in fields 1 and 2. */
+static uint8_t *put_pair(uint8_t *at, unsigned field, uint64_t first, uint64_t second)
+{
+    return put_head(at, field, put_number(put_number(at + HEAD, 1, first), 2, second));
+}
+
+static uint8_t *put_string(uint8_t *at, struct pdb_str text)
+{
+    return put_head(at, PROFILE_STRING, mempcpy(at + HEAD, text.ptr, text.len));
+}
+
+/* Ids take one byte or two, at random, so they are written without a branch. */
+static uint8_t *put_stack(struct encoder *e, uint8_t *start, uint32_t leaf)
 {
     const struct call *calls = e->capture->program->calls;
-    uint8_t bytes[2 * (UINT8_MAX + 1)];
-    size_t size = 0;
-    for (uint32_t at = leaf; at != PDB_NONE; at = calls[at].parent) {
-        uint16_t function = calls[at].function;
+    uint8_t *at = start + HEAD;
+    for (uint32_t call = leaf; call != PDB_NONE; call = calls[call].parent) {
+        uint16_t function = calls[call].function;
         if (!e->id_of[function]) {
             e->function_at[e->used++] = function;
             e->id_of[function] = (uint16_t)e->used;
         }
         unsigned id = e->id_of[function], is_long = id > 0x7f;
-        bytes[size] = (uint8_t)((id & 0x7f) | is_long << 7);
-        bytes[size + 1] = (uint8_t)(id >> 7);
-        size += 1 + is_long;
+        at[0] = (uint8_t)((id & 0x7f) | is_long << 7);
+        at[1] = (uint8_t)(id >> 7);
+        at += 1 + is_long;
     }
-    pdb_put_bytes_field(&e->message, SAMPLE_LOCATION, (struct pdb_str){(char *)bytes, size});
+    return put_head(start, SAMPLE_LOCATION, at);
 }
 
-static void put_sample(struct encoder *e, const struct sample *sample)
+static uint8_t *put_sample(struct encoder *e, uint8_t *start, const struct sample *sample)
 {
-    put_stack(e, sample->call);
-    pdb_put_varint(&e->part, sample->ticks);
-    pdb_put_varint(&e->part, (uint64_t)sample->ticks * PERIOD);
-    nest(&e->message, SAMPLE_VALUE, &e->part);
+    uint8_t *values = put_stack(e, start + HEAD, sample->call);
+    uint8_t *at = put_varint(values + HEAD, sample->ticks);
+    at = put_head(values, SAMPLE_VALUE, put_varint(at, (uint64_t)sample->ticks * PERIOD));
     unsigned endpoint = e->capture->program->calls[sample->call].endpoint;
-    put_pair(e, &e->message, SAMPLE_LABEL, ENDPOINT, FIRST_ENDPOINT + endpoint);
+    at = put_pair(at, SAMPLE_LABEL, ENDPOINT, FIRST_ENDPOINT + endpoint);
     if (sample->span_id)
-        put_pair(e, &e->message, SAMPLE_LABEL, SPAN_ID, FIRST_SPAN + e->spans++);
-    nest(&e->out, PROFILE_SAMPLE, &e->message);
+        at = put_pair(at, SAMPLE_LABEL, SPAN_ID, FIRST_SPAN + e->spans++);
+    return put_head(start, PROFILE_SAMPLE, at);
 }
 
 static size_t line_of(size_t function, size_t deploy)
@@ -83,54 +104,60 @@ static size_t line_of(size_t function, size_t deploy)
     return 10 + function % 400 + 3 * edits;
 }
 
-static void put_code(struct encoder *e, size_t id)
+static uint8_t *put_location(const struct encoder *e, uint8_t *start, size_t id)
 {
-    size_t function = e->function_at[id - 1];
-    pdb_put_number_field(&e->message, LOCATION_ID, id);
-    put_pair(e, &e->message, LOCATION_LINE, id, line_of(function, e->capture->deploy));
-    nest(&e->out, PROFILE_LOCATION, &e->message);
-
-    pdb_put_number_field(&e->message, FUNCTION_ID, id);
-    pdb_put_number_field(&e->message, FUNCTION_NAME, FIRST_SPAN + e->spans + id - 1);
-    pdb_put_number_field(&e->message, FUNCTION_FILE, FIRST_FILE + function / FUNCTIONS_PER_FILE);
-    nest(&e->out, PROFILE_FUNCTION, &e->message);
+    uint8_t *at = put_number(start + HEAD, LOCATION_ID, id);
+    at = put_pair(at, LOCATION_LINE, id, line_of(e->function_at[id - 1], e->capture->deploy));
+    return put_head(start, PROFILE_LOCATION, at);
 }
 
-static void put_strings(struct encoder *e)
+static uint8_t *put_function(const struct encoder *e, uint8_t *start, size_t id)
+{
+    uint8_t *at = put_number(start + HEAD, FUNCTION_ID, id);
+    at = put_number(at, FUNCTION_NAME, FIRST_SPAN + e->spans + id - 1);
+    at = put_number(at, FUNCTION_FILE, FIRST_FILE + e->function_at[id - 1] / FUNCTIONS_PER_FILE);
+    return put_head(start, PROFILE_FUNCTION, at);
+}
+
+static uint8_t *put_strings(const struct encoder *e, uint8_t *at)
 {
     const struct capture *capture = e->capture;
+    char text[32];
     for (size_t i = 0; i < PDB_COUNT(words); i++)
-        pdb_put_bytes_field(&e->out, PROFILE_STRING, pdb_str_of(words[i]));
+        at = put_string(at, pdb_str_of(words[i]));
     for (int i = 0; i < ENDPOINTS; i++) {
-        pdb_buf_printf(&e->part, "/api/e%d", i);
-        nest(&e->out, PROFILE_STRING, &e->part);
+        snprintf(text, sizeof text, "/api/e%d", i);
+        at = put_string(at, pdb_str_of(text));
     }
     for (size_t i = 0; i < FILES; i++)
-        pdb_put_bytes_field(&e->out, PROFILE_STRING, capture->program->files[i]);
+        at = put_string(at, capture->program->files[i]);
     for (size_t i = 0; i < e->spans; i++) {
-        pdb_buf_printf(&e->part, "%016" PRIx64, capture->samples.at[i].span_id);
-        nest(&e->out, PROFILE_STRING, &e->part);
+        snprintf(text, sizeof text, "%016" PRIx64, capture->samples.at[i].span_id);
+        at = put_string(at, pdb_str_of(text));
     }
     for (size_t i = 0; i < e->used; i++)
-        pdb_put_bytes_field(&e->out, PROFILE_STRING, capture->program->names[e->function_at[i]]);
+        at = put_string(at, capture->program->names[e->function_at[i]]);
+    return at;
 }
 
-struct pdb_str pprof_encode(struct pdb_arena *arena, const struct capture *capture)
+void pprof_add(struct pdb_buf *out, const struct capture *capture)
 {
-    struct encoder e = {capture, {.arena = arena}, {.arena = arena}, {.arena = arena}};
-    put_pair(&e, &e.out, PROFILE_SAMPLE_TYPE, SAMPLES, COUNT);
-    put_pair(&e, &e.out, PROFILE_SAMPLE_TYPE, CPU, NANOSECONDS);
+    struct encoder e = {capture};
+    size_t room = capture->samples.count * SAMPLE_ROOM + (size_t)(FUNCTIONS + FILES) * CODE_ROOM;
+    uint8_t *start = (uint8_t *)pdb_buf_reserve(out, room);
+    uint8_t *at = put_pair(start, PROFILE_SAMPLE_TYPE, SAMPLES, COUNT);
+    at = put_pair(at, PROFILE_SAMPLE_TYPE, CPU, NANOSECONDS);
     for (size_t i = 0; i < capture->samples.count; i++)
-        put_sample(&e, &capture->samples.at[i]);
+        at = put_sample(&e, at, &capture->samples.at[i]);
     for (size_t id = 1; id <= e.used; id++)
-        put_code(&e, id);
-    put_strings(&e);
+        at = put_function(&e, put_location(&e, at, id), id);
+    at = put_strings(&e, at);
 
     /* Pods start at different seconds, but always within their minute. */
     uint64_t second = capture->minute * 60 + capture->pod % 60;
-    pdb_put_number_field(&e.out, PROFILE_TIME, FIRST_MINUTE + second * SECOND);
-    pdb_put_number_field(&e.out, PROFILE_DURATION, 60 * SECOND);
-    put_pair(&e, &e.out, PROFILE_PERIOD_TYPE, CPU, NANOSECONDS);
-    pdb_put_number_field(&e.out, PROFILE_PERIOD, PERIOD);
-    return pdb_buf_view(&e.out);
+    at = put_number(at, PROFILE_TIME, FIRST_MINUTE + second * PDB_SECOND);
+    at = put_number(at, PROFILE_DURATION, PDB_MINUTE);
+    at = put_pair(at, PROFILE_PERIOD_TYPE, CPU, NANOSECONDS);
+    at = put_number(at, PROFILE_PERIOD, PERIOD);
+    out->len += (size_t)(at - start);
 }

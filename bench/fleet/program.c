@@ -3,7 +3,7 @@
 
 #include "bench/fleet/fleet.h"
 
-enum { DEEPEST = 60, ENDPOINT_DEPTH = 12 };
+enum { ENDPOINT_DEPTH = 12 };
 
 #define CHANCE_OF_CHAIN 0.55
 #define REGRESSING_SHARE 0.02
@@ -24,7 +24,7 @@ static struct call branch(const struct call *calls, size_t count, struct dice *d
 {
     size_t top = TRUNK - 1;
     size_t parent = uniform(dice) < CHANCE_OF_CHAIN ? count - 1 : top + below(dice, count - top);
-    if (calls[parent].depth > DEEPEST)
+    if (calls[parent].depth >= DEEPEST)
         parent = top;
     bool has_endpoint = calls[parent].depth >= ENDPOINT_DEPTH;
     uint8_t endpoint = has_endpoint ? calls[parent].endpoint : (uint8_t)below(dice, ENDPOINTS);
@@ -46,6 +46,20 @@ static uint16_t function_nearest(const struct program *program, const double *co
     return best;
 }
 
+static struct costs add_up(struct pdb_arena *arena, const double *self, size_t count)
+{
+    struct costs costs = {PDB_ARRAY(arena, double, count), PDB_ARRAY(arena, uint32_t, count)};
+    for (size_t i = 0; i < count; i++)
+        costs.up_to[i] = costs.total += self[i];
+    uint32_t call = TRUNK;
+    for (size_t slice = 0; slice < count; slice++) {
+        while (costs.up_to[call] < costs.total * (double)slice / (double)count)
+            call++;
+        costs.first_in_slice[slice] = call;
+    }
+    return costs;
+}
+
 /* Zipf's law: the nth dearest stack costs 1/n. */
 static void assign_costs(struct pdb_arena *arena, struct program *program, struct dice *dice)
 {
@@ -56,14 +70,11 @@ static void assign_costs(struct pdb_arena *arena, struct program *program, struc
         costs[other] = 1 / (double)rank;
     }
     program->regressing = function_nearest(program, costs, REGRESSING_SHARE);
-    for (int regressed = 0; regressed < 2; regressed++) {
-        double sum = 0, *sums = PDB_ARRAY(arena, double, program->count);
-        for (size_t i = 0; i < program->count; i++) {
-            bool slower = regressed && program->calls[i].function == program->regressing;
-            sums[i] = sum += costs[i] * (slower ? REGRESSION : 1);
-        }
-        program->cost_up_to[regressed] = sums;
-    }
+    program->costs[0] = add_up(arena, costs, program->count);
+    for (size_t i = 0; i < program->count; i++)
+        if (program->calls[i].function == program->regressing)
+            costs[i] *= REGRESSION;
+    program->costs[1] = add_up(arena, costs, program->count);
 }
 
 struct program *program_grow(struct pdb_arena *arena, size_t paths, size_t service)
@@ -83,10 +94,10 @@ struct program *program_grow(struct pdb_arena *arena, size_t paths, size_t servi
 
 uint32_t program_draw(const struct program *program, bool regressed, struct dice *dice)
 {
-    const double *sums = program->cost_up_to[regressed];
-    double point = uniform(dice) * sums[program->count - 1];
-    size_t first = 0;
-    for (size_t left = program->count; left > 1; left -= left / 2)
-        first += sums[first + left / 2 - 1] < point ? left / 2 : 0;
-    return (uint32_t)first;
+    const struct costs *costs = &program->costs[regressed];
+    double share = uniform(dice);
+    uint32_t call = costs->first_in_slice[(size_t)(share * (double)program->count)];
+    while (costs->up_to[call] < share * costs->total)
+        call++;
+    return call;
 }
