@@ -34,7 +34,7 @@ void csv_add_samples(struct pdb_buf *out, const struct plan *plan, const struct 
 
 void csv_add_stacks(struct pdb_buf *out, const struct program *program, size_t service)
 {
-    long long first = (long long)(service * program->count);
+    long long first = (long long)service * (long long)program->count;
     for (size_t i = 0; i < program->count; i++) {
         const struct call *call = &program->calls[i];
         pdb_buf_printf(out, "%lld,%lld,%s\n", first + (long long)i,

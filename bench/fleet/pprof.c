@@ -142,7 +142,7 @@ static uint8_t *put_strings(const struct encoder *e, uint8_t *at)
 
 void pprof_add(struct pdb_buf *out, const struct capture *capture)
 {
-    struct encoder e = {capture};
+    struct encoder e = {.capture = capture};
     size_t room = capture->samples.count * SAMPLE_ROOM + (size_t)(FUNCTIONS + FILES) * CODE_ROOM;
     uint8_t *start = (uint8_t *)pdb_buf_reserve(out, room);
     uint8_t *at = put_pair(start, PROFILE_SAMPLE_TYPE, SAMPLES, COUNT);

@@ -48,7 +48,8 @@ static uint16_t function_nearest(const struct program *program, const double *co
 
 static struct costs add_up(struct pdb_arena *arena, const double *self, size_t count)
 {
-    struct costs costs = {PDB_ARRAY(arena, double, count), PDB_ARRAY(arena, uint32_t, count)};
+    struct costs costs = {.up_to = PDB_ARRAY(arena, double, count),
+                          .first_in_slice = PDB_ARRAY(arena, uint32_t, count)};
     for (size_t i = 0; i < count; i++)
         costs.up_to[i] = costs.total += self[i];
     uint32_t call = TRUNK;
