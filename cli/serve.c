@@ -154,7 +154,8 @@ static struct http_server *new_server(struct pdb_arena *arena, const struct http
         .settings = pyroscope_settings_new(arena),
     };
     http_gate_start(&server->queries, config->max_queries, config->max_waiting);
-    http_gate_start(&server->decoders, pdb_worker_count(), config->max_connections);
+    /* As many as queries by default, so that those do not crowd uploads out. */
+    http_gate_start(&server->decoders, 2 * pdb_worker_count(), config->max_connections);
     return server;
 }
 

@@ -26,7 +26,7 @@ enum pdb_status http_batch_add(struct http_request *request, struct http_batch *
                                const struct pdb_profile *profile, const struct pdb_origin *origin,
                                struct pdb_error *err);
 
-/* Runs `decode` when a core is free, and returns once its profiles are on disk. If `decode` fails,
+/* Runs `decode` when its turn comes, and returns once its profiles are on disk. If `decode` fails,
  * those that it had added are still stored. */
 enum pdb_status http_write(struct http_request *request, http_decoder *decode,
                            struct http_batch *batch, struct pdb_error *err);
