@@ -18,7 +18,7 @@ const SELECTOR = new RegExp(
   String.raw`^([\w.:]*)\s*(?:\{((?:${STRING}|[^"'}])*)\})?\s*(\[(?:${STRING}|[^"'\]])*\](?:\s*offset\s+\S+)?)?$`,
 );
 const MATCHER = new RegExp(
-  String.raw`^(${STRING}|[^\s=!<>]+)\s*(!==|==|=~|!~|!=|<=|>=|[=<>])\s*(.*)$`,
+  String.raw`^(${STRING}|[^\s=!<>]+)\s*(!==|==|=~|!~|!=|<=|>=|[=<>])\s*(${STRING}|[^\s"]+)$`,
   "s",
 );
 const VIEW = /^(top|tree|callers|callees|lines|sum|series|changes|profiles|types|labels|values)\b/;

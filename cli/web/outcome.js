@@ -56,7 +56,7 @@ export class Outcome {
         this.#show(found);
       },
       (error) =>
-        this.#replace(notice("There is no answer", errorLines(error), button("Try again", again))),
+        this.#replace(notice("Nothing to show", errorLines(error), button("Try again", again))),
     );
   }
 

@@ -43,6 +43,8 @@ const shared = (values) => (new Set(values).size === 1 ? values[0] : VARIOUS);
 export class Pickers {
   #edit;
   #loading = new Latest();
+  /** @type {string[]} Of the present service. */
+  #types = [];
   element = h("div", { class: "line" });
 
   /** @param {(edit: Edit) => void} edit Applies a change to each of the page's selectors. */
@@ -80,6 +82,7 @@ export class Pickers {
 
   /** @param {string} service @param {string} type @param {string[]} services @param {string[]} types */
   #draw(service, type, services, types) {
+    this.#types = types;
     /** @param {string} unset @param {string[]} values @returns {Choices} */
     const choices = (unset, values) => ["", ...values].map((value) => [value, value || unset]);
     refill(
@@ -93,12 +96,13 @@ export class Pickers {
     );
   }
 
-  /** Keeps the type, if that service has it. @param {string} service */
+  /** Keeps a type that was chosen, if that service has it. @param {string} service */
   #chooseService(service) {
     /** @param {string[]} types */
     const apply = (types) =>
       this.#edit((selector) => {
-        const stays = !selector.type || !types.length || types.includes(selector.type);
+        const chosen = selector.type !== likeliest(this.#types) && types.includes(selector.type);
+        const stays = chosen || !selector.type || !types.length;
         return withService(selector.without("id"), service).withType(
           stays ? selector.type : likeliest(types),
         );

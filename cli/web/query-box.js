@@ -19,7 +19,9 @@ export function errorLines(error) {
   const letters = [...(error.statement.split("\n")[error.line - 1] ?? "")];
   const before = letters.slice(0, error.column - 1).join("");
   const [, word, after] = /^(\w+|.?)(.*)$/s.exec(letters.slice(error.column - 1).join("")) ?? [];
-  return [...lines, h("code", { class: "excerpt" }, before, h("mark", {}, word || " "), after)];
+  // The view at the end is the page's, not the user's.
+  const rest = after.replace(/ \| (tree|top|profiles)[\w ]*$/, "");
+  return [...lines, h("code", { class: "excerpt" }, before, h("mark", {}, word || " "), rest)];
 }
 
 export class QueryBox {

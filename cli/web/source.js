@@ -8,7 +8,7 @@ import { CallTree } from "../../query/render/page/tree.js";
 import { percentText } from "../../query/render/page/units.js";
 import { query } from "./api.js";
 import { Chart, plotOf } from "./chart.js";
-import { argumentOf, exactly, isView, keywordOf, piped } from "./language.js";
+import { exactly, isView, keywordOf, piped } from "./language.js";
 
 /** @import { Details } from "../../query/render/page/details.js" */
 /** @import { UrlState } from "../../query/render/page/state.js" */
@@ -94,7 +94,7 @@ export function sourceOf(
   /** @param {...string} stages */
   const ask = async (...stages) =>
     partOf(await query(statementOf(unfiltered(question), ...stages)), part);
-  const byFunction = ["", "function"].includes(argumentOf(question.stages, "frames"));
+
   return {
     subject: {
       result,
@@ -112,7 +112,7 @@ export function sourceOf(
         (row) => functions.has(row.name) && state.set({ function: row.name }),
         addStage,
       ),
-    refine: refiner((...stages) => ask(inverted ? "invert" : "", ...stages), byFunction),
+    refine: refiner((...stages) => ask(inverted ? "invert" : "", ...stages)),
   };
 }
 
@@ -121,19 +121,17 @@ export function sourceOf(
 /**
  * Every sample under a node has all the frames of its path. So focusing on those leaves that
  * subtree's values exact, and spends the limit on nodes there.
- * @param {Ask} ask @param {boolean} canFocus @returns {Source["refine"]}
+ * @param {Ask} ask  @returns {Source["refine"]}
  */
-function refiner(ask, canFocus) {
+function refiner(ask) {
   /** @type {Map<string, number>} The limit last asked for, by address. */
   const limits = new Map();
   return (tree, node, again) => {
     const address = tree.address(node);
-    const names = canFocus
-      ? tree
-          .path(node)
-          .slice(1)
-          .map((step) => tree.rows[step].name)
-      : [];
+    const names = tree
+      .path(node)
+      .slice(1)
+      .map((step) => tree.rows[step].name);
     const last = limits.get(address) ?? (names.length ? 0 : TREE_NODES);
     if (last && (!again || last >= MOST_TREE_NODES)) return null;
     const limit = last ? 4 * last : TREE_NODES;

@@ -79,6 +79,19 @@ function figures({ overall, scale, replicates, detectable_percent: detectable })
   return h("dl", { class: "figures" }, items);
 }
 
+/** The engine's sentences put what can be typed in backticks. @param {string} text */
+const prose = (text) =>
+  text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? h("code", {}, piece) : piece));
+
+/** Without the verdict, which the heading gives. A function's name keeps its case. @param {Result} result */
+const summaryOf = ({ summary = "", verdict }) =>
+  summary
+    .replace(new RegExp(`^${verdict}: `, "i"), "")
+    .replace(
+      /^(the|these|there|no|an?|with|only|too) /,
+      (word) => word[0].toUpperCase() + word.slice(1),
+    );
+
 /** @param {Check} check */
 function checkTag({ name, status }) {
   const text = status === "ok" ? name : `${name}: ${status}`;
@@ -93,7 +106,7 @@ function checkLine(check, applyFix) {
     "li",
     {},
     checkTag(check),
-    h("p", {}, detail, fix && h("span", { class: "faint" }, ` ${fix}`)),
+    h("p", {}, prose(detail), fix && h("span", { class: "faint" }, prose(` ${fix}`))),
     stage && applyFix && button(`Apply: ${stage}`, () => applyFix(stage), { kind }),
   );
 }
@@ -136,7 +149,12 @@ export function verdictCard(result, applyFix) {
       "header",
       {},
       h("span", { class: "emblem" }, icon(picture)),
-      h("div", { role: "status" }, h("h2", {}, result.verdict), h("p", {}, result.summary)),
+      h(
+        "div",
+        { role: "status" },
+        h("h2", {}, result.verdict),
+        h("p", {}, prose(summaryOf(result))),
+      ),
       figures(result),
     ),
     checkList(result.checks ?? [], applyFix),
