@@ -93,10 +93,20 @@ export class ExplorePage {
 
   /** @param {boolean} withControls */
   update(withControls) {
+    document.title = `${this.#selector} · profdb`;
+    // These lead to another address, so they need controls only to be put right.
+    const passing = /^(let|diff)\s/.test(this.#selector);
+    this.#outcome.ask(this.#state.get("q"), (signal) =>
+      this.#question(signal).catch((error) => {
+        if (withControls && !signal.aborted) this.#showControls();
+        throw error;
+      }),
+    );
+    if (withControls && !passing) this.#showControls();
+  }
+
+  #showControls() {
     const [selector, stages] = [this.#selector, this.#stages];
-    document.title = `${selector} · profdb`;
-    this.#outcome.ask(this.#state.get("q"), (signal) => this.#question(signal));
-    if (!withControls) return;
     this.#pickers.show([selector]);
     this.#panel.show(selector, argumentOf(stages, "sample"));
     this.#stageBar.show(stages);
