@@ -51,7 +51,7 @@ export class Chart {
   #dragStart = null;
   #select;
   #picture = svg("svg");
-  #brush = svg("rect", { class: "brush" });
+  #brush = svg("rect", { class: "brush", y: HEAD - 2 });
   #readout = h("span", { class: "readout" });
 
   /** @param {string} label @param {(from: number, to: number) => void} [select] */
@@ -129,7 +129,7 @@ export class Chart {
           svg("path", { d: `M0 8V${floor}M0 1l6 6-6 6-6-6z` }),
         ),
       );
-    this.#brush.setAttribute("height", String(floor));
+    this.#brush.setAttribute("height", String(floor - HEAD + 2));
     this.#placeBrush(x(start), plot.selected ? x(end) : x(start));
     const axis = svg("path", { class: "axis", d: `M0 ${floor + 0.5}H${width}` });
     const zone = svg("text", { x: width, y: height - 3, "text-anchor": "end" }, "UTC");

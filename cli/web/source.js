@@ -3,7 +3,7 @@
 import { button, note } from "../../query/render/page/controls.js";
 import { detailTable } from "../../query/render/page/details.js";
 import { h } from "../../query/render/page/dom.js";
-import { isDiff, isTested, partOf, setOf, sidesOf } from "../../query/render/page/results.js";
+import { isDiff, isNoiseKnown, partOf, setOf, sidesOf } from "../../query/render/page/results.js";
 import { CallTree } from "../../query/render/page/tree.js";
 import { percentText } from "../../query/render/page/units.js";
 import { query } from "./api.js";
@@ -101,7 +101,7 @@ export function sourceOf(
       tree: new CallTree(result.rows),
       functions,
       byTotal,
-      tested: isTested(result),
+      noiseKnown: isNoiseKnown(result),
     },
     table,
     canCompareTotals: true,

@@ -33,11 +33,15 @@ export const AFTER = folded({
   [`main;${MARKUP}`]: 100,
 });
 
-/** One profile a minute for the last 90 minutes. `encode` trebled half an hour ago. */
+/**
+ * One profile a minute for the last 90 minutes, and for the next 10 so that relative ranges stay
+ * full while the tests run. `encode` trebled half an hour ago.
+ */
 export async function pushLive(server) {
   const now = Date.now();
-  const pushes = Array.from({ length: 90 }, async (_, age) => {
-    const jitter = (seed) => (age * seed) % 41;
+  const pushes = Array.from({ length: 100 }, async (_, i) => {
+    const age = i - 10;
+    const jitter = (seed) => (i * seed) % 41;
     const body = folded({
       "main;route": 5000 + jitter(7),
       "main;log": 3000 + jitter(11),

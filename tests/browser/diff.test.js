@@ -16,7 +16,7 @@ import {
 } from "./support.js";
 
 const database = new Database();
-const CLIPBOARD = { permissions: ["clipboard-read", "clipboard-write"] };
+
 const REFUSED = { expected: /status of 4\d\d/ };
 let browser, server;
 
@@ -64,7 +64,7 @@ test("Explore, Compare with, and slower names applyDiscounts", async (t) => {
     /main\.applyDiscounts\s+6\.52%\s+13\.09%\s+\+6\.57\s+\+.* to \+.*\s+▲ grew/,
   );
   const graph = new Graph(page);
-  assert.equal(hueOf(await graph.frame("(root)")) === "blue", false);
+  assert.equal(hueOf(await graph.frame("main.handleCheckout")), "red");
   assert.equal(hueOf(await graph.frame("main.scoreProduct")), "white");
 
   await functionRows(page).first().click();
@@ -117,7 +117,7 @@ test("moved: hover is linked, and withMetrics is only in B", async (t) => {
 
 test("Auto-select, and a link with its times pinned", async (t) => {
   const live = '{service="live"}';
-  const page = await open(t, browser, diffUrl(live, live), CLIPBOARD);
+  const page = await open(t, browser, diffUrl(live, live));
   await press(page, "Auto-select");
   await shows(panel(page, "Baseline"), /15 profiles[^]*15m, ending 1h ago/);
   await shows(panel(page, "Comparison"), /15 profiles[^]*Last 15 minutes/);
@@ -176,7 +176,7 @@ test("names and labels that look like markup or syntax are text", async (t) => {
 });
 
 test("each side has its own sample count; the statement and downloads are what is shown", async (t) => {
-  const page = await open(t, browser, shopDiff("slower"), CLIPBOARD);
+  const page = await open(t, browser, shopDiff("slower"));
   await panel(page, "Baseline").getByLabel("Sample").selectOption("5");
   await shows(verdict(page), /5 \+ 10 replicates/);
   await page.getByLabel("Scale").selectOption("absolute");
@@ -218,7 +218,7 @@ test("a slow answer does not overwrite a newer one", async (t) => {
   }
   await shows(verdict(page), /Regressed/);
   await Promise.all(held.map((route) => route.continue()));
-  await page.waitForLoadState("networkidle");
+
   await functionRows(page).first().click();
   await shows(panel(page, "Lines"), /\.go:\d+/);
   assert.match(await verdict(page).innerText(), /Regressed/);
@@ -239,9 +239,9 @@ test("a side that matches nothing says why, and offers a way out", async (t) => 
 
 test("each gives a choice of parts", async (t) => {
   const page = await open(t, browser, shopDiff("slower", { stages: "each endpoint" }));
-  await page.getByLabel("Each endpoint").selectOption("checkout");
+  await page.getByRole("combobox", { name: "Each endpoint" }).selectOption("checkout");
   await shows(functionRows(page).first(), /main\.applyDiscounts/);
-  await page.getByLabel("Each endpoint").selectOption("search");
+  await page.getByRole("combobox", { name: "Each endpoint" }).selectOption("search");
   await new Graph(page).frame("main.scoreProduct");
 });
 

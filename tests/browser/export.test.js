@@ -49,7 +49,8 @@ test("a diff has its verdict, both views and the table, with no server", async (
     /base.*10 profiles · 15\.9 s[^]*slower.*10 profiles · 16\.9 s/,
   );
   await shows(functionRows(page).first(), /main\.applyDiscounts\s+6\.52%\s+13\.09%.*▲ grew/s);
-  assert((await functionRows(page).count()) > 60, "the table is not trimmed with the tree");
+  // The table is not trimmed with the tree.
+  await shows(page.locator(".functions h3"), /^4\d\d functions/);
 
   await press(page, "Invert");
   const graph = new Graph(page);
@@ -62,6 +63,16 @@ test("a diff has its verdict, both views and the table, with no server", async (
   await page.reload();
   await new Graph(page, "Baseline flame graph").hover("main.scoreProduct");
   assert.deepEqual(await new Graph(page, "Comparison flame graph").ringed(), ["main.scoreProduct"]);
+});
+
+test("one file against one is coloured by the raw change, and says so", async (t) => {
+  const page = await exported(t, [
+    "diff",
+    ...["base", "slower"].map((arm) => join(SHOP, arm, "01.pb.gz")),
+  ]);
+  await shows(verdict(page), /Inconclusive/);
+  await shows(page.getByRole("list", { name: "Legend" }), /raw change/);
+  assert.equal(hueOf(await new Graph(page).frame("main.handleCheckout")), "red");
 });
 
 test("palettes, and widths that show what vanished", async (t) => {

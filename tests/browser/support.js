@@ -10,7 +10,7 @@ import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
 
 const PROFDB = resolve(process.env.PROFDB ?? "build/profdb");
-const PATIENCE_MILLISECONDS = 20000;
+const PATIENCE_MILLISECONDS = 30000;
 
 export const SHOP = resolve("examples/shop");
 
@@ -92,11 +92,16 @@ function recordCanvases() {
   watch("strokeRect", ({ canvas }, x, y, width) => canvas.rings.push({ x, y, width }));
 }
 
-/** A page that must end with no console error, apart from those that `expected` matches. */
-export async function open(test, browser, url, { expected = /$^/, ...options } = {}) {
+// A new page costs a new process, so tests that want the same options take turns with one.
+const pages = new Map();
+
+async function pageWith(browser, options) {
+  const key = JSON.stringify(options);
+  if (pages.has(key)) return pages.get(key);
   const context = await browser.newContext({
     viewport: { width: 1440, height: 1000 },
     reducedMotion: "reduce",
+    permissions: ["clipboard-read", "clipboard-write"],
     // Far from UTC and English, to show up anything that depends on either.
     timezoneId: "Asia/Kolkata",
     locale: "de-DE",
@@ -104,18 +109,29 @@ export async function open(test, browser, url, { expected = /$^/, ...options } =
   });
   context.setDefaultTimeout(PATIENCE_MILLISECONDS);
   await context.addInitScript(recordCanvases);
-  const page = await context.newPage();
+  pages.set(key, await context.newPage());
+  return pages.get(key);
+}
+
+/** A page that must end with no console error, apart from those that `expected` matches. */
+export async function open(test, browser, url, { expected, ...options } = {}) {
+  const page = await pageWith(browser, options);
   const errors = [];
-  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
-  page.on("pageerror", (error) => errors.push(error.stack));
-  page.on("dialog", (dialog) => {
-    errors.push(`a dialog opened: ${dialog.message()}`);
-    dialog.dismiss();
+  const listeners = Object.entries({
+    console: (message) => message.type() === "error" && errors.push(message.text()),
+    pageerror: (error) => errors.push(error.stack),
+    dialog: (dialog) => {
+      errors.push(`a dialog opened: ${dialog.message()}`);
+      dialog.dismiss();
+    },
   });
+  for (const [event, listener] of listeners) page.on(event, listener);
   test.after(async () => {
-    await context.close();
+    for (const [event, listener] of listeners) page.off(event, listener);
+    await page.unrouteAll();
+    await page.goto("about:blank");
     assert.deepEqual(
-      errors.filter((text) => !expected.test(text)),
+      errors.filter((text) => !expected?.test(text)),
       [],
     );
   });

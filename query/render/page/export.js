@@ -4,7 +4,7 @@ import { inverted, neighbours } from "./derive.js";
 import { detailTable } from "./details.js";
 import { h } from "./dom.js";
 import { Report } from "./report.js";
-import { isTested, partOf } from "./results.js";
+import { isNoiseKnown, partOf } from "./results.js";
 import { UrlState } from "./state.js";
 import { followTheme, themeButton } from "./theme.js";
 import { CallTree } from "./tree.js";
@@ -32,7 +32,7 @@ function sourceOf(result) {
     detailTable(result, title, neighbours(result, upright, name, which), { choose }),
   ];
   return {
-    subject: { result, tree, functions, byTotal: false, tested: isTested(result) },
+    subject: { result, tree, functions, byTotal: false, noiseKnown: isNoiseKnown(result) },
     table,
     details: (name) => ({
       sections: [section(name, "Callers", "callers"), section(name, "Callees", "callees")],

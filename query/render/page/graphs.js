@@ -19,7 +19,7 @@ import { NO_NODE } from "./tree.js";
  * @property {CallTree} tree
  * @property {Map<string, Row>} functions The rows of `top`, which trimming has not touched.
  * @property {boolean} byTotal Whether those compare totals.
- * @property {boolean} tested
+ * @property {boolean} noiseKnown
  */
 
 /** @type {Record<string, string>} */
@@ -72,7 +72,7 @@ export class Graphs {
   /** @param {Subject} subject @param {number[] | null} matches */
   show(subject, matches) {
     this.#subject = subject;
-    const { result, tree, tested } = subject;
+    const { result, tree, noiseKnown } = subject;
     const apart = isSideBySide(this.#state, result);
     const panes = apart ? this.#sides : this.#merged;
     if (panes !== this.panes)
@@ -83,7 +83,7 @@ export class Graphs {
     this.panes = panes;
 
     const chosenPalette = this.#state.get("palette") === "green" ? "green" : "blue";
-    const noise = !tested || this.#state.get("noise") === "1";
+    const noise = !noiseKnown || this.#state.get("noise") === "1";
     const scheme = { palette: apart ? "teal" : chosenPalette, noise };
     const look = JSON.stringify([scheme, isDark()]);
     if (this.#painted?.tree !== tree || this.#painted.look !== look) {
@@ -115,7 +115,7 @@ export class Graphs {
   }
 
   /** @param {Subject} subject @param {Scheme} scheme @param {boolean} apart */
-  #showLegend({ result, tested }, scheme, apart) {
+  #showLegend({ result, noiseKnown }, scheme, apart) {
     if (!isDiff(result)) {
       const text = `Width: total ${result.type}. Colour only tells packages apart.`;
       fill(this.#legend, h("li", { class: "faint" }, text));
@@ -125,7 +125,7 @@ export class Graphs {
       ? "Width: cost, each side its own 100%"
       : (WIDTH_TEXTS[this.#state.get("width")] ?? WIDTH_TEXTS[""]);
     const cautions = [
-      !tested && "Colour shows the raw change: nothing could be tested against noise.",
+      !noiseKnown && "Colour shows the raw change: the noise between runs is unknown.",
       ["mismatch", "comparison"].includes(result.verdict ?? "") &&
         "The sides did different work, so colour may say nothing about the code.",
     ];

@@ -2,6 +2,8 @@
 
 /** @import { ProfileSet, Result, Row, Side } from "./types.js" */
 
+const FEWEST_REPLICATES = 3;
+
 export const SIDE_NAMES = ["Baseline", "Comparison"];
 export const SIDE_LETTERS = ["A", "B"];
 
@@ -39,6 +41,15 @@ export const factorOf = (result) => result.scale?.factor ?? 1;
 
 /** Whether any change could be weighed against noise. @param {Result} result */
 export const isTested = (result) => result.rows.some((row) => typeof row.q === "number");
+
+/**
+ * Whether noise between runs was measured. With fewer replicates, tests allow only for counting.
+ * @param {Result} result
+ */
+export function isNoiseKnown(result) {
+  const { baseline = 0, new: comparison = 0 } = result.replicates ?? {};
+  return Math.min(baseline, comparison) >= FEWEST_REPLICATES && isTested(result);
+}
 
 /**
  * The only side on which a row of a diff has any cost, or null.

@@ -144,7 +144,7 @@ export class Viewer {
   }
 
   /** @param {Subject} subject */
-  #showControls({ result, tested }) {
+  #showControls({ result, noiseKnown }) {
     const state = this.#state;
     /** @param {string} key */
     const setter = (key) => (/** @type {string} */ value) => state.set({ [key]: value });
@@ -164,7 +164,7 @@ export class Viewer {
       merged && dropDown("Width", CHOICES.width, state.get("width"), setter("width")),
       merged && dropDown("Palette", CHOICES.palette, state.get("palette"), setter("palette")),
       diff &&
-        tested &&
+        noiseKnown &&
         toggle("Colour noise", "noise", "Also colour changes that are within noise"),
       toggle(
         "Invert",
