@@ -86,7 +86,7 @@ try {
   const nodes = await page.evaluate(
     () => JSON.parse(document.getElementById("data").textContent).result.rows.length,
   );
-  console.log(`${nodes} nodes, at 1920x1080 and twice the density, without a GPU`);
+  console.log(`${nodes} rows, at 1920x1080 and twice the density, without a GPU`);
   const results = {};
   for (const action of ["nothing", "draw", "hover", "zoom", "search"])
     results[action] = await measure(page, devtools, action);

@@ -143,7 +143,11 @@ test("a stack far deeper than the window scrolls", async (t) => {
   const page = await exported(t, ["query", '"deep.folded"']);
   const graph = new Graph(page);
   await graph.hover("f1");
-  await page.mouse.wheel(0, 100000);
+  // A busy browser drops a turn of the wheel that comes before it has shown the page.
+  await eventually(async () => {
+    await page.mouse.wheel(0, 100000);
+    assert((await graph.names()).includes("f2999"));
+  });
   await graph.hover("f2999");
   await shows(page.getByRole("tooltip"), /^f2999/);
 });
