@@ -28,9 +28,4 @@ bool pdb_number_read(struct pdb_str text, double *out);
 /* The fewest digits that read back the same. */
 void pdb_put_number(struct pdb_buf *buf, double number);
 
-static inline bool pdb_is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 #endif

@@ -3,11 +3,6 @@
 #include "query/names/demangle.h"
 #include "query/names/steady.h"
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool has_char(struct pdb_str text, char c)
 {
     return memchr(text.ptr, c, text.len) != NULL;
@@ -22,7 +17,7 @@ static struct pdb_str without_end(struct pdb_str text, size_t count)
 static struct pdb_str without_line(struct pdb_str text)
 {
     size_t len = text.len;
-    while (len > 0 && is_digit(text.ptr[len - 1]))
+    while (len > 0 && pdb_is_digit(text.ptr[len - 1]))
         len--;
     bool found = len > 1 && len < text.len && text.ptr[len - 1] == ':';
     return found ? pdb_str_slice(text, 0, len - 1) : text;

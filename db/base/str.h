@@ -22,6 +22,11 @@ struct pdb_strs {
 /* The arguments for "%.*s". */
 #define PDB_FMT(str) (int)(str).len, (str).ptr ? (str).ptr : ""
 
+static inline bool pdb_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
 static inline struct pdb_str pdb_str_of(const char *text)
 {
     return (struct pdb_str){text, text ? strlen(text) : 0};

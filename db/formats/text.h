@@ -9,11 +9,6 @@ static inline bool pdb_is_blank(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
-static inline bool pdb_is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* Whether the bytes start as text does: with next to no control characters. */
 bool pdb_is_text(struct pdb_str head);
 /* Whether the text starts `{"`, blanks aside. A folded line may start with a brace too. */
