@@ -20,7 +20,8 @@ enum pdb_status pdb_query_select(struct pdb_query *query, struct pdb_error *err)
         struct pdb_selection *selection = &query->selections[side];
         PDB_TRY(pdb_select(query->work, query->txns[side], &statement->sides[side],
                            query->engine->stop, selection, err));
-        if (statement->settings.sample)
+        /* Each part takes its own sample. One taken here would hide values from `each`. */
+        if (statement->settings.sample && !statement->settings.each.len)
             pdb_selection_sample(selection, statement->settings.sample);
         profiles += selection->profiles.count;
     }
