@@ -36,19 +36,32 @@ static bool shows_frames(enum pdb_view_kind view)
            view == PDB_VIEW_CALLEES || view == PDB_VIEW_LINES;
 }
 
+static enum pdb_grain grain_of_view(const struct pdb_query *query)
+{
+    switch (query->statement->view.kind) {
+    case PDB_VIEW_LINES:
+        return PDB_GRAIN_LINES;
+    case PDB_VIEW_TREE:
+        return query->engine->shape == PDB_SHAPE_RAW ? PDB_GRAIN_RAW : PDB_GRAIN_SHOWN;
+    case PDB_VIEW_CALLERS:
+    case PDB_VIEW_CALLEES:
+        return query->statement->settings.frames == PDB_FRAMES_FUNCTION ? PDB_GRAIN_SHOWN
+                                                                        : PDB_GRAIN_CALLS;
+    default:
+        return PDB_GRAIN_SHOWN;
+    }
+}
+
 /* Loads what the statistics and the view need. `*shown` is for the view. */
 static enum pdb_status load(struct pdb_query *query, const struct pdb_dataset **shown,
                             struct pdb_error *err)
 {
     const struct pdb_statement *statement = query->statement;
-    enum pdb_view_kind view = statement->view.kind;
     struct pdb_dataset *sets = PDB_ARRAY(query->work, struct pdb_dataset, 3);
-    struct pdb_load load = {.for_checks = query->judgement != NULL};
-    if (view == PDB_VIEW_LINES ||
-        (view == PDB_VIEW_TREE && query->engine->shape == PDB_SHAPE_RAW)) {
+    struct pdb_load load = {.for_checks = query->judgement != NULL,
+                            .fine_grain = grain_of_view(query)};
+    if (load.fine_grain != PDB_GRAIN_SHOWN)
         load.fine = &sets[0];
-        load.fine_grain = view == PDB_VIEW_LINES ? PDB_GRAIN_LINES : PDB_GRAIN_RAW;
-    }
     if (!load.fine || query->judgement)
         load.staged = &sets[1];
     if (query->judgement)

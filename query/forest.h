@@ -55,6 +55,7 @@ struct pdb_folding pdb_fold_functions(const struct pdb_forest *forest);
 /* What makes two frames the same in the end. */
 enum pdb_grain {
     PDB_GRAIN_SHOWN, /* the name that `frames` gives */
+    PDB_GRAIN_CALLS, /* the function, with the name that `frames` gives as its `file` */
     PDB_GRAIN_LINES, /* function, file, line and start line */
     PDB_GRAIN_RAW,   /* everything stored */
 };

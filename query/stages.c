@@ -186,6 +186,8 @@ static struct pdb_frame final_frame(const struct stacks *stacks, size_t index, e
     struct pdb_str function = stacks->names.keys.at[named.function];
     if (grain == PDB_GRAIN_SHOWN)
         return (struct pdb_frame){.name = stacks->names.keys.at[named.shown]};
+    if (grain == PDB_GRAIN_CALLS)
+        return (struct pdb_frame){function, stacks->names.keys.at[named.shown]};
     if (grain == PDB_GRAIN_LINES)
         return (struct pdb_frame){function, frame.file, .line = frame.line,
                                   .start_line = frame.start_line};
@@ -222,6 +224,8 @@ static struct pdb_folding fold(const struct stacks *stacks, enum pdb_grain grain
                            : pdb_intern(stacks->arena, &keys, pdb_buf_view(&key));
         if (functions[i] == frames.count) {
             frame.name = pdb_str_copy(arena, frame.name);
+            if (grain == PDB_GRAIN_CALLS)
+                frame.file = pdb_str_copy(arena, frame.file);
             PDB_PUSH(arena, frames, frame);
         }
     }

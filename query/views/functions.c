@@ -100,15 +100,26 @@ enum pdb_status pdb_view_top(struct pdb_query *query, const struct pdb_dataset *
     return show(query, &table, limit, err);
 }
 
+/* The name that `frames` gives, in a tree that is folded for `callers` or `callees`. */
+static struct pdb_str shown_name(const struct pdb_query *query, const struct pdb_frame *frame)
+{
+    return query->statement->settings.frames == PDB_FRAMES_FUNCTION ? frame->name : frame->file;
+}
+
 /* By function: whether the view's pattern matches it. */
 static enum pdb_status match_functions(struct pdb_query *query, const struct pdb_tree *tree,
                                        bool **out, struct pdb_error *err)
 {
     struct pdb_frame_pattern *pattern = &query->patterns[query->statement->stages.count];
+    bool by_shown_name = query->statement->view.kind != PDB_VIEW_LINES &&
+                         query->statement->settings.frames != PDB_FRAMES_FUNCTION;
     *out = PDB_ARRAY(query->work, bool, tree->functions);
     for (size_t i = 0; i < tree->functions; i++) {
         PDB_TRY(pdb_stop_check(query->engine->stop, err));
         PDB_TRY(pdb_frame_pattern_match(pattern, tree->frames[i].name, &(*out)[i], err));
+        if (!(*out)[i] && by_shown_name)
+            PDB_TRY(pdb_frame_pattern_match(pattern, shown_name(query, &tree->frames[i]),
+                                            &(*out)[i], err));
     }
     return PDB_OK;
 }
@@ -120,15 +131,23 @@ enum pdb_status pdb_view_neighbours(struct pdb_query *query, const struct pdb_da
     const struct pdb_tree *tree = &data->tree;
     bool callers = query->statement->view.kind == PDB_VIEW_CALLERS, *matched;
     uint32_t *keys = PDB_RAW_ARRAY(query->work, uint32_t, tree->count);
+    uint32_t *row_of = PDB_RAW_ARRAY(query->work, uint32_t, tree->functions);
+    struct pdb_frame *shown = PDB_ARRAY(query->work, struct pdb_frame, tree->functions);
+    struct pdb_intern names = {0};
     PDB_TRY(match_functions(query, tree, &matched, err));
+    for (size_t i = 0; i < tree->functions; i++) {
+        struct pdb_str name = shown_name(query, &tree->frames[i]);
+        row_of[i] = pdb_intern(query->work, &names, name);
+        shown[row_of[i]].name = name;
+    }
     keys[0] = PDB_NONE;
     for (size_t node = 1; node < tree->count; node++) {
         uint32_t callee = tree->function[node], caller = tree->function[tree->parent[node]];
         bool wanted = caller != PDB_NONE && matched[callers ? callee : caller];
-        keys[node] = !wanted ? PDB_NONE : callers ? caller : callee;
+        keys[node] = wanted ? row_of[callers ? caller : callee] : PDB_NONE;
     }
-    struct table table = {.frames = tree->frames};
-    struct pdb_rows rows = {PDB_ROWS_OTHER, data, {keys, tree->functions}, true};
+    struct table table = {.frames = shown};
+    struct pdb_rows rows = {PDB_ROWS_OTHER, data, {keys, names.keys.count}, true};
     PDB_TRY(pdb_costs_of(query, &rows, &table.costs, err));
     return show(query, &table, 0, err);
 }

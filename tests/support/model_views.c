@@ -54,11 +54,9 @@ static void add_measure(const struct tally *tally, const char *row, const char *
         add(tally->answer, row, TEXT("%s_percent", tally->side), share);
 }
 
-/* A view sees only the names that `frames` gives. */
 static bool is_subject(const struct model_query *query, const struct model_frame *frame)
 {
-    const char *name = model_frame_name(query, frame);
-    return same(query->pattern, name) || model_search(query->pattern, name, NULL);
+    return model_frame_matches(query, frame, query->pattern);
 }
 
 /* The row that frame `i` counts towards, or NULL; and whether the sample is that row's own. */
