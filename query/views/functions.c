@@ -23,12 +23,21 @@ static int larger_first(int64_t a, int64_t b)
     return PDB_ORDER(llabs(b), llabs(a));
 }
 
+/* A diff of self costs, and a function that has none on either side. */
+static bool compares_nothing(const struct pdb_costs *costs, uint32_t key)
+{
+    return costs->changes && !costs->by_total && !costs->self[PDB_BASELINE][key] &&
+           !costs->self[PDB_NEW][key];
+}
+
 static int compare_costs(const struct pdb_costs *costs, uint32_t a, uint32_t b)
 {
     if (costs->changes) {
         const struct pdb_change *x = &costs->changes[a], *y = &costs->changes[b];
         int order = PDB_ORDER(is_real_change(y), is_real_change(x));
-        return order ? order : PDB_ORDER(fabs(y->delta), fabs(x->delta));
+        if (!order)
+            order = PDB_ORDER(fabs(y->delta), fabs(x->delta));
+        return order ? order : PDB_ORDER(compares_nothing(costs, a), compares_nothing(costs, b));
     }
     int by_self = larger_first(costs->self[0][a], costs->self[0][b]);
     int by_total = larger_first(costs->total[0][a], costs->total[0][b]);
@@ -52,6 +61,9 @@ static int compare_keys(const void *a, const void *b, void *context)
 
 static bool has_cost(const struct pdb_query *query, const struct pdb_costs *costs, uint32_t key)
 {
+    /* Data keeps such a row for its totals, but text would show only zeros. */
+    if (query->engine->shape == PDB_SHAPE_TEXT && compares_nothing(costs, key))
+        return false;
     for (size_t side = 0; side < query->side_count; side++)
         if (costs->self[side][key] || costs->total[side][key])
             return true;

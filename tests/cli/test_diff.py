@@ -52,6 +52,11 @@ class Diff(Case):
         self.ingest_shop("base")
         self.assertRegex(self.profdb("diff", "old", BASE, status=1).stderr, "no such file.*cpu")
 
+    def test_text_has_no_rows_of_zeros(self):
+        sides = self.write("old", "outer;leaf 5\n"), self.write("new", "outer;leaf 9\n")
+        self.assertNotIn("outer", self.profdb("diff", *sides).stdout)
+        self.assertIn("outer", self.profdb("diff", *sides, "top by total").stdout)
+
     def test_a_type_with_a_dot_is_still_a_selector(self):
         self.profdb("ingest", "--as", "gc.pause:count", "-", stdin="main 2\n")
         self.assertEqual(self.json("diff", "gc.pause", "gc.pause")["new"]["total"], 2)
