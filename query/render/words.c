@@ -198,13 +198,22 @@ struct pdb_str pdb_words_scale(struct pdb_arena *arena, const struct pdb_trust *
     return pdb_buf_view(&buf);
 }
 
+static bool has_other_rows(const struct pdb_result *result)
+{
+    const struct pdb_field *other = pdb_result_field(result, "other");
+    for (size_t row = 0; other && row < result->rows; row++)
+        if (other->cells[row].integer)
+            return true;
+    return false;
+}
+
 struct pdb_str pdb_words_rows_cut(struct pdb_arena *arena, const struct pdb_result *result)
 {
     if (!result->rows_cut)
         return PDB_STR("");
     const char *count = pdb_count_text(arena, result->rows_cut).ptr;
     bool one = result->rows_cut == 1;
-    if (result->view == PDB_VIEW_TREE)
+    if (result->view == PDB_VIEW_TREE && has_other_rows(result))
         return pdb_format(arena, "%s smaller %s counted under (other); `tree N` shows more.", count,
                           one ? "path is" : "paths are");
     return pdb_format(arena, "%s more %s; `%s N` shows more.", count, one ? "row" : "rows",

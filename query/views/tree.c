@@ -175,9 +175,9 @@ static enum pdb_status measure(struct pdb_query *query, const struct pdb_dataset
     return pdb_costs_compare(query, &rows, costs, err);
 }
 
-/* Lists the rows that `only` keeps, with their ancestors, and gives each its new id. */
+/* Lists the rows that `only` keeps, with their ancestors. */
 static size_t filter(struct pdb_query *query, const struct trimmer *trimmer,
-                     const struct pdb_costs *costs, uint32_t *keys, uint32_t *ids)
+                     const struct pdb_costs *costs, uint32_t *keys)
 {
     bool *kept = PDB_ARRAY(query->work, bool, costs->count);
     size_t count = 0;
@@ -185,12 +185,37 @@ static size_t filter(struct pdb_query *query, const struct trimmer *trimmer,
     for (uint32_t key = (uint32_t)costs->count - 1; key > 0; key--)
         if (kept[key] || pdb_costs_wanted(query, costs, key))
             kept[key] = kept[trimmer->rows.at[key].parent] = true;
-    for (uint32_t key = 0; key < costs->count; key++) {
-        ids[key] = (uint32_t)count;
+    for (uint32_t key = 0; key < costs->count; key++)
         if (kept[key])
             keys[count++] = key;
-    }
     return count;
+}
+
+static int compare_places(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return PDB_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+/* Heaviest first, which puts a row after its parent. */
+static int compare_weights(const void *a, const void *b, void *context)
+{
+    const struct trimmer *trimmer = context;
+    uint32_t x = trimmer->rows.at[*(const uint32_t *)a].node;
+    uint32_t y = trimmer->rows.at[*(const uint32_t *)b].node;
+    int order =
+        PDB_ORDER(y == PDB_NONE ? 0 : trimmer->weights[y], x == PDB_NONE ? 0 : trimmer->weights[x]);
+    return order ? order : compare_places(a, b, NULL);
+}
+
+/* Leaves the `limit` heaviest of the listed rows at the front, in pre-order. */
+static size_t keep_heaviest(struct trimmer *trimmer, uint32_t *keys, size_t count, size_t limit)
+{
+    if (!limit || count <= limit)
+        return count;
+    pdb_sort(keys, count, sizeof *keys, compare_weights, trimmer);
+    pdb_sort(keys, limit, sizeof *keys, compare_places, NULL);
+    return limit;
 }
 
 /* A copy of a row's frame that lives as long as the result; `kept` has those made so far. */
@@ -211,10 +236,10 @@ static const struct pdb_frame *frame_of(struct pdb_query *query, const struct pd
     return kept[function];
 }
 
-static void show_paths(struct pdb_query *query, const struct trimmer *trimmer, const uint32_t *keys,
-                       const uint32_t *ids)
+static void show_paths(struct pdb_query *query, const struct trimmer *trimmer, const uint32_t *keys)
 {
     struct pdb_result *result = query->result;
+    uint32_t *ids = PDB_RAW_ARRAY(query->work, uint32_t, trimmer->rows.count);
     struct pdb_frame **kept = PDB_ARRAY(query->work, struct pdb_frame *, trimmer->tree->functions);
     union pdb_cell *id = pdb_add_field(query, "id", PDB_FIELD_NUMBER);
     union pdb_cell *parent = pdb_add_field(query, "parent", PDB_FIELD_NUMBER);
@@ -226,7 +251,7 @@ static void show_paths(struct pdb_query *query, const struct trimmer *trimmer, c
     for (size_t i = 0; i < result->rows; i++) {
         struct row row = trimmer->rows.at[keys[i]];
         const struct pdb_frame *frame = frame_of(query, trimmer->tree, row.node, kept);
-        id[i].integer = (int64_t)i;
+        id[i].integer = ids[keys[i]] = (uint32_t)i;
         parent[i].integer = i ? ids[row.parent] : PDB_NULL_INTEGER;
         depth[i].integer = row.depth;
         other[i].integer = row.node == PDB_NONE;
@@ -241,13 +266,17 @@ enum pdb_status pdb_view_tree(struct pdb_query *query, const struct pdb_dataset 
 {
     struct trimmer trimmer = {query->work, &data->tree, weigh(query, data)};
     struct pdb_costs costs;
-    trim(&trimmer, node_limit(query));
+    size_t limit = node_limit(query);
+    /* `only` comes before N, so it looks through more paths than will be shown. */
+    bool filtered = query->statement->settings.only != PDB_ONLY_ALL;
+    trim(&trimmer, filtered && limit ? PDB_MAX(limit, DEFAULT_NODES) : limit);
     PDB_TRY(measure(query, data, &trimmer, &costs, err));
     uint32_t *keys = PDB_RAW_ARRAY(query->work, uint32_t, costs.count);
-    uint32_t *ids = PDB_RAW_ARRAY(query->work, uint32_t, costs.count);
-    PDB_TRY(pdb_set_rows(query, filter(query, &trimmer, &costs, keys, ids), err));
-    query->result->rows_cut = trimmer.cut;
-    show_paths(query, &trimmer, keys, ids);
+    size_t count = filter(query, &trimmer, &costs, keys);
+    size_t shown = filtered ? keep_heaviest(&trimmer, keys, count, limit) : count;
+    PDB_TRY(pdb_set_rows(query, shown, err));
+    query->result->rows_cut = filtered ? count - shown : trimmer.cut;
+    show_paths(query, &trimmer, keys);
     pdb_costs_show(query, &costs, keys);
     return PDB_OK;
 }
