@@ -27,6 +27,19 @@ void pdb_query_warn(struct pdb_query *query, struct pdb_str warning)
         PDB_PUSH(query->arena, query->result->warnings, pdb_str_copy(query->arena, warning));
 }
 
+/* Gives `selector` whatever names the type in `other`. */
+static void borrow_type(struct pdb_arena *arena, const struct pdb_selector *other,
+                        struct pdb_selector *selector)
+{
+    selector->type = other->type;
+    selector->matchers.room = selector->matchers.count;
+    selector->matchers.at = pdb_copy(arena, selector->matchers.at, selector->matchers.count,
+                                     sizeof *selector->matchers.at);
+    for (size_t i = 0; i < other->matchers.count && pdb_names_type(other); i++)
+        if (pdb_label_reach(other->matchers.at[i].label) == PDB_REACH_TYPE)
+            PDB_PUSH(arena, selector->matchers, other->matchers.at[i]);
+}
+
 /* Fills in what the statement leaves to its caller: the view, and the type. */
 static const struct pdb_statement *complete(const struct pdb_query *query)
 {
@@ -36,9 +49,11 @@ static const struct pdb_statement *complete(const struct pdb_query *query)
         statement->view.kind =
             shape == PDB_SHAPE_DATA || shape == PDB_SHAPE_TEXT ? PDB_VIEW_TOP : PDB_VIEW_TREE;
     for (size_t side = 0; side < query->side_count; side++) {
-        struct pdb_str other = query->statement->sides[query->side_count - 1 - side].type;
-        if (!pdb_names_type(&statement->sides[side]))
-            statement->sides[side].type = query->engine->type.len ? query->engine->type : other;
+        struct pdb_selector *selector = &statement->sides[side];
+        if (!pdb_names_type(selector))
+            selector->type = query->engine->type;
+        if (!pdb_names_type(selector) && statement->diff)
+            borrow_type(query->work, &query->statement->sides[1 - side], selector);
     }
     return statement;
 }

@@ -35,7 +35,15 @@ static enum pdb_status refuse_mixed_types(const struct pdb_query *query,
 {
     const struct pdb_selector *selector = &query->statement->sides[0];
     const char *choices = pdb_type_choices(query->work, types).ptr;
-    if (query->selections[0].names_type) {
+    struct pdb_type_counts own[PDB_SIDES] = {0};
+    for (size_t side = 0; side < query->side_count; side++)
+        pdb_count_types(&query->selections[side], false, &own[side]);
+    if (query->selections[0].names_type && own[0].count == 1 && own[1].count == 1) {
+        pdb_fail(
+            err, PDB_BAD_QUERY,
+            "the sides have different types, which cannot be compared: %s. Name the same on both",
+            choices);
+    } else if (query->selections[0].names_type) {
         pdb_fail(err, PDB_BAD_QUERY,
                  "several types match, and they cannot be added or compared: %s. Name one of them",
                  choices);
