@@ -51,14 +51,19 @@ static enum pdb_status parse_side(struct cli_runner *runner, const char *name, c
     return parsed && pdb_is_store(cli_db_folder(call)) ? PDB_OK : no_such_side(text, err);
 }
 
-/* A bare word that names no file was taken for a type, but may be a mistyped path. */
-static enum pdb_status add_path_hint(const struct cli_call *call, struct pdb_error *err)
+/* A bare word that names no file was taken for a type, but may be a mistyped path. It is tried
+ * alone, since the other side would take it as its own type and be blamed. */
+static enum pdb_status check_bare_word(struct cli_runner *runner, const char *text,
+                                       const struct pdb_selector *selector, struct pdb_error *err)
 {
-    struct pdb_position at = pdb_error_position(err, call->sources.at, call->sources.count);
-    bool in_a_side = at.source && at.source != &call->sources.at[call->sources.count - 1];
-    if (err->status == PDB_NO_MATCH && in_a_side && !has_selector_syntax(at.source->text.ptr))
-        pdb_error_prefix(err, "no such file or folder, and as a selector");
-    return err->status;
+    struct pdb_statement alone = {.sides = {*selector}, .view.kind = PDB_VIEW_SUM};
+    struct pdb_result ignored;
+    if (selector->path.len || has_selector_syntax(text))
+        return PDB_OK;
+    PDB_TRY(cli_runner_open_store(runner, err));
+    if (pdb_run(runner->call->arena, &runner->engine, &alone, &ignored, err) != PDB_NO_MATCH)
+        return PDB_OK;
+    return pdb_error_prefix(err, "no such file or folder, and as a selector");
 }
 
 enum pdb_status cli_parse_stages(struct cli_runner *runner, size_t first,
@@ -112,6 +117,8 @@ static enum pdb_status start(struct cli_call *call, struct cli_runner *runner,
         return pdb_fail(err, PDB_BAD_QUERY, "only one side can come from standard input");
     PDB_TRY(parse_side(runner, "BASE", operands[0], &statement->sides[PDB_BASELINE], err));
     PDB_TRY(parse_side(runner, "NEW", operands[1], &statement->sides[PDB_NEW], err));
+    for (size_t side = 0; side < PDB_SIDES; side++)
+        PDB_TRY(check_bare_word(runner, operands[side], &statement->sides[side], err));
     return cli_parse_stages(runner, 2, statement, err);
 }
 
@@ -120,8 +127,7 @@ static enum pdb_status run_diff(struct cli_call *call, struct pdb_error *err)
     struct cli_runner runner;
     struct pdb_statement statement;
     PDB_TRY(start(call, &runner, &statement, err));
-    return cli_run_script(&runner, &statement, 1, err) == PDB_OK ? PDB_OK
-                                                                 : add_path_hint(call, err);
+    return cli_run_script(&runner, &statement, 1, err);
 }
 
 static enum pdb_status run_check(struct cli_call *call, struct pdb_error *err)
@@ -130,7 +136,7 @@ static enum pdb_status run_check(struct cli_call *call, struct pdb_error *err)
     struct pdb_statement statement;
     PDB_TRY(start(call, &runner, &statement, err));
     PDB_TRY(cli_require_verdict(&statement, err));
-    return cli_run_check(&runner, &statement, err) == PDB_OK ? PDB_OK : add_path_hint(call, err);
+    return cli_run_check(&runner, &statement, err);
 }
 
 const struct cli_command cli_diff_command = {

@@ -229,18 +229,30 @@ static bool needs_store(const struct pdb_statement *statement)
     return !statement->sides[0].path.len || (statement->diff && !statement->sides[1].path.len);
 }
 
+/* A file's name without its quotes reads as a type. */
+static enum pdb_status add_quote_hint(struct pdb_arena *arena,
+                                      const struct pdb_statement *statement, struct pdb_error *err)
+{
+    for (size_t side = 0; side < PDB_SIDES; side++) {
+        const char *type = pdb_str_copy(arena, statement->sides[side].type).ptr;
+        if (strchr(type, '.') && access(type, F_OK) == 0)
+            return pdb_error_prefix(err, "to read the file, write \"%s\" in quotes", type);
+    }
+    return err->status;
+}
+
 enum pdb_status cli_run_statement(struct cli_runner *runner, const struct pdb_statement *statement,
                                   struct pdb_buf *screen, struct pdb_error *err)
 {
-    if (needs_store(statement))
-        PDB_TRY(cli_runner_open_store(runner, err));
+    if (needs_store(statement) && cli_runner_open_store(runner, err) != PDB_OK)
+        return add_quote_hint(runner->call->arena, statement, err);
     struct delivery delivery = {.runner = runner,
                                 .statement = statement,
                                 .arena = pdb_arena_child(runner->call->arena),
                                 .screen = screen};
     enum pdb_status status = pdb_guard(deliver, &delivery, err);
     pdb_arena_free(delivery.arena);
-    return status;
+    return status == PDB_NO_MATCH ? add_quote_hint(runner->call->arena, statement, err) : status;
 }
 
 static enum pdb_status check_joins(const struct pdb_renderer *renderer, const char *name,

@@ -152,6 +152,16 @@ static struct pdb_set describe(struct pdb_arena *arena, const struct pdb_selecti
     return set;
 }
 
+/* An empty listing is an answer, but a person wants to know why. */
+static enum pdb_status warn_of_empty(struct pdb_query *query, const struct pdb_selection *selection,
+                                     const char *subject, struct pdb_error *err)
+{
+    if (pdb_explain_empty(selection, subject, query->engine->stop, err) != PDB_NO_MATCH)
+        return err->status;
+    pdb_query_warn(query, pdb_str_of(err->message));
+    return PDB_OK;
+}
+
 enum pdb_status pdb_query_settle(struct pdb_query *query, struct pdb_error *err)
 {
     static const char *const subjects[] = {"the baseline ", "the new side "};
@@ -159,9 +169,11 @@ enum pdb_status pdb_query_settle(struct pdb_query *query, struct pdb_error *err)
     struct pdb_type_counts types = {0};
     for (size_t side = 0; side < query->side_count; side++) {
         const struct pdb_selection *selection = &query->selections[side];
+        const char *subject = query->statement->diff ? subjects[side] : "";
         if (!selection->profiles.count && !listing)
-            return pdb_explain_empty(selection, query->statement->diff ? subjects[side] : "",
-                                     query->engine->stop, err);
+            return pdb_explain_empty(selection, subject, query->engine->stop, err);
+        if (!selection->profiles.count && query->engine->shape == PDB_SHAPE_TEXT)
+            PDB_TRY(warn_of_empty(query, selection, subject, err));
         query->result->sets[side] = describe(query->arena, selection);
         pdb_count_types(selection, false, &types);
     }

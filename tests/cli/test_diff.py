@@ -51,6 +51,18 @@ class Diff(Case):
             self.assertIn(message, self.profdb("diff", side, BASE, status=status).stderr)
         self.ingest_shop("base")
         self.assertRegex(self.profdb("diff", "old", BASE, status=1).stderr, "no such file.*cpu")
+        done = self.profdb("diff", BASE, "new.pb.gz", status=1)
+        self.assertRegex(done.stderr, "NEW:1:1: no such file.* new.pb.gz matches nothing")
+
+    def test_a_file_without_quotes_gets_a_hint(self):
+        self.write("a.folded", "main 1\n")
+        self.assertIn('"a.folded" in quotes', self.profdb("query", "a.folded", status=1).stderr)
+        self.profdb("ingest", "a.folded")
+        self.assertIn('"a.folded" in quotes', self.profdb("query", "a.folded", status=1).stderr)
+
+    def test_an_empty_listing_says_why(self):
+        self.ingest_shop("base")
+        self.assertIn('did you mean "base"', self.profdb("query", "{arm=bsae} | profiles").stderr)
 
     def test_text_has_no_rows_of_zeros(self):
         sides = self.write("old", "outer;leaf 5\n"), self.write("new", "outer;leaf 9\n")
