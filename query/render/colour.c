@@ -13,14 +13,14 @@ static const struct palette {
     struct ramp grew, shrank;
 } palettes[] = {
     [PDB_PALETTE_BLUE] = {0xffffff,
-                          0x9c1f8f,
-                          0x0b7a75,
+                          0xffac48,
+                          0xb298f0,
                           0xf7e3a1,
                           {0xfde3de, 0xf47c6a, 0xb3161c},
                           {0xdeebfb, 0x6aa6ea, 0x17489e}},
     [PDB_PALETTE_GREEN] = {0xd5d8dc,
-                           0x9c1f8f,
-                           0x2f4bb0,
+                           0xffac48,
+                           0xb298f0,
                            0xf7e3a1,
                            {0xfbd5ce, 0xf47c6a, 0xb3161c},
                            {0xcfeed3, 0x62bf78, 0x14692e}},

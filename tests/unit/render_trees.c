@@ -161,8 +161,7 @@ static void noise_is_white_unless_asked_for(void **state)
     assert_int_equal(fill_of(svg, "noisy"), 0xffffff);
     assert_int_equal(strongest(fill_of(svg, "slow")), 0);
     assert_holds(
-        svg,
-        pdb_format(arena, "fill=\"#%06lx\"/><text class=\"key light\"", fill_of(svg, "went")).ptr);
+        svg, pdb_format(arena, "fill=\"#%06lx\"/><text class=\"key\"", fill_of(svg, "went")).ptr);
     assert_int_not_equal(fill_of(svg, "came"), fill_of(svg, "went"));
 
     struct pdb_render_options options = {.colour_noise = true};
