@@ -11,12 +11,6 @@ UNITS = {"nanoseconds": "ns", "microseconds": "ns", "bytes": "bytes"}
 
 PROGRAM = """package main
 
-import (
-	"os"
-	"runtime/pprof"
-	"time"
-)
-
 var sink uint64
 
 // Too costly to inline unless a profile shows that the call is hot.
@@ -24,24 +18,53 @@ func stir(x uint64) uint64 {
 %s	return x
 }
 
-func main() {
+//go:noinline
+func spin() {
+	for i := 0; i < 100000; i++ {
+		sink = stir(sink + 1)
+	}
+}
+
+func main() { spin() }
+""" % ("\tx = (x ^ x>>7) * 31\n" * 20)
+
+# Apart, because -pgo compiles afresh every package that the program imports.
+RECORDER = """//go:build record
+
+package main
+
+import (
+	"os"
+	"runtime/pprof"
+)
+
+func init() {
 	file, _ := os.Create("cpu.pb.gz")
 	pprof.StartCPUProfile(file)
-	for start := time.Now(); time.Since(start) < time.Second/2; {
-		for i := 0; i < 100000; i++ {
-			sink = stir(sink + 1)
-		}
+	for i := 0; i < 200; i++ {
+		spin()
 	}
 	pprof.StopCPUProfile()
 }
-""" % ("\tx = (x ^ x>>7) * 31\n" * 20)
+"""
+
+
+def named(table):
+    """Tools spell frames with no name differently, so those get one row, of their self cost."""
+    kept = {name: row for name, row in table.items() if name[0] not in "[<"}
+    return kept, sum(row[0] for name, row in table.items() if name not in kept)
 
 
 @needs("go")
 class PprofOutput(Case):
-    def go(self, *args):
+    @classmethod
+    def setUpClass(cls):
+        # Each `go tool pprof` would spend longer on finding the tool than on running it.
+        cls.pprof = subprocess.check_output(["go", "tool", "-n", "pprof"], text=True).strip()
+
+    def tool(self, *args):
         done = subprocess.run(
-            ["go", *map(str, args)],
+            list(map(str, args)),
             cwd=self.dir,
             capture_output=True,
             timeout=5 * TIMEOUT,
@@ -53,7 +76,7 @@ class PprofOutput(Case):
     def their_top(self, unit, *args):
         """Self and total for each function, as pprof has them."""
         flags = ["-top", "-symbolize=none", "-nodefraction=0", "-nodecount=0"]
-        text = self.go("tool", "pprof", *flags, f"-unit={UNITS.get(unit, unit)}", *args)
+        text = self.tool(self.pprof, *flags, f"-unit={UNITS.get(unit, unit)}", *args)
         rows = filter(None, map(ROW.match, text.splitlines()))
         return {row[3]: (int(row[1]), int(row[2])) for row in rows if row[1] != "0" or row[2] != "0"}
 
@@ -90,8 +113,8 @@ class PprofOutput(Case):
         self.assertEqual(self.their_top("nanoseconds", "diff.pb.gz"), theirs)
         total = re.compile(r"of (\S+) total")
         self.assertEqual(
-            total.findall(self.go("tool", "pprof", "-top", "diff.pb.gz")),
-            total.findall(self.go("tool", "pprof", "-top", base)),
+            total.findall(self.tool(self.pprof, "-top", "diff.pb.gz")),
+            total.findall(self.tool(self.pprof, "-top", base)),
         )
 
     @needs_corpus
@@ -105,16 +128,20 @@ class PprofOutput(Case):
                 self.assertEqual(self.their_top(unit, "out.pb.gz"), whole)
 
                 # pprof also matches file names, so the pattern is a whole function name.
-                names = sorted((n for n in whole if n[0] not in "[<"), key=lambda n: whole[n][::-1])
+                names = sorted(named(whole)[0], key=lambda n: whole[n][::-1])
                 pattern = "^" + re.sub(r"([^\w /])", r"\\\1", names[-min(3, len(names))]) + "$"
                 for stage in ("focus", "ignore", "hide"):
                     ours = self.our_top(f'"{path}" | {stage} $p', *chosen, "--set", f"p={pattern}")
-                    self.assertEqual(ours, self.their_top(unit, f"-{stage}={pattern}", *original))
+                    theirs = self.their_top(unit, f"-{stage}={pattern}", *original)
+                    self.assertEqual(named(ours), named(theirs))
 
     def test_go_builds_with_it(self):
         self.write("main.go", PROGRAM)
+        self.write("record.go", RECORDER)
         self.write("go.mod", "module hot\n\ngo 1.21\n")
-        self.assertNotIn("inlining call to stir", self.go("build", "-gcflags=-m"))
+        decisions = self.tool("go", "build", "-tags=record", "-gcflags=-m")
+        self.assertNotIn("inlining call to stir", decisions)
         subprocess.run(["./hot"], cwd=self.dir, check=True, timeout=TIMEOUT)
         self.profdb("query", '"cpu.pb.gz"', "-o", "default.pgo")
-        self.assertIn("inlining call to stir", self.go("build", "-pgo=default.pgo", "-gcflags=-m"))
+        decisions = self.tool("go", "build", "-pgo=default.pgo", "-gcflags=-m")
+        self.assertIn("inlining call to stir", decisions)
