@@ -34,10 +34,11 @@ static int compare_costs(const struct pdb_costs *costs, uint32_t a, uint32_t b)
 {
     if (costs->changes) {
         const struct pdb_change *x = &costs->changes[a], *y = &costs->changes[b];
+        const int64_t *before = (costs->by_total ? costs->total : costs->self)[PDB_BASELINE];
         int order = PDB_ORDER(is_real_change(y), is_real_change(x));
         if (!order)
             order = PDB_ORDER(fabs(y->delta), fabs(x->delta));
-        return order ? order : PDB_ORDER(compares_nothing(costs, a), compares_nothing(costs, b));
+        return order ? order : larger_first(before[a], before[b]);
     }
     int by_self = larger_first(costs->self[0][a], costs->self[0][b]);
     int by_total = larger_first(costs->total[0][a], costs->total[0][b]);
