@@ -308,13 +308,17 @@ enum pdb_status cli_run_script(struct cli_runner *runner, const struct pdb_state
 {
     struct cli_call *call = runner->call;
     struct pdb_buf screen = {.arena = call->arena};
+    bool printed = false;
     PDB_TRY(cli_check_destinations(runner, statements, count, err));
     for (size_t i = 0; i < count; i++) {
         bool only_printed = !statements[i].redirect.len && !runner->outputs.count;
         if (i > 0 && only_printed && cli_reader_left())
             continue;
         screen.len = 0;
+        if (printed && !statements[i].redirect.len && is_one_of(runner->renderer, "text markdown"))
+            pdb_buf_char(&screen, '\n');
         PDB_TRY(cli_run_statement(runner, &statements[i], &screen, err));
+        printed |= screen.len > 0;
         PDB_TRY(cli_print(pdb_buf_view(&screen), err));
     }
     for (size_t i = 0; i < runner->outputs.count; i++) {

@@ -64,6 +64,10 @@ class Diff(Case):
         self.ingest_shop("base")
         self.assertIn('did you mean "base"', self.profdb("query", "{arm=bsae} | profiles").stderr)
 
+    def test_a_blank_line_parts_two_results(self):
+        one = self.profdb("query", f'"{BASE}"').stdout
+        self.assertEqual(self.profdb("query", f'"{BASE}"; "{BASE}"').stdout, f"{one}\n{one}")
+
     def test_text_has_no_rows_of_zeros(self):
         sides = self.write("old", "outer;leaf 5\n"), self.write("new", "outer;leaf 9\n")
         self.assertNotIn("outer", self.profdb("diff", *sides).stdout)
