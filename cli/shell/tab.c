@@ -161,13 +161,25 @@ static bool is_pasted_indent(struct pdb_str before_cursor)
            poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 0) > 0;
 }
 
+/* Whether the item is a matcher's label that is typed out already. */
+static bool lacks_operator(const struct pdb_completion *item, struct pdb_str before_cursor,
+                           size_t from, char next)
+{
+    const char *open = memrchr(before_cursor.ptr, '{', from);
+    return open && !memchr(open, '}', (size_t)(before_cursor.ptr + from - open)) &&
+           strcmp(item->kind, "label") == 0 && (!next || next == '}' || next == ',') &&
+           pdb_str_equal(item->text, pdb_str_slice(before_cursor, from, before_cursor.len));
+}
+
 struct shell_tab shell_tab(struct shell *shell, struct pdb_str before_cursor, char next)
 {
     if (is_pasted_indent(before_cursor))
         return (struct shell_tab){before_cursor.len, PDB_STR(" ")};
     struct pdb_completions found = candidates(shell, before_cursor);
     struct shell_tab tab = {.from = found.from};
-    if (found.items.count == 1) {
+    if (found.items.count == 1 && lacks_operator(found.items.at, before_cursor, found.from, next)) {
+        tab.insert = pdb_format(shell->scratch, "%.*s=", PDB_FMT(found.items.at[0].text));
+    } else if (found.items.count == 1) {
         tab.insert = whole_word(shell, &found.items.at[0], next);
     } else if (found.items.count > 1) {
         struct pdb_str shared = shared_start(&found);
