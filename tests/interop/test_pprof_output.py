@@ -78,11 +78,11 @@ class PprofOutput(Case):
         flags = ["-top", "-symbolize=none", "-nodefraction=0", "-nodecount=0"]
         text = self.tool(self.pprof, *flags, f"-unit={UNITS.get(unit, unit)}", *args)
         rows = filter(None, map(ROW.match, text.splitlines()))
-        return {row[3]: (int(row[1]), int(row[2])) for row in rows if row[1] != "0" or row[2] != "0"}
+        return {r[3]: (int(r[1]), int(r[2])) for r in rows if r[1] != "0" or r[2] != "0"}
 
     def our_top(self, source, *args):
-        result = self.query(f"{source} | names raw | top 1000000", *args)
-        return {r["name"]: (r["self"], r["total"]) for r in result["rows"] if r["self"] or r["total"]}
+        rows = self.query(f"{source} | names raw | top 1000000", *args)["rows"]
+        return {r["name"]: (r["self"], r["total"]) for r in rows if r["self"] or r["total"]}
 
     def corpus(self):
         """One type of each pprof file whose hottest function has a name that tools agree on."""
