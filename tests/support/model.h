@@ -72,8 +72,9 @@ const char *model_label(const struct model_labels *labels, const char *name);
 
 struct model_matcher {
     const char *label, *op, *value;
-    bool bare;     /* written without quotes */
-    double number; /* what a bare bound, or a time, stands for */
+    bool bare;             /* written without quotes */
+    double number;         /* what a bare bound, or a time, stands for */
+    const char *parameter; /* if set, the text has $PARAMETER, which is bound to `value` */
 };
 
 struct model_selector {

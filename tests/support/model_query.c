@@ -36,6 +36,9 @@ static const struct model_matcher matchers[] = {
     {"endpoint", "=", "-"},
     {"endpoint", "==", "search2"},
     {"endpoint", "=~", "search|c.*"},
+    {"endpoint", "=~", "search|c.*", .parameter = "choice"},
+    {"endpoint", "!=", "cart", .parameter = "plain"},
+    {"bytes", "<", "4k", .bare = true, .number = 4000, .parameter = "size"},
     {"endpoint", "!~", ".*a.*"},
     {"endpoint", "<", "search"},
     {"bytes", ">", "4k", .bare = true, .number = 4000},
@@ -64,8 +67,10 @@ static void add_matchers(uint64_t *seed, const struct model_world *world,
             matcher = (struct model_matcher){"id", ONE_IN(seed, 2) ? "=" : "!=",
                                              world->profiles[random_below(seed, world->count)].id};
         selector->matchers[selector->count++] = matcher;
-        const char *quote = matcher.bare ? "" : "\"";
-        pdb_buf_printf(text, "%s%s%s%s%s%s", matcher.label, matcher.op, quote, matcher.value, quote,
+        const char *value = matcher.parameter ? TEXT("$%s", matcher.parameter)
+                            : matcher.bare    ? matcher.value
+                                              : TEXT("\"%s\"", matcher.value);
+        pdb_buf_printf(text, "%s%s%s%s", matcher.label, matcher.op, value,
                        left > 1 || ONE_IN(seed, 8) ? ", " : "");
     }
     pdb_buf_char(text, '}');

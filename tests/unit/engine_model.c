@@ -44,10 +44,22 @@ static void expect_figure(struct trial *trial, const char *row, const char *fiel
     trial->figures += fabs(model) > 0;
 }
 
+static void bind_parameters(const struct model_selector *selector, struct pdb_scope *scope)
+{
+    for (const struct model_matcher *at = selector->matchers;
+         at < selector->matchers + selector->count; at++)
+        if (at->parameter)
+            assert_int_equal(
+                pdb_scope_bind(scope, pdb_str_of(at->parameter), pdb_str_of(at->value), &error),
+                PDB_OK);
+}
+
 static enum pdb_status run(struct trial *trial, const char *view)
 {
     struct pdb_scope scope = {.arena = arena, .now = MODEL_NOW};
     struct pdb_script script;
+    for (size_t side = 0; side < trial->query.sides; side++)
+        bind_parameters(&trial->query.selectors[side], &scope);
     trial->script = TEXT("%s%s | %s", trial->query.source, trial->query.settings, view);
     struct pdb_source source = {.text = pdb_str_of(trial->script)};
     expect(trial, pdb_parse_script(arena, &scope, &source, &script, &error) == PDB_OK, "%s",
