@@ -63,16 +63,17 @@ static bool convert(const struct pdb_json *value, int exponent, bool may_round, 
         return false;
     int64_t digits = (int64_t)(number.whole.len + number.fraction.len);
     int64_t point = (int64_t)number.whole.len + number.exponent + exponent, result = 0;
+    int sign = number.negative ? -1 : 1; /* given to each digit, as INT64_MIN has no opposite */
     for (int64_t i = 0; i < point && (i < digits || result != 0); i++)
         if (__builtin_mul_overflow(result, 10, &result) ||
-            __builtin_add_overflow(result, digit_at(&number, i), &result))
+            __builtin_add_overflow(result, sign * digit_at(&number, i), &result))
             return false;
     for (int64_t i = PDB_MAX(point, 0); !may_round && i < digits; i++)
         if (digit_at(&number, i) != 0)
             return false;
-    if (digit_at(&number, point) >= 5 && __builtin_add_overflow(result, 1, &result))
+    if (digit_at(&number, point) >= 5 && __builtin_add_overflow(result, sign, &result))
         return false;
-    *out = number.negative ? -result : result;
+    *out = result;
     return true;
 }
 

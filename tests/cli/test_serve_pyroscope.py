@@ -395,7 +395,7 @@ class Stacks(PyroscopeCase):
             self.ingest("app.inuse_space", f"f {count}", at=T * 1000 + offset)
         kind = "memory:inuse_space:bytes::"
         self.assertEqual(self.total(kind, start=T * 1000, end=T * 1000 + 500), 6)
-        self.assertEqual(self.total(kind, start=1 - 2**63, end=2**63 - 1), 15)
+        self.assertEqual(self.total(kind, start=-(2**63), end=2**63 - 1), 15)
         self.assertEqual(self.server.query("inuse_space")["set"]["total"], 15 / 4)
         for bad in ({"end": 0}, {"start": 2, "end": 1}, {"maxNodes": -1}, {"profileTypeID": "cpu"}):
             ask = {"profileTypeID": kind, **RANGE, **bad}

@@ -66,6 +66,8 @@ static void numbers_are_exact(void **state)
     (void)state;
     scales("1767225600.123456789", 9, INT64_C(1767225600123456789));
     scales("9223372036854775807", 0, INT64_MAX);
+    scales("-9223372036854775808", 0, INT64_MIN);
+    scales("-9223372036854775807.5", 0, INT64_MIN);
     scales("-2.5", 0, -3);
     scales("0.49", 0, 0);
     scales("5e-1", 0, 1);
@@ -74,7 +76,14 @@ static void numbers_are_exact(void **state)
     scales("1e-99999999999999999999", 9, 0);
     scales("\"42\"", 0, 42);
     int64_t value = 7;
-    const char *bad[] = {"9223372036854775808", "1e19", "1.5", "1e-1", "\"4x\"", "\"\"", "null"};
+    const char *bad[] = {"9223372036854775808",
+                         "-9223372036854775809",
+                         "1e19",
+                         "1.5",
+                         "1e-1",
+                         "\"4x\"",
+                         "\"\"",
+                         "null"};
     for (size_t i = 0; i < PDB_COUNT(bad); i++)
         assert_false(pdb_json_integer(parse(bad[i]), &value));
     assert_int_equal(value, 7);
