@@ -10,7 +10,7 @@ static bool holds_bytes(uint64_t number)
     return number <= PROFILE_STRING || number == PROFILE_PERIOD_TYPE;
 }
 
-static bool has_right_wire(const struct pdb_field *field)
+static bool has_right_wire(const struct pdb_wire_field *field)
 {
     if (field->number == PROFILE_COMMENT && field->wire == PDB_WIRE_BYTES)
         return true;
@@ -23,7 +23,7 @@ static bool sniff_pprof(struct pdb_read *read, struct pdb_str head)
     enum { ENOUGH_FIELDS = 3, SEARCHED_FIELDS = 16 };
     (void)read;
     struct pdb_reader reader = pdb_reader_of(head);
-    struct pdb_field field;
+    struct pdb_wire_field field;
     struct numbers numbers;
     size_t known = 0;
     bool telling = false;
@@ -51,7 +51,7 @@ static enum pdb_status sort_fields(struct decoder *d, struct pdb_error *err)
 {
     struct pdb_reader reader = pdb_reader_of(d->bytes);
     size_t offset = 0, count = 0, most = d->builder->limits.size / sizeof(struct pdb_str);
-    for (struct pdb_field field; pdb_next_field(&reader, &field);
+    for (struct pdb_wire_field field; pdb_next_field(&reader, &field);
          offset = d->bytes.len - pdb_reader_left(&reader)) {
         if (field.number >= PROFILE_FIELDS)
             continue;

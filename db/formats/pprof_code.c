@@ -78,7 +78,7 @@ static enum pdb_status read_location(struct decoder *d, size_t index, struct pdb
     struct numbers numbers = {0};
     size_t first = profile->frames.count;
     bool inlined = false;
-    for (struct pdb_field field; pdb_next_field(&reader, &field);) {
+    for (struct pdb_wire_field field; pdb_next_field(&reader, &field);) {
         if (field.number == LOCATION_LINE)
             PDB_TRY(push_line(d, field.bytes, err));
         else if (field.number < LOCATION_LINE)

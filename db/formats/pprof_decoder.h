@@ -48,7 +48,7 @@ static inline bool read_numbers(struct pdb_str message, struct numbers *numbers)
 {
     struct pdb_reader reader = pdb_reader_of(message);
     *numbers = (struct numbers){0};
-    for (struct pdb_field field; pdb_next_field(&reader, &field);)
+    for (struct pdb_wire_field field; pdb_next_field(&reader, &field);)
         if (field.number < PDB_COUNT(numbers->of))
             numbers->of[field.number] = field.value;
     return !reader.failed;

@@ -96,7 +96,7 @@ static enum pdb_status read_sample(struct decoder *d, size_t index, struct pdb_s
     struct pdb_reader reader = pdb_reader_of(message);
     size_t start = profile->stacks.count, values = 0;
     d->labels.count = 0;
-    for (struct pdb_field field; pdb_next_field(&reader, &field);) {
+    for (struct pdb_wire_field field; pdb_next_field(&reader, &field);) {
         if (field.number == SAMPLE_LOCATION)
             PDB_TRY(push_locations(d, field.bytes, start, err));
         else if (field.number == SAMPLE_VALUE)

@@ -6,7 +6,7 @@
 
 enum pdb_wire { PDB_WIRE_VARINT = 0, PDB_WIRE_64 = 1, PDB_WIRE_BYTES = 2, PDB_WIRE_32 = 5 };
 
-struct pdb_field {
+struct pdb_wire_field {
     uint64_t number;
     enum pdb_wire wire;
     uint64_t value;       /* 0 unless it is a varint */
@@ -32,14 +32,14 @@ static inline const uint8_t *pdb_take_varint(const uint8_t *at, const uint8_t *e
 
 /* False at the end of the message, or with `reader->failed` set if it is malformed. */
 static inline __attribute__((always_inline)) bool pdb_next_field(struct pdb_reader *reader,
-                                                                 struct pdb_field *field)
+                                                                 struct pdb_wire_field *field)
 {
     const uint8_t *end = reader->end;
     uint64_t tag, size = 0;
     if (reader->at == end)
         return false;
     const uint8_t *start = pdb_take_varint(reader->at, end, &tag), *at = start;
-    *field = (struct pdb_field){.number = tag >> 3, .wire = (enum pdb_wire)(tag & 7)};
+    *field = (struct pdb_wire_field){.number = tag >> 3, .wire = (enum pdb_wire)(tag & 7)};
     if (at && field->wire == PDB_WIRE_VARINT)
         at = pdb_take_varint(at, end, &field->value);
     else if (at && field->wire == PDB_WIRE_BYTES)
