@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "db/base/parallel.h"
+#include "db/file_name.h"
 #include "db/path_labels.h"
 #include "db/walk.h"
 
@@ -73,6 +74,22 @@ static enum pdb_status open_file(struct job *job, struct pdb_error *err)
     return PDB_OK;
 }
 
+/* With no call in them, any lines that end in numbers pass for folded stacks. */
+static bool is_flat(const struct pdb_profile *profile)
+{
+    for (size_t i = 0; i < profile->samples.count; i++)
+        if (profile->samples.at[i].depth > 1)
+            return false;
+    return profile->time == PDB_NO_TIME;
+}
+
+static bool is_stray_text(const struct job *job)
+{
+    enum pdb_file_name name = pdb_file_name_of(job->entry->path);
+    return !job->entry->named && (name == PDB_NAME_OF_NOTES || name == PDB_NAME_OF_PAGE) &&
+           is_flat(&job->profile);
+}
+
 static enum pdb_status read_file(void *context, struct pdb_error *err)
 {
     struct job *job = context;
@@ -81,6 +98,9 @@ static enum pdb_status read_file(void *context, struct pdb_error *err)
     job->arena = pdb_arena_child(job->import->filling.arena);
     PDB_TRY(pdb_read_fd(job->arena, job->fd, can_reopen(job->entry) ? job->entry->path : NULL,
                         &options->read, &job->profile, err));
+    if (is_stray_text(job))
+        return pdb_fail(err, PDB_NOT_PROFILE,
+                        "not a profile: its lines end in numbers, but hold no call stacks");
     if (job->misfit) /* only now: a stray need not fit */
         return pdb_fail(err, PDB_BAD_INPUT, "the path does not fit --path-labels '%s'",
                         options->path_labels);
@@ -169,12 +189,22 @@ static void close_batch(struct import *import)
     import->decoded = *batch;
 }
 
+/* A failed download must not pass as a stray, and a flame graph must not fail its folder. */
+static bool is_stray(const struct job *job)
+{
+    enum pdb_file_name name = pdb_file_name_of(job->entry->path);
+    if (job->entry->named)
+        return false;
+    if (job->error.status == PDB_NOT_PROFILE)
+        return job->entry->refusal || name != PDB_NAME_OF_PROFILE;
+    return job->error.status == PDB_BAD_INPUT && name == PDB_NAME_OF_PAGE;
+}
+
 static enum pdb_import_outcome outcome_of(const struct job *job)
 {
     if (job->error.status == PDB_OK)
         return job->prepared.duplicate ? PDB_IMPORT_DUPLICATE : PDB_IMPORT_STORED;
-    bool stray = job->error.status == PDB_NOT_PROFILE && !job->entry->named;
-    return stray ? PDB_IMPORT_STRAY : PDB_IMPORT_FAILED;
+    return is_stray(job) ? PDB_IMPORT_STRAY : PDB_IMPORT_FAILED;
 }
 
 static void report_committed(struct import *import)
@@ -236,7 +266,7 @@ static enum pdb_status import_paths(struct import *import, const char *const *pa
     for (size_t i = 0; i < import->files.count; i++)
         import->progress.bytes_total += import->files.at[i].size;
     PDB_TRY(run_rounds(import, err));
-    if (!import->store || !import->files.count)
+    if (!import->store || !import->files.count || options->short_lived)
         return PDB_OK;
     return pdb_store_roll_up(import->store, pdb_now(), options->stop, err);
 }

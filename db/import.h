@@ -30,6 +30,7 @@ struct pdb_import_options {
     struct pdb_labels labels;
     int64_t time;            /* or PDB_NO_TIME */
     const char *path_labels; /* such as "archive/{service}/{version}"; or NULL */
+    bool short_lived;        /* the store is gone before roll-ups would repay their cost */
     const struct pdb_stop *stop;
     /* Called once for each file, in order, on the calling thread. */
     void (*report)(void *context, const struct pdb_import_event *event);

@@ -16,6 +16,7 @@ struct reading {
     struct pdb_file *file;
     size_t notes, outcomes[PDB_IMPORT_OUTCOMES];
     struct pdb_error failure; /* the first */
+    struct pdb_str stray;     /* likewise */
 };
 
 struct pdb_files *pdb_files_new(struct pdb_arena *arena, const struct pdb_read_options *options)
@@ -39,6 +40,8 @@ static void note_event(void *context, const struct pdb_import_event *event)
         reading->failure = *event->error;
         pdb_error_prefix(&reading->failure, "%s", event->path);
     }
+    if (event->outcome == PDB_IMPORT_STRAY && !reading->outcomes[PDB_IMPORT_STRAY])
+        reading->stray = pdb_str_copy(reading->arena, pdb_str_of(event->path));
     reading->outcomes[event->outcome]++;
     for (size_t i = 0; event->profile && i < event->profile->notes.count; i++)
         if (reading->notes++ < NOTES_SHOWN)
@@ -51,8 +54,12 @@ static enum pdb_status read_path(struct reading *reading, const struct pdb_read_
 {
     struct pdb_arena *arena = reading->arena, *scratch = pdb_arena_child(arena);
     const char *path = reading->file->path.ptr;
-    struct pdb_import_options options = {
-        .read = *read, .time = PDB_NO_TIME, .stop = stop, .report = note_event, .context = reading};
+    struct pdb_import_options options = {.read = *read,
+                                         .time = PDB_NO_TIME,
+                                         .short_lived = true,
+                                         .stop = stop,
+                                         .report = note_event,
+                                         .context = reading};
     PDB_TRY(pdb_store_open_scratch(arena, &reading->file->store, err));
     PDB_TRY(pdb_import(scratch, reading->file->store, &path, 1, &options, err));
     pdb_arena_free(scratch);
@@ -68,8 +75,9 @@ static enum pdb_status read_path(struct reading *reading, const struct pdb_read_
         warn(reading, pdb_format(arena, "%s: and %s like these", path,
                                  pdb_plural(arena, reading->notes - NOTES_SHOWN, "more note").ptr));
     if (strays)
-        warn(reading, pdb_format(arena, "%s: passed over %s with no profile in it", path,
-                                 pdb_plural(arena, strays, "file").ptr));
+        warn(reading, pdb_format(arena, "%s: passed over %s with no profile%s%s", path,
+                                 pdb_plural(arena, strays, "file").ptr,
+                                 strays > 1 ? ", such as " : ": ", reading->stray.ptr));
     return PDB_OK;
 }
 

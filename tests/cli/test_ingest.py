@@ -61,6 +61,42 @@ class Ingest(Case):
         for named in (readme, self.db, *self.db.iterdir()):
             self.assertIn("1 file failed", self.profdb("ingest", named, status=1).stderr)
 
+    def test_pages_and_pictures_beside_profiles_are_strays(self):
+        self.write("in/a.folded", "main;work 2\n")
+        self.profdb("query", '"in"', "-o", "in/a.folded.svg", "-o", "in/report.HTML")
+        self.write("in/index.html.1", "<!DOCTYPE html>\n<title>Index of /in</title>\n")
+        said = self.profdb("ingest", "--verbose", "in").stderr
+        self.assertIn("passed over 3 other files", said)
+        self.assertIn("report.HTML: it is an HTML page", said)
+        result = self.query('"in"')
+        self.assertEqual(result["set"]["total"], 2)
+        self.assertIn("passed over 3 files with no profile, such as in/a.f", result["warnings"][0])
+        self.profdb("ingest", "in/a.folded.svg", status=1)
+
+    def test_what_is_named_as_a_profile_is_never_a_stray(self):
+        self.write("in/a.folded", "main;work 2\n")
+        failures = {
+            "cpu.pb.gz": "<!DOCTYPE html>\n<title>Error 502</title>\n",
+            "run3.txt": "<!DOCTYPE html>\n<title>Error 502</title>\n",
+            "heap.pprof": "",
+            "profile?seconds=0.5": "upstream connect error\n",
+            "b.speedscope.json": '{"error": "unauthorized"}',
+        }
+        for name, content in failures.items():
+            self.write(f"in/{name}", content)
+        self.write("in/._heap.pprof", b"\0\5\x16\7" + bytes(100))
+        self.write("in/heap.pprof.sha256", "e3b0c442  heap.pprof\n")
+        said = self.profdb("ingest", "in", status=1).stderr
+        self.assertIn("passed over 2 other files; 5 files failed", said)
+
+    def test_notes_whose_lines_end_in_numbers_are_not_profiles(self):
+        self.write("in/.tool-versions", "golang 1.21\nnodejs 20\n")
+        self.write("in/run.log", "12:00:02 [main] took 12\n")
+        self.write("in/stacks.log", "main;work 2\n")
+        self.write("in/flat.txt", "main 5\n")
+        self.assertIn("passed over 2 other files", self.profdb("ingest", "in").stderr)
+        self.assertEqual(self.total(), 7)
+
     def test_a_folder_without_profiles_fails(self):
         (self.dir / "empty").mkdir()
         self.assertIn("found no profiles", self.profdb("ingest", "empty", status=1).stderr)
