@@ -17,7 +17,7 @@ struct count {
 struct layout {
     size_t title_size;
     size_t stacks, deep_stacks, prose, unreadable; /* lines after the title; deep ones have a ';' */
-    size_t title_lines;
+    size_t title_lines, empty_stacks;
     bool two_counts;
 };
 
@@ -140,6 +140,7 @@ static void find_title(const struct pdb_read *read, struct pdb_str head, struct 
     struct pdb_str rest = head, line;
     struct count count;
     size_t lines = 0, counted = 0;
+    bool begun = false; /* a line has been taken for a stack */
     while (pdb_text_next_line(read->input, &rest, &line) && counted < MOST_DOUBTFUL_LINES) {
         line = pdb_str_trim(line);
         if (pdb_line_is_idle(line))
@@ -156,7 +157,9 @@ static void find_title(const struct pdb_read *read, struct pdb_str head, struct 
         for (bool more = has_count; more;)
             more = take_count(&line, &count);
         bool heading = last_word(line).len < line.len && is_blank_next(read, rest);
-        if (!has_count || ((heading || is_prose(line)) && !is_root_elsewhere(read, head, line)))
+        begun = has_count &&
+                (begun || !(heading || is_prose(line)) || is_root_elsewhere(read, head, line));
+        if (!begun)
             deep = (struct layout){.title_size = head.len - rest.len, .title_lines = lines};
         if (!counted)
             *layout = deep;
@@ -184,7 +187,8 @@ static struct layout find_layout(const struct pdb_read *read, struct pdb_str hea
         layout.stacks++;
         doubles += take_count(&line, &count);
         layout.deep_stacks += is_deep(line) || pdb_str_contains(line, ";");
-        layout.prose += !line.len || is_prose(line);
+        layout.empty_stacks += !line.len;
+        layout.prose += is_prose(line);
     }
     layout.two_counts = doubles && doubles == layout.stacks;
     return layout;
@@ -200,20 +204,32 @@ static bool quotes_an_example(struct pdb_str head, size_t title_size)
            pdb_str_starts(pdb_str_slice(head, title_size, head.len), "    ");
 }
 
+/* Its count is out of sight. Reading it meets the limit that it is past. */
+static bool stops_in_huge_line(const struct pdb_read *read, struct pdb_str head)
+{
+    enum { HUGE_LINE = 1 << 20 };
+    return head.len >= PDB_LONGEST_HEAD && !pdb_str_starts(head, "[{") &&
+           !memchr(head.ptr + head.len - HUGE_LINE, read->input->line_end, HUGE_LINE);
+}
+
 /* Any text can have a line that ends in a number, so most lines must be stacks. */
 static bool sniff_folded(struct pdb_read *read, struct pdb_str head)
 {
     enum { LONG_TITLE = 16 };
     if (!pdb_is_text(head) || pdb_opens_json_object(head))
         return false;
+    if (stops_in_huge_line(read, head))
+        return true;
     struct layout layout = find_layout(read, head);
     if (layout.title_lines && quotes_an_example(head, layout.title_size))
         return false;
     if (layout.deep_stacks)
         return layout.deep_stacks * 2 >= layout.unreadable &&
                layout.title_lines <= LONG_TITLE + layout.stacks;
-    return layout.prose * 2 < layout.stacks && layout.unreadable * 4 < layout.stacks &&
-           layout.title_lines < layout.stacks;
+    /* A column of bare numbers is no profile, nor is one with a few words among them. */
+    size_t named = layout.stacks - layout.empty_stacks;
+    return layout.prose * 2 < named && layout.empty_stacks <= named &&
+           layout.unreadable * 4 < layout.stacks && layout.title_lines < layout.stacks;
 }
 
 static enum pdb_status add_column(struct folded *f, struct pdb_error *err)

@@ -27,8 +27,8 @@ static const char flame_graph[] =
     "a picture of a flame graph; give the profile or the folded stacks that it was drawn from "
     "(py-spy: --format raw; async-profiler: -o collapsed)";
 static const char web_page[] =
-    "an HTML page, perhaps an error or a login page saved in place of the profile; open it to "
-    "see, and fetch the profile again with curl --fail";
+    "an HTML page; if it is an error or a login page saved in place of a profile, fetch that "
+    "again with curl --fail";
 static const char http_error[] =
     "an error from a web server, saved in place of the profile; open it to see, and fetch the "
     "profile again with curl --fail";
@@ -166,8 +166,56 @@ static bool ends_in_count(struct pdb_str line)
     return at && at < line.len && pdb_is_blank(line.ptr[at - 1]);
 }
 
+static bool has_inner(struct pdb_str text, char separator)
+{
+    for (size_t i = 1; i + 1 < text.len; i++)
+        if (text.ptr[i] == separator && !pdb_is_blank(text.ptr[i + 1]))
+            return true;
+    return false;
+}
+
+/* A spreadsheet quotes a stack, pads it with empty cells, or puts its own separator between the
+ * frames or before the count. */
+static bool is_stack_in_cells(struct pdb_str line)
+{
+    struct pdb_str cells = pdb_str_trim(line);
+    size_t whole = cells.len;
+    while (cells.len && memchr("\";,", cells.ptr[cells.len - 1], 3))
+        cells.len--;
+    struct pdb_str stack = cells;
+    while (stack.len && pdb_is_digit(stack.ptr[stack.len - 1]))
+        stack.len--;
+    if (stack.len == cells.len || stack.len < 2)
+        return false;
+    bool deep = has_inner(stack, ';');
+    if (pdb_str_ends(stack, ",")) /* after a digit, it is a decimal comma */
+        return deep && !pdb_is_digit(stack.ptr[stack.len - 2]);
+    if (!pdb_str_ends(stack, " "))
+        return deep && pdb_str_ends(stack, "\xc2\xa0");
+    if (deep)
+        return cells.len < whole;
+    return has_inner(stack, '\t') ||
+           (has_inner(stack, ',') && pdb_str_ends(pdb_str_trim(line), ","));
+}
+
+static bool is_from_spreadsheet(struct pdb_str head)
+{
+    enum { SEARCHED_LINES = 64 };
+    size_t lines = 0, changed = 0;
+    for (struct pdb_str line; lines < SEARCHED_LINES && pdb_str_next(&head, '\n', &line);) {
+        if (pdb_line_is_idle(pdb_str_trim(line)))
+            continue;
+        lines++;
+        changed += is_stack_in_cells(line);
+    }
+    return changed && changed * 2 >= lines;
+}
+
 static const struct stranger *find_in_text(struct pdb_str head)
 {
+    static const struct stranger spreadsheet = {
+        .what = "folded stacks as a spreadsheet saves them, in quotes or in cells; give the "
+                "original, whose lines are like: main;work 12"};
     struct pdb_str rest = pdb_str_trim(head), line;
     for (size_t i = 0; i < TITLE_LINES && pdb_str_next(&rest, '\n', &line); i++) {
         line = pdb_str_trim(line);
@@ -182,7 +230,7 @@ static const struct stranger *find_in_text(struct pdb_str head)
         if (found)
             return found;
     }
-    return NULL;
+    return is_from_spreadsheet(head) ? &spreadsheet : NULL;
 }
 
 enum pdb_status pdb_refuse_stranger(struct pdb_str head, struct pdb_error *err)

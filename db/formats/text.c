@@ -3,7 +3,6 @@
 enum {
     TEXT_EVIDENCE = 1024,
     FIRST_HEAD = 64 * 1024,
-    LAST_HEAD = 64 << 20,
     ENOUGH_LINES = 32,
     QUOTED_BYTES = 60,
 };
@@ -78,9 +77,11 @@ enum pdb_status pdb_peek_head(struct pdb_input *input, struct pdb_str *head, str
         if (whole)
             return PDB_OK;
         const char *last_end = memrchr(head->ptr, input->line_end, head->len);
-        if (last_end)
-            head->len = (size_t)(last_end + 1 - head->ptr);
-        if (size >= LAST_HEAD || has_enough_lines(input, *head))
+        size_t lines = last_end ? (size_t)(last_end + 1 - head->ptr) : 0;
+        bool enough = has_enough_lines(input, pdb_str_slice(*head, 0, lines));
+        if (enough)
+            head->len = lines;
+        if (enough || size >= PDB_LONGEST_HEAD)
             return PDB_OK;
     }
 }

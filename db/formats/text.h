@@ -15,7 +15,8 @@ bool pdb_is_text(struct pdb_str head);
 bool pdb_opens_json_object(struct pdb_str text);
 
 /* Enough of the input to tell its format, cut at the end of a line if it is text. Also finds out
- * how lines end. */
+ * how lines end. A head of PDB_LONGEST_HEAD bytes may stop inside a line. */
+enum { PDB_LONGEST_HEAD = 64 << 20 };
 enum pdb_status pdb_peek_head(struct pdb_input *input, struct pdb_str *head, struct pdb_error *err);
 /* Takes the next line off the front of a head; false at its end. */
 bool pdb_text_next_line(const struct pdb_input *input, struct pdb_str *rest, struct pdb_str *line);

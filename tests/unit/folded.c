@@ -1,6 +1,7 @@
 /* Folded stacks, and what every format shares: packing, encodings, detection and limits. */
 #include <zstd.h>
 
+#include "db/formats/text.h"
 #include "db/formats/unpack.h"
 #include "tests/support/profiles.h"
 #include "tests/support/unit.h"
@@ -117,6 +118,9 @@ static void a_title_is_passed_over_with_a_note(void **state)
     assert_string_equal(stacks_of(PDB_STR("idle 5\n\nmain;a 1")), "idle 5\nmain;a 1\n");
     assert_string_equal(stacks_of(PDB_STR("GC Thread 5\nGC Thread;a 1")),
                         "GC Thread 5\nGC Thread;a 1\n");
+    assert_string_equal(stacks_of(PDB_STR("idle 2\nGC Thread 5\nmain;a 1")),
+                        "idle 2\nGC Thread 5\nmain;a 1\n");
+    assert_string_equal(stacks_of(PDB_STR("f (a.py:1) 5\n 4\n")), "f (a.py:1) 5\n 4\n");
 }
 
 static void a_bad_line_is_named(void **state)
@@ -219,6 +223,8 @@ static void strays_are_not_profiles(void **state)
         "int main(void) {\n    for (i = 0;i < 9;i++)\n        x += 1;\n    return 0;\n}\n",
         "{\n  \"name\": \"a;b\",\n  \"version\": 3\n}\n",
         "name;count\nfirst;1\n",
+        "name;time\nfirst;1,5\nsecond;2,5\n",
+        "12345\n",
         "name: shop\nreplicas: 3\nport: 80\n",
         "# HELP up Is it up\n# TYPE up gauge\nup 1\n",
         "<svg xmlns=\"http://www.w3.org/2000/svg\"/>",
@@ -244,6 +250,11 @@ static void strangers_are_named(void **state)
         {"\n<!DOCTYPE html>\n<title>Error 502\n", "HTML page"},
         {"404 page not found\n", "web server"},
         {"version https://git-lfs.github.com/spec/v1\nsize 12\n", "git lfs pull"},
+        {"\"main;f(int, int) 3\"\r\n\"main;g(int, int) 4\"\r\n", "spreadsheet"},
+        {"main;a 3;;\r\nmain;b;c;d 4\r\n", "spreadsheet"},
+        {"stack,count\nmain;a,3\nmain;b,4\n", "spreadsheet"},
+        {"main()\ta() 3\t\nmain()\tb()\tc() 4\n", "spreadsheet"},
+        {"main,a 3,\nmain,b,c 4\n", "spreadsheet"},
     };
     for (size_t i = 0; i < PDB_COUNT(strangers); i++)
         assert_contains(refusal_of(pdb_str_of(strangers[i][0]), PDB_BAD_INPUT), strangers[i][1]);
@@ -285,6 +296,16 @@ static void limits_are_exact_and_name_their_flags(void **state)
                     (struct pdb_limits){.size = 300000}, "--max-unpacked");
 }
 
+static void a_line_of_any_length_meets_a_limit(void **state)
+{
+    (void)state;
+    size_t size = PDB_LONGEST_HEAD + 100;
+    char *text = memset(pdb_alloc_raw(arena, size, 1), 'x', size);
+    memcpy(text, "# remark\n", 9);
+    memcpy(text + size - 3, " 1\n", 3);
+    assert_contains(refusal_of((struct pdb_str){text, size}, PDB_LIMIT), "line 2: a name is over");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -302,6 +323,7 @@ int main(void)
         TEST(strangers_are_named),
         TEST(json_may_follow_a_title),
         TEST(limits_are_exact_and_name_their_flags),
+        TEST(a_line_of_any_length_meets_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
