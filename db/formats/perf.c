@@ -106,10 +106,18 @@ static bool find_layout(const struct pdb_read *read, struct pdb_str head, struct
     return frames * 3 > lines;
 }
 
+/* What `perf script --header` prints of a recording with no samples. */
+static bool is_header_alone(const struct pdb_read *read, struct pdb_str head)
+{
+    return pdb_str_starts(head, "# ========") && !next_data_line(read, &head).len;
+}
+
 static bool sniff_perf(struct pdb_read *read, struct pdb_str head)
 {
     enum { LONG_TITLE = 4096 };
     struct layout layout;
+    if (is_header_alone(read, head))
+        return true;
     if (!pdb_is_text(head) || pdb_opens_json_object(head) || !find_layout(read, head, &layout))
         return false;
     /* A README may quote a sample; a recording has more than a title above it only in comments. */
@@ -269,6 +277,10 @@ static enum pdb_status read_line(struct perf *p, struct pdb_str line, struct pdb
         p->after_blank |= !trimmed.len;
         return PDB_OK;
     }
+    if (p->open && pdb_perf_is_trailer(line)) {
+        p->after_blank = true; /* it can stand in the blank line's place */
+        return PDB_OK;
+    }
     struct pdb_perf_header header;
     if (*line.ptr != '\t' || !pdb_perf_is_aligned_frame(line)) {
         pdb_perf_parse_header(line, &header);
@@ -300,6 +312,22 @@ static size_t default_column(const struct pdb_profile *profile)
     return best;
 }
 
+/* A hybrid processor counts one event apart on each kind of core. */
+static void note_other_cores(struct pdb_builder *builder)
+{
+    const struct pdb_profile *profile = &builder->profile;
+    for (size_t i = 0; i < profile->columns.count; i++) {
+        const struct pdb_column *shown = &profile->columns.at[profile->default_column];
+        const struct pdb_column *other = &profile->columns.at[i];
+        if (other != shown && pdb_str_is(other->type.family, "process_cpu") &&
+            pdb_str_starts(shown->type.name, "cpu_") && pdb_str_starts(other->type.name, "cpu_"))
+            pdb_builder_note(builder,
+                             "the default type, %.*s, leaves out the cores counted in %.*s; "
+                             "perf record -e cpu-clock covers all",
+                             PDB_FMT(shown->type.name), PDB_FMT(other->type.name));
+    }
+}
+
 static enum pdb_status finish(struct perf *p, struct pdb_error *err)
 {
     struct pdb_builder *builder = p->read->builder;
@@ -308,6 +336,7 @@ static enum pdb_status finish(struct perf *p, struct pdb_error *err)
     PDB_TRY(end_sample(p, err));
     builder->profile.duration = p->last_time - p->first_time;
     builder->profile.default_column = default_column(&builder->profile);
+    note_other_cores(builder);
     if (p->warnings)
         pdb_builder_note(builder, "passed over perf's own warnings: %zu, from line %zu on",
                          p->warnings, p->first_warning);

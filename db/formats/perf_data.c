@@ -55,16 +55,26 @@ static enum pdb_status copy_input(struct pdb_read *read, struct child *child, st
     }
 }
 
+/* `perf record --threads` writes a folder: a header in `data`, and samples in `data.0` and on. */
+static struct pdb_str recording_of(struct pdb_read *read)
+{
+    struct pdb_str path = pdb_str_of(read->path);
+    if (pdb_str_is(pdb_str_basename(path), "data") &&
+        access(pdb_format(read->scratch, "%s.0", read->path).ptr, F_OK) == 0)
+        path.len -= strlen("data");
+    return path;
+}
+
 static enum pdb_status start_perf(struct pdb_read *read, struct child *child, struct pdb_error *err)
 {
     if (pipe2(child->output, O_CLOEXEC) < 0 ||
         (child->complaints = memfd_create("perf.log", MFD_CLOEXEC)) < 0)
         return pdb_fail_errno(err, "cannot run perf");
     /* A file named "-" would be taken for standard input. */
-    const char *input = read->path ? pdb_format(read->scratch, "--input=%s%s",
-                                                *read->path == '/' ? "" : "./", read->path)
-                                         .ptr
-                                   : "--input=/dev/stdin";
+    struct pdb_str path = read->path ? recording_of(read) : PDB_STR("/dev/stdin");
+    const char *input =
+        pdb_format(read->scratch, "--input=%s%.*s", *path.ptr == '/' ? "" : "./", PDB_FMT(path))
+            .ptr;
     const char *const arguments[] = {"perf", "script", "-F", "+pid", input, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

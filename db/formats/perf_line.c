@@ -111,9 +111,22 @@ static bool is_place(struct pdb_str word)
     return is_cpu(word) || parse_ids(word, &(struct pdb_perf_header){0});
 }
 
+/* `-F +tod` prints "2026-12-25 07:10:00.873862". */
+static struct pdb_str without_time_of_day(struct pdb_str text)
+{
+    struct word clock = last_of(text);
+    if (!pdb_str_contains(clock.text, ":") || !made_of(clock.text, "0123456789:."))
+        return text;
+    struct word date = last_of(pdb_str_slice(text, 0, text.len - clock.width));
+    if (date.text.len == strlen("2026-12-25") && made_of(date.text, "0123456789-"))
+        text.len -= date.width + clock.width;
+    return text;
+}
+
 /* `comm` may hold blanks and numbers, so the fields after it are taken from the right. */
 static void parse_task(struct pdb_str text, struct pdb_perf_header *header)
 {
+    text = without_time_of_day(text);
     struct word last = last_of(text);
     struct pdb_str before = pdb_str_slice(text, 0, text.len - last.width);
     bool misc = last.text.len <= 3 && made_of(last.text, "KUHGgMESp");
@@ -140,6 +153,36 @@ static void parse_untimed_task(struct pdb_str text, struct pdb_perf_header *head
     parse_task(text, header);
 }
 
+static bool starts_trailer(struct pdb_str word)
+{
+    bool branch = pdb_str_starts(word, "0x") && pdb_str_contains(word, "/0x");
+    return branch || pdb_str_is(word, "ilen:") || pdb_str_is(word, "insn:") ||
+           pdb_str_is(word, "IPC:") || pdb_str_starts(word, "ABI:");
+}
+
+bool pdb_perf_is_trailer(struct pdb_str line)
+{
+    if (line.len > 1 && line.ptr[0] == '|' && pdb_is_digit(line.ptr[1]))
+        return true;
+    return line.len && pdb_is_blank(*line.ptr) && starts_trailer(first_of(line).text);
+}
+
+/* Whatever follows the module is another field, and no part of the symbol. */
+static struct pdb_str up_to_module(struct pdb_str frame)
+{
+    size_t end = frame.len;
+    bool in_module = false;
+    if (ends_in(frame, ')'))
+        return frame;
+    for (struct pdb_str rest = frame; rest.len;) {
+        struct pdb_str word = take_first(&rest).text;
+        in_module |= pdb_str_starts(word, "(/") || pdb_str_starts(word, "([");
+        if (in_module && ends_in(word, ')'))
+            end = frame.len - rest.len;
+    }
+    return pdb_str_slice(frame, 0, end);
+}
+
 /* From the last padded address on: `-F +addr` puts another before it. */
 static struct pdb_str own_frame(struct pdb_str rest)
 {
@@ -147,10 +190,14 @@ static struct pdb_str own_frame(struct pdb_str rest)
     for (bool first = true; rest.len; first = false) {
         struct pdb_str from = rest;
         struct word word = take_first(&rest);
+        if (frame.len && starts_trailer(word.text)) {
+            frame.len -= from.len;
+            break;
+        }
         if ((word.width >= ADDRESS_WIDTH || (first && ends_in(from, ')'))) && is_hex(word.text))
             frame = from;
     }
-    return frame;
+    return frame.len ? up_to_module(frame) : frame;
 }
 
 static void parse_after_time(struct pdb_str rest, struct pdb_perf_header *header)
@@ -233,7 +280,8 @@ void pdb_perf_parse_header(struct pdb_str line, struct pdb_perf_header *header)
     header->frame = own_frame(after_comm);
     if (!is_frame_beyond_doubt(header->frame))
         header->frame.len = 0;
-    parse_untimed_task(pdb_str_slice(line, 0, line.len - header->frame.len), header);
+    size_t task = header->frame.len ? (size_t)(header->frame.ptr - line.ptr) : line.len;
+    parse_untimed_task(pdb_str_slice(line, 0, task), header);
 }
 
 bool pdb_perf_take_address(struct pdb_str *line, uint64_t *address)

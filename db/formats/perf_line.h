@@ -38,6 +38,9 @@ bool pdb_perf_is_aligned_frame(struct pdb_str line);
 /* `text` is what follows the address. */
 struct pdb_perf_frame pdb_perf_parse_frame(struct pdb_str text);
 bool pdb_perf_parse_source(struct pdb_str line, struct pdb_perf_source *source);
+/* Whether the line has only fields that follow a sample's frames: registers, the instruction,
+ * branches, source code. */
+bool pdb_perf_is_trailer(struct pdb_str line);
 /* Whether perf writes such a line to standard error, which people save along with the rest. */
 bool pdb_perf_is_warning(struct pdb_str line);
 

@@ -59,6 +59,12 @@ class PerfData(Case):
         result = self.query(f'"./{name}"', env=env)
         self.assertEqual((result["type"], result["set"]["total"]), ("cpu-clock", 1000))
 
+    def test_a_recording_in_parts_reaches_perf_as_its_folder(self):
+        self.write("perf.data/data", "PERFILE2")
+        self.write("perf.data/data.0", bytes(64))
+        env = self.with_perf(f"test -d \"${{4#--input=}}\" && printf '%s' '{SAMPLE}'")
+        self.assertEqual(self.query('"perf.data"', env=env)["set"]["total"], 1000)
+
     def test_a_failure_of_perf_is_passed_on(self):
         env = self.with_perf(f"printf '%s' '{SAMPLE}'; echo 'bad header' >&2; exit 1")
         done = self.profdb("ingest", "-", stdin="PERFILE2", env=env, status=1)

@@ -34,6 +34,8 @@ static void every_choice_of_header_fields_is_read(void **state)
          "sched:sched_switch"},
         {":-1 -1/-1 [000] 1.5: cycles: ", "{comm=:-1,pid=-1,tid=-1} 2", "cycles"},
         {"app  2.776716:    50 ", "{comm=app} 100", "events"},
+        {"app 7 [001] 2026-12-25 07:10:00.873862  2.5: 5 cycles: ", "{comm=app,tid=7} 10",
+         "cycles"},
         {"cycles: ", " 2", "cycles"},
         {"app 17777 ", "{comm=app,tid=17777} 2", "samples"},
         {"", " 2", "samples"},
@@ -75,6 +77,37 @@ static void a_frame_on_the_header_stands_only_alone(void **state)
         "read{comm=dd,tid=7} 1\nload{comm=dd,tid=7} 2\n");
     assert_stacks("a 7 1.0: 1 page-faults:     561d5c26a010 data (/bin/app)\n" FRAMES,
                   "main;work{comm=a,tid=7} 1\n");
+}
+
+static void fields_after_the_frames_are_no_part_of_them(void **state)
+{
+    (void)state;
+    static const char *const trailers[] = {
+        " ilen: 3 insn: 48 29 da", " ABI:2    AX:0x1c1    SP:0x7ffd572d5c80 ",
+        " 0x401142/0x40116b/P/-/-/0  0x40116b/0x401142/M/-/-/3 ", "\n|12       return a ? b: c;"};
+    for (size_t i = 0; i < PDB_COUNT(trailers); i++) {
+        const char *after = trailers[i];
+        assert_stacks(
+            pdb_format(arena, HEADER FRAMES "%s\n" HEADER FRAMES "%s\n", after, after).ptr,
+            "main;work{comm=app,tid=7} 10\n");
+        for (int module = 0; module < 2; module++)
+            assert_stacks(pdb_format(arena,
+                                     "app 7 1.0: 5 cycles:      563000d2b191 work+0x38%s%s\n",
+                                     module ? " (/bin/app)" : "", after)
+                              .ptr,
+                          "work{comm=app,tid=7} 5\n");
+    }
+    assert_stacks("app 7 1.0: 5 cycles:      563000d2b191 work+0x38 (/bin/app) 4K\n",
+                  "work{comm=app,tid=7} 5\n");
+}
+
+static void the_other_kind_of_core_is_pointed_out(void **state)
+{
+    (void)state;
+    struct pdb_profile profile = read_text("a 1 1.0: 7 cpu_core/cycles/P:\n" FRAMES
+                                           "\na 1 2.0: 7 cpu_atom/cycles/P:\n" FRAMES);
+    assert_int_equal(profile.notes.count, 1);
+    assert_contains(profile.notes.at[0].ptr, "leaves out the cores counted in cpu_atom/cycles/P");
 }
 
 static void symbols_and_modules_are_told_apart(void **state)
@@ -141,6 +174,8 @@ static void damage_is_refused_with_its_line(void **state)
         assert_contains(
             refusal_of(pdb_format(arena, HEADER FRAMES "%s", cases[i][0]), PDB_BAD_INPUT),
             cases[i][1]);
+    assert_contains(refusal_of(PDB_STR("# ========\n# perf version : 6.1\n#\n"), PDB_BAD_INPUT),
+                    "holds no samples");
     refusal_of(PDB_STR("A sample looks like this:\n```\n" HEADER FRAMES "```\n"), PDB_NOT_PROFILE);
 }
 
@@ -157,10 +192,16 @@ static void uploads_never_run_perf(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(every_choice_of_header_fields_is_read),   TEST(each_event_is_a_type),
-        TEST(a_frame_on_the_header_stands_only_alone), TEST(symbols_and_modules_are_told_apart),
-        TEST(inlining_and_source_lines_are_kept),      TEST(what_surrounds_samples_changes_nothing),
-        TEST(damage_is_refused_with_its_line),         TEST(uploads_never_run_perf),
+        TEST(every_choice_of_header_fields_is_read),
+        TEST(each_event_is_a_type),
+        TEST(a_frame_on_the_header_stands_only_alone),
+        TEST(symbols_and_modules_are_told_apart),
+        TEST(inlining_and_source_lines_are_kept),
+        TEST(what_surrounds_samples_changes_nothing),
+        TEST(damage_is_refused_with_its_line),
+        TEST(uploads_never_run_perf),
+        TEST(fields_after_the_frames_are_no_part_of_them),
+        TEST(the_other_kind_of_core_is_pointed_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
