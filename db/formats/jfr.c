@@ -223,6 +223,15 @@ static enum pdb_status finish(struct recording *rec, struct pdb_error *err)
                               err);
 }
 
+/* Whether `rest`, which follows the chunk in hand, is what a running or killed JVM had yet to
+ * finish. A file that was cut off later has a finished header there, and is damaged. */
+static bool is_unfinished_end(const struct recording *rec, struct pdb_str rest)
+{
+    bool last = rest.len && !memmem(rest.ptr + 1, rest.len - 1, "FLR\0\0\2", 6);
+    return last &&
+           (pdb_jfr_is_unfinished(rest) || (rec->chunk.live && !pdb_str_starts(rest, "FLR")));
+}
+
 static enum pdb_status read_jfr(struct pdb_read *read, struct pdb_error *err)
 {
     struct pdb_str bytes;
@@ -237,6 +246,13 @@ static enum pdb_status read_jfr(struct pdb_read *read, struct pdb_error *err)
             return pdb_error_prefix(err, "JFR chunk %zu, at byte %zu", number, at);
         at += rec.chunk.bytes.len;
         pdb_arena_reset(chunk_arena);
+        if (is_unfinished_end(&rec, pdb_str_slice(bytes, at, bytes.len))) {
+            pdb_builder_note(read->builder,
+                             "the recording was still being written, so its last %zu of %zu bytes "
+                             "cannot be read; `jcmd PID JFR.dump` writes a whole one",
+                             bytes.len - at, bytes.len);
+            break;
+        }
     }
     return finish(&rec, err);
 }

@@ -3,6 +3,7 @@
 #include "db/formats/jfr.h"
 #include "db/base/bytes.h"
 #include "db/base/hash.h"
+#include "db/formats/builder.h"
 #include "tests/support/profiles.h"
 #include "tests/support/unit.h"
 
@@ -284,6 +285,32 @@ static void damage_is_named(void **state)
                      PDB_LIMIT);
 }
 
+static void a_live_recording_is_read_as_far_as_it_is_finished(void **state)
+{
+    (void)state;
+    enum { METADATA_AT = 24, STATE_AT = 64 };
+    struct pdb_buf events = three_samples(), file = {.arena = arena};
+    struct pdb_str whole = chunk_of(&events);
+    pdb_buf_str(&file, whole);
+    pdb_buf_str(&file, pdb_str_slice(whole, 0, 100));
+    assert_contains(refusal_of(pdb_buf_view(&file), PDB_BAD_INPUT), "it is cut short");
+
+    memset(file.ptr + whole.len + METADATA_AT, 0, 8);
+    struct pdb_profile profile = profile_of(pdb_buf_view(&file));
+    assert_int_equal(pdb_column_total(&profile, 0), 3);
+    assert_contains(profile.notes.at[0].ptr, "still being written, so its last 100 of");
+    assert_contains(refusal_of((struct pdb_str){file.ptr + whole.len, 100}, PDB_BAD_INPUT),
+                    "never finished");
+
+    /* The JDK's events since its last flush. */
+    memset(file.ptr + whole.len, 7, 100);
+    assert_contains(refusal_of(pdb_buf_view(&file), PDB_BAD_INPUT), "JFR chunk 2");
+    file.ptr[STATE_AT] = 2;
+    profile = profile_of(pdb_buf_view(&file));
+    assert_int_equal(pdb_column_total(&profile, 0), 3);
+    assert_contains(profile.notes.at[0].ptr, "still being written");
+}
+
 /* Most changes to one byte leave a file that can be read; none may crash, hang or invent samples.
  */
 static void any_byte_may_be_wrong(void **state)
@@ -310,8 +337,11 @@ static void any_byte_may_be_wrong(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(execution_samples_of_two_chunks), TEST(other_events_have_their_own_types),
-        TEST(an_upload_from_the_agent),        TEST(damage_is_named),
+        TEST(execution_samples_of_two_chunks),
+        TEST(other_events_have_their_own_types),
+        TEST(an_upload_from_the_agent),
+        TEST(damage_is_named),
+        TEST(a_live_recording_is_read_as_far_as_it_is_finished),
         TEST(any_byte_may_be_wrong),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

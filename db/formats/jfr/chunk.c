@@ -2,8 +2,19 @@
 
 #include <inttypes.h>
 
-enum { HEADER_SIZE = 68, COMPRESSED_INTEGERS = 1 };
+enum { HEADER_SIZE = 68, COMPRESSED_INTEGERS = 1, STATE_SHIFT = 24 };
 enum { METADATA_EVENT, POOL_EVENT };
+
+bool pdb_jfr_is_unfinished(struct pdb_str bytes)
+{
+    struct pdb_reader in = pdb_reader_of(bytes);
+    bool magic = pdb_str_equal(pdb_read_bytes(&in, PDB_JFR_MAGIC.len), PDB_JFR_MAGIC);
+    pdb_read_big(&in, 4);
+    uint64_t size = pdb_read_big(&in, 8);
+    pdb_read_big(&in, 8);
+    uint64_t metadata = pdb_read_big(&in, 8);
+    return magic && !in.failed && (size == 0 || metadata == 0);
+}
 
 /* Big-endian: magic, major and minor version, size, offsets of the last pool and the metadata,
  * start, duration, start in ticks, ticks a second, flags. */
@@ -21,14 +32,16 @@ static enum pdb_status read_header(struct pdb_jfr_chunk *chunk, size_t *metadata
     chunk->duration = (int64_t)pdb_read_big(&in, 8);
     pdb_read_big(&in, 8);
     chunk->ticks_per_second = (int64_t)pdb_read_big(&in, 8);
-    chunk->compressed = pdb_read_big(&in, 4) & COMPRESSED_INTEGERS;
+    uint64_t flags = pdb_read_big(&in, 4);
+    chunk->compressed = flags & COMPRESSED_INTEGERS;
+    chunk->live = flags >> STATE_SHIFT;
     if (in.failed)
         return pdb_fail(err, PDB_BAD_INPUT, "its header is cut short");
     if (major != 1 && major != 2)
         return pdb_fail(err, PDB_BAD_INPUT,
                         "version %u.%u cannot be read; record with JDK 8u262 or later", major,
                         minor);
-    if (size == 0 || metadata == 0)
+    if (pdb_jfr_is_unfinished(chunk->bytes))
         return pdb_fail(err, PDB_BAD_INPUT,
                         "it was never finished; stop the recording, or use `jcmd PID JFR.dump`");
     if (size > chunk->bytes.len)

@@ -57,6 +57,7 @@ struct pdb_jfr_chunk {
     struct pdb_str bytes;
     int64_t time, duration, ticks_per_second;
     bool compressed; /* integers are varints */
+    bool live;       /* still being written: its size reaches only to the last flush */
     PDB_VEC(struct pdb_jfr_type) types;
     struct pdb_map type_by_id;
     const struct pdb_jfr_type *string_type;
@@ -76,6 +77,8 @@ struct pdb_jfr_event {
  * follow one another to its end. `chunk->bytes.len` leads to the next chunk. */
 enum pdb_status pdb_jfr_open(struct pdb_arena *arena, struct pdb_str bytes,
                              struct pdb_jfr_chunk *chunk, struct pdb_error *err);
+/* Whether `bytes` start with a chunk whose writer has yet to say where its parts are. */
+bool pdb_jfr_is_unfinished(struct pdb_str bytes);
 /* Steps to the next event; start with a zeroed one. False after the last. */
 bool pdb_jfr_next(const struct pdb_jfr_chunk *chunk, struct pdb_jfr_event *event);
 
