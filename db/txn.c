@@ -254,11 +254,38 @@ struct scan {
     struct pdb_record beyond; /* the record that ended the scan, if one did */
 };
 
+/* A damaged key can send a search past records that it should have found. It has not if the record
+ * before the one that it reached is whole, and comes before the range. */
+static enum pdb_status check_start(struct scan *scan, struct pdb_error *err)
+{
+    MDB_val key, value;
+    int code = seek(scan->txn, scan->table, &scan->first, &key, &value);
+    struct pdb_str first = pdb_key_bytes(&scan->first);
+    if (code && code != MDB_NOTFOUND)
+        return outcome(scan->txn, code, err);
+    bool sound = code || pdb_str_compare(str_of(key), first) >= 0;
+    code = mdb_cursor_get(scan->txn->cursors[scan->table], &key, &value, code ? MDB_LAST : MDB_PREV);
+    if (code && code != MDB_NOTFOUND)
+        return outcome(scan->txn, code, err);
+    if (!sound || (!code && pdb_str_compare(str_of(key), first) >= 0))
+        return pdb_damaged(scan->txn, scan->table, "is out of order", err);
+    struct pdb_str before = code ? (struct pdb_str){0} : str_of(value);
+    return code ? PDB_OK : pdb_unseal(scan->txn, scan->table, str_of(key), &before, err);
+}
+
+/* Blobs notice by their sizes that a scan fell short. */
+static bool needs_bounds_checked(enum pdb_table table)
+{
+    return table != PDB_TABLE_HEADS && table != PDB_TABLE_BODIES;
+}
+
 static enum pdb_status collect(void *context, struct pdb_error *err)
 {
     struct scan *scan = context;
     struct pdb_records *out = scan->out;
     MDB_val key, value;
+    if (scan->first.len && needs_bounds_checked(scan->table))
+        PDB_TRY(check_start(scan, err));
     int code = seek(scan->txn, scan->table, &scan->first, &key, &value);
     for (; !code; code = mdb_cursor_get(scan->txn->cursors[scan->table], &key, &value, MDB_NEXT)) {
         struct pdb_record record = {str_of(key), str_of(value)};
@@ -286,8 +313,8 @@ enum pdb_status pdb_range(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb
     PDB_TRY(status);
     for (size_t i = 0; i < out->count; i++)
         PDB_TRY(pdb_unseal(txn, table, out->at[i].key, &out->at[i].value, err));
-    /* A damaged key could have ended the scan early. Blobs notice that by their sizes. */
-    if (scan.beyond.key.ptr && table != PDB_TABLE_HEADS && table != PDB_TABLE_BODIES)
+    /* A damaged key could have ended the scan early. */
+    if (scan.beyond.key.ptr && needs_bounds_checked(table))
         PDB_TRY(pdb_unseal(txn, table, scan.beyond.key, &scan.beyond.value, err));
     return PDB_OK;
 }

@@ -1,0 +1,127 @@
+"""Flipped bits and cut-off files. The harness fails any command that crashes or hangs."""
+
+import collections
+import re
+import shutil
+
+from faults import FaultCase, sized, tell
+from harness import SANITIZED
+
+PAGE = 4096
+NUMBERS = range(64)
+# From roll-ups, from the profiles, and from the index alone.
+STATEMENTS = '{} | tree 9999; {service="s1", run>9} | sum by run; {run<20} | top 999; {} | profiles'
+
+
+class Damage(FaultCase):
+    def setUp(self):
+        super().setUp()
+        self.profdb(*self.files(NUMBERS))
+        self.profdb("compact")  # so that a flip seldom lands in a free page
+        self.whole = (self.db / "data.mdb").read_bytes()
+        self.answers = self.profdb("query", STATEMENTS).stdout
+        self.late = self.files([1000])
+
+    def place(self, content):
+        shutil.rmtree(self.db)
+        self.write("db/data.mdb", content)
+
+    def flipped(self, offset, bit=0):
+        return self.whole[:offset] + bytes([self.whole[offset] ^ 1 << bit]) + self.whole[offset + 1 :]
+
+    def attempt(self, *args):
+        done = self.profdb(*args, status=None)
+        if done.returncode:
+            self.assertEqual(done.returncode, 1, done.stderr)
+            self.assertRegex(done.stderr, "damaged|newer profdb")
+        return done
+
+    def outcome(self, content):
+        self.place(content)
+        found = self.attempt("verify").returncode
+        answer = self.attempt("query", STATEMENTS)
+        if not SANITIZED:  # which would stop at what LMDB does with a damaged page
+            self.attempt(*self.late)
+            self.attempt("delete", "{run=3}", "--yes")
+        if answer.returncode:
+            self.assertTrue(found, answer.stderr)
+            return "verify and query fail"
+        if answer.stdout != self.answers:
+            return "verify fails, query is wrong" if found else "unnoticed and wrong"
+        return "verify fails, query is right" if found else "no effect"
+
+    def survey(self, what, offsets):
+        outcomes = collections.Counter()
+        for offset in offsets:
+            bit = self.dice.randrange(8)
+            with self.subTest(offset=offset, bit=bit):
+                outcome = self.outcome(self.flipped(offset, bit))
+                outcomes[outcome] += 1
+                # Only LMDB's own bookkeeping, at the start of a page, has no checksum of ours.
+                if "wrong" in outcome:
+                    lower = int.from_bytes(self.whole[offset // PAGE * PAGE + 12 :][:2], "little")
+                    self.assertTrue(offset < 2 * PAGE or offset % PAGE < lower, outcome)
+                if outcome == "unnoticed and wrong":
+                    self.assertLess(offset, 2 * PAGE)
+        tell(what, outcomes)
+
+    def test_flips_anywhere(self):
+        self.survey("flips", [self.dice.randrange(len(self.whole)) for _ in range(sized(6, 1000))])
+
+    def test_flips_in_page_headers(self):
+        pages = [self.dice.randrange(len(self.whole) // PAGE) for _ in range(sized(6, 500))]
+        self.survey("flips in headers", [page * PAGE + self.dice.randrange(24) for page in pages])
+
+    def test_cut_off_files(self):
+        outcomes = collections.Counter()
+        for _ in range(sized(4, 100)):
+            size = self.dice.randrange(len(self.whole))
+            size -= size % self.dice.choice([1, PAGE])
+            with self.subTest(size=size):
+                outcomes[self.outcome(self.whole[:size])] += 1
+        self.assertNotIn("wrong", "".join(outcomes))
+        tell("cuts", outcomes)
+
+    def test_a_lowered_key_does_not_hide_its_profile(self):
+        """The key of the last series' profile is turned into one of an earlier series."""
+        (row,) = self.query("{run=63} | profiles")["rows"]
+        key = self.whole.rindex(b"\0\0\0\x3f", 0, self.record_of(row["id"]) - 15)
+        self.place(self.flipped(key + 3))
+        self.assertIn("damaged", self.profdb("query", '{run="63|61"}', status=1).stderr)
+
+    def record_of(self, id):
+        """Where the profile's record starts: its id, after a key of 20 bytes."""
+        found = re.finditer(re.escape(bytes.fromhex(id)), self.whole)
+        return next(x.start() for x in found if self.whole[x.start() - 22 :][:2] == b"\x14\0")
+
+    def assert_saves(self, content, least):
+        """Gives the damage that was named, and the profiles that were lost."""
+        self.place(content)
+        self.json("verify", status=1)
+        self.profdb("backup", "copy", status=1)
+        self.profdb("compact", status=1)
+        self.assertEqual((self.db / "data.mdb").read_bytes(), content)
+        report = self.json("export", "out", status=1)
+        self.profdb("--db", "saved", "ingest", "out")
+        saved = self.held(env={"PROFDB_DB": "saved"})
+        self.assertEqual(len(saved), report["profiles"])
+        self.assertGreaterEqual(len(saved), least)
+        return report["damage"], set(NUMBERS) - saved
+
+    def test_export_names_the_profiles_that_need_a_damaged_symbol(self):
+        damage, lost = self.assert_saves(self.flipped(self.whole.index(b"own63")), 32)
+        self.assertIn(63, lost)
+        for report in (damage, self.json("verify", status=1)["damage"]):
+            self.assertEqual(set(map(int, re.findall(r"run=(\d+)", "".join(report)))), lost)
+
+    def test_export_names_a_profile_whose_record_is_damaged(self):
+        (row,) = self.query("{run=9} | profiles")["rows"]
+        damage, lost = self.assert_saves(self.flipped(self.record_of(row["id"])), 63)
+        self.assertEqual(lost, {9})
+        self.assertIn(f"profile of {row['time']}", damage[-1])
+
+    def test_export_goes_on_past_a_page_that_crashes_lmdb(self):
+        """The record of a block of symbols claims to run far past the end of the file."""
+        key = re.search(rb"\x08\0\0\0\0\0\0\0\0\x01.{1,20}\x03[fg]\d\d\0", self.whole, re.S)
+        damage, _ = self.assert_saves(self.flipped(key.start() - 3, 6), 32)
+        self.assertIn("past the end of the file", "".join(damage))

@@ -1,0 +1,206 @@
+"""No room, no memory, no permission; and folders that are not ours."""
+
+import collections
+import ctypes
+import os
+import resource
+import shutil
+import subprocess
+import unittest
+
+from faults import FaultCase, folded, sized, tell
+from harness import PROFDB, SANITIZED, SHOP
+
+CLONE_NEWNS = 0x20000
+NOBODY = 65534
+
+
+def limited(which, size):
+    return {"preexec_fn": lambda: resource.setrlimit(which, (size, size))}
+
+
+class Shortage(FaultCase):
+    size = 300
+
+    def mount(self, *args):
+        """In a namespace of this process's own, so that nothing outlives it."""
+        allowed = ctypes.CDLL(None).unshare(CLONE_NEWNS) == 0 and shutil.which("mount")
+        for step in (["--make-rprivate", "/"], args):
+            if not allowed or subprocess.run(["mount", *step], check=False).returncode:
+                self.skipTest("mounting is not permitted here")
+        self.addCleanup(subprocess.run, ["umount", "--lazy", args[-1]], check=True)
+
+    def fill(self, disk, spare):
+        (disk / "filler").unlink(missing_ok=True)
+        (disk / "filler").write_bytes(bytes(max(shutil.disk_usage(disk).free - spare, 0)))
+
+    def small_disk(self):
+        disk = self.dir / "disk"
+        disk.mkdir()
+        self.mount("-t", "tmpfs", "-o", "size=4m", "none", disk)
+        self.db = disk / "db"
+        self.env["PROFDB_DB"] = str(self.db)
+        return disk
+
+    def starve(self, what, cause, rooms, squeeze, release=lambda: None):
+        """Runs each command that writes with little room. `squeeze` gives how to run it."""
+        outcomes = collections.Counter()
+        more, copy = self.files(range(24, 40)), self.db.with_name("copy")
+        self.profdb(*self.files(range(24)))
+        self.profdb("delete", "{run<4}", "--yes")
+        saved = shutil.copytree(self.db, self.dir / "saved")
+        before = set(range(4, 24))
+        for room in rooms:
+            for args, after in [
+                (more, set(range(4, 40))),
+                (["delete", "{run<8}", "--yes"], set(range(8, 24))),
+                (["compact"], before),
+                (["backup", copy], before),
+                (["export", copy], before),
+            ]:
+                shutil.rmtree(copy, ignore_errors=True)
+                shutil.copy(saved / "data.mdb", self.db)
+                done = self.profdb(*args, status=None, **squeeze(room))
+                release()
+                outcomes["refused" if done.returncode else "done"] += 1
+                if done.returncode:
+                    self.assertRegex(done.stderr, cause)
+                    self.assertLessEqual(before & after, self.held())
+                    self.assertEqual(list(self.dir.rglob("data.mdb.new")), [])
+                    shutil.rmtree(copy, ignore_errors=True)
+                    self.profdb(*args)
+                self.assertEqual(self.held(), after)
+        self.assertGreater(outcomes["refused"], 0)
+        tell(what, outcomes)
+
+    def test_a_full_disk(self):
+        disk = self.small_disk()
+        rooms = sized([8192], range(0, 400_000, 20480))
+        cause, filler = "(?i)no space left", disk / "filler"
+        self.starve("full disk", cause, rooms, lambda n: self.fill(disk, n) or {}, filler.unlink)
+
+    def test_a_database_is_created_and_read_on_a_full_disk(self):
+        disk, ingest = self.small_disk(), self.files([0])
+        for room in range(0, 100_000, sized(32768, 4096)):
+            shutil.rmtree(self.db, ignore_errors=True)
+            self.fill(disk, room)
+            self.assertIn("disk is full", self.profdb(*ingest, status=1).stderr)
+        (disk / "filler").unlink()
+        self.profdb(*ingest)
+        (self.db / "lock.mdb").unlink()
+        self.fill(disk, 0)
+        self.assertEqual(self.held(), {0})
+
+    def test_a_server_goes_on_once_there_is_room(self):
+        disk, server = self.small_disk(), self.serve()
+        self.fill(disk, 0)
+        answer = server.post("/api/ingest", folded(1, self.size), label="run=1")
+        self.assertGreaterEqual(answer.status, 500)
+        self.assertIn("disk is full", answer.message)
+        (disk / "filler").unlink()
+        self.ok(server.post("/api/ingest", folded(1, self.size), label="run=1"))
+        self.assertEqual(self.held(), {1})
+
+    def test_a_limit_on_file_size(self):
+        rooms, cause = sized([70_000], range(1000, 800_000, 40_960)), "size limit|File too large"
+        self.starve("ulimit -f", cause, rooms, lambda n: limited(resource.RLIMIT_FSIZE, n))
+
+    @unittest.skipIf(SANITIZED, "a sanitizer needs all the address space")
+    def test_a_limit_on_address_space(self):
+        def starts(size):
+            limit = limited(resource.RLIMIT_AS, size)
+            done = subprocess.run([PROFDB, "--version"], capture_output=True, check=False, **limit)
+            return done.returncode == 0
+
+        least = next(size for size in range(1 << 20, 1 << 30, 1 << 19) if starts(size))
+        rooms = [least + extra for extra in sized([0], range(0, 40 << 20, 2 << 20))]
+        self.starve("ulimit -v", "out of memory", rooms, lambda n: limited(resource.RLIMIT_AS, n))
+        roomy = limited(resource.RLIMIT_AS, 256 << 20)
+        self.profdb(*self.files([99]), **roomy)
+        self.profdb("diff", SHOP / "base", SHOP / "slower", **roomy)
+
+    def assert_read_only(self, cause, **options):
+        before = (self.db / "data.mdb").read_bytes()
+        self.assertEqual(self.held(**options), {0, 1})
+        for args in (self.files([2]), ["delete", "{}", "--yes"], ["compact"]):
+            self.assertIn(cause, self.profdb(*args, status=1, **options).stderr)
+        self.assertEqual((self.db / "data.mdb").read_bytes(), before)
+
+    def test_a_folder_that_we_may_not_write(self):
+        self.profdb(*self.files([0, 1]))
+        self.dir.chmod(0o755)
+        other = {"user": NOBODY, "executable": shutil.copy(PROFDB, self.dir)}
+        for lock_file in (True, False):
+            self.db.chmod(0o755)
+            if not lock_file:
+                (self.db / "lock.mdb").unlink()
+            for path in (*self.db.iterdir(), self.db):
+                path.chmod(0o555)
+            self.assert_read_only("Permission denied", **(other if os.getuid() == 0 else {}))
+
+    def test_read_only_media_and_a_writer_keep_each_other_out(self):
+        self.profdb(*self.files([0, 1]))
+        view = self.dir / "view"
+        view.mkdir()
+        self.mount("--bind", "-o", "ro", self.db, view)
+        self.assert_read_only("Read-only file system", env={"PROFDB_DB": view})
+        self.serve()
+        self.assertIn("is writing", self.profdb("--db", view, "stats", status=1).stderr)
+
+
+class Strangers(FaultCase):
+    def assert_refused_untouched(self, words):
+        def state():
+            return {x.name: (x.read_bytes(), x.stat().st_mtime_ns) for x in self.db.iterdir()}
+
+        before = state()
+        for args in (self.files([0]), ["query", "{}"], ["compact"], ["delete", "{}", "--yes"]):
+            self.assertIn(words, self.profdb(*args, status=1).stderr)
+        self.assertTrue(state() == before)
+
+    def test_a_folder_of_other_files(self):
+        self.write("db/notes.txt", "mine")
+        self.assert_refused_untouched("not a profdb database")
+
+    def test_other_data_files(self):
+        self.profdb(*self.files([0]))
+        (self.db / "lock.mdb").unlink()
+        ours = (self.db / "data.mdb").read_bytes()
+        for content, words in [
+            (ours.replace(b"formatprofdb 1", b"formatprofdb 2"), "use a newer profdb"),
+            (ours.replace(b"meta", b"mine"), "not a profdb database"),
+            (b"text " * 9999, "damaged"),
+            (b"", "damaged"),
+        ]:
+            self.write("db/data.mdb", content)
+            self.assert_refused_untouched(words)
+
+
+class Limits(FaultCase):
+    def test_queries_past_a_limit_are_refused(self):
+        self.profdb("ingest", "-l", f"k={'a' * 60}!", "-", stdin=f"{'a' * 60}! 1\n")
+        for text, words in [
+            ("{}" + " " * (1 << 20), "limit"),
+            ("{}" + " | invert" * 1000, "256"),
+            ("{" + "a=1," * 1000 + "}", "100"),
+            (f'{{}} | focus "{"(" * 5000}a{")" * 5000}"', "nested"),
+            ('{} | focus "^(a+)+$"', "limit"),
+            ('{k=~"(a|aa)+"}', "limit"),
+            ("{}[2000-01-01 .. 2199-01-01] | series 1s", "step"),
+        ]:
+            with self.subTest(text[:40]):
+                done = self.profdb("query", "-", stdin=text, status=None)
+                self.assertIn(done.returncode, (1, 2))
+                self.assertIn(words, done.stderr)
+
+    def test_sums_past_64_bits_are_an_error(self):
+        half = 1 << 62
+        both = self.profdb("ingest", "-", stdin=f"a {half}\nb {half}\n", status=1)
+        self.assertIn("64 bits", both.stderr)
+        for run in range(4):  # enough for a roll-up
+            self.profdb("ingest", "-l", f"run={run}", "--time", "2026-01-01", "-", stdin=f"a {half}")
+        self.profdb("ingest", "-l", "run=9", "--time", "2026-02-01", "-", stdin="a 1")
+        self.assertEqual(self.query("{run=1}")["set"]["total"], half)
+        for text in ("{}", "{} | tree", "{} | series", "{} | sum by x", "diff {run=9} vs {}"):
+            self.assertIn("64 bits", self.profdb("query", text, status=1).stderr)
+        self.profdb("verify")
