@@ -264,7 +264,8 @@ static enum pdb_status check_start(struct scan *scan, struct pdb_error *err)
     if (code && code != MDB_NOTFOUND)
         return outcome(scan->txn, code, err);
     bool sound = code || pdb_str_compare(str_of(key), first) >= 0;
-    code = mdb_cursor_get(scan->txn->cursors[scan->table], &key, &value, code ? MDB_LAST : MDB_PREV);
+    code =
+        mdb_cursor_get(scan->txn->cursors[scan->table], &key, &value, code ? MDB_LAST : MDB_PREV);
     if (code && code != MDB_NOTFOUND)
         return outcome(scan->txn, code, err);
     if (!sound || (!code && pdb_str_compare(str_of(key), first) >= 0))

@@ -7,8 +7,15 @@
 #include "db/series.h"
 #include "db/upkeep/scan.h"
 
-/* A transaction copies the pages that it changes, so a small one needs little spare room. */
-enum { EXPIRED_PER_COMMIT = 1024 };
+/* A transaction copies the pages that it changes, and the copies count against a limit on size. So
+ * the data get only part of that, and under a small limit few profiles go in each commit. */
+enum {
+    SPARE_PART = 8,
+    LEAST_SPARE = 512 << 10,
+    LEAST_BATCH = 8,
+    MOST_BATCH = 1024,
+    SIZE_PER_BATCHED = 1 << 20,
+};
 
 static enum pdb_status drop_partition(struct pdb_txn *txn, const struct pdb_partition *partition,
                                       struct pdb_error *err)
@@ -105,7 +112,7 @@ struct candidate {
 
 struct expiry {
     int64_t cutoff;
-    size_t most_bytes;
+    size_t most_bytes, batch;
     PDB_VEC(struct candidate) oldest;
     size_t removed; /* by the latest batch */
 };
@@ -120,7 +127,7 @@ static void keep_oldest(struct expiry *expiry)
 {
     pdb_sort(expiry->oldest.at, expiry->oldest.count, sizeof *expiry->oldest.at, compare_candidates,
              NULL);
-    expiry->oldest.count = PDB_MIN(expiry->oldest.count, (size_t)EXPIRED_PER_COMMIT);
+    expiry->oldest.count = PDB_MIN(expiry->oldest.count, expiry->batch);
 }
 
 /* The index is by series, then time, so each series is left at its first profile that is too young
@@ -142,7 +149,7 @@ static enum pdb_status find_oldest(struct pdb_arena *arena, struct pdb_txn *txn,
         next = found.time < bound ? pdb_key_with(found.key, 0, 1) : pdb_key_of(series + 1, 4);
         if (found.time < bound)
             PDB_PUSH(arena, expiry->oldest, found);
-        if (expiry->oldest.count == 2 * EXPIRED_PER_COMMIT) {
+        if (expiry->oldest.count == 2 * expiry->batch) {
             keep_oldest(expiry);
             bound = expiry->oldest.at[expiry->oldest.count - 1].time;
         }
@@ -191,9 +198,11 @@ enum pdb_status pdb_store_expire(struct pdb_arena *arena, struct pdb_store *stor
                                  const struct pdb_stop *stop, size_t *removed,
                                  struct pdb_error *err)
 {
+    size_t size = retention.size ? retention.size : SIZE_MAX;
     struct expiry expiry = {
         .cutoff = retention.age ? now - retention.age : 0,
-        .most_bytes = retention.size ? retention.size - retention.size / 8 : SIZE_MAX,
+        .most_bytes = size - PDB_MAX(size / SPARE_PART, PDB_MIN(size, (size_t)LEAST_SPARE)),
+        .batch = PDB_MIN(PDB_MAX(size / SIZE_PER_BATCHED, (size_t)LEAST_BATCH), (size_t)MOST_BATCH),
     };
     do {
         struct pdb_txn *snapshot;
@@ -207,6 +216,6 @@ enum pdb_status pdb_store_expire(struct pdb_arena *arena, struct pdb_store *stor
             return status;
         PDB_TRY(pdb_txn_write(store, expire_batch, &expiry, err));
         *removed += expiry.removed;
-    } while (expiry.removed == EXPIRED_PER_COMMIT);
+    } while (expiry.removed == expiry.batch);
     return PDB_OK;
 }
