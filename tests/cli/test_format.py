@@ -1,0 +1,197 @@
+"""A second reader, written from docs/format.md alone, must make sense of what profdb writes."""
+
+import collections
+import ctypes
+import io
+import itertools
+import struct
+import sys
+
+from harness import ROOT, Case
+
+sys.path.append(str(ROOT / "tests/databases"))
+from make import fill  # noqa: E402
+
+TABLES = "meta series postings profiles ids partitions days nodes symbols heads bodies".split()
+TABLES += ["roll_ups", "pending"]
+INSTANCE_LABELS = b"pod pod_id node_id host hostname instance pid tid run".split()
+WORD = (1 << 64) - 1
+MDB_RDONLY, MDB_NEXT = 0x20000, 8
+
+
+class Pair(ctypes.Structure):
+    _fields_ = [("first", ctypes.c_uint64), ("second", ctypes.c_uint64)]
+
+
+xxhash, lmdb = ctypes.CDLL("libxxhash.so.0"), ctypes.CDLL("liblmdb.so.0")
+xxhash.XXH3_64bits_withSeed.restype, xxhash.XXH3_128bits.restype = ctypes.c_uint64, Pair
+
+
+def hash64(data, seed):
+    return xxhash.XXH3_64bits_withSeed(data, ctypes.c_size_t(len(data)), ctypes.c_uint64(seed))
+
+
+def hash128(data):
+    pair = xxhash.XXH3_128bits(data, ctypes.c_size_t(len(data)))
+    return pair.first, pair.second
+
+
+def mix(x):
+    x &= WORD
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9 & WORD
+    x = (x ^ x >> 27) * 0x94D049BB133111EB & WORD
+    return x ^ x >> 31
+
+
+def call(a, b):
+    return mix(a[0] + b[0]), mix(a[1] ^ b[1])
+
+
+def varint(n):
+    return bytes([n]) if n < 128 else bytes([n & 127 | 128]) + varint(n >> 7)
+
+
+def pairs(labels):
+    return b"".join(varint(len(text)) + text for pair in labels for text in pair)
+
+
+def signed(n):
+    return n >> 1 ^ -(n & 1)
+
+
+class Reader(io.BytesIO):
+    def v(self):
+        (byte,) = self.read(1)
+        return byte if byte < 128 else byte & 127 | self.v() << 7
+
+    def s(self):
+        return signed(self.v())
+
+    def text(self):
+        return self.read(self.v())
+
+    def list(self, item):
+        return [item() for _ in range(self.v())]
+
+    def more(self):
+        return self.tell() < len(self.getvalue())
+
+
+def read_tables(folder):
+    env, txn, cursor = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
+    dbi, key, value, ref = ctypes.c_uint(), Pair(), Pair(), ctypes.byref
+    lmdb.mdb_env_create(ref(env))
+    lmdb.mdb_env_set_maxdbs(env, len(TABLES))
+    assert lmdb.mdb_env_open(env, bytes(folder), MDB_RDONLY, 0o600) == 0
+    assert lmdb.mdb_txn_begin(env, None, MDB_RDONLY, ref(txn)) == 0
+    tables = {name: {} for name in TABLES}
+    for number, name in enumerate(TABLES):
+        assert lmdb.mdb_dbi_open(txn, name.encode(), 0, ref(dbi)) == 0
+        lmdb.mdb_cursor_open(txn, dbi, ref(cursor))
+        while lmdb.mdb_cursor_get(cursor, ref(key), ref(value), MDB_NEXT) == 0:
+            k, v = (ctypes.string_at(x.second, x.first) for x in (key, value))
+            if k != b"format":
+                assert v[-4:] == struct.pack("<Q", hash64(v[:-4], hash64(k, number)))[:4]
+            tables[name][k] = v if k == b"format" else v[:-4]
+        lmdb.mdb_cursor_close(cursor)
+    lmdb.mdb_txn_abort(txn)
+    lmdb.mdb_env_close(env)
+    return tables
+
+
+def unpack(data, count):
+    blocks = -(-count // 32)
+    rest = io.BytesIO(data[blocks:])
+    for width in data[:blocks]:
+        bits = int.from_bytes(rest.read(4 * width), "little")
+        yield from (bits >> i * width & (1 << width) - 1 for i in range(32))
+
+
+class Format(Case):
+    def joined(self, table, number, width):
+        prefix = number.to_bytes(width, "big")
+        return b"".join(v for k, v in self.tables[table].items() if k.startswith(prefix))
+
+    def stacks(self, partition):
+        """The hash of each node's stack."""
+        data, symbols = Reader(self.joined("symbols", partition, 4)), []
+        while data.more():
+            start = data.tell()
+            data.text(), data.text(), data.text(), data.v(), data.s()
+            symbols.append(hash128(data.getvalue()[start : data.tell()]))
+        hashes = [(0, 0)]
+        nodes = self.joined("nodes", partition, 4)[12:]
+        for parent, symbol, line in struct.iter_unpack("<III", nodes):
+            (low, high), place = symbols[symbol >> 1], mix(line << 1 | symbol & 1)
+            hashes.append(call(hashes[parent], (low ^ place, high + place & WORD)))
+        record = Reader(self.tables["partitions"][struct.pack(">I", partition)])
+        service, day, _ = record.read(8), record.v(), record.v()
+        self.assertEqual((record.v(), record.v()), (len(hashes), len(symbols)))
+        self.assertEqual(self.tables["days"][service + struct.pack(">I", day)], varint(partition))
+        return hashes
+
+    def content(self, record):
+        """Reads a `blob`, and gives the sum that stands for its samples, for each type."""
+        blob, stacks = record.v(), self.stacks(record.v())
+        head, body = (Reader(self.joined(table, blob, 6)) for table in ("heads", "bodies"))
+        self.assertEqual([record.v(), record.v()], [len(x.getvalue()) for x in (head, body)])
+        types = range(head.v())
+        labels = head.list(lambda: (head.text(), [b"", *head.list(head.text)]))
+        groups = head.list(
+            lambda: ([(k, vs[head.v()]) for k, vs in labels], head.v(), [head.s() for _ in types])
+        )
+        count = sum(group[1] for group in groups)
+        scales = [(body.v(), body.v()) for _ in types]
+        steps, runs, sums, at = unpack(body.text(), count), [], [0 for _ in types], 0
+        while body.more():
+            runs.append(list(unpack(body.text(), count)))
+        for group_labels, entries, totals in groups:
+            seed = hash64(pairs(pair for pair in group_labels if pair[1]), 0)
+            for node in itertools.accumulate(itertools.islice(steps, entries)):
+                low, high = call(stacks[node], (seed, seed ^ WORD))
+                for i, (multiplier, run) in enumerate(scales):
+                    value = multiplier and multiplier * (signed if run & 1 else int)(runs[run >> 1][at])
+                    sums[i] += (high << 64 | low | 1) * value
+                    totals[i] -= value
+                at += 1
+            self.assertFalse(any(totals))
+        return sums
+
+    def series(self, key):
+        """Checks its postings, and gives its pool."""
+        value = self.tables["series"][key]
+        data = Reader(value)
+        labels, start = data.list(lambda: (data.text(), data.text())), data.tell()
+        data.list(lambda: ([data.text() for _ in range(5)], data.v()))
+        shared = pairs(pair for pair in labels if pair[0] not in INSTANCE_LABELS)
+        pool = hash64(value[start : data.tell()] + shared, 2)
+        data.v(), data.list(data.text)
+        terms = {hash64(value, 1), pool, *(hash64(name, 4) for name in data.list(data.text))}
+        for name, text in labels:
+            terms |= {hash64(name, 3), hash64(text, hash64(name, 5))}
+        listed = {k[:8] for k in self.tables["postings"] if k[8:] == key}
+        self.assertEqual(listed, {struct.pack(">Q", term) for term in terms})
+        return pool
+
+    def test_ids_and_roll_ups_follow_from_the_bytes(self):
+        fill(self.db)
+        self.tables = read_tables(self.db)
+        self.assertEqual(self.tables["meta"][b"format"], b"profdb 1")
+        self.assertEqual([name for name in TABLES if not self.tables[name]], [])
+        buckets = collections.defaultdict(list)
+        for key, value in self.tables["profiles"].items():
+            record, (time,) = Reader(value), struct.unpack(">q", key[4:12])
+            id, digest, duration = record.read(16), record.read(8), record.v()
+            sums = self.content(record)
+            content = b"".join((x % (1 << 128)).to_bytes(16, "big") for x in sums)
+            whole = content + self.tables["series"][key[:4]] + varint(2 * time) + varint(2 * duration)
+            self.assertEqual(digest, struct.pack(">Q", hash64(content, 0)))
+            self.assertEqual(id, struct.pack(">QQ", *reversed(hash128(whole))))
+            self.assertEqual(self.tables["ids"][id], key)
+            for level, width in enumerate((900 * 10**9, 3600 * 10**9)):
+                bucket = struct.pack(">BqQ", level, time - time % width, self.series(key[:4]))
+                buckets[bucket].append(sums)
+        for key, value in self.tables["roll_ups"].items():
+            record = Reader(value)
+            self.assertEqual(record.v(), len(buckets[key]))
+            self.assertEqual(self.content(record), list(map(sum, zip(*buckets[key]))))

@@ -1,0 +1,41 @@
+"""Databases that releases have written open whole. Neither they nor their answers may change."""
+
+import gzip
+import json
+import platform
+import shutil
+import sys
+import unittest
+
+from harness import ROOT, SHOP, Case
+
+FOLDERS = sorted(path.parent for path in ROOT.glob("tests/databases/*/data.mdb.gz"))
+
+
+@unittest.skipUnless(
+    sys.byteorder == "little" and platform.architecture()[0] == "64bit",
+    "LMDB's pages are those of a 64-bit little-endian machine",
+)
+class OldDatabases(Case):
+    def assert_answers(self, folder):
+        for line in (folder / "answers.jsonl").read_text(encoding="utf-8").splitlines():
+            old = json.loads(line)
+            rows = self.query(old["statement"])["rows"]
+            known = [{name: row[name] for name in old["rows"][0]} for row in rows]
+            self.assertEqual(known, old["rows"], old["statement"])
+
+    def test_each_gives_its_answers_and_takes_writes(self):
+        self.assertTrue(FOLDERS)
+        for folder in FOLDERS:
+            with self.subTest(folder.name):
+                shutil.rmtree(self.db, ignore_errors=True)
+                self.write("db/data.mdb", gzip.decompress((folder / "data.mdb.gz").read_bytes()))
+                self.assertEqual(self.json("verify")["roll_ups"], 2)
+                self.assert_answers(folder)
+
+                ingest = "ingest --time 2025-01-01T00:01 -l service=shop -l pod=p1 -l n=0".split()
+                self.assertIn("1 duplicate", self.profdb(*ingest, SHOP / "base/01.pb.gz").stderr)
+                self.profdb(*ingest, "-l", "late=yes", SHOP / "slower/01.pb.gz")
+                self.profdb("delete", "{late=yes}", "--yes")
+                self.profdb("verify")
+                self.assert_answers(folder)

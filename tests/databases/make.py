@@ -1,0 +1,73 @@
+"""Writes a small database and its answers into a new folder, once for each format:
+
+    PYTHONPATH=tests/support python3 tests/databases/make.py tests/databases/1
+
+What it has written is never changed: tests/cli/test_old_databases.py holds later versions to it.
+"""
+
+import gzip
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import PROFDB, SHOP
+from server import pprof
+
+STATEMENTS = [
+    "{} | profiles",
+    "{} | types",
+    "{} | labels",
+    "cpu | top 10",
+    "cpu | sum by pod, endpoint",
+    'cpu{endpoint="checkout"} | top 5 by total',
+    'samples{service="shop"} | lines "applyDiscounts"',
+    'cpu{build_ids="*"} | series 1m',
+    '{service="odd"} | top',
+    '{service="wide"} | top 5',
+    "inuse_space | top",
+    "alloc_space | sum by tenant",
+]
+HEAP = ["alloc_objects:count", "alloc_space:bytes", "inuse_objects:count", "inuse_space:bytes"]
+
+
+def fill(database: Path) -> None:
+    """Every table gets records, and every encoding is used."""
+
+    def ingest(time: str, labels: str, content: bytes) -> None:
+        options = [f"--label={label}" for label in labels.split()]
+        run(database, "ingest", "--time", time, *options, "-", stdin=content)
+
+    for n in range(1, 6):
+        content = (SHOP / f"base/0{n}.pb.gz").read_bytes()
+        ingest(f"2025-01-01T00:0{n}", f"service=shop pod=p{n % 2} n={n // 5}", content)
+    run(database, "delete", "{n=1}", "--yes")
+    ingest("2025-01-02", "service=odd id=7", "main;über 1.5\nmain;gone -2\n".encode())
+    wide = "".join(f"main;f{n % 40};g{n // 40} {n**5}\n" for n in range(800))
+    ingest("2025-01-03", "service=wide", wide.encode())
+    for day in (4, 5):
+        samples = [("a;b", [1, 8 * day, 0, 2 * day], {"tenant": "x"}), ("a", [3, 5, 0, 1])]
+        ingest(f"2025-01-0{day}", "service=heap", pprof(HEAP, samples, period="space:bytes"))
+    run(database, "compact")
+
+
+def run(database: Path, *args: str, stdin: bytes = b"") -> bytes:
+    return subprocess.check_output([PROFDB, "--db", str(database), *args], input=stdin)
+
+
+def main(folder: Path) -> None:
+    folder.mkdir()
+    with tempfile.TemporaryDirectory() as temporary:
+        database = Path(temporary)
+        fill(database)
+        packed = gzip.compress((database / "data.mdb").read_bytes(), mtime=0)
+        (folder / "data.mdb.gz").write_bytes(packed)
+        with open(folder / "answers.jsonl", "w", encoding="utf-8") as answers:
+            for text in STATEMENTS:
+                rows = json.loads(run(database, "query", text, "--format", "json"))["rows"]
+                print(json.dumps({"statement": text, "rows": rows}), file=answers)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
