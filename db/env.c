@@ -29,13 +29,16 @@ static const char *cause_of_failed_write(const struct pdb_store *store, int code
 {
     struct statvfs disk;
     struct rlimit limit;
-    if (code == EFBIG || (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
-                          pdb_env_file_size(store) + MEGABYTE >= limit.rlim_cur))
+    bool limited = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    if (limited && (code == EFBIG || pdb_env_file_size(store) + MEGABYTE >= limit.rlim_cur))
         return "the file size limit (ulimit -f) was reached";
     if (code == ENOSPC || (fstatvfs(store->fd, &disk) == 0 && disk.f_blocks &&
                            disk.f_bavail * disk.f_frsize < MEGABYTE))
         return "the disk is full (no space left on device)";
-    return mdb_strerror(code);
+    /* A damaged page can name a place or a length that cannot be written. */
+    return code == EFBIG
+               ? "the file is too large for its file system, or is damaged; run `profdb verify`"
+               : "an I/O error: the disk is failing, or the file is damaged; run `profdb verify`";
 }
 
 enum pdb_status pdb_env_fail(const struct pdb_store *store, int code, struct pdb_error *err)

@@ -14,10 +14,12 @@ mv "$docs/LICENSE" "$docs/copyright"
 mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
 install -D -m 644 -t "$docs/examples" deploy/profdb.service
 
+mkdir "$root/DEBIAN"
 touch "$work/debian/control" # dpkg-shlibdeps runs only beside one
 depends=$(cd "$work" && dpkg-shlibdeps -O debian/profdb/usr/bin/profdb)
+# These two are loaded when first needed, so the binary does not name them.
+depends="$depends, libedit2, libmicrohttpd12"
 
-mkdir "$root/DEBIAN"
 cat >"$root/DEBIAN/control" <<END
 Package: profdb
 Version: $version

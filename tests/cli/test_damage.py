@@ -6,6 +6,7 @@ import shutil
 
 from faults import FaultCase, sized, tell
 from harness import SANITIZED
+from server import pprof
 
 PAGE = 4096
 NUMBERS = range(64)
@@ -27,7 +28,9 @@ class Damage(FaultCase):
         self.write("db/data.mdb", content)
 
     def flipped(self, offset, bit=0):
-        return self.whole[:offset] + bytes([self.whole[offset] ^ 1 << bit]) + self.whole[offset + 1 :]
+        return (
+            self.whole[:offset] + bytes([self.whole[offset] ^ 1 << bit]) + self.whole[offset + 1 :]
+        )
 
     def attempt(self, *args):
         done = self.profdb(*args, status=None)
@@ -119,6 +122,13 @@ class Damage(FaultCase):
         damage, lost = self.assert_saves(self.flipped(self.record_of(row["id"])), 63)
         self.assertEqual(lost, {9})
         self.assertIn(f"profile of {row['time']}", damage[-1])
+
+    def test_deleting_a_profile_removes_damage_to_its_samples(self):
+        self.profdb("ingest", "-", stdin=pprof(["n:count"], [("a", [1], {"k": "findme"})]))
+        self.place((self.db / "data.mdb").read_bytes().replace(b"findme", b"findus"))
+        (id,) = re.findall(r"profile (\w+) of", self.profdb("verify", status=1).stdout)
+        self.profdb("delete", f'{{id="{id}"}}', "--yes")
+        self.assertEqual(self.held(), set(NUMBERS))
 
     def test_export_goes_on_past_a_page_that_crashes_lmdb(self):
         """The record of a block of symbols claims to run far past the end of the file."""

@@ -150,7 +150,9 @@ class Format(Case):
             for node in itertools.accumulate(itertools.islice(steps, entries)):
                 low, high = call(stacks[node], (seed, seed ^ WORD))
                 for i, (multiplier, run) in enumerate(scales):
-                    value = multiplier and multiplier * (signed if run & 1 else int)(runs[run >> 1][at])
+                    value = multiplier and multiplier * (signed if run & 1 else int)(
+                        runs[run >> 1][at]
+                    )
                     sums[i] += (high << 64 | low | 1) * value
                     totals[i] -= value
                 at += 1
@@ -184,7 +186,9 @@ class Format(Case):
             id, digest, duration = record.read(16), record.read(8), record.v()
             sums = self.content(record)
             content = b"".join((x % (1 << 128)).to_bytes(16, "big") for x in sums)
-            whole = content + self.tables["series"][key[:4]] + varint(2 * time) + varint(2 * duration)
+            whole = (
+                content + self.tables["series"][key[:4]] + varint(2 * time) + varint(2 * duration)
+            )
             self.assertEqual(digest, struct.pack(">Q", hash64(content, 0)))
             self.assertEqual(id, struct.pack(">QQ", *reversed(hash128(whole))))
             self.assertEqual(self.tables["ids"][id], key)

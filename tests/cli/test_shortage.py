@@ -198,7 +198,9 @@ class Limits(FaultCase):
         both = self.profdb("ingest", "-", stdin=f"a {half}\nb {half}\n", status=1)
         self.assertIn("64 bits", both.stderr)
         for run in range(4):  # enough for a roll-up
-            self.profdb("ingest", "-l", f"run={run}", "--time", "2026-01-01", "-", stdin=f"a {half}")
+            self.profdb(
+                "ingest", "-l", f"run={run}", "--time", "2026-01-01", "-", stdin=f"a {half}"
+            )
         self.profdb("ingest", "-l", "run=9", "--time", "2026-02-01", "-", stdin="a 1")
         self.assertEqual(self.query("{run=1}")["set"]["total"], half)
         for text in ("{}", "{} | tree", "{} | series", "{} | sum by x", "diff {run=9} vs {}"):

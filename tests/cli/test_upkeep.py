@@ -90,7 +90,9 @@ class Copies(FaultCase):
         (self.db / "data.mdb").chmod(0o640)
         before = self.file_size()
         report = self.json("compact")
-        self.assertEqual((report["bytes_before"], report["bytes_after"]), (before, self.file_size()))
+        self.assertEqual(
+            (report["bytes_before"], report["bytes_after"]), (before, self.file_size())
+        )
         self.assertLess(self.file_size(), before * 0.6)
         self.assertEqual((self.db / "data.mdb").stat().st_mode & 0o777, 0o640)
         self.assertIn("already compact", self.profdb("compact").stdout)
@@ -145,7 +147,11 @@ class Stats(FaultCase):
         self.assertEqual(stats["used_bytes"], sum(table["bytes"] for table in stats["tables"]))
         self.assertEqual(
             [(x["name"], x["on"], x["values"], x["series"]) for x in stats["labels"]],
-            [("arm", "profiles", 3, 3), ("endpoint", "samples", 3, 2), ("service", "profiles", 1, 2)],
+            [
+                ("arm", "profiles", 3, 3),
+                ("endpoint", "samples", 3, 2),
+                ("service", "profiles", 1, 2),
+            ],
         )
         self.assertEqual([x["profiles"] for x in stats["services"]], [20, 1])
         self.assertEqual(stats["services"][1]["nodes"], 3)

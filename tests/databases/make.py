@@ -53,7 +53,10 @@ def fill(database: Path) -> None:
 
 
 def run(database: Path, *args: str, stdin: bytes = b"") -> bytes:
-    return subprocess.check_output([PROFDB, "--db", str(database), *args], input=stdin)
+    command = [PROFDB, "--db", str(database), *args]
+    done = subprocess.run(command, input=stdin, capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def main(folder: Path) -> None:

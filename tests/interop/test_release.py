@@ -28,7 +28,9 @@ class Release(Case):
     def test_the_package_diffs_and_serves_its_pages(self):
         self.run_program("make", "-s", "deb")
         (package,) = ROOT.glob(f"build/profdb_{self.version()}_*.deb")
-        self.assertIn("liblmdb0", self.run_program("dpkg-deb", "--field", package, "Depends"))
+        depends = self.run_program("dpkg-deb", "--field", package, "Depends")
+        for library in ("liblmdb0", "libedit2", "libmicrohttpd12"):
+            self.assertIn(library, depends)
         self.run_program("dpkg-deb", "--extract", package, self.dir)
         program = self.dir / "usr/bin/profdb"
         diff = self.run_program(program, "diff", SHOP / "base", SHOP / "slower", cwd=self.dir)
