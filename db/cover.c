@@ -1,4 +1,5 @@
 /* Chooses between roll-ups and the profiles themselves. */
+#include "db/base/order.h"
 #include "db/base/parallel.h"
 #include "db/roll_up.h"
 
@@ -12,13 +13,14 @@ struct cover {
     size_t first; /* the first piece that this call adds */
 };
 
-static int compare_picks(const void *a, const void *b, void *unused)
+static uint64_t time_of(const void *pick)
 {
-    const struct pdb_entry *x = ((const struct pdb_pick *)a)->entry;
-    const struct pdb_entry *y = ((const struct pdb_pick *)b)->entry;
-    (void)unused;
-    return x->series->pool != y->series->pool ? PDB_ORDER(x->series->pool, y->series->pool)
-                                              : PDB_ORDER(x->time, y->time);
+    return (uint64_t)((const struct pdb_pick *)pick)->entry->time;
+}
+
+static uint64_t pool_of(const void *pick)
+{
+    return ((const struct pdb_pick *)pick)->entry->series->pool;
 }
 
 /* How many of the picks share the first one's bucket. */
@@ -96,11 +98,14 @@ static enum pdb_status read_heads(void *context, size_t index, size_t worker, st
     const struct cover *cover = context;
     struct pdb_arena *arena = pdb_arena_child(cover->arena);
     size_t first = cover->first + index * HEADS_PER_TASK;
+    struct pdb_arena *reading = pdb_arena_child(arena);
+    struct pdb_txn *txn = pdb_snapshot_twin(reading, cover->txn);
     (void)worker;
     for (size_t i = first; i < PDB_MIN(first + HEADS_PER_TASK, cover->out->count); i++) {
         struct pdb_piece *piece = &cover->out->at[i];
-        PDB_TRY(pdb_read_head(arena, cover->txn, &piece->blob, &piece->head, err));
+        PDB_TRY(pdb_read_head(arena, txn, &piece->blob, &piece->head, err));
     }
+    pdb_arena_free(reading);
     return PDB_OK;
 }
 
@@ -111,7 +116,8 @@ enum pdb_status pdb_cover(struct pdb_arena *arena, struct pdb_txn *txn,
     struct cover cover = {arena, txn, needed, out};
     struct pdb_pick *left = pdb_copy(arena, picks, count, sizeof *picks);
     if (needed) {
-        pdb_sort(left, count, sizeof *left, compare_picks, NULL);
+        pdb_sort_by(arena, left, count, sizeof *left, time_of);
+        pdb_sort_by(arena, left, count, sizeof *left, pool_of);
         for (unsigned level = PDB_ROLL_UP_LEVELS; level-- > 0;)
             PDB_TRY(cover_level(&cover, left, &count, level, err));
     }

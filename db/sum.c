@@ -1,4 +1,5 @@
 /* Adds vectors up. A task takes pieces of one bin and partition, and makes one sum a target. */
+#include "db/base/order.h"
 #include "db/base/parallel.h"
 #include "db/blob.h"
 #include "db/partition.h"
@@ -24,6 +25,7 @@ struct addend {
 /* Kept from task to task, since fresh memory costs more than the adding. */
 struct worker {
     struct pdb_arena *arena, *results;
+    struct pdb_txn *txn;
     PDB_VEC(char) bodies;
     struct pdb_records records;
     PDB_VEC(struct addend) addends;
@@ -134,10 +136,9 @@ static bool copy_one(struct worker *worker, const struct addend *addend, size_t 
            node_count;
 }
 
-static int compare_addends(const void *a, const void *b, void *unused)
+static uint64_t target_of(const void *addend)
 {
-    (void)unused;
-    return PDB_ORDER(((const struct addend *)a)->target, ((const struct addend *)b)->target);
+    return ((const struct addend *)addend)->target;
 }
 
 static enum pdb_status add_targets(struct pdb_txn *txn, struct worker *worker, struct task *task,
@@ -147,7 +148,7 @@ static enum pdb_status add_targets(struct pdb_txn *txn, struct worker *worker, s
     size_t count = worker->addends.count;
     struct pdb_partition partition;
     PDB_TRY(pdb_partition_get(txn, task->pieces->blob.partition, &partition, err));
-    pdb_sort(addends, count, sizeof *addends, compare_addends, NULL);
+    pdb_sort_by(worker->arena, addends, count, sizeof *addends, target_of);
     for (size_t first = 0, end = 0; first < count; first = end) {
         struct pdb_sum sum = {task->pieces->pick.bin, addends[first].target, partition.id};
         while (end < count && addends[end].target == sum.target)
@@ -171,6 +172,7 @@ static enum pdb_status run_task(void *context, size_t index, size_t number, stru
     if (!worker->arena) {
         worker->arena = pdb_arena_child(summing->scratch);
         worker->results = pdb_arena_child(summing->arena);
+        worker->txn = pdb_snapshot_twin(worker->arena, summing->txn);
     }
     struct pdb_arena *arena = pdb_arena_child(worker->arena);
     PDB_RESERVE(worker->arena, worker->bodies, task->bytes + PDB_BLOB_PADDING);
@@ -179,39 +181,32 @@ static enum pdb_status run_task(void *context, size_t index, size_t number, stru
     for (const struct pdb_piece *piece = task->pieces; piece < task->pieces + task->count;
          piece++) {
         if (is_wanted(piece))
-            PDB_TRY(open_piece(arena, summing->txn, worker, piece, body, err));
+            PDB_TRY(open_piece(arena, worker->txn, worker, piece, body, err));
         body += piece->blob.body_size;
     }
-    PDB_TRY(add_targets(summing->txn, worker, task, err));
+    PDB_TRY(add_targets(worker->txn, worker, task, err));
     pdb_arena_free(arena);
     return PDB_OK;
 }
 
-static int compare_destinations(const struct pdb_piece *a, const struct pdb_piece *b)
+static uint64_t destination_of(const void *item)
 {
-    return a->pick.bin != b->pick.bin ? PDB_ORDER(a->pick.bin, b->pick.bin)
-                                      : PDB_ORDER(a->blob.partition, b->blob.partition);
-}
-
-static int compare_pieces(const void *a, const void *b, void *unused)
-{
-    const struct pdb_piece *x = a, *y = b;
-    int order = compare_destinations(x, y);
-    (void)unused;
-    return order ? order : PDB_ORDER(x->blob.id, y->blob.id);
+    const struct pdb_piece *piece = item;
+    return (uint64_t)piece->pick.bin << 32 | piece->blob.partition;
 }
 
 static void plan_tasks(struct summing *summing, struct pdb_pieces *pieces)
 {
     size_t bytes = 0;
     struct task *task = NULL;
-    pdb_sort(pieces->at, pieces->count, sizeof *pieces->at, compare_pieces, NULL);
+    pdb_sort_by(summing->scratch, pieces->at, pieces->count, sizeof *pieces->at, destination_of);
     for (size_t i = 0; i < pieces->count; i++)
         bytes += pieces->at[i].blob.body_size;
     size_t share = PDB_MIN(PDB_MAX(bytes / pdb_worker_count(), SMALL_TASK), LARGE_TASK);
     for (size_t i = 0; i < pieces->count && pieces->at[i].pick.bin != PDB_NONE; i++) {
         struct pdb_piece *piece = &pieces->at[i];
-        if (!task || task->bytes >= share || compare_destinations(task->pieces, piece) != 0) {
+        if (!task || task->bytes >= share ||
+            destination_of(task->pieces) != destination_of(piece)) {
             PDB_PUSH(summing->scratch, summing->tasks, (struct task){piece});
             task = &summing->tasks.at[summing->tasks.count - 1];
         }

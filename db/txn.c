@@ -90,12 +90,17 @@ static enum pdb_status begin(struct pdb_txn *txn, unsigned flags, struct pdb_err
     }
 }
 
-static int finish(struct pdb_txn *txn, bool commit)
+static void close_cursors(struct pdb_txn *txn)
 {
-    int code = 0;
     for (size_t table = 0; table < PDB_TABLES; table++)
         if (txn->cursors[table])
             mdb_cursor_close(txn->cursors[table]);
+}
+
+static int finish(struct pdb_txn *txn, bool commit)
+{
+    int code = 0;
+    close_cursors(txn);
     if (commit)
         code = mdb_txn_commit(txn->lmdb);
     else
@@ -119,6 +124,30 @@ enum pdb_status pdb_snapshot(struct pdb_arena *arena, struct pdb_store *store, s
     pdb_arena_defer(arena, end_snapshot, txn);
     *out = txn;
     return PDB_OK;
+}
+
+/* The map cannot change while `snapshot` holds it, so the twin takes no lock of its own. */
+static void end_twin(void *thing)
+{
+    struct pdb_txn *twin = thing;
+    close_cursors(twin);
+    mdb_txn_abort(twin->lmdb);
+}
+
+struct pdb_txn *pdb_snapshot_twin(struct pdb_arena *arena, struct pdb_txn *snapshot)
+{
+    struct pdb_txn *twin = PDB_NEW(arena, struct pdb_txn);
+    *twin = (struct pdb_txn){.store = snapshot->store,
+                             .map_size = snapshot->map_size,
+                             .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (mdb_txn_begin(snapshot->store->env, NULL, MDB_RDONLY, &twin->lmdb) != 0)
+        return snapshot;
+    if (mdb_txn_id(twin->lmdb) != mdb_txn_id(snapshot->lmdb)) {
+        end_twin(twin);
+        return snapshot;
+    }
+    pdb_arena_defer(arena, end_twin, twin);
+    return twin;
 }
 
 struct pdb_counters *pdb_txn_counters(struct pdb_txn *txn)

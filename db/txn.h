@@ -47,6 +47,10 @@ struct pdb_counters {
     uint64_t series, partitions, blobs;
 };
 
+/* The same snapshot for another thread, which then need not wait for this one; it ends with
+ * `arena`. It is `snapshot` itself if something has been written since. */
+struct pdb_txn *pdb_snapshot_twin(struct pdb_arena *arena, struct pdb_txn *snapshot);
+
 /* Runs `body` and commits, or changes nothing. If the map has to grow, `body` runs again from the
  * start. `arena` ends with the transaction. */
 typedef enum pdb_status pdb_write_body(struct pdb_arena *arena, struct pdb_txn *txn, void *context,

@@ -1,4 +1,5 @@
 #include "db/base/hash.h"
+#include "db/base/order.h"
 #include "db/vector.h"
 
 /* The samples, sorted and merged. */
@@ -8,47 +9,23 @@ struct entries {
     int64_t **values; /* [type][entry] */
 };
 
-struct keyed {
-    uint64_t key;
-    size_t sample;
-};
-
 static uint32_t set_of(uint64_t key)
 {
     return (uint32_t)(key >> 32);
 }
 
-/* A radix sort that skips the digits which all keys share. */
-static struct keyed *sort_samples(struct pdb_arena *arena, const struct pdb_samples *samples)
+static struct pdb_keyed *sort_samples(struct pdb_arena *arena, const struct pdb_samples *samples)
 {
-    enum { BITS = 10, BUCKETS = 1 << BITS };
-    struct keyed *items = PDB_RAW_ARRAY(arena, struct keyed, samples->count);
-    struct keyed *spare = PDB_RAW_ARRAY(arena, struct keyed, samples->count);
-    uint64_t varying = 0;
-    for (size_t i = 0; i < samples->count; i++) {
-        items[i] = (struct keyed){(uint64_t)samples->label_sets[i] << 32 | samples->nodes[i], i};
-        varying |= items[i].key ^ items[0].key;
-    }
-    while (varying) {
-        int shift = __builtin_ctzll(varying);
-        size_t starts[BUCKETS + 1] = {0};
-        for (size_t i = 0; i < samples->count; i++)
-            starts[(items[i].key >> shift) % BUCKETS + 1]++;
-        for (size_t bucket = 1; bucket < BUCKETS; bucket++)
-            starts[bucket] += starts[bucket - 1];
-        for (size_t i = 0; i < samples->count; i++)
-            spare[starts[(items[i].key >> shift) % BUCKETS]++] = items[i];
-        struct keyed *sorted = spare;
-        spare = items;
-        items = sorted;
-        varying &= ~((uint64_t)(BUCKETS - 1) << shift);
-    }
-    return items;
+    struct pdb_keyed *items = PDB_RAW_ARRAY(arena, struct pdb_keyed, samples->count);
+    for (size_t i = 0; i < samples->count; i++)
+        items[i] =
+            (struct pdb_keyed){(uint64_t)samples->label_sets[i] << 32 | samples->nodes[i], i};
+    return pdb_order(arena, items, samples->count);
 }
 
 static struct entries merge_samples(struct pdb_arena *arena, const struct pdb_samples *samples)
 {
-    const struct keyed *sorted = sort_samples(arena, samples);
+    const struct pdb_keyed *sorted = sort_samples(arena, samples);
     struct entries entries = {
         .keys = PDB_RAW_ARRAY(arena, uint64_t, samples->count),
         .values = PDB_RAW_ARRAY(arena, int64_t *, samples->type_count),
@@ -62,7 +39,7 @@ static struct entries merge_samples(struct pdb_arena *arena, const struct pdb_sa
         for (size_t type = 0; type < samples->type_count; type++) {
             int64_t sum = 0;
             for (size_t i = first; i < end; i++)
-                sum += samples->values[type][sorted[i].sample];
+                sum += samples->values[type][sorted[i].index];
             entries.values[type][entries.count] = sum;
             any |= sum != 0;
         }

@@ -1,18 +1,36 @@
 #include "query/dataset.h"
 
-bool *pdb_outermost(struct pdb_arena *arena, const struct pdb_tree *tree,
-                    struct pdb_grouping grouping)
+struct running {
+    int64_t sums[PDB_SIDES]; /* over the nodes before this one */
+};
+
+/* In pre-order a subtree is a run of nodes, so its sum is the difference of two running sums. It
+ * counts unless it lies inside the last run that counted for the same key. */
+struct pdb_cost *pdb_costs_by_key(struct pdb_arena *arena, const struct pdb_tree *tree,
+                                  int64_t *const *self, struct pdb_grouping grouping)
 {
-    bool *outermost = PDB_ARRAY(arena, bool, tree->count);
-    uint32_t *covered_until = PDB_ARRAY(arena, uint32_t, grouping.count);
-    for (size_t node = 0; node < tree->count; node++) {
+    struct pdb_cost *costs = PDB_ARRAY(arena, struct pdb_cost, grouping.count);
+    struct pdb_arena *scratch = pdb_arena_child(arena);
+    uint32_t *counted_until = PDB_ARRAY(scratch, uint32_t, grouping.count);
+    struct running *before = PDB_RAW_ARRAY(scratch, struct running, tree->count + 1);
+    const int64_t *baseline = self[PDB_BASELINE], *new = self[PDB_NEW] ? self[PDB_NEW] : baseline;
+    struct running sum = before[0] = (struct running){{0}};
+    for (size_t node = 0; node < tree->count; node++)
+        before[node + 1] = sum =
+            (struct running){{sum.sums[0] + baseline[node], sum.sums[1] + new[node]}};
+    for (uint32_t node = 0; node < tree->count; node++) {
         uint32_t key = grouping.keys[node];
         if (key == PDB_NONE)
             continue;
-        outermost[node] = node >= covered_until[key];
-        covered_until[key] = PDB_MAX(covered_until[key], tree->end[node]);
+        uint32_t from = PDB_MAX(node, counted_until[key]), to = PDB_MAX(from, tree->end[node]);
+        counted_until[key] = to;
+        for (size_t side = 0; side < PDB_SIDES; side++) {
+            costs[key].self[side] += before[node + 1].sums[side] - before[node].sums[side];
+            costs[key].total[side] += before[to].sums[side] - before[from].sums[side];
+        }
     }
-    return outermost;
+    pdb_arena_free(scratch);
+    return costs;
 }
 
 int64_t *pdb_subtree_sums(struct pdb_arena *arena, const struct pdb_tree *tree, const int64_t *self)
@@ -24,11 +42,11 @@ int64_t *pdb_subtree_sums(struct pdb_arena *arena, const struct pdb_tree *tree, 
 }
 
 int64_t *pdb_sum_by_key(struct pdb_arena *arena, const struct pdb_tree *tree,
-                        struct pdb_grouping grouping, const int64_t *values, const bool *only)
+                        struct pdb_grouping grouping, const int64_t *values)
 {
     int64_t *sums = PDB_ARRAY(arena, int64_t, grouping.count);
     for (size_t node = 0; node < tree->count; node++)
         if (grouping.keys[node] != PDB_NONE)
-            sums[grouping.keys[node]] += !only || only[node] ? values[node] : 0;
+            sums[grouping.keys[node]] += values[node];
     return sums;
 }

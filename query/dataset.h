@@ -68,15 +68,18 @@ struct pdb_grouping {
     size_t count;
 };
 
-/* By node: whether it has a key, and no ancestor with the same. A key's total is the sum of the
- * subtrees of these, which counts a recursive function once in each stack. */
-bool *pdb_outermost(struct pdb_arena *arena, const struct pdb_tree *tree,
-                    struct pdb_grouping grouping);
+struct pdb_cost {
+    int64_t self[PDB_SIDES], total[PDB_SIDES];
+};
+
+/* By key. A total counts a recursive function once in each stack. `self` is by side, then node. */
+struct pdb_cost *pdb_costs_by_key(struct pdb_arena *arena, const struct pdb_tree *tree,
+                                  int64_t *const *self, struct pdb_grouping grouping);
 /* By node: the sum of `self` over its subtree. */
 int64_t *pdb_subtree_sums(struct pdb_arena *arena, const struct pdb_tree *tree,
                           const int64_t *self);
-/* By key: the sum of `values` over its nodes, or over those marked in `only` if that is given. */
+/* By key: the sum of `values` over its nodes. */
 int64_t *pdb_sum_by_key(struct pdb_arena *arena, const struct pdb_tree *tree,
-                        struct pdb_grouping grouping, const int64_t *values, const bool *only);
+                        struct pdb_grouping grouping, const int64_t *values);
 
 #endif

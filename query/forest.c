@@ -4,38 +4,6 @@
 
 #include "query/names.h"
 
-static void add_call(struct pdb_arena *arena, struct pdb_calls *calls, uint32_t parent,
-                     uint32_t frame)
-{
-    PDB_PUSH(arena, calls->parent, parent);
-    PDB_PUSH(arena, calls->frame, frame);
-}
-
-void pdb_calls_begin(struct pdb_call_builder *builder, size_t nodes)
-{
-    PDB_RESERVE(builder->arena, builder->calls.parent, nodes);
-    PDB_RESERVE(builder->arena, builder->calls.frame, nodes);
-    PDB_RESERVE(builder->arena, builder->first_child, nodes);
-    add_call(builder->arena, &builder->calls, PDB_NONE, PDB_NONE);
-    PDB_PUSH(builder->arena, builder->first_child, PDB_NONE);
-}
-
-uint32_t pdb_calls_child(struct pdb_call_builder *builder, uint32_t parent, uint32_t frame)
-{
-    uint32_t *child = &builder->first_child.at[parent];
-    if (*child != PDB_NONE && builder->calls.frame.at[*child] != frame)
-        child =
-            pdb_map_slot(builder->arena, &builder->later_children, (uint64_t)parent << 32 | frame);
-    if (*child != PDB_NONE)
-        return *child;
-    if (builder->first_child.count >= PDB_NONE)
-        pdb_out_of_memory();
-    uint32_t node = *child = (uint32_t)builder->first_child.count;
-    add_call(builder->arena, &builder->calls, parent, frame);
-    PDB_PUSH(builder->arena, builder->first_child, PDB_NONE);
-    return node;
-}
-
 /* An unsymbolized frame is shown as its module, as pprof does; its address differs between runs. */
 static struct pdb_str display_name(const struct pdb_forest *forest, const struct pdb_frame *frame)
 {
@@ -91,15 +59,17 @@ uint32_t *pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *path
         pdb_out_of_memory();
     PDB_RESERVE(forest->arena, calls->parent, paths->count + 1);
     PDB_RESERVE(forest->arena, calls->frame, paths->count + 1);
-    if (!calls->parent.count)
-        add_call(forest->arena, calls, PDB_NONE, PDB_NONE);
+    uint32_t *parents = calls->parent.at, *frames = calls->frame.at;
+    uint32_t count = (uint32_t)PDB_MAX(calls->parent.count, 1);
+    parents[0] = frames[0] = PDB_NONE;
     nodes[0] = 0;
-    for (size_t i = 0; i < paths->count; i++) {
+    for (size_t i = 0; i < paths->count; i++, count++) {
         struct pdb_node node = paths->nodes[i];
-        nodes[paths->ids[i]] = (uint32_t)calls->parent.count;
-        add_call(forest->arena, calls, nodes[node.parent],
-                 frame_of(forest, paths, node, plain, &lined));
+        nodes[paths->ids[i]] = count;
+        parents[count] = nodes[node.parent];
+        frames[count] = frame_of(forest, paths, node, plain, &lined);
     }
+    calls->parent.count = calls->frame.count = count;
     return nodes;
 }
 
@@ -132,25 +102,66 @@ static uint32_t *lay_out(struct pdb_arena *arena, struct pdb_arena *scratch,
     return place;
 }
 
+/* By node: a hash of the functions on its path. */
+static uint32_t *hash_paths(struct pdb_arena *arena, const struct pdb_calls *calls,
+                            const uint32_t *functions, size_t spare)
+{
+    uint32_t *hashes = PDB_ARRAY(arena, uint32_t, calls->parent.count + spare);
+    for (size_t node = 1; node < calls->parent.count; node++) {
+        uint32_t above = hashes[calls->parent.at[node]],
+                 function = functions[calls->frame.at[node]];
+        hashes[node] =
+            function == PDB_NONE ? above : (uint32_t)pdb_mix((uint64_t)above << 32 | ~function);
+    }
+    return hashes;
+}
+
+/* Gives the calls with equal siblings merged, and where each node went. The hashes are known ahead,
+ * so their slots are fetched early, and no lookup waits for the one before. */
+static struct pdb_calls merge_siblings(struct pdb_arena *arena, const struct pdb_calls *calls,
+                                       const uint32_t *functions, uint32_t *nodes)
+{
+    enum { AHEAD = 16 };
+    size_t count = calls->parent.count, mask = 3;
+    while (mask < 2 * count)
+        mask = 2 * mask + 1;
+    const uint32_t *hashes = hash_paths(arena, calls, functions, AHEAD);
+    uint32_t *slots = PDB_ARRAY(arena, uint32_t, mask + 1); /* 0, the root, means empty */
+    uint32_t *parents = PDB_RAW_ARRAY(arena, uint32_t, count + 1);
+    uint32_t *frames = PDB_RAW_ARRAY(arena, uint32_t, count + 1), merged = 1;
+    nodes[0] = 0;
+    for (size_t node = 1; node < count; node++) {
+        uint32_t parent = nodes[calls->parent.at[node]],
+                 function = functions[calls->frame.at[node]];
+        size_t at = hashes[node] & mask;
+        __builtin_prefetch(&slots[hashes[node + AHEAD] & mask]);
+        if (function == PDB_NONE) {
+            nodes[node] = parent;
+            continue;
+        }
+        while (slots[at] && (frames[slots[at]] != function || parents[slots[at]] != parent))
+            at = (at + 1) & mask;
+        if (!slots[at]) {
+            parents[merged] = parent;
+            frames[merged] = function;
+            slots[at] = merged++;
+        }
+        nodes[node] = slots[at];
+    }
+    return (struct pdb_calls){{parents, merged}, {frames, merged}};
+}
+
 struct pdb_folding pdb_fold(struct pdb_arena *arena, const struct pdb_calls *calls,
                             const uint32_t *functions)
 {
     size_t count = PDB_MAX(calls->parent.count, 1);
-    struct pdb_call_builder builder = {.arena = pdb_arena_child(arena)};
     struct pdb_folding folding = {.nodes = PDB_RAW_ARRAY(arena, uint32_t, count)};
-    uint32_t *nodes = folding.nodes;
-    pdb_calls_begin(&builder, count);
-    pdb_map_reserve(builder.arena, &builder.later_children, PDB_MIN(count / 4, 1 << 20));
-    nodes[0] = 0;
-    for (size_t node = 1; node < count; node++) {
-        uint32_t parent = nodes[calls->parent.at[node]];
-        uint32_t function = functions[calls->frame.at[node]];
-        nodes[node] = function == PDB_NONE ? parent : pdb_calls_child(&builder, parent, function);
-    }
-    const uint32_t *place = lay_out(arena, builder.arena, &builder.calls, &folding.tree);
+    struct pdb_arena *scratch = pdb_arena_child(arena);
+    struct pdb_calls merged = merge_siblings(scratch, calls, functions, folding.nodes);
+    const uint32_t *place = lay_out(arena, scratch, &merged, &folding.tree);
     for (size_t node = 0; node < count; node++)
-        nodes[node] = place[nodes[node]];
-    pdb_arena_free(builder.arena);
+        folding.nodes[node] = place[folding.nodes[node]];
+    pdb_arena_free(scratch);
     return folding;
 }
 

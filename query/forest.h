@@ -14,18 +14,6 @@ struct pdb_calls {
     PDB_VEC(uint32_t) frame;
 };
 
-/* Finds or adds children, so that siblings differ. Start as `{.arena = arena}`. */
-struct pdb_call_builder {
-    struct pdb_arena *arena;
-    struct pdb_calls calls;
-    PDB_VEC(uint32_t) first_child; /* most nodes have only one, which saves hashing */
-    struct pdb_map later_children;
-};
-
-/* Adds the root, and room for about `nodes`. */
-void pdb_calls_begin(struct pdb_call_builder *builder, size_t nodes);
-uint32_t pdb_calls_child(struct pdb_call_builder *builder, uint32_t parent, uint32_t frame);
-
 struct pdb_forest {
     struct pdb_arena *arena;
     bool raw_names;

@@ -214,26 +214,31 @@ struct placing {
     struct pdb_dataset *dataset;
 };
 
+/* `to` may be the sum's own memory. Branching on a dropped node is faster than not: otherwise each
+ * store would wait for the lookup before it. */
+static void place_slice(struct placed_sum from, struct pdb_slice *to, int64_t *self)
+{
+    uint32_t *nodes = to->nodes;
+    int64_t *values = to->values;
+    size_t kept = 0;
+    for (size_t entry = 0; entry < from.slice.count; entry++) {
+        uint32_t node = from.places[from.slice.nodes[entry]];
+        if (node == PDB_NONE)
+            continue;
+        self[node] += values[kept] = from.slice.values[entry];
+        nodes[kept++] = node;
+    }
+    to->count = kept;
+}
+
 static enum pdb_status place_side(void *context, size_t side, size_t worker, struct pdb_error *err)
 {
     const struct placing *placing = context;
-    int64_t *self = placing->dataset->self[side];
+    struct pdb_dataset *dataset = placing->dataset;
     (void)worker, (void)err;
-    for (size_t i = 0; i < placing->loader->sums.count; i++) {
-        const struct placed_sum from = placing->loader->sums.at[i];
-        if (from.slice.side != side)
-            continue;
-        struct pdb_slice to = placing->dataset->slices.at[i];
-        to.count = 0;
-        for (size_t entry = 0; entry < from.slice.count; entry++) {
-            uint32_t node = to.nodes[to.count] = from.places[from.slice.nodes[entry]];
-            to.values[to.count] = from.slice.values[entry];
-            to.count += node != PDB_NONE;
-        }
-        for (size_t entry = 0; entry < to.count; entry++)
-            self[to.nodes[entry]] += to.values[entry];
-        placing->dataset->slices.at[i].count = to.count;
-    }
+    for (size_t i = 0; i < placing->loader->sums.count; i++)
+        if (placing->loader->sums.at[i].slice.side == side)
+            place_slice(placing->loader->sums.at[i], &dataset->slices.at[i], dataset->self[side]);
     return PDB_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "query/select.h"
 
+#include "db/base/order.h"
 #include "query/types.h"
 
 static enum pdb_status allows_type(const struct pdb_selection *selection,
@@ -200,11 +201,21 @@ static int compare_ids(const void *a, const void *b, void *unused)
     return memcmp(x->id.bytes, y->id.bytes, sizeof x->id.bytes);
 }
 
-static int compare_times(const void *a, const void *b, void *unused)
+static uint64_t time_of(const void *chosen)
 {
-    int64_t x = ((const struct pdb_chosen *)a)->entry->time;
-    int64_t y = ((const struct pdb_chosen *)b)->entry->time;
-    return x != y ? PDB_ORDER(x, y) : compare_ids(a, b, unused);
+    return (uint64_t)((const struct pdb_chosen *)chosen)->entry->time;
+}
+
+static void sort_profiles(struct pdb_selection *selection)
+{
+    struct pdb_chosen *profiles = selection->profiles.at;
+    size_t count = selection->profiles.count;
+    pdb_sort_by(selection->arena, profiles, count, sizeof *profiles, time_of);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && time_of(&profiles[end]) == time_of(&profiles[first]))
+            end++;
+        pdb_sort(profiles + first, end - first, sizeof *profiles, compare_ids, NULL);
+    }
 }
 
 enum pdb_status pdb_select(struct pdb_arena *arena, struct pdb_txn *txn,
@@ -229,7 +240,7 @@ enum pdb_status pdb_select(struct pdb_arena *arena, struct pdb_txn *txn,
         PDB_TRY(pdb_stop_check(stop, err));
         PDB_TRY(add_series(out, ids.at[i], from, to, err));
     }
-    pdb_sort(out->profiles.at, out->profiles.count, sizeof *out->profiles.at, compare_times, NULL);
+    sort_profiles(out);
     return PDB_OK;
 }
 
@@ -242,5 +253,5 @@ void pdb_selection_sample(struct pdb_selection *selection, size_t count)
     pdb_sort(profiles, selection->profiles.count, sizeof *profiles, compare_ids, NULL);
     selection->profiles.count = count;
     selection->idle.count = 0;
-    pdb_sort(profiles, count, sizeof *profiles, compare_times, NULL);
+    sort_profiles(selection);
 }

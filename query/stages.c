@@ -114,12 +114,44 @@ static void cut_callers(struct stacks *stacks, const bool *matched)
     stacks->calls.parent.at = parent;
 }
 
+static uint32_t add_call(struct pdb_arena *arena, struct pdb_calls *calls, uint32_t parent,
+                         uint32_t frame)
+{
+    if (calls->parent.count >= PDB_NONE)
+        pdb_out_of_memory();
+    PDB_PUSH(arena, calls->parent, parent);
+    PDB_PUSH(arena, calls->frame, frame);
+    return (uint32_t)calls->parent.count - 1;
+}
+
+/* Inverted stacks part early and seldom meet again. So only the calls of a node that has several
+ * are hashed: `first` has each node's first. */
+struct flipper {
+    struct pdb_arena *arena;
+    struct pdb_calls calls;
+    PDB_VEC(uint32_t) first;
+    struct pdb_map later;
+};
+
+static uint32_t flipped_child(struct flipper *flipper, uint32_t parent, uint32_t frame)
+{
+    uint32_t *child = &flipper->first.at[parent];
+    if (*child != PDB_NONE && flipper->calls.frame.at[*child] != frame)
+        child = pdb_map_slot(flipper->arena, &flipper->later, (uint64_t)parent << 32 | frame);
+    if (*child != PDB_NONE)
+        return *child;
+    uint32_t node = *child = add_call(flipper->arena, &flipper->calls, parent, frame);
+    PDB_PUSH(flipper->arena, flipper->first, PDB_NONE);
+    return node;
+}
+
 static enum pdb_status invert(struct stacks *stacks, const struct pdb_stop *stop,
                               struct pdb_error *err)
 {
     const struct pdb_calls *calls = &stacks->calls;
-    struct pdb_call_builder builder = {.arena = stacks->arena};
-    pdb_calls_begin(&builder, calls->parent.count);
+    struct flipper flipper = {.arena = stacks->arena};
+    add_call(flipper.arena, &flipper.calls, PDB_NONE, PDB_NONE);
+    PDB_PUSH(flipper.arena, flipper.first, PDB_NONE);
     for (size_t i = 0; i < stacks->count; i++) {
         uint32_t node = stacks->at[i], flipped = 0;
         if (i % 1024 == 0)
@@ -128,10 +160,10 @@ static enum pdb_status invert(struct stacks *stacks, const struct pdb_stop *stop
             continue;
         for (; node != 0; node = calls->parent.at[node])
             if (!stacks->frames[calls->frame.at[node]].hidden)
-                flipped = pdb_calls_child(&builder, flipped, calls->frame.at[node]);
+                flipped = flipped_child(&flipper, flipped, calls->frame.at[node]);
         stacks->at[i] = flipped;
     }
-    stacks->calls = builder.calls;
+    stacks->calls = flipper.calls;
     stacks->inverted = !stacks->inverted;
     return PDB_OK;
 }

@@ -40,7 +40,7 @@ static uint32_t *choose_functions(struct pdb_arena *arena, const struct pdb_side
 {
     const struct pdb_tree *tree = &staged->tree;
     const int64_t *self =
-        pdb_sum_by_key(arena, tree, pdb_by_function(tree), staged->self[PDB_BASELINE], NULL);
+        pdb_sum_by_key(arena, tree, pdb_by_function(tree), staged->self[PDB_BASELINE]);
     uint32_t *column_of = PDB_RAW_ARRAY(arena, uint32_t, tree->functions);
     double least = fmax(history->floor, 1e-4) / 20 * fabs((double)side->total);
     for (uint32_t function = 0; function < tree->functions; function++) {

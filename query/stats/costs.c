@@ -84,13 +84,7 @@ void pdb_walk_finish(struct pdb_walk *walk)
 struct pdb_cost *pdb_walk_all(struct pdb_arena *arena, const struct pdb_weighed *weighed,
                               struct pdb_grouping grouping)
 {
-    struct pdb_walk walk = pdb_walk_new(arena, weighed->tree, grouping, NULL);
-    const int64_t *baseline = weighed->self[PDB_BASELINE], *new = weighed->self[PDB_NEW];
-    for (uint32_t node = 0; node < weighed->tree->count; node++)
-        if (baseline[node] || new[node])
-            pdb_walk_add(&walk, node, baseline[node], new[node]);
-    pdb_walk_finish(&walk);
-    return walk.costs;
+    return pdb_costs_by_key(arena, weighed->tree, (int64_t *const *)weighed->self, grouping);
 }
 
 struct pdb_leaves pdb_leaves_new(struct pdb_arena *arena, const struct pdb_tree *tree)

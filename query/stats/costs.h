@@ -11,10 +11,6 @@ struct pdb_weighed {
     double unit[PDB_SIDES];
 };
 
-struct pdb_cost {
-    int64_t self[PDB_SIDES], total[PDB_SIDES];
-};
-
 static inline const int64_t *pdb_cost_of(const struct pdb_cost *cost, bool by_total)
 {
     return by_total ? cost->total : cost->self;

@@ -30,15 +30,16 @@ enum pdb_status pdb_costs_compare(struct pdb_query *query, const struct pdb_rows
 enum pdb_status pdb_costs_of(struct pdb_query *query, const struct pdb_rows *rows,
                              struct pdb_costs *out, struct pdb_error *err)
 {
-    const struct pdb_tree *tree = &rows->dataset->tree;
-    const bool *outermost = pdb_outermost(query->work, tree, rows->grouping);
+    const struct pdb_cost *costs =
+        pdb_costs_by_key(query->work, &rows->dataset->tree, rows->dataset->self, rows->grouping);
     *out = (struct pdb_costs){.count = rows->grouping.count};
     for (size_t side = 0; side < query->side_count; side++) {
-        const int64_t *self = rows->dataset->self[side];
-        int64_t *subtrees = pdb_subtree_sums(query->work, tree, self);
-        out->self[side] = pdb_sum_by_key(query->work, tree, rows->grouping, self, NULL);
-        out->total[side] = pdb_sum_by_key(query->work, tree, rows->grouping, subtrees, outermost);
-        pdb_resize(query->work, subtrees, tree->count, 0, sizeof *subtrees);
+        out->self[side] = PDB_RAW_ARRAY(query->work, int64_t, out->count);
+        out->total[side] = PDB_RAW_ARRAY(query->work, int64_t, out->count);
+        for (size_t key = 0; key < out->count; key++) {
+            out->self[side][key] = costs[key].self[side];
+            out->total[side][key] = costs[key].total[side];
+        }
     }
     return pdb_costs_compare(query, rows, out, err);
 }

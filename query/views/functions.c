@@ -81,6 +81,21 @@ static void show_places(struct pdb_query *query, const struct table *table, cons
     }
 }
 
+/* Puts the first `limit` keys in order. Most of the others cost one comparison with the last. */
+static void sort_leading(struct table *table, uint32_t *keys, size_t count, size_t limit)
+{
+    size_t kept = limit && limit < count / 4 ? limit : count;
+    pdb_sort(keys, kept, sizeof *keys, compare_keys, table);
+    for (size_t next = kept; next < count; next++) {
+        if (compare_keys(&keys[next], &keys[limit - 1], table) < 0)
+            keys[kept++] = keys[next];
+        if (kept == 2 * limit || next + 1 == count) {
+            pdb_sort(keys, kept, sizeof *keys, compare_keys, table);
+            kept = limit;
+        }
+    }
+}
+
 static enum pdb_status show(struct pdb_query *query, struct table *table, size_t limit,
                             struct pdb_error *err)
 {
@@ -89,7 +104,7 @@ static enum pdb_status show(struct pdb_query *query, struct table *table, size_t
     for (uint32_t key = 0; key < table->costs.count; key++)
         if (has_cost(query, &table->costs, key) && pdb_costs_wanted(query, &table->costs, key))
             keys[count++] = key;
-    pdb_sort(keys, count, sizeof *keys, compare_keys, table);
+    sort_leading(table, keys, count, limit);
     PDB_TRY(pdb_set_rows(query, limit ? PDB_MIN(limit, count) : count, err));
     query->result->rows_cut = count - query->result->rows;
     if (table->with_lines)

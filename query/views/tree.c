@@ -162,8 +162,7 @@ static enum pdb_status measure(struct pdb_query *query, const struct pdb_dataset
     *costs = (struct pdb_costs){.count = trimmer->rows.count};
     for (size_t side = 0; side < query->side_count; side++) {
         int64_t *subtrees = pdb_subtree_sums(query->work, &data->tree, data->self[side]);
-        costs->total[side] =
-            pdb_sum_by_key(query->work, &data->tree, rows.grouping, subtrees, NULL);
+        costs->total[side] = pdb_sum_by_key(query->work, &data->tree, rows.grouping, subtrees);
         costs->self[side] = PDB_RAW_ARRAY(query->work, int64_t, costs->count);
         for (size_t key = 0; key < costs->count; key++) {
             uint32_t node = trimmer->rows.at[key].node;
