@@ -200,6 +200,10 @@ static enum pdb_status read_hit_counts(struct cpuprofile *file, struct pdb_error
         if (given && (!pdb_json_integer(given, &hits) || hits < 0))
             return pdb_fail(err, PDB_BAD_INPUT, "nodes[%" PRIu32 "]: hitCount is not a count",
                             node);
+        if (!given && pdb_json_get(file->sources.at[node], "selfTime"))
+            return pdb_fail(err, PDB_BAD_INPUT,
+                            "it has `selfTime` in place of samples or hit counts, as V8 wrote long "
+                            "ago; record it again with node --cpu-prof");
         if (hits == 0)
             continue;
         if (pdb_call_tree_sample(&file->tree, node, &sample, err) != PDB_OK)
@@ -228,6 +232,8 @@ static enum pdb_status read_cpuprofile(struct pdb_read *read, struct pdb_error *
     struct cpuprofile file = {.tree = {read->builder, read->scratch}};
     PDB_TRY(pdb_read_json(read, &file.root, err));
     /* The inspector's answer to Profiler.stop is often saved whole. */
+    if (pdb_json_get(pdb_json_get(file.root, "result"), "profile"))
+        file.root = pdb_json_get(file.root, "result");
     if (pdb_json_get(pdb_json_get(file.root, "profile"), "nodes"))
         file.root = pdb_json_get(file.root, "profile");
     const struct pdb_json *nodes = pdb_json_get(file.root, "nodes");
@@ -253,7 +259,9 @@ static bool sniff_cpuprofile(struct pdb_read *read, struct pdb_str head)
 {
     (void)read;
     return (pdb_json_opens_with_key(head, "nodes") || pdb_json_opens_with_key(head, "head") ||
-            pdb_json_opens_with_key(head, "profile")) &&
+            pdb_json_opens_with_key(head, "profile") ||
+            (pdb_json_opens_with_key(head, "result") &&
+             pdb_str_contains(head, "\"timeDeltas\""))) &&
            (pdb_str_contains(head, "\"functionName\"") ||
             pdb_json_opens_with_key(head, "samples")) &&
            !pdb_json_opens_with_key(head, "snapshot");

@@ -107,6 +107,9 @@ static void bad_files_name_the_place(void **state)
     assert_contains(refusal_of(json_of("{'head':{'callFrame':{'functionName':''},'selfSize':0}}"),
                                PDB_BAD_INPUT),
                     "heap profile");
+    assert_contains(
+        refusal_of(json_of("{'head':{'functionName':'a','selfTime':5}}"), PDB_BAD_INPUT),
+        "selfTime");
     refusal_of(json_of("{'nodes':[{'id':1}],'edges':[]}"), PDB_NOT_PROFILE);
 }
 
@@ -134,9 +137,21 @@ static void limits_hold(void **state)
     past((struct pdb_limits){.size = 2 * chain.len}, chain.ptr, "--max-unpacked");
 }
 
+static void the_inspectors_whole_answer_is_read(void **state)
+{
+    (void)state;
+    struct pdb_profile profile = profile_of(
+        json_of("{'id':3,'result':{'profile':{'nodes':[{'id':1,'callFrame':{'functionName':'a'}}],"
+                "'samples':[1,1],'timeDeltas':[1,2]}}}"));
+    assert_string_equal(stacks_text(&profile), "a 2 3000\n");
+    /* Coverage reports have the same keys. */
+    refusal_of(json_of("{'result':[{'functions':[{'functionName':'a'}]}]}"), PDB_NOT_PROFILE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(the_inspectors_whole_answer_is_read),
         TEST(samples_and_their_time),
         TEST(hit_counts_serve_without_samples),
         TEST(nodes_may_name_their_parent),
