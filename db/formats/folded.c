@@ -116,6 +116,14 @@ static bool is_prose(struct pdb_str text)
     return last_word(text).len < text.len && !pdb_str_contains(text, "::");
 }
 
+/* It starts with a date or a time. */
+static bool is_log_entry(struct pdb_str text)
+{
+    take_char(&text, '[');
+    long double number = 0;
+    return take_digits(&text, &number) >= 2 && text.len && memchr("-/:", *text.ptr, 3);
+}
+
 static bool is_root_elsewhere(const struct pdb_read *read, struct pdb_str head, struct pdb_str name)
 {
     for (struct pdb_str line; pdb_text_next_line(read->input, &head, &line);)
@@ -188,7 +196,7 @@ static struct layout find_layout(const struct pdb_read *read, struct pdb_str hea
         doubles += take_count(&line, &count);
         layout.deep_stacks += is_deep(line) || pdb_str_contains(line, ";");
         layout.empty_stacks += !line.len;
-        layout.prose += is_prose(line);
+        layout.prose += is_prose(line) || is_log_entry(line);
     }
     layout.two_counts = doubles && doubles == layout.stacks;
     return layout;

@@ -165,5 +165,6 @@ void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_pprof_extras *e
                                         "so self values can differ from pprof's");
     if (has_diff_base(profile))
         pdb_builder_note(read->builder, "it is already a diff: the samples labelled pprof::base "
-                                        "are the baseline's, negated");
+                                        "are the baseline's, negated, and percentages are of the "
+                                        "net change, where pprof's are of the baseline");
 }

@@ -40,6 +40,13 @@ static const char pstats[] =
     "raw instead";
 static const char perf_report[] =
     "the output of perf report; give the perf.data file, or the output of perf script";
+static const char pprof_report[] =
+    "a report from pprof; give the profile itself, or the output of pprof -proto";
+static const char bpftrace[] =
+    "bpftrace output; fold it with FlameGraph's stackcollapse-bpftrace.pl";
+static const char gzip_as_text[] =
+    "gzip data that was spoilt by being saved as text, as PowerShell's > does; fetch it again "
+    "with curl.exe -o FILE";
 static const char archive[] = "an archive; unpack it and give the folder";
 
 static const struct stranger binaries[] = {
@@ -64,6 +71,12 @@ static const struct stranger binaries[] = {
      NULL, "compressed with xz; unpack it with xz -d, or pipe in xzcat"},
     {START("BZh"), "1AY&SY", "compressed with bzip2; unpack it with bunzip2, or pipe in bzcat"},
     {START("\4\"M\x18"), NULL, "compressed with lz4; unpack it with lz4 -d, or pipe in lz4cat"},
+    /* gzip's second byte as code pages 437, 1252 and Latin-1 show it, or as a character lost. */
+    {START("\x1f\xc3\xaf\b"), NULL, gzip_as_text},
+    {START("\x1f\xe2\x80\xb9\b"), NULL, gzip_as_text},
+    {START("\x1f\xc2\x8b\b"), NULL, gzip_as_text},
+    {START("\x1f\xef\xbf\xbd\b"), NULL, gzip_as_text},
+    {START("\x1f?\b"), NULL, gzip_as_text},
     {START("PK\3\4"), NULL, archive, true},
     {START("\x7f"
            "ELF"),
@@ -92,12 +105,17 @@ static const struct stranger texts[] = {
     {START("# Samples:"), "# Event count", perf_report},
     {START("# Total Lost Samples:"), NULL, perf_report},
     {START("# tracer:"), NULL, "ftrace output; record with perf record -g instead"},
-    {START("Showing nodes accounting for"), NULL,
-     "a report from pprof; give the profile itself, or the output of pprof -proto"},
+    {START("Showing nodes accounting for"), NULL, pprof_report},
+    {START("PeriodType: "), "\nSamples:", pprof_report},
+    {START("-----------+-------"), "Type: ", pprof_report},
+    {START("--- Execution profile ---"), NULL,
+     "async-profiler's text report; record with -o collapsed or -o jfr"},
+    {START("Sampling at "), "\n    -    ",
+     "the output of BCC's profile; record with -f, which folds it"},
+    {START("@["), "\n]: ", bpftrace},
     {START("Full thread dump"), NULL,
      "a Java thread dump; fold it with FlameGraph's stackcollapse-jstack.pl"},
-    {START("Attaching "), "\n@",
-     "bpftrace output; fold it with FlameGraph's stackcollapse-bpftrace.pl"},
+    {START("Attaching "), "\n@", bpftrace},
     {START("CPU     ID "), NULL, "DTrace output; fold it with FlameGraph's stackcollapse.pl"},
     {START("Analysis of sampling "), NULL,
      "the output of macOS's sample; fold it with FlameGraph's stackcollapse-sample.awk"},
@@ -194,8 +212,10 @@ static bool is_stack_in_cells(struct pdb_str line)
         return deep && pdb_str_ends(stack, "\xc2\xa0");
     if (deep)
         return cells.len < whole;
-    return has_inner(stack, '\t') ||
-           (has_inner(stack, ',') && pdb_str_ends(pdb_str_trim(line), ","));
+    /* Other texts have tabs and commas too, so only the empty cells tell. */
+    line.len -= pdb_str_ends(line, "\r");
+    return (pdb_str_ends(line, "\t") && has_inner(stack, '\t')) ||
+           (pdb_str_ends(line, ",") && has_inner(stack, ','));
 }
 
 static bool is_from_spreadsheet(struct pdb_str head)

@@ -225,6 +225,8 @@ static void strays_are_not_profiles(void **state)
         "name;count\nfirst;1\n",
         "name;time\nfirst;1,5\nsecond;2,5\n",
         "12345\n",
+        "enum {\n\tANY\t= 0,\n\tTUNNEL\t= 1,\n};\n",
+        "2026-01-01 12:00:02 [main] took 12\n[12:00:03] (main) took 13\n",
         "name: shop\nreplicas: 3\nport: 80\n",
         "# HELP up Is it up\n# TYPE up gauge\nup 1\n",
         "<svg xmlns=\"http://www.w3.org/2000/svg\"/>",
@@ -250,6 +252,11 @@ static void strangers_are_named(void **state)
         {"\n<!DOCTYPE html>\n<title>Error 502\n", "HTML page"},
         {"404 page not found\n", "web server"},
         {"version https://git-lfs.github.com/spec/v1\nsize 12\n", "git lfs pull"},
+        {"PeriodType: cpu nanoseconds\nSamples:\n 1 10000000: 1 2\n", "pprof -proto"},
+        {"Type: cpu\n-----------+--------------\n  10ms   main\n", "pprof -proto"},
+        {"--- Execution profile ---\nTotal samples : 687\n", "-o collapsed"},
+        {"Sampling at 49 Hertz\n\n    f\n    -      app (7)\n        3\n", "record with -f"},
+        {"@[\n    f+12\n]: 5\n", "stackcollapse-bpftrace.pl"},
         {"\"main;f(int, int) 3\"\r\n\"main;g(int, int) 4\"\r\n", "spreadsheet"},
         {"main;a 3;;\r\nmain;b;c;d 4\r\n", "spreadsheet"},
         {"stack,count\nmain;a,3\nmain;b,4\n", "spreadsheet"},
@@ -258,6 +265,8 @@ static void strangers_are_named(void **state)
     };
     for (size_t i = 0; i < PDB_COUNT(strangers); i++)
         assert_contains(refusal_of(pdb_str_of(strangers[i][0]), PDB_BAD_INPUT), strangers[i][1]);
+    assert_contains(refusal_of(PDB_STR("\xff\xfe\x1f\0\xef\0\b\0\0\0\0\0"), PDB_BAD_INPUT),
+                    "PowerShell");
     assert_string_equal(stacks_of(PDB_STR("<module>;flamegraph 1")), "<module>;flamegraph 1\n");
 }
 
