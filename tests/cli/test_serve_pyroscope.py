@@ -89,6 +89,17 @@ class Writes(PyroscopeCase):
         self.assertEqual(self.profiles()[0]["labels"], labels)
         self.assertEqual(self.total(selector='{service_name="shop",service="db",id="7"}'), 1)
 
+    def test_sample_labels_follow_the_same_rules(self):
+        own = {"service": "db", "service_name": "other", "__session_id__": "s"}
+        profile = cpu_profile(("a", [1], own), ("b", [2]))
+        self.ingest("app", profile, format="pprof")
+        labels = {"__name__": "process_cpu", "service_name": "app"}
+        self.ok(self.server.call(PUSH, push_request((labels, profile))))
+        self.assertEqual(self.total(CPU, '{service_name="app",service="db"}'), 2)
+        self.assertEqual(self.total(CPU, '{service_name="app"}'), 6)
+        names = self.call("LabelNames")["names"]
+        self.assertEqual(names[7:], ["pyroscope_spy", "service", "service_name"])
+
     def test_lines(self):
         self.ingest("app.alloc_objects", "a;b 2\n\na;b 2\na\n", format="lines")
         self.assertEqual(levels(self.flame())[1:], [[(0, 3, 1, "a")], [(1, 2, 2, "b 2")]])

@@ -74,7 +74,7 @@ static enum pdb_status decode(struct http_request *request, struct http_batch *b
     if (profile->columns.count == 0)
         return PDB_OK;
 
-    pyroscope_rename_spans(request->work, profile);
+    pyroscope_rename_sample_labels(request->work, profile);
     if (profile->duration == 0 && from != PDB_NO_TIME && until > from &&
         !__builtin_sub_overflow(until, from, &span))
         profile->duration = span;

@@ -50,14 +50,14 @@ struct pdb_labels pyroscope_stored_labels(struct pdb_arena *arena, const struct 
     return stored;
 }
 
-void pyroscope_rename_spans(struct pdb_arena *arena, struct pdb_profile *profile)
+void pyroscope_rename_sample_labels(struct pdb_arena *arena, struct pdb_profile *profile)
 {
     for (size_t i = 0; i < profile->label_sets.count; i++) {
         struct pdb_labels *labels = &profile->label_sets.at[i];
+        *labels = pyroscope_stored_labels(arena, labels);
         struct pdb_str span = pdb_labels_get(labels, PDB_STR("profile_id"));
         if (span.len == 0 || pdb_labels_get(labels, PDB_STR("span_id")).len > 0)
             continue;
-        *labels = pdb_labels_copy(arena, labels);
         pdb_labels_set(arena, labels, PDB_STR("profile_id"), PDB_STR(""));
         pdb_labels_set(arena, labels, PDB_STR("span_id"), span);
     }

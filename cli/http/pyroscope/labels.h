@@ -24,8 +24,8 @@ bool pyroscope_makes_series(struct pdb_str name);
 
 /* An upload's labels under their stored names, less those that start with "__". */
 struct pdb_labels pyroscope_stored_labels(struct pdb_arena *arena, const struct pdb_labels *sent);
-/* Older clients call the sample label `span_id` `profile_id`. */
-void pyroscope_rename_spans(struct pdb_arena *arena, struct pdb_profile *profile);
+/* Does the same to each sample's. Older clients' `profile_id` becomes `span_id` too. */
+void pyroscope_rename_sample_labels(struct pdb_arena *arena, struct pdb_profile *profile);
 
 /* As a repeated field of `labels->count` items. */
 Wire__LabelPair **pyroscope_label_pairs(struct pdb_arena *arena, const struct pdb_labels *labels);

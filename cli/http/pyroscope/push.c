@@ -59,7 +59,7 @@ static enum pdb_status add_profile(struct push *push, const Wire__PushedSeries *
     PDB_TRY(read_labels(request->work, series, &origin.labels, err));
     PDB_TRY(http_decompress(request->work, &bytes, &push->allowance, err));
     PDB_TRY(pdb_read_memory(request->work, bytes, &options, &profile, err));
-    pyroscope_rename_spans(request->work, &profile);
+    pyroscope_rename_sample_labels(request->work, &profile);
     return http_batch_add(request, push->batch, &profile, &origin, err);
 }
 
