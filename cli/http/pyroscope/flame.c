@@ -6,11 +6,16 @@
 #include "db/base/bytes.h"
 #include "db/base/hash.h"
 
-static int64_t drawn_value(const struct pdb_field *self, size_t row)
+/* What rounding takes from one row is carried to the next. Rows are in pre-order, so every total
+ * stays within 1 of the truth. */
+static int64_t drawn_value(const struct pdb_field *self, size_t row, double *carry)
 {
     if (!self->real)
         return PDB_MAX(self->cells[row].integer, 0);
-    return (int64_t)fmin(fmax(round(self->cells[row].real), 0), 0x1p62);
+    double exact = fmin(fmax(self->cells[row].real, 0), 0x1p62) + *carry;
+    double whole = floor(exact + 0.5);
+    *carry = exact - whole;
+    return (int64_t)whole;
 }
 
 static bool is_empty(const struct flame_node *node)
@@ -40,6 +45,7 @@ enum pdb_status flame_of(struct pdb_arena *arena, const struct pdb_forest *fores
 {
     size_t rows = forest ? forest->result->rows : 0;
     *out = (struct flame){PDB_ARRAY(arena, struct flame_node, rows + 1), PDB_MAX(rows, 1), sides};
+    double carries[PDB_SIDES] = {0};
     for (size_t row = 0; row < rows; row++) {
         struct flame_node *node = &out->at[row];
         node->name =
@@ -47,7 +53,7 @@ enum pdb_status flame_of(struct pdb_arena *arena, const struct pdb_forest *fores
         node->parent = forest->parent[row];
         node->depth = forest->depth[row];
         for (size_t side = 0; side < forest->sides; side++)
-            node->self[first_side + side] = drawn_value(forest->self[side], row);
+            node->self[first_side + side] = drawn_value(forest->self[side], row, &carries[side]);
     }
     out->at[0].name = PDB_STR("total");
     return add_up(out) ? PDB_OK : pdb_fail(err, PDB_LIMIT, "the total passes 64 bits");
