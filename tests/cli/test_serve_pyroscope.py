@@ -281,6 +281,13 @@ class Listings(PyroscopeCase):
         times = {"oldestProfileTime": f"{T}000", "newestProfileTime": f"{T + 120}000"}
         self.assertEqual(self.call("GetProfileStats"), {"dataIngested": True, **times})
 
+    def test_stats_find_both_ends_in_any_series(self):
+        for name, offset in (("mail.alloc_objects{pod=p10}", 500), ("late", -70), ("last", 30)):
+            self.ingest(name, "a 1", at=T + offset)
+        stats = self.call("GetProfileStats")
+        self.assertEqual(stats["oldestProfileTime"], f"{T - 70}000")
+        self.assertEqual(stats["newestProfileTime"], f"{T + 500}000")
+
     def test_names_and_values(self):
         names = self.call("LabelNames", matchers=[f'{{__profile_type__="{CPU}", }}'])["names"]
         self.assertIn("__profile_type__", names)

@@ -212,14 +212,14 @@ enum pdb_status pyroscope_label_sets(struct http_request *request, struct pdb_er
 enum pdb_status pyroscope_stats(struct http_request *request, struct pdb_error *err)
 {
     const Wire__Empty *nothing;
-    int64_t oldest, newest;
+    struct pyroscope_span span;
     PDB_TRY(connect_read(request, &wire__empty__descriptor, &nothing, err));
-    PDB_TRY(pyroscope_time_span(request, &oldest, &newest, err));
+    PDB_TRY(pyroscope_time_span(request, &span, err));
     Wire__StatsResponse answer = WIRE__STATS_RESPONSE__INIT;
-    if (oldest != PDB_NO_TIME) {
+    if (span.oldest <= span.newest) {
         answer.data_ingested = true;
-        answer.oldest_profile_time = oldest / PDB_MILLISECOND;
-        answer.newest_profile_time = newest / PDB_MILLISECOND;
+        answer.oldest_profile_time = span.oldest / PDB_MILLISECOND;
+        answer.newest_profile_time = span.newest / PDB_MILLISECOND;
     }
     return connect_reply(request, &answer.base);
 }

@@ -152,23 +152,15 @@ static enum pdb_status add_profile(struct gather *gather, struct pdb_chosen *cho
     return PDB_OK;
 }
 
-/* The snapshot lasts as long as `arena`. */
-static enum pdb_status select_profiles(struct pdb_arena *arena, const struct http_request *request,
-                                       const struct pdb_selector *selector,
-                                       struct pdb_selection *out, struct pdb_error *err)
-{
-    struct pdb_txn *txn;
-    PDB_TRY(pdb_snapshot(arena, request->server->store, &txn, err));
-    return pdb_select(arena, txn, selector, request->stop, out, err);
-}
-
 static enum pdb_status run(struct http_request *request, const struct pdb_selector *selector,
                            struct gather gather, struct pdb_error *err)
 {
     gather.arena = request->work;
     gather.key.arena = gather.scratch = pdb_arena_child(request->work);
     *gather.out = (struct pyroscope_totals){0};
-    PDB_TRY(select_profiles(gather.scratch, request, selector, &gather.selection, err));
+    struct pdb_txn *txn;
+    PDB_TRY(pdb_snapshot(gather.scratch, request->server->store, &txn, err));
+    PDB_TRY(pdb_select(gather.scratch, txn, selector, request->stop, &gather.selection, err));
     for (size_t i = 0; i < gather.selection.profiles.count; i++) {
         struct pdb_chosen *chosen = &gather.selection.profiles.at[i];
         for (size_t type = 0; type < chosen->entry->series->types.count; type++)
@@ -198,16 +190,40 @@ enum pdb_status pyroscope_list_series(struct http_request *request,
                (struct gather){.names = names->count > 0 ? names : NULL, .out = out}, err);
 }
 
-enum pdb_status pyroscope_time_span(struct http_request *request, int64_t *oldest, int64_t *newest,
+/* Widens `span` by the series' profiles that start in [from, to). */
+static enum pdb_status widen(struct pdb_arena *scratch, struct pdb_txn *txn, uint32_t id,
+                             int64_t from, int64_t to, struct pyroscope_span *span,
+                             struct pdb_error *err)
+{
+    struct pdb_series *series;
+    struct pdb_entries entries = {0};
+    PDB_TRY(pdb_read_series(scratch, txn, id, &series, err));
+    PDB_TRY(pdb_list_profiles(scratch, txn, series, from, to, &entries, err));
+    if (entries.count > 0) {
+        span->oldest = PDB_MIN(span->oldest, entries.at[0].time);
+        span->newest = PDB_MAX(span->newest, entries.at[entries.count - 1].time);
+    }
+    pdb_arena_reset(scratch);
+    return PDB_OK;
+}
+
+/* Only profiles beyond the span so far are listed. Series are numbered as they appear, so looking
+ * for the oldest from the front and the newest from the back leaves few. */
+enum pdb_status pyroscope_time_span(struct http_request *request, struct pyroscope_span *out,
                                     struct pdb_error *err)
 {
-    struct pdb_arena *scratch = pdb_arena_child(request->work);
-    struct pdb_selector everything = {0};
-    struct pdb_selection all;
-    PDB_TRY(select_profiles(scratch, request, &everything, &all, err));
-    size_t count = all.profiles.count;
-    *oldest = count > 0 ? all.profiles.at[0].entry->time : PDB_NO_TIME;
-    *newest = count > 0 ? all.profiles.at[count - 1].entry->time : PDB_NO_TIME;
-    pdb_arena_free(scratch);
+    struct pdb_arena *arena = pdb_arena_child(request->work), *scratch = pdb_arena_child(arena);
+    struct pdb_txn *txn;
+    struct pdb_series_ids ids = {0};
+    PDB_TRY(pdb_snapshot(arena, request->server->store, &txn, err));
+    PDB_TRY(pdb_find_series(arena, txn, NULL, 0, &ids, err));
+    *out = (struct pyroscope_span){INT64_MAX, -1};
+    for (size_t i = 0; i < ids.count; i++) {
+        PDB_TRY(widen(scratch, txn, ids.at[i], 0, out->oldest, out, err));
+        PDB_TRY(
+            widen(scratch, txn, ids.at[ids.count - 1 - i], out->newest + 1, INT64_MAX, out, err));
+        PDB_TRY(pdb_stop_check(request->stop, err));
+    }
+    pdb_arena_free(arena);
     return PDB_OK;
 }

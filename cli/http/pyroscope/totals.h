@@ -30,8 +30,12 @@ enum pdb_status pyroscope_list_series(struct http_request *request,
                                       const struct pdb_strs *names, struct pyroscope_totals *out,
                                       struct pdb_error *err);
 
-/* When the first and the last profile in the database start; PDB_NO_TIME if it is empty. */
-enum pdb_status pyroscope_time_span(struct http_request *request, int64_t *oldest, int64_t *newest,
+/* When the first and the last profile in the database start. If it is empty, oldest > newest. */
+struct pyroscope_span {
+    int64_t oldest, newest;
+};
+
+enum pdb_status pyroscope_time_span(struct http_request *request, struct pyroscope_span *out,
                                     struct pdb_error *err);
 
 #endif
