@@ -70,12 +70,31 @@ static enum pdb_status read_options(const struct http_request *request,
     return PDB_OK;
 }
 
+/* A misspelt parameter would store the profile under the wrong labels or time, for good. */
+static enum pdb_status check_parameters(const struct http_request *request, struct pdb_error *err)
+{
+    static const char *const known[] = {"label", "time", "format", "as", "hz"};
+    for (size_t i = 0; i < request->parameters.count; i++) {
+        struct pdb_str name = request->parameters.at[i].name;
+        size_t k = 0;
+        while (k < PDB_COUNT(known) && !pdb_str_is(name, known[k]))
+            k++;
+        if (k == PDB_COUNT(known))
+            return pdb_fail(err, PDB_BAD_QUERY,
+                            "unknown parameter '%s'; there are label=NAME=VALUE, time, format, as "
+                            "and hz",
+                            name.ptr);
+    }
+    return PDB_OK;
+}
+
 static enum pdb_status decode(struct http_request *request, struct http_batch *batch,
                               struct pdb_error *err)
 {
     struct pdb_origin origin;
     struct pdb_read_options options;
     struct pdb_profile profile;
+    PDB_TRY(check_parameters(request, err));
     PDB_TRY(read_origin(request, &origin, err));
     PDB_TRY(read_options(request, &options, err));
     if (http_content_is(request, "multipart/form-data"))

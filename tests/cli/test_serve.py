@@ -51,6 +51,7 @@ class Api(ServerCase):
         self.refused(post(gzip.compress(STACKS.encode())[:-9]), 422, "cut off")
         self.refused(post(label="service"), 400, "NAME=VALUE")
         self.refused(post(label=["a=1", "a=2"]), 400, "two values")
+        self.refused(post(service="shop"), 400, "unknown parameter 'service'")
         self.refused(post(time="noon"), 400, "time: ")
         self.refused(post(format="xml"), 400, "unknown format")
         self.refused(post(hz="fast"), 400, "hz")
