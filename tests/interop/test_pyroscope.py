@@ -4,10 +4,12 @@ The programs are in pyroscope/, with pinned versions. What they need is kept in 
 """
 
 import json
+import re
 import shutil
 import subprocess
 import sys
 import time
+import unittest
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 
@@ -29,6 +31,13 @@ def run(*command, cwd=None):
 
 
 def prepare_go():
+    """Pyroscope's modules need a newer Go than Debian 12's. From 1.21 on, Go can fetch one itself."""
+    wanted = re.search(r"^go 1\.(\d+)", (SOURCES / "go/go.mod").read_text(), re.M)[1]
+    found = subprocess.run(["go", "version"], cwd=SOURCES / "go", capture_output=True, text=True)
+    version = re.search(r"go version go1\.(\d+)", found.stdout)
+    if not version or int(version[1]) < int(wanted):
+        said = (found.stdout or found.stderr).strip()
+        raise unittest.SkipTest(f"needs Go 1.{wanted} or later on the PATH ({said})")
     run("go", "build", "-buildvcs=false", "-o", f"{BUILT}/go/", "./...", cwd=SOURCES / "go")
 
 
