@@ -3,9 +3,10 @@
 import base64
 import contextlib
 import gzip
+import re
 import signal
 
-from harness import TIMEOUT
+from harness import ROOT, TIMEOUT
 from server import PUSH, ServerCase, pprof, push_request, read_answer, wait_until
 
 STACKS = b"main;parse 30\n"
@@ -49,6 +50,15 @@ class Starting(ServerCase):
         self.refuses("no scheme or port", *local, "--allow-host", "profdb.example:4040")
         self.refuses("such as https://", *local, "--allow-origin", "dash.example")
         self.refuses("timeout", *local, "--query-timeout", "2d")
+
+    def test_the_options_of_the_systemd_unit(self):
+        unit = (ROOT / "deploy/profdb.service").read_text()
+        for name in re.findall(r"^LoadCredential=(.*):", unit, re.M):
+            self.write(name, f"the-{name}")
+        options = re.findall(r"(--\S+) \$\{CREDENTIALS_DIRECTORY\}/(\S+)", unit)
+        server = self.serve(*(word for option in options for word in option))
+        self.ok(server.post("/api/ingest", STACKS, bearer("the-token")))
+        self.ok(server.call("ProfileTypes", {}, basic("grafana:the-read-token")))
 
     def test_a_port_in_use(self):
         address = f"127.0.0.1:{self.serve().port}"
