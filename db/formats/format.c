@@ -123,6 +123,7 @@ static void mend_time(struct pdb_read *read)
          i++) {
         if (pdb_is_plausible_time(scaled) && scaled < pdb_now() + PDB_DAY) {
             profile->time = scaled;
+            profile->time_is_guessed = true;
             pdb_builder_note(read->builder,
                              "its time, %" PRId64 ", seems to be in %s, not nanoseconds, and was "
                              "read as %s; --time sets another",

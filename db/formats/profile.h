@@ -46,6 +46,7 @@ struct pdb_profile {
     struct pdb_labels labels; /* those that the file itself carries */
     int64_t time;             /* or PDB_NO_TIME */
     bool time_is_assumed;     /* an export of a file that stated none: it is no part of the id */
+    bool time_is_guessed;     /* the file's was implausible, and was read in another unit */
     int64_t duration;         /* 0 if unknown */
     size_t default_column;
     struct pdb_strs build_ids;

@@ -136,6 +136,11 @@ class Writes(PyroscopeCase):
             [("2026-01-01T00:00:05Z", "my.app", 7), ("2026-01-01T00:00:00Z", "my.app", 7)],
         )
 
+    def test_a_clock_that_counts_from_boot_gives_way_to_from(self):
+        for uptime in (5, 1200, 15 * 86400):
+            self.ingest(f"up{uptime}", cpu_profile(seconds=uptime), format="pprof")
+        self.assertEqual([row["time"] for row in self.profiles()], ["2026-01-01T00:00:00Z"] * 3)
+
     def test_display_names_tell_block_from_mutex(self):
         kinds = ["contentions:count", "delay:nanoseconds"]
         profile = gzip.compress(pprof(kinds, [("a", [1, 9])], T, "contentions:count"))

@@ -78,9 +78,10 @@ static enum pdb_status decode(struct http_request *request, struct http_batch *b
     if (profile->duration == 0 && from != PDB_NO_TIME && until > from &&
         !__builtin_sub_overflow(until, from, &span))
         profile->duration = span;
+    bool own_time = kind.keeps_time && profile->time != PDB_NO_TIME && !profile->time_is_guessed;
     struct pdb_origin origin = {
         .labels = labels_of(&upload, sent),
-        .time = kind.keeps_time && profile->time != PDB_NO_TIME ? PDB_NO_TIME : from,
+        .time = own_time ? PDB_NO_TIME : from,
         .fallback_time = request->now,
     };
     return http_batch_add(request, batch, profile, &origin, err);
