@@ -7,6 +7,7 @@
 #include "cli/http/listen.h"
 #include "cli/http/log.h"
 #include "cli/http/metrics.h"
+#include "cli/http/pyroscope/arrivals.h"
 #include "cli/http/pyroscope/pyroscope.h"
 #include "cli/http/upkeep.h"
 #include "cli/http/writer.h"
@@ -152,6 +153,7 @@ static struct http_server *new_server(struct pdb_arena *arena, const struct http
         .writer = http_writer_new(arena),
         .metrics = http_metrics_new(arena),
         .settings = pyroscope_settings_new(arena),
+        .arrivals = pyroscope_arrivals_new(arena),
     };
     http_gate_start(&server->queries, config->max_queries, config->max_waiting);
     /* As many as queries by default, so that those do not crowd uploads out. */

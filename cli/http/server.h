@@ -34,6 +34,7 @@ struct http_server {
     struct http_writer *writer;
     struct http_metrics *metrics;
     struct pyroscope_settings *settings;
+    struct pyroscope_arrivals *arrivals;
 };
 
 #endif

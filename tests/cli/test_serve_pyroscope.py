@@ -173,6 +173,16 @@ class Writes(PyroscopeCase):
             self.ok(self.server.call(PUSH, push_request((labels, cpu_profile()))))
         self.assertEqual(len(self.profiles()), 2)
 
+    def test_an_upload_with_no_time_is_a_retry_only_while_it_is_remembered(self):
+        push = push_request(({"__name__": "process_cpu"}, cpu_profile(seconds=0)))
+        for stored in (2, 4):
+            for _ in range(3):
+                self.ok(self.server.post("/ingest", "a 1", name="app"))
+                self.ok(self.server.call(PUSH, push))
+            self.assertEqual(len(self.profiles()), stored)
+            self.assertEqual(self.server.stop(), 0)
+            self.server = self.serve()
+
     def test_nothing_to_store(self):
         self.ingest("app", "\n")
         self.ingest("app", *multipart(profile=b""))

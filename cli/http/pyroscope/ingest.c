@@ -1,4 +1,5 @@
 /* /ingest: one profile, with its labels and times in the URL. */
+#include "cli/http/pyroscope/arrivals.h"
 #include "cli/http/pyroscope/labels.h"
 #include "cli/http/pyroscope/parameters.h"
 #include "cli/http/pyroscope/pyroscope.h"
@@ -74,7 +75,6 @@ static enum pdb_status decode(struct http_request *request, struct http_batch *b
     if (profile->columns.count == 0)
         return PDB_OK;
 
-    pyroscope_rename_sample_labels(request->work, profile);
     if (profile->duration == 0 && from != PDB_NO_TIME && until > from &&
         !__builtin_sub_overflow(until, from, &span))
         profile->duration = span;
@@ -84,7 +84,7 @@ static enum pdb_status decode(struct http_request *request, struct http_batch *b
         .time = own_time ? PDB_NO_TIME : from,
         .fallback_time = request->now,
     };
-    return http_batch_add(request, batch, profile, &origin, err);
+    return pyroscope_batch_add(request, batch, profile, origin, err);
 }
 
 enum pdb_status pyroscope_ingest(struct http_request *request, struct pdb_error *err)

@@ -1,5 +1,6 @@
 /* push.v1.PusherService/Push: pprof profiles, each with its labels. */
 #include "cli/http/connect.h"
+#include "cli/http/pyroscope/arrivals.h"
 #include "cli/http/pyroscope/labels.h"
 #include "cli/http/pyroscope/parameters.h"
 #include "cli/http/pyroscope/pyroscope.h"
@@ -59,8 +60,7 @@ static enum pdb_status add_profile(struct push *push, const Wire__PushedSeries *
     PDB_TRY(read_labels(request->work, series, &origin.labels, err));
     PDB_TRY(http_decompress(request->work, &bytes, &push->allowance, err));
     PDB_TRY(pdb_read_memory(request->work, bytes, &options, &profile, err));
-    pyroscope_rename_sample_labels(request->work, &profile);
-    return http_batch_add(request, push->batch, &profile, &origin, err);
+    return pyroscope_batch_add(request, push->batch, &profile, origin, err);
 }
 
 /* A bad profile does not hold back the rest; the answer names the first. */
