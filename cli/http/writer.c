@@ -132,6 +132,8 @@ enum pdb_status http_write(struct http_request *request, http_decoder *decode,
      */
     if (http_hold(request, pdb_arena_size(request->work)))
         pdb_arena_free(place);
+    if (batch->notes.count > 0) /* Pyroscope's answers have no place for a warning */
+        request->remark = pdb_str_copy(request->arena, batch->notes.at[0]).ptr;
     if (batch->count > 0)
         PDB_TRY(commit(request, batch, err));
     return decoded;

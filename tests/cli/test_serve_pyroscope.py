@@ -183,6 +183,11 @@ class Writes(PyroscopeCase):
             self.assertEqual(self.server.stop(), 0)
             self.server = self.serve()
 
+    def test_a_readers_warning_is_logged(self):
+        self.ok(self.server.call(PUSH, push_request(({"__name__": "a"}, cpu_profile(seconds=5)))))
+        self.assertEqual(self.server.stop(), 0)
+        self.assertRegex(self.server.log, "Push 200 .* is implausible and was not used")
+
     def test_nothing_to_store(self):
         self.ingest("app", "\n")
         self.ingest("app", *multipart(profile=b""))
