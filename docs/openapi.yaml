@@ -3,8 +3,8 @@ info:
   title: profdb
   version: 0.1.0
   description: >-
-    The routes of `profdb serve`, other than Pyroscope's. server.md gives the limits, and
-    results.md the form of a result.
+    The routes of `profdb serve`, other than the pages and Pyroscope's. server.md gives the limits,
+    and results.md the form of a result.
 servers:
   - url: http://127.0.0.1:4040
 security: [{}, {bearer: []}, {basic: []}]
@@ -46,6 +46,9 @@ paths:
         "404":
           $ref: "#/components/responses/Error"
           description: A selector matches nothing.
+        "413":
+          $ref: "#/components/responses/Error"
+          description: The body is over 1 MiB.
         "422":
           $ref: "#/components/responses/Error"
           description: The result is over --max-result.
@@ -118,6 +121,9 @@ paths:
         "413":
           $ref: "#/components/responses/Error"
           description: The body is over --max-body, or over a limit on what it holds.
+        "415":
+          $ref: "#/components/responses/Error"
+          description: The body is a multipart form, not the file itself.
         "422":
           $ref: "#/components/responses/Error"
           description: The body is not a profile that can be read.
@@ -163,6 +169,7 @@ paths:
                         kind: {type: string, enum: [keyword, stage, type, name, label, value, function]}
                         detail: {type: string}
         "400": {$ref: "#/components/responses/BadRequest"}
+        "429": {$ref: "#/components/responses/Overloaded"}
         default: {$ref: "#/components/responses/Error"}
 
   /ready:

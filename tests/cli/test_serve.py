@@ -182,13 +182,20 @@ class Api(ServerCase):
         self.assertEqual({row["id"] for row in stored["rows"]}, {r["id"] for r in receipts})
         self.assertEqual(stored["set"]["total"], 40 * 41 // 2)
 
-    def test_the_openapi_file_names_routes_that_exist(self):
+    def test_the_openapi_file_matches_the_routes(self):
         text = (ROOT / "docs/openapi.yaml").read_text()
         operations = [
             (path, method.upper())
             for path, block in re.findall(r"^  (/\S*):\n((?:    .*\n|\n)+)", text, re.M)
             for method in re.findall(r"^    (get|post):", block, re.M)
         ]
-        self.assertIn(("/api/query", "POST"), operations)
+        table = (ROOT / "cli/http/routes.c").read_text()
+        ours = [
+            (path, method)
+            for path, methods in re.findall(r'{"(.*)", (.*), false, (?!api_page)', table)
+            for method in re.findall("GET|POST", methods)
+        ]
+        self.assertIn(("/api/query", "POST"), ours)
+        self.assertCountEqual(operations, ours)
         for path, method in operations:
             self.assertNotIn(self.server.request(method, path).status, (404, 405), path)
