@@ -451,7 +451,9 @@ class Stacks(PyroscopeCase):
         stacks = "".join(f"{top};f{i} 0.25\n" for top in "ab" for i in range(40))
         self.profdb("ingest", "--time", T, "-", stdin=stacks)
         graph = self.flame(*self.types())
-        self.assertEqual(levels(graph)[:2], [[(0, 20, 0, "total")], [(0, 10, 0, "a"), (0, 10, 0, "b")]])
+        self.assertEqual(
+            levels(graph)[:2], [[(0, 20, 0, "total")], [(0, 10, 0, "a"), (0, 10, 0, "b")]]
+        )
 
     def test_spans_traces_and_call_sites(self):
         traced = [("a;b", [1], {"span_id": "s1", "trace_id": "t1"})]
