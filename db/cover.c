@@ -48,14 +48,6 @@ static const struct pdb_pick *spokesman(const struct pdb_pick *picks, size_t cou
     return chosen;
 }
 
-static bool kept_all(const struct pdb_head *head, const struct pdb_strs *needed)
-{
-    for (size_t label = 0; label < head->label_count; label++)
-        if (head->labels[label].count == 1 && pdb_strs_has(needed, head->labels[label].name))
-            return false;
-    return true;
-}
-
 static enum pdb_status try_roll_up(struct cover *cover, const struct pdb_pick *picks, size_t count,
                                    unsigned level, bool *used, struct pdb_error *err)
 {
@@ -69,7 +61,7 @@ static enum pdb_status try_roll_up(struct cover *cover, const struct pdb_pick *p
         return PDB_OK;
     struct pdb_piece piece = {.pick = *pick, .profiles = count, .blob = roll_up.blob};
     PDB_TRY(pdb_read_head(cover->arena, cover->txn, &piece.blob, &piece.head, err));
-    *used = kept_all(&piece.head, cover->needed);
+    *used = pdb_head_keeps(&piece.head, cover->needed);
     if (*used)
         PDB_PUSH(cover->arena, *cover->out, piece);
     return PDB_OK;
@@ -103,7 +95,8 @@ static enum pdb_status read_heads(void *context, size_t index, size_t worker, st
     (void)worker;
     for (size_t i = first; i < PDB_MIN(first + HEADS_PER_TASK, cover->out->count); i++) {
         struct pdb_piece *piece = &cover->out->at[i];
-        PDB_TRY(pdb_read_head(arena, txn, &piece->blob, &piece->head, err));
+        PDB_TRY(pdb_read_smallest_head(arena, txn, piece->pick.entry, cover->needed, &piece->blob,
+                                       &piece->head, err));
     }
     pdb_arena_free(reading);
     return PDB_OK;
@@ -111,11 +104,11 @@ static enum pdb_status read_heads(void *context, size_t index, size_t worker, st
 
 enum pdb_status pdb_cover(struct pdb_arena *arena, struct pdb_txn *txn,
                           const struct pdb_pick *picks, size_t count, const struct pdb_strs *needed,
-                          struct pdb_pieces *out, struct pdb_error *err)
+                          bool roll_ups, struct pdb_pieces *out, struct pdb_error *err)
 {
     struct cover cover = {arena, txn, needed, out};
     struct pdb_pick *left = pdb_copy(arena, picks, count, sizeof *picks);
-    if (needed) {
+    if (roll_ups) {
         pdb_sort_by(arena, left, count, sizeof *left, time_of);
         pdb_sort_by(arena, left, count, sizeof *left, pool_of);
         for (unsigned level = PDB_ROLL_UP_LEVELS; level-- > 0;)
@@ -124,7 +117,6 @@ enum pdb_status pdb_cover(struct pdb_arena *arena, struct pdb_txn *txn,
     cover.first = out->count;
     PDB_RESERVE(arena, *out, count);
     for (size_t i = 0; i < count; i++)
-        out->at[out->count++] =
-            (struct pdb_piece){.pick = left[i], .profiles = 1, .blob = left[i].entry->blob};
+        out->at[out->count++] = (struct pdb_piece){.pick = left[i], .profiles = 1};
     return pdb_parallel((count + HEADS_PER_TASK - 1) / HEADS_PER_TASK, read_heads, &cover, err);
 }

@@ -42,6 +42,8 @@ enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
         pdb_put_signed(&buf, measure->events);
         pdb_put_signed(&buf, measure->period);
     }
+    if (entry->summary.head_size)
+        pdb_put_blob(&buf, &entry->summary);
     PDB_TRY(pdb_put(txn, PDB_TABLE_PROFILES, key, pdb_buf_view(&buf), err));
     return pdb_put(txn, PDB_TABLE_IDS, pdb_id_key(entry->id), (struct pdb_str){key.bytes, key.len},
                    err);
@@ -64,6 +66,7 @@ static bool decode(struct pdb_record record, struct pdb_measure *measures, struc
         measures[i].period = pdb_read_signed(&in);
     }
     entry->measures = measures;
+    entry->summary = pdb_reader_left(&in) ? pdb_read_blob(&in) : (struct pdb_blob){0};
     return !key.failed && !in.failed;
 }
 

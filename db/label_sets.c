@@ -10,7 +10,7 @@ struct census {
 static void count_values(struct pdb_arena *arena, const struct pdb_head_label *label,
                          struct census *census)
 {
-    census->many |= label->count == 1; /* a roll-up has left it out already */
+    census->many |= label->count == 1; /* it has been left out already */
     for (size_t i = 1; i < label->count && !census->many; i++)
         census->many = pdb_intern(arena, &census->values, label->values[i]) >= PDB_FEW_VALUES;
 }
@@ -51,6 +51,16 @@ static uint32_t intern_key(struct pdb_arena *arena, struct pdb_set_table *table)
         PDB_PUSH(arena, table->sets, set);
     }
     return id;
+}
+
+uint32_t pdb_label_set_of(struct pdb_arena *arena, struct pdb_set_table *table,
+                          const struct pdb_labels *labels)
+{
+    table->key.arena = arena;
+    table->key.len = 0;
+    for (size_t i = 0; i < table->names.count; i++)
+        pdb_put_str(&table->key, pdb_labels_get(labels, table->names.at[i]));
+    return intern_key(arena, table);
 }
 
 uint32_t *pdb_label_sets_of(struct pdb_arena *arena, struct pdb_set_table *table,

@@ -21,6 +21,9 @@ struct pdb_set_table {
     struct pdb_buf key;
 };
 
+uint32_t pdb_label_set_of(struct pdb_arena *arena, struct pdb_set_table *table,
+                          const struct pdb_labels *labels);
+
 /* By group: the id of its values, taken from `labels` where those have one, else from the group's
  * own. Groups that `wanted` (if given) leaves out get PDB_NONE. */
 uint32_t *pdb_label_sets_of(struct pdb_arena *arena, struct pdb_set_table *table,

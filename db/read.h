@@ -64,6 +64,7 @@ struct pdb_entry {
     int64_t time, duration;
     uint64_t digest; /* of the samples alone */
     struct pdb_blob blob;
+    struct pdb_blob summary;            /* see summary.h; all zero if it has none */
     const struct pdb_measure *measures; /* by type */
 };
 
@@ -81,7 +82,7 @@ enum pdb_status pdb_list_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
 struct pdb_head_label {
     struct pdb_str name;
     struct pdb_str *values; /* from 1; 0 is the empty string, for samples that lack the label */
-    size_t count;           /* with the empty string; so 1 if a roll-up left the label out */
+    size_t count;           /* with the empty string; so 1 if a roll-up or summary left it out */
 };
 
 struct pdb_head {
@@ -95,6 +96,13 @@ struct pdb_head {
 enum pdb_status pdb_read_head(struct pdb_arena *arena, struct pdb_txn *txn,
                               const struct pdb_blob *blob, struct pdb_head *out,
                               struct pdb_error *err);
+/* The profile's summary if that keeps the `needed` labels (NULL: all), else the profile's own. */
+enum pdb_status pdb_read_smallest_head(struct pdb_arena *arena, struct pdb_txn *txn,
+                                       const struct pdb_entry *entry, const struct pdb_strs *needed,
+                                       struct pdb_blob *blob, struct pdb_head *head,
+                                       struct pdb_error *err);
+/* Whether it has left out none of `labels` (NULL: none at all). */
+bool pdb_head_keeps(const struct pdb_head *head, const struct pdb_strs *labels);
 /* The label's index, or PDB_NONE. */
 uint32_t pdb_head_find(const struct pdb_head *head, struct pdb_str name);
 /* The group's value of the label with that index; empty for PDB_NONE. */
@@ -123,11 +131,11 @@ struct pdb_pieces {
     size_t count, room;
 };
 
-/* Covers the picks with as few pieces as it can, and appends those to `out`. A roll-up is used only
- * if it kept the sample labels in `needed`; NULL there forbids roll-ups. */
+/* Covers the picks with as few and as small pieces as it can, and appends those to `out`. Each
+ * keeps the sample labels in `needed`. */
 enum pdb_status pdb_cover(struct pdb_arena *arena, struct pdb_txn *txn,
                           const struct pdb_pick *picks, size_t count, const struct pdb_strs *needed,
-                          struct pdb_pieces *out, struct pdb_error *err);
+                          bool roll_ups, struct pdb_pieces *out, struct pdb_error *err);
 
 /* A sparse vector over the nodes of one partition, in no order. */
 struct pdb_sum {

@@ -17,7 +17,7 @@ struct pdb_samples {
     const uint32_t *label_sets;    /* indexes into `sets` */
     const int64_t *const *values;  /* [type][sample] */
     const struct pdb_labels *sets; /* all different */
-    struct pdb_strs left_out;      /* labels that a roll-up does not keep */
+    struct pdb_strs left_out;      /* labels that a roll-up or summary does not keep */
 };
 
 /* Entries whose values are all zero are left out. */

@@ -6,7 +6,7 @@
 #include "db/grower.h"
 #include "db/roll_up.h"
 #include "db/series.h"
-#include "db/vector.h"
+#include "db/summary.h"
 
 struct batch {
     struct pdb_store *store;
@@ -15,13 +15,22 @@ struct batch {
     size_t attempts;
 };
 
+static enum pdb_status store_vector(struct pdb_arena *arena, struct pdb_txn *txn,
+                                    uint32_t partition, const struct pdb_samples *samples,
+                                    struct pdb_blob *out, struct pdb_error *err)
+{
+    struct pdb_str head, body;
+    pdb_vector_encode(arena, samples, &head, &body);
+    return pdb_blob_write(txn, partition, head, body, out, err);
+}
+
 static enum pdb_status store_samples(struct pdb_arena *arena, struct pdb_txn *txn,
                                      struct pdb_growers *growers,
-                                     const struct pdb_prepared *prepared, struct pdb_blob *out,
+                                     const struct pdb_prepared *prepared, struct pdb_entry *entry,
                                      struct pdb_error *err)
 {
     const struct pdb_profile *profile = prepared->samples->profile;
-    struct pdb_str service = pdb_labels_get(&prepared->labels, PDB_STR("service")), head, body;
+    struct pdb_str service = pdb_labels_get(&prepared->labels, PDB_STR("service"));
     struct pdb_partition partition;
     uint32_t *nodes;
     PDB_TRY(pdb_partition_choose(arena, txn, service, prepared->time, &partition, err));
@@ -40,8 +49,10 @@ static enum pdb_status store_samples(struct pdb_arena *arena, struct pdb_txn *tx
         .values = values,
         .sets = prepared->samples->sets.at,
     };
-    pdb_vector_encode(arena, &samples, &head, &body);
-    return pdb_blob_write(txn, partition.id, head, body, out, err);
+    struct pdb_samples summary;
+    if (pdb_summarize(arena, &samples, prepared->samples->sets.count, &summary))
+        PDB_TRY(store_vector(arena, txn, partition.id, &summary, &entry->summary, err));
+    return store_vector(arena, txn, partition.id, &samples, &entry->blob, err);
 }
 
 static enum pdb_status store_profile(struct pdb_arena *arena, struct pdb_txn *txn,
@@ -64,7 +75,7 @@ static enum pdb_status store_profile(struct pdb_arena *arena, struct pdb_txn *tx
         .measures = samples->measures,
     };
     PDB_TRY(pdb_series_intern(arena, txn, &samples->series, err));
-    PDB_TRY(store_samples(arena, txn, store->growers, prepared, &entry.blob, err));
+    PDB_TRY(store_samples(arena, txn, store->growers, prepared, &entry, err));
     PDB_TRY(pdb_entry_put(arena, txn, &entry, err));
     store->written++;
     store->last_time = entry.time;

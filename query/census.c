@@ -40,7 +40,7 @@ enum pdb_status pdb_count_values(struct pdb_selection *selection, struct pdb_str
         struct pdb_chosen *chosen = &selection->profiles.at[i];
         const struct pdb_series *series = chosen->entry->series;
         if (pdb_strs_has(&series->sample_labels, label)) {
-            PDB_TRY(pdb_chosen_groups(selection, chosen, err));
+            PDB_TRY(pdb_chosen_groups(selection, chosen, &(struct pdb_strs){&label, 1}, err));
             count_groups(arena, out, chosen);
             continue;
         }
@@ -78,7 +78,7 @@ enum pdb_status pdb_count_labels(struct pdb_selection *selection, struct pdb_cen
             count_value(arena, label_named(arena, out, series->labels.at[j].name),
                         series->labels.at[j].value, chosen);
         if (series->sample_labels.count)
-            PDB_TRY(pdb_chosen_groups(selection, chosen, err));
+            PDB_TRY(pdb_chosen_groups(selection, chosen, NULL, err));
         for (size_t j = 0; j < series->sample_labels.count; j++)
             count_groups(arena, label_named(arena, out, series->sample_labels.at[j]), chosen);
     }

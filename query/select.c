@@ -113,12 +113,16 @@ enum pdb_status pdb_matching_groups(const struct pdb_selection *selection,
 }
 
 enum pdb_status pdb_chosen_groups(const struct pdb_selection *selection, struct pdb_chosen *chosen,
-                                  struct pdb_error *err)
+                                  const struct pdb_strs *labels, struct pdb_error *err)
 {
-    if (chosen->head)
+    if (chosen->head && pdb_head_keeps(chosen->head, labels))
         return PDB_OK;
     struct pdb_head *head = PDB_NEW(selection->arena, struct pdb_head);
-    PDB_TRY(pdb_read_head(selection->arena, selection->txn, &chosen->entry->blob, head, err));
+    struct pdb_blob blob;
+    PDB_TRY(pdb_read_smallest_head(selection->arena, selection->txn, chosen->entry,
+                                   labels ? &selection->tested : NULL, &blob, head, err));
+    if (!pdb_head_keeps(head, labels))
+        PDB_TRY(pdb_read_head(selection->arena, selection->txn, &chosen->entry->blob, head, err));
     chosen->head = head;
     return pdb_matching_groups(selection, chosen->entry->series, head, &chosen->groups, err);
 }
@@ -127,7 +131,7 @@ static enum pdb_status add_by_samples(struct pdb_selection *selection, struct pd
                                       struct pdb_error *err)
 {
     bool any = false;
-    PDB_TRY(pdb_chosen_groups(selection, &chosen, err));
+    PDB_TRY(pdb_chosen_groups(selection, &chosen, &selection->tested, err));
     chosen.total = 0;
     for (size_t group = 0; group < chosen.head->group_count; group++) {
         any |= chosen.groups[group];
@@ -232,6 +236,7 @@ enum pdb_status pdb_select(struct pdb_arena *arena, struct pdb_txn *txn,
         struct pdb_test test;
         PDB_TRY(pdb_test_compile(arena, &selector->matchers.at[i], &test, err));
         PDB_PUSH(arena, out->tests, test);
+        PDB_PUSH(arena, out->tested, test.matcher->label);
         hint_count += make_hint(arena, &test, &hints[hint_count]);
         narrow_range(&test, &from, &to);
     }

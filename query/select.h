@@ -20,7 +20,8 @@ struct pdb_selection {
     struct pdb_txn *txn;
     const struct pdb_selector *selector;
     PDB_VEC(struct pdb_test) tests;
-    bool names_type; /* by the selector's name, or by a matcher */
+    struct pdb_strs tested; /* the tests' labels */
+    bool names_type;        /* by the selector's name, or by a matcher */
     /* Those with a matching sample, or with no sample at all if an unlabelled one would match.
      * By time, then id. */
     PDB_VEC(struct pdb_chosen) profiles;
@@ -39,9 +40,9 @@ void pdb_selection_sample(struct pdb_selection *selection, size_t count);
 enum pdb_status pdb_matching_groups(const struct pdb_selection *selection,
                                     const struct pdb_series *series, const struct pdb_head *head,
                                     const bool **out, struct pdb_error *err);
-/* Fills in `head` and `groups`. */
+/* Fills in `head` and `groups`, with a head that has the sample labels in `labels` (NULL: all). */
 enum pdb_status pdb_chosen_groups(const struct pdb_selection *selection, struct pdb_chosen *chosen,
-                                  struct pdb_error *err);
+                                  const struct pdb_strs *labels, struct pdb_error *err);
 
 static inline const struct pdb_type *pdb_chosen_type(const struct pdb_chosen *chosen)
 {

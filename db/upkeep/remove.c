@@ -65,6 +65,8 @@ static enum pdb_status remove_entry(struct pdb_arena *arena, struct pdb_txn *txn
 {
     PDB_TRY(pdb_roll_ups_drop(arena, txn, entry, err));
     PDB_TRY(pdb_blob_delete(txn, &entry->blob, err));
+    if (entry->summary.head_size)
+        PDB_TRY(pdb_blob_delete(txn, &entry->summary, err));
     PDB_TRY(pdb_delete(txn, PDB_TABLE_IDS, pdb_id_key(entry->id), err));
     PDB_TRY(pdb_delete(txn, PDB_TABLE_PROFILES, pdb_entry_key(entry), err));
     PDB_TRY(leave_partition(arena, txn, entry->blob.partition, err));

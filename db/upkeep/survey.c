@@ -57,6 +57,7 @@ static enum pdb_status count_profile(struct pdb_arena *scratch, struct tally *ta
     out->newest = PDB_MAX(out->newest, entry->time);
     service->profiles++;
     service->sample_bytes += entry->blob.head_size + entry->blob.body_size;
+    service->sample_bytes += entry->summary.head_size + entry->summary.body_size;
     if (is_new(tally->work, &tally->trees, entry->blob.partition)) {
         struct pdb_partition partition;
         PDB_TRY(pdb_partition_get(tally->txn, entry->blob.partition, &partition, err));

@@ -148,6 +148,10 @@ static enum pdb_status check_samples(struct pdb_arena *scratch, struct check *ch
         PDB_TRY(require((int64_t)total == entry->measures[type].total,
                         "its samples do not add up to its total", err));
     }
+    if (entry->summary.head_size) {
+        PDB_TRY(pdb_verify_summary(scratch, check->txn, entry, &samples, err));
+        PDB_TRY(claim_blob(check, &entry->summary, err));
+    }
     return claim_blob(check, &entry->blob, err);
 }
 

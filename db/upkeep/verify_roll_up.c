@@ -1,7 +1,6 @@
 #include "db/upkeep/verify_roll_up.h"
 
 #include "db/base/hash.h"
-#include "db/upkeep/unpack.h"
 
 /* A hash of the group's values of the labels that the roll-up kept. */
 static uint64_t hash_group(const struct pdb_head *head, size_t group, const struct pdb_head *rolled)
@@ -52,4 +51,17 @@ enum pdb_status pdb_verify_roll_up(struct pdb_arena *arena, struct pdb_txn *txn,
         difference -= fingerprint(&member, &rolled.head);
     }
     return difference ? pdb_fail(err, PDB_CORRUPT, "it is not the sum of its profiles") : PDB_OK;
+}
+
+enum pdb_status pdb_verify_summary(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   const struct pdb_entry *entry,
+                                   const struct pdb_unpacked *samples, struct pdb_error *err)
+{
+    struct pdb_unpacked summary;
+    PDB_TRY(
+        pdb_unpack_blob(arena, txn, &entry->summary, entry->series->types.count, &summary, err));
+    if (entry->summary.partition != entry->blob.partition ||
+        fingerprint(&summary, &summary.head) != fingerprint(samples, &summary.head))
+        return pdb_fail(err, PDB_CORRUPT, "its summary is not the sum of its samples");
+    return PDB_OK;
 }

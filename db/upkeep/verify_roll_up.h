@@ -3,10 +3,15 @@
 #define PDB_UPKEEP_VERIFY_ROLL_UP_H
 
 #include "db/roll_up.h"
+#include "db/upkeep/unpack.h"
 
 /* PDB_CORRUPT unless it is their sum. */
 enum pdb_status pdb_verify_roll_up(struct pdb_arena *arena, struct pdb_txn *txn,
                                    struct pdb_bucket bucket, const struct pdb_roll_up *roll_up,
                                    struct pdb_error *err);
+/* Likewise for a profile's summary, against its unpacked `samples`. */
+enum pdb_status pdb_verify_summary(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   const struct pdb_entry *entry,
+                                   const struct pdb_unpacked *samples, struct pdb_error *err);
 
 #endif

@@ -42,7 +42,7 @@ static enum pdb_status count_profile(struct counter *counter, uint32_t side, siz
     const struct pdb_strs *names = &counter->table.names;
     bool split = splits_samples(chosen->entry->series, names);
     if (split)
-        PDB_TRY(pdb_chosen_groups(&query->selections[side], chosen, err));
+        PDB_TRY(pdb_chosen_groups(&query->selections[side], chosen, names, err));
     const struct pdb_head *head = split ? chosen->head : &one_group;
     struct pdb_labels labels = pdb_entry_labels(query->work, chosen->entry, chosen->type, names);
     const uint32_t *sets = pdb_label_sets_of(query->work, &counter->table, &labels, head,
@@ -82,8 +82,8 @@ static enum pdb_status recount_from_samples(struct counter *counter, struct pdb_
         counter->out->at[i].total = 0;
     for (size_t i = 0; i < data.slices.count; i++) {
         const struct pdb_slice *slice = &data.slices.at[i];
-        uint32_t set = *pdb_label_sets_of(counter->query->work, &counter->table,
-                                          &data.label_sets.at[slice->label_set], &one_group, NULL);
+        uint32_t set = pdb_label_set_of(counter->query->work, &counter->table,
+                                        &data.label_sets.at[slice->label_set]);
         uint32_t id = tally_of(counter, slice->side, slice->replicate, set);
         for (size_t entry = 0; entry < slice->count; entry++)
             counter->out->at[id].total += slice->values[entry];

@@ -71,7 +71,7 @@ static void prepare(struct world *world, struct pdb_arena *scratch, struct pdb_p
         uint32_t column;
         assert_ok(pdb_builder_column(builder, type, &column, &error));
     }
-    for (size_t left = below(world, 30); left > 0; left--)
+    for (size_t left = below(world, below(world, 20) ? 30 : 300); left > 0; left--)
         add_sample(world, builder, second > (size_t)MINUTES * 30);
     builder->profile.columns.at[0].events = pdb_column_total(&builder->profile, 1);
     builder->profile.duration = 10 * PDB_SECOND;

@@ -143,7 +143,8 @@ static enum pdb_status add_profile(struct gather *gather, struct pdb_chosen *cho
         add_total(gather, chosen, series_of(gather, stem, NULL, 0), chosen->total);
         return PDB_OK;
     }
-    PDB_TRY(pdb_chosen_groups(&gather->selection, chosen, err));
+    PDB_TRY(
+        pdb_chosen_groups(&gather->selection, chosen, &gather->stems.at[stem].sample_names, err));
     const struct pdb_head *head = chosen->head;
     for (size_t group = 0; group < head->group_count; group++)
         if (chosen->groups[group])
