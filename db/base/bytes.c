@@ -53,14 +53,31 @@ uint64_t pdb_read_big(struct pdb_reader *reader, size_t width)
     return value;
 }
 
+enum { LONGEST_VARINT = 10 };
+
+static char *write_varint(char *at, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (char)(value | 0x80);
+    *at++ = (char)value;
+    return at;
+}
+
+/* Varints and strings are written for every frame and label of an ingest, so this is inline. */
+static char *room_for(struct pdb_buf *buf, size_t more)
+{
+    return buf->room - buf->len > more ? buf->ptr + buf->len : pdb_buf_reserve(buf, more);
+}
+
+static void end_at(struct pdb_buf *buf, char *end)
+{
+    *end = '\0';
+    buf->len = (size_t)(end - buf->ptr);
+}
+
 void pdb_put_varint(struct pdb_buf *buf, uint64_t value)
 {
-    uint8_t bytes[10];
-    size_t count = 0;
-    for (; value >= 0x80; value >>= 7)
-        bytes[count++] = (uint8_t)(value | 0x80);
-    bytes[count++] = (uint8_t)value;
-    pdb_buf_add(buf, bytes, count);
+    end_at(buf, write_varint(room_for(buf, LONGEST_VARINT), value));
 }
 
 void pdb_put_signed(struct pdb_buf *buf, int64_t value)
@@ -70,8 +87,8 @@ void pdb_put_signed(struct pdb_buf *buf, int64_t value)
 
 void pdb_put_str(struct pdb_buf *buf, struct pdb_str str)
 {
-    pdb_put_varint(buf, str.len);
-    pdb_buf_str(buf, str);
+    char *at = write_varint(room_for(buf, LONGEST_VARINT + str.len), str.len);
+    end_at(buf, str.len ? mempcpy(at, str.ptr, str.len) : at);
 }
 
 void pdb_put_big(struct pdb_buf *buf, uint64_t value, size_t width)
