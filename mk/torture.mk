@@ -1,6 +1,6 @@
 # `make torture` runs the tests of faults at full length, one after another. SEED varies them.
 
-TORTURED := $(or $(ONLY),store_faults damage shortage kills)
+TORTURED := $(or $(ONLY),kills shortage damage store_faults)
 
 .PHONY: torture
 torture: $(B)/profdb

@@ -2,6 +2,7 @@
 #include "cli/io.h"
 #include "cli/report.h"
 #include "cli/upkeep/common.h"
+#include "db/base/hash.h"
 #include "db/base/json_write.h"
 #include "db/base/units.h"
 #include "db/base/utf8.h"
@@ -29,6 +30,7 @@ static enum pdb_status make_plan(struct pdb_arena *arena, struct pdb_store *stor
     struct pdb_arena *reading = pdb_arena_child(arena);
     struct pdb_txn *snapshot;
     struct pdb_entries entries;
+    struct pdb_intern services = {0};
     PDB_TRY(pdb_snapshot(reading, store, &snapshot, err));
     PDB_TRY(cli_select_whole(reading, snapshot, &plan->selector, &entries, err));
     plan->oldest = entries.count ? entries.at[0].time : PDB_NO_TIME;
@@ -38,9 +40,10 @@ static enum pdb_status make_plan(struct pdb_arena *arena, struct pdb_store *stor
         PDB_PUSH(arena, plan->ids, entry->id);
         plan->newest = entry->time;
         plan->bytes += entry->blob.head_size + entry->blob.body_size;
-        if (service.len && !pdb_strs_has(&plan->services, service))
-            PDB_PUSH(arena, plan->services, pdb_str_copy(arena, service));
+        if (service.len)
+            pdb_intern(arena, &services, service);
     }
+    plan->services = services.keys;
     pdb_strs_sort_unique(&plan->services);
     pdb_arena_free(reading);
     return PDB_OK;

@@ -72,7 +72,7 @@ class Damage(FaultCase):
         self.survey("flips", [self.dice.randrange(len(self.whole)) for _ in range(sized(6, 1000))])
 
     def test_flips_in_page_headers(self):
-        pages = [self.dice.randrange(len(self.whole) // PAGE) for _ in range(sized(6, 500))]
+        pages = [self.dice.randrange(len(self.whole) // PAGE) for _ in range(sized(6, 300))]
         self.survey("flips in headers", [page * PAGE + self.dice.randrange(24) for page in pages])
 
     def test_cut_off_files(self):

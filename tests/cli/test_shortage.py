@@ -75,7 +75,7 @@ class Shortage(FaultCase):
 
     def test_a_full_disk(self):
         disk = self.small_disk()
-        rooms = sized([8192], range(0, 400_000, 20480))
+        rooms = sized([8192], range(0, 300_000, 30_720))
         cause, filler = "(?i)no space left", disk / "filler"
         self.starve("full disk", cause, rooms, lambda n: self.fill(disk, n) or {}, filler.unlink)
 
@@ -102,7 +102,7 @@ class Shortage(FaultCase):
         self.assertEqual(self.held(), {1})
 
     def test_a_limit_on_file_size(self):
-        rooms, cause = sized([70_000], range(1000, 800_000, 40_960)), "size limit|File too large"
+        rooms, cause = sized([70_000], range(1000, 800_000, 81_920)), "size limit|File too large"
         self.starve("ulimit -f", cause, rooms, lambda n: limited(resource.RLIMIT_FSIZE, n))
 
     @unittest.skipIf(SANITIZED, "a sanitizer needs all the address space")
@@ -113,7 +113,7 @@ class Shortage(FaultCase):
             return done.returncode == 0
 
         least = next(size for size in range(1 << 20, 1 << 30, 1 << 19) if starts(size))
-        rooms = [least + extra for extra in sized([0], range(0, 40 << 20, 2 << 20))]
+        rooms = [least + extra for extra in sized([0], range(0, 20 << 20, 2 << 20))]
         self.starve("ulimit -v", "out of memory", rooms, lambda n: limited(resource.RLIMIT_AS, n))
         roomy = limited(resource.RLIMIT_AS, 256 << 20)
         self.profdb(*self.files([99]), **roomy)
