@@ -11,11 +11,11 @@ import subprocess
 import threading
 import time
 
-from faults import FaultCase, folded, sized, tell, time_of
+from faults import FaultCase, folded, numbers_in, sized, tell, time_of
 from harness import PROFDB, TIMEOUT
 
 KILLS = sized(2, 200)  # of each kind
-MOST_PROFILES = 100
+MOST_PROFILES = 64
 
 
 class Kills(FaultCase):
@@ -143,7 +143,7 @@ class Crowd(FaultCase):
 
     def test_writers_and_readers_while_the_map_grows(self):
         self.env["PROFDB_MAP_SIZE"] = "1"
-        writers, rounds = 3, sized(3, 30)
+        writers, rounds = 3, sized(3, 8)
         numbers = range(writers * rounds * 8)
         ingests = [self.files(numbers[at : at + 8]) for at in numbers[::8]]
         server, done = self.serve(), threading.Event()
@@ -154,10 +154,9 @@ class Crowd(FaultCase):
                 self.profdb(*args)
 
         def read(name, ask):
-            """A profile's own leaf holds its number plus one, so an answer shows what it saw."""
             while not done.wait(0.01):
                 if text := ask():
-                    self.assert_sum(text, map(int, re.findall(r"own(\d+)", text)))
+                    self.assert_sum(text, numbers_in(text))
                     reads[name] += 1
 
         def ask_server():

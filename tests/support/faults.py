@@ -2,8 +2,10 @@
 that a database holds exactly some of them. `make torture` sets TORTURE, which makes them long."""
 
 import collections
+import functools
 import os
 import random
+import re
 import shutil
 import sys
 
@@ -24,6 +26,7 @@ def tell(what, counts):
         print(f"\n{what}: {dict(sorted(counts.items()))}", file=sys.stderr)
 
 
+@functools.lru_cache(maxsize=1000)
 def stacks(number, size=40):
     """Shared call paths, and some that only this profile has."""
     dice = random.Random(number)
@@ -35,6 +38,11 @@ def stacks(number, size=40):
 
 def folded(number, size=40):
     return "".join(f"{stack} {value}\n" for stack, value in stacks(number, size).items())
+
+
+def numbers_in(text):
+    """The profiles that went into some folded stacks."""
+    return set(map(int, re.findall(r"own(\d+)", text)))
 
 
 def time_of(number):
@@ -60,14 +68,11 @@ class FaultCase(ServerCase):
 
     def held(self, **options):
         """The numbers of the stored profiles, after checking that all of each is there."""
-        self.profdb("verify", **options)
-        values = self.query("{} | values run", **options)["rows"]
-        self.assertEqual({row["profiles"] for row in values} - {1}, set())
-        numbers = {int(row["value"]) for row in values}
-        if numbers:
-            self.assert_sum(
-                self.profdb("query", "{}", "--format", "folded", **options).stdout, numbers
-            )
+        count = self.json("verify", **options)["profiles"]
+        text = self.profdb("query", "{}", "--format", "folded", **options).stdout if count else ""
+        numbers = numbers_in(text)
+        self.assertEqual(len(numbers), count)
+        self.assert_sum(text, numbers)
         return numbers
 
     def assert_sum(self, text, numbers):
