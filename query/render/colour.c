@@ -15,13 +15,13 @@ static const struct palette {
     [PDB_PALETTE_BLUE] = {0xffffff,
                           0xffac48,
                           0xb298f0,
-                          0xf7e3a1,
+                          0xfaeaaa,
                           {0xfde3de, 0xf47c6a, 0xb3161c},
                           {0xdeebfb, 0x6aa6ea, 0x17489e}},
     [PDB_PALETTE_GREEN] = {0xd5d8dc,
                            0xffac48,
                            0xb298f0,
-                           0xf7e3a1,
+                           0xfaeaaa,
                            {0xfbd5ce, 0xf47c6a, 0xb3161c},
                            {0xcfeed3, 0x62bf78, 0x14692e}},
 };
@@ -62,6 +62,11 @@ uint32_t pdb_change_colour(enum pdb_mark mark, double relative, enum pdb_palette
     default:
         return colours->same;
     }
+}
+
+uint32_t pdb_faint_colour(enum pdb_mark mark, enum pdb_palette palette)
+{
+    return blend(palettes[palette].same, pdb_change_colour(mark, 0, palette), 0.4);
 }
 
 static struct pdb_str package_of(struct pdb_str name)

@@ -7,6 +7,8 @@
 
 /* For a frame of a diff. `relative` counts for GREW and SHRANK: the larger, the darker. */
 uint32_t pdb_change_colour(enum pdb_mark mark, double relative, enum pdb_palette palette);
+/* For a frame on one side only whose cost is within noise. */
+uint32_t pdb_faint_colour(enum pdb_mark mark, enum pdb_palette palette);
 /* For a frame of one set: a warm colour, alike for the functions of one package. */
 uint32_t pdb_name_colour(struct pdb_str name);
 /* Whether text on this colour should be white. */

@@ -108,12 +108,18 @@ struct pdb_marker pdb_marker_of(const struct pdb_result *result, size_t from, si
     return marker;
 }
 
-static enum pdb_mark raw_mark(const struct pdb_marker *marker, size_t row)
+enum pdb_mark pdb_one_sided_mark(const struct pdb_marker *marker, size_t row)
 {
     bool before = pdb_cell_number(marker->values[PDB_BASELINE], row) != 0;
     bool after = pdb_cell_number(marker->values[PDB_NEW], row) != 0;
-    if (before != after)
-        return after ? PDB_MARK_NEW : PDB_MARK_GONE;
+    return before == after ? PDB_MARK_NONE : after ? PDB_MARK_NEW : PDB_MARK_GONE;
+}
+
+static enum pdb_mark raw_mark(const struct pdb_marker *marker, size_t row)
+{
+    enum pdb_mark one_sided = pdb_one_sided_mark(marker, row);
+    if (one_sided != PDB_MARK_NONE)
+        return one_sided;
     if (!(fabs(pdb_cell_number(marker->relative, row)) >= SMALLEST_MARKED))
         return PDB_MARK_NONE;
     return pdb_cell_number(marker->delta, row) > 0 ? PDB_MARK_GREW : PDB_MARK_SHRANK;

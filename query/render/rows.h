@@ -47,5 +47,7 @@ struct pdb_marker {
 struct pdb_marker pdb_marker_of(const struct pdb_result *result, size_t from, size_t to,
                                 bool mark_noise);
 enum pdb_mark pdb_mark_of(const struct pdb_marker *marker, size_t row);
+/* NEW or GONE if only one side has any cost there, noise or not; otherwise NONE. */
+enum pdb_mark pdb_one_sided_mark(const struct pdb_marker *marker, size_t row);
 
 #endif

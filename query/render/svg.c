@@ -12,6 +12,7 @@ enum { ROW_HEIGHT = 18, PADDING = 3, GRAPH_WIDTH = PDB_SVG_WIDTH - 2 * PDB_SVG_M
 
 #define CHARACTER_WIDTH 6.65 /* of the common monospaced fonts at 11px */
 #define THINNEST 0.2
+#define THINNEST_STRIPED 3
 #define NEUTRAL 0xdfe3e8
 
 static const char style_sheet[] =
@@ -90,13 +91,20 @@ static void put_tooltip(const struct flame *flame, size_t row)
     pdb_buf_text(out, "</title>");
 }
 
+static uint32_t change_colour(const struct pdb_marker *marker, size_t row, enum pdb_palette palette)
+{
+    enum pdb_mark mark = pdb_mark_of(marker, row), one_sided = pdb_one_sided_mark(marker, row);
+    if (one_sided == PDB_MARK_NONE)
+        return pdb_change_colour(mark, pdb_cell_number(marker->relative, row), palette);
+    return mark == PDB_MARK_NONE ? pdb_faint_colour(one_sided, palette)
+                                 : pdb_change_colour(one_sided, 0, palette);
+}
+
 static uint32_t colour_of(const struct flame *flame, size_t row)
 {
     const struct pdb_forest *forest = flame->forest;
     if (flame->marker)
-        return pdb_change_colour(pdb_mark_of(flame->marker, row),
-                                 pdb_cell_number(flame->marker->relative, row),
-                                 flame->svg->options->palette);
+        return change_colour(flame->marker, row, flame->svg->options->palette);
     if (forest->parent[row] == PDB_NONE || forest->other->cells[row].integer)
         return NEUTRAL;
     return pdb_name_colour(pdb_cell_text(forest->name, row));
@@ -131,6 +139,29 @@ static void put_attribute(struct pdb_buf *out, const char *name, double value)
     pdb_buf_char(out, '"');
 }
 
+void pdb_svg_stripes(struct pdb_buf *out, enum pdb_mark mark, double x, double y, double width,
+                     double height)
+{
+    if ((mark != PDB_MARK_NEW && mark != PDB_MARK_GONE) || width < THINNEST_STRIPED)
+        return;
+    pdb_buf_text(out, "<rect");
+    put_attribute(out, "x", x);
+    put_attribute(out, "y", y);
+    put_attribute(out, "width", width);
+    put_attribute(out, "height", height);
+    pdb_buf_printf(out, " rx=\"2\" fill=\"url(#%s)\"/>", mark == PDB_MARK_NEW ? "new" : "gone");
+}
+
+/* The stripes lean one way for each side, so that colour is not all that tells them apart. */
+static void put_pattern(struct pdb_buf *out, const char *id, int degrees)
+{
+    pdb_buf_printf(out,
+                   "<pattern id=\"%s\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\" "
+                   "patternTransform=\"rotate(%d)\">"
+                   "<path d=\"M0 0h2v6H0z\" fill=\"#fff\" opacity=\".3\"/></pattern>\n",
+                   id, degrees);
+}
+
 static void put_label(const struct flame *flame, size_t row, double x, double y, double width,
                       bool light)
 {
@@ -151,15 +182,18 @@ static void put_frame(const struct flame *flame, size_t row, double x, double wi
 {
     struct pdb_buf *out = flame->svg->out;
     double y = (double)(flame->svg->y + (size_t)flame->forest->depth[row] * ROW_HEIGHT);
+    double drawn = width - fmin(1, width / 4);
     uint32_t colour = colour_of(flame, row);
     pdb_buf_text(out, "<g>");
     put_tooltip(flame, row);
     pdb_buf_text(out, "<rect");
     put_attribute(out, "x", x);
     put_attribute(out, "y", y);
-    put_attribute(out, "width", width - fmin(1, width / 4));
+    put_attribute(out, "width", drawn);
     pdb_buf_printf(out, " height=\"%d\" rx=\"2\" fill=\"#%06x\"/>", ROW_HEIGHT - 1,
                    (unsigned)colour);
+    if (flame->marker)
+        pdb_svg_stripes(out, pdb_one_sided_mark(flame->marker, row), x, y, drawn, ROW_HEIGHT - 1);
     put_label(flame, row, x, y, width, pdb_colour_is_dark(colour));
     pdb_buf_text(out, "</g>\n");
     pdb_arena_reset(flame->scratch);
@@ -247,6 +281,10 @@ enum pdb_status pdb_render_svg(const struct pdb_result *result,
                    "</title>\n<style>\n%s</style>\n"
                    "<rect width=\"100%%\" height=\"100%%\" fill=\"#f8f9fb\"/>\n",
                    style_sheet);
+    if (result->diff) {
+        put_pattern(out, "new", 45);
+        put_pattern(out, "gone", -45);
+    }
     pdb_buf_str(out, pdb_buf_view(&body));
     pdb_buf_text(out, "</svg>\n");
     return PDB_OK;

@@ -16,6 +16,9 @@ struct pdb_svg {
 
 /* Any bytes, as the text of an element. */
 void pdb_svg_text(struct pdb_buf *out, struct pdb_str text);
+/* Goes over a box, if `mark` is NEW or GONE. */
+void pdb_svg_stripes(struct pdb_buf *out, enum pdb_mark mark, double x, double y, double width,
+                     double height);
 
 /* The verdict, selectors, counts and scale of the whole result, or of `part` if there is one. */
 void pdb_svg_heading(struct pdb_svg *svg, const struct pdb_part *part);

@@ -50,13 +50,15 @@ static void put_paragraph(struct pdb_svg *svg, size_t indent, const struct style
 }
 
 /* Gives its width. The text is ASCII. */
-static size_t put_swatch(struct pdb_svg *svg, size_t x, uint32_t colour, const char *text)
+static size_t put_swatch(struct pdb_svg *svg, size_t x, uint32_t colour, enum pdb_mark mark,
+                         const char *text)
 {
     size_t width = PDB_MAX(46, 7 * strlen(text) + 12);
     pdb_buf_printf(svg->out,
                    "<rect class=\"swatch\" x=\"%zu\" y=\"%zu\" width=\"%zu\" height=\"%d\" "
                    "rx=\"3\" fill=\"#%06x\"/>",
                    x, svg->y, width, SWATCH_HEIGHT, (unsigned)colour);
+    pdb_svg_stripes(svg->out, mark, (double)x, (double)svg->y, (double)width, SWATCH_HEIGHT);
     put_at(svg, x + width / 2, svg->y + 13, pdb_colour_is_dark(colour) ? "key light" : "key",
            pdb_str_of(text));
     return width;
@@ -75,7 +77,7 @@ static void put_verdict(struct pdb_svg *svg, const struct pdb_set *sets,
 {
     struct pdb_arena *arena = svg->out->arena;
     put_swatch(svg, PDB_SVG_MARGIN, verdict_colour(trust->verdict, svg->options->palette),
-               pdb_verdict_name(trust->verdict));
+               PDB_MARK_NONE, pdb_verdict_name(trust->verdict));
     svg->y += SWATCH_HEIGHT + 5;
     put_paragraph(svg, 0, &headline, trust->summary);
     put_paragraph(svg, 0, &body, pdb_words_overall(arena, svg->result, sets, trust));
@@ -147,7 +149,7 @@ static void put_swatches(struct pdb_svg *svg, const struct pdb_marker *marker)
     size_t x = PDB_SVG_MARGIN;
     for (size_t i = 0; i < PDB_COUNT(keys); i++) {
         uint32_t colour = pdb_change_colour(keys[i].mark, keys[i].relative, svg->options->palette);
-        x += put_swatch(svg, x, colour, keys[i].text) + keys[i].gap;
+        x += put_swatch(svg, x, colour, keys[i].mark, keys[i].text) + keys[i].gap;
     }
     svg->y += SWATCH_HEIGHT + 4;
 }

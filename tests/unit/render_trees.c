@@ -160,8 +160,7 @@ static void noise_is_white_unless_asked_for(void **state)
     struct pdb_str svg = render("svg", &result);
     assert_int_equal(fill_of(svg, "noisy"), 0xffffff);
     assert_int_equal(strongest(fill_of(svg, "slow")), 0);
-    assert_holds(
-        svg, pdb_format(arena, "fill=\"#%06lx\"/><text class=\"key\"", fill_of(svg, "went")).ptr);
+    assert_holds(svg, pdb_format(arena, "rx=\"3\" fill=\"#%06lx\"", fill_of(svg, "went")).ptr);
     assert_int_not_equal(fill_of(svg, "came"), fill_of(svg, "went"));
 
     struct pdb_render_options options = {.colour_noise = true};
@@ -169,6 +168,20 @@ static void noise_is_white_unless_asked_for(void **state)
     assert_int_equal(fill_of(render_with("svg", &result, options), "(root)"), 0xffffff);
     options.palette = PDB_PALETTE_GREEN;
     assert_int_equal(strongest(fill_of(render_with("svg", &result, options), "noisy")), 1);
+}
+
+static void one_sided_frames_are_striped_and_paler_within_noise(void **state)
+{
+    (void)state;
+    struct pdb_result result = diff();
+    long strong = fill_of(render("svg", &result), "went");
+    for (size_t row = 0; row < result.rows; row++)
+        pdb_result_field(&result, "change")->cells[row] =
+            pdb_result_field(&result, "change")->cells[0];
+    struct pdb_str svg = render("svg", &result);
+    assert_int_equal(fill_of(svg, "slow"), 0xffffff);
+    assert_in_range(fill_of(svg, "went"), strong + 1, 0xfffffe);
+    assert_holds(svg, "width=\"291\" height=\"17\" rx=\"2\" fill=\"url(#gone)\"");
 }
 
 static void an_untested_diff_is_coloured_and_says_so(void **state)
@@ -220,6 +233,7 @@ int main(void)
         TEST(a_path_that_vanished_keeps_its_width),
         TEST(negative_values_stay_inside_the_picture),
         TEST(noise_is_white_unless_asked_for),
+        TEST(one_sided_frames_are_striped_and_paler_within_noise),
         TEST(an_untested_diff_is_coloured_and_says_so),
         TEST(a_picture_explains_itself),
         TEST(names_are_only_text),
