@@ -156,3 +156,39 @@ test("other views are a table", async (t) => {
   const page = await exported(t, ["query", '"before.folded" | top 2']);
   await shows(page.getByRole("table", { name: "Rows" }), /steady\s+400\s+400\s+40\.00%/);
 });
+
+// `target` is 61 frames down in A and 101 in B, far below the first screenful of either.
+function sunken(t, options) {
+  const chain = (length) => Array.from({ length }, (_, depth) => `f${depth}`).join(";");
+  for (const [name, depth] of Object.entries({ high: 60, low: 100 }))
+    writeFileSync(join(database.folder, name), `${chain(depth)};target 5\nbeside 5\n`);
+  return exported(t, ["diff", "high", "low"], options);
+}
+
+test("a chosen row is brought into sight: out of a zoom, and clear of the drawer", async (t) => {
+  const page = await sunken(t);
+  await page.setViewportSize({ width: 1366, height: 680 });
+  t.after(() => page.setViewportSize({ width: 1440, height: 1000 }));
+  const graph = new Graph(page);
+  await graph.click("beside");
+  await functionRows(page).filter({ hasText: "target" }).click();
+  await eventually(async () => assert.deepEqual(await graph.ringed(), ["target"]));
+  const [area, drawer] = await Promise.all(
+    [graph.element, page.getByRole("complementary")].map((part) => part.boundingBox()),
+  );
+  assert(area.y >= 0 && area.y + area.height <= drawer.y);
+
+  await page.mouse.move(0, 0);
+  await page.getByPlaceholder("Search functions").fill("beside");
+  await eventually(async () => assert.deepEqual(await graph.ringed(), ["beside"]));
+});
+
+test("hover scrolls the other graph to where the function went", async (t) => {
+  const page = await sunken(t);
+  await press(page, "Side by side");
+  const [a, b] = ["Baseline", "Comparison"].map((side) => new Graph(page, `${side} flame graph`));
+  await a.element.evaluate((element) => (element.scrollTop = 1000));
+  assert(!(await b.names()).includes("target"));
+  await a.hover("target");
+  await eventually(async () => assert.deepEqual(await b.ringed(), ["target"]));
+});

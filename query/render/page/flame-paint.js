@@ -60,6 +60,7 @@ export class Painter {
   // Reading devicePixelRatio is slow.
   #density = 1;
   #edge = "";
+  #blank = true;
 
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
@@ -116,6 +117,9 @@ export class Painter {
    *   Each colour is the name of a CSS variable.
    */
   outlines(scene, view, rings) {
+    const blank = rings.every(([nodes]) => !nodes.length);
+    if (blank && this.#blank) return;
+    this.#blank = blank;
     const style = this.#begin(view);
     const context = this.#context;
     for (const [nodes, colour] of rings) {
@@ -124,6 +128,8 @@ export class Painter {
       for (const node of nodes) {
         const { x, y, width } = boxOf(scene, view, node);
         if (width <= 1e-6 || y < -ROW_HEIGHT || y > view.height) continue;
+        // Hundreds of specks would otherwise outshine the frames that hold the cost.
+        context.globalAlpha = width < NARROWEST ? DIMMED : 1;
         if (width < 5) context.fillRect(x, y, Math.max(1.5, width - 1), ROW_HEIGHT - 1);
         else context.strokeRect(Math.round(x) + 1, y + 1, Math.round(width) - 3, ROW_HEIGHT - 3);
       }

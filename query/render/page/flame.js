@@ -86,11 +86,25 @@ export class FlameGraph {
     this.#drawOutlines();
   }
 
-  /** Scrolls to the widest of some frames. @param {number[]} nodes */
-  reveal(nodes) {
-    const width = this.#scene?.layout.width;
-    if (!width || !nodes.length) return;
-    this.#scrollTo(nodes.reduce((best, node) => (width[node] > width[best] ? node : best)));
+  /** Scrolls to the widest of some frames that the zoom leaves. @param {number[]} nodes @param {number} [margin] */
+  reveal(nodes, margin) {
+    const scene = this.#scene;
+    const shown = scene ? nodes.filter((node) => isShown(scene, node)) : [];
+    if (!scene || !shown.length) return;
+    const { width } = scene.layout;
+    this.#scrollTo(
+      shown.reduce((best, node) => (width[node] > width[best] ? node : best)),
+      margin,
+    );
+  }
+
+  /**
+   * Brings a frame of the other graph into view here too, or else the linked function.
+   * @param {number} node @param {number} y Where it is in the window.
+   */
+  follow(node, y) {
+    const level = y - this.element.getBoundingClientRect().top - ROW_HEIGHT / 2;
+    this.reveal(this.#scene && isShown(this.#scene, node) ? [node] : this.#linked, level);
   }
 
   draw() {
@@ -222,14 +236,17 @@ export class FlameGraph {
   }
 }
 
+/** Whether a frame has a width, and the zoom leaves it. @param {Scene} scene @param {number} node */
+const isShown = ({ tree, layout, zoom }, node) => layout.width[node] > 0 && tree.inLine(zoom, node);
+
 /**
  * Where an arrow key leads: down to the widest callee, up to the caller, or along the row.
  * @param {Scene} scene @param {number} node @param {string} key
  */
-function neighbour({ tree, layout, zoom }, node, key) {
+function neighbour(scene, node, key) {
+  const { tree, layout } = scene;
   /** @param {number} other */
-  const shown = (other) =>
-    layout.width[other] > 0 && other < tree.end[zoom] && zoom < tree.end[other];
+  const shown = (other) => isShown(scene, other);
   if (key === "ArrowUp") return Math.max(ROOT, tree.parent[node]);
   if (key === "ArrowDown") {
     const callees = tree.children(node).filter(shown);

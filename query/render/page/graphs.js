@@ -44,6 +44,7 @@ export class Graphs {
   #tooltip = new Tooltip();
   #area = h("div", { class: "panes" });
   #legend = h("ul", { class: "legend", "aria-label": "Legend" });
+  #legendFor = "";
   #merged;
   #sides;
   /** @type {Subject | null} */
@@ -59,7 +60,7 @@ export class Graphs {
     this.#state = state;
     const listener = {
       point: this.#point.bind(this),
-      choose: (/** @type {string} */ name) => state.set({ function: name }),
+      choose: this.choose.bind(this),
       wantTrimmed,
     };
     this.#merged = [new Pane("Flame graph", state, "zoom", listener)];
@@ -71,6 +72,7 @@ export class Graphs {
 
   /** @param {Subject} subject @param {number[] | null} matches */
   show(subject, matches) {
+    const fresh = subject !== this.#subject;
     this.#subject = subject;
     const { result, tree, noiseKnown } = subject;
     const apart = isSideBySide(this.#state, result);
@@ -90,6 +92,9 @@ export class Graphs {
       const paint = remembered((node) => paintNode(subject, node, scheme, apart));
       this.#painted = { tree, look, paint };
     }
+    const legend = look + this.#state.get("width");
+    if (fresh || this.#legendFor !== legend) this.#showLegend(subject, scheme, apart);
+    this.#legendFor = legend;
     const scene = { tree, paint: this.#painted.paint, matches };
     if (apart) {
       for (const side of SIDES) {
@@ -99,7 +104,13 @@ export class Graphs {
     } else {
       panes[0].show(scene, this.#weights(result), null);
     }
-    this.#showLegend(subject, scheme, apart);
+  }
+
+  /** Chooses a function, and makes sure that its frames can be seen. @param {string} name */
+  choose(name) {
+    const zooms = this.panes.map((pane) => pane.uncover(name));
+    this.#state.set(Object.assign({ function: name }, ...zooms));
+    if (name) this.element.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {string | null} name */
@@ -137,8 +148,8 @@ export class Graphs {
     );
   }
 
-  /** @param {number} node @param {number} x @param {number} y */
-  #point(node, x, y) {
+  /** @param {Pane} pointed @param {number} node @param {number} x @param {number} y */
+  #point(pointed, node, x, y) {
     if (node === NO_NODE || !this.#subject) {
       this.#tooltip.hide();
       this.link(null);
@@ -150,6 +161,7 @@ export class Graphs {
       const name = tree.isFunction(node) ? row.name : null;
       const whole = this.panes === this.#sides && functions.get(name);
       this.link(name);
+      for (const pane of this.panes) if (pane !== pointed) pane.graph.follow(node, y);
       return whole ? describeFunction(result, row, whole, byTotal) : describePath(result, row);
     };
     this.#tooltip.show(row, describe, x, y);

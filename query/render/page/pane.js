@@ -11,7 +11,7 @@ import { NO_NODE, ROOT } from "./tree.js";
 
 /**
  * @typedef {object} PaneListener
- * @property {(node: number, x: number, y: number) => void} point
+ * @property {(pane: Pane, node: number, x: number, y: number) => void} point
  * @property {(name: string) => void} choose
  * @property {(node: number) => void} wantTrimmed The frames trimmed from under `node` were clicked.
  */
@@ -34,7 +34,7 @@ export class Pane {
     this.#key = key;
     this.#listener = listener;
     this.graph = new FlameGraph(label, {
-      point: listener.point,
+      point: (node, x, y) => listener.point(this, node, x, y),
       zoom: (node) => this.#zoomTo(node),
       choose: (node) => this.#choose(node),
     });
@@ -57,6 +57,14 @@ export class Pane {
     this.#empty.hidden = layout.width[ROOT] > 0;
     refill(this.#bar, heading, this.#breadcrumb(tree));
     this.graph.show({ ...scene, layout, zoom: this.zoom });
+  }
+
+  /** The change of state that undoes the zoom, if it hides every frame of a function. @param {string} name */
+  uncover(name) {
+    const tree = this.#laidOut?.tree;
+    const nodes = tree?.nodesNamed(name) ?? [];
+    const hidden = nodes.length && !nodes.some((node) => tree?.inLine(this.zoom, node));
+    return hidden ? { [this.#key]: "" } : {};
   }
 
   /** @param {CallTree} tree */

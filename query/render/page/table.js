@@ -23,7 +23,7 @@ import { fill, h, refill } from "./dom.js";
  * @property {(row: Row | null) => void} [point]
  */
 
-const BATCH = 50;
+const BATCH = 36;
 
 /** Rows with no value come last. @param {Row[]} rows @param {Column[]} columns @param {string} order */
 function sorted(rows, columns, order) {
@@ -65,10 +65,11 @@ export class Table {
     this.#columns = columns;
     this.#rows = sorted(rows, columns, order);
     const headings = columns.map((column) => this.#heading(column, order));
+    // Scrolling first lays nothing out, as nothing has changed yet.
+    this.element.scrollTop = 0;
     refill(this.#head, h("tr", {}, headings));
     fill(this.#body);
     fill(this.#foot, foot);
-    this.element.scrollTop = 0;
     this.#addBatch();
     return this;
   }
@@ -76,7 +77,10 @@ export class Table {
   /** @param {(row: Row) => boolean} isChosen */
   mark(isChosen) {
     this.#isChosen = isChosen;
-    [...this.#body.rows].forEach((line, i) => (line.ariaCurrent = String(isChosen(this.#rows[i]))));
+    [...this.#body.rows].forEach((line, i) => {
+      const current = String(isChosen(this.#rows[i]));
+      if (line.ariaCurrent !== current) line.ariaCurrent = current;
+    });
   }
 
   /** @param {Column} column @param {string} order */

@@ -56,6 +56,11 @@ export class CallTree {
     return node > ROOT && !this.rows[node].other;
   }
 
+  /** Whether one path runs through both, so that a zoom to either shows the other. @param {number} a @param {number} b */
+  inLine(a, b) {
+    return a < this.end[b] && b < this.end[a];
+  }
+
   /** @param {number} node */
   children(node) {
     const children = [];

@@ -58,8 +58,8 @@ export class Viewer {
   #state;
   /** @type {Source | null} */
   #source = null;
-  /** What the table and the drawer were last drawn for. */
-  #drawn = { table: "", drawer: "" };
+  /** What each part was last drawn for. */
+  #drawn = { controls: "", search: "", table: "", drawer: "" };
 
   #views = h("div");
   #options = h("div", { class: "options" });
@@ -80,7 +80,7 @@ export class Viewer {
     this.#graphs = new Graphs(state, (node) => this.#refine(node, true));
     this.#table = new Table("Functions", {
       sort: (sort) => state.set({ sort }, { replace: true }),
-      choose: ({ name }) => state.set({ function: name === state.get("function") ? "" : name }),
+      choose: ({ name }) => this.#graphs.choose(name === state.get("function") ? "" : name),
       point: (row) => this.#graphs.link(row?.name ?? null),
     });
     const toolbar = h(
@@ -113,7 +113,7 @@ export class Viewer {
   /** The element must be in the document by now. @param {Source} source */
   show(source) {
     this.#source = source;
-    this.#drawn = { table: "\0", drawer: "\0" };
+    this.#drawn = { controls: "\0", search: "\0", table: "\0", drawer: "\0" };
     fill(this.#progress);
     this.#update();
   }
@@ -129,10 +129,20 @@ export class Viewer {
     if (this.#search.input.value !== search) this.#search.input.value = search;
 
     const found = search ? tree.nodesWhere(matcher(search)) : null;
-    const named = tree.nodesNamed(chosen);
+    // A search takes over the graph from a function that it does not match.
+    const marked = chosen && matcher(search)(chosen);
+    const named = marked ? tree.nodesNamed(chosen) : [];
+    const trimmed =
+      marked &&
+      !named.length &&
+      tree.trimmed &&
+      "The chosen function's frames were trimmed: focus on it to see them";
     this.#showControls(source.subject);
-    fill(this.#matched, found && matchedText(source.subject, found));
+    fill(this.#matched, trimmed || (found && matchedText(source.subject, found)));
     this.#graphs.show(source.subject, named.length ? named : found);
+    if (found && !named.length && this.#drawn.search !== search)
+      for (const pane of this.#graphs.panes) pane.graph.reveal(found);
+    this.#drawn.search = search;
     this.#showTable(source);
     if (this.#drawn.drawer !== chosen) {
       this.#drawn.drawer = chosen;
@@ -146,6 +156,11 @@ export class Viewer {
   /** @param {Subject} subject */
   #showControls({ result, noiseKnown }) {
     const state = this.#state;
+    const settings = ["view", "width", "palette", "noise", "invert"]
+      .map((key) => state.get(key))
+      .join();
+    if (this.#drawn.controls === settings) return;
+    this.#drawn.controls = settings;
     /** @param {string} key */
     const setter = (key) => (/** @type {string} */ value) => state.set({ [key]: value });
     /** @param {string} text @param {string} key @param {string} title @param {Record<string, string>} also */
