@@ -2,13 +2,13 @@
 // the `stages` that follow them.
 
 import { button } from "../../query/render/page/controls.js";
-import { fill, h } from "../../query/render/page/dom.js";
+import { h } from "../../query/render/page/dom.js";
 import { SIDES, SIDE_NAMES } from "../../query/render/page/results.js";
 import { sideTag } from "../../query/render/page/tooltip.js";
 import { NO_ZOOM } from "../../query/render/page/viewer.js";
 import { query } from "./api.js";
-import { filtersOf, valuesOf } from "./filters.js";
-import { Selector, equalTo, piped, quote, split, stagesOf, withStages } from "./language.js";
+import { Selector, piped, quote, split, stagesOf, withStages } from "./language.js";
+import { newestOffer, offersFor } from "./offers.js";
 import { Outcome, notice } from "./outcome.js";
 import { Panel } from "./panel.js";
 import { Pickers } from "./pickers.js";
@@ -23,7 +23,6 @@ import { StageBar } from "./stage-bar.js";
 const KEYS = ["baseline", "new"];
 const AUTO_RANGES = ["[15m] offset 1h", "[15m]"];
 const AUTO_TEXT = "The last 15 minutes, against 15 minutes an hour earlier";
-const MOST_SUGGESTIONS = 12;
 
 /**
  * `sample` takes one count for both sides. For a count of its own, a side names the profiles that
@@ -38,6 +37,12 @@ async function sampled(text, count, signal) {
   return ids
     ? String(selector.with({ label: "id", operator: "=", value: ids, text: `id=${quote(ids)}` }))
     : text;
+}
+
+/** `scale 2` doubles the new side, so once that is the baseline it must halve the other. @param {string} stage */
+function swapped(stage) {
+  const factor = Number(/^scale\s+(\S+)$/.exec(stage)?.[1]);
+  return factor > 0 ? `scale ${1 / factor}` : stage;
 }
 
 /** @implements {Page} */
@@ -68,8 +73,12 @@ export class DiffPage {
       () => sourceText(this.selectors),
       (stages) => this.#setStages(stages),
     );
-    this.#outcome = new Outcome(state, (stage) =>
-      this.#setStages(withStages(this.#stages, [stage])),
+    this.#outcome = new Outcome(
+      state,
+      (stage) => this.#setStages(withStages(this.#stages, [stage])),
+      () =>
+        this.#parsed.every(({ range }, side) => range === AUTO_RANGES[side]) &&
+        newestOffer(this.#parsed, (sides) => this.#compare(sides)),
     );
 
     /** @param {string[]} selectors */
@@ -131,6 +140,10 @@ export class DiffPage {
     return stagesOf(this.#state.get("stages"));
   }
 
+  get #parsed() {
+    return this.selectors.map((text) => Selector.parse(text) ?? new Selector());
+  }
+
   get #samples() {
     return KEYS.map((key) => this.#state.get(`${key}_sample`));
   }
@@ -150,10 +163,12 @@ export class DiffPage {
 
   /** @param {(selector: Selector, side: number) => Selector} edit */
   #edit(edit) {
-    const [baseline, comparison] = this.selectors.map((text, side) =>
-      String(edit(Selector.parse(text) ?? new Selector(), side)),
-    );
-    this.#state.set({ baseline, new: comparison });
+    this.#compare(this.#parsed.map(edit));
+  }
+
+  /** @param {Selector[]} sides */
+  #compare([baseline, comparison]) {
+    this.#state.set({ baseline: String(baseline), new: String(comparison) });
   }
 
   #swap() {
@@ -164,6 +179,7 @@ export class DiffPage {
       new: a,
       baseline_sample: sampleB,
       new_sample: sampleA,
+      stages: piped(this.#stages.map(swapped)),
       ...zooms,
     });
   }
@@ -182,28 +198,6 @@ export class DiffPage {
   /** Nothing can be learnt from a set against itself, so this offers others. @param {string} text */
   #prompt(text) {
     const selector = Selector.parse(text) ?? new Selector();
-    const offers = filtersOf(selector)
-      .filter(({ label }) => label !== "id")
-      .map(({ label, value: present }) => {
-        const line = h("div", { class: "chips" });
-        /** @param {string} value */
-        const offer = (value) =>
-          button(`${label} = ${value}`, () =>
-            this.#setSelector(1, String(selector.with(equalTo(label, value)))),
-          );
-        valuesOf(selector, label).then(
-          (rows) =>
-            fill(
-              line,
-              rows
-                .filter(({ value }) => value !== present)
-                .slice(-MOST_SUGGESTIONS)
-                .map(({ value }) => offer(value)),
-            ),
-          () => line.remove(),
-        );
-        return line;
-      });
     return notice(
       "Choose what to compare with",
       h(
@@ -211,7 +205,7 @@ export class DiffPage {
         { class: "faint" },
         "Both sides select the same profiles. Change a filter, drag across a chart, or take one of these.",
       ),
-      offers,
+      offersFor(selector, (sides) => this.#compare(sides)),
       button(AUTO_TEXT, () => this.#autoSelect(), { icon: "history" }),
     );
   }

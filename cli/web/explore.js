@@ -2,7 +2,6 @@
 
 import { fill, h } from "../../query/render/page/dom.js";
 import { icon } from "../../query/render/page/icons.js";
-import { percentText, timeText } from "../../query/render/page/units.js";
 import { NO_ZOOM } from "../../query/render/page/viewer.js";
 import { Latest, query } from "./api.js";
 import {
@@ -16,6 +15,7 @@ import {
   withStages,
 } from "./language.js";
 import { diffLink, statementLink } from "./links.js";
+import { MOST_CHANGES, markLink, markOf } from "./offers.js";
 import { Outcome } from "./outcome.js";
 import { Panel } from "./panel.js";
 import { Pickers } from "./pickers.js";
@@ -25,12 +25,6 @@ import { StageBar } from "./stage-bar.js";
 /** @import { UrlState } from "../../query/render/page/state.js" */
 /** @import { Row } from "../../query/render/page/types.js" */
 /** @import { Page } from "./main.js" */
-
-const MOST_CHANGES = 5;
-
-/** @param {Row} change */
-const changeText = ({ name, before_percent, after_percent, time }) =>
-  `${name}: ${percentText(before_percent)} → ${percentText(after_percent)} at ${timeText(time)} UTC`;
 
 /** @implements {Page} */
 export class ExplorePage {
@@ -155,16 +149,9 @@ export class ExplorePage {
     const statement = piped([this.#selector, ...stages, `changes ${MOST_CHANGES}`]);
     /** @param {Row[]} rows */
     const show = (rows) => {
-      const marks = rows.map((row) => ({
-        time: Date.parse(row.time),
-        text: changeText(row),
-        href: statementLink(row.statement),
-      }));
+      const marks = rows.map(markOf);
       this.#panel.chart.mark(marks);
-      const links = marks.map(({ text, href }) =>
-        h("a", { href, title: "Compare before and after" }, `◆ ${text}`),
-      );
-      fill(this.#changeList, links);
+      fill(this.#changeList, marks.map(markLink));
     };
     /** @param {AbortSignal} signal */
     const load = async (signal) => {

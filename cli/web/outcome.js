@@ -18,6 +18,7 @@ export const notice = (title, ...children) =>
 export class Outcome {
   #state;
   #addStage;
+  #wayOut;
   #report;
   #loading = new Latest();
   #part = "";
@@ -25,8 +26,12 @@ export class Outcome {
   answer = null;
   element = h("div", { class: "stack outcome" });
 
-  /** @param {UrlState} state @param {(stage: string) => void} addStage */
-  constructor(state, addStage) {
+  /**
+   * @param {UrlState} state @param {(stage: string) => void} addStage
+   * @param {() => Child} wayOut Shown under an error.
+   */
+  constructor(state, addStage, wayOut = () => null) {
+    this.#wayOut = wayOut;
     this.#state = state;
     this.#addStage = addStage;
     this.#report = new Report(state, { withSets: state.get("embed") === "1", applyFix: addStage });
@@ -56,7 +61,9 @@ export class Outcome {
         this.#show(found);
       },
       (error) =>
-        this.#replace(notice("Nothing to show", errorLines(error), button("Try again", again))),
+        this.#replace(
+          notice("Nothing to show", errorLines(error), this.#wayOut(), button("Try again", again)),
+        ),
     );
   }
 

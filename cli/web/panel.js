@@ -5,7 +5,7 @@ import { button, dropDown, messageOf } from "../../query/render/page/controls.js
 import { fill, h, refill } from "../../query/render/page/dom.js";
 import { setOf } from "../../query/render/page/results.js";
 import { Table } from "../../query/render/page/table.js";
-import { amountText, plural, timeText } from "../../query/render/page/units.js";
+import { amountText, numberText, plural, timeText } from "../../query/render/page/units.js";
 import { setText } from "../../query/render/page/verdict.js";
 import { Latest, query } from "./api.js";
 import { Chart, plotOf } from "./chart.js";
@@ -41,6 +41,13 @@ const SAMPLES = [
     (count) => /** @type {[string, string]} */ ([count, count]),
   ),
 ];
+
+/** A value of `series`. @param {number} value @param {Result} series */
+function rateText(value, { type, unit, kind }) {
+  if (kind === "gauge") return amountText(value, unit);
+  const cores = type === "cpu" && unit === "nanoseconds";
+  return cores ? `${numberText(value / 1e9)} cores` : `${amountText(value, unit)}/s`;
+}
 
 export class Panel {
   #options;
@@ -214,9 +221,7 @@ export class Panel {
     };
     /** @param {Result | null} series */
     const show = (series) => {
-      const per = series?.kind === "gauge" ? "" : "/s";
-      const plot =
-        series && plotOf(series, "value", (value) => amountText(value, series.unit) + per);
+      const plot = series && plotOf(series, "value", (value) => rateText(value, series));
       if (plot && ranged) {
         Object.assign(plot, {
           selected: [from, to],

@@ -2,18 +2,17 @@
 
 import { button, messageOf, note } from "../../query/render/page/controls.js";
 import { h } from "../../query/render/page/dom.js";
-import { setOf, sidesOf } from "../../query/render/page/results.js";
 import { queryAs } from "./api.js";
-import { isView, pinned } from "./language.js";
+import { isView } from "./language.js";
 import { anchorOf, menuItem, popUp, toast } from "./menu.js";
-import { MOST_FUNCTIONS, statementOf, without } from "./source.js";
+import { MOST_FUNCTIONS, pinnedSelectors, statementOf, without } from "./source.js";
 
 /** @import { UrlState } from "../../query/render/page/state.js" */
 /** @import { Answer } from "./source.js" */
 
 /** @type {[name: string, extension: string, what: string][]} */
 const FORMATS = [
-  ["html", "html", "this view, in one file"],
+  ["html", "html", "interactive, in one file"],
   ["svg", "svg", "a picture"],
   ["pprof", "pb.gz", "for go tool pprof"],
   ["folded", "folded", "for FlameGraph"],
@@ -66,7 +65,7 @@ export function shareButton(state, current, stateFor) {
   /** @param {Answer} answer */
   const items = (answer) => {
     const { result, question } = answer;
-    const selectors = sidesOf(result).map((side) => pinned(setOf(result, side)));
+    const selectors = pinnedSelectors(result);
     const formats = FORMATS.filter(
       ([name]) => result.view === "tree" || name === "html" || !GRAPH_FORMATS.includes(name),
     );

@@ -8,7 +8,7 @@ import { CallTree } from "../../query/render/page/tree.js";
 import { percentText } from "../../query/render/page/units.js";
 import { query } from "./api.js";
 import { Chart, plotOf } from "./chart.js";
-import { exactly, isView, keywordOf, piped } from "./language.js";
+import { exactly, isView, keywordOf, pinned, piped } from "./language.js";
 
 /** @import { Details } from "../../query/render/page/details.js" */
 /** @import { UrlState } from "../../query/render/page/state.js" */
@@ -57,22 +57,38 @@ export const without = (question, unwanted) => ({
 export async function answer(asked, { inverted, byTotal }, signal) {
   const view = asked.stages.find(isView) ?? "tree";
   const graphed = ["tree", "top"].includes(keywordOf(view));
-  const bare = without(asked, isView);
   byTotal ||= /^top\b.*\btotal$/.test(view);
-  const statements = graphed
-    ? [
-        statementOf(
-          unfiltered(bare),
-          inverted ? "invert" : "",
-          keywordOf(view) === "tree" ? view : "tree",
-        ),
-        statementOf(bare, `top ${MOST_FUNCTIONS}${byTotal ? " by total" : ""}`),
-      ]
-    : [statementOf(asked)];
-  const [result, table = result] = await Promise.all(statements.map((text) => query(text, signal)));
+  /** @param {Question} question */
+  const ask = (question) => {
+    const tree = keywordOf(view) === "tree" ? view : "tree";
+    const statements = graphed
+      ? [
+          statementOf(unfiltered(question), inverted ? "invert" : "", tree),
+          statementOf(
+            without(question, isView),
+            `top ${MOST_FUNCTIONS}${byTotal ? " by total" : ""}`,
+          ),
+        ]
+      : [statementOf(question)];
+    return Promise.all(statements.map((text) => query(text, signal)));
+  };
+  let [result, table = result] = await ask(asked);
+  // Each request has its own present, so a profile can come or go between the graph and the table.
+  if (countsOf(result) !== countsOf(table))
+    [result, table] = await ask({ ...asked, selectors: pinnedSelectors(result) });
   const selectors = sidesOf(result).map((side) => setOf(result, side).selector);
   return { question: { ...asked, selectors }, result, table, inverted, byTotal };
 }
+
+/** @param {Result} result */
+export const pinnedSelectors = (result) =>
+  sidesOf(result).map((side) => pinned(setOf(result, side)));
+
+/** @param {Result} result */
+const countsOf = (result) =>
+  sidesOf(result)
+    .map((side) => `${setOf(result, side).profiles} ${setOf(result, side).total}`)
+    .join();
 
 /** `only` is for the function table. @param {Question} question */
 const unfiltered = (question) =>

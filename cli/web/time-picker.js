@@ -30,7 +30,7 @@ function describe(range) {
   const [, length, offset] = /^\[(\w+)\](?:\s*offset\s+(\S+))?$/.exec(range) ?? [];
   if (offset) return `${length}, ending ${offset} ago`;
   const [from, to] = endsOf(range) ?? [];
-  const exact = [from, to].every((end) => /T.*Z$/.test(end) && Date.parse(end));
+  const exact = [from, to].every((end) => /T.*Z$|^\d{4}-\d\d-\d\d$/.test(end) && Date.parse(end));
   return PRESETS.get(range) ?? (length ? `Last ${length}` : exact ? spanText(from, to) : range);
 }
 

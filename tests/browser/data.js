@@ -37,8 +37,7 @@ export const AFTER = folded({
  * One profile a minute for the last 90 minutes, and for the next 10 so that relative ranges stay
  * full while the tests run. `encode` trebled half an hour ago.
  */
-export async function pushLive(server) {
-  const now = Date.now();
+export async function pushLive(server, service = "live", now = Date.now()) {
   const pushes = Array.from({ length: 100 }, async (_, i) => {
     const age = i - 10;
     const jitter = (seed) => (i * seed) % 41;
@@ -48,7 +47,7 @@ export async function pushLive(server) {
       "main;encode": (age < 30 ? 3000 : 1000) + jitter(13),
     });
     const time = new Date(now - (age + 0.5) * 60e3).toISOString();
-    const reply = await fetch(`${server}/api/ingest?label=service=live&time=${time}`, {
+    const reply = await fetch(`${server}/api/ingest?label=service=${service}&time=${time}`, {
       method: "POST",
       body,
     });

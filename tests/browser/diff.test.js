@@ -26,6 +26,7 @@ before(async () => {
   database.ingest(AFTER, { service: "tiny", side: "after" });
   [browser, server] = await Promise.all([launch(), database.serve()]);
   await pushLive(server);
+  await pushLive(server, "stopped", Date.parse("2020-01-01T12:00Z"));
 });
 
 after(async () => {
@@ -131,6 +132,45 @@ test("Auto-select, and a link with its times pinned", async (t) => {
   assert.deepEqual(baseline, [comparison[0] - 3600e3, comparison[1] - 3600e3]);
   await page.goto(link.href);
   await shows(verdict(page), /Regressed[^]*encode/);
+});
+
+test("old profiles: a step, the two halves, and Auto-select from the newest", async (t) => {
+  const stopped = '{service="stopped"}';
+  const page = await open(t, browser, diffUrl(stopped, stopped), REFUSED);
+  await page.getByRole("link", { name: /◆ encode.*2020-01-01 11:30/ }).waitFor();
+  await press(page, "The first half of the time, against the second");
+  await shows(panel(page, "Baseline"), /50 profiles/);
+  await shows(panel(page, "Comparison"), /50 profiles/);
+
+  await press(page, "Auto-select");
+  await press(page, "Count back from the end of the data, 2020-01-01 12:09:30 UTC");
+  await shows(panel(page, "Baseline"), /15 profiles[^]*10:54:31 to 11:09:31/);
+  await shows(verdict(page), /Regressed[^]*encode/);
+});
+
+test("Swap sides turns a scale factor over", async (t) => {
+  const page = await open(t, browser, shopDiff("slower", { stages: "scale 4" }));
+  await press(page, "Swap sides");
+  await shows(verdict(page), /× 0\.25/);
+});
+
+test("the table and the graph agree when a profile comes between them", async (t) => {
+  const page = await open(t, browser, "about:blank");
+  const push = (stacks, time) => database.ingest(stacks, { service: "racing" }, time);
+  push("main;early 1\n", "2020-01-01T00:00:00Z");
+  const treeAnswered = page.waitForResponse(/\+tree&/);
+  await page.route(
+    /\+top\+/,
+    async (route) => {
+      await treeAnswered;
+      push("main;late 3\n", "2020-01-01T00:01:00Z");
+      await route.continue();
+    },
+    { times: 1 },
+  );
+  await page.goto(`${server}/?${new URLSearchParams({ q: '{service="racing"}' })}`);
+  await shows(functionRows(page).first(), /early\s+1\s+100\.00%/);
+  await new Graph(page).frame("early");
 });
 
 test("a reloaded link shows the same, and Back undoes a zoom", async (t) => {
