@@ -196,7 +196,7 @@ const struct test_case model_cases[] = {
     {"canary, 1 pod against 7, 10% pod effect: false alarms", not_unchanged, 10, AT_MOST, 5,
      MODEL(3000, .pod_noise = 0.1, .pods = {7, 1})},
     {"canary, 2 pods against 8, 10% pod effect: a doubling is found", right_verdict, 10, AT_LEAST,
-     60, MODEL(3000, .pod_noise = 0.1, .pods = {8, 2}, .target = 2, REGRESSED)},
+     90, MODEL(3000, .pod_noise = 0.1, .pods = {8, 2}, .target = 2, REGRESSED)},
     {"50 samples a run: false alarms", false_alarm, 5, AT_MOST, 2, MODEL(50)},
     {"a million samples a run, 5% noise: false alarms", false_alarm, 3, AT_MOST, 4,
      MODEL(1e6, .function_noise = 0.05)},

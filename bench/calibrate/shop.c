@@ -216,7 +216,8 @@ static double most_of_an_endpoint_grows(struct trial *trial, const struct test_c
         edit_side(trial, s, (struct edit){"main.matchCatalog", "find;main.matchCatalog", times});
         edit_side(trial, s, (struct edit){"main.rankHits", "find;main.rankHits", times});
     }
-    return gives(trial, PDB_VERDICT_REGRESSED) || trial->trust.verdict == PDB_VERDICT_MISMATCH;
+    return gives(trial, PDB_VERDICT_REGRESSED) ||
+           (trial->trust.verdict == PDB_VERDICT_MISMATCH && !test->details);
 }
 
 static double giant(struct trial *trial, const struct test_case *test)
@@ -283,9 +284,10 @@ const struct test_case shop_cases[] = {
     {"shop: false alarms", false_alarm, 3, AT_MOST, 3},
     {"shop: false alarms", false_alarm, 5, AT_MOST, 2},
     {"shop: false alarms", false_alarm, 10, AT_MOST, 2},
-    {"shop: slower is found", slower_found, 3, AT_LEAST, 35},
+    {"shop: slower is found", slower_found, 3, AT_LEAST, 42},
     {"shop: slower is found", slower_found, 5, AT_LEAST, 95},
     {"shop: slower is found", slower_found, 8, AT_LEAST, 99},
+    {"shop: slower is called a mix", slower_called_mix, 3, AT_MOST, 2},
     {"shop: slower is called a mix", slower_called_mix, 5, AT_MOST, 1},
     {"shop: detectable_percent", detectable, 3, AT_MOST, 25},
     {"shop: detectable_percent", detectable, 5, AT_MOST, 15},
@@ -298,6 +300,8 @@ const struct test_case shop_cases[] = {
     {"injected: a 60% subtree grows 1.5 times", subtree_grows, 10, AT_LEAST, 97.5},
     {"injected: 93% of an endpoint grows: regressed or mismatch", most_of_an_endpoint_grows, 10,
      AT_LEAST, 97.5},
+    {"injected: 93% of an endpoint grows: regressed", most_of_an_endpoint_grows, 10, AT_LEAST, 45,
+     "strictly"},
     {"injected: a 90% function grows 1.5 times", giant, 10, AT_LEAST, 97.5, NUMBER(1.5)},
     {"injected: a 90% function does not change", giant, 10, AT_LEAST, 97.5, NUMBER(1)},
     {"injected: renamed", edited, 10, AT_LEAST, 97.5, EDIT("main.scoreProduct", "main.score", 1)},

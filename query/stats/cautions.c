@@ -199,9 +199,12 @@ void pdb_check_sampling(struct pdb_judgement *judgement)
             pdb_plural(arena, (uint64_t)fmin(round(events[PDB_BASELINE]), 1e19), "sample").ptr,
             pdb_count_text(arena, (uint64_t)fmin(round(events[PDB_NEW]), 1e19)).ptr)
             .ptr;
+    const struct pdb_outcome *outcome = judgement->outcome;
+    bool found = replication->measured && outcome && outcome->verdict != PDB_VERDICT_UNCHANGED;
     if (counted && fmin(events[PDB_BASELINE], events[PDB_NEW]) < FEW_EVENTS)
-        caution(&cautions, "Record for longer, more often, or at a higher rate.",
-                "%s: too few to show any but large changes.", counts);
+        caution(&cautions, "Record for longer, more often, or at a higher rate.", "%s: %s.", counts,
+                found ? "enough for the change that was found, but smaller ones may be hidden"
+                      : "too few to show any but large changes");
     if (warn(judgement, PDB_SAMPLING, &cautions))
         return;
     if (counted)
@@ -231,7 +234,7 @@ void pdb_check_balance(struct pdb_judgement *judgement)
         if (instances[s] && replication->apart)
             pdb_buf_printf(&counts, " from %s", pdb_plural(arena, instances[s], "instance").ptr);
     }
-    if (replication->apart && instances[PDB_BASELINE] + instances[PDB_NEW] < PDB_MIN_INSTANCES)
+    if (pdb_too_few_instances(replication))
         caution(
             &cautions, "Use six instances or more between the sides, or run both on the same ones.",
             "%s. They share no instance, and have too few to tell code from machine.", counts.ptr);

@@ -202,8 +202,24 @@ static struct suspect examine(struct pdb_arena *arena, const struct history *his
     return suspect;
 }
 
-static void report(struct pdb_arena *arena, struct history *history, const struct suspect *suspect,
-                   struct pdb_share_steps *out)
+static void add_to_rest(struct history *history, size_t column, double sign)
+{
+    for (size_t i = 0; i < history->timeline.count; i++)
+        history->rest[i] += sign * cost_at(history, i, column);
+}
+
+/* One of its steps may have been the echo of a function that has since left the total. */
+static struct suspect look_again(struct pdb_arena *arena, struct history *history,
+                                 struct suspect suspect)
+{
+    add_to_rest(history, suspect.column, 1);
+    struct suspect again = examine(arena, history, suspect.column);
+    add_to_rest(history, suspect.column, -1);
+    return again.size > 0 ? again : suspect;
+}
+
+static void report(struct pdb_arena *arena, const struct history *history,
+                   const struct suspect *suspect, struct pdb_share_steps *out)
 {
     for (size_t k = 0; k < suspect->steps.count; k++) {
         struct pdb_level_step step = suspect->steps.at[k];
@@ -214,8 +230,6 @@ static void report(struct pdb_arena *arena, struct history *history, const struc
                      100 * share_over(history, suspect->column, step.from, step.at),
                      100 * share_over(history, suspect->column, step.at, step.to), step.p});
     }
-    for (size_t i = 0; i < history->timeline.count; i++)
-        history->rest[i] -= cost_at(history, i, suspect->column);
 }
 
 static int by_size(const void *a, const void *b, void *context)
@@ -237,6 +251,7 @@ static enum pdb_status search(struct pdb_arena *arena, struct pdb_arena *scratch
     size_t count = history->functions.count, *columns = PDB_RAW_ARRAY(scratch, size_t, count);
     for (size_t i = 0; i < count; i++)
         columns[i] = i;
+    PDB_VEC(struct suspect) found = {0};
     for (size_t round = 0; count > 0; round++) {
         struct suspect best = {0};
         size_t kept = 0, best_at = 0;
@@ -253,9 +268,15 @@ static enum pdb_status search(struct pdb_arena *arena, struct pdb_arena *scratch
         }
         if (best.size == 0)
             break;
-        report(arena, history, &best, out);
+        PDB_PUSH(scratch, found, best);
+        add_to_rest(history, best.column, -1);
         count = kept - 1;
         memmove(&columns[best_at], &columns[best_at + 1], (count - best_at) * sizeof *columns);
+    }
+    for (size_t i = 0; i < found.count; i++) {
+        if (found.at[i].steps.count > 1)
+            found.at[i] = look_again(scratch, history, found.at[i]);
+        report(arena, history, &found.at[i], out);
     }
     return PDB_OK;
 }

@@ -65,6 +65,26 @@ static int by_evidence(const void *a, const void *b, void *context)
     return tx != ty ? PDB_ORDER(ty, tx) : pdb_function_compare(spread->trial->weighed.tree, f, g);
 }
 
+/* Changes that are part of the yardstick make all else seem to move the other way. This is by how
+ * much, as a ratio of both sides' cost together. */
+static double echo_of_findings(const struct spread *spread)
+{
+    const struct pdb_layout *layout = spread->trial->layout;
+    const struct pdb_findings *findings = spread->findings;
+    double delta = 0, size = 0, exposure = 0;
+    for (size_t i = 0; i < findings->real.count; i++) {
+        delta += findings->real.at[i].delta;
+        size +=
+            pdb_size(&spread->trial->weighed, findings->costs[findings->real.at[i].function].self);
+    }
+    for (size_t b = 0; b < layout->bins.count; b++)
+        exposure += layout->bins.at[b].exposure;
+    double inside = size - (layout->whole[PDB_BASELINE] + layout->whole[PDB_NEW] - exposure);
+    if (!layout->by_cost || size == 0 || inside <= 0 || inside >= exposure)
+        return 0;
+    return -delta * inside / size / (exposure - inside);
+}
+
 /* Takes the candidates surest first. Each explains its samples, so a caller counts no more than
  * what is left of it. */
 static void claim(struct pdb_arena *arena, struct pdb_arena *scratch, struct spread *spread,
@@ -74,6 +94,7 @@ static void claim(struct pdb_arena *arena, struct pdb_arena *scratch, struct spr
     const struct pdb_tree *tree = weighed->tree;
     struct pdb_gathered nodes = pdb_outermost_nodes(scratch, tree, pdb_by_function(tree), wanted);
     struct pdb_leaves leaves = pdb_leaves_new(scratch, tree);
+    double echo = echo_of_findings(spread);
     for (size_t i = 0; i < count; i++) {
         uint32_t function = candidates[i];
         const struct pdb_estimate *estimate = pdb_estimate_of(&spread->tests, function);
@@ -82,6 +103,7 @@ static void claim(struct pdb_arena *arena, struct pdb_arena *scratch, struct spr
             pdb_leaves_add(&leaves, weighed, nodes.at[at], spread->explained);
         double delta = pdb_delta(weighed, leaves.sum);
         if (!pdb_reaches_floor(spread->trial, delta) || delta / estimate->delta < 0.5 ||
+            echo * pdb_size(weighed, leaves.sum) / delta > 0.5 ||
             pdb_leaves_only_moved(&leaves, weighed, spread->costs, NULL))
             continue;
         PDB_PUSH(arena, spread->findings->real,

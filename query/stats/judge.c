@@ -39,11 +39,11 @@ enum pdb_status pdb_judge_begin(struct pdb_arena *arena, const struct pdb_compar
     start_trust(judgement);
     pdb_check_declared(judgement);
     pdb_check_service(judgement);
-    pdb_check_sampling(judgement);
     pdb_check_balance(judgement);
     *refused = judgement->checks[PDB_DECLARED].status == PDB_CHECK_FAIL;
     if (*refused) {
         pdb_check_drift(judgement);
+        pdb_check_sampling(judgement);
         pdb_give_verdict(judgement);
     }
     return PDB_OK;
@@ -74,6 +74,23 @@ static void measure_overall(struct pdb_judgement *judgement)
     judgement->request.ratio = basis[PDB_NEW] / basis[PDB_BASELINE];
     judgement->request.slack =
         hypot(isnan(error) ? 0.05 : error, judgement->equal_work ? 0.01 : 0.05);
+}
+
+/* Where most code moved alike, the load differs, and a search inside one label value should expect
+ * that of its unchanged code too. */
+static void expect_load(struct pdb_judgement *judgement, const struct pdb_reference *reference)
+{
+    const struct pdb_dataset *whole = judgement->whole;
+    double unchanged[PDB_SIDES] = {0}, total[PDB_SIDES] = {0};
+    for (size_t i = 0; i < whole->slices.count; i++) {
+        unchanged[whole->slices.at[i].side] += (double)reference->unchanged[i];
+        total[whole->slices.at[i].side] += (double)reference->total[i];
+    }
+    double ratio = unchanged[PDB_NEW] / unchanged[PDB_BASELINE];
+    if (unchanged[PDB_BASELINE] > fabs(total[PDB_BASELINE]) / 2 &&
+        unchanged[PDB_NEW] > fabs(total[PDB_NEW]) / 2 &&
+        fabs(log(ratio / judgement->request.ratio)) > 2 * judgement->request.slack)
+        judgement->request.ratio = ratio;
 }
 
 /* The change in the staged total, where the scale lets a change in everything count. */
@@ -118,6 +135,7 @@ static enum pdb_status test_uniform(struct pdb_judgement *judgement, struct pdb_
 static void add_up(struct pdb_outcome *outcome)
 {
     double variance = 0;
+    outcome->net = 0;
     bool grew = false, shrank = false;
     for (size_t i = 0; i < outcome->findings.real.count; i++) {
         const struct pdb_finding *finding = &outcome->findings.real.at[i];
@@ -182,20 +200,59 @@ static enum pdb_status find_weights(struct pdb_judgement *judgement, struct pdb_
     request->replication = &judgement->replication;
     request->dataset = whole;
     request->costs = pdb_walk_all(arena, &unweighted, pdb_by_function(&whole->tree));
+    request->equal_work = judgement->equal_work;
     request->stop = judgement->comparison.stop;
 
     struct pdb_str label = judgement->comparison.settings->within;
     struct pdb_strata strata = pdb_strata_of(arena, whole, judgement->comparison.sides, label);
     struct pdb_reference reference;
-    PDB_TRY(strata.values.count == 1
-                ? pdb_find_reference(arena, request, &reference, err)
-                : pdb_find_references(arena, request, &strata, &reference, err));
+    PDB_TRY(pdb_find_reference(arena, request, &reference, err));
+    expect_load(judgement, &reference);
+    if (strata.values.count > 1)
+        PDB_TRY(pdb_find_references(arena, request, &strata, &reference, err));
     *out =
         pdb_weights(arena, &judgement->replication, &judgement->scaling, whole, strata, reference);
     if (out->shared == 0 && strata.values.count > 1)
         return pdb_fail(err, PDB_BAD_QUERY,
                         "cannot compare within %.*s: no value of it is on both sides",
                         PDB_FMT(label));
+    return PDB_OK;
+}
+
+static bool has_finding(const struct pdb_findings *findings, const struct pdb_finding *like)
+{
+    for (size_t i = 0; i < findings->real.count; i++)
+        if (findings->real.at[i].function == like->function)
+            return findings->real.at[i].delta * like->delta > 0;
+    return false;
+}
+
+/* Under `share`, one change moves every other share the other way. Those rows are marked, but they
+ * are a change spread evenly over the rest, and must not cancel it. `auto` tells which they are. */
+static enum pdb_status drop_echoes(struct pdb_judgement *judgement, struct pdb_error *err)
+{
+    struct pdb_outcome *outcome = judgement->outcome, *by_auto;
+    if (judgement->scaling.mode != PDB_SCALE_SHARE || outcome->findings.real.count == 0 ||
+        outcome->weights.reference.contested)
+        return PDB_OK;
+    struct pdb_scaling scaling = judgement->scaling;
+    scaling.mode = PDB_SCALE_AUTO;
+    struct pdb_weights weights =
+        pdb_weights(judgement->arena, &judgement->replication, &scaling, judgement->whole,
+                    outcome->weights.strata, outcome->weights.reference);
+    PDB_TRY(find_outcome(judgement, &weights, &by_auto, err));
+    if (by_auto->verdict != PDB_VERDICT_REGRESSED && by_auto->verdict != PDB_VERDICT_IMPROVED)
+        return PDB_OK;
+    size_t kept = 0;
+    for (size_t i = 0; i < outcome->findings.real.count; i++) {
+        struct pdb_finding finding = outcome->findings.real.at[i];
+        if (finding.delta * by_auto->net > 0 || has_finding(&by_auto->findings, &finding))
+            outcome->findings.real.at[kept++] = finding;
+    }
+    if (kept > 0) {
+        outcome->findings.real.count = kept;
+        add_up(outcome);
+    }
     return PDB_OK;
 }
 
@@ -249,9 +306,11 @@ enum pdb_status pdb_judge(struct pdb_judgement *judgement, const struct pdb_data
     PDB_TRY(find_weights(judgement, &weights, err));
     PDB_TRY(pdb_check_mix(judgement, &weights, &suspect, err));
     PDB_TRY(find_outcome(judgement, &weights, &judgement->outcome, err));
+    PDB_TRY(drop_echoes(judgement, err));
     PDB_TRY(guard_against_mix(judgement, &suspect, err));
     pdb_check_load(judgement, &judgement->outcome->weights);
     pdb_check_drift(judgement);
+    pdb_check_sampling(judgement);
 
     const struct pdb_side *sides = judgement->comparison.sides;
     judgement->trust->factor =

@@ -52,7 +52,7 @@ const char *pdb_ratio_text(struct pdb_arena *arena, double ratio);
 void pdb_check_declared(struct pdb_judgement *judgement);
 void pdb_check_service(struct pdb_judgement *judgement);
 
-/* cautions.c: these only warn. Drift also looks at the outcome, if there is one. */
+/* cautions.c: these only warn. Drift and sampling also look at the outcome, if there is one. */
 void pdb_check_drift(struct pdb_judgement *judgement);
 void pdb_check_sampling(struct pdb_judgement *judgement);
 void pdb_check_balance(struct pdb_judgement *judgement);

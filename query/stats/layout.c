@@ -1,6 +1,7 @@
 #include "query/stats/layout.h"
 
 #include "db/base/hash.h"
+#include "query/stats/threads.h"
 
 struct pdb_layout pdb_layout_plain(struct pdb_arena *arena,
                                    const struct pdb_replication *replication,
@@ -16,9 +17,8 @@ struct pdb_layout pdb_layout_plain(struct pdb_arena *arena,
     return layout;
 }
 
-static uint32_t stratum_of(const struct pdb_strata *strata, const struct pdb_labels *labels)
+static uint32_t stratum_of(const struct pdb_strata *strata, struct pdb_str value)
 {
-    struct pdb_str value = pdb_labels_get(labels, strata->label);
     size_t low = 0, high = strata->values.count - 1;
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -32,7 +32,7 @@ static uint32_t stratum_of(const struct pdb_strata *strata, const struct pdb_lab
 
 uint32_t pdb_stratum_of_member(const struct pdb_strata *strata, const struct pdb_member *member)
 {
-    return stratum_of(strata, member->labels);
+    return stratum_of(strata, pdb_labels_get(member->labels, strata->label));
 }
 
 struct pdb_strata pdb_strata_of(struct pdb_arena *arena, const struct pdb_dataset *dataset,
@@ -46,15 +46,21 @@ struct pdb_strata pdb_strata_of(struct pdb_arena *arena, const struct pdb_datase
             if (i == 0 || sides[s].members[i].labels != sides[s].members[i - 1].labels)
                 pdb_intern(arena, &values, pdb_labels_get(sides[s].members[i].labels, label));
     size_t on_profiles = values.keys.count;
-    for (size_t i = 0; i < dataset->label_sets.count; i++)
-        pdb_intern(arena, &values, pdb_labels_get(&dataset->label_sets.at[i], label));
+    /* Which thread of a pool did the work is chance. A profile's own label is taken as given. */
+    bool pooled = on_profiles == 1 && pdb_is_thread_label(label);
+    struct pdb_str *set_values = PDB_RAW_ARRAY(arena, struct pdb_str, dataset->label_sets.count);
+    for (size_t i = 0; i < dataset->label_sets.count; i++) {
+        struct pdb_str value = pdb_labels_get(&dataset->label_sets.at[i], label);
+        set_values[i] = pooled ? pdb_thread_pool(arena, value) : value;
+        pdb_intern(arena, &values, set_values[i]);
+    }
     strata.on_profiles = values.keys.count == on_profiles;
     strata.values = values.keys;
     pdb_strs_sort_unique(&strata.values);
 
     uint32_t *of_set = PDB_RAW_ARRAY(arena, uint32_t, dataset->label_sets.count);
     for (size_t i = 0; i < dataset->label_sets.count; i++)
-        of_set[i] = stratum_of(&strata, &dataset->label_sets.at[i]);
+        of_set[i] = stratum_of(&strata, set_values[i]);
     strata.of_slice = PDB_RAW_ARRAY(arena, uint32_t, dataset->slices.count);
     for (size_t i = 0; i < dataset->slices.count; i++)
         strata.of_slice[i] = of_set[dataset->slices.at[i].label_set];

@@ -28,7 +28,7 @@ struct pdb_layout pdb_layout_plain(struct pdb_arena *arena,
                                    const struct pdb_replication *replication,
                                    const double *exposure, double weight);
 
-/* The values of one label, in a dataset that it splits. */
+/* The values of one label, in a dataset that it splits. Threads give way to their pools. */
 struct pdb_strata {
     struct pdb_str label;
     struct pdb_strs values; /* sorted; the first is always the empty one, for no label */

@@ -81,6 +81,13 @@ static bool is_beyond(double ratio, double limit)
     return ratio > limit || ratio < 1 / limit;
 }
 
+/* In a fixed time, a saturated program makes up for a slower part by doing less of all the rest. */
+static bool seems_saturated(const struct pdb_judgement *judgement,
+                            const struct pdb_weights *weights)
+{
+    return weights->strata.values.count == 1 && !is_beyond(1 + judgement->overall.relative, 1.05);
+}
+
 /* Where the profiles' lengths account for the shift, the fix is to divide by them. */
 static void suggest_scale(struct pdb_judgement *judgement, double ratio)
 {
@@ -135,7 +142,12 @@ void pdb_check_load(struct pdb_judgement *judgement, const struct pdb_weights *w
                 "%s. The work is known to be equal, so this is not load. %s", moved, sizes);
     } else if (fails) {
         pdb_say(judgement, PDB_LOAD, PDB_CHECK_FAIL,
-                "%s: these sides ran under different load, or everything changed alike. %s", moved,
+                "%s: these sides ran under different load, or everything changed alike.%s %s",
+                moved,
+                seems_saturated(judgement, weights)
+                    ? " The total stayed the same, as it does when a saturated program runs for a "
+                      "fixed time; then `| scale per LABEL`, with a count of the work, is right."
+                    : "",
                 sizes);
         suggest_scale(judgement, 1 + change.relative);
     } else {

@@ -237,7 +237,8 @@ static void report(struct pdb_judgement *judgement, const struct split *split, e
     } else {
         pdb_say(judgement, PDB_MIX, PDB_CHECK_FAIL,
                 "%s: these sides served different requests. (One %.*s that got slower all through "
-                "would look the same.)",
+                "would look the same; if the requests were equal, give both sides the same label "
+                "`workload.hash`.)",
                 figures, PDB_FMT(label));
         suggest_within(judgement, label);
     }

@@ -167,6 +167,26 @@ static void pooled_noise(const struct model *model, const struct column *column,
     out->variance = dispersion * fmax(counting_noise(model, column), proportional);
 }
 
+/* By how many standard deviations the column's own `variance` exceeds that of others of its size
+ * (Wilson and Hilferty). */
+static double excess_noise(const struct model *model, const struct column *column, double variance)
+{
+    double usual = 0, uncertainty = 0;
+    for (size_t s = 0; s < PDB_SIDES; s++) {
+        double size = column->spreads[s].size, df = freedom(&model->sides[s]);
+        double side = model->constant * counting_variance(model, column, s, size) +
+                      model->slope * proportional_variance(model, column, s, size);
+        if (df >= 0.9) {
+            usual += side;
+            uncertainty += side * side / df;
+        }
+    }
+    if (!(usual > 0))
+        return INFINITY;
+    double spread = 2 * uncertainty / (9 * usual * usual);
+    return (cbrt(variance / usual) - 1 + spread) / sqrt(spread);
+}
+
 /* Pooling must not talk down noise that a column plainly has: a spike on the smaller side, or one
  * erratic function among steady ones. The more it would, the nearer this comes to Welch's test. */
 static void allow_for_own_noise(const struct model *model, const struct column *column,
@@ -182,6 +202,9 @@ static void allow_for_own_noise(const struct model *model, const struct column *
     }
     /* Chance alone often puts the one half as high again as the other. */
     double trust = fmin(1, (variance / out->variance - 1.5) / 0.5);
+    /* It does far more to a cost that has grown, or on a side of two or three replicates. */
+    if (trust > 0)
+        trust = fmin(trust, (excess_noise(model, column, variance) - 1.5) / 0.5);
     if (!(trust > 0))
         return;
     /* A side of two replicates would leave one degree of freedom, on which nothing is ever found.

@@ -9,6 +9,7 @@ struct job {
     const struct pdb_replication *replication;
     struct pdb_slices slices;
     struct pdb_search search;
+    bool equal_work;
 };
 
 /* One reading of the samples: which parts changed, and which did not. */
@@ -44,14 +45,32 @@ static double part_p_value(struct pdb_arena *arena, const struct job *job,
     return pdb_compare_shares(arena, replication, costs, 1, exposure, NULL)->p;
 }
 
+/* Whether what was left after this part costs what unchanged code should, and plainly did not
+ * before. */
+static bool restores_cost(const struct job *job, const struct pdb_parts *parts, size_t part)
+{
+    int64_t before[PDB_SIDES], after[PDB_SIDES];
+    for (size_t s = 0; s < PDB_SIDES; s++) {
+        after[s] = parts->sums[0][s];
+        for (size_t later = part + 1; later < parts->count; later++)
+            after[s] += parts->sums[later][s];
+        before[s] = after[s] + parts->sums[part][s];
+    }
+    double misfit = pdb_search_misfit(&job->search, after);
+    return misfit < 2 && misfit < pdb_search_misfit(&job->search, before) - 1;
+}
+
 /* The search knows only counting noise, so it goes on into differences that any two runs have. It
- * is cut back to the last part that the replicates bear out. */
+ * is cut back to the last part that the replicates bear out. A few replicates prove little, so
+ * less is asked of them where the cost per profile speaks for the part too. */
 static size_t count_changed(struct pdb_arena *arena, const struct job *job,
                             const struct reading *reading)
 {
     size_t changed = 0;
     for (size_t part = 1; part < reading->parts.count; part++) {
-        double limit = part == changed + 1 ? 0.02 : 0.001;
+        double limit = part > changed + 1                          ? 0.001
+                       : restores_cost(job, &reading->parts, part) ? 0.15
+                                                                   : 0.02;
         if (!job->replication->measured || part_p_value(arena, job, reading, part) < limit)
             changed = part;
     }
@@ -93,6 +112,17 @@ static enum pdb_status read_parts(struct pdb_arena *arena, const struct job *job
     return PDB_OK;
 }
 
+/* One small function that costs what it did, while many others moved alike, is sooner a change that
+ * happens to make up for the load than the only thing that stood still. */
+static bool is_coincidence(const struct job *job, const struct reading *reading, size_t part)
+{
+    const struct pdb_parts *parts = &reading->parts;
+    bool small = true;
+    for (size_t s = 0; s < PDB_SIDES; s++)
+        small &= parts->sums[part][s] < reading->unchanged[s] / 4;
+    return small && parts->one_function[part] && !parts->one_function[0] && !job->equal_work;
+}
+
 /* When several functions grow, the share that moves most can be that of the code which stood still.
  * So the likeliest of the parts set aside is tried as the unchanged one. */
 static enum pdb_status try_rival(struct pdb_arena *arena, const struct job *job,
@@ -104,7 +134,7 @@ static enum pdb_status try_rival(struct pdb_arena *arena, const struct job *job,
     size_t best = 0;
     for (size_t part = 1; part <= reading->changed; part++) {
         double mark = doubt(&job->search, parts, parts->sums[part], parts->one_function[part]);
-        if (mark < least) {
+        if (mark < least && !is_coincidence(job, reading, part)) {
             least = mark;
             best = part;
         }
@@ -140,7 +170,7 @@ static struct job plan(const struct pdb_reference_request *request, double least
         search.grain[s] = replication->grain[s] > 0
                               ? replication->grain[s]
                               : fmax(1, fabs((double)replication->sides[s].total)) / assumed_events;
-    return (struct job){replication, pdb_all_slices(dataset), search};
+    return (struct job){replication, pdb_all_slices(dataset), search, request->equal_work};
 }
 
 /* Fills in the job's slices. */

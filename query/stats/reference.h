@@ -17,6 +17,7 @@ struct pdb_reference_request {
     const struct pdb_dataset *dataset;
     const struct pdb_cost *costs; /* by function, unweighted */
     double ratio, slack;          /* see struct pdb_search */
+    bool equal_work;              /* the load cannot differ */
     const struct pdb_stop *stop;
 };
 

@@ -135,7 +135,7 @@ struct pdb_replication pdb_replicate(struct pdb_arena *arena, struct pdb_side *s
     struct pdb_arena *scratch = pdb_arena_child(arena);
     struct pdb_replication out = {.sides = sides, .unit = PDB_STR("instance")};
     by_instance(scratch, sides, &out);
-    if (!out.apart || out.instances[PDB_BASELINE] + out.instances[PDB_NEW] < PDB_MIN_INSTANCES) {
+    if (!out.apart || pdb_too_few_instances(&out)) {
         out.unit = pdb_str_of(by_profile_or_time(scratch, sides));
         out.in_time_order = true;
     }

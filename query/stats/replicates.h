@@ -29,6 +29,13 @@ struct pdb_replication {
 /* Sets every member's `replicate` and each side's `replicates`. */
 struct pdb_replication pdb_replicate(struct pdb_arena *arena, struct pdb_side *sides);
 
+/* Whether a difference between the sides may as well be one between their machines. */
+static inline bool pdb_too_few_instances(const struct pdb_replication *replication)
+{
+    const size_t *instances = replication->instances;
+    return replication->apart && instances[PDB_BASELINE] + instances[PDB_NEW] < PDB_MIN_INSTANCES;
+}
+
 static inline size_t pdb_replicate_index(const struct pdb_replication *replication, size_t side,
                                          size_t replicate)
 {

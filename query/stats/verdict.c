@@ -8,6 +8,10 @@
 enum { NAMED = 3 };
 /* `within` must leave at least this much of each side to speak for it. */
 #define LEAST_COVERED 0.5
+/* A function with a q value below this is named, though it was not found to have changed. */
+#define BORDERLINE_Q 0.1
+/* A comparison that is sure to show only changes of this percentage is called weak. */
+#define WEAK_PERCENT 25
 
 static const char *of_baseline(const struct pdb_judgement *judgement, double delta)
 {
@@ -96,18 +100,75 @@ static void put_moves(struct pdb_buf *text, const struct pdb_judgement *judgemen
     pdb_buf_text(text, " only moved.");
 }
 
+static void put_borderline(struct pdb_buf *text, const struct pdb_judgement *judgement)
+{
+    const struct pdb_outcome *outcome = judgement->outcome;
+    const struct pdb_tree *tree = outcome->trial.weighed.tree;
+    uint32_t largest = PDB_NONE;
+    double most = 0;
+    for (uint32_t function = 0; function < tree->functions; function++) {
+        const struct pdb_estimate *estimate = pdb_estimate_of(&outcome->findings.tests, function);
+        if (!estimate || !(estimate->q < BORDERLINE_Q) || outcome->findings.cancelled[function] ||
+            !pdb_reaches_floor(&outcome->trial, estimate->delta) ||
+            fabs(estimate->delta) < fabs(most))
+            continue;
+        if (fabs(estimate->delta) > fabs(most) ||
+            pdb_function_compare(tree, function, largest) < 0) {
+            largest = function;
+            most = estimate->delta;
+        }
+    }
+    if (largest != PDB_NONE)
+        pdb_buf_printf(text, " But %.*s may have %s by %s: more runs would settle it.",
+                       PDB_FMT(name_of(judgement, largest)), most > 0 ? "grown" : "shrunk",
+                       of_baseline(judgement, most));
+}
+
 static void put_unchanged(struct pdb_buf *text, const struct pdb_judgement *judgement)
 {
+    double detectable = judgement->trust->detectable_percent;
     pdb_buf_printf(text,
-                   "no function changed beyond noise. A change of %s of the baseline total in any "
+                   "no function changed beyond noise%s change of %s of the baseline total in any "
                    "one would have been detected.",
-                   pdb_ratio_text(text->arena, judgement->trust->detectable_percent / 100));
+                   detectable < WEAK_PERCENT ? ". A" : ", but this is weak evidence. Only a",
+                   pdb_ratio_text(text->arena, detectable / 100));
+    put_borderline(text, judgement);
     put_moves(text, judgement);
     const struct pdb_rate_change *overall = &judgement->overall;
     bool counts = judgement->equal_work || !judgement->scaling.by_cost;
     if (counts && judgement->staged == judgement->whole && overall->p < 0.05 &&
         overall->p >= PDB_BEYOND_NOISE)
         pdb_buf_text(text, " The overall change is borderline: more runs would settle it.");
+}
+
+/* Whether the verdict rests only on functions that just passed the test. */
+static bool is_narrow(const struct pdb_outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->findings.real.count; i++) {
+        const struct pdb_finding *finding = &outcome->findings.real.at[i];
+        const struct pdb_estimate *estimate =
+            pdb_estimate_of(&outcome->findings.tests, finding->function);
+        if (finding->spread || (estimate && estimate->q < PDB_BEYOND_NOISE))
+            return false;
+    }
+    return outcome->uniform == 0;
+}
+
+/* What speaks against a change that was found. The sentence is often all that is read. */
+static void put_doubts(struct pdb_buf *text, const struct pdb_judgement *judgement)
+{
+    const struct pdb_rate_change *overall = &judgement->overall;
+    if (is_narrow(judgement->outcome))
+        pdb_buf_text(text, " That is only just beyond noise: more runs would confirm it.");
+    if (pdb_too_few_instances(&judgement->replication))
+        pdb_buf_text(text, " The sides ran on different instances, too few to tell code from "
+                           "machine.");
+    if (judgement->equal_work && judgement->staged == judgement->whole && overall->p < 0.05 &&
+        judgement->outcome->verdict != PDB_VERDICT_MIXED &&
+        overall->relative * judgement->outcome->net < 0)
+        pdb_buf_printf(text, " But the total may have %s by %s: more runs would settle it.",
+                       overall->relative > 0 ? "risen" : "fallen",
+                       pdb_ratio_text(text->arena, overall->relative));
 }
 
 static bool put_too_few(struct pdb_buf *text, const struct pdb_judgement *judgement)
@@ -214,10 +275,12 @@ static enum pdb_verdict decide(struct pdb_buf *text, const struct pdb_judgement 
         }
     if (put_inconclusive(text, judgement))
         return PDB_VERDICT_INCONCLUSIVE;
-    if (judgement->outcome->verdict == PDB_VERDICT_UNCHANGED)
+    if (judgement->outcome->verdict == PDB_VERDICT_UNCHANGED) {
         put_unchanged(text, judgement);
-    else
+    } else {
         put_change(text, judgement);
+        put_doubts(text, judgement);
+    }
     return judgement->outcome->verdict;
 }
 

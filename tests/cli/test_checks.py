@@ -1,5 +1,7 @@
 """Scales, workload checks and changes, on profiles small enough to work out by hand."""
 
+import os
+import random
 import unittest
 
 from harness import Case
@@ -144,6 +146,173 @@ class Checks(HandMade):
             (row,) = result["rows"]
             self.assertEqual((result["verdict"], row["name"]), ("regressed", "f"))
             self.assertAlmostEqual(row["delta"], 4 * 600)
+
+
+class Files(Case):
+    """Each side is a folder, stored with one call."""
+
+    def store(self, side, texts, *flags):
+        for run, text in enumerate(texts):
+            self.write(f"{side}/{run}/profile", text)
+        self.profdb("ingest", "-l", f"side={side}", *flags, side)
+
+    def diff(self, stages="top"):
+        result = self.query(f"diff {{side=a}} vs {{side=b}} | {stages}")
+        self.marked = {r["name"]: r["change"] for r in result["rows"] if r["change"] != "none"}
+        self.checks = {check["name"]: check for check in result["checks"]}
+        return result
+
+
+def folded(stacks):
+    return "".join(f"{stack} {round(count)}\n" for stack, count in stacks.items())
+
+
+def wobbling(stacks, runs=4):
+    return [folded({stack: count + run for stack, count in stacks.items()}) for run in range(runs)]
+
+
+class Gauges(Files):
+    AS = ("--as", "inuse_space:bytes")
+
+    def test_a_leak_is_the_difference_of_means(self):
+        self.store("a", wobbling(PLAIN, 9), *self.AS)
+        leaking = [folded(PLAIN | {"main;b": 3000 + 200 * run}) for run in range(5)]
+        self.store("b", leaking, *self.AS)
+        result = self.diff()
+        self.assertEqual((result["verdict"], self.marked), ("regressed", {"b": "grew"}))
+        self.assertEqual(result["scale"], {"mode": "absolute", "factor": 1})
+        self.assertAlmostEqual(result["rows"][0]["delta"], 3400 - 2004)
+
+    def test_more_profiles_are_no_more_memory(self):
+        self.store("a", wobbling(PLAIN, 4), *self.AS)
+        self.store("b", wobbling(PLAIN, 12), *self.AS)
+        self.assertEqual((self.diff()["verdict"], self.marked), ("unchanged", {}))
+
+    def test_growth_everywhere_is_not_load(self):
+        self.store("a", wobbling(PLAIN), *self.AS)
+        self.store("b", wobbling({stack: 2 * count for stack, count in PLAIN.items()}), *self.AS)
+        self.assertEqual(self.diff()["verdict"], "regressed")
+
+
+class Threads(Files):
+    def record(self, side, threads):
+        """`threads` gives each thread's function and its count, as `perf script` would show."""
+        sample = "{} 7/7 1.000000: 1000 cpu-clock:\n\t1 {}+0x1 (/bin/app)\n\n"
+        texts = [
+            "".join(sample.format(name, f) * (count + run) for name, (f, count) in threads.items())
+            for run in range(4)
+        ]
+        self.store(side, texts)
+
+    def test_work_that_lands_on_other_threads_of_a_pool(self):
+        self.record("a", {"pool-1": ("f", 400), "pool-2": ("f", 100), "io": ("g", 300)})
+        self.record("b", {"pool-2": ("f", 350), "pool-13": ("f", 150), "io": ("g", 300)})
+        self.assertEqual((self.diff()["verdict"], self.checks["mix"]["status"]), ("unchanged", "ok"))
+
+    def test_work_that_moves_between_pools(self):
+        self.record("a", {"pool-1": ("f", 500), "io-1": ("g", 300)})
+        self.record("b", {"pool-2": ("f", 200), "io-2": ("g", 600)})
+        self.assertEqual(self.diff()["verdict"], "mismatch")
+        self.assertIn("io-N was 38% of the work", self.checks["mix"]["detail"])
+        self.assertEqual(self.diff("within comm")["verdict"], "unchanged")
+
+    def test_a_busier_collector_is_a_regression(self):
+        work = {"java": ("f", 400), "io": ("g", 300)}
+        self.record("a", work | {"GC Thread#0": ("mark", 100)})
+        self.record("b", work | {"GC Thread#0": ("mark", 400)})
+        self.assertEqual((self.diff()["verdict"], self.marked), ("regressed", {"mark": "grew"}))
+
+
+class Wording(Files):
+    def test_too_few_instances(self):
+        self.store("a", wobbling(PLAIN), "-l", "pod=old")
+        self.store("b", wobbling(PLAIN | {"main;f": 900}), "-l", "pod=new")
+        self.assertRegex(self.diff()["summary"], "^Regressed: f grew.*tell code from machine")
+
+    def test_few_samples_that_show_nothing(self):
+        few = {"main;a": 6, "main;b": 4, "main;c": 3}
+        self.store("a", wobbling(few))
+        self.store("b", wobbling(few))
+        self.assertRegex(self.diff()["summary"], "^Unchanged.*weak evidence")
+        self.assertIn("too few", self.checks["sampling"]["detail"])
+
+    def test_few_samples_that_show_a_change(self):
+        few = {"main;a": 40, "main;b": 40, "main;c": 30}
+        self.store("a", wobbling(few))
+        self.store("b", wobbling(few | {"main;c": 130}))
+        self.assertEqual(self.diff()["verdict"], "regressed")
+        self.assertIn("enough for the change that was found", self.checks["sampling"]["detail"])
+
+    def test_evidence_near_the_limit_is_called_so(self):
+        self.store("a", wobbling(PLAIN))
+        self.store("b", wobbling(PLAIN | {"main;f": 560}))
+        seen = set()
+        for factor in range(920, 1010, 5):
+            result = self.diff(f'scale {factor / 1000} | focus "f" | floor 0.1%')
+            q, summary = result["rows"][0]["q"], result["summary"]
+            hints = ("f may have grown" in summary, "only just beyond noise" in summary)
+            self.assertEqual(hints, (0.05 <= q < 0.1, 0.01 <= q < 0.05), summary)
+            seen.add(hints)
+        self.assertEqual(len(seen), 3)
+
+    def test_a_saturated_program(self):
+        self.store("a", wobbling(PLAIN))
+        slower = PLAIN | {"main;f": 4500}
+        self.store("b", wobbling({stack: count * 8 / 12 for stack, count in slower.items()}))
+        self.assertEqual(self.diff()["verdict"], "mismatch")
+        self.assertIn("runs for a fixed time", self.checks["load"]["detail"])
+
+
+class Canary(Files):
+    def test_two_instances_that_disagree_a_little(self):
+        dice = random.Random(1)
+        usual = {f"main;f{k}": 100000 / (k + 5) for k in range(20)}
+
+        def pod(times):
+            costs = {stack: cost * dice.lognormvariate(0, 0.1) for stack, cost in usual.items()}
+            return folded(costs | {"main;f3": usual["main;f3"] * times})
+
+        old = [pod(times) for times in (0.85, 0.9, 0.95, 1, 1, 1.05, 1.1, 1.15)]
+        self.store("a", old, "--path-labels", "a/{pod}/*")
+        for name, times in (("new1", 1.8), ("new2", 2.2)):
+            text = pod(times)
+            self.store("b", [text, text + "main;idle 1\n"], "-l", f"pod={name}")
+        result = self.diff()
+        self.assertEqual(result["replicates"], {"unit": "instance", "baseline": 8, "new": 2})
+        self.assertEqual((result["verdict"], self.marked), ("regressed", {"f3": "grew"}))
+
+
+class Shares(Files):
+    def test_the_rest_does_not_cancel_one_growing_share(self):
+        many = {f"main;f{k}": 10000 for k in range(30)}
+        self.store("a", wobbling(many))
+        self.store("b", wobbling(many | {"main;f0": 34000}))
+        result = self.diff("scale share")
+        self.assertEqual((result["verdict"], self.marked), ("regressed", {"f0": "grew"}))
+
+    def test_nor_do_other_shares_that_plainly_fell(self):
+        self.store("a", wobbling(PLAIN))
+        self.store("b", wobbling(PLAIN | {"main;f": 2500}))
+        result = self.diff("scale share")
+        self.assertEqual((result["verdict"], self.marked["a"]), ("regressed", "shrank"))
+        self.assertEqual(self.query("diff {side=b} vs {side=a} | scale share")["verdict"], "improved")
+
+    def test_shares_that_trade_places_cancel(self):
+        self.store("a", wobbling(PLAIN))
+        self.store("b", wobbling(PLAIN | {"main;b": 2600, "main;c;e": 400}))
+        self.assertEqual(self.diff("scale share")["verdict"], "mixed")
+
+
+class Steps(Case):
+    def test_one_step_is_not_echoed_in_another_function(self):
+        dice = random.Random(1)
+        for run in range(30):
+            costs = PLAIN | {"main;f": 500 if run < 10 else 3000, "main;b": 2000 - 900 * (run >= 20)}
+            noisy = {stack: 100 * cost + dice.gauss(0, 300) for stack, cost in costs.items()}
+            os.utime(self.write(f"runs/{run}", folded(noisy)), (60 * run + 60,) * 2)
+        rows = self.query('"runs" | changes')["rows"]
+        found = [(row["name"], row["time"][11:16]) for row in rows]
+        self.assertEqual(found, [("f", "00:11"), ("b", "00:21")])
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import subprocess
 import unittest
 
-from harness import ROOT, SHOP, Case, needs
+from harness import ROOT, SANITIZED, SHOP, Case, needs
 
 INDEXER = ROOT / "tests/data/indexer"
 FLEET = ROOT.parent / "shared/tools/fleet.c"
@@ -50,6 +50,13 @@ class Shop(Case):
         self.expect("base", "load", "unchanged", {}, "scale share")
         self.expect("base", "load", "regressed", None, "scale per profile")
 
+    def test_slower_under_other_load(self):
+        self.assertEqual(failed(self.expect("load", "slower", "mismatch", None)), ["load"])
+        for base in ("base", "load"):
+            self.expect(base, "slower", "regressed", None, "scale share")
+            self.expect("slower", base, "improved", None, "scale share")
+        self.expect("mix", "slower", "regressed", None, "scale share | within endpoint")
+
     def test_moved(self):
         self.expect("base", "moved", "unchanged", {"main.scoreProduct": "moved"})
         paths = {"main.scoreProduct": "moved", "main.withMetrics": "moved"}
@@ -89,6 +96,7 @@ class Indexer(Case):
 
 
 @needs("cc")
+@unittest.skipIf(SANITIZED, "too slow under a sanitizer")
 @unittest.skipUnless(FLEET.exists(), f"no generator at {FLEET}")
 class Fleet(Case):
     def test_halves_and_changes(self):
