@@ -287,7 +287,7 @@ const struct test_case shop_cases[] = {
     {"shop: slower is found", slower_found, 3, AT_LEAST, 42},
     {"shop: slower is found", slower_found, 5, AT_LEAST, 95},
     {"shop: slower is found", slower_found, 8, AT_LEAST, 99},
-    {"shop: slower is called a mix", slower_called_mix, 3, AT_MOST, 2},
+    {"shop: slower is called a mix", slower_called_mix, 3, AT_MOST, 1},
     {"shop: slower is called a mix", slower_called_mix, 5, AT_MOST, 1},
     {"shop: detectable_percent", detectable, 3, AT_MOST, 25},
     {"shop: detectable_percent", detectable, 5, AT_MOST, 15},
