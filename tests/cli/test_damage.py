@@ -85,6 +85,11 @@ class Damage(FaultCase):
         self.assertNotIn("wrong", "".join(outcomes))
         tell("cuts", outcomes)
 
+    def test_a_write_that_fails_on_a_damaged_page_says_so(self):
+        """A leaf is marked as the start of a large value, so LMDB asks for an impossible write."""
+        for found in re.finditer(b"counters", self.whole):
+            self.outcome(self.flipped(found.start() // PAGE * PAGE + 10, 2))
+
     def test_a_lowered_key_does_not_hide_its_profile(self):
         """The key of the last series' profile is turned into one of an earlier series."""
         (row,) = self.query("{run=63} | profiles")["rows"]

@@ -180,7 +180,7 @@ class Format(Case):
         self.tables = read_tables(self.db)
         self.assertEqual(self.tables["meta"][b"format"], b"profdb 1")
         self.assertEqual([name for name in TABLES if not self.tables[name]], [])
-        buckets = collections.defaultdict(list)
+        buckets, summaries = collections.defaultdict(list), []
         for key, value in self.tables["profiles"].items():
             record, (time,) = Reader(value), struct.unpack(">q", key[4:12])
             id, digest, duration = record.read(16), record.read(8), record.v()
@@ -192,9 +192,15 @@ class Format(Case):
             self.assertEqual(digest, struct.pack(">Q", hash64(content, 0)))
             self.assertEqual(id, struct.pack(">QQ", *reversed(hash128(whole))))
             self.assertEqual(self.tables["ids"][id], key)
+            for _ in sums:
+                record.s(), record.v(), record.s(), record.s()
+            if record.more():
+                summaries.append(self.content(record))
+            self.assertFalse(record.more())
             for level, width in enumerate((900 * 10**9, 3600 * 10**9)):
                 bucket = struct.pack(">BqQ", level, time - time % width, self.series(key[:4]))
                 buckets[bucket].append(sums)
+        self.assertEqual(len(summaries), 1)
         for key, value in self.tables["roll_ups"].items():
             record = Reader(value)
             self.assertEqual(record.v(), len(buckets[key]))

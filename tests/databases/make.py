@@ -26,6 +26,8 @@ STATEMENTS = [
     'cpu{build_ids="*"} | series 1m',
     '{service="odd"} | top',
     '{service="wide"} | top 5',
+    "wall | sum by half",
+    'wall{span="7"} | top',
     "inuse_space | top",
     "alloc_space | sum by tenant",
 ]
@@ -49,6 +51,8 @@ def fill(database: Path) -> None:
     for day in (4, 5):
         samples = [("a;b", [1, 8 * day, 0, 2 * day], {"tenant": "x"}), ("a", [3, 5, 0, 1])]
         ingest(f"2025-01-0{day}", "service=heap", pprof(HEAP, samples, period="space:bytes"))
+    spans = [(f"a;f{n % 3}", [n], {"span": str(n), "half": str(n % 2)}) for n in range(1, 81)]
+    ingest("2025-01-06", "service=traced", pprof(["wall:nanoseconds"], spans))
     run(database, "compact")
 
 
