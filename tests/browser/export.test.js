@@ -192,3 +192,11 @@ test("hover scrolls the other graph to where the function went", async (t) => {
   await a.hover("target");
   await eventually(async () => assert.deepEqual(await b.ringed(), ["target"]));
 });
+
+test("a long method keeps its class, and the legend names the type", async (t) => {
+  const method = `${"org.example.".repeat(20)}Worker.run`;
+  writeFileSync(join(database.folder, "java"), `${method} 1000\n`);
+  const page = await exported(t, ["diff", "java", "before.folded"]);
+  await new Graph(page).frame("Worker.run");
+  await shows(page.getByRole("list", { name: "Legend" }), /Width: samples in A \+ B/);
+});

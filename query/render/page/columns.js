@@ -2,7 +2,17 @@
 
 import { isReal } from "./colour.js";
 import { h, printable } from "./dom.js";
-import { SIDE_NAMES, SIDES, isDiff, isTested, selfOf, shareOf, totalOf } from "./results.js";
+import {
+  SIDE_LETTERS,
+  SIDE_NAMES,
+  SIDES,
+  isDiff,
+  isTested,
+  onlySideOf,
+  selfOf,
+  shareOf,
+  totalOf,
+} from "./results.js";
 import {
   NOTHING,
   amountText,
@@ -119,8 +129,18 @@ const rawColumns = ({ unit }) => [
     key: "relative",
     title: "Raw change",
     help: "Not tested against noise",
-    cell: (row) =>
-      row.relative != null ? relativeText(row.relative) : row.delta ? "only in B" : NOTHING,
+    cell: (row) => {
+      const only = onlySideOf(row);
+      const text =
+        only !== null
+          ? `only in ${SIDE_LETTERS[only]}`
+          : row.relative != null
+            ? relativeText(row.relative)
+            : row.delta
+              ? "from 0"
+              : NOTHING;
+      return h("span", { class: isReal(row) ? `change ${row.change}` : "" }, text);
+    },
   },
 ];
 

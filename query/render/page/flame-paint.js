@@ -40,7 +40,7 @@ export function boxOf({ tree, layout }, view, node) {
 
 /**
  * Ever shorter forms of a name, since its end says most: "json.(*Decoder).Decode" without its
- * package's path, then "Decode".
+ * package's path, then "(*Decoder).Decode", then "Decode".
  * @param {string} name
  */
 function shortForms(name) {
@@ -48,7 +48,9 @@ function shortForms(name) {
   const qualified = withoutPath.replace(/<.*>|\[.*\]/, "").replace(/(?<=\w)\(.*$/, "");
   // An ending such as "func1", "so.6" or "py" says nothing alone.
   const last = /(?:\.|::)((?!func\d)[A-Za-z_~][\w$]{2,}(?:\.(?:func)?\d+)*)$/.exec(qualified);
-  return [name, withoutPath, last?.[1] ?? withoutPath];
+  if (!last) return [name, withoutPath, withoutPath, withoutPath];
+  const owner = /[^.:/\s]*$/.exec(qualified.slice(0, last.index))?.[0] ?? "";
+  return [name, withoutPath, owner + last[0], last[1]];
 }
 
 export class Painter {
@@ -163,8 +165,16 @@ export class Painter {
   #label(name, { mark, figure }, room) {
     const before = mark ? `${mark} ` : "";
     const after = figure ? `  ${figure}` : "";
-    const [whole, middling, short] = shortForms(name).map((form) => before + form);
-    for (const label of [whole + after, middling + after, middling, short + after, short]) {
+    const [whole, middling, owned, short] = shortForms(name).map((form) => before + form);
+    for (const label of [
+      whole + after,
+      middling + after,
+      middling,
+      owned + after,
+      owned,
+      short + after,
+      short,
+    ]) {
       if (this.#fitting(label, room) === label.length) return label;
     }
     return `${short.slice(0, this.#fitting(short, room - this.#letterWidth("…")))}…`;

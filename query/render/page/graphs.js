@@ -23,11 +23,7 @@ import { NO_NODE } from "./tree.js";
  */
 
 /** @type {Record<string, string>} */
-const WIDTH_TEXTS = {
-  "": "Width: both sides' cost",
-  new: "Width: cost in B",
-  baseline: "Width: cost in A",
-};
+const WIDTH_TEXTS = { "": "in A + B", new: "in B", baseline: "in A" };
 
 /** @param {UrlState} state @param {Result} result */
 export const isSideBySide = (state, result) => isDiff(result) && state.get("view") === "side";
@@ -133,8 +129,8 @@ export class Graphs {
       return;
     }
     const width = apart
-      ? "Width: cost, each side its own 100%"
-      : (WIDTH_TEXTS[this.#state.get("width")] ?? WIDTH_TEXTS[""]);
+      ? `Width: ${result.type}, each side its own 100%`
+      : `Width: ${result.type} ${WIDTH_TEXTS[this.#state.get("width")] ?? WIDTH_TEXTS[""]}`;
     const cautions = [
       !noiseKnown && "Colour shows the raw change: the noise between runs is unknown.",
       ["mismatch", "comparison"].includes(result.verdict ?? "") &&
