@@ -59,7 +59,9 @@ class Changes(HandMade):
         self.against_plain({"main;b": 0, "main;g": 3000}, "regressed", {"b": "gone", "g": "new"})
 
     def test_inlined(self):
-        self.against_plain({"main;c;d": 0, "main;c": 1500}, "unchanged", dict.fromkeys("cd", "moved"))
+        self.against_plain(
+            {"main;c;d": 0, "main;c": 1500}, "unchanged", dict.fromkeys("cd", "moved")
+        )
 
     def test_other_caller(self):
         self.against_plain({"main;c;d": 0, "main;a;d": 1500}, "unchanged", {"d": "moved"})
@@ -128,7 +130,9 @@ class Checks(HandMade):
         result = self.diff()
         for name in ("drift", "sampling", "balance"):
             self.assertEqual(self.check(result, name)["status"], "warn", name)
-        self.assertEqual((result["verdict"], result["replicates"]["unit"]), ("unchanged", "profile"))
+        self.assertEqual(
+            (result["verdict"], result["replicates"]["unit"]), ("unchanged", "profile")
+        )
 
     def test_instances_are_replicates(self):
         self.store("a", PLAIN, "pod=old{run}")
@@ -207,7 +211,9 @@ class Threads(Files):
     def test_work_that_lands_on_other_threads_of_a_pool(self):
         self.record("a", {"pool-1": ("f", 400), "pool-2": ("f", 100), "io": ("g", 300)})
         self.record("b", {"pool-2": ("f", 350), "pool-13": ("f", 150), "io": ("g", 300)})
-        self.assertEqual((self.diff()["verdict"], self.checks["mix"]["status"]), ("unchanged", "ok"))
+        self.assertEqual(
+            (self.diff()["verdict"], self.checks["mix"]["status"]), ("unchanged", "ok")
+        )
 
     def test_work_that_moves_between_pools(self):
         self.record("a", {"pool-1": ("f", 500), "io-1": ("g", 300)})
@@ -295,7 +301,9 @@ class Shares(Files):
         self.store("b", wobbling(PLAIN | {"main;f": 2500}))
         result = self.diff("scale share")
         self.assertEqual((result["verdict"], self.marked["a"]), ("regressed", "shrank"))
-        self.assertEqual(self.query("diff {side=b} vs {side=a} | scale share")["verdict"], "improved")
+        self.assertEqual(
+            self.query("diff {side=b} vs {side=a} | scale share")["verdict"], "improved"
+        )
 
     def test_shares_that_trade_places_cancel(self):
         self.store("a", wobbling(PLAIN))
@@ -307,7 +315,10 @@ class Steps(Case):
     def test_one_step_is_not_echoed_in_another_function(self):
         dice = random.Random(1)
         for run in range(30):
-            costs = PLAIN | {"main;f": 500 if run < 10 else 3000, "main;b": 2000 - 900 * (run >= 20)}
+            costs = PLAIN | {
+                "main;f": 500 if run < 10 else 3000,
+                "main;b": 2000 - 900 * (run >= 20),
+            }
             noisy = {stack: 100 * cost + dice.gauss(0, 300) for stack, cost in costs.items()}
             os.utime(self.write(f"runs/{run}", folded(noisy)), (60 * run + 60,) * 2)
         rows = self.query('"runs" | changes')["rows"]
