@@ -41,8 +41,8 @@ static bool reads_as_name(struct pdb_str text)
 {
     int depth = 0;
     for (size_t i = 0; i < text.len && depth >= 0; i++)
-        depth += (text.ptr[i] == '(' || text.ptr[i] == '[') -
-                 (text.ptr[i] == ')' || text.ptr[i] == ']');
+        depth +=
+            (text.ptr[i] == '(' || text.ptr[i] == '[') - (text.ptr[i] == ')' || text.ptr[i] == ']');
     return depth == 0 && text.len && !strchr("*+?([^", text.ptr[0]) &&
            !pdb_str_contains(text, "\\");
 }

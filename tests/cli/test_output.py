@@ -32,7 +32,11 @@ class Output(Case):
     def test_every_view_has_every_table_format(self):
         views = ["top", "tree 9", 'callers "Discounts"', 'lines "Discounts"', "sum by endpoint"]
         views += ["series by endpoint", "profiles", "types", "labels", "values endpoint"]
-        for source in (BASE, f"diff {BASE} vs {SLOWER}", f"diff {BASE} vs {SLOWER} | each endpoint"):
+        for source in (
+            BASE,
+            f"diff {BASE} vs {SLOWER}",
+            f"diff {BASE} vs {SLOWER} | each endpoint",
+        ):
             script = "\n".join(
                 f"{source} | {view}" for view in views if "each" not in source or "end" not in view
             )
