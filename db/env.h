@@ -11,7 +11,7 @@
 
 #define PDB_DATA_FILE "data.mdb"
 #define PDB_LOCK_FILE "lock.mdb"
-#define PDB_UNFINISHED_FILE PDB_DATA_FILE ".new"
+#define PDB_UNFINISHED_FILE "data.mdb.new"
 
 enum { PDB_MAX_READERS = 1024 };
 
@@ -68,7 +68,7 @@ size_t pdb_env_file_size(const struct pdb_store *store);
 enum pdb_status pdb_unfinished_open(struct pdb_arena *arena, const struct pdb_store *owner,
                                     struct pdb_store **out, struct pdb_error *err);
 /* Closes and syncs it, and puts it in the data file's place. */
-enum pdb_status pdb_unfinished_finish(struct pdb_store *unfinished, struct pdb_error *err);
+enum pdb_status pdb_unfinished_finish(struct pdb_store *store, struct pdb_error *err);
 /* Holds a new or empty folder alone, with no database in it yet. */
 enum pdb_status pdb_store_open_empty(struct pdb_arena *arena, const char *folder,
                                      struct pdb_store **out, struct pdb_error *err);

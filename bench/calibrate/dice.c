@@ -30,8 +30,9 @@ int64_t poisson(struct dice *dice, double mean)
     if (mean > 50)
         return llround(fmax(0, mean + sqrt(mean) * normal(dice)));
     int64_t count = 0;
-    for (double left = uniform(dice) * exp(mean); left > 1; left *= uniform(dice))
-        count++;
+    double left = uniform(dice) * exp(mean);
+    for (; left > 1; count++)
+        left *= uniform(dice);
     return count;
 }
 

@@ -186,7 +186,6 @@ static double step_found(struct trial *trial, const struct test_case *test)
 #define REGRESSED .verdict = PDB_VERDICT_REGRESSED
 #define IMPROVED .verdict = PDB_VERDICT_IMPROVED
 #define HEAP .events = 2000, .function_noise = 0.1, .uncounted = true, .gauge = true
-#define QUARTERS .interval = 15 * PDB_MINUTE
 
 const struct test_case model_cases[] = {
     {"canary, 3 pods against 3, 15% pod effect: false alarms", not_unchanged, 10, AT_MOST, 5,
@@ -235,7 +234,7 @@ const struct test_case model_cases[] = {
     {"changes, wandering costs: false steps", false_step, 120, AT_MOST, 10,
      MODEL(1e4, .wander = 0.05)},
     {"changes, a day's traffic: false steps", false_step, 96, AT_MOST, 2,
-     MODEL(2e5, .daily = 0.7, QUARTERS)},
+     MODEL(2e5, .daily = 0.7, .interval = 15 * PDB_MINUTE)},
     {"changes, three days' traffic: false steps", false_step, 72, AT_MOST, 2,
      MODEL(2e5, .daily = 0.7, .interval = PDB_HOUR)},
     {"changes: +50% is found, alone", step_found, 60, AT_LEAST, 95,
@@ -245,6 +244,6 @@ const struct test_case model_cases[] = {
     {"changes: a roll-out over 8 runs is found", step_found, 60, AT_LEAST, 90,
      MODEL(1e4, .target = 2, .roll_out = 8)},
     {"changes: +50% in a day's traffic is found", step_found, 96, AT_LEAST, 90,
-     MODEL(2e5, .daily = 0.7, QUARTERS, .target = 1.5)},
+     MODEL(2e5, .daily = 0.7, .interval = 15 * PDB_MINUTE, .target = 1.5)},
     {0},
 };

@@ -1,5 +1,6 @@
 /* The model's selectors and stack stages. */
 #include <fnmatch.h>
+#include <math.h>
 #include <regex.h>
 #include <stdlib.h>
 
@@ -52,9 +53,9 @@ static bool matches(const struct model_matcher *matcher, const struct model_prof
     const char *op = matcher->op, *value = model_value(profile, sample, matcher->label);
     bool wanted = op[0] != '!';
     if (same(matcher->label, "timestamp"))
-        return is_in_order(op, (double)(profile->time / PDB_SECOND) - matcher->number);
+        return is_in_order(op, floor((double)profile->time / PDB_SECOND) - matcher->number);
     if (op[0] == '<' || op[0] == '>')
-        return *value && is_in_order(op, matcher->bare ? atof(value) - matcher->number
+        return *value && is_in_order(op, matcher->bare ? strtod(value, NULL) - matcher->number
                                                        : strverscmp(value, matcher->value));
     if (op[1] == '~')
         return (model_search(TEXT("^(%s)$", matcher->value), value, NULL) != NULL) == wanted;

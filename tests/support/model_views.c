@@ -156,7 +156,7 @@ static void tally_series(const struct tally *tally, const struct model_pick *pic
             whole += set->picks.at[i].value;
     double total = set->gauge ? pick->value / profiles : pick->value;
     add(tally->answer, row, "total", total);
-    add(tally->answer, row, "value", set->gauge ? total : total / (double)(step / PDB_SECOND));
+    add(tally->answer, row, "value", set->gauge ? total : total / ((double)step / PDB_SECOND));
     add(tally->answer, row, "percent", percent(pick->value, whole));
     /* Which profiles a value of a sample label has is left open. */
     const char *label = tally->query->label_count ? tally->query->labels[0] : "";
@@ -285,7 +285,7 @@ static double basis_of(const char *scale, const struct model_set *set)
         if (same(scale, "per second"))
             sum += (double)profile->duration;
         else if (same(scale, "per requests"))
-            sum += atof(model_label(&profile->labels, "requests"));
+            sum += strtod(model_label(&profile->labels, "requests"), NULL);
         else
             sum += 1;
     }
@@ -303,5 +303,5 @@ double model_factor(const struct model_query *query, const struct model_set *set
         return sets[0].total > 0 && sets[1].total > 0 ? sets[0].total / sets[1].total : NAN;
     if (strncmp(scale, "per ", 4) == 0)
         return basis_of(scale, &sets[0]) / basis_of(scale, &sets[1]);
-    return atof(scale);
+    return strtod(scale, NULL);
 }

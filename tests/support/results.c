@@ -32,7 +32,7 @@ static void add_field(struct pdb_result *result, struct pdb_str name)
 
 static void set_cell(const struct pdb_field *field, size_t row, struct pdb_str text)
 {
-    double number = atof(pdb_str_copy(arena, text).ptr);
+    double number = strtod(pdb_str_copy(arena, text).ptr, NULL);
     if (field->kind == PDB_FIELD_AMOUNT || field->kind == PDB_FIELD_RATE)
         number *= PDB_MILLISECOND;
     if (field->kind == PDB_FIELD_TEXT)

@@ -36,7 +36,8 @@ static void matches_the_t_table(void **state)
 static void matches_closed_forms_far_into_the_tail(void **state)
 {
     (void)state;
-    for (double t = 0.01; t < 1e4; t *= 3) {
+    for (int i = 0; i < 13; i++) {
+        double t = 0.01 * pow(3, i);
         assert_near(pdb_t_tail(t, 1) / (2 / M_PI * atan(1 / t)), 1, 1e-9);
         assert_near(pdb_t_tail(t, 2) / (1 - t / sqrt(2 + t * t)), 1, 1e-6);
     }
@@ -48,9 +49,12 @@ static void matches_closed_forms_far_into_the_tail(void **state)
 static void critical_inverts_tail(void **state)
 {
     (void)state;
-    for (double df = 1; df < 1e9; df *= 2.7)
-        for (double p = 0.05; p > 1e-10; p /= 17)
+    for (int i = 0; i < 21; i++) {
+        for (int j = 0; j < 8; j++) {
+            double df = pow(2.7, i), p = 0.05 / pow(17, j);
             assert_near(pdb_t_tail(pdb_t_critical(p, df), df) / p, 1, 1e-5);
+        }
+    }
 }
 
 static void q_values_match_hand_sums(void **state)

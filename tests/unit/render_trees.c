@@ -138,10 +138,10 @@ static void a_path_that_vanished_keeps_its_width(void **state)
     struct pdb_result result = diff();
     struct pdb_str svg = render("svg", &result);
     /* The graph is 1,168 wide, from 16, and a frame leaves a gap of 1. */
-    assert_int_equal(atoi(attribute_of(svg, "went", "x")), 16 + 3 * 292);
-    assert_int_equal(atoi(attribute_of(svg, "went", "width")), 291);
+    assert_int_equal(strtol(attribute_of(svg, "went", "x"), NULL, 10), 16 + 3 * 292);
+    assert_int_equal(strtol(attribute_of(svg, "went", "width"), NULL, 10), 291);
     result.trust.factor = 3;
-    assert_int_equal(atoi(attribute_of(render("svg", &result), "went", "width")), 145);
+    assert_int_equal(strtol(attribute_of(render("svg", &result), "went", "width"), NULL, 10), 145);
 }
 
 static void negative_values_stay_inside_the_picture(void **state)
@@ -150,7 +150,7 @@ static void negative_values_stay_inside_the_picture(void **state)
     struct pdb_result result =
         result_of(PDB_VIEW_TREE, "depth,other,name,self,total,total_percent\n"
                                  "0,0,(root),0,0,\n1,0,a,-5,-5,\n1,0,b,5,5,");
-    assert_int_equal(atoi(attribute_of(render("svg", &result), "b", "x")), 600);
+    assert_int_equal(strtol(attribute_of(render("svg", &result), "b", "x"), NULL, 10), 600);
 }
 
 static void noise_is_white_unless_asked_for(void **state)
