@@ -7,7 +7,9 @@ from harness import ROOT, Case
 
 # Records its arguments, and "installs" the programs of the build group.
 APT_GET = """echo "apt-get $*" >> log
-if [ "$1" = install ]; then for name in make cc lemon re2c; do ln -sf "$TRUE" "bin/$name"; done; fi
+if [ "$1" = install ]; then
+    for name in make cc lemon re2c protoc-c; do ln -sf "$TRUE" "bin/$name"; done
+fi
 """
 
 
