@@ -15,7 +15,7 @@
 /* clang-format off */
 #define LIBEDIT_CALLS(EACH) \
     EACH(el_init) EACH(el_end) EACH(el_set) EACH(el_source) EACH(el_resize) EACH(el_gets) \
-    EACH(el_line) EACH(el_insertstr) EACH(el_deletestr) \
+    EACH(el_wset) EACH(el_line) EACH(el_insertstr) EACH(el_deletestr) \
     EACH(history_init) EACH(history) EACH(history_end)
 /* clang-format on */
 
@@ -104,7 +104,8 @@ static void bind_keys(const struct editor *editor)
         {"\\e[1;5C", "em-next-word"},
         {"\\e[1;5D", "ed-prev-word"},
     };
-    editor->el_set(editor->line, EL_ADDFN, "complete", "Complete the word", on_tab);
+    /* el_set() would copy these two strings and never free them. */
+    editor->el_wset(editor->line, EL_ADDFN, L"complete", L"Complete the word", on_tab);
     for (size_t i = 0; i < PDB_COUNT(keys); i++)
         editor->el_set(editor->line, EL_BIND, keys[i][0], keys[i][1], NULL);
 }
