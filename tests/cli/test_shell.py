@@ -9,6 +9,7 @@ import struct
 import subprocess
 import termios
 import time
+from pathlib import Path
 
 from harness import PROFDB, ROOT, TIMEOUT, Case
 
@@ -42,6 +43,15 @@ class Terminal:
 
     def press(self, keys):
         os.write(self.fd, keys.encode())
+
+    def interrupt(self):
+        """Ctrl-C, once the shell waits: libedit misses a signal between its echo and its read."""
+        deadline = time.monotonic() + TIMEOUT
+        state = Path(f"/proc/{self.process.pid}/stat")
+        while state.read_text().rpartition(")")[2].split()[0] != "S":
+            assert time.monotonic() < deadline, "the shell never waits"
+            time.sleep(0.005)
+        self.press(CTRL_C)
 
     def expect(self, text):
         """What was shown up to `text`, without escape codes."""
@@ -168,7 +178,7 @@ class Prompt(ShellCase):
         shell.enter("cpu{", MORE)
         shell.press("junk")
         shell.expect("junk")
-        shell.press(CTRL_C)
+        shell.interrupt()
         shell.expect(PROMPT)
         self.assertEqual(shell.statement("cpu | top 2"), "cpu | top 2")
 
