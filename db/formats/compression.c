@@ -72,6 +72,15 @@ static enum pdb_status skip_padding(struct stream *stream, struct pdb_error *err
     }
 }
 
+/* The next packed bytes, past any padding between members; none at the end of the input. */
+static enum pdb_status peek_packed(struct stream *stream, struct pdb_str *bytes,
+                                   struct pdb_error *err)
+{
+    if (stream->between)
+        PDB_TRY(skip_padding(stream, err));
+    return pdb_input_peek(stream->packed, 1, bytes, err);
+}
+
 static enum pdb_status fill_from_gzip(void *source, char *into, size_t room, size_t *count,
                                       struct pdb_error *err)
 {
@@ -79,9 +88,7 @@ static enum pdb_status fill_from_gzip(void *source, char *into, size_t room, siz
     z_stream *zlib = &stream->zlib;
     for (*count = 0; !*count;) {
         struct pdb_str bytes;
-        if (stream->between)
-            PDB_TRY(skip_padding(stream, err));
-        PDB_TRY(pdb_input_peek(stream->packed, 1, &bytes, err));
+        PDB_TRY(peek_packed(stream, &bytes, err));
         if (stream->between && !bytes.len)
             break;
         zlib->next_in = (const Bytef *)bytes.ptr;
@@ -111,9 +118,7 @@ static enum pdb_status fill_from_zstd(void *source, char *into, size_t room, siz
     ZSTD_outBuffer out = {into, room, 0};
     while (!out.pos) {
         struct pdb_str bytes;
-        if (stream->between)
-            PDB_TRY(skip_padding(stream, err));
-        PDB_TRY(pdb_input_peek(stream->packed, 1, &bytes, err));
+        PDB_TRY(peek_packed(stream, &bytes, err));
         if (stream->between && !bytes.len)
             break;
         ZSTD_inBuffer in = {bytes.ptr, bytes.len, 0};

@@ -33,8 +33,7 @@ struct pdb_walk pdb_walk_new(struct pdb_arena *arena, const struct pdb_tree *tre
     return (struct pdb_walk){
         .tree = tree,
         .keys = grouping.keys,
-        .costs = costs ? pdb_copy(arena, costs, grouping.count, sizeof *costs)
-                       : PDB_ARRAY(arena, struct pdb_cost, grouping.count),
+        .costs = pdb_copy(arena, costs, grouping.count, sizeof *costs),
         .open = PDB_ARRAY(arena, uint32_t, grouping.count),
         .at = PDB_NONE,
     };

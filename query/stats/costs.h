@@ -40,7 +40,7 @@ struct pdb_walk {
     int64_t sum[PDB_SIDES]; /* of all that was added */
 };
 
-/* Starts from a copy of `costs`, or from zero if that is NULL. */
+/* Starts from a copy of `costs`. */
 struct pdb_walk pdb_walk_new(struct pdb_arena *arena, const struct pdb_tree *tree,
                              struct pdb_grouping grouping, const struct pdb_cost *costs);
 /* Nodes must come in ascending order. Negative values take samples away. */
