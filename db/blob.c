@@ -1,31 +1,15 @@
 #include "db/blob.h"
 
-enum {
-    WHOLE_PAGE = 4096 - 16 - PDB_CHECKSUM_SIZE, /* LMDB's page header takes 16 bytes */
-    SMALL_RECORD = 484,                         /* eight of these fill a page */
-    ID_WIDTH = 6,
-    INDEX_WIDTH = 4,
-};
+#include "db/cut.h"
 
-static enum pdb_status write_records(struct pdb_txn *txn, enum pdb_table table, uint64_t id,
-                                     struct pdb_str bytes, struct pdb_error *err)
-{
-    for (size_t at = 0, index = 0; at < bytes.len; index++) {
-        size_t left = bytes.len - at;
-        size_t size = PDB_MIN(left, left > WHOLE_PAGE - SMALL_RECORD ? WHOLE_PAGE : SMALL_RECORD);
-        PDB_TRY(pdb_append(txn, table, pdb_key_with(pdb_key_of(id, ID_WIDTH), index, INDEX_WIDTH),
-                           pdb_str_slice(bytes, at, at + size), err));
-        at += size;
-    }
-    return PDB_OK;
-}
+enum { ID_WIDTH = 6 };
 
 enum pdb_status pdb_blob_write(struct pdb_txn *txn, uint32_t partition, struct pdb_str head,
                                struct pdb_str body, struct pdb_blob *out, struct pdb_error *err)
 {
     *out = (struct pdb_blob){pdb_txn_counters(txn)->blobs++, partition, head.len, body.len};
-    PDB_TRY(write_records(txn, PDB_TABLE_HEADS, out->id, head, err));
-    return write_records(txn, PDB_TABLE_BODIES, out->id, body, err);
+    PDB_TRY(pdb_cut_append(txn, PDB_TABLE_HEADS, pdb_key_of(out->id, ID_WIDTH), head, err));
+    return pdb_cut_append(txn, PDB_TABLE_BODIES, pdb_key_of(out->id, ID_WIDTH), body, err);
 }
 
 enum pdb_status pdb_blob_read(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb_table table,

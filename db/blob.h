@@ -1,8 +1,4 @@
-/* db/blob.h: the head and the body of a vector (vector.h), each cut into records.
- *
- * LMDB rounds a value of over 2 KB up to whole pages, and needs adjacent free pages for a larger
- * one. So a blob is cut into records that fill one page each, and the rest into small ones that
- * share pages. Little is wasted, and any freed page can be used again. */
+/* db/blob.h: the head and the body of a vector (vector.h), each cut into records (cut.h). */
 #ifndef PDB_BLOB_H
 #define PDB_BLOB_H
 

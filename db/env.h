@@ -45,13 +45,15 @@ struct pdb_txn {
     size_t map_size;
     pthread_mutex_t lock; /* LMDB lets one thread at a time into a transaction */
     MDB_cursor *cursors[PDB_TABLES];
-    bool map_full;
+    int failure; /* LMDB's latest code other than success */
+
+    /* Only in a write: */
     struct pdb_counters counters;
+    struct pdb_buf buffer;
 };
 
-/* Checks the checksum of a value as LMDB holds it, and takes it off. */
-enum pdb_status pdb_unseal(const struct pdb_txn *txn, enum pdb_table table, struct pdb_str key,
-                           struct pdb_str *value, struct pdb_error *err);
+/* Words one of LMDB's codes, and notes it in the transaction. */
+enum pdb_status pdb_txn_outcome(struct pdb_txn *txn, int code, struct pdb_error *err);
 
 /* Maps at least `size` bytes, or the default if 0, and opens the tables. */
 enum pdb_status pdb_env_open(struct pdb_store *store, size_t size, bool create,

@@ -1,5 +1,7 @@
 #include "db/grower.h"
 
+#include "db/cut.h"
+
 /* Indexes that are not in use are dropped above this many bytes. */
 #define KEPT_BYTES ((size_t)96 << 20)
 #define MAX_IDS ((size_t)INT32_MAX)
@@ -88,10 +90,13 @@ static enum pdb_status load_symbols(struct pdb_arena *scratch, struct pdb_txn *t
 {
     struct pdb_frame block[PDB_BLOCK_SYMBOLS];
     struct pdb_buf buf = {.arena = scratch};
+    struct pdb_arena *strings = pdb_arena_child(scratch);
     make_room(grower->arena, &grower->symbols, partition->symbols);
     for (size_t id = 0; id < partition->symbols; id++) {
-        if (id % PDB_BLOCK_SYMBOLS == 0)
-            PDB_TRY(pdb_symbol_block(txn, partition, id / PDB_BLOCK_SYMBOLS, block, err));
+        if (id % PDB_BLOCK_SYMBOLS == 0) {
+            pdb_arena_reset(strings);
+            PDB_TRY(pdb_symbol_block(strings, txn, partition, id / PDB_BLOCK_SYMBOLS, block, err));
+        }
         hashes[id] = pdb_hash_symbol(&buf, &block[id % PDB_BLOCK_SYMBOLS]);
         insert(grower->arena, &grower->symbols, hashes[id]);
     }
@@ -222,17 +227,19 @@ static enum pdb_status store_addition(struct pdb_txn *txn, enum pdb_table table,
                                       size_t *count, struct pdb_error *err)
 {
     struct pdb_buf block = {.arena = addition->bytes.arena};
+    bool cut = table == PDB_TABLE_SYMBOLS; /* a block of nodes always fits in a page */
     for (size_t done = 0, at = 0; done < addition->ends.count;) {
         struct pdb_key key = pdb_block_key(partition, *count / per_block);
         struct pdb_str old = {0};
         size_t items = PDB_MIN(per_block - *count % per_block, addition->ends.count - done);
         size_t end = addition->ends.at[done + items - 1];
         if (*count % per_block)
-            PDB_TRY(pdb_get(txn, table, key, &old, err));
+            PDB_TRY(cut ? pdb_cut_get(block.arena, txn, table, key, &old, err)
+                        : pdb_get(txn, table, key, &old, err));
         block.len = 0;
         pdb_buf_str(&block, old);
         pdb_buf_add(&block, addition->bytes.ptr + at, end - at);
-        PDB_TRY(pdb_put(txn, table, key, pdb_buf_view(&block), err));
+        PDB_TRY((cut ? pdb_cut_put : pdb_put)(txn, table, key, pdb_buf_view(&block), err));
         *count += items;
         done += items;
         at = end;

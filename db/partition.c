@@ -1,6 +1,7 @@
 #include "db/partition.h"
 
 #include "db/base/hash.h"
+#include "db/cut.h"
 
 /* A partition with fewer profiles takes the following days too. A nightly job would otherwise
  * store the same tree and symbols every day. */
@@ -112,12 +113,14 @@ void pdb_put_symbol(struct pdb_buf *buf, const struct pdb_frame *frame)
     pdb_put_signed(buf, frame->start_line);
 }
 
-enum pdb_status pdb_symbol_block(struct pdb_txn *txn, const struct pdb_partition *partition,
-                                 size_t block, struct pdb_frame *out, struct pdb_error *err)
+enum pdb_status pdb_symbol_block(struct pdb_arena *arena, struct pdb_txn *txn,
+                                 const struct pdb_partition *partition, size_t block,
+                                 struct pdb_frame *out, struct pdb_error *err)
 {
     struct pdb_str bytes;
     size_t count = PDB_MIN(partition->symbols - block * PDB_BLOCK_SYMBOLS, PDB_BLOCK_SYMBOLS);
-    PDB_TRY(pdb_get(txn, PDB_TABLE_SYMBOLS, pdb_block_key(partition->id, block), &bytes, err));
+    PDB_TRY(pdb_cut_get(arena, txn, PDB_TABLE_SYMBOLS, pdb_block_key(partition->id, block), &bytes,
+                        err));
     struct pdb_reader in = pdb_reader_of(bytes);
     for (struct pdb_frame *frame = out; frame < out + count; frame++) {
         *frame = (struct pdb_frame){.name = pdb_read_str(&in)};

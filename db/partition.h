@@ -35,13 +35,13 @@ enum pdb_status pdb_partition_choose(struct pdb_arena *arena, struct pdb_txn *tx
 struct pdb_key pdb_day_key(uint64_t service, int64_t day);
 struct pdb_key pdb_block_key(uint32_t partition, size_t block);
 
-/* The nodes of one block, borrowed from the map, with parents and symbols checked to be in range.
- */
+/* The nodes of one block, borrowed from the map. Parents and symbols are known to be in range. */
 enum pdb_status pdb_node_block(struct pdb_txn *txn, const struct pdb_partition *partition,
                                size_t block, const char **out, struct pdb_error *err);
-/* Fills `out` with the symbols of one block. */
-enum pdb_status pdb_symbol_block(struct pdb_txn *txn, const struct pdb_partition *partition,
-                                 size_t block, struct pdb_frame *out, struct pdb_error *err);
+/* Fills `out` with the symbols of one block. Their strings are in `arena`. */
+enum pdb_status pdb_symbol_block(struct pdb_arena *arena, struct pdb_txn *txn,
+                                 const struct pdb_partition *partition, size_t block,
+                                 struct pdb_frame *out, struct pdb_error *err);
 
 /* The node with that id, in the block that holds it. */
 static inline struct pdb_node pdb_node_at(const char *block, size_t id)

@@ -41,9 +41,9 @@ static void copy_nodes(const struct walk *walk, size_t block, struct pdb_paths *
     out->count = count;
 }
 
-enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_txn *txn,
-                               const struct pdb_sums *sums, struct pdb_paths *out,
-                               struct pdb_error *err)
+enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_arena *names,
+                               struct pdb_txn *txn, const struct pdb_sums *sums,
+                               struct pdb_paths *out, struct pdb_error *err)
 {
     struct walk walk = {.txn = txn};
     PDB_TRY(pdb_partition_get(txn, sums->at[0].partition, &walk.partition, err));
@@ -75,7 +75,7 @@ enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_txn *txn,
             copy_nodes(&walk, block, out);
     for (size_t block = 0; block < symbol_blocks; block++)
         if (walk.symbol_blocks[block])
-            PDB_TRY(pdb_symbol_block(txn, &walk.partition, block,
+            PDB_TRY(pdb_symbol_block(names, txn, &walk.partition, block,
                                      out->symbols + block * PDB_BLOCK_SYMBOLS, err));
     return PDB_OK;
 }

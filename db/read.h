@@ -1,6 +1,6 @@
 /* db/read.h: all that a query asks of a store: matching profiles, their sample labels, summed
  * vectors, and the paths and frames behind those. It is kept narrow so that another store could
- * stand behind it. Strings are borrowed from the snapshot, which threads may share. */
+ * stand behind it. Strings last as long as the arena and the snapshot, which threads may share. */
 #ifndef PDB_READ_H
 #define PDB_READ_H
 
@@ -171,9 +171,9 @@ struct pdb_paths {
     struct pdb_frame *symbols;       /* without line and inlining; only those in use are filled */
 };
 
-/* There is a sum or more, all of one partition. */
-enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_txn *txn,
-                               const struct pdb_sums *sums, struct pdb_paths *out,
-                               struct pdb_error *err);
+/* There is a sum or more, all of one partition. The symbols' strings go in `names`. */
+enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_arena *names,
+                               struct pdb_txn *txn, const struct pdb_sums *sums,
+                               struct pdb_paths *out, struct pdb_error *err);
 
 #endif

@@ -2,9 +2,12 @@
 
 #include "db/base/bytes.h"
 #include "db/base/hash.h"
+#include "db/cut.h"
 
 /* A term is a hash, seeded with one of these. A collision only adds a candidate. */
 enum term_kind { TERM_RECORD = 1, TERM_POOL, TERM_NAME, TERM_SAMPLE_NAME, TERM_PAIR };
+
+enum { EVERY_SERIES = 0 }; /* a term, and no hash */
 
 enum { FLAG_GAUGE = 1, FLAG_FRACTIONAL = 2 };
 
@@ -92,7 +95,7 @@ enum pdb_status pdb_read_series(struct pdb_arena *arena, struct pdb_txn *txn, ui
                                 struct pdb_series **out, struct pdb_error *err)
 {
     struct pdb_str record;
-    PDB_TRY(pdb_get(txn, PDB_TABLE_SERIES, pdb_key_of(id, 4), &record, err));
+    PDB_TRY(pdb_cut_get(arena, txn, PDB_TABLE_SERIES, pdb_key_of(id, 4), &record, err));
     struct pdb_series *series = PDB_NEW(arena, struct pdb_series);
     struct pdb_reader in = pdb_reader_of(record);
     for (size_t left = pdb_read_count(&in); left > 0; left--) {
@@ -112,25 +115,19 @@ enum pdb_status pdb_read_series(struct pdb_arena *arena, struct pdb_txn *txn, ui
     return PDB_OK;
 }
 
-/* Appends the ids that end the keys which start with `prefix`. */
-static enum pdb_status list_ids(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb_table table,
-                                struct pdb_key prefix, struct pdb_series_ids *out,
-                                struct pdb_error *err)
+/* Appends the series that are listed under `term`. */
+static enum pdb_status list_term(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t term,
+                                 struct pdb_series_ids *out, struct pdb_error *err)
 {
     struct pdb_records records = {0};
-    PDB_TRY(pdb_range(arena, txn, table, prefix, prefix, &records, err));
+    struct pdb_key prefix = pdb_key_of(term, 8);
+    PDB_TRY(pdb_range(arena, txn, PDB_TABLE_POSTINGS, prefix, prefix, &records, err));
     for (size_t i = 0; i < records.count; i++) {
         struct pdb_reader key = pdb_reader_of(records.at[i].key);
         pdb_read_bytes(&key, prefix.len);
         PDB_PUSH(arena, *out, (uint32_t)pdb_read_big(&key, 4));
     }
     return PDB_OK;
-}
-
-static enum pdb_status list_term(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t term,
-                                 struct pdb_series_ids *out, struct pdb_error *err)
-{
-    return list_ids(arena, txn, PDB_TABLE_POSTINGS, pdb_key_of(term, 8), out, err);
 }
 
 enum pdb_status pdb_series_of_pool(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t pool,
@@ -188,7 +185,7 @@ enum pdb_status pdb_find_series(struct pdb_arena *arena, struct pdb_txn *txn,
 {
     *out = (struct pdb_series_ids){0};
     if (count == 0)
-        return list_ids(arena, txn, PDB_TABLE_SERIES, (struct pdb_key){0}, out, err);
+        return list_term(arena, txn, EVERY_SERIES, out, err);
     for (size_t i = 0; i < count; i++) {
         struct pdb_series_ids ids = {0};
         PDB_TRY(list_hint(arena, txn, &hints[i], &ids, err));
@@ -204,6 +201,7 @@ struct pdb_terms pdb_series_terms(struct pdb_arena *arena, const struct pdb_seri
     struct pdb_terms terms = {0};
     PDB_PUSH(arena, terms, pdb_hash(pdb_series_encode(arena, series), TERM_RECORD));
     PDB_PUSH(arena, terms, series->pool);
+    PDB_PUSH(arena, terms, EVERY_SERIES);
     for (size_t i = 0; i < series->labels.count; i++) {
         struct pdb_label label = series->labels.at[i];
         PDB_PUSH(arena, terms, pdb_hash(label.name, TERM_NAME));
@@ -222,7 +220,7 @@ static enum pdb_status add_series(struct pdb_arena *arena, struct pdb_txn *txn,
     if (counters->series >= PDB_NONE)
         return pdb_fail(err, PDB_LIMIT, "the database has used all of its 4 billion series ids");
     series->id = (uint32_t)counters->series++;
-    PDB_TRY(pdb_append(txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), record, err));
+    PDB_TRY(pdb_cut_append(txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), record, err));
     struct pdb_terms terms = pdb_series_terms(arena, series);
     for (size_t i = 0; i < terms.count; i++)
         PDB_TRY(pdb_put(txn, PDB_TABLE_POSTINGS, pdb_posting_key(terms.at[i], series->id),
@@ -238,7 +236,7 @@ enum pdb_status pdb_series_intern(struct pdb_arena *arena, struct pdb_txn *txn,
     PDB_TRY(list_term(arena, txn, pdb_hash(record, TERM_RECORD), &ids, err));
     for (size_t i = 0; i < ids.count; i++) {
         series->id = ids.at[i];
-        PDB_TRY(pdb_get(txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), &stored, err));
+        PDB_TRY(pdb_cut_get(arena, txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), &stored, err));
         if (pdb_str_equal(stored, record))
             return PDB_OK;
     }

@@ -115,7 +115,7 @@ static enum pdb_status plant(struct loader *loader, struct pdb_txn *txn,
     struct pdb_arena *scratch = pdb_arena_child(loader->arena);
     struct pdb_paths paths;
     PDB_TRY(pdb_stop_check(loader->query->engine->stop, err));
-    PDB_TRY(pdb_read_paths(scratch, txn, sums, &paths, err));
+    PDB_TRY(pdb_read_paths(scratch, loader->arena, txn, sums, &paths, err));
     uint32_t *places = pdb_forest_add(&loader->forest, &paths);
     PDB_PUSH(loader->arena, loader->plantings,
              (struct planting){pdb_copy(loader->arena, paths.ids, paths.count, sizeof *paths.ids),

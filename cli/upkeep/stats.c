@@ -34,7 +34,7 @@ static void put_json(struct pdb_buf *out, const struct pdb_survey *survey)
 {
     const struct pdb_usage *tables = survey->tables;
     pdb_buf_printf(out, "{\"profiles\": %zu, \"series\": %zu, \"trees\": %zu, \"roll_ups\": %zu",
-                   tables[PDB_TABLE_PROFILES].records, tables[PDB_TABLE_SERIES].records,
+                   tables[PDB_TABLE_PROFILES].records, survey->series,
                    tables[PDB_TABLE_PARTITIONS].records, tables[PDB_TABLE_ROLL_UPS].records);
     cli_put_json_span(out, survey->oldest, survey->newest);
     pdb_buf_printf(out, ", \"file_bytes\": %zu, \"used_bytes\": %zu, \"free_bytes\": %zu",
@@ -126,7 +126,7 @@ static void put_text(struct pdb_buf *out, const struct pdb_survey *survey)
     const struct pdb_usage *tables = survey->tables;
     pdb_buf_printf(out, "%s in %s series, with %s and %s\n",
                    pdb_plural(arena, tables[PDB_TABLE_PROFILES].records, "profile").ptr,
-                   pdb_count_text(arena, tables[PDB_TABLE_SERIES].records).ptr,
+                   pdb_count_text(arena, survey->series).ptr,
                    pdb_plural(arena, tables[PDB_TABLE_PARTITIONS].records, "tree").ptr,
                    pdb_plural(arena, tables[PDB_TABLE_ROLL_UPS].records, "roll-up").ptr);
     if (survey->oldest != PDB_NO_TIME)

@@ -59,7 +59,6 @@ static enum pdb_status leave_series(struct pdb_arena *arena, struct pdb_txn *txn
     return pdb_delete(txn, PDB_TABLE_SERIES, key, err);
 }
 
-/* The strings of the entry's series are borrowed, and not to be used once this has begun. */
 static enum pdb_status remove_entry(struct pdb_arena *arena, struct pdb_txn *txn,
                                     const struct pdb_entry *entry, struct pdb_error *err)
 {

@@ -1,6 +1,7 @@
 #include "db/upkeep/scan.h"
 
 #include "db/env.h"
+#include "db/seal.h"
 
 struct pdb_scan {
     struct pdb_txn *txn;
@@ -74,7 +75,7 @@ enum pdb_status pdb_scan_next(struct pdb_scan *scan, struct pdb_record *out, str
     while (scan->table == PDB_TABLE_META && pdb_str_is(out->key, "format"));
     if (!out->key.ptr)
         return PDB_OK;
-    if (pdb_unseal(scan->txn, scan->table, out->key, &out->value, err) != PDB_OK) {
+    if (pdb_unseal(scan->txn, scan->table, out, err) != PDB_OK) {
         out->value = (struct pdb_str){0};
         return PDB_OK;
     }

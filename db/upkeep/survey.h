@@ -18,7 +18,7 @@ struct pdb_label_share {
 };
 
 struct pdb_survey {
-    size_t file_bytes, used_bytes;
+    size_t file_bytes, used_bytes, series;
     struct pdb_usage tables[PDB_TABLES];
     int64_t oldest, newest;                     /* PDB_NO_TIME if there are no profiles */
     PDB_VEC(struct pdb_service_share) services; /* the largest first */

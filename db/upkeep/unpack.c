@@ -142,7 +142,7 @@ enum pdb_status pdb_unpack_profile(struct pdb_arena *arena, struct pdb_txn *txn,
                           .nodes = samples.nodes,
                           .values = samples.values[0]};
     struct pdb_arena *scratch = pdb_arena_child(arena);
-    PDB_TRY(pdb_read_paths(scratch, txn, &(struct pdb_sums){&sum, 1}, &paths, err));
+    PDB_TRY(pdb_read_paths(scratch, scratch, txn, &(struct pdb_sums){&sum, 1}, &paths, err));
     describe(arena, entry, &samples, out);
     add_samples(arena, &samples, &paths, out);
     pdb_arena_free(scratch);

@@ -3,8 +3,10 @@
 #include "db/upkeep/verify.h"
 
 #include "db/base/hash.h"
+#include "db/cut.h"
 #include "db/entry.h"
 #include "db/partition.h"
+#include "db/seal.h"
 #include "db/series.h"
 #include "db/upkeep/salvage.h"
 #include "db/upkeep/scan.h"
@@ -23,7 +25,7 @@ struct check {
     struct pdb_txn *txn;
     struct pdb_counters counters;
     struct pdb_keys keys[PDB_TABLES]; /* of the tables in `passes` */
-    /* In records; for heads and bodies, in bytes. */
+    /* In the unit of tally(). */
     size_t held[PDB_TABLES], claimed[PDB_TABLES];
     size_t records;
     PDB_VEC(struct tree) trees;
@@ -71,7 +73,7 @@ static enum pdb_status check_partition(struct pdb_arena *scratch, void *context,
         check->claimed[PDB_TABLE_NODES]++;
     }
     for (size_t block = 0; block * PDB_BLOCK_SYMBOLS < partition.symbols; block++) {
-        PDB_TRY(pdb_symbol_block(check->txn, &partition, block, symbols, err));
+        PDB_TRY(pdb_symbol_block(scratch, check->txn, &partition, block, symbols, err));
         check->claimed[PDB_TABLE_SYMBOLS]++;
     }
     check->trees.at[check->trees.count - 1].whole = true;
@@ -122,7 +124,7 @@ static enum pdb_status check_series(struct pdb_arena *scratch, void *context, st
     }
     check->claimed[PDB_TABLE_POSTINGS] += distinct.count;
     PDB_TRY(require(series->id < check->counters.series, "its id is not given out yet", err));
-    PDB_TRY(pdb_first(check->txn, PDB_TABLE_PROFILES, check->key, &first, err));
+    PDB_TRY(pdb_first(check->txn, PDB_TABLE_PROFILES, pdb_key_of(series->id, 4), &first, err));
     return require(first.key.ptr && id_of(pdb_key_from(first.key)) == series->id,
                    "it has no profiles", err);
 }
@@ -213,11 +215,21 @@ static bool has_pass(enum pdb_table table)
     return false;
 }
 
+/* What a record adds to the count of its table. A value that is cut counts once, or by its bytes.
+ */
+static size_t tally(enum pdb_table table, struct pdb_record record)
+{
+    if (table == PDB_TABLE_HEADS || table == PDB_TABLE_BODIES)
+        return record.value.len;
+    if (table == PDB_TABLE_SERIES || table == PDB_TABLE_SYMBOLS)
+        return pdb_is_first_piece(record.key);
+    return 1;
+}
+
 static enum pdb_status check_table(struct pdb_arena *scratch, void *context, struct pdb_error *err)
 {
     struct check *check = context;
     enum pdb_table table = check->table;
-    bool by_bytes = table == PDB_TABLE_HEADS || table == PDB_TABLE_BODIES;
     size_t broken = 0, hidden = 0;
     struct pdb_scan *scan;
     check->subject = pdb_format(scratch, "table '%s'", pdb_table_name(table));
@@ -234,13 +246,17 @@ static enum pdb_status check_table(struct pdb_arena *scratch, void *context, str
         /* A scan follows the leaves alone; a lookup also needs the pages above them. */
         PDB_TRY(pdb_lookup(check->txn, table, pdb_key_from(record.key), &found, err));
         hidden += found.ptr != record.value.ptr;
-        check->held[table] += by_bytes ? record.value.len : 1;
-        if (has_pass(table))
+        check->held[table] += tally(table, record);
+        if (has_pass(table) && tally(table, record))
             PDB_PUSH(check->arena, check->keys[table], pdb_key_from(record.key));
     }
     if (broken)
         return pdb_fail(err, PDB_CORRUPT, "the checksum fails on %zu of its records", broken);
-    return require(!hidden, "it has records that a lookup cannot find", err);
+    PDB_TRY(require(!hidden, "it has records that a lookup cannot find", err));
+    struct pdb_key all = {0}; /* reading a range checks its links */
+    return pdb_is_linked(table)
+               ? pdb_range(scratch, check->txn, table, all, all, &(struct pdb_records){0}, err)
+               : PDB_OK;
 }
 
 static void find_strays(struct check *check)

@@ -3,12 +3,14 @@
 import collections
 import re
 import shutil
+import struct
 
 from faults import FaultCase, sized, tell
 from harness import SANITIZED
 from server import pprof
 
 PAGE = 4096
+BRANCH, LEAF = 1, 2
 NUMBERS = range(64)
 # From roll-ups, from the profiles, and from the index alone.
 STATEMENTS = '{} | tree 9999; {service="s1", run>9} | sum by run; {run<20} | top 999; {} | profiles'
@@ -60,11 +62,7 @@ class Damage(FaultCase):
             with self.subTest(offset=offset, bit=bit):
                 outcome = self.outcome(self.flipped(offset, bit))
                 outcomes[outcome] += 1
-                # Only LMDB's own bookkeeping, at the start of a page, has no checksum of ours.
-                if "wrong" in outcome:
-                    lower = int.from_bytes(self.whole[offset // PAGE * PAGE + 12 :][:2], "little")
-                    self.assertTrue(offset < 2 * PAGE or offset % PAGE < lower, outcome)
-                if outcome == "unnoticed and wrong":
+                if "wrong" in outcome:  # the first two pages can name an earlier commit
                     self.assertLess(offset, 2 * PAGE)
         tell(what, outcomes)
 
@@ -74,6 +72,20 @@ class Damage(FaultCase):
     def test_flips_in_page_headers(self):
         pages = [self.dice.randrange(len(self.whole) // PAGE) for _ in range(sized(6, 300))]
         self.survey("flips in headers", [page * PAGE + self.dice.randrange(24) for page in pages])
+
+    def test_a_lowered_count_does_not_hide_records(self):
+        """Each leaf and branch in turn loses its last entry: LMDB's header says where those end."""
+        refused = 0
+        for start in range(2 * PAGE, len(self.whole), PAGE):
+            kind, end = struct.unpack_from("<HH", self.whole, start + 10)
+            if kind in (BRANCH, LEAF):
+                damaged = bytearray(self.whole)
+                struct.pack_into("<H", damaged, start + 12, end - 2)
+                self.place(bytes(damaged))
+                answer = self.attempt("query", STATEMENTS)
+                refused += answer.returncode
+                self.assertTrue(answer.returncode or answer.stdout == self.answers, start)
+        self.assertGreater(refused, 5)
 
     def test_cut_off_files(self):
         outcomes = collections.Counter()
@@ -137,6 +149,6 @@ class Damage(FaultCase):
 
     def test_export_goes_on_past_a_page_that_crashes_lmdb(self):
         """The record of a block of symbols claims to run far past the end of the file."""
-        key = re.search(rb"\x08\0\0\0\0\0\0\0\0\x01.{1,20}\x03[fg]\d\d\0", self.whole, re.S)
+        key = re.search(rb"\x0c\0\0{7}\x01\0{4}.{1,20}\x03[fg]\d\d\0", self.whole, re.S)
         damage, _ = self.assert_saves(self.flipped(key.start() - 3, 6), 32)
         self.assertIn("past the end of the file", "".join(damage))

@@ -14,6 +14,7 @@ from make import fill  # noqa: E402
 
 TABLES = "meta series postings profiles ids partitions days nodes symbols heads bodies".split()
 TABLES += ["roll_ups", "pending"]
+LINKED = ("postings", "profiles", "days")
 INSTANCE_LABELS = b"pod pod_id node_id host hostname instance pid tid run".split()
 WORD = (1 << 64) - 1
 MDB_RDONLY, MDB_NEXT = 0x20000, 8
@@ -88,11 +89,16 @@ def read_tables(folder):
     for number, name in enumerate(TABLES):
         assert lmdb.mdb_dbi_open(txn, name.encode(), 0, ref(dbi)) == 0
         lmdb.mdb_cursor_open(txn, dbi, ref(cursor))
+        links = []
         while lmdb.mdb_cursor_get(cursor, ref(key), ref(value), MDB_NEXT) == 0:
             k, v = (ctypes.string_at(x.second, x.first) for x in (key, value))
+            if name in LINKED:
+                v, links = v[:-4], [*links, v[-4:]]
             if k != b"format":
                 assert v[-4:] == struct.pack("<Q", hash64(v[:-4], hash64(k, number)))[:4]
             tables[name][k] = v if k == b"format" else v[:-4]
+        hashes = [struct.pack("<Q", hash64(k, number))[:4] for k in tables[name]]
+        assert name not in LINKED or links == hashes[1:] + hashes[:1]
         lmdb.mdb_cursor_close(cursor)
     lmdb.mdb_txn_abort(txn)
     lmdb.mdb_env_close(env)
@@ -111,6 +117,18 @@ class Format(Case):
     def joined(self, table, number, width):
         prefix = number.to_bytes(width, "big")
         return b"".join(v for k, v in self.tables[table].items() if k.startswith(prefix))
+
+    def check_pieces(self, table):
+        for _, pieces in itertools.groupby(self.tables[table].items(), lambda x: x[0][:-4]):
+            keys, values = zip(*pieces)
+            left = sum(map(len, values))
+            for index, (key, value) in enumerate(zip(keys, values)):
+                self.assertEqual(key[-4:], struct.pack(">I", index))
+                self.assertEqual(len(value), min(left, 4076 if left > 3592 else 484))
+                left -= len(value)
+
+    def series_value(self, key):
+        return self.joined("series", int.from_bytes(key[:4], "big"), 4)
 
     def stacks(self, partition):
         """The hash of each node's stack."""
@@ -161,14 +179,14 @@ class Format(Case):
 
     def series(self, key):
         """Checks its postings, and gives its pool."""
-        value = self.tables["series"][key]
+        value = self.series_value(key)
         data = Reader(value)
         labels, start = data.list(lambda: (data.text(), data.text())), data.tell()
         data.list(lambda: ([data.text() for _ in range(5)], data.v()))
         shared = pairs(pair for pair in labels if pair[0] not in INSTANCE_LABELS)
         pool = hash64(value[start : data.tell()] + shared, 2)
         data.v(), data.list(data.text)
-        terms = {hash64(value, 1), pool, *(hash64(name, 4) for name in data.list(data.text))}
+        terms = {0, hash64(value, 1), pool, *(hash64(name, 4) for name in data.list(data.text))}
         for name, text in labels:
             terms |= {hash64(name, 3), hash64(text, hash64(name, 5))}
         listed = {k[:8] for k in self.tables["postings"] if k[8:] == key}
@@ -180,15 +198,15 @@ class Format(Case):
         self.tables = read_tables(self.db)
         self.assertEqual(self.tables["meta"][b"format"], b"profdb 1")
         self.assertEqual([name for name in TABLES if not self.tables[name]], [])
+        for table in ("series", "symbols", "heads", "bodies"):
+            self.check_pieces(table)
         buckets, summaries = collections.defaultdict(list), []
         for key, value in self.tables["profiles"].items():
             record, (time,) = Reader(value), struct.unpack(">q", key[4:12])
             id, digest, duration = record.read(16), record.read(8), record.v()
             sums = self.content(record)
             content = b"".join((x % (1 << 128)).to_bytes(16, "big") for x in sums)
-            whole = (
-                content + self.tables["series"][key[:4]] + varint(2 * time) + varint(2 * duration)
-            )
+            whole = content + self.series_value(key) + varint(2 * time) + varint(2 * duration)
             self.assertEqual(digest, struct.pack(">Q", hash64(content, 0)))
             self.assertEqual(id, struct.pack(">QQ", *reversed(hash128(whole))))
             self.assertEqual(self.tables["ids"][id], key)

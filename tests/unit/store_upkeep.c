@@ -100,7 +100,7 @@ static void under_steady_ingest_the_file_stops_growing(void **state)
     ingest_steadily((struct pdb_retention){.age = 30 * PDB_DAY}, sizes);
     assert_in_range(sizes[1], sizes[0], sizes[0] + sizes[0] / 10);
     ingest_steadily((struct pdb_retention){.size = 1 << 20}, sizes);
-    assert_in_range(sizes[1], 1 << 19, 5 << 18); /* free pages lie too scattered for some symbols */
+    assert_in_range(sizes[1], 1 << 19, 1 << 20);
 }
 
 static void a_killed_reader_pins_no_space(void **state)

@@ -1,0 +1,39 @@
+#include "db/table.h"
+
+#include "db/env.h"
+
+const char *pdb_table_name(enum pdb_table table)
+{
+    static const char *const names[PDB_TABLES] = {
+        "meta",  "series",  "postings", "profiles", "ids",      "partitions", "days",
+        "nodes", "symbols", "heads",    "bodies",   "roll_ups", "pending"};
+    return names[table];
+}
+
+struct pdb_key pdb_key_with(struct pdb_key key, uint64_t number, size_t width)
+{
+    while (width--)
+        key.bytes[key.len++] = (char)(number >> 8 * width);
+    return key;
+}
+
+struct pdb_key pdb_key_of(uint64_t number, size_t width)
+{
+    return pdb_key_with((struct pdb_key){0}, number, width);
+}
+
+struct pdb_key pdb_key_from(struct pdb_str bytes)
+{
+    struct pdb_key key = {.len = PDB_MIN(bytes.len, sizeof key.bytes)};
+    memcpy(key.bytes, bytes.ptr, key.len);
+    return key;
+}
+
+enum pdb_status pdb_damaged(const struct pdb_txn *txn, enum pdb_table table, const char *problem,
+                            struct pdb_error *err)
+{
+    return pdb_fail(err, PDB_CORRUPT,
+                    "the database %s is damaged: a record of the table '%s' %s; run `profdb "
+                    "verify`",
+                    txn->store->name, pdb_table_name(table), problem);
+}
