@@ -116,7 +116,7 @@ static enum pdb_status load(struct pdb_txn *txn, const struct pdb_partition *par
     for (size_t id = 1; id < partition->nodes; id++) {
         if (!block || id % PDB_BLOCK_NODES == 0)
             PDB_TRY(pdb_node_block(txn, partition, id / PDB_BLOCK_NODES, &block, err));
-        struct pdb_node node = pdb_node_at(block, id);
+        struct pdb_node node = pdb_node_in(block, id % PDB_BLOCK_NODES);
         stacks[id] = pdb_hash_call(stacks[node.parent],
                                    pdb_hash_frame(symbols[node.symbol], node.line, node.inlined));
     }

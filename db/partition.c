@@ -97,7 +97,7 @@ enum pdb_status pdb_node_block(struct pdb_txn *txn, const struct pdb_partition *
     PDB_TRY(pdb_get(txn, PDB_TABLE_NODES, pdb_block_key(partition->id, block), &bytes, err));
     bool sound = bytes.len == (end - first) * PDB_NODE_SIZE;
     for (size_t id = first ? first : 1; sound && id < end; id++) {
-        struct pdb_node node = pdb_node_at(bytes.ptr, id);
+        struct pdb_node node = pdb_node_in(bytes.ptr, id - first);
         sound = node.parent < id && node.symbol < partition->symbols;
     }
     *out = bytes.ptr;

@@ -43,10 +43,10 @@ enum pdb_status pdb_symbol_block(struct pdb_arena *arena, struct pdb_txn *txn,
                                  const struct pdb_partition *partition, size_t block,
                                  struct pdb_frame *out, struct pdb_error *err);
 
-/* The node with that id, in the block that holds it. */
-static inline struct pdb_node pdb_node_at(const char *block, size_t id)
+/* `index` counts from the start of the block. */
+static inline struct pdb_node pdb_node_in(const char *block, size_t index)
 {
-    const char *at = block + id % PDB_BLOCK_NODES * PDB_NODE_SIZE;
+    const char *at = block + index * PDB_NODE_SIZE;
     uint32_t symbol = pdb_load32(at + 4);
     return (struct pdb_node){pdb_load32(at), symbol >> 1, (int32_t)pdb_load32(at + 8), symbol & 1};
 }

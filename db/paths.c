@@ -1,7 +1,11 @@
 /* Reads the part of a partition's tree that a query has touched. */
+#include "db/paths.h"
+
+#include "db/base/parallel.h"
 #include "db/partition.h"
 
 struct walk {
+    struct pdb_arena *arena, *names;
     struct pdb_txn *txn;
     struct pdb_partition partition;
     bool *wanted;        /* by node */
@@ -13,17 +17,20 @@ struct walk {
 /* Children come after their parents, so one pass backwards reaches every ancestor. */
 static enum pdb_status want_ancestors(struct walk *walk, size_t block, struct pdb_error *err)
 {
-    size_t first = block * PDB_BLOCK_NODES;
-    size_t end = PDB_MIN(first + PDB_BLOCK_NODES, walk->partition.nodes), count = 0;
-    if (!memchr(walk->wanted + first, true, end - first))
+    size_t first = block * PDB_BLOCK_NODES, count = 0;
+    size_t size = PDB_MIN(PDB_BLOCK_NODES, walk->partition.nodes - first);
+    bool *wanted = walk->wanted, *symbol_blocks = walk->symbol_blocks;
+    if (!memchr(wanted + first, true, size))
         return PDB_OK;
     PDB_TRY(pdb_node_block(walk->txn, &walk->partition, block, &walk->blocks[block], err));
-    for (size_t id = end - 1; id >= first && id > 0; id--) {
-        struct pdb_node node = pdb_node_at(walk->blocks[block], id);
-        bool wanted = walk->wanted[id];
-        walk->wanted[node.parent] |= wanted;
-        walk->symbol_blocks[node.symbol / PDB_BLOCK_SYMBOLS] |= wanted;
-        count += wanted;
+    const char *nodes = walk->blocks[block];
+    for (size_t i = size; i-- > !first;) {
+        struct pdb_node node = pdb_node_in(nodes, i);
+        bool here = wanted[first + i];
+        /* Only stores: reading a flag back would make each node wait for the one before. */
+        wanted[here ? node.parent : 0] = true;
+        symbol_blocks[here ? node.symbol / PDB_BLOCK_SYMBOLS + 1 : 0] = true;
+        count += here;
     }
     walk->count += count;
     return PDB_OK;
@@ -32,50 +39,115 @@ static enum pdb_status want_ancestors(struct walk *walk, size_t block, struct pd
 static void copy_nodes(const struct walk *walk, size_t block, struct pdb_paths *out)
 {
     size_t first = block * PDB_BLOCK_NODES, count = out->count;
-    size_t end = PDB_MIN(first + PDB_BLOCK_NODES, walk->partition.nodes);
-    for (size_t id = first ? first : 1; id < end; id++) {
-        out->ids[count] = (uint32_t)id;
-        out->nodes[count] = pdb_node_at(walk->blocks[block], id);
-        count += walk->wanted[id];
+    size_t size = PDB_MIN(PDB_BLOCK_NODES, walk->partition.nodes - first);
+    const char *nodes = walk->blocks[block];
+    for (size_t i = !first; i < size; i++) {
+        out->ids[count] = (uint32_t)(first + i);
+        out->nodes[count] = pdb_node_in(nodes, i);
+        count += walk->wanted[first + i];
     }
     out->count = count;
+}
+
+static enum pdb_status start_walk(struct walk *walk, uint32_t partition, struct pdb_error *err)
+{
+    PDB_TRY(pdb_partition_get(walk->txn, partition, &walk->partition, err));
+    walk->wanted = PDB_ARRAY(walk->arena, bool, walk->partition.nodes);
+    return PDB_OK;
+}
+
+static enum pdb_status finish_walk(struct walk *walk, struct pdb_paths *out, struct pdb_error *err)
+{
+    size_t nodes = walk->partition.nodes, symbols = walk->partition.symbols;
+    size_t blocks = (nodes + PDB_BLOCK_NODES - 1) / PDB_BLOCK_NODES;
+    size_t symbol_blocks = (symbols + PDB_BLOCK_SYMBOLS - 1) / PDB_BLOCK_SYMBOLS;
+    walk->blocks = PDB_ARRAY(walk->arena, const char *, blocks);
+    walk->symbol_blocks = PDB_ARRAY(walk->arena, bool, symbol_blocks + 1);
+    for (size_t block = blocks; block-- > 0;)
+        PDB_TRY(want_ancestors(walk, block, err));
+
+    /* One spare slot lets copy_nodes() write before it knows whether a node is wanted. */
+    *out = (struct pdb_paths){
+        .node_count = nodes,
+        .symbol_count = symbols,
+        .ids = PDB_RAW_ARRAY(walk->arena, uint32_t, walk->count + 1),
+        .nodes = PDB_RAW_ARRAY(walk->arena, struct pdb_node, walk->count + 1),
+        .symbols = PDB_RAW_ARRAY(walk->arena, struct pdb_frame, symbols),
+    };
+    for (size_t block = 0; block < blocks; block++)
+        if (walk->blocks[block])
+            copy_nodes(walk, block, out);
+    for (size_t block = 0; block < symbol_blocks; block++)
+        if (walk->symbol_blocks[block + 1])
+            PDB_TRY(pdb_symbol_block(walk->names, walk->txn, &walk->partition, block,
+                                     out->symbols + block * PDB_BLOCK_SYMBOLS, err));
+    return PDB_OK;
+}
+
+enum pdb_status pdb_paths_to(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t partition,
+                             const uint32_t *nodes, size_t count, struct pdb_paths *out,
+                             struct pdb_error *err)
+{
+    struct walk walk = {arena, arena, txn};
+    PDB_TRY(start_walk(&walk, partition, err));
+    for (size_t i = 0; i < count; i++)
+        walk.wanted[nodes[i]] = true;
+    return finish_walk(&walk, out, err);
+}
+
+/* Workers mark nodes apart, since they would fight over shared cache lines. */
+struct marking {
+    struct pdb_arena *scratch;
+    const struct pdb_sums *sums;
+    size_t nodes;
+    bool *marks[PDB_MAX_WORKERS];
+};
+
+static enum pdb_status mark_sum(void *context, size_t index, size_t worker, struct pdb_error *err)
+{
+    struct marking *marking = context;
+    if (!marking->marks[worker])
+        marking->marks[worker] = PDB_ARRAY(pdb_arena_child(marking->scratch), bool, marking->nodes);
+    bool *marks = marking->marks[worker];
+    struct pdb_chunks chunks;
+    size_t node = 0, count;
+    (void)err;
+    pdb_chunks_start(&chunks, &marking->sums->at[index].vector);
+    while ((count = pdb_next_steps(&chunks))) {
+        const uint64_t *steps = chunks.steps;
+        for (size_t i = 0; i < count; i++)
+            marks[node += steps[i]] = true;
+    }
+    return PDB_OK;
+}
+
+static void join_marks(bool *restrict into, const bool *restrict marks, size_t count)
+{
+    size_t node = 0;
+    for (uint64_t ours, theirs; node + sizeof ours <= count; node += sizeof ours) {
+        memcpy(&ours, into + node, sizeof ours);
+        memcpy(&theirs, marks + node, sizeof theirs);
+        ours |= theirs;
+        memcpy(into + node, &ours, sizeof ours);
+    }
+    for (; node < count; node++)
+        into[node] |= marks[node];
 }
 
 enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_arena *names,
                                struct pdb_txn *txn, const struct pdb_sums *sums,
                                struct pdb_paths *out, struct pdb_error *err)
 {
-    struct walk walk = {.txn = txn};
-    PDB_TRY(pdb_partition_get(txn, sums->at[0].partition, &walk.partition, err));
-    size_t nodes = walk.partition.nodes, symbols = walk.partition.symbols;
-    size_t blocks = (nodes + PDB_BLOCK_NODES - 1) / PDB_BLOCK_NODES;
-    size_t symbol_blocks = (symbols + PDB_BLOCK_SYMBOLS - 1) / PDB_BLOCK_SYMBOLS;
-    bool *wanted = walk.wanted = PDB_ARRAY(arena, bool, nodes);
-    walk.blocks = PDB_ARRAY(arena, const char *, blocks);
-    walk.symbol_blocks = PDB_ARRAY(arena, bool, symbol_blocks);
-
-    for (size_t i = 0; i < sums->count; i++) {
-        const struct pdb_sum sum = sums->at[i];
-        for (size_t entry = 0; entry < sum.count; entry++)
-            wanted[sum.nodes[entry]] = true;
-    }
-    for (size_t block = blocks; block-- > 0;)
-        PDB_TRY(want_ancestors(&walk, block, err));
-
-    /* One spare slot lets copy_nodes() write before it knows whether a node is wanted. */
-    *out = (struct pdb_paths){
-        .node_count = nodes,
-        .symbol_count = symbols,
-        .ids = PDB_RAW_ARRAY(arena, uint32_t, walk.count + 1),
-        .nodes = PDB_RAW_ARRAY(arena, struct pdb_node, walk.count + 1),
-        .symbols = PDB_RAW_ARRAY(arena, struct pdb_frame, symbols),
-    };
-    for (size_t block = 0; block < blocks; block++)
-        if (walk.blocks[block])
-            copy_nodes(&walk, block, out);
-    for (size_t block = 0; block < symbol_blocks; block++)
-        if (walk.symbol_blocks[block])
-            PDB_TRY(pdb_symbol_block(names, txn, &walk.partition, block,
-                                     out->symbols + block * PDB_BLOCK_SYMBOLS, err));
-    return PDB_OK;
+    struct walk walk = {arena, names, txn};
+    size_t entries = 0;
+    PDB_TRY(start_walk(&walk, sums->at[0].partition, err));
+    struct marking marking = {pdb_arena_child(arena), sums, walk.partition.nodes, {walk.wanted}};
+    for (size_t i = 0; i < sums->count; i++)
+        entries += sums->at[i].vector.count;
+    PDB_TRY(pdb_parallel_if(entries >= PDB_MANY_STEPS, sums->count, mark_sum, &marking, err));
+    for (size_t worker = 1; worker < PDB_MAX_WORKERS; worker++)
+        if (marking.marks[worker])
+            join_marks(walk.wanted, marking.marks[worker], marking.nodes);
+    pdb_arena_free(marking.scratch);
+    return finish_walk(&walk, out, err);
 }

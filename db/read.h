@@ -4,6 +4,7 @@
 #ifndef PDB_READ_H
 #define PDB_READ_H
 
+#include "db/base/sparse.h"
 #include "db/write.h"
 
 struct pdb_txn;
@@ -137,12 +138,9 @@ enum pdb_status pdb_cover(struct pdb_arena *arena, struct pdb_txn *txn,
                           const struct pdb_pick *picks, size_t count, const struct pdb_strs *needed,
                           bool roll_ups, struct pdb_pieces *out, struct pdb_error *err);
 
-/* A sparse vector over the nodes of one partition, in no order. */
 struct pdb_sum {
     uint32_t bin, target, partition;
-    size_t count;
-    uint32_t *nodes;
-    int64_t *values;
+    struct pdb_sparse vector; /* by node of the partition */
 };
 
 struct pdb_sums {
@@ -162,7 +160,7 @@ struct pdb_node {
     bool inlined;
 };
 
-/* The part of a partition's tree that some sums touch. */
+/* The part of a partition's tree that some vectors touch. */
 struct pdb_paths {
     size_t node_count, symbol_count; /* of the whole partition */
     size_t count;                    /* touched nodes and their ancestors, the root aside */

@@ -58,7 +58,7 @@ static struct pdb_samples join_types(struct build *build, const struct pdb_sums 
     size_t count = 0, at = 0;
     for (size_t type = 0; type < types; type++)
         for (size_t i = 0; i < sums[type].count; i++)
-            count += sums[type].at[i].count;
+            count += sums[type].at[i].vector.count;
     uint32_t *nodes = PDB_RAW_ARRAY(build->arena, uint32_t, count);
     uint32_t *label_sets = PDB_RAW_ARRAY(build->arena, uint32_t, count);
     const int64_t **values = PDB_RAW_ARRAY(build->arena, const int64_t *, types);
@@ -66,11 +66,9 @@ static struct pdb_samples join_types(struct build *build, const struct pdb_sums 
         int64_t *column = PDB_ARRAY(build->arena, int64_t, count);
         for (size_t i = 0; i < sums[type].count; i++) {
             const struct pdb_sum *sum = &sums[type].at[i];
-            for (size_t entry = 0; entry < sum->count; entry++, at++) {
-                nodes[at] = sum->nodes[entry];
+            pdb_sparse_unpack(&sum->vector, nodes + at, column + at);
+            for (size_t end = at + sum->vector.count; at < end; at++)
                 label_sets[at] = sum->target;
-                column[at] = sum->values[entry];
-            }
         }
         values[type] = column;
     }

@@ -1,4 +1,5 @@
 /* Adds vectors up. A task takes pieces of one bin and partition, and makes one sum a target. */
+#include "db/base/adder.h"
 #include "db/base/order.h"
 #include "db/base/parallel.h"
 #include "db/blob.h"
@@ -15,24 +16,17 @@ struct task {
     struct pdb_sums sums;
 };
 
-/* One group of one piece. */
-struct addend {
-    uint32_t target;
-    const struct pdb_vector *vector;
-    size_t first, count;
-};
-
 /* Kept from task to task, since fresh memory costs more than the adding. */
 struct worker {
     struct pdb_arena *arena, *results;
     struct pdb_txn *txn;
     PDB_VEC(char) bodies;
     struct pdb_records records;
-    PDB_VEC(struct addend) addends;
-    PDB_VEC(uint32_t) nodes;
-    PDB_VEC(int64_t) values;
-    int64_t *dense; /* by node; all zero between sums */
-    size_t dense_count;
+    /* One for each wanted group of each piece: */
+    PDB_VEC(struct pdb_sparse) addends;
+    PDB_VEC(struct pdb_keyed) targets;
+    PDB_VEC(struct pdb_sparse) alike; /* those of one target */
+    struct pdb_adder adder;
 };
 
 struct summing {
@@ -51,115 +45,46 @@ static bool is_wanted(const struct pdb_piece *piece)
     return false;
 }
 
-static enum pdb_status open_piece(struct pdb_arena *arena, struct pdb_txn *txn,
-                                  struct worker *worker, const struct pdb_piece *piece, char *body,
+static enum pdb_status open_piece(struct worker *worker, const struct pdb_piece *piece, char *body,
                                   struct pdb_error *err)
 {
     const struct pdb_head *head = &piece->head;
-    struct pdb_vector *vector = PDB_NEW(arena, struct pdb_vector);
-    PDB_TRY(pdb_blob_read(worker->arena, txn, PDB_TABLE_BODIES, &piece->blob, &worker->records,
-                          body, err));
-    if (!pdb_vector_open(arena, head, (struct pdb_str){body, piece->blob.body_size},
-                         piece->pick.type, vector))
-        return pdb_damaged(txn, PDB_TABLE_BODIES, "is malformed", err);
-    vector->multiplier *= piece->multiplier;
-    for (size_t group = 0; vector->multiplier && group < head->group_count; group++)
-        if (piece->targets[group] != PDB_NONE)
-            PDB_PUSH(worker->arena, worker->addends,
-                     (struct addend){piece->targets[group], vector, head->starts[group],
-                                     head->starts[group + 1] - head->starts[group]});
+    struct pdb_sparse rest;
+    PDB_TRY(pdb_blob_read(worker->arena, worker->txn, PDB_TABLE_BODIES, &piece->blob,
+                          &worker->records, body, err));
+    if (!pdb_vector_open(head, (struct pdb_str){body, piece->blob.body_size}, piece->pick.type,
+                         &rest) ||
+        __builtin_mul_overflow(rest.multiplier, piece->multiplier, &rest.multiplier))
+        return pdb_damaged(worker->txn, PDB_TABLE_BODIES, "is malformed", err);
+    for (size_t group = 0; rest.multiplier && group < head->group_count; group++) {
+        struct pdb_sparse addend =
+            pdb_sparse_split(&rest, head->starts[group + 1] - head->starts[group]);
+        if (piece->targets[group] == PDB_NONE)
+            continue;
+        PDB_PUSH(worker->arena, worker->targets,
+                 (struct pdb_keyed){piece->targets[group], worker->addends.count});
+        PDB_PUSH(worker->arena, worker->addends, addend);
+    }
     return PDB_OK;
 }
 
-static void reserve_entries(struct worker *worker, size_t count)
+static enum pdb_status add_targets(struct worker *worker, struct task *task, struct pdb_error *err)
 {
-    PDB_RESERVE(worker->arena, worker->nodes, count + 1);
-    PDB_RESERVE(worker->arena, worker->values, count + 1);
-}
-
-/* Moves the nonzero cells of `dense` to the worker's entries, looking at every node or, if
- * `listed` is not 0, at the nodes of that many entries. No branch depends on the data. */
-static size_t drain(struct worker *worker, size_t node_count, size_t listed)
-{
-    uint32_t *nodes = worker->nodes.at;
-    int64_t *values = worker->values.at, *dense = worker->dense;
-    size_t count = 0;
-    for (size_t i = 0, end = listed ? listed : node_count; i < end; i++) {
-        uint32_t node = listed ? nodes[i] : (uint32_t)i;
-        nodes[count] = node;
-        values[count] = dense[node];
-        count += dense[node] != 0;
-        dense[node] = 0;
-    }
-    return count;
-}
-
-/* These two give false if an entry lies outside the tree. */
-
-static bool add_many(struct worker *worker, const struct addend *addends, size_t count,
-                     size_t node_count, struct pdb_sum *sum)
-{
-    size_t entries = 0, at = 0;
-    for (size_t i = 0; i < count; i++)
-        entries += addends[i].count;
-    bool sparse = entries < node_count;
-    reserve_entries(worker, PDB_MIN(entries, node_count));
-    if (worker->dense_count < node_count) {
-        pdb_resize(worker->arena, worker->dense, worker->dense_count, 0, sizeof *worker->dense);
-        worker->dense = PDB_ARRAY(worker->arena, int64_t, node_count);
-        worker->dense_count = node_count;
-    }
-    for (const struct addend *addend = addends; addend < addends + count; addend++) {
-        uint32_t *nodes = worker->nodes.at + at;
-        int64_t *values = worker->values.at, *dense = worker->dense;
-        size_t size = addend->count;
-        if (size > node_count ||
-            pdb_vector_read(addend->vector, addend->first, size, nodes, values) >= node_count)
-            return false;
-        for (size_t i = 0; i < size; i++)
-            dense[nodes[i]] += values[i];
-        at += sparse ? size : 0;
-    }
-    sum->count = drain(worker, node_count, at);
-    sum->nodes = pdb_copy(worker->results, worker->nodes.at, sum->count, sizeof *sum->nodes);
-    sum->values = pdb_copy(worker->results, worker->values.at, sum->count, sizeof *sum->values);
-    return true;
-}
-
-static bool copy_one(struct worker *worker, const struct addend *addend, size_t node_count,
-                     struct pdb_sum *sum)
-{
-    sum->count = addend->count;
-    sum->nodes = PDB_RAW_ARRAY(worker->results, uint32_t, sum->count);
-    sum->values = PDB_RAW_ARRAY(worker->results, int64_t, sum->count);
-    return pdb_vector_read(addend->vector, addend->first, sum->count, sum->nodes, sum->values) <
-           node_count;
-}
-
-static uint64_t target_of(const void *addend)
-{
-    return ((const struct addend *)addend)->target;
-}
-
-static enum pdb_status add_targets(struct pdb_txn *txn, struct worker *worker, struct task *task,
-                                   struct pdb_error *err)
-{
-    struct addend *addends = worker->addends.at;
-    size_t count = worker->addends.count;
     struct pdb_partition partition;
-    PDB_TRY(pdb_partition_get(txn, task->pieces->blob.partition, &partition, err));
-    pdb_sort_by(worker->arena, addends, count, sizeof *addends, target_of);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        struct pdb_sum sum = {task->pieces->pick.bin, addends[first].target, partition.id};
-        while (end < count && addends[end].target == sum.target)
-            end++;
-        bool sound = end - first == 1
-                         ? copy_one(worker, addends + first, partition.nodes, &sum)
-                         : add_many(worker, addends + first, end - first, partition.nodes, &sum);
-        if (!sound)
-            return pdb_damaged(txn, PDB_TABLE_BODIES, "points outside its tree", err);
+    PDB_TRY(pdb_partition_get(worker->txn, task->pieces->blob.partition, &partition, err));
+    struct pdb_arena *scratch = pdb_arena_child(worker->arena);
+    size_t count = worker->targets.count;
+    const struct pdb_keyed *order = pdb_order(scratch, worker->targets.at, count);
+    for (size_t at = 0; at < count;) {
+        struct pdb_sum sum = {task->pieces->pick.bin, (uint32_t)order[at].key, partition.id};
+        for (worker->alike.count = 0; at < count && order[at].key == sum.target; at++)
+            PDB_PUSH(worker->arena, worker->alike, worker->addends.at[order[at].index]);
+        if (!pdb_add_up(worker->results, &worker->adder, worker->alike.at, worker->alike.count,
+                        partition.nodes, &sum.vector))
+            return pdb_damaged(worker->txn, PDB_TABLE_BODIES, "points outside its tree", err);
         PDB_PUSH(worker->results, task->sums, sum);
     }
+    pdb_arena_free(scratch);
     return PDB_OK;
 }
 
@@ -170,23 +95,20 @@ static enum pdb_status run_task(void *context, size_t index, size_t number, stru
     struct task *task = &summing->tasks.at[index];
     PDB_TRY(pdb_stop_check(summing->stop, err));
     if (!worker->arena) {
-        worker->arena = pdb_arena_child(summing->scratch);
+        worker->adder.arena = worker->arena = pdb_arena_child(summing->scratch);
         worker->results = pdb_arena_child(summing->arena);
         worker->txn = pdb_snapshot_twin(worker->arena, summing->txn);
     }
-    struct pdb_arena *arena = pdb_arena_child(worker->arena);
     PDB_RESERVE(worker->arena, worker->bodies, task->bytes + PDB_BLOB_PADDING);
     char *body = worker->bodies.at;
-    worker->addends.count = 0;
+    worker->addends.count = worker->targets.count = 0;
     for (const struct pdb_piece *piece = task->pieces; piece < task->pieces + task->count;
          piece++) {
         if (is_wanted(piece))
-            PDB_TRY(open_piece(arena, worker->txn, worker, piece, body, err));
+            PDB_TRY(open_piece(worker, piece, body, err));
         body += piece->blob.body_size;
     }
-    PDB_TRY(add_targets(worker->txn, worker, task, err));
-    pdb_arena_free(arena);
-    return PDB_OK;
+    return add_targets(worker, task, err);
 }
 
 static uint64_t destination_of(const void *item)

@@ -7,7 +7,6 @@
 #ifndef PDB_VECTOR_H
 #define PDB_VECTOR_H
 
-#include "db/base/packed.h"
 #include "db/read.h"
 
 /* Samples in any order. Those with the same labels and node are added up. */
@@ -27,18 +26,9 @@ void pdb_vector_encode(struct pdb_arena *arena, const struct pdb_samples *sample
 /* The head borrows from `bytes`. False if they are malformed. */
 bool pdb_head_decode(struct pdb_arena *arena, struct pdb_str bytes, struct pdb_head *out);
 
-/* One type of a body. */
-struct pdb_vector {
-    struct pdb_packed steps, values;
-    int64_t multiplier; /* 0 if every value is */
-    bool zigzag;
-};
-
-/* `body` is followed by padding (packed.h). False if it does not fit the head. */
-bool pdb_vector_open(struct pdb_arena *arena, const struct pdb_head *head, struct pdb_str body,
-                     size_t type, struct pdb_vector *out);
-/* Decodes the `count` entries of a group, which start at `first`. Gives the highest node id. */
-uint64_t pdb_vector_read(const struct pdb_vector *vector, size_t first, size_t count,
-                         uint32_t *nodes, int64_t *values);
+/* One type of a body, which must be followed by padding (packed.h). pdb_sparse_split() takes off
+ * each group's entries in turn. False if it does not fit the head. */
+bool pdb_vector_open(const struct pdb_head *head, struct pdb_str body, size_t type,
+                     struct pdb_sparse *out);
 
 #endif

@@ -74,13 +74,12 @@ struct pdb_str pdb_head_value(const struct pdb_head *head, size_t group, uint32_
     return head->labels[label].values[head->values[group * head->label_count + label]];
 }
 
-bool pdb_vector_open(struct pdb_arena *arena, const struct pdb_head *head, struct pdb_str body,
-                     size_t type, struct pdb_vector *out)
+bool pdb_vector_open(const struct pdb_head *head, struct pdb_str body, size_t type,
+                     struct pdb_sparse *out)
 {
     struct pdb_reader in = pdb_reader_of(body);
-    size_t entries = head->starts[head->group_count];
     uint64_t run = 0;
-    *out = (struct pdb_vector){0};
+    *out = (struct pdb_sparse){.count = head->starts[head->group_count]};
     for (size_t i = 0; i < head->type_count; i++) {
         uint64_t multiplier = pdb_read_varint(&in), its_run = pdb_read_varint(&in);
         if (i == type) {
@@ -89,32 +88,12 @@ bool pdb_vector_open(struct pdb_arena *arena, const struct pdb_head *head, struc
             run = its_run >> 1;
         }
     }
-    if (type >= head->type_count ||
-        !pdb_packed_open(arena, pdb_read_str(&in), entries, &out->steps))
+    if (type >= head->type_count || !pdb_packed_open(pdb_read_str(&in), out->count, &out->steps))
         return false;
+    out->values = out->steps; /* any run will do for a type that is all zeros */
     if (!out->multiplier)
         return !in.failed;
     for (; run > 0 && !in.failed; run--)
         pdb_read_str(&in);
-    return pdb_packed_open(arena, pdb_read_str(&in), entries, &out->values) && !in.failed;
-}
-
-uint64_t pdb_vector_read(const struct pdb_vector *vector, size_t first, size_t count,
-                         uint32_t *nodes, int64_t *values)
-{
-    enum { AT_ONCE = 16 * PDB_PACKED_BLOCK };
-    uint64_t node = 0, multiplier = (uint64_t)vector->multiplier, steps[AT_ONCE];
-    for (size_t done = 0, here; done < count; done += here) {
-        uint64_t *numbers = (uint64_t *)values + done;
-        here = PDB_MIN(AT_ONCE - (first + done) % PDB_PACKED_BLOCK, count - done);
-        pdb_unpack(&vector->steps, first + done, here, steps);
-        pdb_unpack(multiplier ? &vector->values : &vector->steps, first + done, here, numbers);
-        for (size_t i = 0; vector->zigzag && i < here; i++)
-            numbers[i] = (uint64_t)pdb_unzigzag(numbers[i]);
-        for (size_t i = 0; i < here; i++) {
-            nodes[done + i] = (uint32_t)(node += (uint32_t)steps[i]);
-            numbers[i] *= multiplier;
-        }
-    }
-    return node;
+    return pdb_packed_open(pdb_read_str(&in), out->count, &out->values) && !in.failed;
 }

@@ -1,5 +1,29 @@
 #include "query/dataset.h"
 
+uint32_t *pdb_by_slot(struct pdb_arena *arena, const struct pdb_dataset *dataset,
+                      const uint32_t *of_node, uint32_t dropped)
+{
+    const struct pdb_slots slots = dataset->slots;
+    uint32_t *keys = PDB_RAW_ARRAY(arena, uint32_t, slots.bound);
+    for (size_t i = 0; i < slots.count; i++) {
+        uint32_t node = slots.nodes[i];
+        keys[slots.ids[i]] = node == PDB_NONE ? dropped : of_node ? of_node[node] : node;
+    }
+    return keys;
+}
+
+void pdb_add_slice(const struct pdb_slice *slice, const uint32_t *key_of_slot, int64_t *sums)
+{
+    struct pdb_chunks chunks;
+    size_t slot = slice->first_slot, count;
+    for (pdb_chunks_start(&chunks, &slice->entries); (count = pdb_next_chunk(&chunks));) {
+        const uint64_t *steps = chunks.steps;
+        const int64_t *values = chunks.values;
+        for (size_t i = 0; i < count; i++)
+            sums[key_of_slot[slot += steps[i]]] += values[i];
+    }
+}
+
 struct running {
     int64_t sums[PDB_SIDES]; /* over the nodes before this one */
 };

@@ -1,14 +1,12 @@
 /* query/dataset.h: selected samples, summed over one named call tree that both sides share.
  * Views and statistics work on this alone. It is the same whichever roll-ups were read and however
- * many threads ran, except for the order of entries inside a slice: add those up as integers. */
+ * many threads ran, except for how entries are shared out among slices: add those up as integers.
+ */
 #ifndef PDB_QUERY_DATASET_H
 #define PDB_QUERY_DATASET_H
 
 #include "db/label_sets.h"
 #include "grammar/ast.h"
-
-/* A sample label with more values than this is not kept for the workload checks. */
-enum { PDB_MIX_VALUES = PDB_FEW_VALUES };
 
 /* One selected profile. */
 struct pdb_member {
@@ -41,25 +39,39 @@ struct pdb_tree {
     struct pdb_frame *frames; /* by function; `name` is the display name */
 };
 
-/* The self values of one replicate's samples that carry one set of labels. A node may repeat, and
- * so may the three keys. */
+/* The self values of one replicate's samples that carry one set of labels. The three keys may
+ * repeat. Entries stay as the store gave them, and name *slots*: the nodes of the stored trees,
+ * laid side by side. A pass moves what it needs to the slots, which are far fewer than entries. */
 struct pdb_slice {
     uint32_t side, replicate, label_set;
-    size_t count;
-    uint32_t *nodes;
-    int64_t *values;
+    uint32_t first_slot; /* of its stored tree */
+    struct pdb_sparse entries;
+};
+
+/* The slots that entries may name, and where in the tree their samples are. */
+struct pdb_slots {
+    size_t bound, count;
+    const uint32_t *ids;
+    const uint32_t *nodes; /* one for each of `ids`; PDB_NONE if its samples are dropped */
 };
 
 /* No sum of values on one side can pass 64 bits: that is checked before anything is read. */
 struct pdb_dataset {
     struct pdb_tree tree;
     PDB_VEC(struct pdb_slice) slices; /* by side, replicate and label set */
+    struct pdb_slots slots;
     /* The labels that split the slices. For a diff: the label of `within` (on samples or profiles),
-     * and each sample label with at most PDB_MIX_VALUES values that is no instance label. */
+     * and each sample label with at most PDB_FEW_VALUES values that is no instance label. */
     struct pdb_strs labels;
     PDB_VEC(struct pdb_labels) label_sets; /* sorted */
     int64_t *self[PDB_SIDES];              /* by node: all of a side's slices added up */
 };
+
+/* By slot: `of_node` of its node (without `of_node`, the node itself), or else `dropped`. */
+uint32_t *pdb_by_slot(struct pdb_arena *arena, const struct pdb_dataset *dataset,
+                      const uint32_t *of_node, uint32_t dropped);
+/* Adds each of the slice's values to `sums`, at the key of its slot. */
+void pdb_add_slice(const struct pdb_slice *slice, const uint32_t *key_of_slot, int64_t *sums);
 
 /* Nodes are often grouped by a key: their function, a row of a table, a caller. `keys` has one for
  * each node, below `count`, or PDB_NONE. */

@@ -49,14 +49,11 @@ static uint32_t frame_of(struct pdb_forest *forest, const struct pdb_paths *path
     return *slot;
 }
 
-uint32_t *pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths)
+void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths, uint32_t *nodes)
 {
     struct pdb_calls *calls = &forest->calls;
-    uint32_t *nodes = PDB_RAW_ARRAY(forest->arena, uint32_t, paths->node_count);
     uint32_t *plain = PDB_ARRAY(forest->arena, uint32_t, paths->symbol_count);
     struct pdb_map lined = {0};
-    if (calls->parent.count + paths->count >= PDB_NONE)
-        pdb_out_of_memory();
     PDB_RESERVE(forest->arena, calls->parent, paths->count + 1);
     PDB_RESERVE(forest->arena, calls->frame, paths->count + 1);
     uint32_t *parents = calls->parent.at, *frames = calls->frame.at;
@@ -70,7 +67,6 @@ uint32_t *pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *path
         frames[count] = frame_of(forest, paths, node, plain, &lined);
     }
     calls->parent.count = calls->frame.count = count;
-    return nodes;
 }
 
 /* Gives each node's place in pre-order. */

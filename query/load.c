@@ -1,29 +1,14 @@
-/* From the sides' members to datasets: cover, sum, name, fold. */
+/* From the sides' members to their sums and paths: cover, sum, name. */
 #include "db/base/parallel.h"
 #include "db/base/units.h"
-#include "query/query.h"
-
-/* A stored tree's touched nodes, which are in the forest from `first` on. */
-struct planting {
-    const uint32_t *ids;
-    size_t count, first;
-    uint32_t *places; /* by stored id: scratch, for where each node has gone */
-};
-
-struct placed_sum {
-    struct pdb_slice slice;
-    const uint32_t *places; /* its planting's */
-};
+#include "query/harvest.h"
 
 struct loader {
     struct pdb_query *query;
     struct pdb_arena *arena;
     struct pdb_pieces pieces[PDB_SIDES];
     struct pdb_set_table table;
-    struct pdb_labels *sets; /* sorted */
-    struct pdb_forest forest;
-    PDB_VEC(struct planting) plantings;
-    PDB_VEC(struct placed_sum) sums;
+    struct pdb_harvest harvest;
 };
 
 /* Roll-ups know nothing of single profiles, or of where they ran. */
@@ -89,16 +74,17 @@ static void sort_label_sets(struct loader *loader)
     size_t count = loader->table.sets.count;
     uint32_t *order = PDB_RAW_ARRAY(loader->arena, uint32_t, count);
     uint32_t *rank = PDB_RAW_ARRAY(loader->arena, uint32_t, count);
-    loader->sets = PDB_RAW_ARRAY(loader->arena, struct pdb_labels, count);
+    struct pdb_dataset *common = &loader->harvest.common;
+    common->labels = loader->table.names;
     for (uint32_t i = 0; i < count; i++)
         order[i] = i;
     pdb_sort(order, count, sizeof *order, compare_sets, loader->table.sets.at);
     for (uint32_t i = 0; i < count; i++) {
         rank[order[i]] = i;
-        loader->sets[i] = loader->table.sets.at[order[i]];
+        PDB_PUSH(loader->arena, common->label_sets, loader->table.sets.at[order[i]]);
     }
-    for (size_t i = 0; i < loader->sums.count; i++)
-        loader->sums.at[i].slice.label_set = rank[loader->sums.at[i].slice.label_set];
+    for (size_t i = 0; i < common->slices.count; i++)
+        common->slices.at[i].label_set = rank[common->slices.at[i].label_set];
 }
 
 static int compare_partitions(const void *a, const void *b, void *unused)
@@ -108,25 +94,45 @@ static int compare_partitions(const void *a, const void *b, void *unused)
                      ((const struct pdb_sum *)b)->partition);
 }
 
-/* The sums all belong to one partition. */
-static enum pdb_status plant(struct loader *loader, struct pdb_txn *txn,
-                             const struct pdb_sums *sums, struct pdb_error *err)
+/* Stored trees are read a few at a time, one for each core. */
+struct round {
+    struct pdb_arena *arena, *names;
+    struct pdb_txn *txn;
+    struct pdb_sums sums[PDB_MAX_WORKERS]; /* each of one partition */
+    struct pdb_paths paths[PDB_MAX_WORKERS];
+};
+
+static enum pdb_status read_tree(void *context, size_t index, size_t worker, struct pdb_error *err)
 {
-    struct pdb_arena *scratch = pdb_arena_child(loader->arena);
-    struct pdb_paths paths;
-    PDB_TRY(pdb_stop_check(loader->query->engine->stop, err));
-    PDB_TRY(pdb_read_paths(scratch, loader->arena, txn, sums, &paths, err));
-    uint32_t *places = pdb_forest_add(&loader->forest, &paths);
-    PDB_PUSH(loader->arena, loader->plantings,
-             (struct planting){pdb_copy(loader->arena, paths.ids, paths.count, sizeof *paths.ids),
-                               paths.count, loader->forest.calls.parent.count - paths.count,
-                               places});
-    pdb_arena_free(scratch);
-    for (const struct pdb_sum *sum = sums->at; sum < sums->at + sums->count; sum++) {
-        struct pdb_slice slice = {sum->bin % PDB_SIDES, sum->bin / PDB_SIDES, sum->target,
-                                  sum->count,           sum->nodes,           sum->values};
-        PDB_PUSH(loader->arena, loader->sums, (struct placed_sum){slice, places});
+    struct round *round = context;
+    (void)worker;
+    return pdb_read_paths(pdb_arena_child(round->arena), pdb_arena_child(round->names), round->txn,
+                          &round->sums[index], &round->paths[index], err);
+}
+
+static enum pdb_status name_sums(struct loader *loader, struct pdb_txn *txn, struct pdb_sums sums,
+                                 struct pdb_error *err)
+{
+    struct pdb_query *query = loader->query;
+    size_t trees = 0, cores = pdb_worker_count();
+    pdb_sort(sums.at, sums.count, sizeof *sums.at, compare_partitions, NULL);
+    for (size_t end = 0, count; end < sums.count; trees += count) {
+        struct round round = {pdb_arena_child(loader->arena), loader->arena, txn};
+        for (count = 0; count < cores && end < sums.count; count++) {
+            size_t first = end;
+            while (end < sums.count && sums.at[end].partition == sums.at[first].partition)
+                end++;
+            round.sums[count] = (struct pdb_sums){sums.at + first, end - first};
+        }
+        PDB_TRY(pdb_stop_check(query->engine->stop, err));
+        PDB_TRY(pdb_parallel(count, read_tree, &round, err));
+        for (size_t i = 0; i < count; i++)
+            pdb_harvest_add(&loader->harvest, &round.paths[i], &round.sums[i]);
+        pdb_arena_free(round.arena);
     }
+    pdb_query_step(query, "name", "%s in %s",
+                   pdb_plural(query->work, loader->harvest.slots.count, "node").ptr,
+                   pdb_plural(query->work, trees, "stored tree").ptr);
     return PDB_OK;
 }
 
@@ -135,7 +141,7 @@ static enum pdb_status read_pieces(struct loader *loader, struct pdb_txn *txn,
 {
     struct pdb_query *query = loader->query;
     struct pdb_sums sums = {0};
-    size_t roll_ups = 0, bytes = 0, trees = 0;
+    size_t roll_ups = 0, bytes = 0;
     PDB_TRY(pdb_sum(loader->arena, txn, pieces, query->engine->stop, &sums, err));
     for (size_t i = 0; i < pieces->count; i++) {
         roll_ups += pieces->at[i].profiles > 1;
@@ -145,22 +151,12 @@ static enum pdb_status read_pieces(struct loader *loader, struct pdb_txn *txn,
                    pdb_plural(query->work, roll_ups, "roll-up").ptr,
                    pdb_plural(query->work, pieces->count - roll_ups, "single profile").ptr,
                    pdb_amount_text(query->work, (double)bytes, PDB_STR("bytes")).ptr);
-
-    pdb_sort(sums.at, sums.count, sizeof *sums.at, compare_partitions, NULL);
-    for (size_t first = 0, end = 0; first < sums.count; first = end, trees++) {
-        while (end < sums.count && sums.at[end].partition == sums.at[first].partition)
-            end++;
-        PDB_TRY(plant(loader, txn, &(struct pdb_sums){sums.at + first, end - first}, err));
-    }
-    pdb_query_step(query, "name", "%s in %s",
-                   pdb_plural(query->work, loader->forest.calls.parent.count, "node").ptr,
-                   pdb_plural(query->work, trees, "stored tree").ptr);
-    return PDB_OK;
+    return name_sums(loader, txn, sums, err);
 }
 
 static int compare_slices(const void *a, const void *b, void *unused)
 {
-    const struct pdb_slice *x = a, *y = b; /* the first member of a placed_sum */
+    const struct pdb_slice *x = a, *y = b;
     (void)unused;
     if (x->side != y->side)
         return PDB_ORDER(x->side, y->side);
@@ -193,126 +189,24 @@ static enum pdb_status read_sides(struct loader *loader, const struct pdb_load *
     if (second->count)
         PDB_TRY(read_pieces(loader, query->txns[1], second, err));
     sort_label_sets(loader);
-    pdb_sort(loader->sums.at, loader->sums.count, sizeof *loader->sums.at, compare_slices, NULL);
+    struct pdb_dataset *common = &loader->harvest.common;
+    pdb_sort(common->slices.at, common->slices.count, sizeof *common->slices.at, compare_slices,
+             NULL);
     return PDB_OK;
-}
-
-/* Makes `places` lead from stored ids straight to `nodes` of the forest's, or to the forest's
- * own if that is NULL. Entries outnumber nodes, so one lookup less for each pays. */
-static void aim_places(const struct loader *loader, const uint32_t *nodes)
-{
-    for (size_t i = 0; i < loader->plantings.count; i++) {
-        const struct planting tree = loader->plantings.at[i];
-        tree.places[0] = nodes ? nodes[0] : 0;
-        for (size_t j = 0; j < tree.count; j++)
-            tree.places[tree.ids[j]] = nodes ? nodes[tree.first + j] : (uint32_t)(tree.first + j);
-    }
-}
-
-struct placing {
-    const struct loader *loader;
-    struct pdb_dataset *dataset;
-};
-
-/* `to` may be the sum's own memory. Branching on a dropped node is faster than not: otherwise each
- * store would wait for the lookup before it. */
-static void place_slice(struct placed_sum from, struct pdb_slice *to, int64_t *self)
-{
-    uint32_t *nodes = to->nodes;
-    int64_t *values = to->values;
-    size_t kept = 0;
-    for (size_t entry = 0; entry < from.slice.count; entry++) {
-        uint32_t node = from.places[from.slice.nodes[entry]];
-        if (node == PDB_NONE)
-            continue;
-        self[node] += values[kept] = from.slice.values[entry];
-        nodes[kept++] = node;
-    }
-    to->count = kept;
-}
-
-static enum pdb_status place_side(void *context, size_t side, size_t worker, struct pdb_error *err)
-{
-    const struct placing *placing = context;
-    struct pdb_dataset *dataset = placing->dataset;
-    (void)worker, (void)err;
-    for (size_t i = 0; i < placing->loader->sums.count; i++)
-        if (placing->loader->sums.at[i].slice.side == side)
-            place_slice(placing->loader->sums.at[i], &dataset->slices.at[i], dataset->self[side]);
-    return PDB_OK;
-}
-
-/* The `last` dataset takes over the sums' own memory. */
-static enum pdb_status make_dataset(struct loader *loader, const struct pdb_folding *folding,
-                                    bool last, struct pdb_dataset *out, struct pdb_error *err)
-{
-    struct pdb_arena *arena = loader->arena;
-    *out = (struct pdb_dataset){.tree = folding->tree, .labels = loader->table.names};
-    out->label_sets.at = loader->sets;
-    out->label_sets.count = loader->table.sets.count;
-    for (size_t i = 0; i < loader->sums.count; i++) {
-        struct pdb_slice slice = loader->sums.at[i].slice;
-        if (!last) {
-            slice.nodes = PDB_RAW_ARRAY(arena, uint32_t, slice.count);
-            slice.values = PDB_RAW_ARRAY(arena, int64_t, slice.count);
-        }
-        PDB_PUSH(arena, out->slices, slice);
-    }
-    for (size_t side = 0; side < loader->query->side_count; side++)
-        out->self[side] = PDB_ARRAY(arena, int64_t, out->tree.count);
-    aim_places(loader, folding->nodes);
-    return pdb_parallel(loader->query->side_count, place_side, &(struct placing){loader, out}, err);
-}
-
-static bool *find_sampled(const struct loader *loader)
-{
-    bool *sampled = PDB_ARRAY(loader->arena, bool, loader->forest.calls.parent.count + 1);
-    aim_places(loader, NULL);
-    for (size_t i = 0; i < loader->sums.count; i++) {
-        const struct placed_sum *sum = &loader->sums.at[i];
-        for (size_t entry = 0; entry < sum->slice.count; entry++)
-            sampled[sum->places[sum->slice.nodes[entry]]] = true;
-    }
-    return sampled;
-}
-
-static enum pdb_status make_staged(struct loader *loader, enum pdb_grain grain, bool last,
-                                   struct pdb_dataset *out, struct pdb_error *err)
-{
-    const struct pdb_query *query = loader->query;
-    struct pdb_staging staging = {query->statement, query->patterns, NULL, query->engine->stop};
-    struct pdb_folding folding;
-    for (size_t i = 0; i < query->statement->stages.count && !staging.sampled; i++)
-        if (query->statement->stages.at[i].kind == PDB_STAGE_INVERT)
-            staging.sampled = find_sampled(loader);
-    PDB_TRY(pdb_fold_staged(&loader->forest, &staging, grain, &folding, err));
-    return make_dataset(loader, &folding, last, out, err);
 }
 
 enum pdb_status pdb_query_load(struct pdb_query *query, struct pdb_load *load,
                                struct pdb_error *err)
 {
     const struct pdb_statement *statement = query->statement;
-    struct loader loader = {.query = query, .arena = query->work};
-    loader.forest = (struct pdb_forest){
+    struct loader loader = {.query = query, .arena = query->work, .harvest.arena = query->work};
+    loader.harvest.forest = (struct pdb_forest){
         .arena = query->work,
         .raw_names = statement->settings.raw_names,
         .with_lines = load->fine || statement->settings.frames == PDB_FRAMES_LINE,
     };
     PDB_TRY(read_sides(&loader, load, err));
-
-    bool plain = !statement->stages.count && statement->settings.frames == PDB_FRAMES_FUNCTION;
-    if (plain && load->staged)
-        load->whole = load->staged;
-    if (load->fine)
-        PDB_TRY(
-            make_staged(&loader, load->fine_grain, !load->whole && !load->staged, load->fine, err));
-    if (load->staged && !plain)
-        PDB_TRY(make_staged(&loader, PDB_GRAIN_SHOWN, !load->whole, load->staged, err));
-    if (load->whole) {
-        struct pdb_folding folding = pdb_fold_functions(&loader.forest);
-        PDB_TRY(make_dataset(&loader, &folding, true, load->whole, err));
-    }
+    PDB_TRY(pdb_harvest_finish(&loader.harvest, query, load, err));
     const struct pdb_tree *tree = load->staged ? &load->staged->tree : &load->fine->tree;
     pdb_query_step(query, "fold", "%s, %s", pdb_plural(query->work, tree->count, "call path").ptr,
                    pdb_plural(query->work, tree->functions, "frame").ptr);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "db/base/order.h"
+
 void must(enum pdb_status status, const struct pdb_error *err)
 {
     if (status == PDB_OK)
@@ -120,24 +122,38 @@ static int by_keys(const void *a, const void *b, void *context)
 }
 
 static void add_slices(struct trial *trial, struct pdb_dataset *dataset, const struct run *run,
-                       struct pdb_slice keys)
+                       struct pdb_slice slice)
 {
     const struct world *world = trial->world;
-    for (; keys.label_set < world->endpoints.keys.count; keys.label_set++) {
-        struct pdb_slice slice = keys;
-        slice.nodes = PDB_RAW_ARRAY(trial->arena, uint32_t, run->entries.count);
-        slice.values = PDB_RAW_ARRAY(trial->arena, int64_t, run->entries.count);
-        for (size_t at = 0; at < run->entries.count; at++) {
-            const struct path *path = &world->paths.at[run->entries.at[at].path];
-            if (path->endpoint != slice.label_set)
+    size_t count = run->entries.count;
+    struct pdb_keyed *order = PDB_RAW_ARRAY(trial->arena, struct pdb_keyed, count);
+    uint64_t *nodes = PDB_RAW_ARRAY(trial->arena, uint64_t, count);
+    int64_t *values = PDB_RAW_ARRAY(trial->arena, int64_t, count);
+    for (size_t at = 0; at < count; at++)
+        order[at] = (struct pdb_keyed){world->paths.at[run->entries.at[at].path].node, at};
+    order = pdb_order(trial->arena, order, count);
+    for (; slice.label_set < world->endpoints.keys.count; slice.label_set++) {
+        size_t kept = 0;
+        for (size_t at = 0; at < count; at++) {
+            struct entry entry = run->entries.at[order[at].index];
+            if (world->paths.at[entry.path].endpoint != slice.label_set)
                 continue;
-            slice.nodes[slice.count] = path->node;
-            slice.values[slice.count++] = run->entries.at[at].value;
-            dataset->self[slice.side][path->node] += run->entries.at[at].value;
+            nodes[kept] = order[at].key;
+            values[kept++] = entry.value;
+            dataset->self[slice.side][order[at].key] += entry.value;
         }
-        if (slice.count > 0)
+        slice.entries = pdb_sparse_pack(trial->arena, nodes, values, kept, 1);
+        if (kept > 0)
             PDB_PUSH(trial->arena, dataset->slices, slice);
     }
+}
+
+static struct pdb_slots a_slot_for_each_node(struct pdb_arena *arena, size_t count)
+{
+    uint32_t *ids = PDB_RAW_ARRAY(arena, uint32_t, count);
+    for (uint32_t node = 0; node < count; node++)
+        ids[node] = node;
+    return (struct pdb_slots){count, count, ids, ids};
 }
 
 static struct pdb_dataset *dataset_of(struct trial *trial, const struct pdb_side *sides)
@@ -147,6 +163,7 @@ static struct pdb_dataset *dataset_of(struct trial *trial, const struct pdb_side
         build_tree(world);
     struct pdb_dataset *dataset = PDB_NEW(trial->arena, struct pdb_dataset);
     dataset->tree = world->tree;
+    dataset->slots = a_slot_for_each_node(trial->arena, world->tree.count);
     PDB_PUSH(trial->arena, dataset->labels, PDB_STR("endpoint"));
     for (size_t i = 0; i < world->endpoints.keys.count; i++) {
         struct pdb_labels labels = {0};

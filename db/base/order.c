@@ -51,6 +51,29 @@ struct pdb_keyed *pdb_order(struct pdb_arena *arena, struct pdb_keyed *items, si
     return items;
 }
 
+uint32_t *pdb_order_ids(uint32_t *ids, uint32_t *spare, size_t count, size_t bound)
+{
+    enum { MOST_BITS = 11 };
+    /* As few passes as the count makes worth their tables, all of one width. */
+    unsigned bits = 64 - (unsigned)__builtin_clzll(bound | 1);
+    unsigned most = PDB_MIN(64 - (unsigned)__builtin_clzll(count | 8), MOST_BITS);
+    unsigned passes = (bits + most - 1) / most, width = (bits + passes - 1) / passes;
+    uint32_t starts[(1 << MOST_BITS) + 1], mask = (1U << width) - 1;
+    for (unsigned shift = 0; shift < bits; shift += width) {
+        uint32_t *from = ids;
+        memset(starts, 0, (mask + 2) * sizeof *starts);
+        for (size_t i = 0; i < count; i++)
+            starts[(from[i] >> shift & mask) + 1]++;
+        for (size_t bucket = 1; bucket <= mask; bucket++)
+            starts[bucket] += starts[bucket - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[from[i] >> shift & mask]++] = from[i];
+        ids = spare;
+        spare = from;
+    }
+    return ids;
+}
+
 void pdb_sort_by(struct pdb_arena *arena, void *items, size_t count, size_t size,
                  uint64_t (*key_of)(const void *item))
 {

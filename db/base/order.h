@@ -12,7 +12,10 @@ struct pdb_keyed {
 /* Sorts by key, keeping the order of equal ones. The result may be `items` itself. */
 struct pdb_keyed *pdb_order(struct pdb_arena *arena, struct pdb_keyed *items, size_t count);
 
-/* The same for items of any type, in place. */
+/* Sorts ids that are below `bound`. The result is in one of the two arrays. */
+uint32_t *pdb_order_ids(uint32_t *ids, uint32_t *spare, size_t count, size_t bound);
+
+/* As pdb_order(), for items of any type, in place. */
 void pdb_sort_by(struct pdb_arena *arena, void *items, size_t count, size_t size,
                  uint64_t (*key_of)(const void *item));
 

@@ -1,107 +1,188 @@
 #include "db/base/packed.h"
 
-enum { BLOCK = PDB_PACKED_BLOCK, BYTES_PER_BIT = BLOCK / 8 };
+enum {
+    BLOCK = PDB_PACKED_BLOCK,
+    BYTES_PER_BIT = BLOCK / 8,
+    NARROW = 56, /* a number this wide fits in one word, wherever in a byte it starts */
+};
 
-static size_t block_count(size_t count)
+static void store64(char *at, uint64_t word)
 {
-    return count / BLOCK + (count % BLOCK != 0);
+    word = htole64(word);
+    memcpy(at, &word, sizeof word);
 }
 
-static void put_block(struct pdb_buf *buf, const uint64_t *numbers, size_t count, unsigned width)
+/* Bits on their way out. Each step stores a whole word, and moves on by the bytes that are full. */
+struct bits {
+    char *at;
+    uint64_t word;
+    unsigned used;
+};
+
+static inline void put_bits(struct bits *bits, uint64_t number, unsigned width)
 {
-    uint64_t words[BLOCK + 1] = {0};
-    for (size_t i = 0, bit = 0; i < count; i++, bit += width) {
-        words[bit / 64] |= numbers[i] << bit % 64;
-        words[bit / 64 + 1] |= numbers[i] >> 1 >> (63 - bit % 64);
+    bits->word |= number << bits->used;
+    bits->used += width;
+    store64(bits->at, bits->word);
+    bits->at += bits->used / 8;
+    bits->word >>= bits->used & ~7U;
+    bits->used %= 8;
+}
+
+static void put_block(char *at, const uint64_t *numbers, unsigned width)
+{
+    struct bits bits = {at};
+    if (width <= NARROW / 2) {
+        for (size_t i = 0; i < BLOCK; i += 2)
+            put_bits(&bits, numbers[i] | numbers[i + 1] << width, 2 * width);
+        return;
     }
-    for (size_t i = 0; i < BLOCK; i++)
-        words[i] = htole64(words[i]);
-    pdb_buf_add(buf, words, (size_t)width * BYTES_PER_BIT);
+    unsigned low = width / 2;
+    for (size_t i = 0; i < BLOCK; i++) {
+        put_bits(&bits, numbers[i] & ((UINT64_C(1) << low) - 1), low);
+        put_bits(&bits, numbers[i] >> low, width - low);
+    }
+}
+
+static unsigned width_of(const uint64_t *numbers, size_t count)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits |= numbers[i];
+    return bits ? 64 - (unsigned)__builtin_clzll(bits) : 0;
 }
 
 void pdb_put_packed(struct pdb_buf *buf, const uint64_t *numbers, size_t count)
 {
-    size_t widths = buf->len, blocks = block_count(count);
-    pdb_buf_reserve(buf, blocks);
-    buf->len += blocks;
-    for (size_t block = 0; block < blocks; block++, numbers += BLOCK) {
-        size_t here = PDB_MIN((size_t)BLOCK, count - block * BLOCK);
-        uint64_t bits = 0;
-        for (size_t i = 0; i < here; i++)
-            bits |= numbers[i];
-        unsigned width = bits ? 64 - (unsigned)__builtin_clzll(bits) : 0;
-        buf->ptr[widths + block] = (char)width;
-        put_block(buf, numbers, here, width);
+    size_t blocks = pdb_packed_blocks(count), whole = count / BLOCK, size = blocks;
+    uint64_t last[BLOCK] = {0};
+    if (whole < blocks)
+        memcpy(last, numbers + whole * BLOCK, count % BLOCK * sizeof *last);
+    uint8_t *widths = (uint8_t *)pdb_buf_reserve(buf, blocks);
+    for (size_t block = 0; block < blocks; block++) {
+        widths[block] = (uint8_t)width_of(block < whole ? numbers + block * BLOCK : last, BLOCK);
+        size += (size_t)widths[block] * BYTES_PER_BIT;
     }
+    char *start = pdb_buf_reserve(buf, size + PDB_PACKED_PADDING), *at = start + blocks;
+    for (size_t block = 0; block < blocks; block++) {
+        unsigned width = (uint8_t)start[block];
+        put_block(at, block < whole ? numbers + block * BLOCK : last, width);
+        at += (size_t)width * BYTES_PER_BIT;
+    }
+    memset(at, 0, PDB_PACKED_PADDING);
+    buf->len += size;
 }
 
-bool pdb_packed_open(struct pdb_arena *arena, struct pdb_str bytes, size_t count,
-                     struct pdb_packed *out)
+bool pdb_packed_open(struct pdb_str bytes, size_t count, struct pdb_packed *out)
 {
-    size_t blocks = block_count(count), size = 0;
+    size_t blocks = pdb_packed_blocks(count), size = blocks;
+    bool too_wide = false;
     if (blocks > bytes.len)
         return false;
     out->widths = (const uint8_t *)bytes.ptr;
     out->data = out->widths + blocks;
-    out->offsets = PDB_RAW_ARRAY(arena, size_t, blocks);
     for (size_t block = 0; block < blocks; block++) {
-        if (out->widths[block] > 64)
-            return false;
-        out->offsets[block] = size;
+        too_wide |= out->widths[block] > 64;
         size += (size_t)out->widths[block] * BYTES_PER_BIT;
     }
-    return blocks + size == bytes.len;
+    return !too_wide && size == bytes.len;
 }
 
-/* For a width that fits one load, wherever in a byte it starts. */
-__attribute__((always_inline)) static inline void unpack_narrow(const uint8_t *data, size_t width,
-                                                                uint64_t *out)
+struct pdb_packed pdb_packed_after(struct pdb_packed packed, size_t blocks)
 {
-#pragma GCC unroll 32
-    for (size_t i = 0; i < BLOCK; i++)
-        out[i] = pdb_load64(data + i * width / 8) >> i * width % 8 & ((UINT64_C(1) << width) - 1);
+    for (size_t block = 0; block < blocks; block++)
+        packed.data += (size_t)*packed.widths++ * BYTES_PER_BIT;
+    return packed;
 }
 
-static void unpack_any(const uint8_t *data, size_t width, uint64_t *out)
+struct pdb_packed pdb_packed_copy(struct pdb_arena *arena, struct pdb_packed packed, size_t blocks)
+{
+    size_t size = (size_t)(pdb_packed_after(packed, blocks).data - packed.data);
+    uint8_t *copy = pdb_alloc_raw(arena, blocks + size + PDB_PACKED_PADDING, 1);
+    memcpy(copy, packed.widths, blocks);
+    memcpy(copy + blocks, packed.data, size + PDB_PACKED_PADDING);
+    return (struct pdb_packed){copy, copy + blocks};
+}
+
+static void unpack_block(const uint8_t *data, size_t width, uint64_t factor, uint64_t *restrict out)
 {
     uint64_t mask = width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
+    if (width <= NARROW) {
+        for (size_t i = 0, bit = 0; i < BLOCK; i++, bit += width)
+            out[i] = (pdb_load64(data + bit / 8) >> bit % 8 & mask) * factor;
+        return;
+    }
     for (size_t i = 0, bit = 0; i < BLOCK; i++, bit += width) {
-        uint64_t ninth = data[bit / 8 + 8];
-        out[i] = (pdb_load64(data + bit / 8) >> bit % 8 | ninth << 1 << (63 - bit % 8)) & mask;
+        uint64_t ninth = (uint64_t)data[bit / 8 + 8] << 1 << (63 - bit % 8);
+        out[i] = ((pdb_load64(data + bit / 8) >> bit % 8 | ninth) & mask) * factor;
     }
 }
 
-/* With the width a constant, every offset and shift is one too. */
-#define WIDTH(width)                     \
-    case width:                          \
-        unpack_narrow(data, width, out); \
-        break;
-#define FOUR_WIDTHS(first) WIDTH(first) WIDTH((first) + 1) WIDTH((first) + 2) WIDTH((first) + 3)
-
-static void unpack_block(const struct pdb_packed *packed, size_t block, uint64_t *restrict out)
+void pdb_unpack_portably(struct pdb_packed *packed, size_t blocks, uint64_t factor, uint64_t *out)
 {
-    const uint8_t *data = packed->data + packed->offsets[block];
-    switch (packed->widths[block]) {
-        FOUR_WIDTHS(0)
-        FOUR_WIDTHS(4)
-        FOUR_WIDTHS(8)
-        FOUR_WIDTHS(12)
-        FOUR_WIDTHS(16)
-    default:
-        unpack_any(data, packed->widths[block], out);
+    for (; blocks > 0; blocks--, out += BLOCK) {
+        unpack_block(packed->data, *packed->widths, factor, out);
+        *packed = pdb_packed_after(*packed, 1);
     }
 }
 
-void pdb_unpack(const struct pdb_packed *packed, size_t first, size_t count, uint64_t *out)
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2")))
+
+enum { LANE_WIDTH = 25 }; /* a number this wide fits in 32 bits, wherever in a byte it starts */
+
+AVX2 static inline void store_times(uint64_t *out, __m128i numbers, __m256i factor)
 {
-    while (count > 0) {
-        size_t here = PDB_MIN(count, BLOCK - first % BLOCK);
-        uint64_t whole[BLOCK];
-        unpack_block(packed, first / BLOCK, here == BLOCK ? out : whole);
-        if (here < BLOCK)
-            memcpy(out, whole + first % BLOCK, here * sizeof *out);
-        first += here;
-        count -= here;
-        out += here;
+    _mm256_storeu_si256((__m256i *)out, _mm256_mul_epu32(_mm256_cvtepu32_epi64(numbers), factor));
+}
+
+/* Eight numbers take `width` bytes. Each half of a register is loaded with four, whose bytes are
+ * shuffled to their lanes. No branch depends on the width, which changes from block to block. */
+AVX2 static inline void unpack_lanes(const uint8_t *data, size_t width, __m256i factor,
+                                     uint64_t *out)
+{
+    __m256i widths = _mm256_set1_epi32((int)width);
+    __m256i bits = _mm256_add_epi32(
+        _mm256_mullo_epi16(widths, _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3)),
+        _mm256_and_si256(_mm256_slli_epi32(widths, 2), _mm256_setr_epi32(0, 0, 0, 0, 4, 4, 4, 4)));
+    __m256i bytes = _mm256_add_epi32(
+        _mm256_mullo_epi32(_mm256_srli_epi32(bits, 3), _mm256_set1_epi32(0x01010101)),
+        _mm256_set1_epi32(0x03020100));
+    __m256i shifts = _mm256_and_si256(bits, _mm256_set1_epi32(7));
+    __m256i mask = _mm256_set1_epi32((1 << width) - 1);
+    for (size_t i = 0; i < BLOCK; i += 8, data += width) {
+        __m256i words =
+            _mm256_loadu2_m128i((const __m128i *)(data + width / 2), (const __m128i *)data);
+        __m256i numbers =
+            _mm256_and_si256(_mm256_srlv_epi32(_mm256_shuffle_epi8(words, bytes), shifts), mask);
+        store_times(out + i, _mm256_castsi256_si128(numbers), factor);
+        store_times(out + i + 4, _mm256_extracti128_si256(numbers, 1), factor);
     }
+}
+
+AVX2 static void unpack_avx2(struct pdb_packed *packed, size_t blocks, uint32_t factor,
+                             uint64_t *out)
+{
+    struct pdb_packed at = *packed;
+    for (; blocks > 0; blocks--, out += BLOCK, at = pdb_packed_after(at, 1)) {
+        if (*at.widths <= LANE_WIDTH)
+            unpack_lanes(at.data, *at.widths, _mm256_set1_epi64x(factor), out);
+        else
+            unpack_block(at.data, *at.widths, factor, out);
+    }
+    *packed = at;
+}
+#endif
+
+void pdb_unpack(struct pdb_packed *packed, size_t blocks, uint64_t factor, uint64_t *out)
+{
+#ifdef __x86_64__
+    if (factor <= UINT32_MAX && __builtin_cpu_supports("avx2")) {
+        unpack_avx2(packed, blocks, (uint32_t)factor, out);
+        return;
+    }
+#endif
+    pdb_unpack_portably(packed, blocks, factor, out);
 }

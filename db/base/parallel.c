@@ -102,3 +102,13 @@ enum pdb_status pdb_parallel(size_t count, pdb_task *task, void *context, struct
         *err = first->error;
     return first ? first->status : PDB_OK;
 }
+
+enum pdb_status pdb_parallel_if(bool worthwhile, size_t count, pdb_task *task, void *context,
+                                struct pdb_error *err)
+{
+    if (worthwhile)
+        return pdb_parallel(count, task, context, err);
+    for (size_t index = 0; index < count; index++)
+        PDB_TRY(task(context, index, 0, err));
+    return PDB_OK;
+}

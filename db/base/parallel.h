@@ -2,6 +2,8 @@
 #ifndef PDB_BASE_PARALLEL_H
 #define PDB_BASE_PARALLEL_H
 
+#include <stdbool.h>
+
 #include "db/base/error.h"
 
 enum { PDB_MAX_WORKERS = 64 };
@@ -16,5 +18,12 @@ typedef enum pdb_status pdb_task(void *context, size_t index, size_t worker, str
 /* Calls `task` for each index below `count`, starting them in order; the caller works too. After a
  * failure no more are started, and the error of the lowest index is given. */
 enum pdb_status pdb_parallel(size_t count, pdb_task *task, void *context, struct pdb_error *err);
+
+/* Fewer steps of a nanosecond or two are done sooner than a thread starts. */
+enum { PDB_MANY_STEPS = 100000 };
+
+/* The same, but all on the caller's thread unless `worthwhile`. */
+enum pdb_status pdb_parallel_if(bool worthwhile, size_t count, pdb_task *task, void *context,
+                                struct pdb_error *err);
 
 #endif

@@ -3,14 +3,15 @@
 #include "db/base/hash.h"
 #include "db/blob.h"
 #include "db/partition.h"
+#include "db/paths.h"
 #include "db/vector.h"
 
 static bool unpack_type(struct pdb_arena *arena, struct pdb_str body, size_t type,
                         size_t node_count, struct pdb_unpacked *out)
 {
     const struct pdb_head *head = &out->head;
-    struct pdb_vector vector;
-    if (!pdb_vector_open(arena, head, body, type, &vector))
+    struct pdb_sparse rest;
+    if (!pdb_vector_open(head, body, type, &rest))
         return false;
     if (!out->nodes)
         out->nodes = PDB_RAW_ARRAY(arena, uint32_t, out->count);
@@ -18,9 +19,10 @@ static bool unpack_type(struct pdb_arena *arena, struct pdb_str body, size_t typ
     for (size_t group = 0; group < head->group_count; group++) {
         size_t first = head->starts[group], count = head->starts[group + 1] - first;
         uint64_t total = 0;
-        if (pdb_vector_read(&vector, first, count, out->nodes + first, values + first) >=
-            node_count)
+        struct pdb_sparse entries = pdb_sparse_split(&rest, count);
+        if (!pdb_sparse_is_below(&entries, node_count))
             return false;
+        pdb_sparse_unpack(&entries, out->nodes + first, values + first);
         for (size_t i = first; i < first + count; i++)
             total += (uint64_t)values[i];
         if ((int64_t)total != head->totals[group * head->type_count + type])
@@ -137,12 +139,9 @@ enum pdb_status pdb_unpack_profile(struct pdb_arena *arena, struct pdb_txn *txn,
     struct pdb_unpacked samples;
     struct pdb_paths paths;
     PDB_TRY(pdb_unpack_blob(arena, txn, &entry->blob, entry->series->types.count, &samples, err));
-    struct pdb_sum sum = {.partition = entry->blob.partition,
-                          .count = samples.count,
-                          .nodes = samples.nodes,
-                          .values = samples.values[0]};
     struct pdb_arena *scratch = pdb_arena_child(arena);
-    PDB_TRY(pdb_read_paths(scratch, scratch, txn, &(struct pdb_sums){&sum, 1}, &paths, err));
+    PDB_TRY(pdb_paths_to(scratch, txn, entry->blob.partition, samples.nodes, samples.count, &paths,
+                         err));
     describe(arena, entry, &samples, out);
     add_samples(arena, &samples, &paths, out);
     pdb_arena_free(scratch);

@@ -149,7 +149,7 @@ static bool describes_work(struct pdb_judgement *judgement, const struct pdb_str
     /* A heap profile's `bytes` is the size of the object, which the code decides. */
     bool object_size = pdb_str_is(strata->label, "bytes") &&
                        pdb_str_is(judgement->comparison.type->family, "memory");
-    if (strata->on_profiles || strata->values.count - 1 > PDB_MIX_VALUES || object_size ||
+    if (strata->on_profiles || strata->values.count - 1 > PDB_FEW_VALUES || object_size ||
         pdb_is_instance_label(strata->label))
         return false;
     const struct pdb_side *sides = judgement->comparison.sides;

@@ -243,6 +243,7 @@ enum pdb_status pdb_find_references(struct pdb_arena *arena,
     struct pdb_gathered slices =
         pdb_gather(scratch, strata->of_slice, dataset->slices.count, strata->values.count);
     const double *ratios = expected_ratios(scratch, request, strata);
+    const uint32_t *node_of_slot = pdb_by_slot(scratch, dataset, NULL, 0); /* none is dropped */
     int64_t *self[PDB_SIDES];
     struct job job = plan(request, 3);
     for (size_t s = 0; s < PDB_SIDES; s++)
@@ -255,7 +256,7 @@ enum pdb_status pdb_find_references(struct pdb_arena *arena,
             continue;
         for (size_t s = 0; s < PDB_SIDES; s++)
             memset(self[s], 0, tree->count * sizeof *self[s]);
-        pdb_tally_nodes(job.slices, self);
+        pdb_tally_nodes(job.slices, node_of_slot, self);
         struct pdb_weighed stratum = {tree, {self[PDB_BASELINE], self[PDB_NEW]}};
         job.search.costs = pdb_walk_all(round, &stratum, pdb_by_function(tree));
         job.search.ratio = ratios[v];

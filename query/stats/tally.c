@@ -3,8 +3,6 @@
 #include "db/base/hash.h"
 #include "db/base/parallel.h"
 
-/* Fewer entries are added up sooner than a thread starts. */
-enum { FEW_ENTRIES = 100000 };
 /* Adding to one place over and over stalls the processor, so a busy sum is kept in several. */
 enum { LANES = 4 };
 
@@ -13,12 +11,8 @@ static enum pdb_status run(struct pdb_slices slices, size_t count, pdb_task *tas
 {
     size_t entries = 0;
     for (size_t i = 0; i < slices.count; i++)
-        entries += pdb_slice_at(slices, i)->count;
-    if (entries >= FEW_ENTRIES)
-        return pdb_parallel(count, task, context, err);
-    for (size_t i = 0; i < count; i++)
-        PDB_TRY(task(context, i, 0, err));
-    return PDB_OK;
+        entries += pdb_slice_at(slices, i)->entries.count;
+    return pdb_parallel_if(entries >= PDB_MANY_STEPS, count, task, context, err);
 }
 
 /* The tree, with all but the wanted keys taken out. The first LANES twigs hold what no column
@@ -35,6 +29,7 @@ struct tally {
     struct pdb_gathered slices; /* by bin */
     PDB_VEC(struct twig) twigs;
     uint32_t *twig_of; /* by node */
+    const uint32_t *twig_of_slot;
     size_t columns;
     int64_t *sums[PDB_MAX_WORKERS]; /* by twig, then by column */
     double *out;
@@ -90,12 +85,8 @@ static enum pdb_status tally_bin(void *context, size_t bin, size_t worker, struc
     int64_t *restrict sums = tally->sums[worker];
     memset(sums, 0, (twigs + tally->columns) * sizeof *sums);
 
-    const uint32_t *twig_of = tally->twig_of;
-    for (size_t at = tally->slices.start[bin]; at < tally->slices.start[bin + 1]; at++) {
-        struct pdb_slice slice = tally->dataset->slices.at[tally->slices.at[at]];
-        for (size_t i = 0; i < slice.count; i++)
-            sums[twig_of[slice.nodes[i]]] += slice.values[i];
-    }
+    for (size_t at = tally->slices.start[bin]; at < tally->slices.start[bin + 1]; at++)
+        pdb_add_slice(&tally->dataset->slices.at[tally->slices.at[at]], tally->twig_of_slot, sums);
     for (size_t twig = twigs; twig-- > LANES;) {
         sums[tally->twigs.at[twig].parent] += sums[twig];
         sums[twigs + tally->twigs.at[twig].column] += sums[twig];
@@ -134,6 +125,7 @@ enum pdb_status pdb_tally_bins(struct pdb_arena *arena, const struct pdb_dataset
     for (size_t node = 0; columns->skip && node < nodes; node++)
         if (columns->skip[node])
             tally.twig_of[node] = node % LANES;
+    tally.twig_of_slot = pdb_by_slot(scratch, dataset, tally.twig_of, 0);
     PDB_TRY(run(pdb_all_slices(dataset), bins, tally_bin, &tally, err));
     pdb_arena_free(scratch);
     return PDB_OK;
@@ -141,7 +133,7 @@ enum pdb_status pdb_tally_bins(struct pdb_arena *arena, const struct pdb_dataset
 
 struct parts {
     struct pdb_slices slices;
-    const uint8_t *part_of;
+    const uint8_t *of_slot; /* `count` for what is dropped */
     size_t count;
     int64_t *out;
 };
@@ -151,14 +143,14 @@ static enum pdb_status tally_slice(void *context, size_t index, size_t worker,
 {
     (void)worker, (void)err;
     const struct parts *parts = context;
-    struct pdb_slice slice = *pdb_slice_at(parts->slices, index);
-    int64_t sums[PDB_MAX_PARTS][LANES] = {{0}};
-    if (parts->count == 1)
-        for (size_t i = 0; i < slice.count; i++)
-            sums[0][0] += slice.values[i];
-    else
-        for (size_t i = 0; i < slice.count; i++)
-            sums[parts->part_of[slice.nodes[i]]][i % LANES] += slice.values[i];
+    const struct pdb_slice *slice = pdb_slice_at(parts->slices, index);
+    const uint8_t *part_of = parts->of_slot + slice->first_slot;
+    int64_t sums[PDB_MAX_PARTS + 1][LANES] = {{0}};
+    struct pdb_chunks chunks;
+    size_t count;
+    for (pdb_chunks_start(&chunks, &slice->entries); (count = pdb_next_chunk(&chunks));)
+        for (size_t i = 0; i < count; i++)
+            sums[*(part_of += chunks.steps[i])][i % LANES] += chunks.values[i];
     for (size_t part = 0; part < parts->count; part++)
         for (size_t lane = 0; lane < LANES; lane++)
             parts->out[index * parts->count + part] += sums[part][lane];
@@ -169,9 +161,17 @@ enum pdb_status pdb_tally_parts(struct pdb_arena *arena, struct pdb_slices slice
                                 const uint8_t *part_of, size_t parts, int64_t **out,
                                 struct pdb_error *err)
 {
+    const struct pdb_slots slots = slices.dataset->slots;
     *out = PDB_ARRAY(arena, int64_t, slices.count * parts);
-    return run(slices, slices.count, tally_slice, &(struct parts){slices, part_of, parts, *out},
-               err);
+    uint8_t *of_slot = PDB_RAW_ARRAY(arena, uint8_t, slots.bound);
+    for (size_t i = 0; i < slots.count; i++) {
+        uint32_t node = slots.nodes[i];
+        of_slot[slots.ids[i]] = node == PDB_NONE ? (uint8_t)parts : part_of ? part_of[node] : 0;
+    }
+    PDB_TRY(
+        run(slices, slices.count, tally_slice, &(struct parts){slices, of_slot, parts, *out}, err));
+    pdb_resize(arena, of_slot, slots.bound, 0, sizeof *of_slot);
+    return PDB_OK;
 }
 
 void pdb_merge_repeats(const struct pdb_dataset *dataset, int64_t *sums)
@@ -186,11 +186,8 @@ void pdb_merge_repeats(const struct pdb_dataset *dataset, int64_t *sums)
     }
 }
 
-void pdb_tally_nodes(struct pdb_slices slices, int64_t *const *self)
+void pdb_tally_nodes(struct pdb_slices slices, const uint32_t *node_of_slot, int64_t *const *self)
 {
-    for (size_t at = 0; at < slices.count; at++) {
-        struct pdb_slice slice = *pdb_slice_at(slices, at);
-        for (size_t i = 0; i < slice.count; i++)
-            self[slice.side][slice.nodes[i]] += slice.values[i];
-    }
+    for (size_t at = 0; at < slices.count; at++)
+        pdb_add_slice(pdb_slice_at(slices, at), node_of_slot, self[pdb_slice_at(slices, at)->side]);
 }

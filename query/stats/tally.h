@@ -59,7 +59,7 @@ enum pdb_status pdb_tally_parts(struct pdb_arena *arena, struct pdb_slices slice
  * that, adding them in floating point does not depend on how the samples were cut up. */
 void pdb_merge_repeats(const struct pdb_dataset *dataset, int64_t *sums);
 
-/* Adds the slices to `self`, which is by side and then by node. */
-void pdb_tally_nodes(struct pdb_slices slices, int64_t *const *self);
+/* Adds the slices to `self`, which is by side and then by the node that pdb_by_slot() gave. */
+void pdb_tally_nodes(struct pdb_slices slices, const uint32_t *node_of_slot, int64_t *const *self);
 
 #endif

@@ -170,16 +170,20 @@ struct pdb_weights pdb_weights(struct pdb_arena *arena, const struct pdb_replica
 }
 
 /* Adds a stratum's weighted sums to `weighted`. `sums` is zero before and after. */
-static void add_stratum(struct pdb_slices slices, const double *weight, int64_t *const *sums,
-                        double *const *weighted)
+static void add_stratum(struct pdb_slices slices, const uint32_t *node_of_slot,
+                        const double *weight, int64_t *const *sums, double *const *weighted)
 {
-    pdb_tally_nodes(slices, sums);
+    pdb_tally_nodes(slices, node_of_slot, sums);
     for (size_t at = 0; at < slices.count; at++) {
-        struct pdb_slice slice = *pdb_slice_at(slices, at);
-        for (size_t i = 0; i < slice.count; i++) {
-            int64_t *sum = &sums[slice.side][slice.nodes[i]];
-            weighted[slice.side][slice.nodes[i]] += (double)*sum * weight[slice.side];
-            *sum = 0;
+        const struct pdb_slice *slice = pdb_slice_at(slices, at);
+        size_t side = slice->side, slot = slice->first_slot, count;
+        struct pdb_chunks chunks;
+        for (pdb_chunks_start(&chunks, &slice->entries); (count = pdb_next_steps(&chunks));) {
+            for (size_t i = 0; i < count; i++) {
+                uint32_t node = node_of_slot[slot += chunks.steps[i]];
+                weighted[side][node] += (double)sums[side][node] * weight[side];
+                sums[side][node] = 0;
+            }
         }
     }
 }
@@ -209,15 +213,17 @@ struct pdb_weighed pdb_weigh(struct pdb_arena *arena, const struct pdb_weights *
     struct pdb_arena *scratch = pdb_arena_child(arena);
     struct pdb_gathered slices =
         pdb_gather(scratch, strata->of_slice, dataset->slices.count, strata->values.count);
+    /* What is dropped goes to a spare node. */
+    const uint32_t *node_of_slot = pdb_by_slot(scratch, dataset, NULL, (uint32_t)tree->count);
     int64_t *sums[PDB_SIDES];
     double *weighted[PDB_SIDES];
     for (size_t s = 0; s < PDB_SIDES; s++) {
-        out.self[s] = sums[s] = PDB_ARRAY(arena, int64_t, tree->count);
-        weighted[s] = PDB_ARRAY(scratch, double, tree->count);
+        out.self[s] = sums[s] = PDB_ARRAY(arena, int64_t, tree->count + 1);
+        weighted[s] = PDB_ARRAY(scratch, double, tree->count + 1);
     }
     for (size_t v = 0; v < strata->values.count; v++)
-        add_stratum(pdb_slices_of(dataset, slices, v), weights->by_stratum[v].weight, sums,
-                    weighted);
+        add_stratum(pdb_slices_of(dataset, slices, v), node_of_slot, weights->by_stratum[v].weight,
+                    sums, weighted);
     for (size_t s = 0; s < PDB_SIDES; s++)
         out.unit[s] = to_fixed_point(weighted[s], tree->count, sums[s]);
     pdb_arena_free(scratch);

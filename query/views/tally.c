@@ -1,5 +1,7 @@
 #include "query/views/tally.h"
 
+#include "query/stats/tally.h"
+
 struct counter {
     struct pdb_query *query;
     struct pdb_set_table table;
@@ -80,13 +82,14 @@ static enum pdb_status recount_from_samples(struct counter *counter, struct pdb_
     PDB_TRY(pdb_query_load(counter->query, &load, err));
     for (size_t i = 0; i < counter->out->count; i++)
         counter->out->at[i].total = 0;
+    int64_t *totals;
+    PDB_TRY(pdb_tally_parts(counter->query->work, pdb_all_slices(&data), NULL, 1, &totals, err));
     for (size_t i = 0; i < data.slices.count; i++) {
         const struct pdb_slice *slice = &data.slices.at[i];
         uint32_t set = pdb_label_set_of(counter->query->work, &counter->table,
                                         &data.label_sets.at[slice->label_set]);
         uint32_t id = tally_of(counter, slice->side, slice->replicate, set);
-        for (size_t entry = 0; entry < slice->count; entry++)
-            counter->out->at[id].total += slice->values[entry];
+        counter->out->at[id].total += totals[i];
     }
     return PDB_OK;
 }

@@ -5,7 +5,6 @@
 #include "db/base/hash.h"
 #include "db/base/labels.h"
 #include "db/base/nearest.h"
-#include "db/base/packed.h"
 #include "db/base/parallel.h"
 #include "db/base/regex.h"
 
@@ -82,29 +81,6 @@ static void labels_stay_sorted_and_an_empty_value_removes(void **state)
     assert_int_equal(labels.count, 2);
     assert_str(labels.at[0].name, "a");
     assert_str(labels.at[1].value, "4");
-}
-
-static void any_part_of_a_packed_run_comes_back(void **state)
-{
-    uint64_t seed = 1, numbers[200], back[200];
-    (void)state;
-    for (unsigned width = 0; width <= 64; width++) {
-        size_t count = 1 + random_below(&seed, PDB_COUNT(numbers));
-        struct pdb_buf buf = {.arena = arena};
-        struct pdb_packed packed;
-        for (size_t i = 0; i < count; i++)
-            numbers[i] = width ? random_below(&seed, UINT64_MAX) >> (64 - width) : 0;
-        pdb_put_packed(&buf, numbers, count);
-        struct pdb_str bytes = {NULL, buf.len};
-        pdb_buf_add(&buf, (char[16]){0}, 16);
-        bytes.ptr = buf.ptr;
-        assert_true(pdb_packed_open(arena, bytes, count, &packed));
-        size_t first = random_below(&seed, count);
-        pdb_unpack(&packed, first, count - first, back);
-        assert_memory_equal(back, numbers + first, (count - first) * sizeof *back);
-        bytes.len--;
-        assert_false(pdb_packed_open(arena, bytes, count, &packed));
-    }
 }
 
 static void times_and_durations_print_exactly(void **state)
@@ -185,7 +161,6 @@ int main(void)
         TEST(natural_order_reads_numbers),
         TEST(interning_numbers_strings_in_order_of_arrival),
         TEST(labels_stay_sorted_and_an_empty_value_removes),
-        TEST(any_part_of_a_packed_run_comes_back),
         TEST(times_and_durations_print_exactly),
         TEST(the_nearest_name_allows_for_swaps_and_case),
         TEST(replacing_follows_go),

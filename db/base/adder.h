@@ -1,0 +1,22 @@
+/* db/base/adder.h: adds sparse vectors up, at a cost that follows their entries. */
+#ifndef PDB_BASE_ADDER_H
+#define PDB_BASE_ADDER_H
+
+#include "db/base/sparse.h"
+
+/* Start as `{arena}`. Keep it from sum to sum, since fresh memory costs more than the adding. */
+struct pdb_adder {
+    struct pdb_arena *arena;
+    PDB_VEC(int64_t) cells; /* by index; all zero between sums */
+    PDB_VEC(uint32_t) touched;
+    PDB_VEC(uint32_t) spare;
+    PDB_VEC(uint64_t) indexes;
+    PDB_VEC(int64_t) values;
+};
+
+/* There is a vector or more, and no multiplier is 0. The sum belongs to `arena`, and leaves out
+ * what cancels. False if an index is not below `bound`; the adder is then of no further use. */
+bool pdb_add_up(struct pdb_arena *arena, struct pdb_adder *adder, const struct pdb_sparse *vectors,
+                size_t count, size_t bound, struct pdb_sparse *out);
+
+#endif

@@ -1,0 +1,171 @@
+#include "query/harvest.h"
+
+#include "db/base/parallel.h"
+
+void pdb_harvest_add(struct pdb_harvest *harvest, const struct pdb_paths *paths,
+                     const struct pdb_sums *sums)
+{
+    struct pdb_arena *arena = harvest->arena;
+    uint32_t first = (uint32_t)harvest->places.count;
+    if (harvest->places.count + paths->node_count >= PDB_NONE)
+        pdb_out_of_memory();
+    PDB_RESERVE(arena, harvest->places, paths->node_count);
+    pdb_forest_add(&harvest->forest, paths, harvest->places.at + first);
+    harvest->places.count += paths->node_count;
+
+    PDB_RESERVE(arena, harvest->slots, paths->count + 1);
+    if (first)
+        PDB_PUSH(arena, harvest->roots, first);
+    else
+        PDB_PUSH(arena, harvest->slots, 0);
+    for (size_t i = 0; i < paths->count; i++)
+        harvest->slots.at[harvest->slots.count + i] = first + paths->ids[i];
+    harvest->slots.count += paths->count;
+
+    for (const struct pdb_sum *sum = sums->at; sum < sums->at + sums->count; sum++)
+        PDB_PUSH(arena, harvest->common.slices,
+                 (struct pdb_slice){sum->bin % PDB_SIDES, sum->bin / PDB_SIDES, sum->target, first,
+                                    sum->vector});
+}
+
+enum { FINE, STAGED, WHOLE, KINDS };
+
+/* Folding runs on one core, so the others add the slices up meanwhile. */
+struct finish {
+    const struct pdb_harvest *harvest;
+    const struct pdb_query *query;
+    struct pdb_dataset *datasets[KINDS]; /* NULL where none is wanted */
+    enum pdb_grain fine_grain;
+    size_t nodes;             /* of the forest */
+    int64_t *self[PDB_SIDES]; /* by those */
+    struct pdb_arena *scratch;
+};
+
+static bool *find_sampled(const struct finish *finish, struct pdb_arena *arena)
+{
+    const struct pdb_dataset *common = &finish->harvest->common;
+    bool *sampled = PDB_ARRAY(arena, bool, finish->nodes);
+    for (size_t at = 0; at < common->slices.count; at++) {
+        const uint32_t *place = finish->harvest->places.at + common->slices.at[at].first_slot;
+        struct pdb_chunks chunks;
+        size_t count;
+        pdb_chunks_start(&chunks, &common->slices.at[at].entries);
+        while ((count = pdb_next_steps(&chunks)))
+            for (size_t i = 0; i < count; i++)
+                sampled[*(place += chunks.steps[i])] = true;
+    }
+    return sampled;
+}
+
+static void adopt(const struct finish *finish, struct pdb_arena *arena, struct pdb_folding folding,
+                  struct pdb_dataset *out)
+{
+    size_t slots = finish->nodes + finish->harvest->roots.count;
+    uint32_t *nodes = pdb_resize(arena, folding.nodes, finish->nodes, slots, sizeof *nodes);
+    for (size_t root = finish->nodes; root < slots; root++)
+        nodes[root] = nodes[0];
+    *out = finish->harvest->common;
+    out->tree = folding.tree;
+    out->slots.nodes = nodes;
+}
+
+/* Both in one task, since a pattern serves one thread at a time. */
+static enum pdb_status fold_staged(const struct finish *finish, struct pdb_forest *forest,
+                                   struct pdb_error *err)
+{
+    const struct pdb_query *query = finish->query;
+    struct pdb_staging staging = {query->statement, query->patterns, NULL, query->engine->stop};
+    for (size_t i = 0; i < query->statement->stages.count && !staging.sampled; i++)
+        if (query->statement->stages.at[i].kind == PDB_STAGE_INVERT)
+            staging.sampled = find_sampled(finish, forest->arena);
+    for (size_t kind = FINE; kind <= STAGED; kind++) {
+        struct pdb_folding folding;
+        if (!finish->datasets[kind])
+            continue;
+        PDB_TRY(pdb_fold_staged(
+            forest, &staging, kind == FINE ? finish->fine_grain : PDB_GRAIN_SHOWN, &folding, err));
+        adopt(finish, forest->arena, folding, finish->datasets[kind]);
+    }
+    return PDB_OK;
+}
+
+static void add_side(struct finish *finish, size_t side)
+{
+    const struct pdb_harvest *harvest = finish->harvest;
+    int64_t *self = PDB_ARRAY(pdb_arena_child(finish->scratch), int64_t, finish->nodes);
+    for (size_t i = 0; i < harvest->common.slices.count; i++)
+        if (harvest->common.slices.at[i].side == side)
+            pdb_add_slice(&harvest->common.slices.at[i], harvest->places.at, self);
+    finish->self[side] = self;
+}
+
+enum { FOLD_STAGED, FOLD_WHOLE, ADD_SIDE };
+
+static enum pdb_status fold_or_add(void *context, size_t task, size_t worker, struct pdb_error *err)
+{
+    struct finish *finish = context;
+    struct pdb_forest forest = finish->harvest->forest;
+    (void)worker;
+    forest.arena = pdb_arena_child(finish->harvest->arena);
+    if (task == FOLD_STAGED)
+        return fold_staged(finish, &forest, err);
+    if (task >= ADD_SIDE)
+        add_side(finish, task - ADD_SIDE);
+    else if (finish->datasets[WHOLE])
+        adopt(finish, forest.arena, pdb_fold_functions(&forest), finish->datasets[WHOLE]);
+    return PDB_OK;
+}
+
+static enum pdb_status place_side(void *context, size_t side, size_t worker, struct pdb_error *err)
+{
+    const struct finish *finish = context;
+    struct pdb_arena *arena = pdb_arena_child(finish->harvest->arena);
+    (void)worker, (void)err;
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        struct pdb_dataset *dataset = finish->datasets[kind];
+        if (!dataset)
+            continue;
+        const uint32_t *nodes = dataset->slots.nodes;
+        const int64_t *from = finish->self[side];
+        int64_t *self = dataset->self[side] = PDB_ARRAY(arena, int64_t, dataset->tree.count);
+        for (size_t i = 0, count = finish->nodes; i < count; i++)
+            if (nodes[i] != PDB_NONE)
+                self[nodes[i]] += from[i];
+    }
+    return PDB_OK;
+}
+
+enum pdb_status pdb_harvest_finish(struct pdb_harvest *harvest, const struct pdb_query *query,
+                                   struct pdb_load *load, struct pdb_error *err)
+{
+    const struct pdb_statement *statement = query->statement;
+    bool plain = !statement->stages.count && statement->settings.frames == PDB_FRAMES_FUNCTION;
+    if (plain && load->staged)
+        load->whole = load->staged;
+    if (!harvest->slots.count) { /* nothing was read, but there is always a root */
+        PDB_PUSH(harvest->arena, harvest->slots, 0);
+        PDB_PUSH(harvest->arena, harvest->places, 0);
+    }
+    struct finish finish = {
+        .harvest = harvest,
+        .query = query,
+        .datasets = {load->fine, plain ? NULL : load->staged, load->whole},
+        .fine_grain = load->fine_grain,
+        .nodes = harvest->slots.count,
+        .scratch = pdb_arena_child(harvest->arena),
+    };
+    for (size_t i = 0; i < harvest->roots.count; i++)
+        PDB_PUSH(harvest->arena, harvest->slots, harvest->roots.at[i]);
+    harvest->common.slots =
+        (struct pdb_slots){harvest->places.count, harvest->slots.count, harvest->slots.at};
+
+    size_t entries = 0, sides = query->side_count;
+    for (size_t i = 0; i < harvest->common.slices.count; i++)
+        entries += harvest->common.slices.at[i].entries.count;
+    PDB_TRY(pdb_parallel_if(entries + finish.nodes >= PDB_MANY_STEPS, ADD_SIDE + sides, fold_or_add,
+                            &finish, err));
+    PDB_TRY(pdb_parallel_if(finish.nodes >= PDB_MANY_STEPS, sides, place_side, &finish, err));
+    pdb_arena_free(finish.scratch);
+    pdb_resize(harvest->arena, harvest->places.at, harvest->places.room, 0, sizeof(uint32_t));
+    return PDB_OK;
+}
