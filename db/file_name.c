@@ -1,18 +1,6 @@
 #include "db/file_name.h"
 
-#include <strings.h>
-
 #include "db/formats/text.h"
-
-/* Whatever the case of its letters. Blanks separate the `words`. */
-static bool is_among(struct pdb_str word, const char *words)
-{
-    struct pdb_str rest = pdb_str_of(words), other;
-    while (word.len && pdb_str_next(&rest, ' ', &other))
-        if (other.len == word.len && strncasecmp(other.ptr, word.ptr, word.len) == 0)
-            return true;
-    return false;
-}
 
 /* Takes the last extension off a name; empty if it has none. */
 static struct pdb_str take_extension(struct pdb_str *name)
@@ -37,18 +25,18 @@ enum pdb_file_name pdb_file_name_of(const char *path)
     int64_t copy;
     do
         extension = take_extension(&name);
-    while (is_among(extension, "gz zst") || pdb_parse_digits(extension, &copy));
+    while (pdb_is_among(extension, "gz zst") || pdb_parse_digits(extension, &copy));
 
-    if (is_among(extension, "pprof pb prof folded collapsed cpuprofile jfr speedscope") ||
-        (is_among(extension, "json") && pdb_str_ends(name, ".speedscope")) ||
-        (is_among(extension, "data") && is_among(name, "perf")) ||
-        (is_among(extension, "out") && is_among(name, "cpu mem block mutex")) ||
-        (!extension.len && is_among(name, "profile heap allocs goroutine")))
+    if (pdb_is_among(extension, "pprof pb prof folded collapsed cpuprofile jfr speedscope") ||
+        (pdb_is_among(extension, "json") && pdb_str_ends(name, ".speedscope")) ||
+        (pdb_is_among(extension, "data") && pdb_is_among(name, "perf")) ||
+        (pdb_is_among(extension, "out") && pdb_is_among(name, "cpu mem block mutex")) ||
+        (!extension.len && pdb_is_among(name, "profile heap allocs goroutine")))
         return PDB_NAME_OF_PROFILE;
-    if (is_among(extension, "html htm xhtml svg svgz md"))
+    if (pdb_is_among(extension, "html htm xhtml svg svgz md"))
         return PDB_NAME_OF_PAGE;
-    if (is_among(extension, "log csv tsv yaml yml toml ini conf cfg mod") ||
-        is_among(name, "readme notes version"))
+    if (pdb_is_among(extension, "log csv tsv yaml yml toml ini conf cfg mod") ||
+        pdb_is_among(name, "readme notes version"))
         return PDB_NAME_OF_NOTES;
     return PDB_NAME_UNTELLING;
 }

@@ -9,6 +9,7 @@
 
 #include "db/base/parallel.h"
 #include "db/file_name.h"
+#include "db/formats/builder.h"
 #include "db/path_labels.h"
 #include "db/walk.h"
 
@@ -78,16 +79,24 @@ static enum pdb_status open_file(struct job *job, struct pdb_error *err)
 static bool is_flat(const struct pdb_profile *profile)
 {
     for (size_t i = 0; i < profile->samples.count; i++)
-        if (profile->samples.at[i].depth > 1)
+        if (profile->samples.at[i].depth > 1 || profile->samples.at[i].label_set != PDB_NO_LABELS)
             return false;
-    return profile->time == PDB_NO_TIME;
+    return profile->time == PDB_NO_TIME && profile->columns.count == 1;
 }
 
-static bool is_stray_text(const struct job *job)
+/* In a folder, such lines are a profile only as far as the file's name bears that out. */
+static enum pdb_status judge_flat_text(struct job *job, struct pdb_error *err)
 {
+    static const char flat[] = "its lines end in numbers, but hold no call stacks";
+    struct pdb_profile *profile = &job->profile;
     enum pdb_file_name name = pdb_file_name_of(job->entry->path);
-    return !job->entry->named && (name == PDB_NAME_OF_NOTES || name == PDB_NAME_OF_PAGE) &&
-           is_flat(&job->profile);
+    if (job->entry->named || name == PDB_NAME_OF_PROFILE || !is_flat(profile))
+        return PDB_OK;
+    if (name != PDB_NAME_UNTELLING || profile->columns.at[0].type.fractional)
+        return pdb_fail(err, PDB_NOT_PROFILE, "not a profile: %s", flat);
+    PDB_PUSH(job->arena, profile->notes,
+             pdb_format(job->arena, "%s; it was read as a profile", flat));
+    return PDB_OK;
 }
 
 static enum pdb_status read_file(void *context, struct pdb_error *err)
@@ -98,9 +107,7 @@ static enum pdb_status read_file(void *context, struct pdb_error *err)
     job->arena = pdb_arena_child(job->import->filling.arena);
     PDB_TRY(pdb_read_fd(job->arena, job->fd, can_reopen(job->entry) ? job->entry->path : NULL,
                         &options->read, &job->profile, err));
-    if (is_stray_text(job))
-        return pdb_fail(err, PDB_NOT_PROFILE,
-                        "not a profile: its lines end in numbers, but hold no call stacks");
+    PDB_TRY(judge_flat_text(job, err));
     if (job->misfit) /* only now: a stray need not fit */
         return pdb_fail(err, PDB_BAD_INPUT, "the path does not fit --path-labels '%s'",
                         options->path_labels);
@@ -189,7 +196,8 @@ static void close_batch(struct import *import)
     import->decoded = *batch;
 }
 
-/* A failed download must not pass as a stray, and a flame graph must not fail its folder. */
+/* A failed download must not pass as a stray. A page must not fail its folder, nor must the
+ * perf.data.tar.bz2 that `perf archive` leaves. */
 static bool is_stray(const struct job *job)
 {
     enum pdb_file_name name = pdb_file_name_of(job->entry->path);
@@ -197,7 +205,8 @@ static bool is_stray(const struct job *job)
         return false;
     if (job->error.status == PDB_NOT_PROFILE)
         return job->entry->refusal || name != PDB_NAME_OF_PROFILE;
-    return job->error.status == PDB_BAD_INPUT && name == PDB_NAME_OF_PAGE;
+    bool archive = pdb_str_contains(pdb_str_basename(pdb_str_of(job->entry->path)), ".tar.");
+    return job->error.status == PDB_BAD_INPUT && (name == PDB_NAME_OF_PAGE || archive);
 }
 
 static enum pdb_import_outcome outcome_of(const struct job *job)

@@ -208,8 +208,7 @@ enum pdb_status pdb_prepare(struct pdb_arena *arena, const struct pdb_profile *p
     if (origin->time == PDB_NO_TIME && profile->time_is_assumed)
         stated = PDB_NO_TIME;
     if (time < 0 || time >= PDB_LAST_TIME)
-        return pdb_fail(err, PDB_BAD_INPUT,
-                        "the time %s is not between 1970 and 2200; give another with --time",
+        return pdb_fail(err, PDB_BAD_INPUT, "the time %s is not between 1970 and 2200",
                         pdb_time_text(arena, time).ptr);
     if (profile->default_column >= profile->columns.count)
         return pdb_fail(err, PDB_BAD_INPUT, "the profile has no sample type");

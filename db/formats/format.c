@@ -116,6 +116,7 @@ static void mend_time(struct pdb_read *read)
 {
     static const char *const units[] = {"microseconds", "milliseconds", "seconds"};
     struct pdb_profile *profile = &read->builder->profile;
+    const char *option = read->options->no_programs ? "time= in /api/ingest" : "--time";
     int64_t written = profile->time, scaled = written;
     if (written == PDB_NO_TIME || read->time_is_exact || pdb_is_plausible_time(written))
         return;
@@ -126,15 +127,14 @@ static void mend_time(struct pdb_read *read)
             profile->time_is_guessed = true;
             pdb_builder_note(read->builder,
                              "its time, %" PRId64 ", seems to be in %s, not nanoseconds, and was "
-                             "read as %s; --time sets another",
-                             written, units[i], pdb_time_text(read->scratch, scaled).ptr);
+                             "read as %s; %s sets another",
+                             written, units[i], pdb_time_text(read->scratch, scaled).ptr, option);
             return;
         }
     }
     profile->time = PDB_NO_TIME;
-    pdb_builder_note(read->builder,
-                     "its time, %s, is implausible and was not used; --time sets one",
-                     pdb_time_text(read->scratch, written).ptr);
+    pdb_builder_note(read->builder, "its time, %s, is implausible and was not used; %s sets one",
+                     pdb_time_text(read->scratch, written).ptr, option);
 }
 
 static enum pdb_status read_profile(struct pdb_read *read, struct pdb_error *err)
@@ -152,8 +152,8 @@ static enum pdb_status read_profile(struct pdb_read *read, struct pdb_error *err
     PDB_TRY(format->read(read, err));
     mend_time(read);
     if (format != &pdb_format_folded && (options->as_type.len || options->hz > 0))
-        pdb_builder_note(read->builder, "--as and --hz are for folded stacks, and this is %s",
-                         format->name);
+        pdb_builder_note(read->builder, "%s are for folded stacks, and this is %s",
+                         options->no_programs ? "as= and hz=" : "--as and --hz", format->name);
     return PDB_OK;
 }
 

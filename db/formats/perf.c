@@ -1,137 +1,37 @@
 /* The text that `perf script` prints, read as a stream. */
+#include "db/formats/perf_header.h"
+#include "db/formats/perf_layout.h"
 #include "db/formats/perf_stack.h"
-#include "db/formats/text.h"
+#include "db/formats/words.h"
 
-/* The first sample shows which fields were printed, and the rest must agree. That is what tells a
- * header from a frame, and a whole header from a damaged one. */
-struct layout {
-    size_t title_size;
-    bool headers, time, event, ids, own_frame;
+/* Lines that are worth a note. */
+struct tally {
+    size_t count, first_line;
 };
 
 struct perf {
     struct pdb_read *read;
-    struct layout layout;
+    struct pdb_perf_layout layout;
     struct pdb_perf_stack *stack;
 
     /* The sample being read. */
     bool open, after_blank, after_frame;
     bool frame_from_header; /* it stands only if no call chain follows */
+    bool in_text;           /* a tracepoint's text may go on, up to the first frame */
+    bool in_tracing_data;   /* simpleperf lists a tracepoint's fields below the frames */
     uint32_t column, label_set;
     int64_t weight;
 
     struct pdb_str event; /* of `column` */
     bool weighed;         /* likewise */
     int64_t first_time, last_time;
-    size_t warnings, first_warning, first_stray_frame;
+    struct tally warnings, texts, stray_frames;
 };
 
-/* More than a line of prose that starts with a year, or with a word such as "added". */
-static bool is_evident_frame(struct pdb_str line)
+static void count_line(const struct perf *p, struct tally *tally)
 {
-    uint64_t address;
-    if (pdb_perf_is_aligned_frame(line))
-        return true;
-    if (!pdb_perf_take_address(&line, &address))
-        return false;
-    struct pdb_perf_frame frame = pdb_perf_parse_frame(line);
-    return frame.inlined || pdb_str_contains(line, "+0x") || pdb_str_ends(line, "unknown])") ||
-           pdb_str_starts(frame.module, "/") || pdb_str_starts(frame.module, "[");
-}
-
-static bool has_evident_frame(const struct pdb_perf_header *header)
-{
-    struct pdb_str frame = header->frame;
-    /* The field before it leaves one or two blanks more than the padding. */
-    return frame.len &&
-           (is_evident_frame(frame) ||
-            pdb_perf_is_aligned_frame(pdb_str_slice(frame, 1, frame.len)) ||
-            (frame.len > 2 && pdb_perf_is_aligned_frame(pdb_str_slice(frame, 2, frame.len))));
-}
-
-static struct pdb_str next_data_line(const struct pdb_read *read, struct pdb_str *rest)
-{
-    for (struct pdb_str line; pdb_text_next_line(read->input, rest, &line);)
-        if (!pdb_line_is_idle(pdb_str_trim(line)))
-            return line;
-    return PDB_STR("");
-}
-
-static bool starts_samples(const struct pdb_perf_header *header, struct pdb_str line,
-                           struct pdb_str next)
-{
-    bool timed = header->time >= 0;
-    if (header->record.len || (!timed && !header->event.len))
-        return false;
-    return (timed && header->tid.len && header->event.len) || has_evident_frame(header) ||
-           (!pdb_perf_is_warning(line) && is_evident_frame(next));
-}
-
-/* Without time or event, only perf's exact padding says that a line is a header. */
-static bool starts_plain_samples(const struct pdb_perf_header *header, struct pdb_str line,
-                                 struct pdb_str next)
-{
-    if (header->frame.len)
-        return *line.ptr != '\t';
-    return !is_evident_frame(line) && pdb_perf_is_aligned_frame(next) && *next.ptr == '\t';
-}
-
-static bool find_layout(const struct pdb_read *read, struct pdb_str head, struct layout *layout)
-{
-    enum { SEARCHED_LINES = 2048 };
-    struct pdb_str rest = head, line = next_data_line(read, &rest);
-    size_t lines = 0, frames = 0;
-    bool plain = false;
-    *layout = (struct layout){0};
-    for (; line.len && lines < SEARCHED_LINES; lines++) {
-        struct pdb_str next = next_data_line(read, &rest);
-        struct pdb_perf_header header;
-        pdb_perf_parse_header(line, &header);
-        struct layout found = {(size_t)(line.ptr - head.ptr),
-                               true,
-                               header.time >= 0,
-                               header.event.len > 0,
-                               header.tid.len > 0,
-                               header.frame.len > 0};
-        bool frame = *line.ptr == '\t' && pdb_perf_is_aligned_frame(line);
-        if (!frame && starts_samples(&header, line, next)) {
-            *layout = found;
-            return true;
-        }
-        if (!plain && (plain = starts_plain_samples(&header, line, next)))
-            *layout = found;
-        frames += pdb_perf_is_aligned_frame(line) || has_evident_frame(&header);
-        line = next;
-    }
-    return frames * 3 > lines;
-}
-
-/* What `perf script --header` prints of a recording with no samples. */
-static bool is_header_alone(const struct pdb_read *read, struct pdb_str head)
-{
-    return pdb_str_starts(head, "# ========") && !next_data_line(read, &head).len;
-}
-
-static bool sniff_perf(struct pdb_read *read, struct pdb_str head)
-{
-    enum { LONG_TITLE = 4096 };
-    struct layout layout;
-    if (is_header_alone(read, head))
-        return true;
-    if (!pdb_is_text(head) || pdb_opens_json_object(head) || !find_layout(read, head, &layout))
-        return false;
-    /* A README may quote a sample; a recording has more than a title above it only in comments. */
-    struct pdb_str title = pdb_str_slice(head, 0, layout.title_size);
-    size_t prose = 0;
-    for (struct pdb_str line; (line = next_data_line(read, &title)).len;) {
-        if (pdb_str_starts(line, "```"))
-            return false;
-        prose += pdb_perf_is_warning(line) || is_evident_frame(line) ||
-                         pdb_str_contains(line, "PERF_RECORD_")
-                     ? 0
-                     : line.len;
-    }
-    return prose <= PDB_MIN(LONG_TITLE, 256 + head.len - layout.title_size);
+    if (!tally->count++)
+        tally->first_line = p->read->input->line;
 }
 
 /* Whether the event is `name`, with or without modifiers (`:u`, `/freq=99/`) or a unit's prefix. */
@@ -181,6 +81,13 @@ static enum pdb_status end_sample(struct perf *p, struct pdb_error *err)
     return pdb_builder_add(p->read->builder, sample, p->column, p->weight, err);
 }
 
+static enum pdb_status add_own_frame(struct perf *p, struct pdb_str frame, struct pdb_error *err)
+{
+    uint64_t address;
+    p->after_frame = p->frame_from_header = frame.len && pdb_perf_take_address(&frame, &address);
+    return p->after_frame ? pdb_perf_stack_add(p->stack, address, frame, err) : PDB_OK;
+}
+
 static enum pdb_status begin_sample(struct perf *p, struct pdb_perf_header header,
                                     struct pdb_error *err)
 {
@@ -194,12 +101,10 @@ static enum pdb_status begin_sample(struct perf *p, struct pdb_perf_header heade
         p->first_time = p->first_time ? PDB_MIN(p->first_time, header.time) : header.time;
         p->last_time = PDB_MAX(p->last_time, header.time);
     }
-    uint64_t address;
     p->open = true;
-    p->after_blank = false;
-    p->after_frame = p->frame_from_header =
-        header.frame.len && pdb_perf_take_address(&header.frame, &address);
-    return p->after_frame ? pdb_perf_stack_add(p->stack, address, header.frame, err) : PDB_OK;
+    p->after_blank = p->in_tracing_data = false;
+    p->in_text = header.has_text;
+    return add_own_frame(p, header.frame, err);
 }
 
 /* What must come before a frame's line is added. */
@@ -212,11 +117,11 @@ static enum pdb_status make_way(struct perf *p, struct pdb_str line, struct pdb_
         return pdb_fail(err, PDB_BAD_INPUT, "a frame has no sample header above it");
     if (p->frame_from_header)
         pdb_perf_stack_clear(p->stack);
-    if (p->after_blank && pdb_perf_stack_depth(p->stack) && !p->first_stray_frame)
-        p->first_stray_frame = p->read->input->line;
+    if (p->after_blank && pdb_perf_stack_depth(p->stack))
+        count_line(p, &p->stray_frames);
     if (pdb_perf_stack_depth(p->stack) > p->read->builder->limits.depth)
         return pdb_past_depth(p->read->builder->limits.depth, err);
-    p->frame_from_header = p->after_blank = false;
+    p->frame_from_header = p->after_blank = p->in_text = false;
     p->after_frame = true;
     return PDB_OK;
 }
@@ -224,7 +129,7 @@ static enum pdb_status make_way(struct perf *p, struct pdb_str line, struct pdb_
 static bool is_header(const struct perf *p, const struct pdb_perf_header *header,
                       struct pdb_str line)
 {
-    const struct layout *layout = &p->layout;
+    const struct pdb_perf_layout *layout = &p->layout;
     if (!layout->headers || header->record.len || (header->time >= 0) != layout->time ||
         (header->event.len > 0) != layout->event || (layout->ids && !header->tid.len))
         return false;
@@ -237,21 +142,27 @@ static bool is_header(const struct perf *p, const struct pdb_perf_header *header
            !pdb_perf_is_warning(line);
 }
 
-static void pass_over(struct perf *p)
+/* Where there is no call chain, the frame follows the last line of the text. */
+static enum pdb_status read_text(struct perf *p, struct pdb_str line, struct pdb_error *err)
 {
-    if (!p->warnings++)
-        p->first_warning = p->read->input->line;
+    count_line(p, &p->texts);
+    struct pdb_str frame = pdb_perf_own_frame(line);
+    if (pdb_perf_stack_depth(p->stack) || !pdb_perf_is_evident_frame(frame))
+        return PDB_OK;
+    return add_own_frame(p, frame, err);
 }
 
 static enum pdb_status read_other(struct perf *p, struct pdb_str line, struct pdb_error *err)
 {
     struct pdb_perf_source source;
     if (pdb_perf_is_warning(line) || pdb_str_contains(line, "PERF_RECORD_LOST"))
-        pass_over(p);
+        count_line(p, &p->warnings);
     else if (pdb_str_contains(line, "PERF_RECORD_"))
         return PDB_OK;
     else if (p->after_frame && pdb_perf_parse_source(line, &source))
         return pdb_perf_stack_set_source(p->stack, source, err);
+    else if (p->in_text)
+        return read_text(p, line, err);
     else
         return pdb_fail(err, PDB_BAD_INPUT,
                         "%s is neither a frame nor a header like the first sample's; if it is a "
@@ -260,12 +171,42 @@ static enum pdb_status read_other(struct perf *p, struct pdb_str line, struct pd
     return PDB_OK;
 }
 
+/* Whether the line is "tracing data:" or one of its "name : value". A value can run on. */
+static bool take_tracing_data(struct perf *p, struct pdb_str line)
+{
+    if (p->open && pdb_str_is(pdb_str_trim(line), "tracing data:"))
+        return p->in_text = p->in_tracing_data = true;
+    pdb_take_word(&line);
+    return p->in_tracing_data && pdb_str_is(pdb_first_word(line).text, ":");
+}
+
+static bool is_trailer(const struct perf *p, struct pdb_str line)
+{
+    bool chained = p->layout.headers ? !p->layout.own_frame : *line.ptr != ' ';
+    return p->open && (pdb_perf_is_trailer(line) ||
+                       (chained && !p->after_blank && pdb_perf_is_branches(line)));
+}
+
+/* `line` starts with what could be an address. So does a damaged header of `dd` or `cc1`, and so
+ * can a tracepoint's text. */
+static bool is_frame(const struct perf *p, struct pdb_str line)
+{
+    if (p->in_tracing_data || pdb_str_contains(line, "PERF_RECORD_") || pdb_perf_is_warning(line))
+        return false;
+    struct pdb_str rest = line;
+    if (p->in_text)
+        return pdb_take_word(&rest).width >= PDB_PERF_ADDRESS_WIDTH ||
+               (pdb_perf_is_evident_frame(line) && !pdb_perf_own_frame(rest).len);
+    return !p->after_blank || pdb_is_blank(*line.ptr) || pdb_perf_is_evident_frame(line);
+}
+
 static enum pdb_status read_line(struct perf *p, struct pdb_str line, struct pdb_error *err)
 {
     struct pdb_str text = line;
     uint64_t address;
     bool addressed = pdb_perf_take_address(&text, &address);
-    bool midway = p->open && !p->after_blank && !p->frame_from_header && p->layout.headers;
+    bool midway =
+        p->open && !p->after_blank && !p->frame_from_header && !p->in_text && p->layout.headers;
     if (addressed && midway && text.len &&
         pdb_perf_stack_depth(p->stack) <= p->read->builder->limits.depth &&
         pdb_perf_stack_add_known(p->stack, address, text)) {
@@ -277,7 +218,9 @@ static enum pdb_status read_line(struct perf *p, struct pdb_str line, struct pdb
         p->after_blank |= !trimmed.len;
         return PDB_OK;
     }
-    if (p->open && pdb_perf_is_trailer(line)) {
+    if (take_tracing_data(p, line))
+        return PDB_OK;
+    if (is_trailer(p, line)) {
         p->after_blank = true; /* it can stand in the blank line's place */
         return PDB_OK;
     }
@@ -289,9 +232,7 @@ static enum pdb_status read_line(struct perf *p, struct pdb_str line, struct pdb
     }
     if (*trimmed.ptr == '#')
         return PDB_OK;
-    /* A damaged header of `dd` or `cc1` starts with what could be an address. */
-    if (!addressed || pdb_str_contains(text, "PERF_RECORD_") || pdb_perf_is_warning(line) ||
-        (p->after_blank && !pdb_is_blank(*line.ptr) && !is_evident_frame(line)))
+    if (!addressed || !is_frame(p, line))
         return read_other(p, line, err);
     PDB_TRY(make_way(p, line, err));
     return pdb_perf_stack_add(p->stack, address, text, err);
@@ -337,14 +278,17 @@ static enum pdb_status finish(struct perf *p, struct pdb_error *err)
     builder->profile.duration = p->last_time - p->first_time;
     builder->profile.default_column = default_column(&builder->profile);
     note_other_cores(builder);
-    if (p->warnings)
+    if (p->warnings.count)
         pdb_builder_note(builder, "passed over perf's own warnings: %zu, from line %zu on",
-                         p->warnings, p->first_warning);
-    if (p->first_stray_frame)
+                         p->warnings.count, p->warnings.first_line);
+    if (p->texts.count)
+        pdb_builder_note(builder, "lines taken for the text of a tracepoint: %zu, from line %zu on",
+                         p->texts.count, p->texts.first_line);
+    if (p->stray_frames.count)
         pdb_builder_note(builder,
                          "frames that follow a blank line with no header, first at line %zu, were "
                          "added to the sample above",
-                         p->first_stray_frame);
+                         p->stray_frames.first_line);
     return PDB_OK;
 }
 
@@ -354,7 +298,7 @@ static enum pdb_status read_perf(struct pdb_read *read, struct pdb_error *err)
     struct pdb_str head, line;
     read->input->endless = read->may_be_endless;
     PDB_TRY(pdb_peek_head(read->input, &head, err));
-    if (!find_layout(read, head, &p.layout))
+    if (!pdb_perf_find_layout(read, head, &p.layout))
         return pdb_fail(err, PDB_BAD_INPUT, "it holds no samples as perf script prints them");
     pdb_text_skip_title(read, head, p.layout.title_size);
     for (;;) {
@@ -371,4 +315,4 @@ static enum pdb_status read_perf(struct pdb_read *read, struct pdb_error *err)
     return PDB_OK;
 }
 
-const struct pdb_format pdb_format_perf = {"perf", sniff_perf, read_perf, .loose = true};
+const struct pdb_format pdb_format_perf = {"perf", pdb_perf_sniff, read_perf, .loose = true};

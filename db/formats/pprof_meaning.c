@@ -157,8 +157,9 @@ void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_pprof_extras *e
     bool sure = set_family(read);
     set_events(profile);
     if (!pdb_pprof_apply_comments(read, &extras->comments) && !sure)
-        pdb_builder_note(read->builder, "with no samples, a block profile looks like a mutex "
-                                        "profile; it is stored as mutex unless -l __name__=block");
+        pdb_builder_note(read->builder,
+                         "with no samples, a block profile looks like a mutex "
+                         "profile; it is stored as mutex unless it has the label __name__=block");
     rename_repeats(read);
     if (would_drop_frames(read, extras))
         pdb_builder_note(read->builder, "frames that pprof would cut off (drop_frames) are kept, "

@@ -1,6 +1,6 @@
 #include "db/formats/strangers.h"
 
-#include "db/formats/text.h"
+#include "db/formats/words.h"
 
 enum { SEARCHED_BYTES = 64 * 1024, TITLE_LINES = 8 };
 
@@ -8,7 +8,7 @@ struct stranger {
     struct pdb_str start; /* of a binary file; or of a line near the top of a text */
     const char *holds;    /* somewhere in the head; or NULL */
     const char *what;
-    bool stray;
+    bool stray; /* it can lie beside profiles, and does not stand in for one */
 };
 
 #define START(literal)                  \
@@ -40,6 +40,8 @@ static const char pstats[] =
     "raw instead";
 static const char perf_report[] =
     "the output of perf report; give the perf.data file, or the output of perf script";
+static const char count_first[] = "stacks with their counts first; move those to the end with: sed "
+                                  "-E 's/^ *([0-9]+) +(.*)/\\2 \\1/'";
 static const char pprof_report[] =
     "a report from pprof; give the profile itself, or the output of pprof -proto";
 static const char bpftrace[] =
@@ -53,13 +55,13 @@ static const struct stranger binaries[] = {
     {START("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"), NULL, legacy_pprof},
     {START("\0\0\0\0\3\0\0\0\0\0\0\0"), NULL, legacy_pprof},
     {START("go 1."), " trace",
-     "a Go execution trace; get a profile from it with: go tool trace -pprof=sched FILE"},
+     "a Go execution trace; get a profile from it with: go tool trace -pprof=sched FILE", true},
     {START("\xfb\xa9\3"), NULL, pstats},
     {START("\xfb\x29\3"), NULL, pstats},
     {START("{(\3\0\0\0"), NULL, pstats},
     {START("gmon\1"), NULL, "gprof data, which has no whole stacks; record with perf record -g"},
     {START("JAVA PROFILE 1."), NULL,
-     "a Java heap dump; record a profile with -XX:StartFlightRecording instead"},
+     "a Java heap dump; record a profile with -XX:StartFlightRecording instead", true},
     {START("Nettrace\x14"), NULL,
      "a .NET trace; convert it with: dotnet-trace convert --format speedscope FILE"},
     {START("MOJ\1"), NULL, "Austin's binary form; convert it with mojo2austin"},
@@ -89,7 +91,7 @@ static const struct stranger texts[] = {
     {START("goroutine profile: total"), NULL, go_text},
     {START("goroutineleak profile: total"), NULL, go_text},
     {START("threadcreate profile: total"), NULL, go_text},
-    {START("goroutine "), "]:\n", go_text},
+    {START("goroutine "), "]:\n", go_text, true},
     {START("--- contention:"), NULL, go_text},
     {START("--- mutex:"), NULL, go_text},
     {START("--- heapz"), NULL, legacy_pprof},
@@ -102,19 +104,19 @@ static const struct stranger texts[] = {
     {START("creator:"), "\nevents:", callgrind},
     {START("version: 1"), "\nevents:", callgrind},
     {START("time_unit:"), "\nsnapshot=", "massif output; convert it to folded stacks first"},
-    {START("# Samples:"), "# Event count", perf_report},
-    {START("# Total Lost Samples:"), NULL, perf_report},
-    {START("# tracer:"), NULL, "ftrace output; record with perf record -g instead"},
-    {START("Showing nodes accounting for"), NULL, pprof_report},
-    {START("PeriodType: "), "\nSamples:", pprof_report},
-    {START("-----------+-------"), "Type: ", pprof_report},
+    {START("# Samples:"), "# Event count", perf_report, true},
+    {START("# Total Lost Samples:"), NULL, perf_report, true},
+    {START("# tracer:"), NULL, "ftrace output; record with perf record -g instead", true},
+    {START("Showing nodes accounting for"), NULL, pprof_report, true},
+    {START("PeriodType: "), "\nSamples:", pprof_report, true},
+    {START("-----------+-------"), "Type: ", pprof_report, true},
     {START("--- Execution profile ---"), NULL,
      "async-profiler's text report; record with -o collapsed or -o jfr"},
     {START("Sampling at "), "\n    -    ",
      "the output of BCC's profile; record with -f, which folds it"},
     {START("@["), "\n]: ", bpftrace},
     {START("Full thread dump"), NULL,
-     "a Java thread dump; fold it with FlameGraph's stackcollapse-jstack.pl"},
+     "a Java thread dump; fold it with FlameGraph's stackcollapse-jstack.pl", true},
     {START("Attaching "), "\n@", bpftrace},
     {START("CPU     ID "), NULL, "DTrace output; fold it with FlameGraph's stackcollapse.pl"},
     {START("Analysis of sampling "), NULL,
@@ -129,14 +131,16 @@ static const struct stranger texts[] = {
     {START("HTTP/"), "\r\n\r\n",
      "an HTTP response with its headers; fetch the profile again without curl's -i"},
     {START("# HELP "), "# TYPE ", "a page of Prometheus metrics", true},
+    {START("real "), "\nuser ", "the output of time", true},
+    {START("mode: "), ".go:", "a Go coverage report", true},
 };
 
 /* In order: the first that fits names a file that starts with '<'. */
 static const struct stranger markup[] = {
-    {START("<"), "<title>all (", flame_graph},
-    {START("<"), "lame graph", flame_graph},
-    {START("<"), "lame Graph", flame_graph},
-    {START("<"), "flamegraph", flame_graph},
+    {START("<"), "<title>all (", flame_graph, true},
+    {START("<"), "lame graph", flame_graph, true},
+    {START("<"), "lame Graph", flame_graph, true},
+    {START("<"), "flamegraph", flame_graph, true},
     {START("<"), "<Error>", http_error},
     {START("<!DOCTYPE html"), NULL, web_page},
     {START("<!DOCTYPE HTML"), NULL, web_page},
@@ -149,10 +153,11 @@ static const struct stranger markup[] = {
 };
 
 static const struct stranger json[] = {
-    {START("{"), "\"traceEvents\"", chrome_trace},
-    {START("["), "\"ph\"", chrome_trace},
+    {START("{"), "\"traceEvents\"", chrome_trace, true},
+    {START("["), "\"ph\"", chrome_trace, true},
     {START("{"), "\"node_fields\"",
-     "a V8 heap snapshot, which has objects and no stacks; record a profile with node --cpu-prof"},
+     "a V8 heap snapshot, which has objects and no stacks; record a profile with node --cpu-prof",
+     true},
     {START("{"), "\"stackwalk\"",
      "a Firefox profile; open it in speedscope and export it from there"},
     {START("{"), "\"resourceProfiles\"", "an OTLP export; convert it to pprof first"},
@@ -218,24 +223,57 @@ static bool is_stack_in_cells(struct pdb_str line)
            (pdb_str_ends(line, ",") && has_inner(stack, ','));
 }
 
-static bool is_from_spreadsheet(struct pdb_str head)
+/* As `uniq -c` leaves it. */
+static bool is_stack_after_count(struct pdb_str line)
+{
+    int64_t count;
+    return pdb_parse_digits(pdb_take_word(&line).text, &count) && has_inner(line, ';') &&
+           !ends_in_count(pdb_str_trim(line));
+}
+
+/* With -q, perf report has no heading to be known by. Its rows are like "  56.25%  app". */
+static bool is_report_row(struct pdb_str line)
+{
+    struct pdb_word share = pdb_take_word(&line);
+    size_t digits = share.text.len - 1;
+    return share.width == strlen("    56.25%") && pdb_ends_in(share.text, '%') && digits > 3 &&
+           pdb_made_of(pdb_str_slice(share.text, 0, digits), "0123456789.,") &&
+           pdb_str_starts(line, "  ");
+}
+
+static bool is_mostly(struct pdb_str head, bool (*is_such)(struct pdb_str line))
 {
     enum { SEARCHED_LINES = 64 };
-    size_t lines = 0, changed = 0;
+    size_t lines = 0, such = 0;
     for (struct pdb_str line; lines < SEARCHED_LINES && pdb_str_next(&head, '\n', &line);) {
         if (pdb_line_is_idle(pdb_str_trim(line)))
             continue;
         lines++;
-        changed += is_stack_in_cells(line);
+        such += is_such(line);
     }
-    return changed && changed * 2 >= lines;
+    return such && such * 2 >= lines;
+}
+
+/* Those that no fixed words give away. */
+static const struct stranger *find_by_shape(struct pdb_str head)
+{
+    static const struct stranger report = {.what = perf_report, .stray = true};
+    static const struct stranger counted = {.what = count_first};
+    static const struct stranger spreadsheet = {
+        .what = "folded stacks as a spreadsheet saves them, in quotes or in cells; give the "
+                "original, whose lines are like: main;work 12"};
+    struct pdb_str rest = head, line = {0};
+    while (pdb_str_next(&rest, '\n', &line) && pdb_line_is_idle(pdb_str_trim(line)))
+        continue;
+    if (is_report_row(line))
+        return &report;
+    if (is_mostly(head, is_stack_after_count))
+        return &counted;
+    return is_mostly(head, is_stack_in_cells) ? &spreadsheet : NULL;
 }
 
 static const struct stranger *find_in_text(struct pdb_str head)
 {
-    static const struct stranger spreadsheet = {
-        .what = "folded stacks as a spreadsheet saves them, in quotes or in cells; give the "
-                "original, whose lines are like: main;work 12"};
     struct pdb_str rest = pdb_str_trim(head), line;
     for (size_t i = 0; i < TITLE_LINES && pdb_str_next(&rest, '\n', &line); i++) {
         line = pdb_str_trim(line);
@@ -250,7 +288,7 @@ static const struct stranger *find_in_text(struct pdb_str head)
         if (found)
             return found;
     }
-    return is_from_spreadsheet(head) ? &spreadsheet : NULL;
+    return find_by_shape(head);
 }
 
 enum pdb_status pdb_refuse_stranger(struct pdb_str head, struct pdb_error *err)

@@ -1,5 +1,7 @@
 #include "db/formats/text.h"
 
+#include <strings.h>
+
 enum {
     TEXT_EVIDENCE = 1024,
     FIRST_HEAD = 64 * 1024,
@@ -129,13 +131,24 @@ const char *pdb_text_quote(struct pdb_arena *arena, struct pdb_str line)
     return quoted.ptr;
 }
 
+bool pdb_is_among(struct pdb_str word, const char *words)
+{
+    struct pdb_str rest = pdb_str_of(words), other;
+    while (word.len && pdb_str_next(&rest, ' ', &other))
+        if (other.len == word.len && strncasecmp(other.ptr, word.ptr, word.len) == 0)
+            return true;
+    return false;
+}
+
 bool pdb_parse_digits(struct pdb_str text, int64_t *value)
 {
     int64_t sum = 0;
+    if (!text.len)
+        return false;
     for (size_t i = 0; i < text.len; i++)
         if (!pdb_is_digit(text.ptr[i]) || __builtin_mul_overflow(sum, 10, &sum) ||
             __builtin_add_overflow(sum, text.ptr[i] - '0', &sum))
             return false;
     *value = sum;
-    return text.len > 0;
+    return true;
 }

@@ -31,7 +31,11 @@ void pdb_text_skip_title(struct pdb_read *read, struct pdb_str head, size_t size
 /* The start of a line, quoted and safe to show. */
 const char *pdb_text_quote(struct pdb_arena *arena, struct pdb_str line);
 
-/* All of `text` as decimal digits; false if it is anything else or passes 63 bits. */
+/* Whatever the case of its letters. Blanks separate the `words`. */
+bool pdb_is_among(struct pdb_str word, const char *words);
+
+/* All of `text` as decimal digits; false, with `*value` untouched, if it is anything else or
+ * passes 63 bits. */
 bool pdb_parse_digits(struct pdb_str text, int64_t *value);
 
 #endif

@@ -94,8 +94,22 @@ class Ingest(Case):
         self.write("in/run.log", "12:00:02 [main] took 12\n")
         self.write("in/stacks.log", "main;work 2\n")
         self.write("in/flat.txt", "main 5\n")
-        self.assertIn("passed over 2 other files", self.profdb("ingest", "in").stderr)
+        self.write("in/timing.txt", "real 0.5\n")
+        said = self.profdb("ingest", "in").stderr
+        self.assertIn("passed over 3 other files", said)
+        self.assertIn("flat.txt: its lines end in numbers, but hold no call stacks; it was", said)
         self.assertEqual(self.total(), 7)
+
+    def test_traces_reports_and_archives_do_not_fail_their_folder(self):
+        self.write("in/a.folded", "main;work 2\n")
+        self.write("in/trace.out", b"go 1.22 trace\0\0\0")
+        self.write("in/report.txt", "# Total Lost Samples: 0\n")
+        self.write("in/perf.data.tar.bz2", b"BZh91AY&SY\0\0")
+        trace = '{"traceEvents": []}'
+        self.write("in/trace.json", trace)
+        self.assertIn("passed over 4 other files", self.profdb("ingest", "in").stderr)
+        self.write("in/b.cpuprofile", trace)
+        self.assertIn("b.cpuprofile: not a profile", self.profdb("ingest", "in", status=1).stderr)
 
     def test_a_folder_without_profiles_fails(self):
         (self.dir / "empty").mkdir()

@@ -106,9 +106,9 @@ static void any_way_of_saving_gives_the_same(void **state)
 static void a_title_is_passed_over_with_a_note(void **state)
 {
     (void)state;
-    static const char *const titles[] = {"CPU profile\n", "Profile of build 42\n\n", "Total: 7\n",
-                                         "CPU time (ms) 2024\n\n",
-                                         "py-spy> Stopped; wrote 7 samples.\n"};
+    static const char *const titles[] = {
+        "CPU profile\n",         "Profile of build 42\n\n", "Total: 7\n",
+        "Profile of build 42\n", "CPU time (ms) 2024\n\n",  "py-spy> Stopped; wrote 7 samples.\n"};
     for (size_t i = 0; i < PDB_COUNT(titles); i++) {
         struct pdb_profile profile = profile_of(joined(pdb_str_of(titles[i]), pdb_str_of(clean)));
         assert_string_equal(stacks_text(&profile), clean);
@@ -121,6 +121,20 @@ static void a_title_is_passed_over_with_a_note(void **state)
     assert_string_equal(stacks_of(PDB_STR("idle 2\nGC Thread 5\nmain;a 1")),
                         "idle 2\nGC Thread 5\nmain;a 1\n");
     assert_string_equal(stacks_of(PDB_STR("f (a.py:1) 5\n 4\n")), "f (a.py:1) 5\n 4\n");
+}
+
+static void a_first_line_that_could_be_either_is_a_stack_with_a_note(void **state)
+{
+    (void)state;
+    static const char text[] = "Garbage Collection 50\nmain;work 3\n";
+    struct pdb_profile profile = read_text(text);
+    assert_string_equal(stacks_text(&profile), text);
+    assert_contains(profile.notes.at[0].ptr, "\"Garbage Collection 50\" was read as a stack");
+
+    static const char worded[] = "Waiting for IO 5\nmain;work 3\n";
+    assert_ok(read_with(pdb_str_of(worded), (struct pdb_read_options){"folded"}, &profile));
+    assert_string_equal(stacks_text(&profile), worded);
+    assert_int_equal(profile.notes.count, 0);
 }
 
 static void a_bad_line_is_named(void **state)
@@ -244,16 +258,10 @@ static void strangers_are_named(void **state)
         {"goroutine profile: total 4\n", "?debug=1"},
         {"heap profile: 1: 2 [3: 4] @ heap/1048576\n", "?debug=1"},
         {"--- mutex:\ncycles/second=1\n", "?debug=1"},
-        {"goroutine 1 [running]:\nmain.main()\n", "?debug=2"},
-        {"{\"traceEvents\": [{\"ph\": \"X\"}]}", "Chrome trace"},
-        {"[\n{\"ph\": \"X\", \"ts\": 1\n}]", "Chrome trace"},
         {"version: 1\ncreator: callgrind\nevents: Ir\nfn=main\n16 20\n", "callgrind"},
-        {"<?xml version=\"1.0\"?>\n<svg><!-- Flame graph --></svg>", "flame graph"},
         {"\n<!DOCTYPE html>\n<title>Error 502\n", "HTML page"},
         {"404 page not found\n", "web server"},
         {"version https://git-lfs.github.com/spec/v1\nsize 12\n", "git lfs pull"},
-        {"PeriodType: cpu nanoseconds\nSamples:\n 1 10000000: 1 2\n", "pprof -proto"},
-        {"Type: cpu\n-----------+--------------\n  10ms   main\n", "pprof -proto"},
         {"--- Execution profile ---\nTotal samples : 687\n", "-o collapsed"},
         {"Sampling at 49 Hertz\n\n    f\n    -      app (7)\n        3\n", "record with -f"},
         {"@[\n    f+12\n]: 5\n", "stackcollapse-bpftrace.pl"},
@@ -261,6 +269,7 @@ static void strangers_are_named(void **state)
         {"main;a 3;;\r\nmain;b;c;d 4\r\n", "spreadsheet"},
         {"stack,count\nmain;a,3\nmain;b,4\n", "spreadsheet"},
         {"main()\ta() 3\t\nmain()\tb()\tc() 4\n", "spreadsheet"},
+        {"      3 main;a\n     14 main;b\n", "counts first"},
         {"main,a 3,\nmain,b,c 4\n", "spreadsheet"},
     };
     for (size_t i = 0; i < PDB_COUNT(strangers); i++)
@@ -268,6 +277,24 @@ static void strangers_are_named(void **state)
     assert_contains(refusal_of(PDB_STR("\xff\xfe\x1f\0\xef\0\b\0\0\0\0\0"), PDB_BAD_INPUT),
                     "PowerShell");
     assert_string_equal(stacks_of(PDB_STR("<module>;flamegraph 1")), "<module>;flamegraph 1\n");
+}
+
+static void what_lies_beside_profiles_is_named_as_a_stray(void **state)
+{
+    (void)state;
+    static const char *const strays[][2] = {
+        {"goroutine 1 [running]:\nmain.main()\n", "?debug=2"},
+        {"{\"traceEvents\": [{\"ph\": \"X\"}]}", "Chrome trace"},
+        {"[\n{\"ph\": \"X\", \"ts\": 1\n}]", "Chrome trace"},
+        {"<?xml version=\"1.0\"?>\n<svg><!-- Flame graph --></svg>", "flame graph"},
+        {"PeriodType: cpu nanoseconds\nSamples:\n 1 10000000: 1 2\n", "pprof -proto"},
+        {"Type: cpu\n-----------+--------------\n  10ms   main\n", "pprof -proto"},
+        {"#\n    87.50%  app\n9 main;work\n1 main;rest\n", "perf report"},
+        {"real 0.50\nuser 0.30\nsys 0.01\n", "output of time"},
+        {"mode: set\nshop/cart.go:10.10,12.2 1 0\n", "coverage"},
+    };
+    for (size_t i = 0; i < PDB_COUNT(strays); i++)
+        assert_contains(refusal_of(pdb_str_of(strays[i][0]), PDB_NOT_PROFILE), strays[i][1]);
 }
 
 static void json_may_follow_a_title(void **state)
@@ -321,6 +348,7 @@ int main(void)
         TEST(stacks_are_merged_and_names_kept),
         TEST(any_way_of_saving_gives_the_same),
         TEST(a_title_is_passed_over_with_a_note),
+        TEST(a_first_line_that_could_be_either_is_a_stack_with_a_note),
         TEST(a_bad_line_is_named),
         TEST(two_counts_are_a_property_of_the_file),
         TEST(a_fraction_scales_the_whole_column),
@@ -330,6 +358,7 @@ int main(void)
         TEST(damaged_packing_is_refused),
         TEST(strays_are_not_profiles),
         TEST(strangers_are_named),
+        TEST(what_lies_beside_profiles_is_named_as_a_stray),
         TEST(json_may_follow_a_title),
         TEST(limits_are_exact_and_name_their_flags),
         TEST(a_line_of_any_length_meets_a_limit),

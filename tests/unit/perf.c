@@ -36,6 +36,7 @@ static void every_choice_of_header_fields_is_read(void **state)
         {"app  2.776716:    50 ", "{comm=app} 100", "events"},
         {"app 7 [001] 2026-12-25 07:10:00.873862  2.5: 5 cycles: ", "{comm=app,tid=7} 10",
          "cycles"},
+        {"app 7  2.776716: ", "{comm=app,tid=7} 2", "samples"},
         {"cycles: ", " 2", "cycles"},
         {"app 17777 ", "{comm=app,tid=17777} 2", "samples"},
         {"", " 2", "samples"},
@@ -83,8 +84,15 @@ static void fields_after_the_frames_are_no_part_of_them(void **state)
 {
     (void)state;
     static const char *const trailers[] = {
-        " ilen: 3 insn: 48 29 da", " ABI:2    AX:0x1c1    SP:0x7ffd572d5c80 ",
-        " 0x401142/0x40116b/P/-/-/0  0x40116b/0x401142/M/-/-/3 ", "\n|12       return a ? b: c;"};
+        " N/A 2M",
+        "       147168540 4K 4K",
+        "               0",
+        "\n\twork+22:\n\t000055a80f2a017f\tinsn: 48 83 c0 01   \t# PRED\n",
+        "work+0x16(/bin/app)/main+0x1(/bin/app)/P/-/-/0/ f(int, int)+0x1/g+0x2/M/-/-/3/ ",
+        " ilen: 3 insn: 48 29 da",
+        " ABI:2    AX:0x1c1    SP:0x7ffd572d5c80 ",
+        " 0x401142/0x40116b/P/-/-/0  0x40116b/0x401142/M/-/-/3 ",
+        "\n|12       return a ? b: c;"};
     for (size_t i = 0; i < PDB_COUNT(trailers); i++) {
         const char *after = trailers[i];
         assert_stacks(
@@ -97,8 +105,36 @@ static void fields_after_the_frames_are_no_part_of_them(void **state)
                               .ptr,
                           "work{comm=app,tid=7} 5\n");
     }
-    assert_stacks("app 7 1.0: 5 cycles:      563000d2b191 work+0x38 (/bin/app) 4K\n",
-                  "work{comm=app,tid=7} 5\n");
+    assert_stacks(
+        "app 7 1.0: 5 cycles:      563000d2b191 work+0x38 (/bin/app)\n  w.c:6 insn: 48 01 c2\n",
+        "work{comm=app,tid=7} 5\n");
+}
+
+static void the_text_of_a_tracepoint_may_have_lines(void **state)
+{
+    (void)state;
+#define WRITE "app 7 [000] 1.5: syscalls:sys_enter_write: buf=x\n200 OK\n\nadd it"
+    struct pdb_profile profile = read_text(WRITE "\n" FRAMES "\n" WRITE "\n\n" FRAMES);
+    assert_string_equal(stacks_text(&profile), "main;work{comm=app,tid=7} 2\n");
+    assert_int_equal(profile.notes.count, 1);
+    assert_contains(profile.notes.at[0].ptr, "text of a tracepoint: 4, from line 2");
+    assert_stacks(WRITE "     7fb396677a70 write (/lib/c.so)\n" WRITE
+                        "\n     7fb396677a70 write (/lib/c.so)\n" WRITE "\n",
+                  "write{comm=app,tid=7} 2\n{comm=app,tid=7} 1\n");
+    assert_contains(refusal_of(PDB_STR(WRITE "\n" FRAMES "words\n"), PDB_BAD_INPUT), "line 7:");
+
+#define SIMPLEPERF \
+    "app\t7/8 [000] 1.5: 1 sys:read:\n" FRAMES "\ttracing data:\n\t\tfd : 3\n\t\tname : \n\n"
+    profile = read_text(SIMPLEPERF SIMPLEPERF);
+    assert_string_equal(stacks_text(&profile), "main;work{comm=app,pid=7,tid=8} 2\n");
+    assert_int_equal(profile.notes.count, 0);
+}
+
+static void code_and_prose_are_not_samples(void **state)
+{
+    (void)state;
+    refusal_of(PDB_STR("            try:\n                e = next(x)\n"), PDB_NOT_PROFILE);
+    refusal_of(PDB_STR("out:\n\ta = b+0x10;\n\tx();\n\ty();\n\tz();\n}\n"), PDB_NOT_PROFILE);
 }
 
 static void the_other_kind_of_core_is_pointed_out(void **state)
@@ -201,6 +237,8 @@ int main(void)
         TEST(damage_is_refused_with_its_line),
         TEST(uploads_never_run_perf),
         TEST(fields_after_the_frames_are_no_part_of_them),
+        TEST(the_text_of_a_tracepoint_may_have_lines),
+        TEST(code_and_prose_are_not_samples),
         TEST(the_other_kind_of_core_is_pointed_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
