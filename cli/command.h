@@ -38,7 +38,7 @@ struct cli_command {
     const struct cli_option *options[CLI_OPTION_GROUPS];
     /* main() prints a failure and exits by its status: PDB_BAD_QUERY is bad usage. */
     enum pdb_status (*run)(struct cli_call *call, struct pdb_error *err);
-    bool long_lived; /* it should give memory back between pieces of work */
+    bool long_lived; /* between pieces of work it gives memory back, and makes way for compact */
 };
 
 struct cli_given {

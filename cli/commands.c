@@ -90,5 +90,6 @@ enum pdb_status cli_open_store(const struct cli_call *call, enum pdb_open_mode m
                                struct pdb_store **out, struct pdb_error *err)
 {
     cli_watch_for_damage(call);
-    return pdb_store_open(call->arena, cli_db_folder(call), mode, out, err);
+    PDB_TRY(pdb_store_open(call->arena, cli_db_folder(call), mode, out, err));
+    return call->command->long_lived ? pdb_store_make_way(*out, err) : PDB_OK;
 }

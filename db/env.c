@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
+
+#include "db/room.h"
 
 #define MEGABYTE ((size_t)1 << 20)
 /* Address space is free, and a map that never fills never has to pause readers to grow. */
@@ -24,17 +25,11 @@ size_t pdb_env_file_size(const struct pdb_store *store)
     return failed ? 0 : (size_t)info.st_size;
 }
 
-/* A short write is all that LMDB sees of a full disk or a size limit, and it reports EIO. */
 static const char *cause_of_failed_write(const struct pdb_store *store, int code)
 {
-    struct statvfs disk;
-    struct rlimit limit;
-    bool limited = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-    if (limited && (code == EFBIG || pdb_env_file_size(store) + MEGABYTE >= limit.rlim_cur))
-        return "the file size limit (ulimit -f) was reached";
-    if (code == ENOSPC || (fstatvfs(store->fd, &disk) == 0 && disk.f_blocks &&
-                           disk.f_bavail * disk.f_frsize < MEGABYTE))
-        return "the disk is full (no space left on device)";
+    const char *shortage = pdb_room_shortage(store, code);
+    if (shortage)
+        return shortage;
     /* A damaged page can name a place or a length that cannot be written. */
     return code == EFBIG
                ? "the file is too large for its file system, or is damaged; run `profdb verify`"
@@ -47,6 +42,7 @@ enum pdb_status pdb_env_fail(const struct pdb_store *store, int code, struct pdb
     case ENOMEM:
         return pdb_fail(err, PDB_NO_MEMORY, "out of memory or address space for the database %s",
                         store->name);
+    case EDQUOT:
     case EIO:
     case EFBIG:
     case ENOSPC:

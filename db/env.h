@@ -49,7 +49,7 @@ struct pdb_txn {
 
     /* Only in a write: */
     struct pdb_counters counters;
-    struct pdb_buf buffer;
+    struct pdb_buf buffer; /* for any use, in the write's arena */
 };
 
 /* Words one of LMDB's codes, and notes it in the transaction. */

@@ -17,8 +17,22 @@ enum {
     LOCK_FILE_SIZE = (PDB_MAX_READERS + 2) * 64,
 };
 
-/* Bytes of the folder. Each side takes a shared lock on its own, then looks at the other's. */
-enum side { WRITERS, UNSEEN_READERS };
+/* A folder opens only for reading, so its locks are all shared. Each is a sign for others to see.
+ */
+enum sign { WRITING, READING_UNSEEN, WANTED_ALONE };
+
+static void set_sign(int folder, enum sign sign, bool up)
+{
+    struct flock lock = {.l_type = up ? F_RDLCK : F_UNLCK, .l_start = sign, .l_len = 1};
+    fcntl(folder, F_OFD_SETLK, &lock);
+}
+
+/* Whether another process has it up. */
+static bool sees_sign(int folder, enum sign sign)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = sign, .l_len = 1};
+    return fcntl(folder, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
 
 enum pdb_status pdb_make_folders(struct pdb_arena *arena, const char *folder, struct pdb_error *err)
 {
@@ -48,20 +62,48 @@ bool pdb_folder_has_other_files(const char *folder)
     return found;
 }
 
-enum pdb_status pdb_folder_lock(const struct pdb_store *store, bool alone, struct pdb_error *err)
+enum pdb_status pdb_folder_share(const struct pdb_store *store, struct pdb_error *err)
+{
+    if (TEMP_FAILURE_RETRY(flock(store->fd, LOCK_SH)) != 0)
+        return pdb_fail_errno(err, "cannot lock %s", store->name);
+    return PDB_OK;
+}
+
+static enum pdb_status wait_to_be_alone(const struct pdb_store *store, struct pdb_error *err)
 {
     int64_t deadline = pdb_monotonic() + PATIENCE;
-    while (TEMP_FAILURE_RETRY(flock(store->fd, alone ? LOCK_EX | LOCK_NB : LOCK_SH)) != 0) {
+    while (TEMP_FAILURE_RETRY(flock(store->fd, LOCK_EX | LOCK_NB)) != 0) {
         if (errno != EWOULDBLOCK)
             return pdb_fail_errno(err, "cannot lock %s", store->name);
         if (pdb_monotonic() > deadline)
             return pdb_fail(err, PDB_IO,
-                            "the database %s is in use by another process, such as a server or a "
-                            "shell: end that first",
+                            "the database %s is in use by another process: try again when that is "
+                            "idle or has ended",
                             store->name);
         usleep(POLL_MICROSECONDS);
     }
     return PDB_OK;
+}
+
+enum pdb_status pdb_folder_take(const struct pdb_store *store, struct pdb_error *err)
+{
+    set_sign(store->fd, WANTED_ALONE, true);
+    enum pdb_status status = wait_to_be_alone(store, err);
+    set_sign(store->fd, WANTED_ALONE, false);
+    return status;
+}
+
+bool pdb_folder_is_wanted(const struct pdb_store *store)
+{
+    return sees_sign(store->fd, WANTED_ALONE);
+}
+
+void pdb_folder_leave(const struct pdb_store *store)
+{
+    int64_t deadline = pdb_monotonic() + PATIENCE;
+    flock(store->fd, LOCK_UN);
+    while (pdb_folder_is_wanted(store) && pdb_monotonic() < deadline)
+        usleep(POLL_MICROSECONDS);
 }
 
 /* LMDB maps the file with holes in it, and on a full disk touching one is SIGBUS. Closing the file
@@ -80,20 +122,21 @@ static int reserve_lock_file(int folder)
     return code;
 }
 
-/* False if the other side is there and stays. */
-static bool take_side(int folder, enum side side)
+/* Each side puts up its sign, then looks for the other's. False if that is there and stays. */
+static bool join_writers(int folder)
 {
-    struct flock ours = {.l_type = F_RDLCK, .l_start = side, .l_len = 1};
     int64_t deadline = pdb_monotonic() + PATIENCE;
-    fcntl(folder, F_OFD_SETLK, &ours);
-    for (;;) {
-        struct flock theirs = {.l_type = F_WRLCK, .l_start = !side, .l_len = 1};
-        if (fcntl(folder, F_OFD_GETLK, &theirs) != 0 || theirs.l_type == F_UNLCK)
-            return true;
-        if (side == UNSEEN_READERS || pdb_monotonic() > deadline)
+    set_sign(folder, WRITING, true);
+    for (; sees_sign(folder, READING_UNSEEN); usleep(POLL_MICROSECONDS))
+        if (pdb_monotonic() > deadline)
             return false;
-        usleep(POLL_MICROSECONDS);
-    }
+    return true;
+}
+
+static bool join_unseen_readers(int folder)
+{
+    set_sign(folder, READING_UNSEEN, true);
+    return !sees_sign(folder, WRITING);
 }
 
 enum pdb_status pdb_folder_join(const struct pdb_store *store, bool writable, bool *unseen,
@@ -103,12 +146,12 @@ enum pdb_status pdb_folder_join(const struct pdb_store *store, bool writable, bo
     *unseen = code != 0;
     if (writable && code)
         return pdb_env_fail(store, code, err);
-    if (writable && !take_side(store->fd, WRITERS))
+    if (writable && !join_writers(store->fd))
         return pdb_fail(err, PDB_IO,
                         "cannot write the database %s while a process that has no write access "
                         "to %s is reading it",
                         store->name, PDB_LOCK_FILE);
-    if (*unseen && !take_side(store->fd, UNSEEN_READERS)) {
+    if (*unseen && !join_unseen_readers(store->fd)) {
         errno = code;
         return pdb_fail_errno(err,
                               "another process is writing the database %s, so reading it needs "

@@ -11,9 +11,15 @@ enum pdb_status pdb_make_folders(struct pdb_arena *arena, const char *folder,
 /* Whether it holds more than an interrupted creation could have left. */
 bool pdb_folder_has_other_files(const char *folder);
 
-/* Every open store shares this lock. Whoever replaces the data file holds it `alone`, and gives up
- * after a short wait. */
-enum pdb_status pdb_folder_lock(const struct pdb_store *store, bool alone, struct pdb_error *err);
+/* Every open store shares the folder. This waits for whoever has it alone. */
+enum pdb_status pdb_folder_share(const struct pdb_store *store, struct pdb_error *err);
+/* Whoever replaces the data file has it alone. This asks others to leave, and soon gives up. */
+enum pdb_status pdb_folder_take(const struct pdb_store *store, struct pdb_error *err);
+/* Whether another process is asking. */
+bool pdb_folder_is_wanted(const struct pdb_store *store);
+/* Ends this store's share, and waits until the process that asked has the folder or has given up.
+ */
+void pdb_folder_leave(const struct pdb_store *store);
 
 /* Readies LMDB's lock file. A reader who cannot write that file, as on read-only media, must do
  * without: `*unseen` is then set. Writers would reuse the pages that it is reading, so such readers

@@ -194,7 +194,7 @@ static enum pdb_status open_store(struct pdb_store *store, enum pdb_open_mode mo
     PDB_TRY(open_folder(store, err));
     if (mode == PDB_OPEN_CREATE)
         PDB_TRY(create_if_missing(store, err));
-    PDB_TRY(pdb_folder_lock(store, mode == PDB_OPEN_ALONE, err));
+    PDB_TRY(mode == PDB_OPEN_ALONE ? pdb_folder_take(store, err) : pdb_folder_share(store, err));
     return open_data_file(store, mode != PDB_OPEN_READ, err);
 }
 
@@ -217,7 +217,7 @@ static enum pdb_status open_empty(struct pdb_store *store, struct pdb_error *err
     PDB_TRY(pdb_make_folders(store->arena, store->name, err));
     PDB_TRY(require_empty(store, err));
     PDB_TRY(open_folder(store, err));
-    PDB_TRY(pdb_folder_lock(store, true, err));
+    PDB_TRY(pdb_folder_take(store, err));
     return require_empty(store, err); /* another process may have been filling it */
 }
 

@@ -10,7 +10,7 @@ enum pdb_open_mode {
     PDB_OPEN_READ,
     PDB_OPEN_WRITE,
     PDB_OPEN_CREATE, /* as WRITE, making the database if the folder is missing or empty */
-    PDB_OPEN_ALONE,  /* as WRITE; it fails if others have the database open, and they wait for it */
+    PDB_OPEN_ALONE,  /* as WRITE; it fails if others are using the database, and they wait for it */
 };
 
 /* The store is closed with `arena`. A folder that holds something else, or a newer format, is
@@ -20,6 +20,10 @@ enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *folder, enum
 /* A private, empty store with no name on disk. It keeps a repeated profile each time. */
 enum pdb_status pdb_store_open_scratch(struct pdb_arena *arena, struct pdb_store **out,
                                        struct pdb_error *err);
+
+/* For a process that stays: from now on, when another asks for PDB_OPEN_ALONE, the store lets go as
+ * soon as it has no transaction. Those that start meanwhile wait, and then use the new file. */
+enum pdb_status pdb_store_make_way(struct pdb_store *store, struct pdb_error *err);
 
 /* Whether `folder` holds a database's files. It opens none, which would break LMDB's locks. */
 bool pdb_is_store(const char *folder);

@@ -37,3 +37,24 @@ enum pdb_status pdb_damaged(const struct pdb_txn *txn, enum pdb_table table, con
                     "verify`",
                     txn->store->name, pdb_table_name(table), problem);
 }
+
+enum pdb_status pdb_table_usage(struct pdb_txn *txn, enum pdb_table table, struct pdb_usage *out,
+                                struct pdb_error *err)
+{
+    MDB_stat stat = {0};
+    int code = mdb_stat(txn->lmdb, txn->store->tables[table], &stat);
+    size_t pages = stat.ms_branch_pages + stat.ms_leaf_pages + stat.ms_overflow_pages;
+    *out = (struct pdb_usage){stat.ms_entries, pages * stat.ms_psize};
+    return code ? pdb_env_fail(txn->store, code, err) : PDB_OK;
+}
+
+enum pdb_status pdb_used_bytes(struct pdb_txn *txn, size_t *out, struct pdb_error *err)
+{
+    *out = 0;
+    for (enum pdb_table table = 0; table < PDB_TABLES; table++) {
+        struct pdb_usage usage;
+        PDB_TRY(pdb_table_usage(txn, table, &usage, err));
+        *out += usage.bytes;
+    }
+    return PDB_OK;
+}

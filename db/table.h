@@ -74,6 +74,15 @@ enum pdb_status pdb_append(struct pdb_txn *txn, enum pdb_table table, struct pdb
 enum pdb_status pdb_delete(struct pdb_txn *txn, enum pdb_table table, struct pdb_key prefix,
                            struct pdb_error *err);
 
+struct pdb_usage {
+    size_t records, bytes; /* the bytes are those of whole pages */
+};
+
+/* In a write, these follow what it has done so far. */
+enum pdb_status pdb_table_usage(struct pdb_txn *txn, enum pdb_table table, struct pdb_usage *out,
+                                struct pdb_error *err);
+enum pdb_status pdb_used_bytes(struct pdb_txn *txn, size_t *out, struct pdb_error *err);
+
 /* PDB_CORRUPT, for a record of `table` that `problem` describes: "is missing". */
 enum pdb_status pdb_damaged(const struct pdb_txn *txn, enum pdb_table table, const char *problem,
                             struct pdb_error *err);

@@ -2,6 +2,7 @@
 
 #include "db/base/bytes.h"
 #include "db/env.h"
+#include "db/room.h"
 
 enum pdb_status pdb_txn_outcome(struct pdb_txn *txn, int code, struct pdb_error *err)
 {
@@ -40,11 +41,11 @@ static void close_cursors(struct pdb_txn *txn)
             mdb_cursor_close(txn->cursors[table]);
 }
 
-static int finish(struct pdb_txn *txn, bool commit)
+static int finish(struct pdb_txn *txn, bool keep)
 {
     int code = 0;
     close_cursors(txn);
-    if (commit)
+    if (keep)
         code = mdb_txn_commit(txn->lmdb);
     else
         mdb_txn_abort(txn->lmdb);
@@ -128,41 +129,65 @@ static enum pdb_status save_counters(struct pdb_arena *arena, struct pdb_txn *tx
     return pdb_put(txn, PDB_TABLE_META, pdb_key_from(PDB_STR("counters")), pdb_buf_view(&buf), err);
 }
 
-struct attempt {
-    struct pdb_txn txn;
-    struct pdb_arena *arena;
+struct write {
     pdb_write_body *body;
     void *context;
+    bool spends_reserve;
+    struct pdb_txn txn; /* the latest attempt */
 };
 
 static enum pdb_status run_body(void *context, struct pdb_error *err)
 {
-    struct attempt *attempt = context;
-    attempt->arena = pdb_arena_child(attempt->txn.store->arena);
-    attempt->txn.buffer.arena = attempt->arena;
-    PDB_TRY(pdb_read_counters(&attempt->txn, &attempt->txn.counters, err));
-    attempt->txn.counters.generation++;
-    PDB_TRY(attempt->body(attempt->arena, &attempt->txn, attempt->context, err));
-    return save_counters(attempt->arena, &attempt->txn, err);
+    struct write *write = context;
+    struct pdb_txn *txn = &write->txn;
+    struct pdb_arena *arena = txn->buffer.arena = pdb_arena_child(txn->store->arena);
+    PDB_TRY(pdb_read_counters(txn, &txn->counters, err));
+    txn->counters.generation++;
+    if (write->body)
+        PDB_TRY(write->body(arena, txn, write->context, err));
+    PDB_TRY(save_counters(arena, txn, err));
+    return write->spends_reserve ? PDB_OK : pdb_room_keep(txn, err);
+}
+
+static enum pdb_status commit(struct pdb_store *store, struct write *write, struct pdb_error *err)
+{
+    struct pdb_txn *txn = &write->txn;
+    for (;;) {
+        *txn = (struct pdb_txn){.store = store, .lock = PTHREAD_MUTEX_INITIALIZER};
+        PDB_TRY(begin(txn, 0, err));
+        enum pdb_status status = pdb_guard(run_body, write, err);
+        pdb_arena_free(txn->buffer.arena);
+        int code = finish(txn, status == PDB_OK);
+        if (status == PDB_OK)
+            status = pdb_txn_outcome(txn, code, err);
+        if (txn->failure != MDB_MAP_FULL)
+            return status;
+        PDB_TRY(pdb_env_grow(store, txn->map_size, err));
+    }
+}
+
+/* LMDB reuses the pages that a commit frees only after the next one, so an empty one makes room. */
+static enum pdb_status commit_in_little_room(struct pdb_store *store, struct write *write,
+                                             struct pdb_error *err)
+{
+    enum pdb_status status = commit(store, write, err);
+    if (status == PDB_OK || !pdb_room_shortage(store, write->txn.failure))
+        return status;
+    PDB_TRY(commit(store, &(struct write){.spends_reserve = true}, err));
+    return commit(store, write, err);
 }
 
 enum pdb_status pdb_txn_write(struct pdb_store *store, pdb_write_body *body, void *context,
                               struct pdb_error *err)
 {
-    for (;;) {
-        struct attempt attempt = {
-            .txn = {.store = store, .lock = PTHREAD_MUTEX_INITIALIZER},
-            .body = body,
-            .context = context,
-        };
-        PDB_TRY(begin(&attempt.txn, 0, err));
-        enum pdb_status status = pdb_guard(run_body, &attempt, err);
-        pdb_arena_free(attempt.arena);
-        int code = finish(&attempt.txn, status == PDB_OK);
-        if (status == PDB_OK)
-            status = pdb_txn_outcome(&attempt.txn, code, err);
-        if (attempt.txn.failure != MDB_MAP_FULL)
-            return status;
-        PDB_TRY(pdb_env_grow(store, attempt.txn.map_size, err));
-    }
+    return commit_in_little_room(store, &(struct write){body, context}, err);
+}
+
+enum pdb_status pdb_txn_remove(struct pdb_store *store, pdb_write_body *body, void *context,
+                               bool *lacked_room, struct pdb_error *err)
+{
+    struct write write = {body, context, .spends_reserve = true};
+    enum pdb_status status = commit_in_little_room(store, &write, err);
+    *lacked_room = status != PDB_OK && pdb_room_shortage(store, write.txn.failure);
+    return status;
 }

@@ -14,12 +14,15 @@ struct pdb_counters {
  * `arena`. It is `snapshot` itself if something has been written since. */
 struct pdb_txn *pdb_snapshot_twin(struct pdb_arena *arena, struct pdb_txn *snapshot);
 
-/* Runs `body` and commits, or changes nothing. If the map has to grow, `body` runs again from the
- * start. `arena` ends with the transaction. */
+/* Runs `body` and commits, or changes nothing. If the map has to grow, or room is short, `body`
+ * runs again from the start. `arena` ends with the transaction. */
 typedef enum pdb_status pdb_write_body(struct pdb_arena *arena, struct pdb_txn *txn, void *context,
                                        struct pdb_error *err);
 enum pdb_status pdb_txn_write(struct pdb_store *store, pdb_write_body *body, void *context,
                               struct pdb_error *err);
+/* The same for a write that only removes, which may spend the reserve (room.h). */
+enum pdb_status pdb_txn_remove(struct pdb_store *store, pdb_write_body *body, void *context,
+                               bool *lacked_room, struct pdb_error *err);
 /* In a write: the counters, which are saved with it. */
 struct pdb_counters *pdb_txn_counters(struct pdb_txn *txn);
 /* The counters as they were last saved. */

@@ -11,7 +11,7 @@
 #include "cli/http/connections.h"
 #include "cli/http/gate.h"
 #include "db/formats/format.h"
-#include "db/upkeep/remove.h"
+#include "db/upkeep/expire.h"
 
 struct http_config {
     struct pdb_str token, read_token; /* with both empty, anyone may read and write */

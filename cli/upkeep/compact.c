@@ -26,8 +26,8 @@ const struct cli_command cli_compact_command = {
     .description =
         "Writes the database afresh, verifies the copy, and puts it in the old file's place. It "
         "needs room for that copy. A failure at any point changes nothing.\n"
-        "It refuses to run while another process has the database open, and those that start "
-        "meanwhile wait for it.",
+        "A server or a shell makes way: its requests wait until this is done, as do commands that "
+        "start meanwhile. If another process is busy with the database, it gives up.",
     .examples = "profdb compact",
     .options = {cli_report_options},
     .run = run,

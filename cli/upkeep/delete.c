@@ -114,7 +114,7 @@ const struct cli_command cli_delete_command = {
     .max_operands = 1,
     .summary = "remove the profiles that a selector picks",
     .description =
-        "Reports what the selector picks and, with --yes, removes all of it or none. It works on "
+        "Reports what the selector picks and, with --yes, removes it. It works on "
         "whole profiles: a selector that picks only some of a profile's samples or types is "
         "refused.\n"
         "Later profiles reuse the space; compact gives it back to the file system.",

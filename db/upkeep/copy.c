@@ -101,8 +101,11 @@ enum pdb_status pdb_store_compact(struct pdb_arena *arena, struct pdb_store *sto
     if (status == PDB_OK && out->bytes_after >= out->bytes_before) {
         out->bytes_after = out->bytes_before;
     } else if (status == PDB_OK) {
-        pdb_env_close(store); /* its next transaction opens the new file */
+        pdb_env_close(store);
         status = pdb_unfinished_finish(copy, err);
+        /* Opening it while still alone brings the lock file up to date for those who wait. */
+        if (status == PDB_OK)
+            status = pdb_env_grow(store, 0, err);
     }
     pdb_arena_free(scratch);
     return status;

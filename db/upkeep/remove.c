@@ -5,17 +5,6 @@
 #include "db/partition.h"
 #include "db/roll_up.h"
 #include "db/series.h"
-#include "db/upkeep/scan.h"
-
-/* A transaction copies the pages that it changes, and the copies count against a limit on size. So
- * the data get only part of that, and under a small limit few profiles go in each commit. */
-enum {
-    SPARE_PART = 8,
-    LEAST_SPARE = 512 << 10,
-    LEAST_BATCH = 8,
-    MOST_BATCH = 1024,
-    SIZE_PER_BATCHED = 1 << 20,
-};
 
 static enum pdb_status drop_partition(struct pdb_txn *txn, const struct pdb_partition *partition,
                                       struct pdb_error *err)
@@ -59,8 +48,8 @@ static enum pdb_status leave_series(struct pdb_arena *arena, struct pdb_txn *txn
     return pdb_delete(txn, PDB_TABLE_SERIES, key, err);
 }
 
-static enum pdb_status remove_entry(struct pdb_arena *arena, struct pdb_txn *txn,
-                                    const struct pdb_entry *entry, struct pdb_error *err)
+enum pdb_status pdb_remove_entry(struct pdb_arena *arena, struct pdb_txn *txn,
+                                 const struct pdb_entry *entry, struct pdb_error *err)
 {
     PDB_TRY(pdb_roll_ups_drop(arena, txn, entry, err));
     PDB_TRY(pdb_blob_delete(txn, &entry->blob, err));
@@ -72,26 +61,41 @@ static enum pdb_status remove_entry(struct pdb_arena *arena, struct pdb_txn *txn
     return leave_series(arena, txn, entry->series->id, err);
 }
 
-struct deletion {
-    const struct pdb_id *ids;
-    size_t count, removed;
-};
-
-static enum pdb_status delete_all(struct pdb_arena *arena, struct pdb_txn *txn, void *context,
-                                  struct pdb_error *err)
+enum pdb_status pdb_remove_in_parts(struct pdb_store *store, pdb_write_body *body, const void *list,
+                                    size_t count, size_t *removed, struct pdb_error *err)
 {
-    struct deletion *deletion = context;
+    for (size_t done = 0, size = count; done < count;) {
+        struct pdb_removal part = {list, done, PDB_MIN(done + size, count)};
+        bool lacked_room;
+        enum pdb_status status = pdb_txn_remove(store, body, &part, &lacked_room, err);
+        if (status == PDB_OK) {
+            *removed += part.removed;
+            done = part.end;
+        } else if (lacked_room && part.end - done > 1) {
+            size = (part.end - done) / 2;
+        } else {
+            return status;
+        }
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status delete_part(struct pdb_arena *arena, struct pdb_txn *txn, void *context,
+                                   struct pdb_error *err)
+{
+    struct pdb_removal *part = context;
+    const struct pdb_id *ids = part->list;
     struct pdb_arena *scratch = pdb_arena_child(arena);
-    deletion->removed = 0;
-    for (size_t i = 0; i < deletion->count; i++) {
+    part->removed = 0;
+    for (size_t i = part->first; i < part->end; i++) {
         struct pdb_str key;
         struct pdb_entry entry;
-        PDB_TRY(pdb_lookup(txn, PDB_TABLE_IDS, pdb_id_key(deletion->ids[i]), &key, err));
+        PDB_TRY(pdb_lookup(txn, PDB_TABLE_IDS, pdb_id_key(ids[i]), &key, err));
         if (!key.ptr)
             continue;
         PDB_TRY(pdb_entry_get(scratch, txn, pdb_key_from(key), &entry, err));
-        PDB_TRY(remove_entry(scratch, txn, &entry, err));
-        deletion->removed++;
+        PDB_TRY(pdb_remove_entry(scratch, txn, &entry, err));
+        part->removed++;
         pdb_arena_reset(scratch);
     }
     return PDB_OK;
@@ -100,123 +104,9 @@ static enum pdb_status delete_all(struct pdb_arena *arena, struct pdb_txn *txn, 
 enum pdb_status pdb_store_delete(struct pdb_store *store, const struct pdb_id *ids, size_t count,
                                  size_t *removed, struct pdb_error *err)
 {
-    struct deletion deletion = {ids, count};
-    PDB_TRY(pdb_txn_write(store, delete_all, &deletion, err));
-    *removed = deletion.removed;
-    return PDB_OK;
-}
-
-struct candidate {
-    int64_t time;
-    struct pdb_key key;
-};
-
-struct expiry {
-    int64_t cutoff;
-    size_t most_bytes, batch;
-    PDB_VEC(struct candidate) oldest;
-    size_t removed; /* by the latest batch */
-};
-
-static int compare_candidates(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    return PDB_ORDER(((const struct candidate *)a)->time, ((const struct candidate *)b)->time);
-}
-
-static void keep_oldest(struct expiry *expiry)
-{
-    pdb_sort(expiry->oldest.at, expiry->oldest.count, sizeof *expiry->oldest.at, compare_candidates,
-             NULL);
-    expiry->oldest.count = PDB_MIN(expiry->oldest.count, expiry->batch);
-}
-
-/* The index is by series, then time, so each series is left at its first profile that is too young
- * to be among the oldest. */
-static enum pdb_status find_oldest(struct pdb_arena *arena, struct pdb_txn *txn,
-                                   struct expiry *expiry, struct pdb_error *err)
-{
-    size_t used;
-    PDB_TRY(pdb_used_bytes(txn, &used, err));
-    int64_t bound = used > expiry->most_bytes ? INT64_MAX : expiry->cutoff;
-    for (struct pdb_key next = {0}; bound > 0;) {
-        struct pdb_record record;
-        PDB_TRY(pdb_first(txn, PDB_TABLE_PROFILES, next, &record, err));
-        if (!record.key.ptr)
-            break;
-        struct pdb_reader in = pdb_reader_of(record.key);
-        uint64_t series = pdb_read_big(&in, 4);
-        struct candidate found = {(int64_t)pdb_read_big(&in, 8), pdb_key_from(record.key)};
-        next = found.time < bound ? pdb_key_with(found.key, 0, 1) : pdb_key_of(series + 1, 4);
-        if (found.time < bound)
-            PDB_PUSH(arena, expiry->oldest, found);
-        if (expiry->oldest.count == 2 * expiry->batch) {
-            keep_oldest(expiry);
-            bound = expiry->oldest.at[expiry->oldest.count - 1].time;
-        }
-    }
-    keep_oldest(expiry);
-    return PDB_OK;
-}
-
-static enum pdb_status expire_one(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_key key,
-                                  struct pdb_error *err)
-{
-    struct pdb_entry entry;
-    PDB_TRY(pdb_entry_get(arena, txn, key, &entry, err));
-    PDB_TRY(remove_entry(arena, txn, &entry, err));
-    /* The rest of its buckets will soon follow, so they are not worth summing again. */
-    for (unsigned level = 0; level < PDB_ROLL_UP_LEVELS; level++)
-        PDB_TRY(
-            pdb_delete(txn, PDB_TABLE_PENDING, pdb_bucket_key(pdb_bucket_of(&entry, level)), err));
-    return PDB_OK;
-}
-
-static enum pdb_status expire_batch(struct pdb_arena *arena, struct pdb_txn *txn, void *context,
-                                    struct pdb_error *err)
-{
-    struct expiry *expiry = context;
-    struct pdb_arena *scratch = pdb_arena_child(arena);
-    expiry->removed = 0;
-    for (size_t i = 0; i < expiry->oldest.count; i++) {
-        const struct candidate *candidate = &expiry->oldest.at[i];
-        struct pdb_str present;
-        size_t used;
-        PDB_TRY(pdb_used_bytes(txn, &used, err));
-        if (candidate->time >= expiry->cutoff && used <= expiry->most_bytes)
-            break;
-        PDB_TRY(pdb_lookup(txn, PDB_TABLE_PROFILES, candidate->key, &present, err));
-        if (present.ptr)
-            PDB_TRY(expire_one(scratch, txn, candidate->key, err));
-        expiry->removed += present.ptr != NULL;
-        pdb_arena_reset(scratch);
-    }
-    return PDB_OK;
-}
-
-enum pdb_status pdb_store_expire(struct pdb_arena *arena, struct pdb_store *store,
-                                 struct pdb_retention retention, int64_t now,
-                                 const struct pdb_stop *stop, size_t *removed,
-                                 struct pdb_error *err)
-{
-    size_t size = retention.size ? retention.size : SIZE_MAX;
-    struct expiry expiry = {
-        .cutoff = retention.age ? now - retention.age : 0,
-        .most_bytes = size - PDB_MAX(size / SPARE_PART, PDB_MIN(size, (size_t)LEAST_SPARE)),
-        .batch = PDB_MIN(PDB_MAX(size / SIZE_PER_BATCHED, (size_t)LEAST_BATCH), (size_t)MOST_BATCH),
-    };
-    do {
-        struct pdb_txn *snapshot;
-        PDB_TRY(pdb_stop_check(stop, err));
-        struct pdb_arena *reading = pdb_arena_child(arena);
-        expiry.oldest.count = 0;
-        PDB_TRY(pdb_snapshot(reading, store, &snapshot, err));
-        enum pdb_status status = find_oldest(arena, snapshot, &expiry, err);
-        pdb_arena_free(reading);
-        if (status != PDB_OK || !expiry.oldest.count)
-            return status;
-        PDB_TRY(pdb_txn_write(store, expire_batch, &expiry, err));
-        *removed += expiry.removed;
-    } while (expiry.removed == expiry.batch);
-    return PDB_OK;
+    *removed = 0;
+    enum pdb_status status = pdb_remove_in_parts(store, delete_part, ids, count, removed, err);
+    if (status != PDB_OK && *removed)
+        return pdb_error_prefix(err, "only %zu of %zu profiles were deleted", *removed, count);
+    return status;
 }

@@ -3,22 +3,26 @@
 #ifndef PDB_UPKEEP_REMOVE_H
 #define PDB_UPKEEP_REMOVE_H
 
-#include "db/write.h"
+#include "db/txn.h"
 
-/* Removes all of them or none. `*removed` leaves out those that had gone already. */
+/* Removes all of them or none, if the disk has room for that. `*removed` leaves out those that had
+ * gone already. */
 enum pdb_status pdb_store_delete(struct pdb_store *store, const struct pdb_id *ids, size_t count,
                                  size_t *removed, struct pdb_error *err);
 
-struct pdb_retention {
-    int64_t age; /* 0 keeps profiles of any age */
-    size_t size; /* of the data file; 0 for no limit */
+enum pdb_status pdb_remove_entry(struct pdb_arena *arena, struct pdb_txn *txn,
+                                 const struct pdb_entry *entry, struct pdb_error *err);
+
+/* The part of a list that one transaction removes. */
+struct pdb_removal {
+    const void *list;
+    size_t first, end;
+    size_t removed; /* set by the body */
 };
 
-/* Removes profiles, oldest first and a batch at a time, until none starts before `now - age` and
- * the data leave some of `size` free for later writes. It adds their number to `*removed`. */
-enum pdb_status pdb_store_expire(struct pdb_arena *arena, struct pdb_store *store,
-                                 struct pdb_retention retention, int64_t now,
-                                 const struct pdb_stop *stop, size_t *removed,
-                                 struct pdb_error *err);
+/* Runs `body` with a `struct pdb_removal`: of the whole list, or where room is short, of one part
+ * after another. It adds to `*removed`, even if it fails. */
+enum pdb_status pdb_remove_in_parts(struct pdb_store *store, pdb_write_body *body, const void *list,
+                                    size_t count, size_t *removed, struct pdb_error *err);
 
 #endif

@@ -1,17 +1,8 @@
-/* db/upkeep/scan.h: whole tables: their sizes, and every record, damaged or not. For one thread. */
+/* db/upkeep/scan.h: every record of a table, damaged or not. For one thread. */
 #ifndef PDB_UPKEEP_SCAN_H
 #define PDB_UPKEEP_SCAN_H
 
 #include "db/txn.h"
-
-struct pdb_usage {
-    size_t records, bytes; /* the bytes are those of whole pages */
-};
-
-/* In a write, these follow what it has done so far. */
-enum pdb_status pdb_table_usage(struct pdb_txn *txn, enum pdb_table table, struct pdb_usage *out,
-                                struct pdb_error *err);
-enum pdb_status pdb_used_bytes(struct pdb_txn *txn, size_t *out, struct pdb_error *err);
 
 struct pdb_scan;
 

@@ -2,7 +2,7 @@
 #ifndef PDB_UPKEEP_SURVEY_H
 #define PDB_UPKEEP_SURVEY_H
 
-#include "db/upkeep/scan.h"
+#include "db/table.h"
 
 struct pdb_service_share {
     struct pdb_str name; /* empty for profiles that name none */

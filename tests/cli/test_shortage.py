@@ -34,10 +34,10 @@ class Shortage(FaultCase):
         (disk / "filler").unlink(missing_ok=True)
         (disk / "filler").write_bytes(bytes(max(shutil.disk_usage(disk).free - spare, 0)))
 
-    def small_disk(self):
+    def small_disk(self, size="4m"):
         disk = self.dir / "disk"
         disk.mkdir()
-        self.mount("-t", "tmpfs", "-o", "size=4m", "none", disk)
+        self.mount("-t", "tmpfs", "-o", f"size={size}", "none", disk)
         self.db = disk / "db"
         self.env["PROFDB_DB"] = str(self.db)
         return disk
@@ -100,6 +100,35 @@ class Shortage(FaultCase):
         (disk / "filler").unlink()
         self.ok(server.post("/api/ingest", folded(1, self.size), label="run=1"))
         self.assertEqual(self.held(), {1})
+
+    def fill_with_profiles(self, first):
+        """Ever smaller batches, until not one more profile fits. Gives the next number."""
+        for count in (64, 8, 1):
+            while not self.profdb(*self.files(range(first, first + count)), status=None).returncode:
+                first += count
+        return first
+
+    def test_deleting_makes_room_on_a_disk_that_profiles_have_filled(self):
+        disk, self.size, end = self.small_disk(), 40, 0
+        self.fill(disk, sized(3 << 19, 3 << 20))
+        for _ in range(sized(2, 10)):
+            before, end = end, self.fill_with_profiles(end)
+            self.assertGreater(end, before)
+            with open(disk / "filler", "ab", buffering=0) as filler:
+                filler.write(bytes(shutil.disk_usage(disk).free))
+            kept = {n for n in self.held() if n % 10 > 5}
+            self.profdb("delete", '{run=~".*[0-5]"}', "--yes")
+            self.assertEqual(self.held(), kept)
+            self.profdb("delete", f"{{run<{before}}}", "--yes")
+
+    def test_a_removal_that_is_too_large_for_the_reserve_goes_in_parts(self):
+        """With so many labels, removing every other series changes 4 MB of the index's pages."""
+        disk, self.size = self.small_disk("32m"), 1
+        self.profdb(*self.files(range(1200)), *(f"--label=k{k}=v" for k in range(60)))
+        self.profdb("compact")
+        self.fill(disk, 0)
+        self.assertEqual(self.json("delete", '{service="s0"}', "--yes")["deleted"], 600)
+        self.assertEqual(self.held(), set(range(1, 1200, 2)))
 
     def test_a_limit_on_file_size(self):
         rooms, cause = sized([70_000], range(1000, 800_000, 81_920)), "size limit|File too large"

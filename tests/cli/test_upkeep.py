@@ -6,7 +6,7 @@ import subprocess
 import threading
 import time
 
-from faults import START, FaultCase, folded, time_of
+from faults import START, FaultCase, folded, sized, time_of
 from harness import CORPUS, PROFDB, TIMEOUT, needs_corpus
 from server import pprof, wait_until
 
@@ -100,7 +100,7 @@ class Copies(FaultCase):
         self.profdb(*self.files(range(48, 56)))
         self.assertEqual(self.held(), {*range(1, 48, 2), *range(48, 56)})
 
-    def test_beside_a_live_writer_backup_works_and_compact_refuses(self):
+    def test_backup_and_compact_beside_a_live_writer(self):
         server, acknowledged, done = self.serve(), [], threading.Event()
 
         def write():
@@ -117,12 +117,39 @@ class Copies(FaultCase):
         wait_until(lambda: len(acknowledged) > 5, "some writes")
         before = len(acknowledged)
         report = self.json("backup", "deep/copy")
-        self.assertIn("in use by another", self.profdb("compact", status=1).stderr)
+        for _ in range(sized(2, 100)):
+            self.assertIn("compacted", self.compact_when_idle())
+            goal = len(acknowledged) + 3
+            wait_until(lambda goal=goal: len(acknowledged) > goal, "writes to the new file")
         done.set()
         writer.join()
         self.assertGreaterEqual(report["profiles"], before)
         self.assertEqual(self.held(env={"PROFDB_DB": "deep/copy"}), set(range(report["profiles"])))
         self.assertEqual(self.held(), set(acknowledged))
+
+    def compact_when_idle(self):
+        return wait_until(lambda: self.profdb("compact", status=None).stdout, "an idle moment")
+
+    def test_a_shell_reads_the_file_that_compact_has_put_in_place(self):
+        self.profdb(*self.files(range(8)))
+        self.profdb("delete", "{run=0}", "--yes")
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([PROFDB, "shell", "--format=json"], env=self.env, **streams) as shell:
+            for count in (7, 8):
+                print("{} | profiles", file=shell.stdin, flush=True)
+                self.assertEqual(len(json.loads(shell.stdout.readline())["rows"]), count)
+                self.assertIn("compacted", self.compact_when_idle())
+                self.profdb(*self.files([count + 1]))
+
+    def test_compact_gives_up_beside_a_command_that_is_at_work(self):
+        self.profdb(*self.files([0]))
+        os.mkfifo(self.dir / "pipe")
+        quiet = {"env": self.env, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen([PROFDB, "ingest", self.dir / "pipe"], **quiet):
+            with open(self.dir / "pipe", "w") as pipe:
+                self.assertIn("in use by another", self.profdb("compact", status=1).stderr)
+                pipe.write(folded(1))
+        self.assertEqual(self.held(), {0, 1})
 
     def test_backup_overwrites_nothing(self):
         self.profdb(*self.files(range(2)))

@@ -6,6 +6,7 @@
 
 #include "db/import.h"
 #include "db/upkeep/copy.h"
+#include "db/upkeep/expire.h"
 #include "db/upkeep/export.h"
 #include "db/upkeep/remove.h"
 #include "grammar/parse.h"

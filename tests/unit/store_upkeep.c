@@ -5,6 +5,7 @@
 
 #include "db/env.h"
 #include "db/upkeep/copy.h"
+#include "db/upkeep/expire.h"
 #include "db/upkeep/remove.h"
 #include "db/upkeep/verify.h"
 #include "tests/support/numbered.h"
