@@ -24,6 +24,7 @@ struct lexer {
     comment    = "#" [^\n]*;
     visible    = [^\x00-\x20\x7f];
     name       = [A-Za-z_] [A-Za-z0-9_.:]*;
+    parameter  = "$" [A-Za-z_] ([.:]? [A-Za-z0-9_])*; // so that [$from..$to] has its dots
     word_part  = visible \ ["'`|;,=>#{}[\]];
     word       = (word_part \ [$]) word_part*;
     label      = [A-Za-z0-9_.:/\x80-\xff-]+;
@@ -54,10 +55,11 @@ static const unsigned char *skip_blanks(struct lexer *lexer)
 /* What reads the same everywhere. */
 static int scan_common(struct lexer *lexer)
 {
+    const unsigned char *marker;
     /*!local:re2c
         in_double ["] | in_single ['] { return PDB_TOKEN_STRING; }
         (in_double | in_single) "\\"? { return PDB_TOKEN_UNCLOSED; }
-        "$" [A-Za-z_] [A-Za-z0-9_]*   { return PDB_TOKEN_PARAMETER; }
+        parameter                     { return PDB_TOKEN_PARAMETER; }
         "{" { return PDB_TOKEN_LBRACE; }
         "}" { return PDB_TOKEN_RBRACE; }
         "[" { return PDB_TOKEN_LBRACKET; }

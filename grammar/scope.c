@@ -8,8 +8,8 @@ enum pdb_status pdb_scope_bind(struct pdb_scope *scope, struct pdb_str name, str
     struct pdb_str typed = pdb_format(scope->arena, "$%.*s", PDB_FMT(name));
     if (typed.len != name.len + 1 || pdb_token_kind(scope->arena, typed) != PDB_TOKEN_PARAMETER)
         return pdb_fail(err, PDB_BAD_QUERY,
-                        "'%.*s' cannot name a parameter: use letters, digits and _, and do not "
-                        "start with a digit",
+                        "'%.*s' cannot name a parameter: use letters, digits and _, with . or : "
+                        "between them, and do not start with a digit",
                         PDB_BRIEF(name));
     struct pdb_label bound = {pdb_str_slice(typed, 1, typed.len),
                               pdb_str_copy(scope->arena, value)};
