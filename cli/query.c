@@ -22,7 +22,11 @@ static enum pdb_status read_source(const struct cli_call *call, struct pdb_sourc
         return PDB_OK;
     }
     out->name = is_stdin ? NULL : given;
-    PDB_TRY(cli_read_file(call->arena, given, PDB_MAX_SCRIPT_BYTES, &out->text, err));
+    enum pdb_status status =
+        cli_read_file(call->arena, given, PDB_MAX_SCRIPT_BYTES, &out->text, err);
+    if (status == PDB_LIMIT) /* as for the language's other limits */
+        status = err->status = PDB_BAD_QUERY;
+    PDB_TRY(status);
     /* So that an error at the end points at the last line, and not at an empty one below it. */
     struct pdb_str trimmed = pdb_str_trim(out->text);
     out->text = pdb_str_copy(

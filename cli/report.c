@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "db/base/json_write.h"
 #include "db/base/utf8.h"
+#include "query/render/json.h"
 
 enum { LONGEST_LINE = 8192 };
 
@@ -19,12 +19,7 @@ struct message {
 static void put_json_error(struct pdb_buf *out, const struct message *message)
 {
     struct pdb_position at = pdb_error_position(message->error, message->sources, message->count);
-    pdb_buf_text(out, "{\"error\": {\"message\": ");
-    pdb_put_json_string(out, pdb_str_of(message->text));
-    if (at.source)
-        pdb_buf_printf(out, ", \"line\": %zu, \"column\": %zu}}", at.line, at.column);
-    else
-        pdb_buf_text(out, ", \"line\": null, \"column\": null}}");
+    pdb_put_json_error(out, pdb_str_of(message->text), at.line, at.column);
 }
 
 static enum pdb_status write_message(void *context, struct pdb_error *err)

@@ -179,12 +179,23 @@ static enum pdb_status render(struct delivery *delivery, const struct pdb_render
     return PDB_OK;
 }
 
+/* Text is only the default, so it does not stand in for an extension that is unknown. */
+static enum pdb_status redirect_renderer(const struct cli_runner *runner, struct pdb_arena *arena,
+                                         struct pdb_str path, const struct pdb_renderer **out,
+                                         struct pdb_error *err)
+{
+    const struct pdb_renderer *named = runner->renderer;
+    if (!named || named == text_renderer())
+        named = pdb_renderer_named(pdb_str_of(cli_value(runner->call, "format")));
+    return renderer_for(arena, path, named, out, err);
+}
+
 static enum pdb_status redirect(struct delivery *delivery, struct pdb_error *err)
 {
     struct pdb_str path = pdb_str_copy(delivery->arena, delivery->statement->redirect);
     struct pdb_buf bytes = {.arena = delivery->arena};
     const struct pdb_renderer *renderer;
-    PDB_TRY(renderer_for(delivery->arena, path, delivery->runner->renderer, &renderer, err));
+    PDB_TRY(redirect_renderer(delivery->runner, delivery->arena, path, &renderer, err));
     PDB_TRY(render(delivery, renderer, &bytes, err));
     return cli_write_file(delivery->arena, path.ptr, pdb_buf_view(&bytes), err);
 }
@@ -287,11 +298,14 @@ enum pdb_status cli_check_destinations(const struct cli_runner *runner,
             printed++;
             continue;
         }
-        PDB_TRY(renderer_for(arena, statements[i].redirect, runner->renderer, &renderer, err));
+        PDB_TRY(redirect_renderer(runner, arena, statements[i].redirect, &renderer, err));
         PDB_TRY(check_folder(arena, statements[i].redirect, err));
     }
     for (size_t i = 0; i < runner->outputs.count; i++) {
         const struct cli_output *output = &runner->outputs.at[i];
+        if (count == 0) /* most often an unset shell variable, which would empty the file */
+            return pdb_fail(err, PDB_BAD_QUERY, "there is no statement to give %s a result",
+                            output->path);
         PDB_TRY(check_joins(output->renderer, output->path, count, err));
         PDB_TRY(check_folder(arena, pdb_str_of(output->path), err));
     }
