@@ -1,7 +1,10 @@
 /* `each LABEL`: the statement once for each value, and the results end to end. */
 #include "db/base/units.h"
+#include "grammar/parse.h"
 #include "query/census.h"
+#include "query/signs.h"
 #include "query/views/cells.h"
+#include "query/views/totals.h"
 
 enum { MAX_VALUES = 1000 };
 
@@ -43,6 +46,11 @@ static struct pdb_statement narrow(struct pdb_arena *arena, const struct pdb_sta
     struct pdb_statement statement = *whole;
     struct pdb_matcher matcher = {.label = whole->settings.each};
     PDB_PUSH(arena, matcher.patterns, (struct pdb_pattern){value});
+    struct pdb_error no_time;
+    int64_t time;
+    if (pdb_label_reach(matcher.label) == PDB_REACH_TIME &&
+        pdb_parse_time(value, 0, &time, &no_time) == PDB_OK)
+        PDB_PUSH(arena, matcher.times, time);
     statement.settings.each = PDB_STR("");
     for (size_t side = 0; side < PDB_SIDES; side++) {
         struct pdb_selector *selector = &statement.sides[side];
@@ -73,18 +81,19 @@ static enum pdb_status run_part(struct pdb_query *whole, struct pdb_arena *work,
                                 struct pdb_str value, struct parts *parts, struct pdb_error *err)
 {
     struct pdb_statement statement = narrow(work, whole->statement, value);
-    struct pdb_result result = {
-        .view = whole->result->view, .diff = whole->result->diff, .trust = pdb_no_trust()};
+    struct pdb_result result = {.view = whole->result->view,
+                                .diff = whole->result->diff,
+                                .step = whole->result->step,
+                                .trust = pdb_no_trust()};
     struct pdb_query query = {whole->arena,    work,    whole->engine, &statement,
                               whole->patterns, &result, whole->clock,  whole->side_count};
     memcpy(query.txns, whole->txns, sizeof query.txns);
-    if (statement.view.kind == PDB_VIEW_SERIES && parts->count)
-        statement.view.step = parts->at[0].step;
     PDB_TRY(pdb_query_select(&query, err));
     if (is_one_sided(whole, &query, value))
         return PDB_OK;
     PDB_TRY(pdb_query_settle(&query, err));
     PDB_TRY(pdb_query_answer(&query, err));
+    pdb_mind_signs(&query);
     for (size_t i = 0; i < result.warnings.count; i++)
         pdb_query_warn(whole, result.warnings.at[i]);
     PDB_PUSH(whole->work, *parts, result);
@@ -145,7 +154,6 @@ static enum pdb_status join(struct pdb_query *query, const struct parts *parts,
     if (!model)
         return PDB_OK;
     query->result->by_total = model->by_total;
-    query->result->step = model->step;
     for (size_t i = 0; i < model->fields.count; i++)
         join_field(query, parts, i, model->fields.at[i]);
     if (model->trust.verdict != PDB_VERDICT_NONE)
@@ -178,7 +186,7 @@ static int gravity(enum pdb_verdict verdict)
     return verdict == PDB_VERDICT_REGRESSED ? PDB_VERDICT_INCONCLUSIVE * 2 + 1 : (int)verdict * 2;
 }
 
-static void sum_up(struct pdb_query *query, const struct parts *parts)
+static void sum_up(struct pdb_query *query, const struct parts *parts, size_t one_sided)
 {
     struct pdb_result *result = query->result;
     struct pdb_buf summary = {.arena = query->arena};
@@ -200,6 +208,8 @@ static void sum_up(struct pdb_query *query, const struct parts *parts)
                            pdb_verdict_name(verdict));
         joint = counts[verdict] ? "," : joint;
     }
+    if (one_sided)
+        pdb_buf_printf(&summary, "; %zu on one side only, and not compared", one_sided);
     pdb_buf_char(&summary, '.');
     result->trust.summary = pdb_buf_view(&summary);
 }
@@ -211,6 +221,8 @@ enum pdb_status pdb_query_each(struct pdb_query *query, struct pdb_error *err)
     struct parts parts = {0};
     query->result->each = pdb_str_copy(query->arena, label);
     PDB_TRY(list_values(query, label, &values, err));
+    if (query->result->view == PDB_VIEW_SERIES)
+        query->result->step = pdb_series_step(query);
     for (size_t i = 0; i < values.count; i++) {
         struct pdb_arena *work = pdb_arena_child(query->work);
         PDB_TRY(run_part(query, work, values.at[i], &parts, err));
@@ -221,7 +233,7 @@ enum pdb_status pdb_query_each(struct pdb_query *query, struct pdb_error *err)
                         "each %.*s: the sides have no value in common, so there is nothing to "
                         "compare",
                         PDB_FMT(label));
-    sum_up(query, &parts);
+    sum_up(query, &parts, values.count - parts.count);
     pdb_query_step(query, "each", "%s", pdb_plural(query->work, parts.count, "value").ptr);
     PDB_TRY(join_tables(query, &parts, err));
     return join(query, &parts, err);

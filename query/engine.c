@@ -4,6 +4,7 @@
 #include "query/advice.h"
 #include "query/files.h"
 #include "query/query.h"
+#include "query/signs.h"
 #include "query/types.h"
 
 void pdb_query_step(struct pdb_query *query, const char *name, const char *format, ...)
@@ -172,8 +173,12 @@ static enum pdb_status run(void *context, struct pdb_error *err)
     PDB_TRY(pdb_query_select(query, err));
     PDB_TRY(check_labels(query, err));
     PDB_TRY(pdb_query_settle(query, err));
-    PDB_TRY(query->statement->settings.each.len ? pdb_query_each(query, err)
-                                                : pdb_query_answer(query, err));
+    if (query->statement->settings.each.len) {
+        PDB_TRY(pdb_query_each(query, err));
+    } else {
+        PDB_TRY(pdb_query_answer(query, err));
+        pdb_mind_signs(query);
+    }
     for (size_t i = 0; i <= query->statement->stages.count; i++)
         PDB_TRY(
             pdb_frame_pattern_finish(query->arena, &query->patterns[i], &result->warnings, err));

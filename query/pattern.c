@@ -31,7 +31,7 @@ enum pdb_status pdb_frame_pattern_replace(struct pdb_frame_pattern *pattern, str
         return PDB_OK;
     }
     struct pdb_regex *everything; /* so that the replacement means the same as with a regex */
-    PDB_TRY(pdb_regex_compile(out->arena, PDB_STR("^.*"), false, &everything, err));
+    PDB_TRY(pdb_regex_compile(out->arena, PDB_STR("(?s)^.*"), false, &everything, err));
     return pdb_regex_replace(everything, name, replacement, out, err);
 }
 

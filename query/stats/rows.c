@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "query/stats/distributions.h"
+#include "query/stats/overlap.h"
 
 struct table {
     const struct pdb_rows *rows;
@@ -11,6 +12,7 @@ struct table {
     const struct pdb_findings *findings; /* NULL if the rows have finer frames than those */
     const struct pdb_cost *costs;
     struct pdb_change *changes;
+    bool unrelated; /* the sides are, so nothing has merely moved */
 };
 
 static enum pdb_change_kind kind_of(const struct pdb_cost *cost, double delta)
@@ -89,6 +91,8 @@ static enum pdb_status test_rows(struct pdb_arena *arena, struct table *table, d
         PDB_TRY(pdb_test_keys(arena, &table->trial, rows->grouping, table->costs, rows->by_total,
                               NULL, &tests, err));
     add_tests(table, &tests, divisor);
+    if (table->unrelated)
+        return PDB_OK;
     if (rows->by_total && table->findings)
         mark_moved_totals(arena, table);
     if (functions)
@@ -119,9 +123,11 @@ enum pdb_status pdb_judge_rows(struct pdb_judgement *judgement, const struct pdb
         const int64_t *sums = pdb_cost_of(&table.costs[key], rows->by_total);
         double delta = pdb_delta(weighed, sums);
         double baseline = (double)sums[PDB_BASELINE] * weighed->unit[PDB_BASELINE];
+        /* Growth from a negative baseline must not read as a fall. */
         table.changes[key] = (struct pdb_change){
-            delta / divisor, baseline != 0 ? delta / baseline : NAN, NAN, NAN, NAN};
+            delta / divisor, baseline != 0 ? delta / fabs(baseline) : NAN, NAN, NAN, NAN};
     }
+    table.unrelated = pdb_sides_are_unrelated(judgement);
     if (!rows->untested)
         PDB_TRY(test_rows(scratch, &table, divisor, err));
     pdb_arena_free(scratch);

@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "db/base/units.h"
+#include "query/signs.h"
+#include "query/stats/overlap.h"
 
 enum { NAMED = 3 };
 /* `within` must leave at least this much of each side to speak for it. */
@@ -124,19 +126,27 @@ static void put_borderline(struct pdb_buf *text, const struct pdb_judgement *jud
                        of_baseline(judgement, most));
 }
 
+/* Whether a change that is spread evenly over everything is a real one. */
+static bool totals_count(const struct pdb_judgement *judgement)
+{
+    return judgement->equal_work || !judgement->scaling.by_cost;
+}
+
 static void put_unchanged(struct pdb_buf *text, const struct pdb_judgement *judgement)
 {
     double detectable = judgement->trust->detectable_percent;
+    const struct pdb_settings *settings = judgement->comparison.settings;
+    pdb_buf_text(text, "no function changed beyond noise");
+    if (settings->has_floor && settings->floor_percent > PDB_DEFAULT_FLOOR_PERCENT)
+        pdb_buf_printf(text, " and by the floor of %g%%", settings->floor_percent);
     pdb_buf_printf(text,
-                   "no function changed beyond noise%s change of %s of the baseline total in any "
-                   "one would have been detected.",
+                   "%s change of %s of the baseline total in any one would have been detected.",
                    detectable < WEAK_PERCENT ? ". A" : ", but this is weak evidence. Only a",
                    pdb_ratio_text(text->arena, detectable / 100));
     put_borderline(text, judgement);
     put_moves(text, judgement);
     const struct pdb_rate_change *overall = &judgement->overall;
-    bool counts = judgement->equal_work || !judgement->scaling.by_cost;
-    if (counts && judgement->staged == judgement->whole && overall->p < 0.05 &&
+    if (totals_count(judgement) && judgement->staged == judgement->whole && overall->p < 0.05 &&
         overall->p >= PDB_BEYOND_NOISE)
         pdb_buf_text(text, " The overall change is borderline: more runs would settle it.");
 }
@@ -210,6 +220,65 @@ static bool is_contested(const struct pdb_judgement *judgement)
            outcome->findings.real.count > 0 && outcome->uniform == 0 && !confirmed;
 }
 
+static bool has_negative_costs(const struct pdb_dataset *data)
+{
+    for (size_t side = 0; side < PDB_SIDES; side++) {
+        double size = 0, negative = 0;
+        for (size_t node = 0; node < data->tree.count; node++) {
+            double value = (double)data->self[side][node];
+            size += fabs(value);
+            negative -= value < 0 ? value : 0;
+        }
+        if (negative > PDB_SIGNS_MATTER * size)
+            return true;
+    }
+    return false;
+}
+
+/* These figures are all ratios of totals. */
+static void withhold_ratios(struct pdb_judgement *judgement)
+{
+    static const enum pdb_check_name checks[] = {PDB_MIX, PDB_LOAD};
+    judgement->trust->relative = judgement->trust->low = judgement->trust->high = NAN;
+    for (size_t i = 0; i < PDB_COUNT(checks); i++) {
+        pdb_say(judgement, checks[i], PDB_CHECK_UNKNOWN,
+                "Not checked, since a side has negative costs.");
+        judgement->checks[checks[i]].fix = judgement->checks[checks[i]].stage = PDB_STR("");
+    }
+}
+
+/* Why the scale has nothing to go by, and what to do about it. False if it has. */
+static bool put_no_yardstick(struct pdb_buf *text, const struct pdb_judgement *judgement,
+                             bool negative)
+{
+    enum pdb_scale mode = judgement->scaling.mode;
+    if (negative && (mode == PDB_SCALE_AUTO || mode == PDB_SCALE_SHARE))
+        pdb_buf_text(text, "a side has negative costs, as a diff has, so its total is no measure "
+                           "of its work. Compare the profiles that it came from, or use `| scale "
+                           "per profile`.");
+    else if (!totals_count(judgement) && pdb_sides_are_unrelated(judgement))
+        pdb_buf_text(text, "the sides have little code in common, so none of it shows how to scale "
+                           "them. Pair their names with `| rename`, or compare totals with `| "
+                           "scale per profile`.");
+    else
+        return false;
+    return true;
+}
+
+/* No function can be set against another, so the totals alone decide. */
+static enum pdb_verdict put_totals(struct pdb_buf *text, const struct pdb_judgement *judgement)
+{
+    double change = judgement->outcome->uniform;
+    pdb_buf_text(text, "the sides have little code in common, and ");
+    if (change == 0) {
+        pdb_buf_text(text, "their totals differ by less than noise or the floor.");
+        return PDB_VERDICT_MIXED;
+    }
+    pdb_buf_printf(text, "the cost %s by %s of the baseline total.", change > 0 ? "rose" : "fell",
+                   of_baseline(judgement, change));
+    return change > 0 ? PDB_VERDICT_REGRESSED : PDB_VERDICT_IMPROVED;
+}
+
 /* Why no conclusion can be drawn, and what to do about it. False if one can. */
 static bool put_inconclusive(struct pdb_buf *text, const struct pdb_judgement *judgement)
 {
@@ -218,8 +287,6 @@ static bool put_inconclusive(struct pdb_buf *text, const struct pdb_judgement *j
     double detectable = judgement->trust->detectable_percent;
     double demanded = judgement->comparison.detectable_percent;
     double covered = fmin(weights->covered[PDB_BASELINE], weights->covered[PDB_NEW]);
-    if (put_too_few(text, judgement))
-        return true;
     if (covered < LEAST_COVERED) {
         pdb_buf_printf(text,
                        "the values of %.*s that both sides have hold only %s of one side's cost. "
@@ -256,7 +323,8 @@ static bool put_inconclusive(struct pdb_buf *text, const struct pdb_judgement *j
     return true;
 }
 
-static enum pdb_verdict decide(struct pdb_buf *text, const struct pdb_judgement *judgement)
+static enum pdb_verdict decide(struct pdb_buf *text, const struct pdb_judgement *judgement,
+                               bool negative)
 {
     static const char *const reasons[PDB_CHECKS] = {
         [PDB_DECLARED] = "the sides declare different workloads, so no diff was built.",
@@ -273,8 +341,11 @@ static enum pdb_verdict decide(struct pdb_buf *text, const struct pdb_judgement 
             pdb_buf_text(text, reasons[i]);
             return PDB_VERDICT_MISMATCH;
         }
-    if (put_inconclusive(text, judgement))
+    if (put_too_few(text, judgement) || put_no_yardstick(text, judgement, negative) ||
+        put_inconclusive(text, judgement))
         return PDB_VERDICT_INCONCLUSIVE;
+    if (pdb_sides_are_unrelated(judgement))
+        return put_totals(text, judgement);
     if (judgement->outcome->verdict == PDB_VERDICT_UNCHANGED) {
         put_unchanged(text, judgement);
     } else {
@@ -287,7 +358,10 @@ static enum pdb_verdict decide(struct pdb_buf *text, const struct pdb_judgement 
 void pdb_give_verdict(struct pdb_judgement *judgement)
 {
     struct pdb_buf reason = {.arena = judgement->arena};
-    judgement->trust->verdict = decide(&reason, judgement);
+    bool negative = judgement->outcome && has_negative_costs(judgement->whole);
+    if (negative)
+        withhold_ratios(judgement);
+    judgement->trust->verdict = decide(&reason, judgement, negative);
     const char *name = pdb_verdict_name(judgement->trust->verdict);
     judgement->trust->summary =
         pdb_format(judgement->arena, "%c%s: %s", name[0] - 'a' + 'A', name + 1, reason.ptr);

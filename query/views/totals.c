@@ -1,4 +1,6 @@
 /* The views of totals: sum by, and series. */
+#include "query/views/totals.h"
+
 #include <stdlib.h>
 
 #include "db/base/units.h"
@@ -67,7 +69,7 @@ enum pdb_status pdb_view_sum(struct pdb_query *query, struct pdb_error *err)
 /* A step that holds profiles, with their figures before any stage. */
 struct step {
     int64_t time, total;
-    size_t profiles;
+    size_t unlabelled; /* those that leave the label of `by` to their samples */
 };
 
 /* The longest span that a side's chart covers. */
@@ -82,11 +84,14 @@ static uint64_t chart_span(const struct pdb_query *query)
     return longest;
 }
 
-/* No shorter than the profiles, or their values would be credited to too short a time. */
-static int64_t choose_step(const struct pdb_query *query)
+/* A chosen step is no shorter than the profiles, or their values would be credited to too short a
+ * time. */
+int64_t pdb_series_step(const struct pdb_query *query)
 {
     static const int seconds[] = {1,   2,    5,    10,   15,    30,    60,    120,   300,   600,
                                   900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 604800};
+    if (query->statement->view.step)
+        return query->statement->view.step;
     uint64_t least = chart_span(query) / AUTOMATIC_STEPS;
     double durations = 0;
     for (size_t i = 0; i < query->sides[0].count; i++)
@@ -118,8 +123,15 @@ static enum pdb_status check_steps(const struct pdb_query *query, int64_t step,
                     pdb_count_text(query->work, MAX_STEPS).ptr);
 }
 
+static struct pdb_str label_of_series(const struct pdb_query *query)
+{
+    const struct pdb_strs *labels = &query->statement->view.labels;
+    return labels->count ? labels->at[0] : PDB_STR("");
+}
+
 static struct step *assign_steps(struct pdb_query *query, struct pdb_side *side, int64_t width)
 {
+    struct pdb_str label = label_of_series(query);
     PDB_VEC(struct step) steps = {0};
     for (struct pdb_member *member = side->members; member < side->members + side->count;
          member++) {
@@ -128,7 +140,7 @@ static struct step *assign_steps(struct pdb_query *query, struct pdb_side *side,
             PDB_PUSH(query->work, steps, (struct step){time});
         member->replicate = (uint32_t)steps.count - 1;
         steps.at[member->replicate].total += member->total;
-        steps.at[member->replicate].profiles++;
+        steps.at[member->replicate].unlabelled += !pdb_labels_get(member->labels, label).len;
     }
     side->replicates = steps.count;
     return steps.at;
@@ -142,6 +154,17 @@ static int compare_points(const void *a, const void *b, void *unused)
         return PDB_ORDER(x->side, y->side);
     return x->replicate != y->replicate ? PDB_ORDER(x->replicate, y->replicate)
                                         : pdb_labels_compare(x->labels, y->labels);
+}
+
+/* What a gauge's point is the mean of. A profile with no sample of that value counts as 0, unless
+ * its own label puts it in another row. */
+static size_t profiles_behind(const struct pdb_query *query, const struct pdb_tally *tally,
+                              const struct step *step)
+{
+    struct pdb_str label = label_of_series(query);
+    bool of_samples = tally->by_sample || (pdb_label_reach(label) == PDB_REACH_STORED &&
+                                           !pdb_labels_get(tally->labels, label).len);
+    return of_samples ? PDB_MAX(step->unlabelled, tally->profiles) : tally->profiles;
 }
 
 static void show_points(struct pdb_query *query, const struct pdb_tallies *tallies,
@@ -159,8 +182,7 @@ static void show_points(struct pdb_query *query, const struct pdb_tallies *talli
     for (size_t row = 0; row < tallies->count; row++) {
         const struct pdb_tally *tally = &tallies->at[row];
         const struct step *step = &steps[tally->side][tally->replicate];
-        /* A profile that has no sample with some label has none of that cost: it counts as 0. */
-        double divisor = pdb_divisor(query, tally->by_sample ? step->profiles : tally->profiles);
+        double divisor = pdb_divisor(query, profiles_behind(query, tally, step));
         time[row].integer = step->time;
         value[row].real = (double)tally->total / divisor / seconds;
         total[row] = pdb_amount_cell(query, tally->total, divisor);
@@ -172,7 +194,9 @@ static void show_points(struct pdb_query *query, const struct pdb_tallies *talli
 enum pdb_status pdb_view_series(struct pdb_query *query, struct pdb_error *err)
 {
     const struct pdb_view *view = &query->statement->view;
-    int64_t width = query->result->step = view->step ? view->step : choose_step(query);
+    if (!query->result->step)
+        query->result->step = pdb_series_step(query);
+    int64_t width = query->result->step;
     struct step *steps[PDB_SIDES] = {0};
     struct pdb_tallies tallies;
     PDB_TRY(check_steps(query, width, err));

@@ -120,12 +120,12 @@ test("markup, control codes and bad UTF-8 are shown as text", async (t) => {
 });
 
 test("callers and callees count a recursive stack once; negative costs have a width", async (t) => {
-  const stacks = "main;walk;walk;walk;leaf 50\nmain;walk 20\nmain;free -10\nmain 40\n";
+  const stacks = "main;walk;walk;walk;leaf 50\nmain;walk 20\nmain;free -5\nmain 35\n";
   writeFileSync(join(database.folder, "walk.folded"), stacks);
   const page = await exported(t, ["query", '"walk.folded"']);
   const graph = new Graph(page);
   await graph.hover("free");
-  await shows(page.getByRole("tooltip"), /Total\s+−10\s+−10\.00%/);
+  await shows(page.getByRole("tooltip"), /Total\s+−5\s+−5\.00%/);
   await graph.click("walk", ["Shift"]);
   await shows(
     page.getByRole("region", { name: "Callers" }),
@@ -199,4 +199,10 @@ test("a long method keeps its class, and the legend names the type", async (t) =
   const page = await exported(t, ["diff", "java", "before.folded"]);
   await new Graph(page).frame("Worker.run");
   await shows(page.getByRole("list", { name: "Legend" }), /Width: samples in A \+ B/);
+});
+
+test("where values cancel, the table has amounts and no shares", async (t) => {
+  writeFileSync(join(database.folder, "net"), "main;up 30\nmain;down -20\n");
+  const page = await exported(t, ["query", '"net"']);
+  await shows(functionRows(page).first(), /^up\s+30\s+–\s+30\s+–$/);
 });

@@ -63,6 +63,13 @@ class Output(Case):
         fills = {name: rect.get("fill") for name, rect in frames_of(svg)}
         self.assertEqual(len({fills["kept"], fills["came"], fills["went"]}), 3)
 
+    def test_a_diff_read_back_has_shares_only_for_each_of_its_sides(self):
+        self.profdb("query", f"diff {BASE} vs {SLOWER}", "-o", "d.pb.gz")
+        for selector, share in (("", None), ('{"pprof::base"=""}', 100 * 2216 / 16924)):
+            text = self.output(f'"d.pb.gz"{selector} | focus Discounts | top 1', "json")
+            (row,) = json.loads(text)["rows"]
+            self.assertAlmostEqual(row["self_percent"], share)
+
     @needs_corpus
     def test_odd_bytes_make_valid_files(self):
         (path,) = CORPUS.glob("pprof/invalid-utf8*")

@@ -143,3 +143,17 @@ class Query(Case):
         self.assertNotIn("\x1b", self.on_terminal(*diff, env={"NO_COLOR": "1"}))
         self.assertNotIn("\x1b", self.profdb(*diff).stdout)
         self.assertIn("not for a terminal", self.on_terminal(*diff, "--format", "pprof"))
+
+    def test_a_script_over_the_limit_is_a_bad_query(self):
+        self.write("long", " " * (2**20 + 1))
+        self.assertIn("limit", self.profdb("query", "-f", "long", status=2).stderr)
+
+    def test_a_gauges_point_is_a_mean_over_the_profiles_that_could_have_its_value(self):
+        gauge = ("ingest", "--as", "live:bytes", "--time", "2026-01-01")
+        for pool, size in (("a", 60), ("b", 20), ("own", 400)):
+            self.profdb("--db", "one", *gauge, "-l", f"pool={pool}", "-", stdin=f"main {size}\n")
+            # `each` turns the profile's label into one of its samples.
+            self.profdb("--db", "one", "query", f"live{{pool={pool}}} | each pool", "-o", "x.pb")
+            self.profdb("ingest", *(("-l", "pool=own") if pool == "own" else ()), "x.pb")
+        rows = self.query("live | series 1h by pool")["rows"]
+        self.assertEqual({x["pool"]: x["value"] for x in rows}, {"a": 30, "b": 10, "own": 400})

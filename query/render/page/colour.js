@@ -79,8 +79,7 @@ export function paintChange(row, scheme) {
   const only = onlySideOf(row);
   if (only !== null) return paintOnly(only, counts, scheme);
   if (row.change === "moved") return paintMoved();
-  // The size comes from `relative` and the direction from `delta`, as costs can be negative.
-  const relative = Math.sign(row.delta) * Math.abs(row.relative ?? 1);
+  const relative = row.relative ?? Math.sign(row.delta);
   if (!counts || !(Math.abs(relative) >= SMALLEST_CHANGE)) return solid(neutral(scheme));
   return {
     ...paintRelative(relative, scheme),

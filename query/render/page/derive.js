@@ -1,7 +1,7 @@
 // Other views of a tree, for the exported file, which has no server to ask. None of it is tested
 // against noise, since the replicates are not in the file.
 
-import { SIDES, factorOf, isDiff, selfOf, shareOf } from "./results.js";
+import { SIDES, factorOf, isDiff, selfOf, setOf, shareOf } from "./results.js";
 import { NO_NODE, ROOT } from "./tree.js";
 
 /** @import { CallTree } from "./tree.js" */
@@ -28,7 +28,7 @@ function rowOf(result, name, self, total) {
     new_percent: after,
     delta_points: after - before,
     delta,
-    relative: total[0] ? delta / total[0] : null,
+    relative: total[0] ? delta / Math.abs(total[0]) : null,
   };
 }
 
@@ -78,7 +78,8 @@ export function inverted(result, tree, functions) {
   /** @param {Stack[]} stacks */
   const isSmall = (stacks) =>
     costOf(stacks).every(
-      (cost, side) => Math.abs(shareOf(result, SIDES[side], cost)) < 100 * SMALLEST_SHARE,
+      (cost, side) =>
+        Math.abs(cost / (setOf(result, SIDES[side]).total || Infinity)) < SMALLEST_SHARE,
     );
 
   const all = tree.rows

@@ -28,12 +28,15 @@ export const totalOf = (row, side) =>
 export const selfOf = (row, side) => (side ? row.new_self : (row.baseline_self ?? row.self)) ?? 0;
 
 /**
- * An amount as a percentage of its side's whole selection.
+ * An amount as a percentage of its side's whole selection. NaN if the rows come without shares, as
+ * they do where negative values cancel in that whole.
  * @param {Result} result @param {Side} side @param {number} amount
  */
 export function shareOf(result, side, amount) {
   const whole = setOf(result, side).total;
-  return whole ? (100 * amount) / whole : 0;
+  if (!whole) return 0;
+  const key = isDiff(result) ? (side ? "new_percent" : "baseline_percent") : "total_percent";
+  return result.rows[0]?.[key] === null ? NaN : (100 * amount) / whole;
 }
 
 /** What the new side is multiplied by. @param {Result} result */

@@ -73,12 +73,14 @@ export const deltaText = (value, unit) => signed(value, (size) => amountText(siz
 
 /** Only zero reads as zero. @param {number} percent */
 export function percentText(percent) {
+  if (!Number.isFinite(percent)) return NOTHING;
   if (percent > 0 && percent < 0.005) return "<0.01%";
   return `${percent.toFixed(2).replace("-", "−")}%`;
 }
 
 /** @param {number} points */
-export const pointsText = (points) => signed(points, (size) => size.toFixed(2));
+export const pointsText = (points) =>
+  Number.isFinite(points) ? signed(points, (size) => size.toFixed(2)) : NOTHING;
 
 /** 0.066 is "+6.6%". @param {number} ratio */
 export const relativeText = (ratio) =>
