@@ -61,10 +61,12 @@ struct model_profile {
 struct model_world {
     struct model_profile profiles[MODEL_PROFILES];
     size_t count;
+    const char *folder;
+    bool negatives;
 };
 
-/* Makes up profiles, and writes them to `store`. */
-struct model_world *model_world(uint64_t *seed, struct pdb_store *store);
+/* Makes up profiles, and writes them to `store`, and as pprof files to `folder`. */
+struct model_world *model_world(uint64_t *seed, struct pdb_store *store, const char *folder);
 /* "" if it is missing. */
 const char *model_label(const struct model_labels *labels, const char *name);
 
@@ -91,7 +93,7 @@ struct model_stage {
 };
 
 struct model_query {
-    const char *source, *settings, *view_text; /* together, the script */
+    const char *source, *settings, *view_text; /* with `only`, the script */
     size_t sides;
     struct model_selector selectors[2];
     struct model_stage stages[MODEL_LIST];

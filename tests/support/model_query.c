@@ -58,9 +58,9 @@ static const char *const patterns[] = {
 static const char *const group_labels[] = {"version", "pod", "region", "endpoint", "bytes"};
 
 static void add_matchers(uint64_t *seed, const struct model_world *world,
-                         struct model_selector *selector, struct pdb_buf *text)
+                         struct model_selector *selector, const char *first, struct pdb_buf *text)
 {
-    pdb_buf_char(text, '{');
+    pdb_buf_printf(text, "{%s", first);
     for (size_t left = random_below(seed, 3); left; left--) {
         struct model_matcher matcher = PICK(seed, matchers);
         if (ONE_IN(seed, 30))
@@ -108,15 +108,18 @@ static const char *random_selector(uint64_t *seed, const struct model_world *wor
 {
     struct pdb_buf text = {.arena = arena};
     int64_t offset = 0;
-    pdb_buf_text(&text, selector->type ? selector->type : "");
-    add_matchers(seed, world, selector, &text);
+    const char *type = selector->type ? selector->type : "";
+    bool files = ONE_IN(seed, 4);
+    pdb_buf_text(&text, files ? TEXT("\"%s\"", world->folder) : type);
+    add_matchers(seed, world, selector, files && *type ? TEXT("event_type=\"%s\",", type) : "",
+                 &text);
     add_times(seed, selector, &offset, &text);
     if (ONE_IN(seed, 4)) {
         const char *name = TEXT("set%zu", lets->len);
         pdb_buf_printf(lets, "let %s = %s\n", name, text.ptr);
         text.len = 0;
         pdb_buf_text(&text, name);
-        add_matchers(seed, world, selector, &text);
+        add_matchers(seed, world, selector, "", &text);
         add_times(seed, selector, &offset, &text);
     }
     selector->from -= offset;
@@ -171,8 +174,8 @@ static void add_function_settings(uint64_t *seed, struct model_query *query, str
     static const char *const filters[] = {"grew", "shrank", "changed"};
     if (!same(query->view, "lines") && ONE_IN(seed, 4))
         pdb_buf_printf(text, " | frames %s", query->frames = PICK(seed, frames));
-    if (query->sides == 2 && same(query->view, "top") && ONE_IN(seed, 5))
-        pdb_buf_printf(text, " | only %s", query->only = PICK(seed, filters));
+    if (query->sides == 2 && ONE_IN(seed, 4))
+        query->only = PICK(seed, filters);
 }
 
 static void add_settings(uint64_t *seed, struct model_query *query, struct pdb_buf *text)
@@ -189,7 +192,7 @@ static void add_settings(uint64_t *seed, struct model_query *query, struct pdb_b
     }
     if (type && ONE_IN(seed, 6))
         pdb_buf_printf(text, " | each %s", query->each = PICK(seed, group_labels));
-    else if (type && ONE_IN(seed, 8))
+    if (type && ONE_IN(seed, query->each ? 3 : 8))
         pdb_buf_printf(text, " | sample %zu", query->sample = 1 + random_below(seed, 6));
 }
 

@@ -245,7 +245,7 @@ static void add_differences(const struct model_query *query, struct model_answer
         double before = model_figure(answer, row, TEXT("baseline_%s", measure));
         double delta = model_figure(answer, row, TEXT("new_%s", measure)) * factor - before;
         add(answer, row, "delta", delta);
-        add(answer, row, "relative", before > 1e-9 ? delta / before : NAN);
+        add(answer, row, "relative", fabs(before) > 1e-9 ? delta / fabs(before) : NAN);
         add(answer, row, "delta_points",
             model_figure(answer, row, "new_percent") -
                 model_figure(answer, row, "baseline_percent"));

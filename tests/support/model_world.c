@@ -1,4 +1,7 @@
-/* Random profiles, kept both as plain lists and in a real store. */
+/* Random profiles, kept as plain lists, in a real store and in files. */
+#include <stdio.h>
+
+#include "db/formats/format.h"
 #include "db/write.h"
 #include "tests/support/model.h"
 
@@ -135,7 +138,18 @@ static struct pdb_column real_column(const struct model_profile *profile, size_t
     return column;
 }
 
-static struct pdb_prepared *prepare(struct model_profile *profile)
+static void write_file(const char *path, struct pdb_profile real, struct pdb_labels labels)
+{
+    struct pdb_buf bytes = {.arena = arena};
+    real.labels = labels;
+    pdb_write_pprof(&real, false, &bytes);
+    FILE *file = fopen(path, "wb");
+    assert_non_null(file);
+    assert_int_equal(fwrite(bytes.ptr, 1, bytes.len, file), bytes.len);
+    assert_int_equal(fclose(file), 0);
+}
+
+static struct pdb_prepared *prepare(struct model_profile *profile, const char *path)
 {
     struct pdb_profile *real = PDB_NEW(arena, struct pdb_profile);
     struct pdb_origin *origin = PDB_NEW(arena, struct pdb_origin);
@@ -147,20 +161,23 @@ static struct pdb_prepared *prepare(struct model_profile *profile)
         add_real_sample(real, &profile->samples[i]);
     for (size_t i = 0; i < 2; i++)
         PDB_PUSH(arena, real->columns, real_column(profile, i));
+    write_file(path, *real, origin->labels);
     assert_ok(pdb_prepare(arena, real, origin, prepared, &error));
     profile->id = pdb_str_copy(arena, pdb_id_text(arena, prepared->id)).ptr;
     return prepared;
 }
 
-struct model_world *model_world(uint64_t *seed, struct pdb_store *store)
+struct model_world *model_world(uint64_t *seed, struct pdb_store *store, const char *folder)
 {
     struct model_world *world = PDB_NEW(arena, struct model_world);
     struct pdb_prepared *prepared[MODEL_PROFILES];
     bool fractions = ONE_IN(seed, 3), negatives = ONE_IN(seed, 3);
+    world->folder = folder;
+    world->negatives = negatives;
     world->count = MODEL_PROFILES - random_below(seed, MODEL_PROFILES / 2);
     for (size_t i = 0; i < world->count; i++) {
         fill_profile(seed, &world->profiles[i], i, fractions, negatives);
-        prepared[i] = prepare(&world->profiles[i]);
+        prepared[i] = prepare(&world->profiles[i], TEXT("%s/%zu.pb", folder, i));
     }
     /* Some arrive after their buckets were rolled up. */
     size_t early = world->count - 1 - random_below(seed, 4);

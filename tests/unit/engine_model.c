@@ -17,7 +17,8 @@ struct trial {
     struct model_query query;
     const char *script;
     struct pdb_result result;
-    size_t figures; /* compared so far, and not zero */
+    struct pdb_result sampled; /* the profiles that `sample` takes */
+    size_t figures;            /* compared so far, and not zero */
 };
 
 #define expect(trial, condition, ...)                                                 \
@@ -39,6 +40,10 @@ static void expect_figure(struct trial *trial, const char *row, const char *fiel
     bool large = pdb_str_is(trial->result.type.unit, "nanoseconds") && !strstr(field, "percent") &&
                  !same(field, "relative") && !same(field, "factor");
     double slack = (large ? 1e-4 : 1e-8) + 1e-10 * fabs(model);
+    /* Shares are withheld where values cancel, which the scripts test. */
+    if (isnan(real) && trial->world->negatives &&
+        (strstr(field, "percent") || strstr(field, "points")))
+        return;
     expect(trial, isnan(model) || fabs(real - model) <= slack || (isnan(real) && model == 0),
            "%s of \"%s\" is %.12g, but %.12g in the model", field, row, real, model);
     trial->figures += fabs(model) > 0;
@@ -183,15 +188,48 @@ static void check_missing(struct trial *trial, const struct model_answer *answer
     }
 }
 
-static void check_only(struct trial *trial, size_t from, size_t to)
+static bool passes_only(const struct trial *trial, size_t row)
 {
     const char *only = trial->query.only;
-    const char *allowed = same(only, "grew")     ? "grew new"
-                          : same(only, "shrank") ? "shrank gone"
-                                                 : "grew new shrank gone moved";
-    for (size_t row = from; row < to; row++)
-        expect(trial, is_one_of(text_at(&trial->result, "change", row), allowed), "row %zu is kept",
-               row);
+    return is_one_of(text_at(&trial->result, "change", row), same(only, "grew") ? "grew new"
+                                                             : same(only, "shrank")
+                                                                 ? "shrank gone"
+                                                                 : "grew new shrank gone");
+}
+
+static size_t count_passing(const struct trial *trial)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < trial->result.rows; row++)
+        count += passes_only(trial, row);
+    return count;
+}
+
+/* A tree also keeps its root and the callers of what passes, which N may then leave childless. */
+static bool may_be_a_caller(const struct pdb_result *result, size_t row)
+{
+    const struct pdb_field *depth = pdb_result_field(result, "depth");
+    return depth &&
+           (result->rows_cut || depth->cells[row].integer == 0 ||
+            (row + 1 < result->rows && depth->cells[row + 1].integer > depth->cells[row].integer));
+}
+
+/* Which rows changed is for the statistics to say. `only` must keep just those. */
+static void check_only(struct trial *trial)
+{
+    const struct model_query *query = &trial->query;
+    for (size_t row = 0; row < trial->result.rows; row++)
+        expect(trial, passes_only(trial, row) || may_be_a_caller(&trial->result, row),
+               "row %zu is kept", row);
+    size_t kept = count_passing(trial);
+    if (trial->result.rows_cut)
+        return;
+    assert_ok(run(trial, same(query->view, "tree") ? "tree"
+                         : same(query->view, "top")
+                             ? TEXT("top 5000 by %s", query->by_total ? "total" : "self")
+                             : query->view_text));
+    expect(trial, kept == count_passing(trial), "`only %s` keeps %zu of %zu", query->only, kept,
+           count_passing(trial));
 }
 
 /* Compares rows [from, to) and their header with the model's answer for `selectors`. */
@@ -216,8 +254,28 @@ static void compare(struct trial *trial, const struct model_selector *selectors,
     const char **names = name_rows(trial, from, to);
     compare_rows(trial, &answer, names, from, to);
     check_missing(trial, &answer, names, from, to);
-    if (query->only)
-        check_only(trial, from, to);
+}
+
+/* Which profiles `sample` takes is the engine's choice. It must take the same for every view.
+ * `value` is that of `each`, or NULL. */
+static void apply_sample(struct trial *trial, const char *value, struct model_selector *selectors)
+{
+    const struct pdb_result *sampled = &trial->sampled;
+    for (size_t side = 0; trial->query.sample && side < trial->query.sides; side++) {
+        size_t matched = model_select(trial->world, &selectors[side]).profiles.count;
+        bool *chosen = PDB_ARRAY(arena, bool, trial->world->count);
+        for (size_t row = 0; row < sampled->rows; row++) {
+            if (same(text_at(sampled, "side", row), "new") != side ||
+                (value && !pdb_str_is(pdb_cell_text(sampled->fields.at, row), value)))
+                continue;
+            for (size_t i = 0; i < trial->world->count; i++)
+                chosen[i] |= same(text_at(sampled, "id", row), trial->world->profiles[i].id);
+        }
+        selectors[side].chosen = chosen;
+        expect_figure(trial, "sample", "profiles",
+                      (double)model_select(trial->world, &selectors[side]).profiles.count,
+                      (double)PDB_MIN(matched, trial->query.sample));
+    }
 }
 
 static void narrow(const struct model_query *query, const char *value, struct model_selector *out)
@@ -268,7 +326,9 @@ static void compare_parts(struct trial *trial)
         while (to < result->rows &&
                pdb_str_equal(pdb_cell_text(result->fields.at, to), part->value))
             to++;
-        narrow(&trial->query, pdb_str_copy(arena, part->value).ptr, selectors);
+        const char *value = pdb_str_copy(arena, part->value).ptr;
+        narrow(&trial->query, value, selectors);
+        apply_sample(trial, value, selectors);
         compare(trial, selectors, part->sets, &part->trust, from, to);
         found += pdb_strs_has(&shared, part->value);
     }
@@ -276,34 +336,17 @@ static void compare_parts(struct trial *trial)
     expect(trial, found == shared.count, "%zu of %zu values were run", found, shared.count);
 }
 
-/* Which profiles `sample` takes is the engine's choice. It must take the same for every view. */
-static void learn_sample(struct trial *trial)
-{
-    if (run(trial, "profiles") != PDB_OK)
-        return;
-    for (size_t side = 0; side < trial->query.sides; side++) {
-        struct model_selector *selector = &trial->query.selectors[side];
-        size_t matched = model_select(trial->world, selector).profiles.count;
-        bool *chosen = PDB_ARRAY(arena, bool, trial->world->count);
-        for (size_t row = 0; row < trial->result.rows; row++)
-            for (size_t i = 0; i < trial->world->count; i++)
-                chosen[i] |=
-                    same(text_at(&trial->result, "id", row), trial->world->profiles[i].id) &&
-                    same(text_at(&trial->result, "side", row), "new") == side;
-        selector->chosen = chosen;
-        expect_figure(trial, "sample", "profiles",
-                      (double)model_select(trial->world, selector).profiles.count,
-                      (double)PDB_MIN(matched, trial->query.sample));
-    }
-}
-
 static void try_statement(struct trial *trial, uint64_t *seed)
 {
     const struct model_query *query = &trial->query;
     trial->query = model_query(seed, trial->world);
-    if (query->sample)
-        learn_sample(trial);
-    enum pdb_status status = run(trial, query->view_text);
+    if (query->sample && run(trial, "profiles") == PDB_OK)
+        trial->sampled = trial->result;
+    enum pdb_status status =
+        run(trial,
+            query->only ? TEXT("%s | only %s", query->view_text, query->only) : query->view_text);
+    if (status == PDB_OK && !query->each)
+        apply_sample(trial, NULL, trial->query.selectors);
     bool listing = is_one_of(query->view, "profiles types labels values");
     if (!listing && is_any_side_empty(trial, query->selectors))
         expect(trial, status == PDB_NO_MATCH, "a side is empty, but the status is %d", status);
@@ -316,6 +359,8 @@ static void try_statement(struct trial *trial, uint64_t *seed)
     else
         compare(trial, query->selectors, trial->result.sets, &trial->result.trust, 0,
                 trial->result.rows);
+    if (status == PDB_OK && query->only)
+        check_only(trial);
 }
 
 static size_t try_world(uint64_t number)
@@ -324,7 +369,8 @@ static size_t try_world(uint64_t number)
     struct trial trial = {number};
     uint64_t seed = number;
     assert_ok(pdb_store_open_scratch(arena, &trial.engine.store, &error));
-    trial.world = model_world(&seed, trial.engine.store);
+    trial.engine.files = pdb_files_new(arena, NULL);
+    trial.world = model_world(&seed, trial.engine.store, temporary_folder());
     arena = pdb_arena_child(world_arena);
     for (int i = 0; i < STATEMENTS; i++) {
         try_statement(&trial, &seed);
