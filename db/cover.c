@@ -51,7 +51,8 @@ static const struct pdb_pick *spokesman(const struct pdb_pick *picks, size_t cou
 static enum pdb_status try_roll_up(struct cover *cover, const struct pdb_pick *picks, size_t count,
                                    unsigned level, bool *used, struct pdb_error *err)
 {
-    const struct pdb_pick *pick = count >= PDB_ROLL_UP_PROFILES ? spokesman(picks, count) : NULL;
+    const struct pdb_pick *pick =
+        count >= pdb_bucket_least_profiles(level) ? spokesman(picks, count) : NULL;
     struct pdb_roll_up roll_up;
     *used = false;
     if (!pick)

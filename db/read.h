@@ -91,6 +91,7 @@ struct pdb_head {
     size_t label_count, type_count, group_count;
     uint32_t *values; /* [group * label_count + label]: an index into the label's values */
     size_t *starts;   /* [group], and one more: where its entries are in the vector */
+    int64_t *units;   /* [type]: what its values are multiples of; 0 if all are 0 */
     int64_t *totals;  /* [group * type_count + type] */
 };
 

@@ -1,4 +1,4 @@
-/* db/roll_up.h: sums of all the profiles of a pool (read.h) over a quarter of an hour or an hour.
+/* db/roll_up.h: sums of all the profiles of a pool (read.h) over a minute, a quarter or an hour.
  *
  * They are a cache. Whatever changes a bucket drops its roll-up in the same transaction and marks
  * the bucket as pending; pdb_store_roll_up() builds pending buckets once they have closed. */
@@ -7,10 +7,7 @@
 
 #include "db/txn.h"
 
-enum {
-    PDB_ROLL_UP_LEVELS = 2,
-    PDB_ROLL_UP_PROFILES = 4, /* fewer are read as they are */
-};
+enum { PDB_ROLL_UP_LEVELS = 3 };
 
 struct pdb_bucket {
     uint64_t pool;
@@ -24,6 +21,8 @@ struct pdb_roll_up {
 };
 
 int64_t pdb_bucket_width(unsigned level);
+/* A bucket with fewer profiles has no roll-up. */
+size_t pdb_bucket_least_profiles(unsigned level);
 struct pdb_bucket pdb_bucket_of(const struct pdb_entry *entry, unsigned level);
 /* The same key serves the tables of roll-ups and of pending buckets. */
 struct pdb_key pdb_bucket_key(struct pdb_bucket bucket);
@@ -45,13 +44,14 @@ struct pdb_rolled {
     struct pdb_str head, body;
 };
 
-/* Appends the profiles that fall in a bucket. */
+/* Appends the profiles that fall in a bucket. They are sought in `series`, or if that is NULL, in
+ * all of the pool's. */
 enum pdb_status pdb_bucket_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
-                                    struct pdb_bucket bucket, struct pdb_entries *out,
-                                    struct pdb_error *err);
-/* Sums a bucket, from narrower roll-ups where it has them. */
+                                    struct pdb_bucket bucket, const struct pdb_series_ids *series,
+                                    struct pdb_entries *out, struct pdb_error *err);
+/* Sums all the profiles of a bucket, from narrower roll-ups where it has them. */
 enum pdb_status pdb_roll_up_build(struct pdb_arena *arena, struct pdb_txn *txn,
-                                  struct pdb_bucket bucket, struct pdb_rolled *out,
+                                  const struct pdb_entries *entries, struct pdb_rolled *out,
                                   struct pdb_error *err);
 
 #endif

@@ -14,17 +14,20 @@ struct build {
 };
 
 enum pdb_status pdb_bucket_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
-                                    struct pdb_bucket bucket, struct pdb_entries *out,
-                                    struct pdb_error *err)
+                                    struct pdb_bucket bucket, const struct pdb_series_ids *series,
+                                    struct pdb_entries *out, struct pdb_error *err)
 {
-    struct pdb_series_ids ids = {0};
+    struct pdb_series_ids all = {0};
     int64_t end = bucket.start + pdb_bucket_width(bucket.level);
-    PDB_TRY(pdb_series_of_pool(arena, txn, bucket.pool, &ids, err));
-    for (size_t i = 0; i < ids.count; i++) {
-        struct pdb_series *series;
-        PDB_TRY(pdb_read_series(arena, txn, ids.at[i], &series, err));
-        if (series->pool == bucket.pool)
-            PDB_TRY(pdb_list_profiles(arena, txn, series, bucket.start, end, out, err));
+    if (!series) {
+        PDB_TRY(pdb_series_of_pool(arena, txn, bucket.pool, &all, err));
+        series = &all;
+    }
+    for (size_t i = 0; i < series->count; i++) {
+        struct pdb_series *one;
+        PDB_TRY(pdb_read_series(arena, txn, series->at[i], &one, err));
+        if (one->pool == bucket.pool)
+            PDB_TRY(pdb_list_profiles(arena, txn, one, bucket.start, end, out, err));
     }
     return PDB_OK;
 }
@@ -52,25 +55,46 @@ static void assign_targets(struct build *build)
     build->sets = table.sets.at;
 }
 
-/* Each type is summed alone. Its entries become samples that are zero in the other types. */
+static size_t count_entries(const struct pdb_sums *sums)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sums->count; i++)
+        count += sums->at[i].vector.count;
+    return count;
+}
+
+static void unpack_sums(const struct pdb_sums *sums, uint32_t *nodes, uint32_t *label_sets,
+                        int64_t *values)
+{
+    for (size_t i = 0, at = 0; i < sums->count; i++) {
+        pdb_sparse_unpack(&sums->at[i].vector, nodes + at, values + at);
+        for (size_t end = at + sums->at[i].vector.count; at < end; at++)
+            label_sets[at] = sums->at[i].target;
+    }
+}
+
+/* Each type is summed alone. Mostly it has the first type's entries, and joins those, which are in
+ * order already. Otherwise its entries become samples that are zero in the other types. */
 static struct pdb_samples join_types(struct build *build, const struct pdb_sums *sums, size_t types)
 {
-    size_t count = 0, at = 0;
+    size_t room = 0, count = 0, first = count_entries(sums);
     for (size_t type = 0; type < types; type++)
-        for (size_t i = 0; i < sums[type].count; i++)
-            count += sums[type].at[i].vector.count;
-    uint32_t *nodes = PDB_RAW_ARRAY(build->arena, uint32_t, count);
-    uint32_t *label_sets = PDB_RAW_ARRAY(build->arena, uint32_t, count);
+        room += count_entries(&sums[type]);
+    uint32_t *nodes = PDB_RAW_ARRAY(build->arena, uint32_t, room);
+    uint32_t *label_sets = PDB_RAW_ARRAY(build->arena, uint32_t, room);
     const int64_t **values = PDB_RAW_ARRAY(build->arena, const int64_t *, types);
     for (size_t type = 0; type < types; type++) {
-        int64_t *column = PDB_ARRAY(build->arena, int64_t, count);
-        for (size_t i = 0; i < sums[type].count; i++) {
-            const struct pdb_sum *sum = &sums[type].at[i];
-            pdb_sparse_unpack(&sum->vector, nodes + at, column + at);
-            for (size_t end = at + sum->vector.count; at < end; at++)
-                label_sets[at] = sum->target;
-        }
+        size_t size = count_entries(&sums[type]);
+        int64_t *column = PDB_ARRAY(build->arena, int64_t, room);
         values[type] = column;
+        unpack_sums(&sums[type], nodes + count, label_sets + count, column + count);
+        if (type == 0 || size != first || memcmp(nodes, nodes + count, size * sizeof *nodes) != 0 ||
+            memcmp(label_sets, label_sets + count, size * sizeof *label_sets) != 0) {
+            count += size;
+            continue;
+        }
+        memcpy(column, column + count, size * sizeof *column);
+        memset(column + count, 0, size * sizeof *column);
     }
     return (struct pdb_samples){count,  types,       nodes,          label_sets,
                                 values, build->sets, build->left_out};
@@ -98,13 +122,12 @@ static enum pdb_status sum_bucket(struct build *build, struct pdb_samples *out,
 }
 
 enum pdb_status pdb_roll_up_build(struct pdb_arena *arena, struct pdb_txn *txn,
-                                  struct pdb_bucket bucket, struct pdb_rolled *out,
+                                  const struct pdb_entries *entries, struct pdb_rolled *out,
                                   struct pdb_error *err)
 {
-    struct build build = {.arena = pdb_arena_child(arena), .txn = txn};
+    struct build build = {.arena = pdb_arena_child(arena), .txn = txn, .entries = *entries};
     *out = (struct pdb_rolled){0};
-    PDB_TRY(pdb_bucket_profiles(build.arena, txn, bucket, &build.entries, err));
-    if (build.entries.count >= PDB_ROLL_UP_PROFILES && sums_fit(&build.entries)) {
+    if (entries->count > 1 && sums_fit(entries)) {
         struct pdb_samples samples;
         PDB_TRY(sum_bucket(&build, &samples, err));
         pdb_vector_encode(arena, &samples, &out->head, &out->body);

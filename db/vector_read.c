@@ -1,14 +1,28 @@
 #include "db/blob.h"
 #include "db/vector.h"
 
+static struct pdb_str read_hex(struct pdb_arena *arena, struct pdb_reader *in)
+{
+    uint64_t count = pdb_read_varint(in);
+    struct pdb_str bytes = pdb_read_bytes(in, count / 2 + count % 2);
+    char *digits = pdb_alloc_raw(arena, bytes.len, 2);
+    for (size_t i = 0; i < bytes.len; i++) {
+        digits[2 * i] = "0123456789abcdef"[(uint8_t)bytes.ptr[i] >> 4];
+        digits[2 * i + 1] = "0123456789abcdef"[bytes.ptr[i] & 15];
+    }
+    return (struct pdb_str){digits, in->failed ? 0 : count};
+}
+
 static void read_label(struct pdb_arena *arena, struct pdb_reader *in, struct pdb_head_label *label)
 {
     label->name = pdb_read_str(in);
-    label->count = pdb_read_count(in) + 1;
+    uint64_t code = pdb_read_varint(in), count = code >> 1;
+    in->failed |= count > pdb_reader_left(in);
+    label->count = in->failed ? 1 : count + 1;
     label->values = PDB_RAW_ARRAY(arena, struct pdb_str, label->count);
     label->values[0] = PDB_STR("");
     for (size_t i = 1; i < label->count; i++)
-        label->values[i] = pdb_read_str(in);
+        label->values[i] = code & 1 ? read_hex(arena, in) : pdb_read_str(in);
 }
 
 static bool read_group(struct pdb_reader *in, struct pdb_head *head, size_t group)
@@ -22,14 +36,19 @@ static bool read_group(struct pdb_reader *in, struct pdb_head *head, size_t grou
     uint64_t entries = pdb_read_varint(in);
     head->starts[group + 1] = head->starts[group] + entries;
     for (size_t type = 0; type < head->type_count; type++)
-        head->totals[group * head->type_count + type] = pdb_read_signed(in);
+        if (__builtin_mul_overflow(pdb_read_signed(in), head->units[type],
+                                   &head->totals[group * head->type_count + type]))
+            return false;
     return entries <= UINT32_MAX;
 }
 
 bool pdb_head_decode(struct pdb_arena *arena, struct pdb_str bytes, struct pdb_head *out)
 {
     struct pdb_reader in = pdb_reader_of(bytes);
-    out->type_count = (uint32_t)pdb_read_varint(&in);
+    out->type_count = pdb_read_count(&in);
+    out->units = PDB_RAW_ARRAY(arena, int64_t, out->type_count);
+    for (size_t type = 0; type < out->type_count; type++)
+        out->units[type] = (int64_t)pdb_read_varint(&in);
     out->label_count = pdb_read_count(&in);
     out->labels = PDB_RAW_ARRAY(arena, struct pdb_head_label, out->label_count);
     for (size_t label = 0; label < out->label_count; label++)
@@ -81,9 +100,9 @@ bool pdb_vector_open(const struct pdb_head *head, struct pdb_str body, size_t ty
     uint64_t run = 0;
     *out = (struct pdb_sparse){.count = head->starts[head->group_count]};
     for (size_t i = 0; i < head->type_count; i++) {
-        uint64_t multiplier = pdb_read_varint(&in), its_run = pdb_read_varint(&in);
+        uint64_t its_run = pdb_read_varint(&in);
         if (i == type) {
-            out->multiplier = (int64_t)multiplier;
+            out->multiplier = head->units[type];
             out->zigzag = its_run & 1;
             run = its_run >> 1;
         }

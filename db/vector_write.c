@@ -6,8 +6,30 @@
 struct entries {
     size_t count;
     uint64_t *keys;   /* label set, then node */
-    int64_t **values; /* [type][entry] */
+    int64_t **values; /* [type][entry], in its unit */
+    int64_t *units;   /* [type]: 0 if all its values are */
 };
+
+static int64_t common_divisor(const int64_t *values, size_t count)
+{
+    int64_t divisor = 0;
+    for (size_t i = 0; i < count && divisor != 1; i++) {
+        for (int64_t other = values[i] < 0 ? -values[i] : values[i]; other && other != divisor;) {
+            int64_t rest = divisor % other;
+            divisor = other;
+            other = rest;
+        }
+    }
+    return divisor;
+}
+
+static int64_t divide_out(int64_t *values, size_t count)
+{
+    int64_t divisor = common_divisor(values, count);
+    for (size_t i = 0; divisor > 1 && i < count; i++)
+        values[i] /= divisor;
+    return divisor;
+}
 
 static uint32_t set_of(uint64_t key)
 {
@@ -46,6 +68,9 @@ static struct entries merge_samples(struct pdb_arena *arena, const struct pdb_sa
         entries.keys[entries.count] = sorted[first].key;
         entries.count += any;
     }
+    entries.units = PDB_RAW_ARRAY(arena, int64_t, samples->type_count);
+    for (size_t type = 0; type < samples->type_count; type++)
+        entries.units[type] = divide_out(entries.values[type], entries.count);
     return entries;
 }
 
@@ -91,6 +116,31 @@ static struct pdb_strs label_names(struct pdb_arena *arena, const struct pdb_sam
     return names.keys;
 }
 
+static int hex_value(char digit)
+{
+    return pdb_is_digit(digit) ? digit - '0' : digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
+}
+
+/* Span and trace ids are, and they can be most of a head. */
+static bool are_hex(const struct pdb_strs *values)
+{
+    int bits = 0;
+    for (size_t i = 0; i < values->count && bits >= 0; i++)
+        for (size_t at = 0; at < values->at[i].len; at++)
+            bits |= hex_value(values->at[i].ptr[at]);
+    return bits >= 0;
+}
+
+static void put_hex(struct pdb_buf *buf, struct pdb_str digits)
+{
+    pdb_put_varint(buf, digits.len);
+    char *bytes = pdb_buf_reserve(buf, (digits.len + 1) / 2);
+    for (size_t at = 0; at < digits.len; at += 2)
+        bytes[at / 2] = (char)(hex_value(digits.ptr[at]) << 4 |
+                               (at + 1 < digits.len ? hex_value(digits.ptr[at + 1]) : 0));
+    buf->len += (digits.len + 1) / 2;
+}
+
 /* Writes a label's name and values, and gives each group's index into those. */
 static uint32_t *put_label(struct pdb_buf *buf, struct pdb_str name, const struct groups *groups)
 {
@@ -101,9 +151,10 @@ static uint32_t *put_label(struct pdb_buf *buf, struct pdb_str name, const struc
         indexes[group] = value.len ? pdb_intern(buf->arena, &values, value) + 1 : 0;
     }
     pdb_put_str(buf, name);
-    pdb_put_varint(buf, values.keys.count);
+    bool hex = are_hex(&values.keys);
+    pdb_put_varint(buf, values.keys.count << 1 | hex);
     for (size_t i = 0; i < values.keys.count; i++)
-        pdb_put_str(buf, values.keys.at[i]);
+        (hex ? put_hex : pdb_put_str)(buf, values.keys.at[i]);
     return indexes;
 }
 
@@ -115,6 +166,8 @@ static struct pdb_str encode_head(struct pdb_arena *arena, const struct pdb_samp
     struct pdb_strs names = label_names(arena, samples, &groups);
     uint32_t **indexes = PDB_RAW_ARRAY(arena, uint32_t *, names.count);
     pdb_put_varint(&buf, samples->type_count);
+    for (size_t type = 0; type < samples->type_count; type++)
+        pdb_put_varint(&buf, (uint64_t)entries->units[type]);
     pdb_put_varint(&buf, names.count);
     for (size_t label = 0; label < names.count; label++)
         indexes[label] = put_label(&buf, names.at[label], &groups);
@@ -134,19 +187,6 @@ static struct pdb_str encode_head(struct pdb_arena *arena, const struct pdb_samp
     return pdb_buf_view(&buf);
 }
 
-static int64_t common_divisor(const int64_t *values, size_t count)
-{
-    int64_t divisor = 0;
-    for (size_t i = 0; i < count && divisor != 1; i++) {
-        for (int64_t other = values[i] < 0 ? -values[i] : values[i]; other && other != divisor;) {
-            int64_t rest = divisor % other;
-            divisor = other;
-            other = rest;
-        }
-    }
-    return divisor;
-}
-
 static struct pdb_str pack(struct pdb_arena *arena, const uint64_t *numbers, size_t count)
 {
     struct pdb_buf buf = {.arena = arena};
@@ -154,21 +194,18 @@ static struct pdb_str pack(struct pdb_arena *arena, const uint64_t *numbers, siz
     return pdb_buf_view(&buf);
 }
 
-/* Writes how to get a type's values from one of `runs`, adding a run if none serves. */
-static void put_type(struct pdb_buf *buf, int64_t *values, size_t count, struct pdb_intern *runs)
+/* Writes which of `runs` has a type's values, adding a run if none serves. */
+static void put_type(struct pdb_buf *buf, int64_t *values, size_t count, int64_t unit,
+                     struct pdb_intern *runs)
 {
-    int64_t divisor = common_divisor(values, count);
     uint64_t *numbers = (uint64_t *)values, run = 0;
     bool zigzag = false;
     for (size_t i = 0; i < count; i++)
         zigzag |= values[i] < 0;
-    for (size_t i = 0; divisor > 1 && i < count; i++)
-        values[i] /= divisor;
     for (size_t i = 0; zigzag && i < count; i++)
         numbers[i] = pdb_zigzag(values[i]);
-    if (divisor)
+    if (unit)
         run = pdb_intern(buf->arena, runs, pack(buf->arena, numbers, count));
-    pdb_put_varint(buf, (uint64_t)divisor);
     pdb_put_varint(buf, run << 1 | zigzag);
 }
 
@@ -179,7 +216,7 @@ static struct pdb_str encode_body(struct pdb_arena *arena, size_t types, struct 
     struct pdb_intern runs = {0};
     uint64_t *keys = entries->keys;
     for (size_t type = 0; type < types; type++)
-        put_type(&buf, entries->values[type], entries->count, &runs);
+        put_type(&buf, entries->values[type], entries->count, entries->units[type], &runs);
     for (size_t i = entries->count; i-- > 0;)
         keys[i] = i > 0 && set_of(keys[i]) == set_of(keys[i - 1]) ? keys[i] - keys[i - 1]
                                                                   : (uint32_t)keys[i];

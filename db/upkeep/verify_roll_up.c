@@ -36,7 +36,7 @@ enum pdb_status pdb_verify_roll_up(struct pdb_arena *arena, struct pdb_txn *txn,
 {
     struct pdb_entries entries = {0};
     struct pdb_unpacked rolled, member;
-    PDB_TRY(pdb_bucket_profiles(arena, txn, bucket, &entries, err));
+    PDB_TRY(pdb_bucket_profiles(arena, txn, bucket, NULL, &entries, err));
     if (!entries.count || entries.count != roll_up->profiles)
         return pdb_fail(err, PDB_CORRUPT, "it stands for %zu profiles, and there are %zu",
                         roll_up->profiles, entries.count);

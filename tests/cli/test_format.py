@@ -105,6 +105,13 @@ def read_tables(folder):
     return tables
 
 
+def label_values(head):
+    count, is_hex = divmod(head.v(), 2)
+    for _ in range(count):
+        size = head.v()
+        yield head.read((size + 1) // 2).hex()[:size].encode() if is_hex else head.read(size)
+
+
 def unpack(data, count):
     blocks = -(-count // 32)
     rest = io.BytesIO(data[blocks:])
@@ -153,13 +160,17 @@ class Format(Case):
         blob, stacks = record.v(), self.stacks(record.v())
         head, body = (Reader(self.joined(table, blob, 6)) for table in ("heads", "bodies"))
         self.assertEqual([record.v(), record.v()], [len(x.getvalue()) for x in (head, body)])
-        types = range(head.v())
-        labels = head.list(lambda: (head.text(), [b"", *head.list(head.text)]))
+        types = head.list(head.v)
+        labels = head.list(lambda: (head.text(), [b"", *label_values(head)]))
         groups = head.list(
-            lambda: ([(k, vs[head.v()]) for k, vs in labels], head.v(), [head.s() for _ in types])
+            lambda: (
+                [(k, vs[head.v()]) for k, vs in labels],
+                head.v(),
+                [head.s() * u for u in types],
+            )
         )
         count = sum(group[1] for group in groups)
-        scales = [(body.v(), body.v()) for _ in types]
+        scales = [(unit, body.v()) for unit in types]
         steps, runs, sums, at = unpack(body.text(), count), [], [0 for _ in types], 0
         while body.more():
             runs.append(list(unpack(body.text(), count)))
@@ -215,10 +226,11 @@ class Format(Case):
             if record.more():
                 summaries.append(self.content(record))
             self.assertFalse(record.more())
-            for level, width in enumerate((900 * 10**9, 3600 * 10**9)):
+            for level, width in enumerate((60 * 10**9, 900 * 10**9, 3600 * 10**9)):
                 bucket = struct.pack(">BqQ", level, time - time % width, self.series(key[:4]))
                 buckets[bucket].append(sums)
         self.assertEqual(len(summaries), 1)
+        self.assertEqual({key[0] for key in self.tables["roll_ups"]}, {0, 1, 2})
         for key, value in self.tables["roll_ups"].items():
             record = Reader(value)
             self.assertEqual(record.v(), len(buckets[key]))

@@ -30,7 +30,7 @@ class OldDatabases(Case):
             with self.subTest(folder.name):
                 shutil.rmtree(self.db, ignore_errors=True)
                 self.write("db/data.mdb", gzip.decompress((folder / "data.mdb.gz").read_bytes()))
-                self.assertEqual(self.json("verify")["roll_ups"], 2)
+                self.assertEqual(self.json("verify")["roll_ups"], 5)
                 self.assert_answers(folder)
 
                 ingest = "ingest --time 2025-01-01T00:01 -l service=shop -l pod=p1 -l n=0".split()

@@ -27,6 +27,7 @@ STATEMENTS = [
     '{service="odd"} | top',
     '{service="wide"} | top 5',
     '{service="long"} | top',
+    '{service="busy"}[2025-01-03T01:00 .. 2025-01-03T01:01] | top',
     "wall | sum by half",
     'wall{span="7"} | top',
     "inuse_space | top",
@@ -49,6 +50,10 @@ def fill(database: Path) -> None:
     ingest("2025-01-02", "service=odd id=7", "main;über 1.5\nmain;gone -2\n".encode())
     wide = "".join(f"main;f{n % 40};g{n // 40} {n**5}\n" for n in range(800))
     ingest("2025-01-03", "service=wide", wide.encode())
+    for pod in range(32):
+        ingest(
+            f"2025-01-03T01:00:{pod:02}", f"service=busy pod=p{pod}", b"a;b 2\na;c%d 1" % (pod % 3)
+        )
     for day in (4, 5):
         samples = [("a;b", [1, 8 * day, 0, 2 * day], {"tenant": "x"}), ("a", [3, 5, 0, 1])]
         ingest(f"2025-01-0{day}", "service=heap", pprof(HEAP, samples, period="space:bytes"))

@@ -64,6 +64,8 @@ static void prepare(struct world *world, struct pdb_arena *scratch, struct pdb_p
     struct pdb_builder *builder = PDB_NEW(scratch, struct pdb_builder);
     struct pdb_origin *origin = PDB_NEW(scratch, struct pdb_origin);
     size_t second = below(world, (size_t)MINUTES * 60);
+    if (below(world, 4) == 0) /* three minutes are busy enough for roll-ups of their own */
+        second = (size_t)(89 + 8 * below(world, 3)) * 60 + second % 60;
     pdb_builder_start(builder, scratch, scratch, (struct pdb_limits){0});
     for (size_t i = 0; i < PDB_COUNT(types); i++) {
         struct pdb_type type = {PDB_STR("test"), pdb_str_of(types[i]), PDB_STR("count"),
@@ -174,7 +176,7 @@ static void roll_ups_and_threads_change_no_answer(void **state)
     (void)state;
     assert_ok(pdb_store_open(arena, temporary_folder(), PDB_OPEN_CREATE, &world.store, &error));
     for (int round = 0; round < ROUNDS; round++) {
-        ingest(&world, round ? 3 : 500);
+        ingest(&world, round ? 3 : 600);
         if (round % 2 == 0) /* in between, late profiles have dropped some */
             assert_ok(pdb_store_roll_up(world.store, START + PDB_DAY, NULL, &error));
         for (int i = 0; i < STATEMENTS; i++)
