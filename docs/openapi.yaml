@@ -38,6 +38,10 @@ paths:
       responses: &query_responses
         "200":
           description: The results, whatever the verdict. JSON has one object a line.
+          headers:
+            Profdb-Warning:
+              description: One for each of the first eight warnings, cut to 200 columns.
+              schema: {type: string}
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Result"}

@@ -1,8 +1,11 @@
 /* /api/query and /api/complete. */
 #include "cli/http/api.h"
 #include "db/base/json_write.h"
+#include "db/base/utf8.h"
 #include "query/complete.h"
 #include "query/render/render.h"
+
+enum { MOST_WARNINGS = 8, WIDEST_WARNING = 200 };
 
 /* An SVG or HTML result has scripts of its own. The sandbox keeps them from acting as this site. */
 #define RESULT_POLICY                                                                         \
@@ -107,6 +110,16 @@ static enum pdb_status check_script(const struct pdb_script *script,
     return PDB_OK;
 }
 
+/* Most formats have no place for a warning. `*sent` counts those of the whole answer. */
+static void send_warnings(struct http_request *request, const struct pdb_strs *warnings,
+                          size_t *sent)
+{
+    for (size_t i = 0; i < warnings->count && *sent < MOST_WARNINGS; i++, ++*sent) {
+        struct pdb_str text = pdb_printable(request->work, warnings->at[i]);
+        http_reply_header(request, "Profdb-Warning", pdb_text_head(text, WIDEST_WARNING));
+    }
+}
+
 enum pdb_status api_query(struct http_request *request, struct pdb_error *err)
 {
     struct pdb_scope scope;
@@ -125,11 +138,12 @@ enum pdb_status api_query(struct http_request *request, struct pdb_error *err)
     engine.type = http_parameter(request, "type");
     struct pdb_buf answer = {.arena = request->work};
     struct pdb_arena *scratch = pdb_arena_child(request->work);
-    for (size_t i = 0; i < script.count; i++) {
+    for (size_t i = 0, warnings = 0; i < script.count; i++) {
         struct pdb_result result;
         struct pdb_buf bytes = {.arena = scratch};
         PDB_TRY(pdb_stop_check(request->stop, err));
         PDB_TRY(pdb_run(scratch, &engine, &script.at[i], &result, err));
+        send_warnings(request, &result.warnings, &warnings);
         PDB_TRY(renderer->render(&result, &options, &bytes, err));
         PDB_TRY(http_check_result(request, answer.len + bytes.len, err));
         pdb_buf_str(&answer, pdb_buf_view(&bytes));

@@ -110,6 +110,17 @@ class Api(ServerCase):
         self.assertEqual(svg.text, self.profdb("query", text, *flags).stdout)
         self.assertNotEqual(svg.text, self.server.get("/api/query", q=text, format="svg").text)
 
+    def test_a_format_with_no_place_for_warnings_has_them_as_headers(self):
+        self.ingest(label="region=eu")
+        answer = self.server.get("/api/query", q='{regoin!=eu} | hide "a\\nb"', format="csv")
+        self.assertEqual(
+            answer.headers.get_all("Profdb-Warning"),
+            [
+                "no profile has a label 'regoin'; did you mean 'region'?",
+                'no frame matches "a\\nb"',
+            ],
+        )
+
     def test_bad_queries(self):
         self.ingest()
         error = self.refused(self.server.get("/api/query", q="{}\n| top by"), 400).json["error"]
