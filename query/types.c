@@ -44,7 +44,7 @@ static int compare_types(const struct pdb_type *a, const struct pdb_type *b)
     return order ? order : pdb_str_compare(a->unit, b->unit);
 }
 
-bool pdb_same_type(const struct pdb_type *a, const struct pdb_type *b)
+static bool same_type(const struct pdb_type *a, const struct pdb_type *b)
 {
     return a == b || compare_types(a, b) == 0;
 }
@@ -60,7 +60,7 @@ static void count_type(struct pdb_arena *arena, const struct pdb_type *type,
                        struct pdb_type_counts *counts)
 {
     size_t at = 0;
-    while (at < counts->count && !pdb_same_type(counts->at[at].type, type))
+    while (at < counts->count && !same_type(counts->at[at].type, type))
         at++;
     if (at == counts->count)
         PDB_PUSH(arena, *counts, (struct pdb_type_count){type});

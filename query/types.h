@@ -7,7 +7,6 @@
 /* "delay", "mutex:delay", "mutex:delay:nanoseconds", or Pyroscope's five parts. */
 bool pdb_type_is_called(const struct pdb_type *type, struct pdb_str text);
 bool pdb_names_type(const struct pdb_selector *selector);
-bool pdb_same_type(const struct pdb_type *a, const struct pdb_type *b);
 
 struct pdb_type_count {
     const struct pdb_type *type;

@@ -40,8 +40,6 @@ void pdb_put_table(struct pdb_buf *out, const struct pdb_table *table,
 /* Appends `text` in the terminal style that the SGR parameters `style` give, if colour is on. */
 void pdb_put_styled(struct pdb_buf *out, struct pdb_str text, const char *style,
                     const struct pdb_render_options *options);
-/* The style of a mark; NULL for none. */
-const char *pdb_mark_style(enum pdb_mark mark, enum pdb_palette palette);
 void pdb_put_repeated(struct pdb_buf *out, const char *text, size_t count);
 
 /* Appends a chart of a `series`. */

@@ -27,7 +27,8 @@ void pdb_put_styled(struct pdb_buf *out, struct pdb_str text, const char *style,
         pdb_buf_text(out, "\033[0m");
 }
 
-const char *pdb_mark_style(enum pdb_mark mark, enum pdb_palette palette)
+/* NULL for none. */
+static const char *mark_style(enum pdb_mark mark, enum pdb_palette palette)
 {
     if (mark == PDB_MARK_GREW || mark == PDB_MARK_NEW)
         return "31";
@@ -99,7 +100,7 @@ static void put_line(struct pdb_buf *out, const struct pdb_table *table, const s
             pdb_put_repeated(out, " ", owed);
             owed = 0;
             pdb_put_styled(out, cell.indent, "2", options);
-            pdb_put_styled(out, text, heading ? "1" : pdb_mark_style(cell.mark, options->palette),
+            pdb_put_styled(out, text, heading ? "1" : mark_style(cell.mark, options->palette),
                            options);
         }
         owed += GAP + (column->numeric ? 0 : padding);

@@ -126,6 +126,17 @@ static void put_borderline(struct pdb_buf *text, const struct pdb_judgement *jud
                        of_baseline(judgement, most));
 }
 
+/* They belong to no function, so no test has looked at them. */
+static void put_empty_stacks(struct pdb_buf *text, const struct pdb_judgement *judgement)
+{
+    const struct pdb_trial *trial = &judgement->outcome->trial;
+    const int64_t sums[] = {trial->weighed.self[PDB_BASELINE][0], trial->weighed.self[PDB_NEW][0]};
+    double delta = pdb_delta(&trial->weighed, sums);
+    if (100 * fabs(delta) > judgement->trust->detectable_percent * trial->whole)
+        pdb_buf_printf(text, " But the cost with no stack, which is not tested, %s by %s.",
+                       delta > 0 ? "rose" : "fell", of_baseline(judgement, delta));
+}
+
 /* Whether a change that is spread evenly over everything is a real one. */
 static bool totals_count(const struct pdb_judgement *judgement)
 {
@@ -144,6 +155,7 @@ static void put_unchanged(struct pdb_buf *text, const struct pdb_judgement *judg
                    detectable < WEAK_PERCENT ? ". A" : ", but this is weak evidence. Only a",
                    pdb_ratio_text(text->arena, detectable / 100));
     put_borderline(text, judgement);
+    put_empty_stacks(text, judgement);
     put_moves(text, judgement);
     const struct pdb_rate_change *overall = &judgement->overall;
     if (totals_count(judgement) && judgement->staged == judgement->whole && overall->p < 0.05 &&
