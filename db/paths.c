@@ -108,16 +108,8 @@ static enum pdb_status mark_sum(void *context, size_t index, size_t worker, stru
     struct marking *marking = context;
     if (!marking->marks[worker])
         marking->marks[worker] = PDB_ARRAY(pdb_arena_child(marking->scratch), bool, marking->nodes);
-    bool *marks = marking->marks[worker];
-    struct pdb_chunks chunks;
-    size_t node = 0, count;
     (void)err;
-    pdb_chunks_start(&chunks, &marking->sums->at[index].vector);
-    while ((count = pdb_next_steps(&chunks))) {
-        const uint64_t *steps = chunks.steps;
-        for (size_t i = 0; i < count; i++)
-            marks[node += steps[i]] = true;
-    }
+    pdb_sparse_mark(&marking->sums->at[index].vector, marking->marks[worker]);
     return PDB_OK;
 }
 

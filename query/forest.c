@@ -49,10 +49,12 @@ static uint32_t frame_of(struct pdb_forest *forest, const struct pdb_paths *path
     return *slot;
 }
 
-void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths, uint32_t *nodes)
+void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths)
 {
     struct pdb_calls *calls = &forest->calls;
-    uint32_t *plain = PDB_ARRAY(forest->arena, uint32_t, paths->symbol_count);
+    struct pdb_arena *scratch = pdb_arena_child(forest->arena);
+    uint32_t *nodes = PDB_RAW_ARRAY(scratch, uint32_t, paths->node_count); /* by id */
+    uint32_t *plain = PDB_ARRAY(scratch, uint32_t, paths->symbol_count);
     struct pdb_map lined = {0};
     PDB_RESERVE(forest->arena, calls->parent, paths->count + 1);
     PDB_RESERVE(forest->arena, calls->frame, paths->count + 1);
@@ -67,6 +69,7 @@ void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths, ui
         frames[count] = frame_of(forest, paths, node, plain, &lined);
     }
     calls->parent.count = calls->frame.count = count;
+    pdb_arena_free(scratch);
 }
 
 /* Gives each node's place in pre-order. */

@@ -24,8 +24,8 @@ struct pdb_forest {
     struct pdb_intern names;
 };
 
-/* Adds one partition's paths, and puts the forest's node for each of their ids in `nodes`. */
-void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths, uint32_t *nodes);
+/* Adds a node for each of one partition's paths, in their order. */
+void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths);
 
 /* A named tree, and where each node of the forest has gone: PDB_NONE if its samples are dropped. */
 struct pdb_folding {

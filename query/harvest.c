@@ -6,12 +6,10 @@ void pdb_harvest_add(struct pdb_harvest *harvest, const struct pdb_paths *paths,
                      const struct pdb_sums *sums)
 {
     struct pdb_arena *arena = harvest->arena;
-    uint32_t first = (uint32_t)harvest->places.count;
-    if (harvest->places.count + paths->node_count >= PDB_NONE)
+    uint32_t first = (uint32_t)harvest->slot_bound;
+    if ((harvest->slot_bound += paths->node_count) >= PDB_NONE)
         pdb_out_of_memory();
-    PDB_RESERVE(arena, harvest->places, paths->node_count);
-    pdb_forest_add(&harvest->forest, paths, harvest->places.at + first);
-    harvest->places.count += paths->node_count;
+    pdb_forest_add(&harvest->forest, paths);
 
     PDB_RESERVE(arena, harvest->slots, paths->count + 1);
     if (first)
@@ -37,23 +35,20 @@ struct finish {
     struct pdb_dataset *datasets[KINDS]; /* NULL where none is wanted */
     enum pdb_grain fine_grain;
     size_t nodes;             /* of the forest */
-    int64_t *self[PDB_SIDES]; /* by those */
+    int64_t *self[PDB_SIDES]; /* by slot */
     struct pdb_arena *scratch;
 };
 
+/* By node of the forest. */
 static bool *find_sampled(const struct finish *finish, struct pdb_arena *arena)
 {
     const struct pdb_dataset *common = &finish->harvest->common;
+    bool *marks = PDB_ARRAY(arena, bool, common->slots.bound);
     bool *sampled = PDB_ARRAY(arena, bool, finish->nodes);
-    for (size_t at = 0; at < common->slices.count; at++) {
-        const uint32_t *place = finish->harvest->places.at + common->slices.at[at].first_slot;
-        struct pdb_chunks chunks;
-        size_t count;
-        pdb_chunks_start(&chunks, &common->slices.at[at].entries);
-        while ((count = pdb_next_steps(&chunks)))
-            for (size_t i = 0; i < count; i++)
-                sampled[*(place += chunks.steps[i])] = true;
-    }
+    for (size_t i = 0; i < common->slices.count; i++)
+        pdb_sparse_mark(&common->slices.at[i].entries, marks + common->slices.at[i].first_slot);
+    for (size_t i = 0; i < common->slots.count; i++)
+        sampled[i < finish->nodes ? i : 0] |= marks[common->slots.ids[i]];
     return sampled;
 }
 
@@ -91,11 +86,11 @@ static enum pdb_status fold_staged(const struct finish *finish, struct pdb_fores
 
 static void add_side(struct finish *finish, size_t side)
 {
-    const struct pdb_harvest *harvest = finish->harvest;
-    int64_t *self = PDB_ARRAY(pdb_arena_child(finish->scratch), int64_t, finish->nodes);
-    for (size_t i = 0; i < harvest->common.slices.count; i++)
-        if (harvest->common.slices.at[i].side == side)
-            pdb_add_slice(&harvest->common.slices.at[i], harvest->places.at, self);
+    const struct pdb_dataset *common = &finish->harvest->common;
+    int64_t *self = PDB_ARRAY(pdb_arena_child(finish->scratch), int64_t, common->slots.bound);
+    for (size_t i = 0; i < common->slices.count; i++)
+        if (common->slices.at[i].side == side)
+            pdb_sparse_add(&common->slices.at[i].entries, self + common->slices.at[i].first_slot);
     finish->self[side] = self;
 }
 
@@ -125,12 +120,12 @@ static enum pdb_status place_side(void *context, size_t side, size_t worker, str
         struct pdb_dataset *dataset = finish->datasets[kind];
         if (!dataset)
             continue;
-        const uint32_t *nodes = dataset->slots.nodes;
+        const struct pdb_slots slots = dataset->slots;
         const int64_t *from = finish->self[side];
         int64_t *self = dataset->self[side] = PDB_ARRAY(arena, int64_t, dataset->tree.count);
-        for (size_t i = 0, count = finish->nodes; i < count; i++)
-            if (nodes[i] != PDB_NONE)
-                self[nodes[i]] += from[i];
+        for (size_t i = 0; i < slots.count; i++)
+            if (slots.nodes[i] != PDB_NONE)
+                self[slots.nodes[i]] += from[slots.ids[i]];
     }
     return PDB_OK;
 }
@@ -142,10 +137,8 @@ enum pdb_status pdb_harvest_finish(struct pdb_harvest *harvest, const struct pdb
     bool plain = !statement->stages.count && statement->settings.frames == PDB_FRAMES_FUNCTION;
     if (plain && load->staged)
         load->whole = load->staged;
-    if (!harvest->slots.count) { /* nothing was read, but there is always a root */
-        PDB_PUSH(harvest->arena, harvest->slots, 0);
-        PDB_PUSH(harvest->arena, harvest->places, 0);
-    }
+    if (!harvest->slots.count) /* nothing was read, but there is always a root */
+        PDB_PUSH(harvest->arena, harvest->slots, (uint32_t)harvest->slot_bound++);
     struct finish finish = {
         .harvest = harvest,
         .query = query,
@@ -157,7 +150,7 @@ enum pdb_status pdb_harvest_finish(struct pdb_harvest *harvest, const struct pdb
     for (size_t i = 0; i < harvest->roots.count; i++)
         PDB_PUSH(harvest->arena, harvest->slots, harvest->roots.at[i]);
     harvest->common.slots =
-        (struct pdb_slots){harvest->places.count, harvest->slots.count, harvest->slots.at};
+        (struct pdb_slots){harvest->slot_bound, harvest->slots.count, harvest->slots.at};
 
     size_t entries = 0, sides = query->side_count;
     for (size_t i = 0; i < harvest->common.slices.count; i++)
@@ -166,6 +159,5 @@ enum pdb_status pdb_harvest_finish(struct pdb_harvest *harvest, const struct pdb
                             &finish, err));
     PDB_TRY(pdb_parallel_if(finish.nodes >= PDB_MANY_STEPS, sides, place_side, &finish, err));
     pdb_arena_free(finish.scratch);
-    pdb_resize(harvest->arena, harvest->places.at, harvest->places.room, 0, sizeof(uint32_t));
     return PDB_OK;
 }

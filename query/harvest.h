@@ -13,7 +13,7 @@ struct pdb_harvest {
      * which the forest's root stands for too. */
     PDB_VEC(uint32_t) slots;
     PDB_VEC(uint32_t) roots;
-    PDB_VEC(uint32_t) places; /* by slot: its node of the forest */
+    size_t slot_bound;
 };
 
 /* Adds a stored tree's paths, and the sums that lie on it. A bin is replicate * PDB_SIDES + side,

@@ -88,6 +88,29 @@ bool pdb_sparse_is_below(const struct pdb_sparse *sparse, size_t bound)
     return true;
 }
 
+void pdb_sparse_mark(const struct pdb_sparse *sparse, bool *marks)
+{
+    struct pdb_chunks chunks;
+    size_t count;
+    for (pdb_chunks_start(&chunks, sparse); (count = pdb_next_steps(&chunks));) {
+        const uint64_t *steps = chunks.steps;
+        for (size_t i = 0; i < count; i++)
+            *(marks += steps[i]) = true;
+    }
+}
+
+void pdb_sparse_add(const struct pdb_sparse *sparse, int64_t *dense)
+{
+    struct pdb_chunks chunks;
+    size_t count;
+    for (pdb_chunks_start(&chunks, sparse); (count = pdb_next_chunk(&chunks));) {
+        const uint64_t *steps = chunks.steps;
+        const int64_t *values = chunks.values;
+        for (size_t i = 0; i < count; i++)
+            *(dense += steps[i]) += values[i];
+    }
+}
+
 void pdb_sparse_unpack(const struct pdb_sparse *sparse, uint32_t *indexes, int64_t *values)
 {
     struct pdb_chunks chunks;

@@ -23,7 +23,10 @@ struct pdb_sparse pdb_sparse_copy(struct pdb_arena *arena, const struct pdb_spar
 struct pdb_sparse pdb_sparse_split(struct pdb_sparse *rest, size_t count);
 /* Whether every index is below `bound`. */
 bool pdb_sparse_is_below(const struct pdb_sparse *sparse, size_t bound);
-/* Gives all the entries. Indexes must fit. */
+
+/* For these, the indexes must be known to fit. */
+void pdb_sparse_mark(const struct pdb_sparse *sparse, bool *marks);
+void pdb_sparse_add(const struct pdb_sparse *sparse, int64_t *dense);
 void pdb_sparse_unpack(const struct pdb_sparse *sparse, uint32_t *indexes, int64_t *values);
 
 enum { PDB_CHUNK = 16 * PDB_PACKED_BLOCK };
