@@ -116,19 +116,21 @@ static struct pdb_strs label_names(struct pdb_arena *arena, const struct pdb_sam
     return names.keys;
 }
 
-static int hex_value(char digit)
-{
-    return pdb_is_digit(digit) ? digit - '0' : digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
-}
-
-/* Span and trace ids are, and they can be most of a head. */
+/* Span and trace ids are, and they can be most of a head. Digits and letters come at random, so no
+ * branch here or below depends on which. */
 static bool are_hex(const struct pdb_strs *values)
 {
-    int bits = 0;
-    for (size_t i = 0; i < values->count && bits >= 0; i++)
+    bool all = true;
+    for (size_t i = 0; i < values->count && all; i++)
         for (size_t at = 0; at < values->at[i].len; at++)
-            bits |= hex_value(values->at[i].ptr[at]);
-    return bits >= 0;
+            all &= ((uint8_t)(values->at[i].ptr[at] - '0') < 10) |
+                   ((uint8_t)(values->at[i].ptr[at] - 'a') < 6);
+    return all;
+}
+
+static int hex_value(char digit)
+{
+    return (digit & 15) + 9 * (digit >> 6);
 }
 
 static void put_hex(struct pdb_buf *buf, struct pdb_str digits)

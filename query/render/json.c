@@ -1,6 +1,7 @@
 #include "query/render/json.h"
 
 #include "db/base/json_write.h"
+#include "db/base/parallel.h"
 #include "grammar/print.h"
 #include "query/render/renderers.h"
 
@@ -204,25 +205,66 @@ static void put_cell(struct pdb_buf *out, const struct pdb_field *field, size_t 
         pdb_put_json_scalar(out, field, row);
 }
 
-static void put_rows(struct pdb_buf *out, const struct pdb_result *result)
+/* A long table is written in parts, one for each core. */
+struct rows {
+    const struct pdb_result *result;
+    struct pdb_buf *keys; /* by field: what goes before its cell */
+    size_t parts;
+    struct pdb_buf *texts[PDB_MAX_WORKERS];
+};
+
+static enum pdb_status put_some_rows(void *context, size_t part, size_t worker,
+                                     struct pdb_error *err)
 {
-    struct pdb_buf *keys = PDB_ARRAY(out->arena, struct pdb_buf, result->fields.count);
-    for (size_t i = 0; i < result->fields.count; i++) {
-        keys[i].arena = out->arena;
-        pdb_buf_text(&keys[i], i ? "," : "");
-        pdb_put_json_string(&keys[i], result->fields.at[i].name);
-        pdb_buf_char(&keys[i], ':');
-    }
-    open_member(out, "rows", '[');
-    for (size_t row = 0; row < result->rows; row++) {
-        open_item(out);
+    enum { SAMPLE = 256, LONG_ROW = 1024 };
+    const struct rows *rows = context;
+    const struct pdb_result *result = rows->result;
+    struct pdb_buf *out = rows->texts[part];
+    size_t first = result->rows * part / rows->parts, start = out->len;
+    size_t end = result->rows * (part + 1) / rows->parts;
+    (void)worker, (void)err;
+    for (size_t row = first; row < end; row++) {
+        /* Growing by steps would copy it all, and into fresh pages. */
+        if (row == first + SAMPLE)
+            pdb_buf_reserve(out, PDB_MIN((out->len - start) / SAMPLE * 5 / 4, LONG_ROW) *
+                                     (part ? end - first : result->rows));
+        pdb_buf_text(out, row ? ",{" : "{");
         for (size_t i = 0; i < result->fields.count; i++) {
-            pdb_buf_add(out, keys[i].ptr, keys[i].len);
+            pdb_buf_add(out, rows->keys[i].ptr, rows->keys[i].len);
             put_cell(out, &result->fields.at[i], row);
         }
         pdb_buf_char(out, '}');
     }
+    return PDB_OK;
+}
+
+static void put_rows(struct pdb_buf *out, const struct pdb_result *result)
+{
+    enum { ROWS_PER_PART = 2048 };
+    struct pdb_arena *scratch = pdb_arena_child(out->arena);
+    struct rows rows = {result,
+                        PDB_ARRAY(scratch, struct pdb_buf, result->fields.count),
+                        PDB_MIN(result->rows / ROWS_PER_PART + 1, pdb_worker_count()),
+                        {out}};
+    struct pdb_error failure;
+    for (size_t i = 0; i < result->fields.count; i++) {
+        rows.keys[i].arena = scratch;
+        pdb_buf_text(&rows.keys[i], i ? "," : "");
+        pdb_put_json_string(&rows.keys[i], result->fields.at[i].name);
+        pdb_buf_char(&rows.keys[i], ':');
+    }
+    for (size_t part = 1; part < rows.parts; part++) {
+        struct pdb_arena *arena = pdb_arena_child(scratch);
+        rows.texts[part] = PDB_NEW(arena, struct pdb_buf);
+        rows.texts[part]->arena = arena;
+    }
+    open_member(out, "rows", '[');
+    if (pdb_parallel(rows.parts, put_some_rows, &rows, &failure) != PDB_OK)
+        pdb_out_of_memory();
+    for (size_t part = 1; part < rows.parts; part++)
+        pdb_buf_str(out, pdb_buf_view(rows.texts[part]));
     pdb_buf_char(out, ']');
+    pdb_arena_free(scratch);
 }
 
 static void put_warnings(struct pdb_buf *out, const struct pdb_strs *warnings)

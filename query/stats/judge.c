@@ -319,3 +319,15 @@ enum pdb_status pdb_judge(struct pdb_judgement *judgement, const struct pdb_data
     pdb_give_verdict(judgement);
     return PDB_OK;
 }
+
+const struct pdb_cost *pdb_judged_costs(const struct pdb_judgement *judgement,
+                                        const struct pdb_rows *rows)
+{
+    const struct pdb_outcome *outcome = judgement->outcome;
+    if (rows->kind != PDB_ROWS_FUNCTIONS)
+        return NULL;
+    if (rows->dataset == judgement->whole)
+        return judgement->request.costs;
+    bool as_sampled = outcome->trial.weighed.self[PDB_NEW] == rows->dataset->self[PDB_NEW];
+    return as_sampled ? outcome->findings.costs : NULL;
+}

@@ -58,6 +58,9 @@ struct pdb_rows {
     bool untested; /* only `delta` and `relative` are wanted */
 };
 
+/* The rows' costs as they were sampled, if judging has worked them out already; else NULL. */
+const struct pdb_cost *pdb_judged_costs(const struct pdb_judgement *judgement,
+                                        const struct pdb_rows *rows);
 /* The change of each key. */
 enum pdb_status pdb_judge_rows(struct pdb_judgement *judgement, const struct pdb_rows *rows,
                                struct pdb_change **out, struct pdb_error *err);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "db/base/parallel.h"
 #include "query/stats/noise.h"
 #include "query/stats/search.h"
 
@@ -231,38 +232,61 @@ static double *expected_ratios(struct pdb_arena *arena, const struct pdb_referen
     return ratios;
 }
 
+/* Strata have slices of their own, so they are searched side by side. */
+struct searches {
+    struct pdb_arena *arena;
+    const struct pdb_reference_request *request;
+    struct pdb_gathered slices; /* by stratum */
+    const double *ratios;
+    const uint32_t *node_of_slot;
+    struct pdb_reference references[PDB_MAX_WORKERS]; /* they share their arrays */
+};
+
+static enum pdb_status search_stratum(void *context, size_t stratum, size_t worker,
+                                      struct pdb_error *err)
+{
+    struct searches *searches = context;
+    const struct pdb_dataset *dataset = searches->request->dataset;
+    struct job job = plan(searches->request, 3);
+    PDB_TRY(pdb_stop_check(searches->request->stop, err));
+    job.slices = pdb_slices_of(dataset, searches->slices, stratum);
+    if (job.slices.count == 0)
+        return PDB_OK;
+    struct pdb_arena *arena = pdb_arena_child(searches->arena);
+    int64_t *self[PDB_SIDES];
+    for (size_t s = 0; s < PDB_SIDES; s++)
+        job.search.self[s] = self[s] = PDB_ARRAY(arena, int64_t, dataset->tree.count);
+    pdb_tally_nodes(job.slices, searches->node_of_slot, self);
+    job.search.costs =
+        pdb_costs_by_key(arena, &dataset->tree, self, pdb_by_function(&dataset->tree));
+    job.search.ratio = searches->ratios[stratum];
+    PDB_TRY(run(arena, &job, &searches->references[worker], err));
+    pdb_arena_free(arena);
+    return PDB_OK;
+}
+
 enum pdb_status pdb_find_references(struct pdb_arena *arena,
                                     const struct pdb_reference_request *request,
                                     const struct pdb_strata *strata, struct pdb_reference *out,
                                     struct pdb_error *err)
 {
     const struct pdb_dataset *dataset = request->dataset;
-    const struct pdb_tree *tree = &dataset->tree;
+    size_t count = strata->values.count;
     *out = new_reference(arena, dataset);
-    struct pdb_arena *scratch = pdb_arena_child(arena), *round = pdb_arena_child(scratch);
-    struct pdb_gathered slices =
-        pdb_gather(scratch, strata->of_slice, dataset->slices.count, strata->values.count);
-    const double *ratios = expected_ratios(scratch, request, strata);
-    const uint32_t *node_of_slot = pdb_by_slot(scratch, dataset, NULL, 0); /* none is dropped */
-    int64_t *self[PDB_SIDES];
-    struct job job = plan(request, 3);
-    for (size_t s = 0; s < PDB_SIDES; s++)
-        job.search.self[s] = self[s] = PDB_RAW_ARRAY(scratch, int64_t, tree->count);
-
-    for (size_t v = 0; v < strata->values.count; v++) {
-        PDB_TRY(pdb_stop_check(request->stop, err));
-        job.slices = pdb_slices_of(dataset, slices, v);
-        if (job.slices.count == 0)
-            continue;
-        for (size_t s = 0; s < PDB_SIDES; s++)
-            memset(self[s], 0, tree->count * sizeof *self[s]);
-        pdb_tally_nodes(job.slices, node_of_slot, self);
-        struct pdb_weighed stratum = {tree, {self[PDB_BASELINE], self[PDB_NEW]}};
-        job.search.costs = pdb_walk_all(round, &stratum, pdb_by_function(tree));
-        job.search.ratio = ratios[v];
-        PDB_TRY(run(round, &job, out, err));
-        pdb_arena_reset(round);
-    }
+    struct pdb_arena *scratch = pdb_arena_child(arena);
+    struct searches searches = {
+        .arena = scratch,
+        .request = request,
+        .slices = pdb_gather(scratch, strata->of_slice, dataset->slices.count, count),
+        .ratios = expected_ratios(scratch, request, strata),
+        .node_of_slot = pdb_by_slot(scratch, dataset, NULL, 0), /* none is dropped */
+    };
+    for (size_t worker = 0; worker < PDB_MAX_WORKERS; worker++)
+        searches.references[worker] = *out;
+    PDB_TRY(pdb_parallel_if(count * dataset->tree.count >= PDB_MANY_STEPS, count, search_stratum,
+                            &searches, err));
+    for (size_t worker = 0; worker < PDB_MAX_WORKERS; worker++)
+        out->contested |= searches.references[worker].contested;
     pdb_merge_repeats(dataset, out->total);
     pdb_merge_repeats(dataset, out->unchanged);
     pdb_arena_free(scratch);

@@ -279,10 +279,12 @@ bool *pdb_find_relinked(struct pdb_arena *arena, const struct pdb_trial *trial,
     const struct pdb_tree *tree = weighed->tree;
     bool *relinked = PDB_ARRAY(arena, bool, tree->functions);
     struct pdb_arena *scratch = pdb_arena_child(arena);
-    bool *large = PDB_RAW_ARRAY(scratch, bool, tree->functions);
-    for (size_t function = 0; function < tree->functions; function++)
-        large[function] =
-            pdb_reaches_floor(trial, pdb_size(weighed, findings->costs[function].total));
+    /* A caller must reach the floor once, and a callee twice: through it, and through others. */
+    uint8_t *floors = PDB_RAW_ARRAY(scratch, uint8_t, tree->functions);
+    for (size_t function = 0; function < tree->functions; function++) {
+        double size = pdb_size(weighed, findings->costs[function].total);
+        floors[function] = pdb_reaches_floor(trial, size) + pdb_reaches_floor(trial, size / 2);
+    }
 
     struct pdb_map known = {0};
     PDB_VEC(uint32_t) callees = {0}; /* by call */
@@ -291,7 +293,7 @@ bool *pdb_find_relinked(struct pdb_arena *arena, const struct pdb_trial *trial,
     for (uint32_t node = 1; node < tree->count; node++) {
         uint32_t callee = tree->function[node], caller = tree->function[tree->parent[node]];
         calls[node] = PDB_NONE;
-        if (!large[callee] || caller == callee || (caller != PDB_NONE && !large[caller]))
+        if ((floors[callee] < 2) | (caller == callee) | (caller != PDB_NONE && !floors[caller]))
             continue;
         uint32_t *call = pdb_map_slot(scratch, &known, (uint64_t)caller << 32 | callee);
         if (*call == PDB_NONE) {

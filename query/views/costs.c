@@ -31,7 +31,10 @@ enum pdb_status pdb_costs_of(struct pdb_query *query, const struct pdb_rows *row
                              struct pdb_costs *out, struct pdb_error *err)
 {
     const struct pdb_cost *costs =
-        pdb_costs_by_key(query->work, &rows->dataset->tree, rows->dataset->self, rows->grouping);
+        query->judgement ? pdb_judged_costs(query->judgement, rows) : NULL;
+    if (!costs)
+        costs = pdb_costs_by_key(query->work, &rows->dataset->tree, rows->dataset->self,
+                                 rows->grouping);
     *out = (struct pdb_costs){.count = rows->grouping.count};
     for (size_t side = 0; side < query->side_count; side++) {
         out->self[side] = PDB_RAW_ARRAY(query->work, int64_t, out->count);
