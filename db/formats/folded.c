@@ -11,11 +11,11 @@ enum { MOST_SAMPLES = 100000000, MOST_SAMPLES_A_LINE = 100000, LEAST_PERIOD = 10
 
 struct folded {
     struct pdb_read *read;
-    bool two_counts, weighted;
+    bool two_counts, weighted, austin;
     uint32_t column;
     int64_t scale; /* from a count to nanoseconds; 0 where the unit is not a time */
     int64_t sum, common_factor, lines;
-    size_t commented_stacks, first_commented;
+    struct pdb_line_tally commented_stacks, captions;
     PDB_VEC(uint32_t) frames;
 };
 
@@ -62,7 +62,7 @@ static void tally(struct folded *f, struct pdb_count count)
 
 static int64_t events_of(const struct folded *f)
 {
-    if (f->weighted || !f->lines)
+    if (f->weighted || f->austin || !f->lines)
         return 0;
     if (f->read->options->hz > 0 ||
         (f->sum < MOST_SAMPLES && f->sum / f->lines < MOST_SAMPLES_A_LINE))
@@ -96,12 +96,23 @@ static enum pdb_status refuse_line(struct folded *f, struct pdb_str line, struct
                     pdb_text_quote(f->read->scratch, line));
 }
 
+/* "Errors: 3", or a "Total 70" that is the sum of the lines above it. */
+static bool is_caption(const struct folded *f, struct pdb_str text, struct pdb_count count)
+{
+    bool total = count.whole && count.integer == f->sum && pdb_is_among(text, "total sum");
+    return total || (pdb_ends_in(text, ':') && !pdb_str_contains(text, ";"));
+}
+
 static enum pdb_status read_stack(struct folded *f, struct pdb_str line, struct pdb_error *err)
 {
     struct pdb_builder *builder = f->read->builder;
     struct pdb_count count, before;
     if (!pdb_take_count(&line, &count))
         return refuse_line(f, line, err);
+    if (is_caption(f, line, count)) {
+        pdb_tally_line(f->read, &f->captions);
+        return PDB_OK;
+    }
     if (f->two_counts && !pdb_take_count(&line, &before))
         return pdb_fail(err, PDB_BAD_INPUT, "it has one count, and the lines above it have two");
     f->frames.count = 0;
@@ -124,11 +135,9 @@ static enum pdb_status read_stack(struct folded *f, struct pdb_str line, struct 
 static void read_comment(struct folded *f, struct pdb_str line)
 {
     struct pdb_count count;
-    /* Austin's counts are microseconds or bytes. */
-    f->weighted |= pdb_str_starts(line, "# austin:");
-    if (!pdb_str_starts(line, "# ") && pdb_is_deep(line) && pdb_take_count(&line, &count) &&
-        !f->commented_stacks++)
-        f->first_commented = f->read->input->line;
+    f->austin |= pdb_str_starts(line, "# austin:");
+    if (!pdb_str_starts(line, "# ") && pdb_is_deep(line) && pdb_take_count(&line, &count))
+        pdb_tally_line(f->read, &f->commented_stacks);
 }
 
 static enum pdb_status read_lines(struct folded *f, struct pdb_error *err)
@@ -163,7 +172,7 @@ static enum pdb_status read_folded(struct pdb_read *read, struct pdb_error *err)
     struct pdb_str head;
     PDB_TRY(add_column(&f, err));
     PDB_TRY(pdb_peek_head(read->input, &head, err));
-    struct pdb_folded_layout layout = pdb_folded_layout(read, head);
+    struct pdb_folded_layout layout = pdb_folded_find_layout(read, head);
     f.two_counts = layout.two_counts;
     if (layout.doubtful.len)
         pdb_builder_note(read->builder,
@@ -176,10 +185,12 @@ static enum pdb_status read_folded(struct pdb_read *read, struct pdb_error *err)
     if (f.two_counts)
         pdb_builder_note(read->builder, "every line ends in two numbers, as in a differential "
                                         "file; the second was read as the count");
-    if (f.commented_stacks)
+    pdb_note_lines(read, f.commented_stacks, "stacks that start with # were taken for comments");
+    pdb_note_lines(read, f.captions, "passed over totals and captions");
+    if (f.austin && !read->options->as_type.len)
         pdb_builder_note(read->builder,
-                         "stacks that start with # were taken for comments: %zu, from line %zu on",
-                         f.commented_stacks, f.first_commented);
+                         "Austin's counts are not samples; say what they are with --as "
+                         "wall:microseconds, cpu:microseconds or alloc_space:bytes");
     return PDB_OK;
 }
 

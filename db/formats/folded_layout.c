@@ -109,7 +109,7 @@ static void find_title(const struct pdb_read *read, struct pdb_str head,
     }
 }
 
-struct pdb_folded_layout pdb_folded_layout(const struct pdb_read *read, struct pdb_str head)
+struct pdb_folded_layout pdb_folded_find_layout(const struct pdb_read *read, struct pdb_str head)
 {
     struct pdb_folded_layout layout = {0};
     find_title(read, head, &layout);
@@ -164,7 +164,7 @@ bool pdb_folded_sniff(struct pdb_read *read, struct pdb_str head)
         return false;
     if (stops_in_huge_line(read, head))
         return true;
-    struct pdb_folded_layout layout = pdb_folded_layout(read, head);
+    struct pdb_folded_layout layout = pdb_folded_find_layout(read, head);
     if (layout.title_lines && quotes_an_example(head, layout.title_size))
         return false;
     if (layout.deep_stacks || !layout.unreadable)

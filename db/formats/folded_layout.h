@@ -13,7 +13,7 @@ struct pdb_folded_layout {
     bool two_counts;
 };
 
-struct pdb_folded_layout pdb_folded_layout(const struct pdb_read *read, struct pdb_str head);
+struct pdb_folded_layout pdb_folded_find_layout(const struct pdb_read *read, struct pdb_str head);
 bool pdb_folded_sniff(struct pdb_read *read, struct pdb_str head);
 
 #endif

@@ -18,7 +18,8 @@ struct recording {
     struct pdb_map labels_by_context;
     struct pdb_jfr_settings settings;
     uint32_t columns[PDB_JFR_SOURCES][2]; /* of the count and the amount; PDB_NONE until needed */
-    int64_t executions, truncated;
+    int64_t executions, truncated, lost;
+    int64_t end; /* of the chunk that ends last */
     bool guessed_wall_period;
 
     /* Of the chunk in hand. */
@@ -148,6 +149,34 @@ static enum pdb_status add_event(struct recording *rec, struct pdb_jfr_event *ra
     return add_execution(rec, event, seen, err);
 }
 
+/* Chunks can overlap: under jfrsync, the JDK and async-profiler each write their own. */
+static enum pdb_status add_span(struct recording *rec, struct pdb_error *err)
+{
+    const struct pdb_jfr_chunk *chunk = &rec->chunk;
+    struct pdb_profile *profile = &rec->builder->profile;
+    int64_t end;
+    if (profile->time == PDB_NO_TIME || chunk->time < profile->time)
+        profile->time = chunk->time;
+    if (__builtin_add_overflow(profile->duration, chunk->duration, &profile->duration) ||
+        __builtin_add_overflow(chunk->time, chunk->duration, &end))
+        return pdb_fail(err, PDB_BAD_INPUT, "its duration is impossible");
+    rec->end = PDB_MAX(rec->end, end);
+    profile->duration = PDB_MIN(profile->duration, rec->end - profile->time);
+    return PDB_OK;
+}
+
+static void count_lost(struct recording *rec, struct pdb_jfr_event *raw)
+{
+    const struct pdb_jfr_type *type = &rec->chunk.types.at[raw->type];
+    struct pdb_jfr_value values[PDB_JFR_MAX_FIELDS];
+    if (!pdb_str_is(type->name, "jdk.CPUTimeSamplesLost"))
+        return;
+    int64_t lost =
+        pdb_jfr_number(pdb_jfr_read_record(&rec->chunk, &raw->body, type, values), "lostSamples");
+    if (lost > 0 && lost <= INT32_MAX)
+        rec->lost += lost;
+}
+
 static enum pdb_status read_chunk(struct recording *rec, struct pdb_arena *arena,
                                   struct pdb_str bytes, struct pdb_error *err)
 {
@@ -158,18 +187,18 @@ static enum pdb_status read_chunk(struct recording *rec, struct pdb_arena *arena
     if (pdb_jfr_read_settings(chunk, &rec->settings))
         rec->settings.event = pdb_builder_str(rec->builder, rec->settings.event);
 
-    struct pdb_profile *profile = &rec->builder->profile;
-    if (profile->time == PDB_NO_TIME || chunk->time < profile->time)
-        profile->time = chunk->time;
-    if (__builtin_add_overflow(profile->duration, chunk->duration, &profile->duration))
-        return pdb_fail(err, PDB_BAD_INPUT, "its duration is impossible");
+    PDB_TRY(add_span(rec, err));
 
     enum pdb_jfr_source *sources = PDB_ARRAY(arena, enum pdb_jfr_source, chunk->types.count);
     for (size_t i = 0; i < chunk->types.count; i++)
         sources[i] = pdb_jfr_source_of(chunk->types.at[i].name);
     for (struct pdb_jfr_event event = {0}; pdb_jfr_next(chunk, &event);) {
-        enum pdb_jfr_source source = event.type == PDB_NONE ? PDB_JFR_SOURCES : sources[event.type];
-        if (source != PDB_JFR_SOURCES && add_event(rec, &event, source, err) != PDB_OK)
+        if (event.type == PDB_NONE)
+            continue;
+        enum pdb_jfr_source source = sources[event.type];
+        if (source == PDB_JFR_SOURCES)
+            count_lost(rec, &event);
+        else if (add_event(rec, &event, source, err) != PDB_OK)
             return pdb_error_prefix(err, "the %s at offset %zu", pdb_jfr_mappings[source].event,
                                     event.offset);
     }
@@ -213,6 +242,9 @@ static enum pdb_status finish(struct recording *rec, struct pdb_error *err)
         pdb_builder_note(builder,
                          "the recording gives no wall-clock interval, so `wall` assumes "
                          "async-profiler's default of 50ms; `wall_samples` has the counts");
+    if (rec->lost)
+        pdb_builder_note(builder, "the JVM lost %" PRId64 " CPU-time samples, which `cpu` lacks",
+                         rec->lost);
     if (rec->truncated > rec->executions / 20)
         pdb_builder_note(builder,
                          "%" PRId64 " of %" PRId64 " samples lack their outermost frames; record "

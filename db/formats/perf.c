@@ -4,11 +4,6 @@
 #include "db/formats/perf_stack.h"
 #include "db/formats/words.h"
 
-/* Lines that are worth a note. */
-struct tally {
-    size_t count, first_line;
-};
-
 struct perf {
     struct pdb_read *read;
     struct pdb_perf_layout layout;
@@ -25,14 +20,8 @@ struct perf {
     struct pdb_str event; /* of `column` */
     bool weighed;         /* likewise */
     int64_t first_time, last_time;
-    struct tally warnings, texts, stray_frames;
+    struct pdb_line_tally warnings, texts, stray_frames;
 };
-
-static void count_line(const struct perf *p, struct tally *tally)
-{
-    if (!tally->count++)
-        tally->first_line = p->read->input->line;
-}
 
 /* Whether the event is `name`, with or without modifiers (`:u`, `/freq=99/`) or a unit's prefix. */
 static bool is_event(struct pdb_str event, const char *name)
@@ -118,7 +107,7 @@ static enum pdb_status make_way(struct perf *p, struct pdb_str line, struct pdb_
     if (p->frame_from_header)
         pdb_perf_stack_clear(p->stack);
     if (p->after_blank && pdb_perf_stack_depth(p->stack))
-        count_line(p, &p->stray_frames);
+        pdb_tally_line(p->read, &p->stray_frames);
     if (pdb_perf_stack_depth(p->stack) > p->read->builder->limits.depth)
         return pdb_past_depth(p->read->builder->limits.depth, err);
     p->frame_from_header = p->after_blank = p->in_text = false;
@@ -145,7 +134,7 @@ static bool is_header(const struct perf *p, const struct pdb_perf_header *header
 /* Where there is no call chain, the frame follows the last line of the text. */
 static enum pdb_status read_text(struct perf *p, struct pdb_str line, struct pdb_error *err)
 {
-    count_line(p, &p->texts);
+    pdb_tally_line(p->read, &p->texts);
     struct pdb_str frame = pdb_perf_own_frame(line);
     if (pdb_perf_stack_depth(p->stack) || !pdb_perf_is_evident_frame(frame))
         return PDB_OK;
@@ -156,7 +145,7 @@ static enum pdb_status read_other(struct perf *p, struct pdb_str line, struct pd
 {
     struct pdb_perf_source source;
     if (pdb_perf_is_warning(line) || pdb_str_contains(line, "PERF_RECORD_LOST"))
-        count_line(p, &p->warnings);
+        pdb_tally_line(p->read, &p->warnings);
     else if (pdb_str_contains(line, "PERF_RECORD_"))
         return PDB_OK;
     else if (p->after_frame && pdb_perf_parse_source(line, &source))
@@ -278,17 +267,10 @@ static enum pdb_status finish(struct perf *p, struct pdb_error *err)
     builder->profile.duration = p->last_time - p->first_time;
     builder->profile.default_column = default_column(&builder->profile);
     note_other_cores(builder);
-    if (p->warnings.count)
-        pdb_builder_note(builder, "passed over perf's own warnings: %zu, from line %zu on",
-                         p->warnings.count, p->warnings.first_line);
-    if (p->texts.count)
-        pdb_builder_note(builder, "lines taken for the text of a tracepoint: %zu, from line %zu on",
-                         p->texts.count, p->texts.first_line);
-    if (p->stray_frames.count)
-        pdb_builder_note(builder,
-                         "frames that follow a blank line with no header, first at line %zu, were "
-                         "added to the sample above",
-                         p->stray_frames.first_line);
+    pdb_note_lines(p->read, p->warnings, "passed over perf's own warnings");
+    pdb_note_lines(p->read, p->texts, "lines taken for the text of a tracepoint");
+    pdb_note_lines(p->read, p->stray_frames,
+                   "call chains with no header, added to the sample above");
     return PDB_OK;
 }
 

@@ -165,7 +165,8 @@ void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_pprof_extras *e
         pdb_builder_note(read->builder, "frames that pprof would cut off (drop_frames) are kept, "
                                         "so self values can differ from pprof's");
     if (has_diff_base(profile))
-        pdb_builder_note(read->builder, "it is already a diff: the samples labelled pprof::base "
-                                        "are the baseline's, negated, and percentages are of the "
-                                        "net change, where pprof's are of the baseline");
+        pdb_builder_note(read->builder,
+                         "it is already a diff, from pprof -diff_base. Its values are differences, "
+                         "so shares of their total mean nothing, nor does a diff with it; give "
+                         "profdb diff the two profiles instead");
 }

@@ -49,6 +49,7 @@ static const char bpftrace[] =
 static const char gzip_as_text[] =
     "gzip data that was spoilt by being saved as text, as PowerShell's > does; fetch it again "
     "with curl.exe -o FILE";
+static const char pyinstrument[] = "pyinstrument's own JSON; record with -r speedscope";
 static const char archive[] = "an archive; unpack it and give the folder";
 
 static const struct stranger binaries[] = {
@@ -131,6 +132,8 @@ static const struct stranger texts[] = {
     {START("HTTP/"), "\r\n\r\n",
      "an HTTP response with its headers; fetch the profile again without curl's -i"},
     {START("# HELP "), "# TYPE ", "a page of Prometheus metrics", true},
+    {START("# mode: full"),
+     "# austin:", "Austin's full mode, which has three numbers a line; record without -f"},
     {START("real "), "\nuser ", "the output of time", true},
     {START("mode: "), ".go:", "a Go coverage report", true},
 };
@@ -141,6 +144,7 @@ static const struct stranger markup[] = {
     {START("<"), "lame graph", flame_graph, true},
     {START("<"), "lame Graph", flame_graph, true},
     {START("<"), "flamegraph", flame_graph, true},
+    {START("<"), "async-profiler", flame_graph, true},
     {START("<"), "<Error>", http_error},
     {START("<!DOCTYPE html"), NULL, web_page},
     {START("<!DOCTYPE HTML"), NULL, web_page},
@@ -162,7 +166,8 @@ static const struct stranger json[] = {
      "a Firefox profile; open it in speedscope and export it from there"},
     {START("{"), "\"resourceProfiles\"", "an OTLP export; convert it to pprof first"},
     {START("{"), "\"flamebearer\"", "a Pyroscope flame graph; export it as pprof instead"},
-    {START("{"), "\"root_frame\"", "pyinstrument's own JSON; record with -r speedscope"},
+    {START("{"), "\"root_frame\"", pyinstrument},
+    {START("{"), "\"frame_records\"", pyinstrument},
 };
 
 static bool starts_with(struct pdb_str text, struct pdb_str start)

@@ -113,6 +113,19 @@ void pdb_text_skip_title(struct pdb_read *read, struct pdb_str head, size_t size
     pdb_input_skip(read->input, size);
 }
 
+void pdb_tally_line(const struct pdb_read *read, struct pdb_line_tally *tally)
+{
+    if (!tally->count++)
+        tally->first = read->input->line;
+}
+
+void pdb_note_lines(struct pdb_read *read, struct pdb_line_tally tally, const char *what)
+{
+    if (tally.count)
+        pdb_builder_note(read->builder, "%s: %zu, from line %zu on", what, tally.count,
+                         tally.first);
+}
+
 const char *pdb_text_quote(struct pdb_arena *arena, struct pdb_str line)
 {
     struct pdb_buf quoted = {.arena = arena};

@@ -28,6 +28,16 @@ bool pdb_line_is_idle(struct pdb_str line);
 /* Takes the first `size` bytes of a head, with a note if they hold more than comments. */
 void pdb_text_skip_title(struct pdb_read *read, struct pdb_str head, size_t size);
 
+/* Lines of one kind that the user should hear of. */
+struct pdb_line_tally {
+    size_t count, first;
+};
+
+/* Counts the line that was last read. */
+void pdb_tally_line(const struct pdb_read *read, struct pdb_line_tally *tally);
+/* Adds a note if there were any. */
+void pdb_note_lines(struct pdb_read *read, struct pdb_line_tally tally, const char *what);
+
 /* The start of a line, quoted and safe to show. */
 const char *pdb_text_quote(struct pdb_arena *arena, struct pdb_str line);
 

@@ -137,6 +137,16 @@ static void a_first_line_that_could_be_either_is_a_stack_with_a_note(void **stat
     assert_int_equal(profile.notes.count, 0);
 }
 
+static void a_total_below_the_stacks_is_not_added_to_them(void **state)
+{
+    (void)state;
+    struct pdb_profile profile =
+        read_text("main;work 3\nmain;rest 4\nTOTAL 7\nSamples: 7 Errors: 2\n");
+    assert_string_equal(stacks_text(&profile), clean);
+    assert_contains(profile.notes.at[0].ptr, "totals and captions: 2, from line 3 on");
+    assert_string_equal(stacks_of(PDB_STR("a;set: 3\ntotal 4\n")), "a;set: 3\ntotal 4\n");
+}
+
 static void a_bad_line_is_named(void **state)
 {
     (void)state;
@@ -172,7 +182,9 @@ static void events_are_counts_unless_those_are_weights(void **state)
     (void)state;
     assert_int_equal(read_text(clean).columns.at[0].events, 7);
     assert_int_equal(read_text("a;b 83412907\na;c 1\n").columns.at[0].events, 0);
-    assert_int_equal(read_text("# austin: 3\na;b 105\n").columns.at[0].events, 0);
+    struct pdb_profile austin = read_text("# austin: 3\na;b 105\n");
+    assert_int_equal(austin.columns.at[0].events, 0);
+    assert_contains(austin.notes.at[0].ptr, "--as wall:microseconds");
     assert_int_equal(profile_of(repeated("a;b 20202020\na;c 30303030\n", 4)).columns.at[0].events,
                      20);
 }
@@ -270,6 +282,7 @@ static void strangers_are_named(void **state)
         {"stack,count\nmain;a,3\nmain;b,4\n", "spreadsheet"},
         {"main()\ta() 3\t\nmain()\tb()\tc() 4\n", "spreadsheet"},
         {"      3 main;a\n     14 main;b\n", "counts first"},
+        {"# austin: 3.7.0\n# mode: full\nP1;T1;a.py:f:1 25,0,286\n", "without -f"},
         {"main,a 3,\nmain,b,c 4\n", "spreadsheet"},
     };
     for (size_t i = 0; i < PDB_COUNT(strangers); i++)
@@ -349,6 +362,7 @@ int main(void)
         TEST(any_way_of_saving_gives_the_same),
         TEST(a_title_is_passed_over_with_a_note),
         TEST(a_first_line_that_could_be_either_is_a_stack_with_a_note),
+        TEST(a_total_below_the_stacks_is_not_added_to_them),
         TEST(a_bad_line_is_named),
         TEST(two_counts_are_a_property_of_the_file),
         TEST(a_fraction_scales_the_whole_column),

@@ -24,6 +24,7 @@ enum {
     MONITOR,
     PARK,
     ALLOC,
+    LOST,
     TYPES
 };
 enum { TICKS_PER_SECOND = 2000, START = 1767225600 };
@@ -46,6 +47,7 @@ static const char *const layouts[TYPES] = {
     [MONITOR] = "jdk.JavaMonitorEnter stackTrace:*8 duration:2",
     [PARK] = "jdk.ThreadPark stackTrace:*8 duration:2",
     [ALLOC] = "jdk.ObjectAllocationSample stackTrace:*8 weight:2",
+    [LOST] = "jdk.CPUTimeSamplesLost lostSamples:2",
 };
 
 #define NUMBERS(buf, ...) \
@@ -215,8 +217,31 @@ static void execution_samples_of_two_chunks(void **state)
     assert_int_equal(profile.frames.at[0].line, 0);
     assert_int_equal(profile.frames.at[1].line, 20);
     assert_int_equal(profile.time, START * PDB_SECOND);
-    assert_int_equal(profile.duration, 2 * PDB_SECOND);
+    assert_int_equal(profile.duration, PDB_SECOND); /* both cover the same second */
     assert_contains(profile.notes.at[0].ptr, "2 of 6 samples lack their outermost frames");
+}
+
+static void a_gap_between_chunks_is_no_part_of_the_duration(void **state)
+{
+    (void)state;
+    enum { START_AT = 32 };
+    struct pdb_buf events = three_samples(), file = {.arena = arena};
+    struct pdb_str chunk = chunk_of(&events);
+    pdb_buf_str(&file, chunk);
+    pdb_buf_str(&file, pdb_str_slice(chunk, 0, START_AT));
+    pdb_put_big(&file, (START + 60) * PDB_SECOND, 8);
+    pdb_buf_str(&file, pdb_str_slice(chunk, START_AT + 8, chunk.len));
+    assert_int_equal(profile_of(pdb_buf_view(&file)).duration, 2 * PDB_SECOND);
+}
+
+static void lost_samples_are_counted_in_a_note(void **state)
+{
+    (void)state;
+    struct pdb_buf events = {.arena = arena};
+    EVENT(&events, EXECUTION, 1, 2, 1, 5);
+    EVENT(&events, LOST, 3);
+    EVENT(&events, LOST, 4);
+    assert_contains(profile_of(chunk_of(&events)).notes.at[0].ptr, "lost 7 CPU-time samples");
 }
 
 static void other_events_have_their_own_types(void **state)
@@ -338,6 +363,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(execution_samples_of_two_chunks),
+        TEST(a_gap_between_chunks_is_no_part_of_the_duration),
+        TEST(lost_samples_are_counted_in_a_note),
         TEST(other_events_have_their_own_types),
         TEST(an_upload_from_the_agent),
         TEST(damage_is_named),

@@ -80,6 +80,13 @@ static void a_frame_on_the_header_stands_only_alone(void **state)
                   "main;work{comm=a,tid=7} 1\n");
 }
 
+static void a_frame_alone_can_show_a_header(void **state)
+{
+    (void)state;
+    assert_stacks("7/8 K      ffffffff816f1f42 fixup+0x2c2 ([kernel.kallsyms])\n",
+                  "fixup{pid=7,tid=8} 1\n");
+}
+
 static void fields_after_the_frames_are_no_part_of_them(void **state)
 {
     (void)state;
@@ -239,6 +246,7 @@ int main(void)
         TEST(fields_after_the_frames_are_no_part_of_them),
         TEST(the_text_of_a_tracepoint_may_have_lines),
         TEST(code_and_prose_are_not_samples),
+        TEST(a_frame_alone_can_show_a_header),
         TEST(the_other_kind_of_core_is_pointed_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
