@@ -102,7 +102,7 @@ static enum pdb_status commit(struct http_request *request, const struct http_ba
 struct pdb_read_options http_read_options(const struct http_request *request, const char *format)
 {
     return (struct pdb_read_options){
-        .format = format, .no_programs = true, .limits = request->server->config.limits};
+        .format = format, .uploaded = true, .limits = request->server->config.limits};
 }
 
 enum pdb_status http_batch_add(struct http_request *request, struct http_batch *batch,

@@ -116,7 +116,7 @@ static void mend_time(struct pdb_read *read)
 {
     static const char *const units[] = {"microseconds", "milliseconds", "seconds"};
     struct pdb_profile *profile = &read->builder->profile;
-    const char *option = read->options->no_programs ? "time= in /api/ingest" : "--time";
+    const char *option = read->options->uploaded ? "time= in /api/ingest" : "--time";
     int64_t written = profile->time, scaled = written;
     if (written == PDB_NO_TIME || read->time_is_exact || pdb_is_plausible_time(written))
         return;
@@ -153,7 +153,7 @@ static enum pdb_status read_profile(struct pdb_read *read, struct pdb_error *err
     mend_time(read);
     if (format != &pdb_format_folded && (options->as_type.len || options->hz > 0))
         pdb_builder_note(read->builder, "%s are for folded stacks, and this is %s",
-                         options->no_programs ? "as= and hz=" : "--as and --hz", format->name);
+                         options->uploaded ? "as= and hz=" : "--as and --hz", format->name);
     return PDB_OK;
 }
 
@@ -174,7 +174,7 @@ static enum pdb_status read_from(struct pdb_arena *arena, int fd, const char *pa
                         : pdb_input_of_fd(scratch, fd, filled.limits.size),
         .path = path,
         .builder = &builder,
-        .may_be_endless = !options->limits.size && !options->no_programs,
+        .may_be_endless = !options->limits.size && !options->uploaded,
     };
     enum pdb_status status = read_profile(&read, err);
     if (status == PDB_OK)

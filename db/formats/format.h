@@ -16,10 +16,10 @@ struct pdb_limits {
 
 /* Zeroed is the default. */
 struct pdb_read_options {
-    const char *format;                    /* a name from the format table; NULL detects it */
-    struct pdb_str as_type, as_unit;       /* what folded counts mean */
-    double hz;                             /* folded counts are ticks at this rate */
-    bool no_programs;                      /* never run perf: the bytes came over the network */
+    const char *format;              /* a name from the format table; NULL detects it */
+    struct pdb_str as_type, as_unit; /* what folded counts mean */
+    double hz;                       /* folded counts are ticks at this rate */
+    bool uploaded;                   /* over HTTP: perf is never run, and advice names no flag */
     const struct pdb_jfr_agent *jfr_agent; /* see jfr.h; NULL but for an upload from one */
     struct pdb_limits limits;
 };

@@ -119,7 +119,7 @@ static bool ended_well(struct child *child)
 
 static enum pdb_status read_perf_data(struct pdb_read *read, struct pdb_error *err)
 {
-    if (read->options->no_programs)
+    if (read->options->uploaded)
         return pdb_fail(err, PDB_BAD_INPUT, "perf.data cannot be uploaded; %s", elsewhere);
     struct child *child = PDB_NEW(read->scratch, struct child);
     *child = (struct child){0, {-1, -1}, -1, -1};

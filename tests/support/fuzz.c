@@ -30,7 +30,7 @@ static const char *try_profile(struct pdb_arena *arena, const char *format, stru
     /* Low limits keep each run short, and let the fuzzer reach them. */
     struct pdb_read_options options = {
         .format = format,
-        .no_programs = true,
+        .uploaded = true,
         .limits = {.size = 4 << 20, .depth = 512, .name = 4096, .labels = 8, .json_depth = 256},
     };
     struct pdb_profile profile, again;

@@ -226,7 +226,7 @@ static void uploads_never_run_perf(void **state)
 {
     (void)state;
     struct pdb_profile profile;
-    struct pdb_read_options options = {.no_programs = true};
+    struct pdb_read_options options = {.uploaded = true};
     assert_int_equal(pdb_read_memory(arena, PDB_STR("PERFILE2h\0\0\0"), &options, &profile, &error),
                      PDB_BAD_INPUT);
     assert_contains(error.message, "cannot be uploaded; where it was recorded, run: perf script");

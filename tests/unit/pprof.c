@@ -132,7 +132,7 @@ static void implausible_times_are_mended_or_dropped(void **state)
         assert_contains(profile.notes.at[0].ptr, "implausible");
     }
     struct pdb_profile upload;
-    struct pdb_read_options options = {.no_programs = true};
+    struct pdb_read_options options = {.uploaded = true};
     assert_ok(pdb_read_memory(arena, JOIN(small_cpu(), number(9, 1)), &options, &upload, &error));
     assert_contains(upload.notes.at[0].ptr, "; time= in /api/ingest sets one");
 }
