@@ -108,18 +108,23 @@ enum pdb_status pdb_list_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
 }
 
 enum pdb_status pdb_count_profiles(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t series,
-                                   int64_t from, int64_t to, size_t *count, int64_t *next,
-                                   struct pdb_error *err)
+                                   int64_t from, int64_t to, size_t *count, struct pdb_error *err)
 {
     struct pdb_records records = {0};
-    struct pdb_record following;
     PDB_TRY(pdb_range(arena, txn, PDB_TABLE_PROFILES, time_key(series, from),
                       time_key(series, to - 1), &records, err));
     *count = records.count;
     pdb_resize(arena, records.at, records.room, 0, sizeof *records.at);
-    PDB_TRY(pdb_first(txn, PDB_TABLE_PROFILES, time_key(series, to), &following, err));
-    struct pdb_reader key = pdb_reader_of(following.key);
-    bool ours = following.key.ptr && pdb_read_big(&key, 4) == series;
-    *next = ours ? (int64_t)pdb_read_big(&key, 8) : INT64_MAX;
+    return PDB_OK;
+}
+
+enum pdb_status pdb_next_profile(struct pdb_txn *txn, uint32_t series, int64_t from, int64_t *time,
+                                 struct pdb_error *err)
+{
+    struct pdb_record next;
+    PDB_TRY(pdb_first(txn, PDB_TABLE_PROFILES, time_key(series, from), &next, err));
+    struct pdb_reader key = pdb_reader_of(next.key);
+    bool ours = next.key.ptr && pdb_read_big(&key, 4) == series;
+    *time = ours ? (int64_t)pdb_read_big(&key, 8) : INT64_MAX;
     return PDB_OK;
 }

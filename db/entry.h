@@ -15,10 +15,11 @@ enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
 /* The profile under that key of the index, with its series. */
 enum pdb_status pdb_entry_get(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_key key,
                               struct pdb_entry *out, struct pdb_error *err);
-/* Counts a series' profiles that start in [from, to). `*next` is when the following one does, or
- * INT64_MAX. */
+/* Counts a series' profiles that start in [from, to). */
 enum pdb_status pdb_count_profiles(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t series,
-                                   int64_t from, int64_t to, size_t *count, int64_t *next,
-                                   struct pdb_error *err);
+                                   int64_t from, int64_t to, size_t *count, struct pdb_error *err);
+/* When the series' first profile from `from` on starts; INT64_MAX if it has none. */
+enum pdb_status pdb_next_profile(struct pdb_txn *txn, uint32_t series, int64_t from, int64_t *time,
+                                 struct pdb_error *err);
 
 #endif

@@ -35,10 +35,17 @@ struct pdb_hint {
     struct pdb_strs values;
 };
 
-/* Every series that could meet all the hints, in rising order, and perhaps some that do not. */
+struct pdb_hints {
+    struct pdb_hint *at;
+    size_t count;
+    int64_t from, to; /* a profile must start in [from, to) */
+};
+
+/* Every series that could meet all the hints, in rising order, and perhaps some that do not. With
+ * NULL for those, all. */
 enum pdb_status pdb_find_series(struct pdb_arena *arena, struct pdb_txn *txn,
-                                const struct pdb_hint *hints, size_t count,
-                                struct pdb_series_ids *out, struct pdb_error *err);
+                                const struct pdb_hints *hints, struct pdb_series_ids *out,
+                                struct pdb_error *err);
 enum pdb_status pdb_read_series(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t id,
                                 struct pdb_series **out, struct pdb_error *err);
 /* Whether any profile or sample has a label of this name. */

@@ -45,7 +45,7 @@ struct pdb_rolled {
 };
 
 /* Appends the profiles that fall in a bucket. They are sought in `series`, or if that is NULL, in
- * all of the pool's. */
+ * all that the pool has that day. */
 enum pdb_status pdb_bucket_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
                                     struct pdb_bucket bucket, const struct pdb_series_ids *series,
                                     struct pdb_entries *out, struct pdb_error *err);

@@ -20,7 +20,7 @@ enum pdb_status pdb_bucket_profiles(struct pdb_arena *arena, struct pdb_txn *txn
     struct pdb_series_ids all = {0};
     int64_t end = bucket.start + pdb_bucket_width(bucket.level);
     if (!series) {
-        PDB_TRY(pdb_series_of_pool(arena, txn, bucket.pool, &all, err));
+        PDB_TRY(pdb_series_of_day(arena, txn, bucket.pool, bucket.start, &all, err));
         series = &all;
     }
     for (size_t i = 0; i < series->count; i++) {

@@ -101,14 +101,15 @@ static enum pdb_status run_batch(struct run *run, struct pdb_error *err)
     return PDB_OK;
 }
 
-/* The jobs are of one pool, in order of time. Most of its series may be long dead, so each is
+/* The jobs are of one pool and day, in order of time. Series may come and go, so each is
  * looked at again only once its next profile is due. */
 static enum pdb_status find_series(const struct run *run, struct job *jobs, size_t count,
                                    struct pdb_error *err)
 {
     struct pdb_arena *scratch = pdb_arena_child(run->arena);
     struct pdb_series_ids ids = {0};
-    PDB_TRY(pdb_series_of_pool(scratch, run->snapshot, jobs->bucket.pool, &ids, err));
+    PDB_TRY(pdb_series_of_day(scratch, run->snapshot, jobs->bucket.pool, jobs->bucket.start, &ids,
+                              err));
     int64_t *due = PDB_ARRAY(scratch, int64_t, ids.count);
     for (struct job *job = jobs; job < jobs + count; job++) {
         int64_t start = job->bucket.start, end = start + pdb_bucket_width(job->bucket.level);
@@ -117,8 +118,8 @@ static enum pdb_status find_series(const struct run *run, struct job *jobs, size
         for (size_t i = 0; i < ids.count; i++) {
             if (due[i] >= end)
                 continue;
-            PDB_TRY(pdb_count_profiles(scratch, run->snapshot, ids.at[i], start, end, &found,
-                                       &due[i], err));
+            PDB_TRY(pdb_count_profiles(scratch, run->snapshot, ids.at[i], start, end, &found, err));
+            PDB_TRY(pdb_next_profile(run->snapshot, ids.at[i], end, &due[i], err));
             if (found)
                 PDB_PUSH(run->arena, job->series, ids.at[i]);
             profiles += found;
@@ -160,7 +161,9 @@ static enum pdb_status plan_level(struct run *run, unsigned level, struct jobs *
     }
     pdb_sort_by(reading, jobs->at, jobs->count, sizeof *jobs->at, pool_of);
     for (size_t at = 0, end = 0; at < jobs->count; at = end) {
-        while (end < jobs->count && pool_of(&jobs->at[end]) == pool_of(&jobs->at[at]))
+        struct pdb_bucket bucket = jobs->at[at].bucket;
+        while (end < jobs->count && jobs->at[end].bucket.pool == bucket.pool &&
+               jobs->at[end].bucket.start / PDB_DAY == bucket.start / PDB_DAY)
             end++;
         PDB_TRY(find_series(run, jobs->at + at, end - at, err));
     }

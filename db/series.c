@@ -115,25 +115,47 @@ enum pdb_status pdb_read_series(struct pdb_arena *arena, struct pdb_txn *txn, ui
     return PDB_OK;
 }
 
-/* Appends the series that are listed under `term`. */
-static enum pdb_status list_term(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t term,
-                                 struct pdb_series_ids *out, struct pdb_error *err)
+/* Appends the series that are listed under the terms from `first` to `last`. */
+static enum pdb_status list_terms(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t first,
+                                  uint64_t last, struct pdb_series_ids *out, struct pdb_error *err)
 {
     struct pdb_records records = {0};
-    struct pdb_key prefix = pdb_key_of(term, 8);
-    PDB_TRY(pdb_range(arena, txn, PDB_TABLE_POSTINGS, prefix, prefix, &records, err));
+    PDB_TRY(pdb_range(arena, txn, PDB_TABLE_POSTINGS, pdb_key_of(first, 8), pdb_key_of(last, 8),
+                      &records, err));
+    PDB_RESERVE(arena, *out, records.count);
     for (size_t i = 0; i < records.count; i++) {
         struct pdb_reader key = pdb_reader_of(records.at[i].key);
-        pdb_read_bytes(&key, prefix.len);
-        PDB_PUSH(arena, *out, (uint32_t)pdb_read_big(&key, 4));
+        pdb_read_bytes(&key, 8);
+        out->at[out->count++] = (uint32_t)pdb_read_big(&key, 4);
     }
+    pdb_resize(arena, records.at, records.room, 0, sizeof *records.at);
     return PDB_OK;
 }
 
-enum pdb_status pdb_series_of_pool(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t pool,
-                                   struct pdb_series_ids *out, struct pdb_error *err)
+static enum pdb_status list_term(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t term,
+                                 struct pdb_series_ids *out, struct pdb_error *err)
 {
-    return list_term(arena, txn, pool, out, err);
+    return list_terms(arena, txn, term, term, out, err);
+}
+
+uint64_t pdb_day_term(uint64_t pool, int64_t time)
+{
+    return (uint64_t)(time / PDB_DAY + 1) << 32 | (uint32_t)pool;
+}
+
+enum pdb_status pdb_series_of_day(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t pool,
+                                  int64_t time, struct pdb_series_ids *out, struct pdb_error *err)
+{
+    return list_term(arena, txn, pdb_day_term(pool, time), out, err);
+}
+
+enum pdb_status pdb_series_note_day(struct pdb_txn *txn, const struct pdb_series *series,
+                                    int64_t time, struct pdb_error *err)
+{
+    struct pdb_key key = pdb_posting_key(pdb_day_term(series->pool, time), series->id);
+    struct pdb_str known;
+    PDB_TRY(pdb_lookup(txn, PDB_TABLE_POSTINGS, key, &known, err));
+    return known.ptr ? PDB_OK : pdb_put(txn, PDB_TABLE_POSTINGS, key, PDB_STR(""), err);
 }
 
 enum pdb_status pdb_label_exists(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_str name,
@@ -180,19 +202,31 @@ static void intersect(struct pdb_series_ids *ids, const struct pdb_series_ids *o
 }
 
 enum pdb_status pdb_find_series(struct pdb_arena *arena, struct pdb_txn *txn,
-                                const struct pdb_hint *hints, size_t count,
-                                struct pdb_series_ids *out, struct pdb_error *err)
+                                const struct pdb_hints *hints, struct pdb_series_ids *out,
+                                struct pdb_error *err)
 {
+    /* Where pods come and go, most series are long dead. But the lists by day take in every
+     * service, so they are not worth reading for a long range, or to sift a few candidates. */
+    enum { MOST_DAYS = 32, FEW_SERIES = 256 };
+    size_t count = hints ? hints->count : 0;
     *out = (struct pdb_series_ids){0};
-    if (count == 0)
-        return list_term(arena, txn, EVERY_SERIES, out, err);
     for (size_t i = 0; i < count; i++) {
         struct pdb_series_ids ids = {0};
-        PDB_TRY(list_hint(arena, txn, &hints[i], &ids, err));
+        PDB_TRY(list_hint(arena, txn, &hints->at[i], &ids, err));
         if (i == 0)
             *out = ids;
         intersect(out, &ids);
     }
+    int64_t from = hints ? PDB_MAX(hints->from, 0) : 0, to = hints ? hints->to : INT64_MAX;
+    if (to <= from || to - from > MOST_DAYS * PDB_DAY || (count && out->count <= FEW_SERIES))
+        return count ? PDB_OK : list_term(arena, txn, EVERY_SERIES, out, err);
+    struct pdb_series_ids alive = {0};
+    PDB_TRY(list_terms(arena, txn, pdb_day_term(0, from), pdb_day_term(UINT32_MAX, to - 1), &alive,
+                       err));
+    pdb_sort(alive.at, alive.count, sizeof *alive.at, compare_ids, NULL);
+    if (!count)
+        *out = alive;
+    intersect(out, &alive);
     return PDB_OK;
 }
 
@@ -200,7 +234,6 @@ struct pdb_terms pdb_series_terms(struct pdb_arena *arena, const struct pdb_seri
 {
     struct pdb_terms terms = {0};
     PDB_PUSH(arena, terms, pdb_hash(pdb_series_encode(arena, series), TERM_RECORD));
-    PDB_PUSH(arena, terms, series->pool);
     PDB_PUSH(arena, terms, EVERY_SERIES);
     for (size_t i = 0; i < series->labels.count; i++) {
         struct pdb_label label = series->labels.at[i];

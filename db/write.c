@@ -75,6 +75,7 @@ static enum pdb_status store_profile(struct pdb_arena *arena, struct pdb_txn *tx
         .measures = samples->measures,
     };
     PDB_TRY(pdb_series_intern(arena, txn, &samples->series, err));
+    PDB_TRY(pdb_series_note_day(txn, entry.series, entry.time, err));
     PDB_TRY(store_samples(arena, txn, store->growers, prepared, &entry, err));
     PDB_TRY(pdb_entry_put(arena, txn, &entry, err));
     store->written++;

@@ -12,7 +12,7 @@ static enum pdb_status offer_labels(struct pdb_arena *arena, struct pdb_txn *txn
                                     struct pdb_nearest *nearest, struct pdb_error *err)
 {
     struct pdb_series_ids ids;
-    PDB_TRY(pdb_find_series(arena, txn, NULL, 0, &ids, err));
+    PDB_TRY(pdb_find_series(arena, txn, NULL, &ids, err));
     for (size_t i = 0; i < ids.count; i++) {
         struct pdb_series *series;
         PDB_TRY(pdb_read_series(arena, txn, ids.at[i], &series, err));

@@ -240,7 +240,8 @@ enum pdb_status pdb_select(struct pdb_arena *arena, struct pdb_txn *txn,
         hint_count += make_hint(arena, &test, &hints[hint_count]);
         narrow_range(&test, &from, &to);
     }
-    PDB_TRY(pdb_find_series(arena, txn, hints, hint_count, &ids, err));
+    PDB_TRY(
+        pdb_find_series(arena, txn, &(struct pdb_hints){hints, hint_count, from, to}, &ids, err));
     for (size_t i = 0; i < ids.count; i++) {
         PDB_TRY(pdb_stop_check(stop, err));
         PDB_TRY(add_series(out, ids.at[i], from, to, err));

@@ -32,20 +32,25 @@ static enum pdb_status leave_partition(struct pdb_arena *arena, struct pdb_txn *
                                 : drop_partition(txn, &partition, err);
 }
 
-static enum pdb_status leave_series(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t id,
-                                    struct pdb_error *err)
+static enum pdb_status leave_series(struct pdb_arena *arena, struct pdb_txn *txn,
+                                    const struct pdb_entry *entry, struct pdb_error *err)
 {
-    struct pdb_key key = pdb_key_of(id, 4);
-    struct pdb_record next;
+    uint32_t id = entry->series->id;
+    int64_t day = pdb_time_floor(entry->time, PDB_DAY), next;
     struct pdb_series *series;
-    PDB_TRY(pdb_first(txn, PDB_TABLE_PROFILES, key, &next, err));
-    if (next.key.len >= key.len && memcmp(next.key.ptr, key.bytes, key.len) == 0)
+    PDB_TRY(pdb_next_profile(txn, id, day, &next, err));
+    if (next < day + PDB_DAY)
+        return PDB_OK;
+    PDB_TRY(pdb_delete(txn, PDB_TABLE_POSTINGS,
+                       pdb_posting_key(pdb_day_term(entry->series->pool, day), id), err));
+    PDB_TRY(pdb_next_profile(txn, id, 0, &next, err));
+    if (next != INT64_MAX)
         return PDB_OK;
     PDB_TRY(pdb_read_series(arena, txn, id, &series, err));
     struct pdb_terms terms = pdb_series_terms(arena, series);
     for (size_t i = 0; i < terms.count; i++)
         PDB_TRY(pdb_delete(txn, PDB_TABLE_POSTINGS, pdb_posting_key(terms.at[i], id), err));
-    return pdb_delete(txn, PDB_TABLE_SERIES, key, err);
+    return pdb_delete(txn, PDB_TABLE_SERIES, pdb_key_of(id, 4), err);
 }
 
 enum pdb_status pdb_remove_entry(struct pdb_arena *arena, struct pdb_txn *txn,
@@ -58,7 +63,7 @@ enum pdb_status pdb_remove_entry(struct pdb_arena *arena, struct pdb_txn *txn,
     PDB_TRY(pdb_delete(txn, PDB_TABLE_IDS, pdb_id_key(entry->id), err));
     PDB_TRY(pdb_delete(txn, PDB_TABLE_PROFILES, pdb_entry_key(entry), err));
     PDB_TRY(leave_partition(arena, txn, entry->blob.partition, err));
-    return leave_series(arena, txn, entry->series->id, err);
+    return leave_series(arena, txn, entry, err);
 }
 
 enum pdb_status pdb_remove_in_parts(struct pdb_store *store, pdb_write_body *body, const void *list,

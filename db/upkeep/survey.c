@@ -102,7 +102,7 @@ static enum pdb_status count_all(struct tally *tally, struct pdb_store *store,
     tally->out->file_bytes = pdb_env_file_size(store);
     for (enum pdb_table table = 0; table < PDB_TABLES; table++)
         PDB_TRY(pdb_table_usage(tally->txn, table, &tally->out->tables[table], err));
-    PDB_TRY(pdb_find_series(tally->work, tally->txn, NULL, 0, &ids, err));
+    PDB_TRY(pdb_find_series(tally->work, tally->txn, NULL, &ids, err));
     tally->out->series = ids.count;
     struct pdb_arena *scratch = pdb_arena_child(tally->work);
     for (size_t i = 0; i < ids.count; i++, pdb_arena_reset(scratch))

@@ -111,22 +111,26 @@ static enum pdb_status check_series(struct pdb_arena *scratch, void *context, st
 {
     struct check *check = context;
     struct pdb_series *series;
-    struct pdb_record first;
     struct pdb_str unused;
+    int64_t time;
     check->subject = pdb_format(scratch, "series %u", id_of(check->key));
     PDB_TRY(pdb_read_series(scratch, check->txn, id_of(check->key), &series, err));
     struct pdb_terms terms = pdb_series_terms(scratch, series);
     struct pdb_map distinct = {0};
+    PDB_TRY(pdb_next_profile(check->txn, series->id, 0, &time, err));
+    PDB_TRY(require(time != INT64_MAX, "it has no profiles", err));
+    while (time >= 0 && time < PDB_LAST_TIME) {
+        PDB_PUSH(scratch, terms, pdb_day_term(series->pool, time));
+        PDB_TRY(pdb_next_profile(check->txn, series->id, pdb_time_floor(time, PDB_DAY) + PDB_DAY,
+                                 &time, err));
+    }
     for (size_t i = 0; i < terms.count; i++) {
         PDB_TRY(pdb_get(check->txn, PDB_TABLE_POSTINGS, pdb_posting_key(terms.at[i], series->id),
                         &unused, err));
         *pdb_map_slot(scratch, &distinct, terms.at[i]) = 0;
     }
     check->claimed[PDB_TABLE_POSTINGS] += distinct.count;
-    PDB_TRY(require(series->id < check->counters.series, "its id is not given out yet", err));
-    PDB_TRY(pdb_first(check->txn, PDB_TABLE_PROFILES, pdb_key_of(series->id, 4), &first, err));
-    return require(first.key.ptr && id_of(pdb_key_from(first.key)) == series->id,
-                   "it has no profiles", err);
+    return require(series->id < check->counters.series, "its id is not given out yet", err);
 }
 
 static enum pdb_status claim_blob(struct check *check, const struct pdb_blob *blob,

@@ -197,7 +197,9 @@ class Format(Case):
         shared = pairs(pair for pair in labels if pair[0] not in INSTANCE_LABELS)
         pool = hash64(value[start : data.tell()] + shared, 2)
         data.v(), data.list(data.text)
-        terms = {0, hash64(value, 1), pool, *(hash64(name, 4) for name in data.list(data.text))}
+        terms = {0, hash64(value, 1), *(hash64(name, 4) for name in data.list(data.text))}
+        times = [int.from_bytes(k[4:12], "big") for k in self.tables["profiles"] if k[:4] == key]
+        terms |= {(time // (86400 * 10**9) + 1) << 32 | pool % 2**32 for time in times}
         for name, text in labels:
             terms |= {hash64(name, 3), hash64(text, hash64(name, 5))}
         listed = {k[:8] for k in self.tables["postings"] if k[8:] == key}

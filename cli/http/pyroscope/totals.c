@@ -217,7 +217,7 @@ enum pdb_status pyroscope_time_span(struct http_request *request, struct pyrosco
     struct pdb_txn *txn;
     struct pdb_series_ids ids = {0};
     PDB_TRY(pdb_snapshot(arena, request->server->store, &txn, err));
-    PDB_TRY(pdb_find_series(arena, txn, NULL, 0, &ids, err));
+    PDB_TRY(pdb_find_series(arena, txn, NULL, &ids, err));
     *out = (struct pyroscope_span){INT64_MAX, -1};
     for (size_t i = 0; i < ids.count; i++) {
         PDB_TRY(widen(scratch, txn, ids.at[i], 0, out->oldest, out, err));
