@@ -3,6 +3,7 @@
 
 #include "db/base/units.h"
 #include "grammar/print.h"
+#include "query/views/cells.h"
 #include "query/views/views.h"
 
 enum { DEFAULT_TOP = 20 };
@@ -90,6 +91,21 @@ static enum pdb_status add_table(struct pdb_query *query, const struct pdb_datas
     return pdb_view_top(&top, data, 0, err);
 }
 
+/* A table of functions has no row for it, so its shares would not add up. */
+static void warn_of_empty_stacks(struct pdb_query *query, const struct pdb_dataset *data)
+{
+    static const char *const subjects[] = {"the baseline", "the new side"};
+    for (size_t side = 0; side < query->side_count; side++) {
+        double percent = pdb_share(data->self[side][0], query->sides[side].total);
+        if (percent >= PDB_DEFAULT_FLOOR_PERCENT && percent <= 100)
+            pdb_query_warn(
+                query, pdb_format(query->work,
+                                  "%.1f%% of %s has an empty stack, and is in no row; "
+                                  "`tree` has it as the root's self",
+                                  percent, query->statement->diff ? subjects[side] : "the total"));
+    }
+}
+
 static enum pdb_status run_view(struct pdb_query *query, const struct pdb_dataset *data,
                                 struct pdb_error *err)
 {
@@ -119,6 +135,7 @@ static enum pdb_status run_view(struct pdb_query *query, const struct pdb_datase
     case PDB_VIEW_VALUES:
         return pdb_view_values(query, err);
     default:
+        warn_of_empty_stacks(query, data);
         return pdb_view_top(query, data, view->limit ? view->limit : DEFAULT_TOP, err);
     }
 }
