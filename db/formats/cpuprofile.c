@@ -243,7 +243,7 @@ static enum pdb_status read_cpuprofile(struct pdb_read *read, struct pdb_error *
     if (file.old_form && !head)
         return pdb_fail(err, PDB_BAD_INPUT, "a cpuprofile needs `nodes` or `head`");
     if (pdb_json_get(head, "selfSize"))
-        return pdb_fail(err, PDB_BAD_INPUT,
+        return pdb_fail(err, PDB_NOT_PROFILE,
                         "this is a V8 heap profile, which is not read; `node --cpu-prof` records "
                         "CPU time, and the npm package pprof records the heap as pprof");
     if (samples && !pdb_json_is(samples, PDB_JSON_ARRAY))

@@ -11,11 +11,11 @@ enum { MOST_SAMPLES = 100000000, MOST_SAMPLES_A_LINE = 100000, LEAST_PERIOD = 10
 
 struct folded {
     struct pdb_read *read;
-    bool two_counts, weighted, austin;
+    bool two_counts, weighted, austin, bad_line;
     uint32_t column;
     int64_t scale; /* from a count to nanoseconds; 0 where the unit is not a time */
     int64_t sum, common_factor, lines;
-    struct pdb_line_tally commented_stacks, captions;
+    struct pdb_line_tally commented_stacks, remarks;
     PDB_VEC(uint32_t) frames;
 };
 
@@ -86,6 +86,7 @@ static enum pdb_status add_count(struct folded *f, uint32_t sample, struct pdb_c
 static enum pdb_status refuse_line(struct folded *f, struct pdb_str line, struct pdb_error *err)
 {
     struct pdb_str word = pdb_last_word(line).text;
+    f->bad_line = true;
     if (word.len < line.len && pdb_is_digit(*word.ptr))
         return pdb_fail(err, PDB_BAD_INPUT,
                         "the count %s is not a plain number such as 1234 or 12.5",
@@ -97,7 +98,7 @@ static enum pdb_status refuse_line(struct folded *f, struct pdb_str line, struct
 }
 
 /* "Errors: 3", or a "Total 70" that is the sum of the lines above it. */
-static bool is_caption(const struct folded *f, struct pdb_str text, struct pdb_count count)
+static bool is_remark(const struct folded *f, struct pdb_str text, struct pdb_count count)
 {
     bool total = count.whole && count.integer == f->sum && pdb_is_among(text, "total sum");
     return total || (pdb_ends_in(text, ':') && !pdb_str_contains(text, ";"));
@@ -109,8 +110,8 @@ static enum pdb_status read_stack(struct folded *f, struct pdb_str line, struct 
     struct pdb_count count, before;
     if (!pdb_take_count(&line, &count))
         return refuse_line(f, line, err);
-    if (is_caption(f, line, count)) {
-        pdb_tally_line(f->read, &f->captions);
+    if (is_remark(f, line, count)) {
+        pdb_tally_line(f->read, &f->remarks);
         return PDB_OK;
     }
     if (f->two_counts && !pdb_take_count(&line, &before))
@@ -180,13 +181,17 @@ static enum pdb_status read_folded(struct pdb_read *read, struct pdb_error *err)
                          pdb_text_quote(read->scratch, layout.doubtful));
     if (layout.stacks)
         pdb_text_skip_title(read, head, layout.title_size);
-    PDB_TRY(read_lines(&f, err));
+    enum pdb_status status = read_lines(&f, err);
+    /* With no call in it, a text that fails to read is more likely a table than a profile. */
+    if (f.bad_line && !layout.deep_stacks && !read->options->format)
+        status = err->status = PDB_NOT_PROFILE;
+    PDB_TRY(status);
     read->builder->profile.columns.at[f.column].events = events_of(&f);
     if (f.two_counts)
         pdb_builder_note(read->builder, "every line ends in two numbers, as in a differential "
                                         "file; the second was read as the count");
     pdb_note_lines(read, f.commented_stacks, "stacks that start with # were taken for comments");
-    pdb_note_lines(read, f.captions, "passed over totals and captions");
+    pdb_note_lines(read, f.remarks, "passed over totals and remarks");
     if (f.austin && !read->options->as_type.len)
         pdb_builder_note(read->builder,
                          "Austin's counts are not samples; say what they are with --as "

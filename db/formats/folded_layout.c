@@ -64,13 +64,15 @@ static bool is_blank_next(const struct pdb_read *read, struct pdb_str rest)
 static bool is_title(const struct pdb_read *read, struct pdb_str head, struct pdb_str text,
                      struct pdb_str rest)
 {
+    if (pdb_ends_in(text, ';'))
+        return false;
     bool set_apart = pdb_last_word(text).text.len < text.len && is_blank_next(read, rest);
     bool worded = !read->options->format && is_prose(text) && reads_as_title(text);
     return (set_apart || worded || is_caption(text)) && !is_root_elsewhere(read, head, text);
 }
 
 /* The title runs to the last line before the first deep stack that is no stack itself. It may end
- * in a number, as "Profile of build 42" does. With no deep stack, it ends at the first count. */
+ * in a number, as "Profile of build 42" does. With no deep stack, it ends at the first stack. */
 static void find_title(const struct pdb_read *read, struct pdb_str head,
                        struct pdb_folded_layout *layout)
 {
@@ -78,7 +80,7 @@ static void find_title(const struct pdb_read *read, struct pdb_str head,
     struct pdb_folded_layout deep = {0};
     struct pdb_str rest = head, line;
     struct pdb_count count;
-    size_t lines = 0, counted = 0;
+    size_t lines = 0, counted = 0, stacks = 0;
     bool begun = false; /* a line has been taken for a stack */
     while (pdb_text_next_line(read->input, &rest, &line) && counted < MOST_DOUBTFUL_LINES) {
         line = pdb_str_trim(line);
@@ -104,8 +106,9 @@ static void find_title(const struct pdb_read *read, struct pdb_str head,
         if (!begun)
             deep =
                 (struct pdb_folded_layout){.title_size = head.len - rest.len, .title_lines = lines};
-        if (!counted)
+        if (!stacks)
             *layout = deep;
+        stacks += begun;
     }
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "db/formats/folded_line.h"
 #include "db/formats/strangers.h"
 #include "db/formats/text.h"
 #include "db/formats/unpack.h"
@@ -86,8 +87,12 @@ static enum pdb_status refuse_unknown(struct pdb_read *read, struct pdb_str head
         PDB_TRY(pdb_input_drain(read->input, err));
     if (empty)
         return pdb_fail(err, PDB_NOT_PROFILE, "not a profile: it is empty");
-    return pdb_fail(err, PDB_NOT_PROFILE, "not a profile: it is %s, in none of the formats %s",
-                    kind, format_names(read->scratch));
+    bool counted = pdb_is_text(head) && pdb_take_count(&line, &(struct pdb_count){0}) && line.len;
+    return pdb_fail(err, PDB_NOT_PROFILE, "not a profile: it is %s, in none of the formats %s%s",
+                    kind, format_names(read->scratch),
+                    counted && !read->options->uploaded
+                        ? "; if its lines are stacks, add --input-format folded"
+                        : "");
 }
 
 static enum pdb_status detect(struct pdb_read *read, bool unpacked,

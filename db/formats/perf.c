@@ -160,6 +160,13 @@ static enum pdb_status read_other(struct perf *p, struct pdb_str line, struct pd
     return PDB_OK;
 }
 
+/* A line of other fields can stand in the blank line's place. */
+static enum pdb_status end_frames(struct perf *p)
+{
+    p->after_blank = true;
+    return PDB_OK;
+}
+
 /* Whether the line is "tracing data:" or one of its "name : value". A value can run on. */
 static bool take_tracing_data(struct perf *p, struct pdb_str line)
 {
@@ -167,13 +174,6 @@ static bool take_tracing_data(struct perf *p, struct pdb_str line)
         return p->in_text = p->in_tracing_data = true;
     pdb_take_word(&line);
     return p->in_tracing_data && pdb_str_is(pdb_first_word(line).text, ":");
-}
-
-static bool is_trailer(const struct perf *p, struct pdb_str line)
-{
-    bool chained = p->layout.headers ? !p->layout.own_frame : *line.ptr != ' ';
-    return p->open && (pdb_perf_is_trailer(line) ||
-                       (chained && !p->after_blank && pdb_perf_is_branches(line)));
 }
 
 /* `line` starts with what could be an address. So does a damaged header of `dd` or `cc1`, and so
@@ -209,15 +209,15 @@ static enum pdb_status read_line(struct perf *p, struct pdb_str line, struct pdb
     }
     if (take_tracing_data(p, line))
         return PDB_OK;
-    if (is_trailer(p, line)) {
-        p->after_blank = true; /* it can stand in the blank line's place */
-        return PDB_OK;
-    }
+    if (p->open && pdb_perf_is_trailer(line))
+        return end_frames(p);
     struct pdb_perf_header header;
     if (*line.ptr != '\t' || !pdb_perf_is_aligned_frame(line)) {
         pdb_perf_parse_header(line, &header);
         if (is_header(p, &header, line))
             return begin_sample(p, header, err);
+        if (p->open && !pdb_perf_is_aligned_frame(line) && pdb_perf_has_branch(line))
+            return end_frames(p);
     }
     if (*trimmed.ptr == '#')
         return PDB_OK;

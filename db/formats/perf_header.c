@@ -180,11 +180,11 @@ static bool parse_untimed(struct pdb_str line, struct pdb_perf_header *header)
 /* Folded stacks with their counts set in a column also end in a padded number. */
 static bool is_frame_beyond_doubt(struct pdb_str text)
 {
-    if (pdb_perf_is_evident_frame(text))
-        return true;
+    bool evident = pdb_perf_is_evident_frame(text);
     struct pdb_word address = pdb_take_word(&text), symbol = pdb_first_word(text);
-    return address.width >= PDB_PERF_ADDRESS_WIDTH && address.width <= PDB_PERF_ADDRESS_WIDTH + 2 &&
-           symbol.text.len && symbol.width == symbol.text.len + 1 &&
+    bool aligned =
+        address.width >= PDB_PERF_ADDRESS_WIDTH && address.width <= PDB_PERF_ADDRESS_WIDTH + 2;
+    return (evident || aligned) && symbol.text.len && symbol.width == symbol.text.len + 1 &&
            !pdb_is_digit(*symbol.text.ptr);
 }
 

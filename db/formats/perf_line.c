@@ -7,11 +7,17 @@ bool pdb_perf_is_hex(struct pdb_str text)
     return text.len <= 16 && pdb_made_of(text, "0123456789abcdef");
 }
 
-/* A branch is "from/to/P/-/-/cycles", where P is for predicted and M for mispredicted. */
-static bool has_branch(struct pdb_str text)
+/* A branch ends in flags and cycles, as in "from/to/P/-/-/12": predicted or not, in a transaction,
+ * aborted. */
+bool pdb_perf_has_branch(struct pdb_str text)
 {
-    return pdb_str_contains(text, "/-/-/") || pdb_str_contains(text, "/X/-/") ||
-           pdb_str_contains(text, "/X/A/") || pdb_str_contains(text, "/-/A/");
+    for (size_t i = 0; i + 6 < text.len; i++) {
+        const char *at = text.ptr + i;
+        if (at[1] == '/' && at[3] == '/' && at[5] == '/' && memchr("PMN-", at[0], 4) &&
+            memchr("X-", at[2], 2) && memchr("A-", at[4], 2) && pdb_is_digit(at[6]))
+            return true;
+    }
+    return false;
 }
 
 /* `phys_addr`, which is padded without a blank before it, or a page size such as 4K. */
@@ -78,11 +84,6 @@ bool pdb_perf_is_trailer(struct pdb_str line)
     return is_disassembly(line);
 }
 
-bool pdb_perf_is_branches(struct pdb_str line)
-{
-    return has_branch(pdb_last_word(line).text) || has_branch(pdb_first_word(line).text);
-}
-
 /* Whatever follows the module, or else the offset, is another field. A branch follows unspaced. */
 static struct pdb_str without_later_fields(struct pdb_str frame)
 {
@@ -96,7 +97,7 @@ static struct pdb_str without_later_fields(struct pdb_str frame)
         if ((depth += (frame.ptr[i] == '(') - (frame.ptr[i] == ')')) == 0)
             return pdb_str_slice(frame, 0, i + 1);
     const char *offset = module ? NULL : memmem(frame.ptr, frame.len, "+0x", 3);
-    if (offset && has_branch(frame))
+    if (offset && pdb_perf_has_branch(frame))
         frame.len = (size_t)(offset - frame.ptr) + strlen("+0x0");
     return frame;
 }

@@ -41,9 +41,8 @@ bool pdb_perf_parse_source(struct pdb_str line, struct pdb_perf_source *source);
 /* Whether the line has only fields that follow a sample's frames: registers, the instruction,
  * branches, page sizes, source code. */
 bool pdb_perf_is_trailer(struct pdb_str line);
-/* Whether the line has the branches of `-F +brstacksym`, which are not indented. A header with no
- * call chain ends in them too. */
-bool pdb_perf_is_branches(struct pdb_str line);
+/* Those of `-F +brstacksym` have no blank before them, so they are not known for a trailer. */
+bool pdb_perf_has_branch(struct pdb_str text);
 /* Whether perf writes such a line to standard error, which people save along with the rest. */
 bool pdb_perf_is_warning(struct pdb_str line);
 

@@ -86,6 +86,7 @@ static void any_way_of_saving_gives_the_same(void **state)
                                           "a\0;\0\x3d\xd8\x25\xdd \0"
                                           "1\0")),
                         "a;🔥 1\n");
+    assert_string_equal(stacks_of(PDB_STR("a;b            70000\n")), "a;b 70000\n");
     assert_string_equal(stacks_of(PDB_STR("\xfe\xff\0a\0;\0\xe9\0 \0"
                                           "1")),
                         "a;é 1\n");
@@ -114,7 +115,11 @@ static void a_title_is_passed_over_with_a_note(void **state)
         assert_string_equal(stacks_text(&profile), clean);
         assert_contains(profile.notes.at[0].ptr, "passed over line 1, above the data");
     }
+    assert_string_equal(stacks_of(PDB_STR("Profile of build 42\nmain 5\nidle 3\n")),
+                        "main 5\nidle 3\n");
     /* These only look like titles. */
+    assert_string_equal(stacks_of(PDB_STR("Out of work; 5\n\nmain;a 1")),
+                        "Out of work 5\nmain;a 1\n");
     assert_string_equal(stacks_of(PDB_STR("idle 5\n\nmain;a 1")), "idle 5\nmain;a 1\n");
     assert_string_equal(stacks_of(PDB_STR("GC Thread 5\nGC Thread;a 1")),
                         "GC Thread 5\nGC Thread;a 1\n");
@@ -131,6 +136,9 @@ static void a_first_line_that_could_be_either_is_a_stack_with_a_note(void **stat
     assert_string_equal(stacks_text(&profile), text);
     assert_contains(profile.notes.at[0].ptr, "\"Garbage Collection 50\" was read as a stack");
 
+    assert_contains(refusal_of(PDB_STR("Garbage Collection 50\n"), PDB_NOT_PROFILE),
+                    "add --input-format folded");
+
     static const char worded[] = "Waiting for IO 5\nmain;work 3\n";
     assert_ok(read_with(pdb_str_of(worded), (struct pdb_read_options){"folded"}, &profile));
     assert_string_equal(stacks_text(&profile), worded);
@@ -143,7 +151,7 @@ static void a_total_below_the_stacks_is_not_added_to_them(void **state)
     struct pdb_profile profile =
         read_text("main;work 3\nmain;rest 4\nTOTAL 7\nSamples: 7 Errors: 2\n");
     assert_string_equal(stacks_text(&profile), clean);
-    assert_contains(profile.notes.at[0].ptr, "totals and captions: 2, from line 3 on");
+    assert_contains(profile.notes.at[0].ptr, "totals and remarks: 2, from line 3 on");
     assert_string_equal(stacks_of(PDB_STR("a;set: 3\ntotal 4\n")), "a;set: 3\ntotal 4\n");
 }
 
@@ -157,6 +165,8 @@ static void a_bad_line_is_named(void **state)
                     "line 1: the count \"1,5\" is not a plain number");
     assert_contains(refusal_of(PDB_STR("a;b 9223372036854775807\na;c 1\n"), PDB_BAD_INPUT),
                     "line 2: the values of samples add up to more than 64 bits");
+    assert_contains(refusal_of(PDB_STR("a 1\nb 2\nc 3\nd 4\ne 5\nEND\n"), PDB_NOT_PROFILE),
+                    "line 6:");
     assert_contains(refusal_of(PDB_STR("a;b 1e99\n"), PDB_BAD_INPUT), "64 bits");
 }
 

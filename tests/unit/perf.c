@@ -80,6 +80,12 @@ static void a_frame_on_the_header_stands_only_alone(void **state)
                   "main;work{comm=a,tid=7} 1\n");
 }
 
+static void a_path_is_not_taken_for_a_branch(void **state)
+{
+    (void)state;
+    assert_stacks(HEADER "\t              10 f (/P/X/A/1.so)\n", "f{comm=app,tid=7} 5\n");
+}
+
 static void a_frame_alone_can_show_a_header(void **state)
 {
     (void)state;
@@ -247,6 +253,7 @@ int main(void)
         TEST(the_text_of_a_tracepoint_may_have_lines),
         TEST(code_and_prose_are_not_samples),
         TEST(a_frame_alone_can_show_a_header),
+        TEST(a_path_is_not_taken_for_a_branch),
         TEST(the_other_kind_of_core_is_pointed_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
