@@ -28,6 +28,7 @@ INSTALLED_MANUAL = $(DESTDIR)$(PREFIX)/share/man/man1/profdb.1
 INSTALLED_BASH = $(DESTDIR)$(PREFIX)/share/bash-completion/completions/profdb
 INSTALLED_ZSH = $(DESTDIR)$(PREFIX)/share/zsh/site-functions/_profdb
 INSTALLED_DOCS = $(DESTDIR)$(PREFIX)/share/doc/profdb
+INSTALLED_UNIT = $(INSTALLED_DOCS)/examples/profdb.service
 
 $(B)/profdb.1: $(B)/profdb
 	$< manual >$@
@@ -41,6 +42,8 @@ install: $(B)/profdb $(B)/profdb.1 $(B)/completion.bash $(B)/completion.zsh
 	install -D -m 644 $(B)/completion.bash "$(INSTALLED_BASH)"
 	install -D -m 644 $(B)/completion.zsh "$(INSTALLED_ZSH)"
 	install -D -m 644 -t "$(INSTALLED_DOCS)" LICENSE $(wildcard docs/*.md)
+	install -D -m 644 deploy/profdb.service "$(INSTALLED_UNIT)"
+	sed -i 's|/usr/local/bin/|$(PREFIX)/bin/|' "$(INSTALLED_UNIT)"
 
 uninstall:
 	rm -f "$(INSTALLED_PROGRAM)" "$(INSTALLED_MANUAL)" "$(INSTALLED_BASH)" "$(INSTALLED_ZSH)"

@@ -12,7 +12,6 @@ strip "$root/usr/bin/profdb"
 gzip -9n "$root/usr/share/man/man1/profdb.1"
 mv "$docs/LICENSE" "$docs/copyright"
 mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
-install -D -m 644 -t "$docs/examples" deploy/profdb.service
 
 mkdir "$root/DEBIAN"
 touch "$work/debian/control" # dpkg-shlibdeps runs only beside one

@@ -33,6 +33,8 @@ class Release(Case):
             self.assertIn(library, depends)
         self.run_program("dpkg-deb", "--extract", package, self.dir)
         program = self.dir / "usr/bin/profdb"
+        unit = (self.dir / "usr/share/doc/profdb/examples/profdb.service").read_text()
+        self.assertIn("ExecStart=/usr/bin/profdb ", unit)
         diff = self.run_program(program, "diff", SHOP / "base", SHOP / "slower", cwd=self.dir)
         self.assertIn("applyDiscounts", diff)
 
