@@ -59,9 +59,8 @@ enum pdb_status pdb_cut_get(struct pdb_arena *arena, struct pdb_txn *txn, enum p
     return PDB_OK;
 }
 
-bool pdb_is_first_piece(struct pdb_str key)
+bool pdb_cut_together(struct pdb_str key, struct pdb_str other)
 {
-    static const char zero[INDEX_WIDTH];
-    return key.len >= INDEX_WIDTH &&
-           memcmp(key.ptr + key.len - INDEX_WIDTH, zero, INDEX_WIDTH) == 0;
+    return key.len == other.len && key.len >= INDEX_WIDTH &&
+           memcmp(key.ptr, other.ptr, key.len - INDEX_WIDTH) == 0;
 }

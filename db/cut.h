@@ -19,6 +19,7 @@ enum pdb_status pdb_cut_append(struct pdb_txn *txn, enum pdb_table table, struct
 enum pdb_status pdb_cut_get(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb_table table,
                             struct pdb_key prefix, struct pdb_str *value, struct pdb_error *err);
 
-bool pdb_is_first_piece(struct pdb_str key);
+/* Whether two keys are those of pieces of one value. */
+bool pdb_cut_together(struct pdb_str key, struct pdb_str other);
 
 #endif

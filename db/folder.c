@@ -37,6 +37,8 @@ static bool sees_sign(int folder, enum sign sign)
 enum pdb_status pdb_make_folders(struct pdb_arena *arena, const char *folder, struct pdb_error *err)
 {
     char *path = (char *)pdb_format(arena, "%s/", folder).ptr;
+    if (!*folder)
+        return pdb_fail(err, PDB_IO, "the name of the folder is empty");
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (access(path, F_OK) != 0 && mkdir(path, 0700) != 0 && errno != EEXIST)

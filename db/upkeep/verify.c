@@ -221,12 +221,12 @@ static bool has_pass(enum pdb_table table)
 
 /* What a record adds to the count of its table. A value that is cut counts once, or by its bytes.
  */
-static size_t tally(enum pdb_table table, struct pdb_record record)
+static size_t tally(enum pdb_table table, struct pdb_record record, struct pdb_str key_before)
 {
     if (table == PDB_TABLE_HEADS || table == PDB_TABLE_BODIES)
         return record.value.len;
     if (table == PDB_TABLE_SERIES || table == PDB_TABLE_SYMBOLS)
-        return pdb_is_first_piece(record.key);
+        return !pdb_cut_together(record.key, key_before);
     return 1;
 }
 
@@ -235,6 +235,7 @@ static enum pdb_status check_table(struct pdb_arena *scratch, void *context, str
     struct check *check = context;
     enum pdb_table table = check->table;
     size_t broken = 0, hidden = 0;
+    struct pdb_str key_before = {0};
     struct pdb_scan *scan;
     check->subject = pdb_format(scratch, "table '%s'", pdb_table_name(table));
     PDB_TRY(pdb_scan_start(scratch, check->txn, table, &scan, err));
@@ -250,8 +251,10 @@ static enum pdb_status check_table(struct pdb_arena *scratch, void *context, str
         /* A scan follows the leaves alone; a lookup also needs the pages above them. */
         PDB_TRY(pdb_lookup(check->txn, table, pdb_key_from(record.key), &found, err));
         hidden += found.ptr != record.value.ptr;
-        check->held[table] += tally(table, record);
-        if (has_pass(table) && tally(table, record))
+        size_t amount = tally(table, record, key_before);
+        key_before = record.key;
+        check->held[table] += amount;
+        if (has_pass(table) && amount)
             PDB_PUSH(check->arena, check->keys[table], pdb_key_from(record.key));
     }
     if (broken)

@@ -111,6 +111,28 @@ class Kills(FaultCase):
 
         self.repeat("compact", attempt)
 
+    def test_compact_beside_a_server(self):
+        server, unfinished = self.serve(), self.db / "data.mdb.new"
+
+        def send(numbers):
+            for n in numbers:
+                self.ok(server.post("/api/ingest", folded(n), label=f"run={n}", time=time_of(n)))
+
+        def attempt():
+            numbers = self.fresh(4)
+            send(numbers[:2])
+            unfinished.unlink(missing_ok=True)
+            process = self.start("compact")
+            while process.poll() is None and not unfinished.exists():  # the server makes way
+                time.sleep(0.001)
+            with concurrent.futures.ThreadPoolExecutor(1) as pool:
+                waiting = pool.submit(send, numbers[2:])
+                self.kill(process)
+                waiting.result()
+            return (self.stored | set(numbers),) * 2
+
+        self.repeat("compact beside a server", attempt)
+
     def test_serve(self):
         def send(server, numbers, acknowledged):
             with contextlib.suppress(OSError, http.client.HTTPException):

@@ -6,7 +6,7 @@ import subprocess
 import threading
 import time
 
-from faults import START, FaultCase, folded, sized, time_of
+from faults import START, FaultCase, folded, time_of
 from harness import CORPUS, PROFDB, TIMEOUT, needs_corpus
 from server import pprof, wait_until
 
@@ -117,10 +117,9 @@ class Copies(FaultCase):
         wait_until(lambda: len(acknowledged) > 5, "some writes")
         before = len(acknowledged)
         report = self.json("backup", "deep/copy")
-        for _ in range(sized(2, 100)):
-            self.assertIn("compacted", self.compact_when_idle())
-            goal = len(acknowledged) + 3
-            wait_until(lambda goal=goal: len(acknowledged) > goal, "writes to the new file")
+        self.assertIn("compacted", self.compact_when_idle())
+        goal = len(acknowledged) + 3
+        wait_until(lambda: len(acknowledged) > goal, "writes to the new file")
         done.set()
         writer.join()
         self.assertGreaterEqual(report["profiles"], before)
@@ -153,8 +152,8 @@ class Copies(FaultCase):
 
     def test_backup_overwrites_nothing(self):
         self.profdb(*self.files(range(2)))
-        for folder in ("in", "db"):
-            self.assertIn("is not empty", self.profdb("backup", folder, status=1).stderr)
+        for folder, words in [("in", "is not empty"), ("db", "is not empty"), ("", "is empty")]:
+            self.assertIn(words, self.profdb("backup", folder, status=1).stderr)
 
     def test_files_are_private(self):
         for args in (self.files(range(2)), ["backup", "copy"], ["export", "out"]):

@@ -196,6 +196,7 @@ static void verify_notices_tables_that_disagree(void **state)
         {ADD_STRAY, PDB_TABLE_POSTINGS, "belong to nothing"},
         {ADD_STRAY, PDB_TABLE_IDS, "belong to nothing"},
         {ADD_STRAY, PDB_TABLE_NODES, "belong to nothing"},
+        {ADD_STRAY, PDB_TABLE_SYMBOLS, "belong to nothing"},
         {ADD_STRAY, PDB_TABLE_BODIES, "belong to nothing"},
         {SWAP_VALUES, PDB_TABLE_IDS, "its id leads elsewhere"},
         {SWAP_VALUES, PDB_TABLE_DAYS, "another tree"},
