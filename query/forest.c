@@ -18,6 +18,18 @@ static struct pdb_str display_name(const struct pdb_forest *forest, const struct
     return pdb_buf_view(&buf);
 }
 
+static uint32_t function_of(struct pdb_forest *forest, const struct pdb_frame *frame)
+{
+    uint32_t raw =
+        frame->name.len ? pdb_intern(forest->arena, &forest->raw, frame->name) : PDB_NONE;
+    if (raw < forest->function_of_raw.count)
+        return forest->function_of_raw.at[raw];
+    uint32_t function = pdb_intern(forest->arena, &forest->names, display_name(forest, frame));
+    if (raw != PDB_NONE)
+        PDB_PUSH(forest->arena, forest->function_of_raw, function);
+    return function;
+}
+
 static uint32_t add_frame(struct pdb_forest *forest, struct pdb_frame frame, uint32_t function)
 {
     PDB_PUSH(forest->arena, forest->frames, frame);
@@ -32,8 +44,7 @@ static uint32_t frame_of(struct pdb_forest *forest, const struct pdb_paths *path
     struct pdb_frame frame;
     if (!plain[node.symbol]) {
         frame = paths->symbols[node.symbol];
-        uint32_t function = pdb_intern(forest->arena, &forest->names, display_name(forest, &frame));
-        plain[node.symbol] = add_frame(forest, frame, function) + 1;
+        plain[node.symbol] = add_frame(forest, frame, function_of(forest, &frame)) + 1;
     }
     uint32_t id = plain[node.symbol] - 1;
     if (!forest->with_lines)

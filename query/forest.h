@@ -22,6 +22,9 @@ struct pdb_forest {
     PDB_VEC(struct pdb_frame) frames; /* as stored */
     PDB_VEC(uint32_t) functions;      /* by frame: its display name in `names` */
     struct pdb_intern names;
+    /* Trees share most of their names, and demangling is slow. */
+    struct pdb_intern raw;
+    PDB_VEC(uint32_t) function_of_raw;
 };
 
 /* Adds a node for each of one partition's paths, in their order. */

@@ -42,22 +42,22 @@ static bool ends_in_number(struct pdb_str path)
     return strpbrk(path.ptr + at, "0123456789") && (!at || path.ptr[at - 1] == ' ');
 }
 
-static void put_line(struct pdb_buf *out, const struct pdb_forest *forest, struct pdb_str path,
+static void put_line(struct pdb_buf *out, const struct pdb_outline *outline, struct pdb_str path,
                      size_t row)
 {
     bool counted = false;
-    for (size_t side = 0; side < forest->sides; side++)
-        counted |= pdb_cell_number(forest->self[side], row) != 0;
+    for (size_t side = 0; side < outline->sides; side++)
+        counted |= pdb_cell_number(outline->self[side], row) != 0;
     if (!counted)
         return;
     bool first = !out->len;
     pdb_buf_str(out, path);
     /* Were every line like "thread 1 5", readers would see a diff. They pass over an empty frame.
      */
-    if (first && forest->sides == 1 && ends_in_number(pdb_buf_view(out)))
+    if (first && outline->sides == 1 && ends_in_number(pdb_buf_view(out)))
         pdb_buf_char(out, ';');
-    for (size_t side = 0; side < forest->sides; side++)
-        put_count(out, forest->self[side], row);
+    for (size_t side = 0; side < outline->sides; side++)
+        put_count(out, outline->self[side], row);
     pdb_buf_char(out, '\n');
 }
 
@@ -66,22 +66,22 @@ enum pdb_status pdb_render_folded(const struct pdb_result *result,
                                   struct pdb_error *err)
 {
     (void)options;
-    struct pdb_forest forest;
-    PDB_TRY(pdb_forest_of(out->arena, result, "folded text", &forest, err));
+    struct pdb_outline outline;
+    PDB_TRY(pdb_outline_of(out->arena, result, "folded text", &outline, err));
     struct pdb_buf path = {.arena = out->arena};
     size_t *path_ends = PDB_RAW_ARRAY(out->arena, size_t, result->rows);
     for (size_t row = 0; row < result->rows; row++) {
-        bool root = forest.parent[row] == PDB_NONE;
-        path.len = root ? 0 : path_ends[forest.parent[row]];
+        bool root = outline.parent[row] == PDB_NONE;
+        path.len = root ? 0 : path_ends[outline.parent[row]];
         if (!root) {
-            put_frame(&path, pdb_cell_text(forest.name, row));
-        } else if (forest.each) {
-            struct pdb_str value = pdb_printable(out->arena, pdb_cell_text(forest.each, row));
+            put_frame(&path, pdb_cell_text(outline.name, row));
+        } else if (outline.each) {
+            struct pdb_str value = pdb_printable(out->arena, pdb_cell_text(outline.each, row));
             put_frame(&path,
                       pdb_format(out->arena, "%.*s=%.*s", PDB_FMT(result->each), PDB_FMT(value)));
         }
         path_ends[row] = path.len;
-        put_line(out, &forest, pdb_buf_view(&path), row);
+        put_line(out, &outline, pdb_buf_view(&path), row);
     }
     return PDB_OK;
 }

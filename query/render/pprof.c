@@ -9,7 +9,7 @@
 
 struct writer {
     struct pdb_arena *arena;
-    struct pdb_forest forest;
+    struct pdb_outline outline;
     struct pdb_profile profile;
     PDB_VEC(int64_t) values;
 };
@@ -17,9 +17,9 @@ struct writer {
 static uint32_t add_label_set(struct writer *writer, size_t root, bool base)
 {
     struct pdb_labels labels = {0};
-    if (writer->forest.each)
-        pdb_labels_set(writer->arena, &labels, writer->forest.result->each,
-                       pdb_cell_text(writer->forest.each, root));
+    if (writer->outline.each)
+        pdb_labels_set(writer->arena, &labels, writer->outline.result->each,
+                       pdb_cell_text(writer->outline.each, root));
     if (base)
         pdb_labels_set(writer->arena, &labels, PDB_STR("pprof::base"), PDB_STR("true"));
     PDB_PUSH(writer->arena, writer->profile.label_sets, labels);
@@ -29,10 +29,10 @@ static uint32_t add_label_set(struct writer *writer, size_t root, bool base)
 static void add_sample(struct writer *writer, uint32_t row, uint32_t label_set, int64_t value)
 {
     struct pdb_profile *profile = &writer->profile;
-    struct pdb_sample sample = {profile->stacks.count, writer->forest.depth[row], label_set};
+    struct pdb_sample sample = {profile->stacks.count, writer->outline.depth[row], label_set};
     PDB_RESERVE(writer->arena, profile->stacks, sample.depth);
     profile->stacks.count += sample.depth;
-    for (size_t level = sample.depth; level--; row = writer->forest.parent[row])
+    for (size_t level = sample.depth; level--; row = writer->outline.parent[row])
         profile->stacks.at[sample.start + level] = row;
     PDB_PUSH(writer->arena, profile->samples, sample);
     PDB_PUSH(writer->arena, writer->values, value);
@@ -53,11 +53,11 @@ static int64_t whole_value(const struct pdb_field *self, size_t row, double *car
 
 static void add_side(struct writer *writer, uint32_t root, size_t side)
 {
-    bool base = writer->forest.result->diff && side == PDB_BASELINE;
+    bool base = writer->outline.result->diff && side == PDB_BASELINE;
     uint32_t label_set = add_label_set(writer, root, base);
     double carried = 0;
-    for (uint32_t row = root; row < writer->forest.end[root]; row++) {
-        int64_t value = whole_value(writer->forest.self[side], row, &carried);
+    for (uint32_t row = root; row < writer->outline.end[root]; row++) {
+        int64_t value = whole_value(writer->outline.self[side], row, &carried);
         if (value)
             add_sample(writer, row, label_set, base ? -value : value);
     }
@@ -66,10 +66,10 @@ static void add_side(struct writer *writer, uint32_t root, size_t side)
 /* One for each row, so that a row is its frame's index. */
 static void add_frames(struct writer *writer)
 {
-    const struct pdb_result *result = writer->forest.result;
+    const struct pdb_result *result = writer->outline.result;
     for (size_t row = 0; row < result->rows; row++) {
-        struct pdb_frame named = {.name = pdb_cell_text(writer->forest.name, row)};
-        bool stored = result->frames && !writer->forest.other->cells[row].integer;
+        struct pdb_frame named = {.name = pdb_cell_text(writer->outline.name, row)};
+        bool stored = result->frames && !writer->outline.other->cells[row].integer;
         PDB_PUSH(writer->arena, writer->profile.frames, stored ? result->frames[row] : named);
     }
 }
@@ -79,14 +79,14 @@ enum pdb_status pdb_profile_of_tree(struct pdb_arena *arena, const struct pdb_re
 {
     const struct pdb_set *set = &result->sets[result->diff ? PDB_NEW : 0];
     struct writer writer = {.arena = arena, .profile = {.time = set->from}};
-    PDB_TRY(pdb_forest_of(arena, result, "pprof", &writer.forest, err));
+    PDB_TRY(pdb_outline_of(arena, result, "pprof", &writer.outline, err));
     if (set->from == PDB_NO_TIME || set->to == PDB_NO_TIME ||
         __builtin_sub_overflow(set->to, set->from, &writer.profile.duration))
         writer.profile.duration = 0;
 
     add_frames(&writer);
-    for (uint32_t root = 0; root < result->rows; root = writer.forest.end[root])
-        for (size_t side = 0; side < writer.forest.sides; side++)
+    for (uint32_t root = 0; root < result->rows; root = writer.outline.end[root])
+        for (size_t side = 0; side < writer.outline.sides; side++)
             add_side(&writer, root, side);
 
     struct pdb_column column = {result->type, writer.values.at, result->period};

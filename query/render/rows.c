@@ -12,37 +12,37 @@ struct pdb_str pdb_cell_text(const struct pdb_field *field, size_t row)
     return field && field->cells[row].text ? *field->cells[row].text : PDB_STR("");
 }
 
-static void link_rows(struct pdb_arena *arena, struct pdb_forest *forest)
+static void link_rows(struct pdb_arena *arena, struct pdb_outline *outline)
 {
-    size_t rows = forest->result->rows;
-    const struct pdb_field *depth = pdb_result_field(forest->result, "depth");
+    size_t rows = outline->result->rows;
+    const struct pdb_field *depth = pdb_result_field(outline->result, "depth");
     uint32_t *latest_at = PDB_RAW_ARRAY(arena, uint32_t, rows); /* by depth */
-    forest->parent = PDB_RAW_ARRAY(arena, uint32_t, rows);
-    forest->depth = PDB_RAW_ARRAY(arena, uint32_t, rows);
-    forest->end = PDB_RAW_ARRAY(arena, uint32_t, rows);
+    outline->parent = PDB_RAW_ARRAY(arena, uint32_t, rows);
+    outline->depth = PDB_RAW_ARRAY(arena, uint32_t, rows);
+    outline->end = PDB_RAW_ARRAY(arena, uint32_t, rows);
     for (uint32_t row = 0; row < rows; row++) {
         uint32_t level = (uint32_t)depth->cells[row].integer;
         latest_at[level] = row;
-        forest->depth[row] = level;
-        forest->parent[row] = level ? latest_at[level - 1] : PDB_NONE;
-        forest->end[row] = row + 1;
+        outline->depth[row] = level;
+        outline->parent[row] = level ? latest_at[level - 1] : PDB_NONE;
+        outline->end[row] = row + 1;
     }
     for (size_t row = rows; row--;) {
-        uint32_t parent = forest->parent[row];
+        uint32_t parent = outline->parent[row];
         if (parent != PDB_NONE)
-            forest->end[parent] = PDB_MAX(forest->end[parent], forest->end[row]);
+            outline->end[parent] = PDB_MAX(outline->end[parent], outline->end[row]);
     }
 }
 
-enum pdb_status pdb_forest_of(struct pdb_arena *arena, const struct pdb_result *result,
-                              const char *format, struct pdb_forest *out, struct pdb_error *err)
+enum pdb_status pdb_outline_of(struct pdb_arena *arena, const struct pdb_result *result,
+                               const char *format, struct pdb_outline *out, struct pdb_error *err)
 {
     if (result->view != PDB_VIEW_TREE)
         return pdb_fail(err, PDB_BAD_QUERY,
                         "%s shows call stacks, and `%s` has none: leave the view out, or choose "
                         "text, json, csv or markdown",
                         format, pdb_view_name(result->view));
-    *out = (struct pdb_forest){
+    *out = (struct pdb_outline){
         .result = result,
         .sides = result->diff ? PDB_SIDES : 1,
         .name = pdb_result_field(result, "name"),
@@ -57,11 +57,11 @@ enum pdb_status pdb_forest_of(struct pdb_arena *arena, const struct pdb_result *
     return PDB_OK;
 }
 
-const struct pdb_part *pdb_forest_part(const struct pdb_forest *forest, size_t root)
+const struct pdb_part *pdb_outline_part(const struct pdb_outline *outline, size_t root)
 {
-    const struct pdb_result *result = forest->result;
+    const struct pdb_result *result = outline->result;
     for (size_t i = 0; i < result->parts.count; i++)
-        if (pdb_str_equal(result->parts.at[i].value, pdb_cell_text(forest->each, root)))
+        if (pdb_str_equal(result->parts.at[i].value, pdb_cell_text(outline->each, root)))
             return &result->parts.at[i];
     return NULL;
 }
@@ -72,19 +72,19 @@ static double size_of(const struct pdb_field *const *fields, size_t row, double 
     return fields[PDB_NEW] ? size + factor * fabs(pdb_cell_number(fields[PDB_NEW], row)) : size;
 }
 
-double *pdb_forest_weights(struct pdb_arena *arena, const struct pdb_forest *forest)
+double *pdb_outline_weights(struct pdb_arena *arena, const struct pdb_outline *outline)
 {
-    double *weights = PDB_ARRAY(arena, double, forest->result->rows);
-    for (size_t root = 0; root < forest->result->rows; root = forest->end[root]) {
-        const struct pdb_part *part = pdb_forest_part(forest, root);
-        double factor = part ? part->trust.factor : forest->result->trust.factor;
+    double *weights = PDB_ARRAY(arena, double, outline->result->rows);
+    for (size_t root = 0; root < outline->result->rows; root = outline->end[root]) {
+        const struct pdb_part *part = pdb_outline_part(outline, root);
+        double factor = part ? part->trust.factor : outline->result->trust.factor;
         if (!(factor > 0 && isfinite(factor)))
             factor = 1;
-        for (size_t row = forest->end[root]; row-- > root;) {
-            weights[row] = fmax(weights[row] + size_of(forest->self, row, factor),
-                                size_of(forest->total, row, factor));
+        for (size_t row = outline->end[root]; row-- > root;) {
+            weights[row] = fmax(weights[row] + size_of(outline->self, row, factor),
+                                size_of(outline->total, row, factor));
             if (row != root)
-                weights[forest->parent[row]] += weights[row];
+                weights[outline->parent[row]] += weights[row];
         }
     }
     return weights;

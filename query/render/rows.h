@@ -8,7 +8,7 @@
 struct pdb_str pdb_cell_text(const struct pdb_field *field, size_t row);
 
 /* The rows of `tree`: one tree, or one for each part. Arrays are by row. */
-struct pdb_forest {
+struct pdb_outline {
     const struct pdb_result *result;
     size_t sides;
     const struct pdb_field *name, *other, *self[PDB_SIDES], *total[PDB_SIDES];
@@ -19,13 +19,13 @@ struct pdb_forest {
 };
 
 /* Any other view is PDB_BAD_QUERY, in a message that names `format`. */
-enum pdb_status pdb_forest_of(struct pdb_arena *arena, const struct pdb_result *result,
-                              const char *format, struct pdb_forest *out, struct pdb_error *err);
+enum pdb_status pdb_outline_of(struct pdb_arena *arena, const struct pdb_result *result,
+                               const char *format, struct pdb_outline *out, struct pdb_error *err);
 /* The part that a root belongs to, or NULL without `each`. */
-const struct pdb_part *pdb_forest_part(const struct pdb_forest *forest, size_t root);
+const struct pdb_part *pdb_outline_part(const struct pdb_outline *outline, size_t root);
 /* The size to draw each row at: never less than its children's sum, whatever the signs. In a diff
  * it is both sides added, the new one scaled, so that a path which came or went has a size. */
-double *pdb_forest_weights(struct pdb_arena *arena, const struct pdb_forest *forest);
+double *pdb_outline_weights(struct pdb_arena *arena, const struct pdb_outline *outline);
 
 /* What a row of a diff is shown as. */
 enum pdb_mark {

@@ -30,7 +30,7 @@ static const char style_sheet[] =
 /* One tree being drawn. */
 struct flame {
     struct pdb_svg *svg;
-    const struct pdb_forest *forest;
+    const struct pdb_outline *outline;
     const struct pdb_marker *marker; /* NULL for one set */
     struct pdb_display_unit unit;
     struct pdb_arena *scratch; /* for one frame */
@@ -46,15 +46,15 @@ static struct pdb_str amount_of(const struct flame *flame, const struct pdb_fiel
 static void describe_side(const struct flame *flame, size_t row, size_t side, struct pdb_buf *tip)
 {
     static const char *const shares[] = {"baseline_percent", "new_percent"};
-    const struct pdb_forest *forest = flame->forest;
+    const struct pdb_outline *outline = flame->outline;
     const struct pdb_field *share =
-        pdb_result_field(forest->result, flame->marker ? shares[side] : "total_percent");
+        pdb_result_field(outline->result, flame->marker ? shares[side] : "total_percent");
     pdb_buf_printf(tip, "\n%s %s", flame->marker ? pdb_side_name(side) : "total",
-                   amount_of(flame, forest->total[side], row).ptr);
+                   amount_of(flame, outline->total[side], row).ptr);
     if (!pdb_cell_is_null(share, row))
         pdb_buf_printf(tip, " (%s)",
                        pdb_words_percent(flame->scratch, pdb_cell_number(share, row), false).ptr);
-    pdb_buf_printf(tip, ", self %s", amount_of(flame, forest->self[side], row).ptr);
+    pdb_buf_printf(tip, ", self %s", amount_of(flame, outline->self[side], row).ptr);
 }
 
 static void describe_change(const struct flame *flame, size_t row, struct pdb_buf *tip)
@@ -77,12 +77,12 @@ static void put_tooltip(const struct flame *flame, size_t row)
 {
     struct pdb_buf *out = flame->svg->out;
     struct pdb_buf figures = {.arena = flame->scratch};
-    for (size_t side = 0; side < flame->forest->sides; side++)
+    for (size_t side = 0; side < flame->outline->sides; side++)
         describe_side(flame, row, side, &figures);
     if (flame->marker)
         describe_change(flame, row, &figures);
     pdb_buf_text(out, "<title>");
-    pdb_svg_text(out, pdb_cell_text(flame->forest->name, row));
+    pdb_svg_text(out, pdb_cell_text(flame->outline->name, row));
     struct pdb_str rest = pdb_str_slice(pdb_buf_view(&figures), 1, figures.len), line;
     while (pdb_str_next(&rest, '\n', &line)) {
         pdb_buf_char(out, '\n');
@@ -102,12 +102,12 @@ static uint32_t change_colour(const struct pdb_marker *marker, size_t row, enum 
 
 static uint32_t colour_of(const struct flame *flame, size_t row)
 {
-    const struct pdb_forest *forest = flame->forest;
+    const struct pdb_outline *outline = flame->outline;
     if (flame->marker)
         return change_colour(flame->marker, row, flame->svg->options->palette);
-    if (forest->parent[row] == PDB_NONE || forest->other->cells[row].integer)
+    if (outline->parent[row] == PDB_NONE || outline->other->cells[row].integer)
         return NEUTRAL;
-    return pdb_name_colour(pdb_cell_text(forest->name, row));
+    return pdb_name_colour(pdb_cell_text(outline->name, row));
 }
 
 /* Where the part of a name after its next qualifier starts: past "net/", "http." or "std::". It is
@@ -169,7 +169,7 @@ static void put_label(const struct flame *flame, size_t row, double x, double y,
     double columns = (width - 2 * PADDING) / CHARACTER_WIDTH;
     if (columns < 3)
         return;
-    struct pdb_str name = pdb_printable(flame->scratch, pdb_cell_text(flame->forest->name, row));
+    struct pdb_str name = pdb_printable(flame->scratch, pdb_cell_text(flame->outline->name, row));
     pdb_buf_text(out, light ? "<text class=\"light\"" : "<text");
     put_attribute(out, "x", x + PADDING);
     put_attribute(out, "y", y + 12);
@@ -181,7 +181,7 @@ static void put_label(const struct flame *flame, size_t row, double x, double y,
 static void put_frame(const struct flame *flame, size_t row, double x, double width)
 {
     struct pdb_buf *out = flame->svg->out;
-    double y = (double)(flame->svg->y + (size_t)flame->forest->depth[row] * ROW_HEIGHT);
+    double y = (double)(flame->svg->y + (size_t)flame->outline->depth[row] * ROW_HEIGHT);
     double drawn = width - fmin(1, width / 4);
     uint32_t colour = colour_of(flame, row);
     pdb_buf_text(out, "<g>");
@@ -203,20 +203,20 @@ static void put_frame(const struct flame *flame, size_t row, double x, double wi
 static void put_frames(const struct flame *flame, size_t root, const double *weights,
                        double *next_x)
 {
-    const struct pdb_forest *forest = flame->forest;
+    const struct pdb_outline *outline = flame->outline;
     size_t levels = 1;
     pdb_buf_printf(flame->svg->out, "<g class=\"frames%s\">\n", flame->marker ? " diff" : "");
     put_frame(flame, root, next_x[root] = PDB_SVG_MARGIN, GRAPH_WIDTH);
-    for (size_t row = root + 1; row < forest->end[root];) {
+    for (size_t row = root + 1; row < outline->end[root];) {
         double width = weights[row] > 0 ? GRAPH_WIDTH * weights[row] / weights[root] : 0;
-        next_x[row] = next_x[forest->parent[row]];
-        next_x[forest->parent[row]] += width;
+        next_x[row] = next_x[outline->parent[row]];
+        next_x[outline->parent[row]] += width;
         if (width < THINNEST) {
-            row = forest->end[row];
+            row = outline->end[row];
             continue;
         }
         put_frame(flame, row, next_x[row], width);
-        levels = PDB_MAX(levels, forest->depth[row] + 1);
+        levels = PDB_MAX(levels, outline->depth[row] + 1);
         row++;
     }
     pdb_buf_text(flame->svg->out, "</g>\n");
@@ -236,21 +236,22 @@ static struct pdb_marker marker_for(const struct pdb_svg *svg, size_t from, size
     return marker;
 }
 
-static void put_trees(struct pdb_svg *svg, const struct pdb_forest *forest)
+static void put_trees(struct pdb_svg *svg, const struct pdb_outline *outline)
 {
     const struct pdb_result *result = svg->result;
     struct pdb_arena *arena = svg->out->arena;
-    const double *weights = pdb_forest_weights(arena, forest);
+    const double *weights = pdb_outline_weights(arena, outline);
     double *next_x = PDB_RAW_ARRAY(arena, double, result->rows);
-    struct flame flame = {svg, forest, NULL, pdb_unit_of(result, result->sets),
+    struct flame flame = {svg, outline, NULL, pdb_unit_of(result, result->sets),
                           pdb_arena_child(arena)};
     struct pdb_marker marker;
-    for (size_t root = 0; root < result->rows; root = forest->end[root]) {
-        const struct pdb_part *part = pdb_forest_part(forest, root);
+    for (size_t root = 0; root < result->rows; root = outline->end[root]) {
+        const struct pdb_part *part = pdb_outline_part(outline, root);
         if (part)
             pdb_svg_heading(svg, part);
         if (result->diff) {
-            marker = marker_for(svg, root, forest->end[root], part ? &part->trust : &result->trust);
+            marker =
+                marker_for(svg, root, outline->end[root], part ? &part->trust : &result->trust);
             flame.marker = &marker;
         }
         pdb_svg_legend(svg, flame.marker);
@@ -262,14 +263,14 @@ enum pdb_status pdb_render_svg(const struct pdb_result *result,
                                const struct pdb_render_options *options, struct pdb_buf *out,
                                struct pdb_error *err)
 {
-    struct pdb_forest forest;
-    PDB_TRY(pdb_forest_of(out->arena, result, "a flame graph", &forest, err));
+    struct pdb_outline outline;
+    PDB_TRY(pdb_outline_of(out->arena, result, "a flame graph", &outline, err));
 
     /* The height comes first in the file, and is known last. */
     struct pdb_buf body = {.arena = out->arena};
     struct pdb_svg svg = {&body, result, options, PDB_SVG_MARGIN};
     pdb_svg_heading(&svg, NULL);
-    put_trees(&svg, &forest);
+    put_trees(&svg, &outline);
 
     pdb_buf_printf(out,
                    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

@@ -252,9 +252,9 @@ struct pdb_table pdb_table_of(struct pdb_arena *arena, const struct pdb_result *
         for (size_t i = 0; i < result->fields.count; i++)
             add_field(&builder, &result->fields.at[i], heading_of(arena, &result->fields.at[i]));
 
-    struct pdb_forest forest;
+    struct pdb_outline outline;
     struct pdb_error not_a_tree;
-    if (pdb_forest_of(arena, result, "text", &forest, &not_a_tree) == PDB_OK)
-        pdb_table_make_tree(arena, &builder.table, &forest, options->width);
+    if (pdb_outline_of(arena, result, "text", &outline, &not_a_tree) == PDB_OK)
+        pdb_table_make_tree(arena, &builder.table, &outline, options->width);
     return builder.table;
 }

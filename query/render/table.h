@@ -31,7 +31,7 @@ struct pdb_table pdb_table_of(struct pdb_arena *arena, const struct pdb_result *
 /* Gives the table of a `tree` its indents and bars, and puts the largest siblings first.
  * The names are its last column. */
 void pdb_table_make_tree(struct pdb_arena *arena, struct pdb_table *table,
-                         const struct pdb_forest *forest, size_t width);
+                         const struct pdb_outline *outline, size_t width);
 
 /* Appends the table in aligned columns. */
 void pdb_put_table(struct pdb_buf *out, const struct pdb_table *table,

@@ -27,10 +27,10 @@ int pdb_function_compare(const struct pdb_tree *tree, uint32_t a, uint32_t b)
     return order ? order : PDB_ORDER(x->line, y->line);
 }
 
-struct pdb_walk pdb_walk_new(struct pdb_arena *arena, const struct pdb_tree *tree,
-                             struct pdb_grouping grouping, const struct pdb_cost *costs)
+struct pdb_ledger pdb_ledger_new(struct pdb_arena *arena, const struct pdb_tree *tree,
+                                 struct pdb_grouping grouping, const struct pdb_cost *costs)
 {
-    return (struct pdb_walk){
+    return (struct pdb_ledger){
         .tree = tree,
         .keys = grouping.keys,
         .costs = pdb_copy(arena, costs, grouping.count, sizeof *costs),
@@ -41,14 +41,14 @@ struct pdb_walk pdb_walk_new(struct pdb_arena *arena, const struct pdb_tree *tre
 
 /* A key's total is what the running sum gains while the key is on the path. Half way, it may
  * wrap. */
-static inline void cross(struct pdb_walk *walk, uint32_t node, bool entering)
+static inline void cross(struct pdb_ledger *ledger, uint32_t node, bool entering)
 {
-    uint32_t key = walk->keys[node];
-    if (key == PDB_NONE || (entering ? walk->open[key]++ : --walk->open[key]) != 0)
+    uint32_t key = ledger->keys[node];
+    if (key == PDB_NONE || (entering ? ledger->open[key]++ : --ledger->open[key]) != 0)
         return;
     for (size_t s = 0; s < PDB_SIDES; s++) {
-        uint64_t total = (uint64_t)walk->costs[key].total[s], sum = (uint64_t)walk->sum[s];
-        walk->costs[key].total[s] = (int64_t)(entering ? total - sum : total + sum);
+        uint64_t total = (uint64_t)ledger->costs[key].total[s], sum = (uint64_t)ledger->sum[s];
+        ledger->costs[key].total[s] = (int64_t)(entering ? total - sum : total + sum);
     }
 }
 
@@ -57,31 +57,31 @@ static inline uint32_t parent_of(const struct pdb_tree *tree, uint32_t node)
     return node ? tree->parent[node] : PDB_NONE;
 }
 
-void pdb_walk_add(struct pdb_walk *walk, uint32_t node, int64_t baseline, int64_t new)
+void pdb_ledger_add(struct pdb_ledger *ledger, uint32_t node, int64_t baseline, int64_t new)
 {
-    const struct pdb_tree *tree = walk->tree;
-    uint32_t common = walk->at;
+    const struct pdb_tree *tree = ledger->tree;
+    uint32_t common = ledger->at;
     for (; common != PDB_NONE && tree->end[common] <= node; common = tree->parent[common])
-        cross(walk, common, false);
+        cross(ledger, common, false);
     for (uint32_t step = node; step != common; step = parent_of(tree, step))
-        cross(walk, step, true);
-    walk->at = node;
-    walk->sum[PDB_BASELINE] += baseline;
-    walk->sum[PDB_NEW] += new;
-    if (walk->keys[node] != PDB_NONE) {
-        walk->costs[walk->keys[node]].self[PDB_BASELINE] += baseline;
-        walk->costs[walk->keys[node]].self[PDB_NEW] += new;
+        cross(ledger, step, true);
+    ledger->at = node;
+    ledger->sum[PDB_BASELINE] += baseline;
+    ledger->sum[PDB_NEW] += new;
+    if (ledger->keys[node] != PDB_NONE) {
+        ledger->costs[ledger->keys[node]].self[PDB_BASELINE] += baseline;
+        ledger->costs[ledger->keys[node]].self[PDB_NEW] += new;
     }
 }
 
-void pdb_walk_finish(struct pdb_walk *walk)
+void pdb_ledger_finish(struct pdb_ledger *ledger)
 {
-    for (; walk->at != PDB_NONE; walk->at = parent_of(walk->tree, walk->at))
-        cross(walk, walk->at, false);
+    for (; ledger->at != PDB_NONE; ledger->at = parent_of(ledger->tree, ledger->at))
+        cross(ledger, ledger->at, false);
 }
 
-struct pdb_cost *pdb_walk_all(struct pdb_arena *arena, const struct pdb_weighed *weighed,
-                              struct pdb_grouping grouping)
+struct pdb_cost *pdb_weighed_costs(struct pdb_arena *arena, const struct pdb_weighed *weighed,
+                                   struct pdb_grouping grouping)
 {
     return pdb_costs_by_key(arena, weighed->tree, (int64_t *const *)weighed->self, grouping);
 }

@@ -31,7 +31,7 @@ static inline struct pdb_grouping pdb_by_function(const struct pdb_tree *tree)
 int pdb_function_compare(const struct pdb_tree *tree, uint32_t a, uint32_t b);
 
 /* Adds samples to `costs`, at a price that follows the nodes given and not the size of the tree. */
-struct pdb_walk {
+struct pdb_ledger {
     const struct pdb_tree *tree;
     const uint32_t *keys;
     struct pdb_cost *costs; /* by key */
@@ -41,16 +41,16 @@ struct pdb_walk {
 };
 
 /* Starts from a copy of `costs`. */
-struct pdb_walk pdb_walk_new(struct pdb_arena *arena, const struct pdb_tree *tree,
-                             struct pdb_grouping grouping, const struct pdb_cost *costs);
+struct pdb_ledger pdb_ledger_new(struct pdb_arena *arena, const struct pdb_tree *tree,
+                                 struct pdb_grouping grouping, const struct pdb_cost *costs);
 /* Nodes must come in ascending order. Negative values take samples away. */
-void pdb_walk_add(struct pdb_walk *walk, uint32_t node, int64_t baseline, int64_t new);
+void pdb_ledger_add(struct pdb_ledger *ledger, uint32_t node, int64_t baseline, int64_t new);
 /* Brings the totals up to date. Adding may then start again from any node. */
-void pdb_walk_finish(struct pdb_walk *walk);
+void pdb_ledger_finish(struct pdb_ledger *ledger);
 
 /* By key, for every sample. */
-struct pdb_cost *pdb_walk_all(struct pdb_arena *arena, const struct pdb_weighed *weighed,
-                              struct pdb_grouping grouping);
+struct pdb_cost *pdb_weighed_costs(struct pdb_arena *arena, const struct pdb_weighed *weighed,
+                                   struct pdb_grouping grouping);
 
 /* A set of samples, summed by the function that they end in. */
 struct pdb_leaves {

@@ -30,16 +30,16 @@ static void leave_out_explained(struct pdb_arena *arena, struct spread *spread)
         explained[function] =
             findings->cancelled[function] ||
             pdb_is_real(spread->trial, pdb_estimate_of(&findings->tests, function));
-    struct pdb_walk walk = pdb_walk_new(arena, tree, pdb_by_function(tree), findings->costs);
+    struct pdb_ledger ledger = pdb_ledger_new(arena, tree, pdb_by_function(tree), findings->costs);
     spread->explained = PDB_ARRAY(arena, uint8_t, tree->count);
     for (uint32_t node = 1; node < tree->count; node++)
         if (explained[tree->function[node]]) {
             spread->explained[node] = true;
-            pdb_walk_add(&walk, node, -weighed->self[PDB_BASELINE][node],
-                         -weighed->self[PDB_NEW][node]);
+            pdb_ledger_add(&ledger, node, -weighed->self[PDB_BASELINE][node],
+                           -weighed->self[PDB_NEW][node]);
         }
-    pdb_walk_finish(&walk);
-    spread->costs = walk.costs;
+    pdb_ledger_finish(&ledger);
+    spread->costs = ledger.costs;
 }
 
 /* Whether the sums alone allow a spread change. Mostly none do, which saves the test. */

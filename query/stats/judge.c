@@ -182,7 +182,7 @@ static enum pdb_status find_outcome(struct pdb_judgement *judgement,
         outcome->trial.weighed.self[PDB_NEW] == judgement->whole->self[PDB_NEW] &&
                 staged == judgement->whole
             ? judgement->request.costs
-            : pdb_walk_all(arena, &outcome->trial.weighed, pdb_by_function(&staged->tree));
+            : pdb_weighed_costs(arena, &outcome->trial.weighed, pdb_by_function(&staged->tree));
     PDB_TRY(pdb_findings_of(arena, &outcome->trial, costs, &outcome->findings, err));
     PDB_TRY(test_uniform(judgement, outcome, err));
     add_up(outcome);
@@ -199,7 +199,7 @@ static enum pdb_status find_weights(struct pdb_judgement *judgement, struct pdb_
     struct pdb_reference_request *request = &judgement->request;
     request->replication = &judgement->replication;
     request->dataset = whole;
-    request->costs = pdb_walk_all(arena, &unweighted, pdb_by_function(&whole->tree));
+    request->costs = pdb_weighed_costs(arena, &unweighted, pdb_by_function(&whole->tree));
     request->equal_work = judgement->equal_work;
     request->stop = judgement->comparison.stop;
 

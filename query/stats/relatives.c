@@ -303,7 +303,7 @@ bool *pdb_find_relinked(struct pdb_arena *arena, const struct pdb_trial *trial,
         calls[node] = *call;
     }
     struct pdb_cost *costs =
-        pdb_walk_all(scratch, weighed, (struct pdb_grouping){calls, callees.count});
+        pdb_weighed_costs(scratch, weighed, (struct pdb_grouping){calls, callees.count});
     for (size_t call = 0; call < callees.count; call++)
         relinked[callees.at[call]] |=
             is_relinked(trial, findings, callees.at[call], costs[call].total);

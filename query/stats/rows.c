@@ -116,7 +116,7 @@ enum pdb_status pdb_judge_rows(struct pdb_judgement *judgement, const struct pdb
     const struct pdb_weighed *weighed = &table.trial.weighed;
     table.costs = rows->kind == PDB_ROWS_FUNCTIONS && table.findings
                       ? table.findings->costs
-                      : pdb_walk_all(scratch, weighed, rows->grouping);
+                      : pdb_weighed_costs(scratch, weighed, rows->grouping);
 
     double divisor = judgement->comparison.sides[PDB_BASELINE].divisor;
     for (size_t key = 0; key < rows->grouping.count; key++) {

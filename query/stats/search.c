@@ -15,7 +15,7 @@ _Static_assert((int)MAX_PARTS <= (int)PDB_MAX_PARTS, "each part is tallied");
 struct state {
     const struct pdb_search *search;
     struct pdb_parts parts;
-    struct pdb_walk left; /* the costs of part 0 */
+    struct pdb_ledger left; /* the costs of part 0 */
     struct pdb_leaves leaves;
     int64_t whole[PDB_SIDES];
     bool *self_only; /* by function: what it calls has only moved */
@@ -66,14 +66,14 @@ static void take(struct state *state, uint32_t node)
     int64_t baseline = state->search->self[PDB_BASELINE][node];
     int64_t new = state->search->self[PDB_NEW][node];
     if (baseline || new)
-        pdb_walk_add(&state->left, node, -baseline, -new);
+        pdb_ledger_add(&state->left, node, -baseline, -new);
 }
 
 /* Makes a part of what was taken since the last. */
 static void close_part(struct state *state)
 {
     struct pdb_parts *parts = &state->parts;
-    pdb_walk_finish(&state->left);
+    pdb_ledger_finish(&state->left);
     for (size_t s = 0; s < PDB_SIDES; s++) {
         parts->sums[parts->count][s] = -state->left.sum[s];
         parts->sums[0][s] += state->left.sum[s];
@@ -221,7 +221,7 @@ struct pdb_parts pdb_search(struct pdb_arena *arena, const struct pdb_search *se
     struct state state = {
         .search = search,
         .parts = {.of_node = PDB_ARRAY(arena, uint8_t, tree->count), .count = 1},
-        .left = pdb_walk_new(scratch, tree, pdb_by_function(tree), search->costs),
+        .left = pdb_ledger_new(scratch, tree, pdb_by_function(tree), search->costs),
         .leaves = pdb_leaves_new(scratch, tree),
         .self_only = PDB_ARRAY(scratch, bool, tree->functions),
     };

@@ -40,20 +40,20 @@ static bool add_up(struct flame *flame)
     return true;
 }
 
-enum pdb_status flame_of(struct pdb_arena *arena, const struct pdb_forest *forest, size_t sides,
+enum pdb_status flame_of(struct pdb_arena *arena, const struct pdb_outline *outline, size_t sides,
                          size_t first_side, struct flame *out, struct pdb_error *err)
 {
-    size_t rows = forest ? forest->result->rows : 0;
+    size_t rows = outline ? outline->result->rows : 0;
     *out = (struct flame){PDB_ARRAY(arena, struct flame_node, rows + 1), PDB_MAX(rows, 1), sides};
     double carries[PDB_SIDES] = {0};
     for (size_t row = 0; row < rows; row++) {
         struct flame_node *node = &out->at[row];
-        node->name =
-            forest->other->cells[row].integer ? PDB_STR("other") : pdb_cell_text(forest->name, row);
-        node->parent = forest->parent[row];
-        node->depth = forest->depth[row];
-        for (size_t side = 0; side < forest->sides; side++)
-            node->self[first_side + side] = drawn_value(forest->self[side], row, &carries[side]);
+        node->name = outline->other->cells[row].integer ? PDB_STR("other")
+                                                        : pdb_cell_text(outline->name, row);
+        node->parent = outline->parent[row];
+        node->depth = outline->depth[row];
+        for (size_t side = 0; side < outline->sides; side++)
+            node->self[first_side + side] = drawn_value(outline->self[side], row, &carries[side]);
     }
     out->at[0].name = PDB_STR("total");
     return add_up(out) ? PDB_OK : pdb_fail(err, PDB_LIMIT, "the total passes 64 bits");

@@ -19,8 +19,8 @@ struct flame {
     size_t sides;
 };
 
-/* `forest` is NULL for no data. Its sides become those from `first_side` on. */
-enum pdb_status flame_of(struct pdb_arena *arena, const struct pdb_forest *forest, size_t sides,
+/* `outline` is NULL for no data. Its sides become those from `first_side` on. */
+enum pdb_status flame_of(struct pdb_arena *arena, const struct pdb_outline *outline, size_t sides,
                          size_t first_side, struct flame *out, struct pdb_error *err);
 
 /* Four numbers a node in each level; seven in a diff. */

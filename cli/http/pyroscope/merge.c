@@ -48,29 +48,29 @@ static size_t call_site_depth(const Wire__StacksRequest *ask)
 
 /* Zeroes the self value of every path that does not start with the call site. A client takes the
  * names from a flame graph, so they match display names too. */
-static void keep_call_site(struct pdb_arena *arena, const struct pdb_forest *forest, size_t side,
+static void keep_call_site(struct pdb_arena *arena, const struct pdb_outline *outline, size_t side,
                            const Wire__StacksRequest *ask)
 {
     size_t wanted = call_site_depth(ask);
-    bool *on_path = PDB_ARRAY(arena, bool, forest->result->rows);
-    for (size_t row = 0; wanted > 0 && row < forest->result->rows; row++) {
-        size_t depth = forest->depth[row];
-        on_path[row] = depth == 0 || on_path[forest->parent[row]];
+    bool *on_path = PDB_ARRAY(arena, bool, outline->result->rows);
+    for (size_t row = 0; wanted > 0 && row < outline->result->rows; row++) {
+        size_t depth = outline->depth[row];
+        on_path[row] = depth == 0 || on_path[outline->parent[row]];
         if (on_path[row] && depth > 0 && depth <= wanted) {
             const char *caller = ask->stack_trace_selector->call_site[depth - 1]->name;
-            struct pdb_str name = pdb_cell_text(forest->name, row);
+            struct pdb_str name = pdb_cell_text(outline->name, row);
             on_path[row] =
                 pdb_str_is(name, caller) || pdb_str_is(pdb_clean_name(arena, name), caller);
         }
         if (!on_path[row] || depth < wanted)
-            forest->self[side]->cells[row] = (union pdb_cell){0};
+            outline->self[side]->cells[row] = (union pdb_cell){0};
     }
 }
 
 /* `out->result` is NULL if a side matched nothing. */
 static enum pdb_status run_tree(struct http_request *request, enum pdb_shape shape, size_t limit,
                                 const Wire__StacksRequest *left, const Wire__StacksRequest *right,
-                                struct pdb_forest *out, struct pdb_error *err)
+                                struct pdb_outline *out, struct pdb_error *err)
 {
     struct pdb_arena *arena = request->work;
     /* Trimming first could cut the call site away. */
@@ -85,10 +85,10 @@ static enum pdb_status run_tree(struct http_request *request, enum pdb_shape sha
 
     struct pdb_result *result = PDB_NEW(arena, struct pdb_result);
     enum pdb_status status = pdb_run(arena, &engine, &statement, result, err);
-    *out = (struct pdb_forest){0};
+    *out = (struct pdb_outline){0};
     if (status != PDB_OK)
         return status == PDB_NO_MATCH ? PDB_OK : status;
-    PDB_TRY(pdb_forest_of(arena, result, "Pyroscope", out, err));
+    PDB_TRY(pdb_outline_of(arena, result, "Pyroscope", out, err));
     for (size_t side = 0; side < out->sides; side++)
         keep_call_site(arena, out, side, side == PDB_BASELINE ? left : right);
     return PDB_OK;
@@ -102,17 +102,17 @@ enum pdb_status pyroscope_merge_flame(struct http_request *request, const Wire__
         return pdb_fail(err, PDB_BAD_QUERY, "the two sides must have the same profile type");
     size_t limit = (size_t)PDB_MAX(left->max_nodes, right ? right->max_nodes : 0), side = 0;
     limit = limit > 0 ? limit : DEFAULT_NODES;
-    struct pdb_forest forest;
-    PDB_TRY(run_tree(request, PDB_SHAPE_STACKS, limit, left, right, &forest, err));
+    struct pdb_outline outline;
+    PDB_TRY(run_tree(request, PDB_SHAPE_STACKS, limit, left, right, &outline, err));
     /* The engine refuses a diff against nothing. Here it is the other side, beside zeros. */
-    if (right && !forest.result)
-        PDB_TRY(run_tree(request, PDB_SHAPE_STACKS, limit, left, NULL, &forest, err));
-    if (right && !forest.result) {
+    if (right && !outline.result)
+        PDB_TRY(run_tree(request, PDB_SHAPE_STACKS, limit, left, NULL, &outline, err));
+    if (right && !outline.result) {
         side = PDB_NEW;
-        PDB_TRY(run_tree(request, PDB_SHAPE_STACKS, limit, right, NULL, &forest, err));
+        PDB_TRY(run_tree(request, PDB_SHAPE_STACKS, limit, right, NULL, &outline, err));
     }
-    return flame_of(request->work, forest.result ? &forest : NULL, right ? PDB_SIDES : 1, side, out,
-                    err);
+    return flame_of(request->work, outline.result ? &outline : NULL, right ? PDB_SIDES : 1, side,
+                    out, err);
 }
 
 /* Go's PGO looks only at the calls nearest the leaf, and not at the callee's line. */
@@ -143,12 +143,12 @@ enum pdb_status pyroscope_merge_pprof(struct http_request *request, const Wire__
                                       Pprof__Profile **out, struct pdb_error *err)
 {
     struct pdb_arena *arena = request->work;
-    struct pdb_forest forest;
-    PDB_TRY(run_tree(request, PDB_SHAPE_RAW, (size_t)ask->max_nodes, ask, NULL, &forest, err));
+    struct pdb_outline outline;
+    PDB_TRY(run_tree(request, PDB_SHAPE_RAW, (size_t)ask->max_nodes, ask, NULL, &outline, err));
     struct pdb_profile profile = {.time = PDB_NO_TIME};
     struct pdb_column no_data = {.type = pyroscope_type_of(pdb_str_of(ask->profile_typeid))};
-    if (forest.result)
-        PDB_TRY(pdb_profile_of_tree(arena, forest.result, &profile, err));
+    if (outline.result)
+        PDB_TRY(pdb_profile_of_tree(arena, outline.result, &profile, err));
     else
         PDB_PUSH(arena, profile.columns, no_data);
     if (ask->stack_trace_selector && ask->stack_trace_selector->go_pgo)
