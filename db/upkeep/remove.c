@@ -37,7 +37,6 @@ static enum pdb_status leave_series(struct pdb_arena *arena, struct pdb_txn *txn
 {
     uint32_t id = entry->series->id;
     int64_t day = pdb_time_floor(entry->time, PDB_DAY), next;
-    struct pdb_series *series;
     PDB_TRY(pdb_next_profile(txn, id, day, &next, err));
     if (next < day + PDB_DAY)
         return PDB_OK;
@@ -46,8 +45,7 @@ static enum pdb_status leave_series(struct pdb_arena *arena, struct pdb_txn *txn
     PDB_TRY(pdb_next_profile(txn, id, 0, &next, err));
     if (next != INT64_MAX)
         return PDB_OK;
-    PDB_TRY(pdb_read_series(arena, txn, id, &series, err));
-    struct pdb_terms terms = pdb_series_terms(arena, series);
+    struct pdb_terms terms = pdb_series_terms(arena, entry->series);
     for (size_t i = 0; i < terms.count; i++)
         PDB_TRY(pdb_delete(txn, PDB_TABLE_POSTINGS, pdb_posting_key(terms.at[i], id), err));
     return pdb_delete(txn, PDB_TABLE_SERIES, pdb_key_of(id, 4), err);
