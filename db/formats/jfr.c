@@ -7,7 +7,7 @@
 #include "db/formats/jfr/events.h"
 #include "db/formats/jfr/settings.h"
 #include "db/formats/jfr/stacks.h"
-#include "db/formats/reader.h"
+#include "db/formats/text.h"
 
 /* What async-profiler uses when it records an interval of 0. */
 #define DEFAULT_WALL_PERIOD (50 * PDB_MILLISECOND)
@@ -26,6 +26,7 @@ struct recording {
     struct pdb_jfr_chunk chunk;
     struct pdb_jfr_stacks stacks;
     struct pdb_map labels_by_thread;
+    bool executions_typed; /* chunks can differ in what they sample */
 };
 
 /* One event's part in one source. */
@@ -36,13 +37,27 @@ struct observation {
     int64_t period; /* 0 if it has none, or that is unknown */
 };
 
+/* Samples of page faults, or of calls to a method, must not be added to or compared with CPU's. */
+static struct pdb_type type_of(const struct recording *rec, enum pdb_jfr_source source, bool amount)
+{
+    struct pdb_type type = pdb_jfr_sample_type(source, amount);
+    if (source == PDB_JFR_EXECUTION && rec->settings.counts_events && !rec->agent) {
+        type.period_type = rec->settings.event;
+        type.period_unit = PDB_STR("count");
+        if (!pdb_is_among(rec->settings.event, "cycles cpu-cycles"))
+            type.family = rec->settings.event;
+    }
+    return type;
+}
+
 static enum pdb_status add_value(struct recording *rec, struct observation seen, bool amount,
                                  long double value, struct pdb_error *err)
 {
     uint32_t *index = &rec->columns[seen.source][amount];
-    if (*index == PDB_NONE)
-        PDB_TRY(
-            pdb_builder_column(rec->builder, pdb_jfr_sample_type(seen.source, amount), index, err));
+    bool execution = seen.source == PDB_JFR_EXECUTION;
+    if (*index == PDB_NONE || (execution && !rec->executions_typed))
+        PDB_TRY(pdb_builder_column(rec->builder, type_of(rec, seen.source, amount), index, err));
+    rec->executions_typed |= execution;
     struct pdb_column *column = &rec->builder->profile.columns.at[*index];
     column->period = seen.period;
     column->events += seen.count;
@@ -186,6 +201,7 @@ static enum pdb_status read_chunk(struct recording *rec, struct pdb_arena *arena
     rec->labels_by_thread = (struct pdb_map){0};
     if (pdb_jfr_read_settings(chunk, &rec->settings))
         rec->settings.event = pdb_builder_str(rec->builder, rec->settings.event);
+    rec->executions_typed = false;
 
     PDB_TRY(add_span(rec, err));
 
@@ -250,6 +266,8 @@ static enum pdb_status finish(struct recording *rec, struct pdb_error *err)
                          "%" PRId64 " of %" PRId64 " samples lack their outermost frames; record "
                          "with a larger -XX:FlightRecorderOptions=stackdepth=N",
                          rec->truncated, rec->executions);
+    if (rec->executions)
+        return PDB_OK;
     uint32_t samples; /* every file has the type, if only with a total of 0 */
     return pdb_builder_column(builder, pdb_jfr_sample_type(PDB_JFR_EXECUTION, false), &samples,
                               err);

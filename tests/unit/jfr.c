@@ -263,6 +263,24 @@ static void other_events_have_their_own_types(void **state)
                         "shop.Cart.main 2 2000000 1 1000000000 1 4096 7000 7 0\n");
 }
 
+static void samples_of_a_counter_are_not_cpu_samples(void **state)
+{
+    (void)state;
+    static const char *const sampled[] = {"cpu", "page-faults"};
+    struct pdb_buf file = {.arena = arena};
+    for (size_t i = 0; i < PDB_COUNT(sampled); i++) {
+        struct pdb_buf events = three_samples();
+        put_setting(&events, "event", sampled[i]);
+        pdb_buf_str(&file, chunk_of(&events));
+        struct pdb_profile alone = profile_of(chunk_of(&events));
+        assert_string_equal(types_of(&alone),
+                            i ? "*page-faults:samples " : "*process_cpu:samples ");
+    }
+    struct pdb_profile both = profile_of(pdb_buf_view(&file));
+    assert_int_equal(both.columns.count, 2);
+    assert_int_equal(both.columns.at[0].events, 3);
+}
+
 static void an_upload_from_the_agent(void **state)
 {
     (void)state;
@@ -366,6 +384,7 @@ int main(void)
         TEST(a_gap_between_chunks_is_no_part_of_the_duration),
         TEST(lost_samples_are_counted_in_a_note),
         TEST(other_events_have_their_own_types),
+        TEST(samples_of_a_counter_are_not_cpu_samples),
         TEST(an_upload_from_the_agent),
         TEST(damage_is_named),
         TEST(a_live_recording_is_read_as_far_as_it_is_finished),

@@ -37,7 +37,8 @@ static void apply(const struct pdb_jfr_chunk *chunk, struct pdb_jfr_record setti
 /* With a hardware counter or a method as the event, the interval is a count of those. */
 static bool is_timer(struct pdb_str event)
 {
-    static const char *const timers[] = {"", "cpu", "cpu-clock", "itimer", "ctimer", "wall"};
+    static const char *const timers[] = {"",       "cpu",    "cpu-clock", "task-clock",
+                                         "itimer", "ctimer", "wall"};
     for (size_t i = 0; i < PDB_COUNT(timers); i++)
         if (pdb_str_is(event, timers[i]))
             return true;
@@ -57,7 +58,8 @@ bool pdb_jfr_read_settings(const struct pdb_jfr_chunk *chunk, struct pdb_jfr_set
         apply(chunk, pdb_jfr_read_record(chunk, &event.body, type, values), &found);
         any = true;
     }
-    if (!is_timer(found.event))
+    found.counts_events = !is_timer(found.event);
+    if (found.counts_events)
         found.execution_period = 0;
     if (pdb_str_is(found.event, "wall") && !found.wall_period)
         found.wall_period = found.execution_period;

@@ -7,6 +7,7 @@
 /* Periods are in nanoseconds, and 0 if the recording does not give them. */
 struct pdb_jfr_settings {
     struct pdb_str event; /* async-profiler's: cpu, wall, cache-misses, ...; empty from the JDK */
+    bool counts_events;   /* execution samples are taken every so many of `event`, not by a timer */
     int64_t execution_period, wall_period;
 };
 
