@@ -20,7 +20,8 @@ struct perf {
     struct pdb_str event; /* of `column` */
     bool weighed;         /* likewise */
     int64_t first_time, last_time;
-    struct pdb_line_tally warnings, texts, stray_frames;
+    struct pdb_line_tally warnings, texts, stray_frames, broken_names;
+    struct pdb_buf held; /* a line, kept while the next is looked at */
 };
 
 /* Whether the event is `name`, with or without modifiers (`:u`, `/freq=99/`) or a unit's prefix. */
@@ -160,7 +161,7 @@ static enum pdb_status read_other(struct perf *p, struct pdb_str line, struct pd
     return PDB_OK;
 }
 
-/* A line of other fields can stand in the blank line's place. */
+/* At a blank line, or at a line of other fields in its place. */
 static enum pdb_status end_frames(struct perf *p)
 {
     p->after_blank = true;
@@ -202,29 +203,82 @@ static enum pdb_status read_line(struct perf *p, struct pdb_str line, struct pdb
         p->after_frame = true;
         return PDB_OK;
     }
-    struct pdb_str trimmed = pdb_str_trim(line);
-    if (!trimmed.len || pdb_str_starts(trimmed, "# ") || pdb_str_is(trimmed, "#")) {
-        p->after_blank |= !trimmed.len;
-        return PDB_OK;
+    if (!line.len)
+        return end_frames(p);
+    struct pdb_perf_header header;
+    bool opens = false;
+    if (*line.ptr != '\t' || !pdb_perf_is_aligned_frame(line)) {
+        pdb_perf_parse_header(line, &header);
+        opens = is_header(p, &header, line);
     }
+    /* A `comm` can start as any other line does. */
+    if (opens && header.tid.len && header.time >= 0)
+        return begin_sample(p, header, err);
     if (take_tracing_data(p, line))
         return PDB_OK;
     if (p->open && pdb_perf_is_trailer(line))
         return end_frames(p);
-    struct pdb_perf_header header;
-    if (*line.ptr != '\t' || !pdb_perf_is_aligned_frame(line)) {
-        pdb_perf_parse_header(line, &header);
-        if (is_header(p, &header, line))
-            return begin_sample(p, header, err);
-        if (p->open && !pdb_perf_is_aligned_frame(line) && pdb_perf_has_branch(line))
-            return end_frames(p);
-    }
-    if (*trimmed.ptr == '#')
+    if (opens)
+        return begin_sample(p, header, err);
+    if (p->open && !pdb_perf_is_aligned_frame(line) && pdb_perf_has_branch(line))
+        return end_frames(p);
+    if (pdb_str_starts(pdb_str_trim(line), "#"))
         return PDB_OK;
     if (!addressed || !is_frame(p, line))
         return read_other(p, line, err);
     PDB_TRY(make_way(p, line, err));
     return pdb_perf_stack_add(p->stack, address, text, err);
+}
+
+/* Gives the next line without taking it. `*line` moves to where that cannot spoil it. */
+static enum pdb_status look_ahead(struct perf *p, struct pdb_str *line, struct pdb_str *next,
+                                  struct pdb_error *err)
+{
+    enum { SEEN_BYTES = 4096 };
+    struct pdb_str rest;
+    p->held.len = 0;
+    pdb_buf_str(&p->held, *line);
+    *line = pdb_buf_view(&p->held);
+    PDB_TRY(pdb_input_peek(p->read->input, SEEN_BYTES, &rest, err));
+    rest.len = PDB_MIN(rest.len, SEEN_BYTES);
+    *next = PDB_STR("");
+    pdb_text_next_line(p->read->input, &rest, next);
+    return PDB_OK;
+}
+
+/* Joins the lines of a header whose `comm` has a newline; `echo name > /proc/self/comm` leaves one
+ * at its end. */
+static enum pdb_status join_name(struct perf *p, struct pdb_str *line, struct pdb_error *err)
+{
+    struct pdb_str next;
+    struct pdb_perf_header header;
+    PDB_TRY(look_ahead(p, line, &next, err));
+    pdb_perf_parse_header(next, &header);
+    if ((header.time < 0 && !header.event.len) || !is_header(p, &header, next) ||
+        !pdb_perf_name_runs_on(*line, next, &header) || pdb_perf_is_trailer(*line))
+        return PDB_OK;
+    if (header.comm.len)
+        pdb_tally_line(p->read, &p->broken_names);
+    PDB_TRY(pdb_input_line(p->read->input, &next, err));
+    pdb_buf_char(&p->held, '\n');
+    pdb_buf_str(&p->held, pdb_line_content(next));
+    *line = pdb_buf_view(&p->held);
+    return PDB_OK;
+}
+
+/* Settles what only the next line can tell. */
+static enum pdb_status take_line(struct perf *p, struct pdb_str line, struct pdb_error *err)
+{
+    struct pdb_str next;
+    bool between = !p->open || p->after_blank || p->layout.own_frame;
+    if (line.len && *line.ptr != '\t' && *pdb_str_trim(line).ptr == '#') {
+        PDB_TRY(look_ahead(p, &line, &next, err));
+        if (pdb_perf_is_comment(line, between ? next : PDB_STR("")))
+            return PDB_OK;
+    } else if (between && line.len && line.len <= PDB_PERF_LONGEST_COMM) {
+        PDB_TRY(join_name(p, &line, err));
+    }
+    return read_line(p, line, err);
 }
 
 /* The processor's time, where it was recorded; otherwise the first event. */
@@ -267,8 +321,12 @@ static enum pdb_status finish(struct perf *p, struct pdb_error *err)
     builder->profile.duration = p->last_time - p->first_time;
     builder->profile.default_column = default_column(&builder->profile);
     note_other_cores(builder);
+    if (!builder->profile.frames.count)
+        pdb_builder_note(builder,
+                         "no sample has a frame; if perf script was given -F, add +ip,+sym");
     pdb_note_lines(p->read, p->warnings, "passed over perf's own warnings");
     pdb_note_lines(p->read, p->texts, "lines taken for the text of a tracepoint");
+    pdb_note_lines(p->read, p->broken_names, "lines taken for the start of the comm below them");
     pdb_note_lines(p->read, p->stray_frames,
                    "call chains with no header, added to the sample above");
     return PDB_OK;
@@ -276,7 +334,7 @@ static enum pdb_status finish(struct perf *p, struct pdb_error *err)
 
 static enum pdb_status read_perf(struct pdb_read *read, struct pdb_error *err)
 {
-    struct perf p = {.read = read, .stack = pdb_perf_stack_new(read)};
+    struct perf p = {.read = read, .stack = pdb_perf_stack_new(read), .held.arena = read->scratch};
     struct pdb_str head, line;
     read->input->endless = read->may_be_endless;
     PDB_TRY(pdb_peek_head(read->input, &head, err));
@@ -286,7 +344,7 @@ static enum pdb_status read_perf(struct pdb_read *read, struct pdb_error *err)
     for (;;) {
         PDB_TRY(pdb_input_line(read->input, &line, err));
         enum pdb_status status =
-            line.ptr ? read_line(&p, pdb_line_content(line), err) : finish(&p, err);
+            line.ptr ? take_line(&p, pdb_line_content(line), err) : finish(&p, err);
         if (status != PDB_OK)
             return pdb_error_prefix(err, "line %zu", read->input->line);
         if (!line.ptr)

@@ -10,8 +10,10 @@
 
 #include "db/formats/text.h"
 
-static const char elsewhere[] =
-    "where it was recorded, run: perf script -F +pid -i perf.data > perf.txt";
+/* Once any field is chosen, perf leaves out a tracepoint's call chain unless it is asked for. */
+#define FIELDS "+pid,+ip,+sym,+dso"
+
+static const char elsewhere[] = "where it was recorded, run: perf script -i perf.data > perf.txt";
 
 /* Everything here is released when the read ends. A descriptor of -1 is closed. */
 struct child {
@@ -75,7 +77,7 @@ static enum pdb_status start_perf(struct pdb_read *read, struct child *child, st
     const char *input =
         pdb_format(read->scratch, "--input=%s%.*s", *path.ptr == '/' ? "" : "./", PDB_FMT(path))
             .ptr;
-    const char *const arguments[] = {"perf", "script", "-F", "+pid", input, NULL};
+    const char *const arguments[] = {"perf", "script", "-F", FIELDS, input, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (child->copy >= 0)

@@ -35,10 +35,11 @@ static bool is_id(struct pdb_str text)
     return pdb_parse_digits(text, &id) || pdb_str_is(text, "-1");
 }
 
+/* Three digits at least, which the "[1]" in a thread's name lacks. */
 static bool is_cpu(struct pdb_str word)
 {
-    return word.len > 2 && *word.ptr == '[' && pdb_ends_in(word, ']') &&
-           is_id(pdb_str_slice(word, 1, word.len - 1));
+    return word.len >= strlen("[000]") && *word.ptr == '[' && pdb_ends_in(word, ']') &&
+           (is_id(pdb_str_slice(word, 1, word.len - 1)) || pdb_str_is(word, "[-01]"));
 }
 
 /* "tid" or "pid/tid". */
@@ -137,11 +138,27 @@ static void parse_after_time(struct pdb_str rest, struct pdb_perf_header *header
     header->frame = pdb_perf_own_frame(from);
 }
 
+/* Whether what looks like a time is part of a name such as "py 3.11: io": it lies within the room
+ * for `comm`, and an id and a time come after it. */
+static bool lies_in_name(struct pdb_str line, struct pdb_str rest)
+{
+    int64_t time;
+    if (pdb_str_trim(pdb_str_slice(line, 0, line.len - rest.len)).len > PDB_PERF_LONGEST_COMM)
+        return false;
+    for (struct pdb_str earlier = {0}; rest.len;) {
+        struct pdb_str word = pdb_take_word(&rest).text;
+        if (is_event(word))
+            return earlier.len && is_place(earlier) && parse_time(word, &time);
+        earlier = word;
+    }
+    return false;
+}
+
 static bool parse_timed(struct pdb_str line, struct pdb_perf_header *header)
 {
     for (struct pdb_str rest = line; rest.len;) {
         struct pdb_str before = pdb_str_slice(line, 0, line.len - rest.len);
-        if (parse_time(pdb_take_word(&rest).text, &header->time)) {
+        if (parse_time(pdb_take_word(&rest).text, &header->time) && !lies_in_name(line, rest)) {
             parse_task(before, header);
             parse_after_time(rest, header);
             return true;
@@ -200,4 +217,31 @@ void pdb_perf_parse_header(struct pdb_str line, struct pdb_perf_header *header)
         header->frame.len = 0;
     size_t task = header->frame.len ? (size_t)(header->frame.ptr - line.ptr) : line.len;
     parse_untimed_task(pdb_str_slice(line, 0, task), header);
+}
+
+bool pdb_perf_name_runs_on(struct pdb_str start, struct pdb_str line,
+                           const struct pdb_perf_header *header)
+{
+    enum { WIDEST_ID = 8 };
+    if (!start.len || *start.ptr == '#' || !header->tid.len || pdb_perf_is_warning(start))
+        return false;
+    size_t rest = header->comm.len ? (size_t)(header->comm.ptr + header->comm.len - line.ptr) : 0;
+    struct pdb_str id = header->pid.len ? header->pid : header->tid;
+    /* With no call chain, perf pads the whole name to one more than the longest. */
+    return start.len + strlen("\n") + rest <= PDB_PERF_LONGEST_COMM + (*start.ptr == ' ') &&
+           (rest || id.ptr - line.ptr <= WIDEST_ID);
+}
+
+bool pdb_perf_is_comment(struct pdb_str line, struct pdb_str next)
+{
+    if (!pdb_str_starts(pdb_str_trim(line), "#"))
+        return false;
+    struct pdb_perf_header header;
+    pdb_perf_parse_header(line, &header);
+    if (!header.tid.len || (header.time < 0 && !header.event.len) ||
+        header.comm.len > PDB_PERF_LONGEST_COMM)
+        return true;
+    if (header.comm.ptr + header.comm.len - line.ptr == PDB_PERF_LONGEST_COMM + 1)
+        return *line.ptr != ' ';
+    return !pdb_perf_is_aligned_frame(next);
 }

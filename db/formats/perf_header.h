@@ -7,6 +7,8 @@
 
 #include "db/base/str.h"
 
+enum { PDB_PERF_LONGEST_COMM = 15 };
+
 struct pdb_perf_header {
     struct pdb_str comm, pid, tid, event;
     struct pdb_str frame;  /* of a sample with no call chain, from its address on */
@@ -18,5 +20,10 @@ struct pdb_perf_header {
 /* Any line is a `comm` at least: the caller judges by the fields that were found. `line` comes
  * without blanks at its end, and the results point into it. */
 void pdb_perf_parse_header(struct pdb_str line, struct pdb_perf_header *header);
+/* Whether `start`, the line above a header's, can be what its `comm` has before a newline. */
+bool pdb_perf_name_runs_on(struct pdb_str start, struct pdb_str line,
+                           const struct pdb_perf_header *header);
+/* A `comm` can start with # too. Its header is padded as perf pads it, or has a frame `next`. */
+bool pdb_perf_is_comment(struct pdb_str line, struct pdb_str next);
 
 #endif

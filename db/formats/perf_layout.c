@@ -16,9 +16,13 @@ static bool has_evident_frame(const struct pdb_perf_header *header)
 
 static struct pdb_str next_data_line(const struct pdb_read *read, struct pdb_str *rest)
 {
-    for (struct pdb_str line; pdb_text_next_line(read->input, rest, &line);)
-        if (!pdb_line_is_idle(pdb_str_trim(line)))
+    for (struct pdb_str line; pdb_text_next_line(read->input, rest, &line);) {
+        struct pdb_str after = *rest, next = PDB_STR("");
+        if (pdb_str_starts(pdb_str_trim(line), "#"))
+            pdb_text_next_line(read->input, &after, &next);
+        if (line.len && !pdb_perf_is_comment(line, next))
             return line;
+    }
     return PDB_STR("");
 }
 
@@ -29,7 +33,8 @@ static bool starts_samples(const struct pdb_perf_header *header, struct pdb_str 
     if (header->record.len || (!timed && !header->event.len))
         return false;
     return (timed && header->tid.len && header->event.len) || has_evident_frame(header) ||
-           (!pdb_perf_is_warning(line) && pdb_perf_is_evident_frame(next));
+           ((!pdb_perf_is_warning(line) || (timed && header->tid.len)) &&
+            pdb_perf_is_evident_frame(next));
 }
 
 /* Without time or event, only perf's exact padding says that a line is a header. */
@@ -45,7 +50,7 @@ bool pdb_perf_find_layout(const struct pdb_read *read, struct pdb_str head,
                           struct pdb_perf_layout *layout)
 {
     enum { SEARCHED_LINES = 2048 };
-    struct pdb_str rest = head, line = next_data_line(read, &rest);
+    struct pdb_str rest = head, line = next_data_line(read, &rest), above = {0};
     size_t lines = 0, frames = 0;
     bool plain = false;
     *layout = (struct pdb_perf_layout){0};
@@ -62,12 +67,15 @@ bool pdb_perf_find_layout(const struct pdb_read *read, struct pdb_str head,
         bool frame = *line.ptr == '\t' && pdb_perf_is_aligned_frame(line);
         if (!frame && starts_samples(&header, line, next)) {
             *layout = found;
+            if (!header.comm.len && pdb_perf_name_runs_on(above, line, &header))
+                layout->title_size = (size_t)(above.ptr - head.ptr);
             return true;
         }
         if (!plain && (plain = starts_plain_samples(&header, line, next)))
             *layout = found;
         frames += (pdb_perf_is_aligned_frame(line) && pdb_perf_is_evident_frame(line)) ||
                   has_evident_frame(&header);
+        above = line;
         line = next;
     }
     return frames * 3 > lines;

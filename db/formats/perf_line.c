@@ -201,6 +201,7 @@ struct pdb_perf_frame pdb_perf_parse_frame(struct pdb_str text)
     if (open && (!frame.inlined || text.ptr[open + 1] == '/')) {
         frame.has_module = true;
         frame.module = pdb_str_slice(text, open + 1, text.len - 1);
+        frame.module = without_offset(frame.module); /* `-F +dsoff` */
         cut_suffix(&frame.module, " (deleted)");
         text.len = open;
     }

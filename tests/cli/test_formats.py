@@ -65,6 +65,10 @@ class PerfData(Case):
         env = self.with_perf(f"test -d \"${{4#--input=}}\" && printf '%s' '{SAMPLE}'")
         self.assertEqual(self.query('"perf.data"', env=env)["set"]["total"], 1000)
 
+    def test_perf_is_asked_for_frames_which_it_omits_for_tracepoints(self):
+        env = self.with_perf(f"case $3 in *+ip,+sym*) printf '%s' '{SAMPLE}';; esac")
+        self.profdb("ingest", "-", stdin="PERFILE2", env=env)
+
     def test_a_failure_of_perf_is_passed_on(self):
         env = self.with_perf(f"printf '%s' '{SAMPLE}'; echo 'bad header' >&2; exit 1")
         done = self.profdb("ingest", "-", stdin="PERFILE2", env=env, status=1)

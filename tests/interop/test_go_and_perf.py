@@ -94,6 +94,13 @@ class Perf(Recording):
                 work = self.self_values(file, "cpu-clock:u")["work"]
                 self.assertEqual(work, events["cpu-clock:u"]["work"], file)
 
+    def test_a_tracepoint_keeps_its_call_chains(self):
+        self.record("-e", "raw_syscalls:sys_enter", "-g")
+        self.write("plain.txt", self.perf("script"))
+        event = "raw_syscalls:sys_enter"
+        self.assertTrue(self.self_values("plain.txt", event))
+        self.assertEqual(self.self_values("perf.data", event), self.self_values("plain.txt", event))
+
     def test_inlined_functions_and_source_lines(self):
         self.record("-e", "cpu-clock:u", "--call-graph", "dwarf,1024")
         self.write("lines.txt", self.perf("script", "-F", "+srcline"))

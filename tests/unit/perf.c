@@ -33,6 +33,8 @@ static void every_choice_of_header_fields_is_read(void **state)
         {"app 7 [000] 1.5: sched:sched_switch: prev_pid=7 ==> next_prio=120", "{comm=app,tid=7} 2",
          "sched:sched_switch"},
         {":-1 -1/-1 [000] 1.5: cycles: ", "{comm=:-1,pid=-1,tid=-1} 2", "cycles"},
+        {"app 7 [-01] 1.5: cycles: ", "{comm=app,tid=7} 2", "cycles"},
+        {"pool [1] 17777 cycles: ", "{comm=pool [1],tid=17777} 2", "cycles"},
         {"app  2.776716:    50 ", "{comm=app} 100", "events"},
         {"app 7 [001] 2026-12-25 07:10:00.873862  2.5: 5 cycles: ", "{comm=app,tid=7} 10",
          "cycles"},
@@ -50,6 +52,49 @@ static void every_choice_of_header_fields_is_read(void **state)
         assert_int_equal(profile.columns.at[0].events, 2);
         assert_int_equal(profile.notes.count, 0);
     }
+}
+
+static const char *sample_of(const char *comm, bool chainless)
+{
+    const char *frames = chainless ? "     563000d2b191 work+0x38 (/bin/app)" : "\n" FRAMES;
+    return pdb_format(arena, "%*s     7  2.000000:          5 cycles: %s\n", chainless ? 16 : 0,
+                      comm, frames)
+        .ptr;
+}
+
+static void a_thread_may_have_any_name(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"# x",     "#1",    "py 3.11: io", "1.5:",     "|1 x",
+                                        "ilen: x", "w [1]", "0x1/0x2",     "echoed\n", "add\n"};
+    for (size_t i = 0; i < 2 * PDB_COUNT(names); i++) {
+        const char *stack = i % 2 ? "work" : "main;work";
+        const char *odd = sample_of(names[i / 2], i % 2);
+        const char *plain = sample_of("app", i % 2);
+        struct pdb_str name = pdb_str_trim(pdb_str_of(names[i / 2]));
+        struct pdb_profile profile = profile_of(pdb_format(arena, "%s%s%s", odd, plain, odd));
+        assert_string_equal(stacks_text(&profile),
+                            pdb_format(arena, "%s{comm=%.*s,tid=7} 10\n%s{comm=app,tid=7} 5\n",
+                                       stack, PDB_FMT(name), stack)
+                                .ptr);
+        assert_int_equal(profile.notes.count, 0);
+    }
+}
+
+static void a_newline_inside_a_name_is_noted(void **state)
+{
+    (void)state;
+    struct pdb_profile profile = read_text(HEADER FRAMES "\nmy\n" HEADER FRAMES);
+    assert_string_equal(stacks_text(&profile),
+                        "main;work{comm=app,tid=7} 5\nmain;work{comm=my\napp,tid=7} 5\n");
+    assert_contains(profile.notes.at[0].ptr, "start of the comm below them: 1, from line 5");
+}
+
+static void a_sample_can_be_commented_out(void **state)
+{
+    (void)state;
+    assert_stacks(HEADER FRAMES "\n#" HEADER "#\t            1142 f (/bin/app)\n\n# " HEADER,
+                  "main;work{comm=app,tid=7} 5\n");
 }
 
 static void each_event_is_a_type(void **state)
@@ -143,6 +188,13 @@ static void the_text_of_a_tracepoint_may_have_lines(void **state)
     assert_int_equal(profile.notes.count, 0);
 }
 
+static void a_file_with_no_frames_says_how_to_get_them(void **state)
+{
+    (void)state;
+    struct pdb_profile profile = read_text("app 7/8 [000] 1.5: sched:sched_wakeup: pid=9\n");
+    assert_contains(profile.notes.at[0].ptr, "no sample has a frame");
+}
+
 static void code_and_prose_are_not_samples(void **state)
 {
     (void)state;
@@ -165,7 +217,7 @@ static void symbols_and_modules_are_told_apart(void **state)
     struct pdb_profile profile =
         read_text(HEADER "\t10 f(int) (anonymous) x+0x1 (/opt/a (old)/b.so (deleted))\n"
                          "\t20 P::operator->+0x2 (/tmp/perf-7.map)\n"
-                         "\t30 [unknown] (/lib/c.so)\n"
+                         "\t30 [unknown] (/lib/c.so+0x30)\n"
                          "\t31  (/lib/c.so)\n"
                          "40 [unknown] ([unknown])\n");
     assert_contains(
@@ -242,6 +294,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(every_choice_of_header_fields_is_read),
+        TEST(a_thread_may_have_any_name),
+        TEST(a_newline_inside_a_name_is_noted),
+        TEST(a_sample_can_be_commented_out),
         TEST(each_event_is_a_type),
         TEST(a_frame_on_the_header_stands_only_alone),
         TEST(symbols_and_modules_are_told_apart),
@@ -251,6 +306,7 @@ int main(void)
         TEST(uploads_never_run_perf),
         TEST(fields_after_the_frames_are_no_part_of_them),
         TEST(the_text_of_a_tracepoint_may_have_lines),
+        TEST(a_file_with_no_frames_says_how_to_get_them),
         TEST(code_and_prose_are_not_samples),
         TEST(a_frame_alone_can_show_a_header),
         TEST(a_path_is_not_taken_for_a_branch),
