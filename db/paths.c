@@ -136,7 +136,7 @@ enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_arena *names,
     struct marking marking = {pdb_arena_child(arena), sums, walk.partition.nodes, {walk.wanted}};
     for (size_t i = 0; i < sums->count; i++)
         entries += sums->at[i].vector.count;
-    PDB_TRY(pdb_parallel_if(entries >= PDB_MANY_STEPS, sums->count, mark_sum, &marking, err));
+    PDB_TRY(pdb_parallel_if_many(entries, sums->count, mark_sum, &marking, err));
     for (size_t worker = 1; worker < PDB_MAX_WORKERS; worker++)
         if (marking.marks[worker])
             join_marks(walk.wanted, marking.marks[worker], marking.nodes);

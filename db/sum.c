@@ -124,7 +124,8 @@ static void plan_tasks(struct summing *summing, struct pdb_pieces *pieces)
     pdb_sort_by(summing->scratch, pieces->at, pieces->count, sizeof *pieces->at, destination_of);
     for (size_t i = 0; i < pieces->count; i++)
         bytes += pieces->at[i].blob.body_size;
-    size_t share = PDB_MIN(PDB_MAX(bytes / pdb_worker_count(), SMALL_TASK), LARGE_TASK);
+    size_t share = PDB_MIN(PDB_MAX(bytes / pdb_worker_count(), pdb_task_size(SMALL_TASK)),
+                           pdb_task_size(LARGE_TASK));
     for (size_t i = 0; i < pieces->count && pieces->at[i].pick.bin != PDB_NONE; i++) {
         struct pdb_piece *piece = &pieces->at[i];
         if (!task || task->bytes >= share ||

@@ -155,9 +155,9 @@ enum pdb_status pdb_harvest_finish(struct pdb_harvest *harvest, const struct pdb
     size_t entries = 0, sides = query->side_count;
     for (size_t i = 0; i < harvest->common.slices.count; i++)
         entries += harvest->common.slices.at[i].entries.count;
-    PDB_TRY(pdb_parallel_if(entries + finish.nodes >= PDB_MANY_STEPS, ADD_SIDE + sides, fold_or_add,
-                            &finish, err));
-    PDB_TRY(pdb_parallel_if(finish.nodes >= PDB_MANY_STEPS, sides, place_side, &finish, err));
+    PDB_TRY(
+        pdb_parallel_if_many(entries + finish.nodes, ADD_SIDE + sides, fold_or_add, &finish, err));
+    PDB_TRY(pdb_parallel_if_many(finish.nodes, sides, place_side, &finish, err));
     pdb_arena_free(finish.scratch);
     return PDB_OK;
 }

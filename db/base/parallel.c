@@ -103,10 +103,27 @@ enum pdb_status pdb_parallel(size_t count, pdb_task *task, void *context, struct
     return first ? first->status : PDB_OK;
 }
 
-enum pdb_status pdb_parallel_if(bool worthwhile, size_t count, pdb_task *task, void *context,
-                                struct pdb_error *err)
+#ifdef __SANITIZE_THREAD__
+static bool splits_finely = true;
+#else
+static bool splits_finely;
+#endif
+
+void pdb_split_finely(bool finely)
 {
-    if (worthwhile)
+    splits_finely = finely;
+}
+
+size_t pdb_task_size(size_t usual)
+{
+    return splits_finely ? usual / 10000 + 1 : usual;
+}
+
+enum pdb_status pdb_parallel_if_many(size_t steps, size_t count, pdb_task *task, void *context,
+                                     struct pdb_error *err)
+{
+    enum { MANY = 100000 }; /* fewer are done sooner than a thread starts */
+    if (steps >= pdb_task_size(MANY))
         return pdb_parallel(count, task, context, err);
     for (size_t index = 0; index < count; index++)
         PDB_TRY(task(context, index, 0, err));

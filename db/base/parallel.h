@@ -19,11 +19,14 @@ typedef enum pdb_status pdb_task(void *context, size_t index, size_t worker, str
  * failure no more are started, and the error of the lowest index is given. */
 enum pdb_status pdb_parallel(size_t count, pdb_task *task, void *context, struct pdb_error *err);
 
-/* Fewer steps of a nanosecond or two are done sooner than a thread starts. */
-enum { PDB_MANY_STEPS = 100000 };
+/* The same, but on the caller's thread alone if the tasks have few `steps` between them. A step
+ * takes a nanosecond or two. */
+enum pdb_status pdb_parallel_if_many(size_t steps, size_t count, pdb_task *task, void *context,
+                                     struct pdb_error *err);
 
-/* The same, but all on the caller's thread unless `worthwhile`. */
-enum pdb_status pdb_parallel_if(bool worthwhile, size_t count, pdb_task *task, void *context,
-                                struct pdb_error *err);
+/* Every amount of work at which a job is split goes through this. It gives `usual`, or far less. */
+size_t pdb_task_size(size_t usual);
+/* For tests: with far less, small inputs take the paths of large ones. Under TSan it starts on. */
+void pdb_split_finely(bool finely);
 
 #endif

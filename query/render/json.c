@@ -242,10 +242,11 @@ static void put_rows(struct pdb_buf *out, const struct pdb_result *result)
 {
     enum { ROWS_PER_PART = 2048 };
     struct pdb_arena *scratch = pdb_arena_child(out->arena);
-    struct rows rows = {result,
-                        PDB_ARRAY(scratch, struct pdb_buf, result->fields.count),
-                        PDB_MIN(result->rows / ROWS_PER_PART + 1, pdb_worker_count()),
-                        {out}};
+    struct rows rows = {
+        result,
+        PDB_ARRAY(scratch, struct pdb_buf, result->fields.count),
+        PDB_MIN(result->rows / pdb_task_size(ROWS_PER_PART) + 1, pdb_worker_count()),
+        {out}};
     struct pdb_error failure;
     for (size_t i = 0; i < result->fields.count; i++) {
         rows.keys[i].arena = scratch;

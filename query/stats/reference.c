@@ -283,8 +283,8 @@ enum pdb_status pdb_find_references(struct pdb_arena *arena,
     };
     for (size_t worker = 0; worker < PDB_MAX_WORKERS; worker++)
         searches.references[worker] = *out;
-    PDB_TRY(pdb_parallel_if(count * dataset->tree.count >= PDB_MANY_STEPS, count, search_stratum,
-                            &searches, err));
+    PDB_TRY(
+        pdb_parallel_if_many(count * dataset->tree.count, count, search_stratum, &searches, err));
     for (size_t worker = 0; worker < PDB_MAX_WORKERS; worker++)
         out->contested |= searches.references[worker].contested;
     pdb_merge_repeats(dataset, out->total);

@@ -12,7 +12,7 @@ static enum pdb_status run(struct pdb_slices slices, size_t count, pdb_task *tas
     size_t entries = 0;
     for (size_t i = 0; i < slices.count; i++)
         entries += pdb_slice_at(slices, i)->entries.count;
-    return pdb_parallel_if(entries >= PDB_MANY_STEPS, count, task, context, err);
+    return pdb_parallel_if_many(entries, count, task, context, err);
 }
 
 /* The tree, with all but the wanted keys taken out. The first LANES twigs hold what no column

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "db/base/parallel.h"
 #include "db/formats/builder.h"
 #include "db/write.h"
 #include "grammar/parse.h"
@@ -32,7 +33,7 @@ static uint32_t random_labels(struct world *world, struct pdb_builder *builder)
     struct pdb_label labels[] = {
         {PDB_STR("endpoint"), pdb_str_of(ONE_OF(world, "a", "a", "b", "c", ""))},
         {PDB_STR("tenant"), pdb_str_of(below(world, 60) ? "common" : "rare")},
-        {PDB_STR("span_id"), pdb_format(builder->arena, "s%zu", below(world, 100))},
+        {PDB_STR("span_id"), pdb_format(builder->arena, "%zx", below(world, 100))},
         {PDB_STR("tid"), pdb_str_of(ONE_OF(world, "1", "2"))},
     };
     uint32_t set;
@@ -46,6 +47,8 @@ static void add_sample(struct world *world, struct pdb_builder *builder, bool la
     size_t depth = below(world, PDB_COUNT(stack) + 1), function = 0;
     for (size_t i = 0; i < depth; i++) {
         function = (function * 3 + below(world, 3)) % FUNCTIONS;
+        if (below(world, 100) == 0) /* so rare that a whole function may be zero in one type */
+            function += FUNCTIONS * below(world, 20);
         struct pdb_frame frame = {pdb_format(builder->arena, "f%zu", function), PDB_STR("f.c"),
                                   .line = (int32_t)below(world, 2) + 1};
         assert_ok(pdb_builder_frame(builder, frame, &stack[i], &error));
@@ -114,7 +117,7 @@ static struct pdb_str random_statement(struct world *world)
     struct pdb_buf text = {.arena = arena};
     const char *type = ONE_OF(world, "cpu", "cpu", "samples", "inuse");
     const char *matchers = ONE_OF(world, "", "", "region=eu", "endpoint=a", "endpoint!=b",
-                                  "tenant=rare", "span_id=\"s1*\"", "tid=1", "pod!=p0");
+                                  "tenant=rare", "span_id=\"1*\"", "tid=1", "pod!=p0");
     size_t from = below(world, 2) ? 0 : below(world, 60), middle = 90 + 15 * below(world, 3);
     bool diff = below(world, 3);
     pdb_buf_text(&text, diff ? "diff " : "");
@@ -142,6 +145,7 @@ static const char *answer(struct world *world, const struct pdb_statement *state
     struct pdb_buf out = {.arena = arena};
     struct pdb_result result;
     setenv("PROFDB_THREADS", threads, 1);
+    pdb_split_finely(roll_ups);
     if (pdb_run(arena, &engine, statement, &result, &error) != PDB_OK)
         return pdb_format(arena, "%s", error.message).ptr;
     for (size_t i = 0; i < result.steps.count; i++) {
