@@ -84,13 +84,12 @@ void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths)
 }
 
 /* Gives each node's place in pre-order. */
-static uint32_t *lay_out(struct pdb_arena *arena, struct pdb_arena *scratch,
-                         const struct pdb_calls *calls, struct pdb_tree *tree)
+static void lay_out(struct pdb_arena *arena, const struct pdb_calls *calls, struct pdb_tree *tree,
+                    uint32_t *place)
 {
     size_t count = calls->parent.count;
     const uint32_t *parent = calls->parent.at;
-    uint32_t *below = PDB_ARRAY(scratch, uint32_t, count); /* descendants */
-    uint32_t *place = PDB_RAW_ARRAY(scratch, uint32_t, count);
+    uint32_t *below = PDB_ARRAY(arena, uint32_t, count); /* descendants */
     *tree = (struct pdb_tree){count, PDB_RAW_ARRAY(arena, uint32_t, count),
                               PDB_RAW_ARRAY(arena, uint32_t, count),
                               PDB_RAW_ARRAY(arena, uint32_t, count)};
@@ -109,7 +108,7 @@ static uint32_t *lay_out(struct pdb_arena *arena, struct pdb_arena *scratch,
         tree->function[at] = calls->frame.at[node];
         next[node] = at + 1;
     }
-    return place;
+    pdb_resize(arena, below, count, 0, sizeof *below);
 }
 
 /* By node: a hash of the functions on its path. */
@@ -168,10 +167,21 @@ struct pdb_folding pdb_fold(struct pdb_arena *arena, const struct pdb_calls *cal
     struct pdb_folding folding = {.nodes = PDB_RAW_ARRAY(arena, uint32_t, count)};
     struct pdb_arena *scratch = pdb_arena_child(arena);
     struct pdb_calls merged = merge_siblings(scratch, calls, functions, folding.nodes);
-    const uint32_t *place = lay_out(arena, scratch, &merged, &folding.tree);
+    uint32_t *place = PDB_RAW_ARRAY(scratch, uint32_t, merged.parent.count);
+    lay_out(arena, &merged, &folding.tree, place);
     for (size_t node = 0; node < count; node++)
         folding.nodes[node] = place[folding.nodes[node]];
     pdb_arena_free(scratch);
+    return folding;
+}
+
+struct pdb_folding pdb_fold_distinct(struct pdb_arena *arena, const struct pdb_calls *calls,
+                                     const uint32_t *functions)
+{
+    struct pdb_folding folding = {.nodes = PDB_RAW_ARRAY(arena, uint32_t, calls->parent.count)};
+    lay_out(arena, calls, &folding.tree, folding.nodes);
+    for (size_t node = 1; node < folding.tree.count; node++)
+        folding.tree.function[node] = functions[folding.tree.function[node]];
     return folding;
 }
 

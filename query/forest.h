@@ -40,6 +40,9 @@ struct pdb_folding {
  * The caller fills in the tree's `frames`. */
 struct pdb_folding pdb_fold(struct pdb_arena *arena, const struct pdb_calls *calls,
                             const uint32_t *functions);
+/* The same, much sooner, where no nodes would be merged or left out. */
+struct pdb_folding pdb_fold_distinct(struct pdb_arena *arena, const struct pdb_calls *calls,
+                                     const uint32_t *functions);
 /* By function, with no stage applied. */
 struct pdb_folding pdb_fold_functions(const struct pdb_forest *forest);
 

@@ -16,7 +16,9 @@ struct stacks {
     struct pdb_calls calls;
     size_t count; /* of the forest's nodes */
     uint32_t *at; /* by those: the node that its samples are at now, or PDB_NONE */
+    enum pdb_grain grain;
     bool inverted;
+    bool distinct; /* no siblings have the same frame */
 };
 
 static struct pdb_str shown_name(struct pdb_arena *arena, enum pdb_frames frames,
@@ -112,6 +114,75 @@ static void cut_callers(struct stacks *stacks, const bool *matched)
         if (matched[node] && !matched[parent[node]])
             parent[node] = 0;
     stacks->calls.parent.at = parent;
+    stacks->distinct = false;
+}
+
+static struct pdb_frame final_frame(const struct stacks *stacks, size_t index)
+{
+    enum pdb_grain grain = stacks->grain;
+    struct named_frame named = stacks->frames[index];
+    struct pdb_frame frame = stacks->forest->frames.at[index];
+    struct pdb_str function = stacks->names.keys.at[named.function];
+    if (grain == PDB_GRAIN_SHOWN)
+        return (struct pdb_frame){.name = stacks->names.keys.at[named.shown]};
+    if (grain == PDB_GRAIN_CALLS)
+        return (struct pdb_frame){function, stacks->names.keys.at[named.shown]};
+    if (grain == PDB_GRAIN_LINES)
+        return (struct pdb_frame){function, frame.file, .line = frame.line,
+                                  .start_line = frame.start_line};
+    if (named.function != stacks->forest->functions.at[index])
+        frame.name = function;
+    frame.inlined &= !stacks->inverted;
+    return frame;
+}
+
+static void put_frame(struct pdb_buf *buf, const struct pdb_frame *frame)
+{
+    pdb_put_str(buf, frame->name);
+    pdb_put_str(buf, frame->file);
+    pdb_put_str(buf, frame->module);
+    pdb_put_varint(buf, frame->address);
+    pdb_put_signed(buf, frame->line);
+    pdb_put_signed(buf, frame->start_line);
+    pdb_put_varint(buf, frame->inlined);
+}
+
+/* Moves the samples to the nodes of a folding. */
+static void follow(struct stacks *stacks, const uint32_t *nodes)
+{
+    for (size_t i = 0; i < stacks->count; i++)
+        if (stacks->at[i] != PDB_NONE)
+            stacks->at[i] = nodes[stacks->at[i]];
+}
+
+/* Merges the stacks that neither a stage nor the view could tell apart, and takes out what is
+ * hidden. Each stored tree has frames of its own, and would be inverted apart. */
+static void merge_twins(struct stacks *stacks)
+{
+    const struct pdb_forest *forest = stacks->forest;
+    uint32_t *twins = PDB_RAW_ARRAY(stacks->arena, uint32_t, forest->frames.count);
+    PDB_VEC(uint32_t) first = {0}; /* by key */
+    struct pdb_intern keys = {0};
+    struct pdb_buf key = {.arena = stacks->arena};
+    for (uint32_t i = 0; i < forest->frames.count; i++) {
+        struct pdb_frame frame =
+            stacks->grain == PDB_GRAIN_RAW ? forest->frames.at[i] : final_frame(stacks, i);
+        twins[i] = PDB_NONE;
+        if (stacks->frames[i].hidden)
+            continue;
+        key.len = 0;
+        put_frame(&key, &frame);
+        pdb_put_varint(&key, stacks->frames[i].function);
+        pdb_put_varint(&key, stacks->frames[i].shown);
+        uint32_t id = pdb_intern(stacks->arena, &keys, pdb_buf_view(&key));
+        if (id == first.count)
+            PDB_PUSH(stacks->arena, first, i);
+        twins[i] = first.at[id];
+    }
+    struct pdb_folding folding = pdb_fold(stacks->arena, &stacks->calls, twins);
+    stacks->calls = (struct pdb_calls){{folding.tree.parent, folding.tree.count},
+                                       {folding.tree.function, folding.tree.count}};
+    follow(stacks, folding.nodes);
 }
 
 static uint32_t add_call(struct pdb_arena *arena, struct pdb_calls *calls, uint32_t parent,
@@ -148,22 +219,25 @@ static uint32_t flipped_child(struct flipper *flipper, uint32_t parent, uint32_t
 static enum pdb_status invert(struct stacks *stacks, const struct pdb_stop *stop,
                               struct pdb_error *err)
 {
+    merge_twins(stacks);
     const struct pdb_calls *calls = &stacks->calls;
     struct flipper flipper = {.arena = stacks->arena};
+    uint32_t *flipped = PDB_ARRAY(stacks->arena, uint32_t, calls->parent.count); /* 0: not yet */
     add_call(flipper.arena, &flipper.calls, PDB_NONE, PDB_NONE);
     PDB_PUSH(flipper.arena, flipper.first, PDB_NONE);
     for (size_t i = 0; i < stacks->count; i++) {
-        uint32_t node = stacks->at[i], flipped = 0;
+        uint32_t leaf = stacks->at[i];
         if (i % 1024 == 0)
             PDB_TRY(pdb_stop_check(stop, err));
-        if (node == PDB_NONE)
+        if (leaf == PDB_NONE || flipped[leaf])
             continue;
-        for (; node != 0; node = calls->parent.at[node])
-            if (!stacks->frames[calls->frame.at[node]].hidden)
-                flipped = flipped_child(&flipper, flipped, calls->frame.at[node]);
-        stacks->at[i] = flipped;
+        for (uint32_t node = leaf; node != 0; node = calls->parent.at[node])
+            flipped[leaf] = flipped_child(&flipper, flipped[leaf], calls->frame.at[node]);
     }
+    follow(stacks, flipped);
+    pdb_resize(stacks->arena, flipper.first.at, flipper.first.room, 0, sizeof *flipper.first.at);
     stacks->calls = flipper.calls;
+    stacks->distinct = true;
     stacks->inverted = !stacks->inverted;
     return PDB_OK;
 }
@@ -211,36 +285,20 @@ static enum pdb_status apply(struct stacks *stacks, const struct pdb_stage *stag
     return PDB_OK;
 }
 
-static struct pdb_frame final_frame(const struct stacks *stacks, size_t index, enum pdb_grain grain)
+/* Whether each frame in use has a function, and one of its own. */
+static bool are_one_to_one(const struct stacks *stacks, const uint32_t *functions, size_t count)
 {
-    struct named_frame named = stacks->frames[index];
-    struct pdb_frame frame = stacks->forest->frames.at[index];
-    struct pdb_str function = stacks->names.keys.at[named.function];
-    if (grain == PDB_GRAIN_SHOWN)
-        return (struct pdb_frame){.name = stacks->names.keys.at[named.shown]};
-    if (grain == PDB_GRAIN_CALLS)
-        return (struct pdb_frame){function, stacks->names.keys.at[named.shown]};
-    if (grain == PDB_GRAIN_LINES)
-        return (struct pdb_frame){function, frame.file, .line = frame.line,
-                                  .start_line = frame.start_line};
-    if (named.function != stacks->forest->functions.at[index])
-        frame.name = function;
-    frame.inlined &= !stacks->inverted;
-    return frame;
+    uint32_t *owners = PDB_ARRAY(stacks->arena, uint32_t, count); /* a frame, plus 1 */
+    for (size_t node = 1; node < stacks->calls.frame.count; node++) {
+        uint32_t frame = stacks->calls.frame.at[node], function = functions[frame];
+        if (function == PDB_NONE || (owners[function] && owners[function] != frame + 1))
+            return false;
+        owners[function] = frame + 1;
+    }
+    return true;
 }
 
-static void put_frame(struct pdb_buf *buf, const struct pdb_frame *frame)
-{
-    pdb_put_str(buf, frame->name);
-    pdb_put_str(buf, frame->file);
-    pdb_put_str(buf, frame->module);
-    pdb_put_varint(buf, frame->address);
-    pdb_put_signed(buf, frame->line);
-    pdb_put_signed(buf, frame->start_line);
-    pdb_put_varint(buf, frame->inlined);
-}
-
-static struct pdb_folding fold(const struct stacks *stacks, enum pdb_grain grain)
+static struct pdb_folding fold(struct stacks *stacks)
 {
     struct pdb_arena *arena = stacks->forest->arena;
     uint32_t *functions = PDB_RAW_ARRAY(stacks->arena, uint32_t, stacks->forest->frames.count);
@@ -248,7 +306,7 @@ static struct pdb_folding fold(const struct stacks *stacks, enum pdb_grain grain
     struct pdb_intern keys = {0};
     struct pdb_buf key = {.arena = stacks->arena};
     for (size_t i = 0; i < stacks->forest->frames.count; i++) {
-        struct pdb_frame frame = final_frame(stacks, i, grain);
+        struct pdb_frame frame = final_frame(stacks, i);
         key.len = 0;
         put_frame(&key, &frame);
         functions[i] = stacks->frames[i].hidden
@@ -256,17 +314,19 @@ static struct pdb_folding fold(const struct stacks *stacks, enum pdb_grain grain
                            : pdb_intern(stacks->arena, &keys, pdb_buf_view(&key));
         if (functions[i] == frames.count) {
             frame.name = pdb_str_copy(arena, frame.name);
-            if (grain == PDB_GRAIN_CALLS)
+            if (stacks->grain == PDB_GRAIN_CALLS)
                 frame.file = pdb_str_copy(arena, frame.file);
             PDB_PUSH(arena, frames, frame);
         }
     }
-    struct pdb_folding folding = pdb_fold(arena, &stacks->calls, functions);
+    struct pdb_folding folding = stacks->distinct && are_one_to_one(stacks, functions, frames.count)
+                                     ? pdb_fold_distinct(arena, &stacks->calls, functions)
+                                     : pdb_fold(arena, &stacks->calls, functions);
     folding.tree.functions = frames.count;
     folding.tree.frames = frames.at;
-    for (size_t i = 0; i < stacks->count; i++)
-        if (stacks->at[i] != PDB_NONE)
-            stacks->at[i] = folding.nodes[stacks->at[i]];
+    follow(stacks, folding.nodes);
+    pdb_resize(arena, folding.nodes, PDB_MAX(stacks->calls.parent.count, 1), 0,
+               sizeof *folding.nodes);
     folding.nodes = stacks->at;
     return folding;
 }
@@ -275,13 +335,14 @@ enum pdb_status pdb_fold_staged(struct pdb_forest *forest, const struct pdb_stag
                                 enum pdb_grain grain, struct pdb_folding *out,
                                 struct pdb_error *err)
 {
-    struct stacks stacks = {.arena = pdb_arena_child(forest->arena), .forest = forest};
+    struct stacks stacks = {
+        .arena = pdb_arena_child(forest->arena), .forest = forest, .grain = grain};
     const struct pdb_statement *statement = staging->statement;
     begin(&stacks, staging);
     for (size_t i = 0; i < statement->stages.count; i++)
         PDB_TRY(
             apply(&stacks, &statement->stages.at[i], &staging->patterns[i], staging->stop, err));
-    *out = fold(&stacks, grain);
+    *out = fold(&stacks);
     pdb_arena_free(stacks.arena);
     return PDB_OK;
 }
