@@ -84,11 +84,13 @@ static enum pdb_status open_snapshots(struct pdb_query *query, struct pdb_error 
     struct pdb_store *stores[PDB_SIDES] = {0};
     for (size_t side = 0; side < query->side_count; side++)
         PDB_TRY(find_store(query, &query->statement->sides[side], &stores[side], err));
-    PDB_TRY(pdb_snapshot(query->work, stores[0], &query->txns[0], err));
-    if (stores[1] == stores[0])
-        query->txns[1] = query->txns[0];
-    else if (stores[1])
-        PDB_TRY(pdb_snapshot(query->work, stores[1], &query->txns[1], err));
+    /* A snapshot holds a lock, so two are always taken in the same order. */
+    size_t first = (uintptr_t)stores[1] > (uintptr_t)stores[0], second = !first;
+    PDB_TRY(pdb_snapshot(query->work, stores[first], &query->txns[first], err));
+    if (stores[second] == stores[first])
+        query->txns[second] = query->txns[first];
+    else if (stores[second])
+        PDB_TRY(pdb_snapshot(query->work, stores[second], &query->txns[second], err));
     return PDB_OK;
 }
 
