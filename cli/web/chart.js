@@ -1,4 +1,5 @@
 // Bars over time, in UTC. Dragging across them selects a range.
+// A negative value is drawn at its size, as in the flame graph.
 
 import { fill, h, svg } from "../../query/render/page/dom.js";
 import { spanText, timeText } from "../../query/render/page/units.js";
@@ -41,6 +42,10 @@ function ticks(from, to, width) {
   }
   return list;
 }
+
+/** The value furthest from 0. @param {Plot["bars"]} bars */
+const peakOf = (bars) =>
+  bars.reduce((peak, { value }) => (Math.abs(value) > Math.abs(peak) ? value : peak), 0);
 
 export class Chart {
   /** @type {Plot | null} */
@@ -99,12 +104,12 @@ export class Chart {
     /** @param {number} time */
     const x = (time) =>
       Math.max(0, Math.min(width, (width * (time - plot.from)) / (plot.to - plot.from)));
-    const highest = plot.highest ?? Math.max(0, ...plot.bars.map(({ value }) => value));
+    const highest = plot.highest ?? Math.abs(peakOf(plot.bars));
     const [start, end] = plot.selected ?? [-Infinity, Infinity];
 
     const bars = plot.bars.map(({ time, value }) => {
       const wide = x(time + plot.step) - x(time);
-      const tall = value > 0 ? Math.max(1, ((floor - HEAD) * value) / highest) : 0;
+      const tall = value ? Math.max(1, ((floor - HEAD) * Math.abs(value)) / highest) : 0;
       const kind = time + plot.step > start && time < end ? "bar" : "bar outside";
       return svg("rect", {
         class: kind,
@@ -146,8 +151,7 @@ export class Chart {
   #rest() {
     if (!this.#plot) return;
     const { bars, format, from, to } = this.#plot;
-    const peak = format(Math.max(0, ...bars.map(({ value }) => value)));
-    fill(this.#readout, `Peak ${peak} · ${spanText(from, to)}`);
+    fill(this.#readout, `Peak ${format(peakOf(bars))} · ${spanText(from, to)}`);
   }
 
   /** @param {PointerEvent} event */

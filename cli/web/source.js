@@ -197,7 +197,8 @@ function detailsOf(name, ask, choose, addStage) {
 
 /** One chart for each side, on one scale. @param {Result} series */
 function shareCharts(series) {
-  const highest = series.rows.reduce((most, row) => Math.max(most, row.percent ?? 0), 0);
+  const highest = series.rows.reduce((most, row) => Math.max(most, Math.abs(row.percent)), 0);
+  if (series.rows.every((row) => row.percent === null)) return note("There are no shares.");
   if (!highest) return note("None.");
   const sides = isDiff(series) ? ["baseline", "new"] : [undefined];
   const charts = sides.map((side, i) => {

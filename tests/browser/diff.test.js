@@ -283,6 +283,18 @@ test("each gives a choice of parts", async (t) => {
   await shows(functionRows(page).first(), /main\.applyDiscounts/);
   await page.getByRole("combobox", { name: "Each endpoint" }).selectOption("search");
   await new Graph(page).frame("main.scoreProduct");
+  await shows(verdict(page), /Unchanged/);
+  await shows(page.getByRole("main"), /By endpoint: 1 regressed, 2 unchanged/);
+});
+
+test("sides with little code in common are inconclusive, in the legend too", async (t) => {
+  for (const side of ["a", "b"])
+    for (const run of [1, 2, 3])
+      database.ingest(`main;${side} ${3000 + run}\n`, { service: "apart", side });
+  const [a, b] = ["a", "b"].map((side) => `{service="apart", side="${side}"}`);
+  const page = await open(t, browser, diffUrl(a, b));
+  await shows(verdict(page), /Inconclusive[^]*little code in common/);
+  await shows(page.getByRole("list", { name: "Legend" }), /inconclusive/);
 });
 
 test("embed=1 shows the graph alone, filling a small frame", async (t) => {

@@ -117,6 +117,21 @@ test("any statement works as q", async (t) => {
   await shows(verdict(page), /Regressed/);
 });
 
+test("each takes a label that is named as a field is", async (t) => {
+  database.ingest("main;first 1\n", { service: "named", name: "a" });
+  database.ingest("main;second 2\n", { service: "named", name: "b" });
+  const page = await open(t, browser, explore('{service="named"} | each name'));
+  await page.getByRole("combobox", { name: "Each name" }).selectOption("b");
+  await shows(functionRows(page).first(), /^second\s+2\s+100\.00%/);
+});
+
+test("a negative total is charted, and has no share over time", async (t) => {
+  database.ingest("main;up 10\nmain;down -30\n", { service: "net" });
+  const page = await open(t, browser, `${explore('{service="net"}')}&function=up`);
+  await shows(selection(page), /Peak −\d/);
+  await shows(page.getByRole("region", { name: "Share over time" }), /no shares/);
+});
+
 test("a trimmed part loads on zoom", async (t) => {
   const page = await open(t, browser, explore('{service="tiny"} | tree 4'));
   const graph = new Graph(page);

@@ -204,5 +204,16 @@ test("a long method keeps its class, and the legend names the type", async (t) =
 test("where values cancel, the table has amounts and no shares", async (t) => {
   writeFileSync(join(database.folder, "net"), "main;up 30\nmain;down -20\n");
   const page = await exported(t, ["query", '"net"']);
-  await shows(functionRows(page).first(), /^up\s+30\s+–\s+30\s+–$/);
+  await shows(functionRows(page).first(), /^up\s+30\s+30$/);
+});
+
+test("so has a diff, even if a side's total is 0", async (t) => {
+  writeFileSync(join(database.folder, "nought"), "main;up 30\nmain;down -30\n");
+  writeFileSync(join(database.folder, "some"), "main;up 50\nmain;down -30\n");
+  const page = await exported(t, ["diff", "nought", "some", "scale absolute"]);
+  await page.getByPlaceholder("Search functions").fill("up");
+  await shows(page.locator(".toolbar"), /Matched 30 of A, 50 of B/);
+  await shows(functionRows(page), /^up\s+30\s+50\s/);
+  await new Graph(page).hover("up");
+  await shows(page.getByRole("tooltip"), /Total\s+30\s+–\s+50\s+–\s+–/);
 });

@@ -6,6 +6,7 @@ import {
   SIDE_LETTERS,
   SIDE_NAMES,
   SIDES,
+  hasShares,
   isDiff,
   isTested,
   onlySideOf,
@@ -54,11 +55,12 @@ export const nameColumn = (title, textOf = (row) => row.name) => ({
 });
 
 /**
- * Each side's share, and the difference.
+ * Each side's share, and the difference; or where there are no shares, each side's amount.
  * @param {Result} result @param {(row: Row, side: Side) => number} costOf @param {string[]} titles
  * @returns {Column[]}
  */
-export function shareColumns(result, costOf, titles) {
+export function sideColumns(result, costOf, titles) {
+  const shared = hasShares(result);
   /** @param {Row} row @param {Side} side */
   const share = (row, side) => shareOf(result, side, costOf(row, side));
   /** @param {Row} row */
@@ -66,14 +68,16 @@ export function shareColumns(result, costOf, titles) {
   /** @type {Column[]} */
   const sides = SIDES.map((side) => ({
     key: side ? "new" : "baseline",
-    title: titles[side],
-    value: (row) => share(row, side),
+    title: titles[side] + (shared ? " %" : ""),
+    value: (row) => costOf(row, side),
     cell: (row) => {
       const cost = costOf(row, side);
-      const title = amountText(cost, result.unit);
-      return h("span", { title }, cost ? percentText(share(row, side)) : NOTHING);
+      const amount = amountText(cost, result.unit);
+      if (!shared) return amount;
+      return h("span", { title: amount }, cost ? percentText(share(row, side)) : NOTHING);
     },
   }));
+  if (!shared) return sides;
   const help = "The difference of the two shares, in percentage points";
   return [
     ...sides,
@@ -97,10 +101,10 @@ export function costColumns(result, costOf, title) {
     return element;
   };
   const key = title.toLowerCase();
-  return [
-    { key, title, value, cell: (row) => amountText(value(row), result.unit) },
-    { key: `${key}_percent`, title: `${title} %`, value, cell: meter },
-  ];
+  /** @type {Column} */
+  const amount = { key, title, value, cell: (row) => amountText(value(row), result.unit) };
+  if (!hasShares(result)) return [amount];
+  return [amount, { key: `${key}_percent`, title: `${title} %`, value, cell: meter }];
 }
 
 /** @param {Result} result @param {boolean} byTotal @returns {Column[]} */
@@ -109,10 +113,9 @@ export function functionColumns(result, byTotal) {
   if (!isDiff(result)) {
     return [name, ...costColumns(result, selfOf, "Self"), ...costColumns(result, totalOf, "Total")];
   }
-  const titles = SIDE_NAMES.map((side) => `${side} %`);
   return [
     name,
-    ...shareColumns(result, byTotal ? totalOf : selfOf, titles),
+    ...sideColumns(result, byTotal ? totalOf : selfOf, SIDE_NAMES),
     ...(isTested(result) ? [intervalColumn(result), changeColumn()] : rawColumns(result)),
   ];
 }

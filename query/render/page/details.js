@@ -1,6 +1,6 @@
 // The drawer that shows one function: its callers and callees, and whatever else the page knows.
 
-import { changeBadge, costColumns, nameColumn, shareColumns } from "./columns.js";
+import { changeBadge, costColumns, nameColumn, sideColumns } from "./columns.js";
 import { iconButton, messageOf, note, problem } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { SIDE_LETTERS, isDiff, selfOf, sidesOf, totalOf } from "./results.js";
@@ -25,7 +25,7 @@ import { amountText } from "./units.js";
 export function detailTable(result, title, rows, { textOf, choose }) {
   if (!rows.length) return note("None.");
   const figures = isDiff(result)
-    ? shareColumns(result, totalOf, SIDE_LETTERS)
+    ? sideColumns(result, totalOf, SIDE_LETTERS)
     : costColumns(result, totalOf, "Total");
   return new Table(title, { choose }).show([nameColumn("", textOf), ...figures], rows).element;
 }

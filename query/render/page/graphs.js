@@ -133,6 +133,9 @@ export class Graphs {
       : `Width: ${result.type} ${WIDTH_TEXTS[this.#state.get("width")] ?? WIDTH_TEXTS[""]}`;
     const cautions = [
       !noiseKnown && "Colour shows the raw change: the noise between runs is unknown.",
+      noiseKnown &&
+        result.verdict === "inconclusive" &&
+        "The diff is inconclusive, so colour may say nothing about the code.",
       ["mismatch", "comparison"].includes(result.verdict ?? "") &&
         "The sides did different work, so colour may say nothing about the code.",
     ];

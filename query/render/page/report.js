@@ -51,12 +51,12 @@ export class Report {
     }
   }
 
-  /** @param {Result} result */
-  #partPicker({ each }) {
+  /** With the summary of all parts, as the verdict below is of one. @param {Result} result */
+  #partPicker({ each, summary }) {
     if (!each?.length) return null;
     const state = this.#state;
     const chosen = each.find(({ value }) => value === state.get("part")) ?? each[0];
-    return dropDown(
+    const picker = dropDown(
       `Each ${chosen.label}`,
       each.map(({ value, verdict }) => [
         value,
@@ -65,6 +65,7 @@ export class Report {
       chosen.value,
       (part) => state.set({ part, ...NO_ZOOM }),
     );
+    return h("div", { class: "options" }, picker, summary && h("strong", {}, summary));
   }
 
   /** @param {Result} result */

@@ -27,16 +27,18 @@ export const totalOf = (row, side) =>
 /** @param {Row} row @param {Side} side @returns {number} */
 export const selfOf = (row, side) => (side ? row.new_self : (row.baseline_self ?? row.self)) ?? 0;
 
+/** A result has none where negative values cancel in a side's total. @param {Result} result */
+export const hasShares = (result) =>
+  sidesOf(result).some((side) => !Number.isNaN(shareOf(result, side, 0)));
+
 /**
- * An amount as a percentage of its side's whole selection. NaN if the rows come without shares, as
- * they do where negative values cancel in that whole.
+ * An amount as a percentage of its side's whole selection. NaN where the rows have no such share.
  * @param {Result} result @param {Side} side @param {number} amount
  */
 export function shareOf(result, side, amount) {
   const whole = setOf(result, side).total;
-  if (!whole) return 0;
   const key = isDiff(result) ? (side ? "new_percent" : "baseline_percent") : "total_percent";
-  return result.rows[0]?.[key] === null ? NaN : (100 * amount) / whole;
+  return whole && result.rows[0]?.[key] !== null ? (100 * amount) / whole : NaN;
 }
 
 /** What the new side is multiplied by. @param {Result} result */
@@ -70,6 +72,8 @@ export function onlySideOf(row) {
 export function partOf(result, value) {
   const part = result.each?.find((candidate) => candidate.value === value) ?? result.each?.[0];
   if (!part) return result;
-  const rows = result.rows.filter((row) => (row[part.label] ?? "") === part.value);
+  // The label's field comes first, under another name if the view has a field of that name.
+  const [field] = Object.keys(result.rows[0] ?? {});
+  const rows = result.rows.filter((row) => row[field] === part.value);
   return { ...result, ...part, rows };
 }

@@ -63,7 +63,7 @@ export function intervalText(low, high, unit) {
 }
 
 /** @param {number} value @param {(size: number) => string} format */
-export function signed(value, format) {
+function signed(value, format) {
   const text = format(Math.abs(value));
   return /[1-9]/.test(text) ? (value < 0 ? "−" : "+") + text : text;
 }

@@ -6,11 +6,11 @@ import { button, dropDown, messageOf, searchBox, segmented } from "./controls.js
 import { drawer } from "./details.js";
 import { fill, h, refill } from "./dom.js";
 import { Graphs, isSideBySide } from "./graphs.js";
-import { SIDE_LETTERS, isDiff, shareOf, sidesOf } from "./results.js";
+import { SIDE_LETTERS, hasShares, isDiff, shareOf, sidesOf } from "./results.js";
 import { Table } from "./table.js";
 import { watchTheme } from "./theme.js";
 import { ROOT } from "./tree.js";
-import { percentText, plural } from "./units.js";
+import { amountText, percentText, plural } from "./units.js";
 
 /** @import { Choices } from "./controls.js" */
 /** @import { Details } from "./details.js" */
@@ -252,9 +252,14 @@ function matchedText({ result, tree }, nodes) {
   if (!nodes.length)
     return tree.trimmed ? "No frame matches, trimmed ones aside" : "No frame matches";
   const totals = tree.totalsUnder(nodes);
-  const shares = sidesOf(result).map((side) => {
-    const share = percentText(shareOf(result, side, totals[side]));
-    return isDiff(result) ? `${share} of ${SIDE_LETTERS[side]}` : share;
+  const shared = hasShares(result);
+  const costs = sidesOf(result).map((side) => {
+    const cost = shared
+      ? percentText(shareOf(result, side, totals[side]))
+      : amountText(totals[side], result.unit);
+    return isDiff(result) ? `${cost} of ${SIDE_LETTERS[side]}` : cost;
   });
-  return `Matched ${tree.trimmed ? "at least " : ""}${shares.join(", ")}`;
+  // Trimmed frames may be negative where values cancel.
+  if (!shared) return `Matched ${costs.join(", ")}${tree.trimmed ? ", trimmed frames aside" : ""}`;
+  return `Matched ${tree.trimmed ? "at least " : ""}${costs.join(", ")}`;
 }
