@@ -78,7 +78,6 @@ export async function queryAs(statement, options, signal) {
 /** The last statement's result. @param {string} statement @param {AbortSignal} [signal] @returns {Promise<Result>} */
 export async function query(statement, signal) {
   const lines = (await (await queryAs(statement, { format: "json" }, signal)).text()).trimEnd();
-
   return JSON.parse(lines.slice(lines.lastIndexOf("\n") + 1));
 }
 
@@ -87,7 +86,7 @@ export async function complete(text, at, signal) {
   return (await request(urlOf("api/complete", { q: text, at: String(at) }), { signal })).json();
 }
 
-/** @param {Blob} file @param {Record<string, string>} labels @returns {Promise<{id: string}>} */
+/** @param {Blob} file @param {Record<string, string>} labels @returns {Promise<{id: string, warnings: string[]}>} */
 export async function ingest(file, labels) {
   const parameters = Object.entries(labels).map(([name, value]) => ["label", `${name}=${value}`]);
   const headers = { "Content-Type": "application/octet-stream" };

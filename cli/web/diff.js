@@ -1,11 +1,11 @@
 // The Diff page: two sets of profiles. Its state is `baseline`, `new`, their `_sample` counts and
 // the `stages` that follow them.
 
-import { button } from "../../query/render/page/controls.js";
+import { button, sideTag } from "../../query/render/page/controls.js";
 import { h } from "../../query/render/page/dom.js";
 import { SIDES, SIDE_NAMES } from "../../query/render/page/results.js";
-import { sideTag } from "../../query/render/page/tooltip.js";
 import { NO_ZOOM } from "../../query/render/page/viewer.js";
+import { sourceText } from "./answer.js";
 import { query } from "./api.js";
 import { Selector, piped, quote, split, stagesOf, withStages } from "./language.js";
 import { newestOffer, offersFor } from "./offers.js";
@@ -13,7 +13,6 @@ import { Outcome, notice } from "./outcome.js";
 import { Panel } from "./panel.js";
 import { Pickers } from "./pickers.js";
 import { shareButton } from "./share.js";
-import { sourceText } from "./source.js";
 import { StageBar } from "./stage-bar.js";
 
 /** @import { UrlState } from "../../query/render/page/state.js" */

@@ -1,8 +1,6 @@
 // Enough of the query language to edit a statement in parts. The server has the real grammar: text
 // that is not understood here goes to it unchanged.
 
-/** @import { ProfileSet } from "../../query/render/page/types.js" */
-
 /**
  * @typedef {object} Matcher
  * @property {string} text
@@ -179,12 +177,4 @@ export class Selector {
   withRange(range) {
     return new Selector(this.name, this.matchers, range);
   }
-}
-
-/** Selects the same profiles later on, when newer ones have come. @param {ProfileSet} set */
-export function pinned({ selector: text, from, to }) {
-  const selector = Selector.parse(text);
-  if (!selector || selector.range || !from || !to) return text;
-  const second = (/** @type {string} */ time) => Math.floor(Date.parse(time) / 1000) * 1000;
-  return String(selector.withRange(rangeText(second(from), second(to) + 1000)));
 }

@@ -96,7 +96,7 @@ export async function pick(anchor, label, loading) {
 
 const toastPlace = h("div", { class: "toasts", role: "status" });
 
-/** Says something for a moment; a failure stays longer. @param {string} text */
+/** Says something for a moment; a failure stays longer. @param {Child} text */
 export function toast(text, failed = false) {
   if (!toastPlace.isConnected) document.body.append(toastPlace);
   const element = failed ? problem(text) : h("p", {}, text);

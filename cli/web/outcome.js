@@ -3,17 +3,27 @@
 import { button } from "../../query/render/page/controls.js";
 import { fill, h } from "../../query/render/page/dom.js";
 import { Report } from "../../query/render/page/report.js";
+import { answer, countsOf } from "./answer.js";
 import { Latest } from "./api.js";
 import { errorLines } from "./query-box.js";
-import { answer, sourceOf } from "./source.js";
+import { sourceOf } from "./source.js";
 
 /** @import { Child } from "../../query/render/page/dom.js" */
 /** @import { UrlState } from "../../query/render/page/state.js" */
-/** @import { Answer, Question } from "./source.js" */
+/** @import { Result } from "../../query/render/page/types.js" */
+/** @import { Answer, Question } from "./answer.js" */
 
 /** @param {string} title @param {...(Child | Child[])} children */
 export const notice = (title, ...children) =>
   h("section", { class: "card notice" }, h("h2", {}, title), ...children);
+
+/** Warns if a link no longer selects what it did. @param {Result} result @param {string} seen */
+function withDrift(result, seen) {
+  if (!seen || seen === countsOf(result)) return result;
+  const [then, now] = [seen, countsOf(result)].map((counts) => counts.replace(",", " + "));
+  const warning = `profiles have come or gone since this link was copied: it selected ${then}, and now ${now}`;
+  return { ...result, warnings: [warning, ...result.warnings] };
+}
 
 export class Outcome {
   #state;
@@ -22,8 +32,9 @@ export class Outcome {
   #report;
   #loading = new Latest();
   #part = "";
-  /** @type {Answer | null} What is shown. */
-  answer = null;
+  #key = "";
+  /** @type {Answer | null} */
+  #shown = null;
   element = h("div", { class: "stack outcome" });
 
   /**
@@ -37,14 +48,22 @@ export class Outcome {
     this.#report = new Report(state, { withSets: state.get("embed") === "1", applyFix: addStage });
   }
 
+  /** Null while what is shown answers an earlier question. */
+  get answer() {
+    return this.element.ariaBusy === "true" ? null : this.#shown;
+  }
+
   /**
    * @param {string} key Says whether the question is a new one.
    * @param {(signal: AbortSignal) => Promise<Question>} questionOf
    */
   ask(key, questionOf) {
     const state = this.#state;
+    const moved = this.#key && key !== this.#key;
+    this.#key = key;
+    if (moved) state.set({ seen: "" }, { replace: true });
     const options = { inverted: state.get("invert") === "1", byTotal: state.get("by") === "total" };
-    if (this.answer && this.#part !== state.get("part")) this.#show(this.answer);
+    if (this.#shown && this.#part !== state.get("part")) this.#show(this.#shown);
     const again = () => {
       this.forget();
       this.ask(key, questionOf);
@@ -53,7 +72,7 @@ export class Outcome {
       JSON.stringify([key, options]),
       async (signal) => {
         this.element.ariaBusy = "true";
-        if (!this.answer) fill(this.element, notice("Reading profiles…"));
+        if (!this.#shown) fill(this.element, notice("Reading profiles…"));
         return answer(await questionOf(signal), options, signal);
       },
       (found) => {
@@ -80,16 +99,17 @@ export class Outcome {
 
   /** @param {Child} content */
   #replace(content) {
-    this.answer = null;
+    this.#shown = null;
     this.element.ariaBusy = "false";
     fill(this.element, content);
   }
 
   /** @param {Answer} found */
   #show(found) {
-    this.answer = found;
+    this.#shown = found;
     this.#part = this.#state.get("part");
     if (!this.#report.element.isConnected) fill(this.element, this.#report.element);
-    this.#report.show(found.result, (part) => sourceOf(found, part, this.#state, this.#addStage));
+    const result = withDrift(found.result, this.#state.get("seen"));
+    this.#report.show(result, (part) => sourceOf(found, part, this.#state, this.#addStage));
   }
 }

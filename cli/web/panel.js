@@ -202,7 +202,7 @@ export class Panel {
   /** @param {ProfileSet} set */
   #loadChart(set) {
     const selector = this.#selector;
-    if (!selector) return;
+    if (!selector) return void this.#chart.show(null);
     const ranged = selector.range && set.from && set.to;
     const [from, to] = [set.from, set.to].map((time) => Date.parse(time ?? ""));
     const margin = CONTEXT * (to - from);

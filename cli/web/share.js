@@ -2,13 +2,13 @@
 
 import { button, messageOf, note } from "../../query/render/page/controls.js";
 import { h } from "../../query/render/page/dom.js";
+import { MOST_FUNCTIONS, countsOf, statementOf, without } from "./answer.js";
 import { queryAs } from "./api.js";
 import { isView } from "./language.js";
 import { anchorOf, menuItem, popUp, toast } from "./menu.js";
-import { MOST_FUNCTIONS, pinnedSelectors, statementOf, without } from "./source.js";
 
 /** @import { UrlState } from "../../query/render/page/state.js" */
-/** @import { Answer } from "./source.js" */
+/** @import { Answer } from "./answer.js" */
 
 /** @type {[name: string, extension: string, what: string][]} */
 const FORMATS = [
@@ -65,7 +65,7 @@ export function shareButton(state, current, stateFor) {
   /** @param {Answer} answer */
   const items = (answer) => {
     const { result, question } = answer;
-    const selectors = pinnedSelectors(result);
+    const pinned = { ...stateFor(question.selectors), seen: countsOf(result) };
     const formats = FORMATS.filter(
       ([name]) => result.view === "tree" || name === "html" || !GRAPH_FORMATS.includes(name),
     );
@@ -78,7 +78,7 @@ export function shareButton(state, current, stateFor) {
       menuItem({
         text: "Copy link",
         detail: "with times pinned",
-        choose: () => copy(state.link(stateFor(selectors)), "link"),
+        choose: () => copy(state.link(pinned), "link"),
       }),
       menuItem({
         text: "Copy embed link",

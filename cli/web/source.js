@@ -1,98 +1,26 @@
-// What the viewer needs from the server: the tree and table, a function's details, trimmed frames.
+// What the viewer needs from an answer, and from the server: a function's details, trimmed frames.
 
-import { button, note } from "../../query/render/page/controls.js";
+import { button, note, sideTag } from "../../query/render/page/controls.js";
 import { detailTable } from "../../query/render/page/details.js";
 import { h } from "../../query/render/page/dom.js";
-import { isDiff, isNoiseKnown, partOf, setOf, sidesOf } from "../../query/render/page/results.js";
+import { isDiff, isNoiseKnown, partOf, sidesOf } from "../../query/render/page/results.js";
 import { CallTree } from "../../query/render/page/tree.js";
 import { percentText } from "../../query/render/page/units.js";
+import { statementOf, unfiltered } from "./answer.js";
 import { query } from "./api.js";
 import { Chart, plotOf } from "./chart.js";
-import { exactly, isView, keywordOf, pinned, piped } from "./language.js";
+import { exactly } from "./language.js";
 
 /** @import { Details } from "../../query/render/page/details.js" */
 /** @import { UrlState } from "../../query/render/page/state.js" */
 /** @import { Result, Row } from "../../query/render/page/types.js" */
 /** @import { Source } from "../../query/render/page/viewer.js" */
+/** @import { Answer } from "./answer.js" */
 
-/**
- * @typedef {object} Question
- * @property {string[]} selectors One, or a diff's two.
- * @property {string[]} stages
- */
-
-/**
- * @typedef {object} Answer
- * @property {Question} question With its times resolved, so that follow-ups see the same profiles.
- * @property {Result} result A tree, unless the stages end in a view that has no graph.
- * @property {Result} table
- * @property {boolean} inverted
- * @property {boolean} byTotal
- */
-
-export const MOST_FUNCTIONS = 20000;
 const TREE_NODES = 16384;
 const MOST_TREE_NODES = 16 * TREE_NODES;
 // The innermost frames of a path say most about where it is.
 const MOST_FOCUSES = 12;
-
-/** @param {string[]} selectors */
-export const sourceText = (selectors) =>
-  selectors.length > 1 ? `diff ${selectors.join(" vs ")}` : selectors[0];
-
-/** @param {Question} question @param {...string} more */
-export const statementOf = ({ selectors, stages }, ...more) =>
-  piped([sourceText(selectors), ...stages, ...more]);
-
-/** @param {Question} question @param {(stage: string) => boolean} unwanted @returns {Question} */
-export const without = (question, unwanted) => ({
-  ...question,
-  stages: question.stages.filter((stage) => !unwanted(stage)),
-});
-
-/**
- * @param {Question} asked @param {{inverted: boolean, byTotal: boolean}} options
- * @param {AbortSignal} signal @returns {Promise<Answer>}
- */
-export async function answer(asked, { inverted, byTotal }, signal) {
-  const view = asked.stages.find(isView) ?? "tree";
-  const graphed = ["tree", "top"].includes(keywordOf(view));
-  byTotal ||= /^top\b.*\btotal$/.test(view);
-  /** @param {Question} question */
-  const ask = (question) => {
-    const tree = keywordOf(view) === "tree" ? view : "tree";
-    const statements = graphed
-      ? [
-          statementOf(unfiltered(question), inverted ? "invert" : "", tree),
-          statementOf(
-            without(question, isView),
-            `top ${MOST_FUNCTIONS}${byTotal ? " by total" : ""}`,
-          ),
-        ]
-      : [statementOf(question)];
-    return Promise.all(statements.map((text) => query(text, signal)));
-  };
-  let [result, table = result] = await ask(asked);
-  // Each request has its own present, so a profile can come or go between the graph and the table.
-  if (countsOf(result) !== countsOf(table))
-    [result, table] = await ask({ ...asked, selectors: pinnedSelectors(result) });
-  const selectors = sidesOf(result).map((side) => setOf(result, side).selector);
-  return { question: { ...asked, selectors }, result, table, inverted, byTotal };
-}
-
-/** @param {Result} result */
-export const pinnedSelectors = (result) =>
-  sidesOf(result).map((side) => pinned(setOf(result, side)));
-
-/** @param {Result} result */
-const countsOf = (result) =>
-  sidesOf(result)
-    .map((side) => `${setOf(result, side).profiles} ${setOf(result, side).total}`)
-    .join();
-
-/** `only` is for the function table. @param {Question} question */
-const unfiltered = (question) =>
-  without(question, (stage) => isView(stage) || keywordOf(stage) === "only");
 
 /**
  * @param {Answer} answer @param {Result} result The part of it that is shown.
@@ -137,7 +65,7 @@ export function sourceOf(
 /**
  * Every sample under a node has all the frames of its path. So focusing on those leaves that
  * subtree's values exact, and spends the limit on nodes there.
- * @param {Ask} ask  @returns {Source["refine"]}
+ * @param {Ask} ask @returns {Source["refine"]}
  */
 function refiner(ask) {
   /** @type {Map<string, number>} The limit last asked for, by address. */
@@ -200,8 +128,8 @@ function shareCharts(series) {
   const highest = series.rows.reduce((most, row) => Math.max(most, Math.abs(row.percent)), 0);
   if (series.rows.every((row) => row.percent === null)) return note("There are no shares.");
   if (!highest) return note("None.");
-  const sides = isDiff(series) ? ["baseline", "new"] : [undefined];
-  const charts = sides.map((side, i) => {
+  const charts = sidesOf(series).map((i) => {
+    const side = isDiff(series) ? ["baseline", "new"][i] : undefined;
     const plot = plotOf(
       { ...series, rows: series.rows.filter((row) => row.side === side) },
       "percent",
@@ -211,12 +139,7 @@ function shareCharts(series) {
       plot && { ...plot, highest },
       "No profiles",
     );
-    return h(
-      "div",
-      { class: side && `side-${i}` },
-      side && h("span", { class: "side-tag" }, "AB"[i]),
-      chart.element,
-    );
+    return h("div", { class: side && `side-${i}` }, side && sideTag(i), chart.element);
   });
   return h("div", { class: "share-charts" }, charts);
 }

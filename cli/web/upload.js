@@ -11,24 +11,32 @@ import { notice } from "./outcome.js";
 
 const SERVICE = "uploads";
 
-/** Stores files, then opens them: two as a diff, and otherwise the last. @param {File[]} files */
+/** Stores files, then opens them: two as a diff, and otherwise the newest. @param {File[]} files */
 async function upload(files) {
   toast(`Storing ${plural(files.length, "file")}…`);
   const selectors = [];
-  for (const file of files) {
+  const warnings = [];
+  for (const file of files.toSorted((a, b) => a.lastModified - b.lastModified)) {
     try {
-      const { id } = await ingest(file, { service: SERVICE, file: file.name });
-      selectors.push(String(new Selector("", [equalTo("service", SERVICE), equalTo("id", id)])));
+      const stored = await ingest(file, { service: SERVICE, file: file.name });
+      warnings.push(...stored.warnings.map((text) => `${file.name}: ${text}`));
+      selectors.push(
+        String(new Selector("", [equalTo("service", SERVICE), equalTo("id", stored.id)])),
+      );
     } catch (error) {
       toast(`${file.name}: ${messageOf(error)}`, true);
     }
   }
-  // Leaving the page would take a failure's message with it.
-  if (selectors.length < files.length) {
-    if (selectors.length)
-      toast(`Stored ${plural(selectors.length, "file")} under the service ${SERVICE}.`);
-  } else if (selectors.length === 2) location.assign(diffLink(selectors[0], selectors[1]));
-  else location.assign(exploreLink(selectors[selectors.length - 1]));
+  if (!selectors.length) return;
+  const href =
+    files.length === 2 && selectors.length === 2
+      ? diffLink(selectors[0], selectors[1])
+      : exploreLink(selectors[selectors.length - 1]);
+  if (selectors.length === files.length && !warnings.length) return location.assign(href);
+  // Leaving the page would take the messages with it.
+  for (const warning of warnings) toast(warning, true);
+  const stored = `Stored ${plural(selectors.length, "file")} under the service ${SERVICE}. `;
+  toast(h("span", {}, stored, h("a", { href }, "Open")), true);
 }
 
 export function acceptDrops() {
@@ -43,7 +51,7 @@ export function acceptDrops() {
   addEventListener("drop", (event) => {
     hover(event, false);
     const files = [...(event.dataTransfer?.files ?? [])];
-    if (files.length) upload(files.sort((a, b) => a.lastModified - b.lastModified));
+    if (files.length) upload(files);
   });
 }
 

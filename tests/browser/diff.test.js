@@ -128,10 +128,32 @@ test("Auto-select, and a link with its times pinned", async (t) => {
   const [baseline, comparison] = ["baseline", "new"].map((side) =>
     /\[(\S+) ?\.\. ?(\S+)\]$/.exec(link.searchParams.get(side)).slice(1).map(Date.parse),
   );
-  assert.equal(comparison[1] - comparison[0], 15 * 60e3);
-  assert.deepEqual(baseline, [comparison[0] - 3600e3, comparison[1] - 3600e3]);
+  assert.equal(baseline[1] - baseline[0], 15 * 60e3);
+  assert.equal(comparison[0] - baseline[0], 3600e3);
   await page.goto(link.href);
   await shows(verdict(page), /Regressed[^]*encode/);
+});
+
+test("details and a link keep to the profiles shown; the link warns of a late one", async (t) => {
+  const push = (stacks, time) => database.ingest(stacks, { service: "growing" }, time);
+  push("main;work 1\n", "2020-01-01T00:00:00Z");
+  push("main;work 2\n", "2020-01-01T00:01:00Z");
+  const page = await open(t, browser, `${server}/?q={service="growing"}`);
+  await shows(functionRows(page).first(), /^work\s+3\s/);
+  push("main;work 40\n", "2020-01-01T00:01:00.5Z");
+  await functionRows(page).first().click();
+  await shows(panel(page, "Callers"), /main\s+3\s/);
+
+  await page.goto(await copied(page, "Copy link"));
+  await shows(functionRows(page).first(), /^work\s+3\s/);
+  assert.equal(await page.locator(".warning").count(), 0);
+  push("main;work 500\n", "2020-01-01T00:00:30Z");
+  await page.reload();
+  await shows(page.locator(".warning"), /it selected 2, and now 3/);
+  await press(page, "2020-01-01 00:00 to 00:01 UTC");
+  await press(page, "All time");
+  await shows(functionRows(page).first(), /^work\s+543\s/);
+  assert.equal(await page.locator(".warning").count(), 0);
 });
 
 test("old profiles: a step, the two halves, and Auto-select from the newest", async (t) => {
@@ -154,23 +176,23 @@ test("Swap sides turns a scale factor over", async (t) => {
   await shows(verdict(page), /× 0\.25/);
 });
 
-test("the table and the graph agree when a profile comes between them", async (t) => {
+test("the table and the graph agree when a late profile comes between them", async (t) => {
   const page = await open(t, browser, "about:blank");
   const push = (stacks, time) => database.ingest(stacks, { service: "racing" }, time);
-  push("main;early 1\n", "2020-01-01T00:00:00Z");
+  push("main;early 1\n", "2020-01-01T00:00:00.9Z");
   const treeAnswered = page.waitForResponse(/\+tree&/);
   await page.route(
     /\+top\+/,
     async (route) => {
       await treeAnswered;
-      push("main;late 3\n", "2020-01-01T00:01:00Z");
+      push("main;late 3\n", "2020-01-01T00:00:00.1Z");
       await route.continue();
     },
     { times: 1 },
   );
   await page.goto(`${server}/?${new URLSearchParams({ q: '{service="racing"}' })}`);
-  await shows(functionRows(page).first(), /early\s+1\s+100\.00%/);
-  await new Graph(page).frame("early");
+  await shows(functionRows(page).first(), /late\s+3\s+75\.00%/);
+  await new Graph(page).frame("late");
 });
 
 test("a reloaded link shows the same, and Back undoes a zoom", async (t) => {
@@ -254,7 +276,7 @@ test("a slow answer does not overwrite a newer one", async (t) => {
   for (const arm of ["mix", "slower"]) {
     await box.fill(shop(arm));
     await box.press("Enter");
-    await eventually(() => assert(held.length >= 3));
+    await eventually(() => assert(held.length >= 2));
   }
   await shows(verdict(page), /Regressed/);
   await Promise.all(held.map((route) => route.continue()));
@@ -290,7 +312,7 @@ test("each gives a choice of parts", async (t) => {
 test("sides with little code in common are inconclusive, in the legend too", async (t) => {
   for (const side of ["a", "b"])
     for (const run of [1, 2, 3])
-      database.ingest(`main;${side} ${3000 + run}\n`, { service: "apart", side });
+      database.ingest(`${side}1 ${3000 + run}\n${side}2 2000\n`, { service: "apart", side });
   const [a, b] = ["a", "b"].map((side) => `{service="apart", side="${side}"}`);
   const page = await open(t, browser, diffUrl(a, b));
   await shows(verdict(page), /Inconclusive[^]*little code in common/);

@@ -145,7 +145,7 @@ test("a trimmed part loads on zoom", async (t) => {
   await shows(page.getByRole("navigation", { name: "Zoom" }), /load\s+parse/);
 });
 
-test("an empty database says how to fill it, and takes a dropped file", async (t) => {
+test("an empty database says how to fill it, and takes dropped files, with their warnings", async (t) => {
   const empty = new Database();
   const page = await open(t, browser, await empty.serve(), { expected: /status of 4\d\d/ });
   t.after(() => empty.close());
@@ -165,6 +165,12 @@ test("an empty database says how to fill it, and takes a dropped file", async (t
   await shows(page.getByRole("alert"), /^notes\.txt: /);
   await drop("cpu.folded", BEFORE);
   await new Graph(page).frame("steady");
+
+  const sample = "app 1 1.5: 1 cycles:\n\t1 work (/app)\n\n";
+  await drop("perf.txt", `${sample}Warning: lost 3 chunks\n${sample}`);
+  await shows(page.locator(".toasts"), /perf\.txt: .*perf's own warnings/);
+  await page.getByRole("link", { name: "Open", exact: true }).click();
+  await new Graph(page).frame("work");
 });
 
 test("behind a token and a path prefix", async (t) => {

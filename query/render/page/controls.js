@@ -2,8 +2,11 @@
 
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
+import { SIDE_LETTERS } from "./results.js";
 
+/** @import { Child } from "./dom.js" */
 /** @import { IconName } from "./icons.js" */
+/** @import { Side } from "./types.js" */
 /** @typedef {[value: string, text: string][]} Choices */
 
 /**
@@ -72,10 +75,13 @@ export function searchBox(label, onInput) {
   return { input, element: h("label", { class: "search" }, icon("search"), input) };
 }
 
+/** @param {Side} side */
+export const sideTag = (side) => h("span", { class: `side-tag side-${side}` }, SIDE_LETTERS[side]);
+
 /** @param {string} text */
 export const note = (text) => h("p", { class: "note" }, text);
 
-/** @param {string} text */
+/** @param {Child} text */
 export const problem = (text) =>
   h("p", { class: "problem", role: "alert" }, icon("warning"), h("span", {}, text));
 

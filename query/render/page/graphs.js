@@ -1,11 +1,12 @@
 // The graphs of a result, merged or side by side, with their legend and tooltip.
 
 import { legendOf, paintChange, paintName, paintPlain } from "./colour.js";
+import { sideTag } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { Pane } from "./pane.js";
 import { SIDE_NAMES, SIDES, factorOf, isDiff, onlySideOf } from "./results.js";
 import { isDark } from "./theme.js";
-import { Tooltip, describeFunction, describePath, sideTag } from "./tooltip.js";
+import { Tooltip, describeFunction, describePath } from "./tooltip.js";
 import { NO_NODE } from "./tree.js";
 
 /** @import { Paint, Scheme } from "./colour.js" */

@@ -2,6 +2,7 @@
 
 import { isReal } from "./colour.js";
 import { changeBadge } from "./columns.js";
+import { sideTag } from "./controls.js";
 import { fill, h } from "./dom.js";
 import {
   SIDE_LETTERS,
@@ -52,9 +53,6 @@ export class Tooltip {
     this.element.hidden = true;
   }
 }
-
-/** @param {Side} side */
-export const sideTag = (side) => h("span", { class: `side-tag side-${side}` }, SIDE_LETTERS[side]);
 
 /**
  * @param {Result} result

@@ -1,10 +1,9 @@
 // What a diff found, and whether it can be believed.
 
-import { button } from "./controls.js";
+import { button, sideTag } from "./controls.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 import { isDiff, setOf, sidesOf } from "./results.js";
-import { sideTag } from "./tooltip.js";
 import { amountText, plural, relativeText, spanText } from "./units.js";
 
 /** @import { IconName } from "./icons.js" */
