@@ -7,8 +7,12 @@ script=$(awk -f mk/bundle.awk "$1/export.js")
 style=$(cat "$1"/page.css "$1"/report.css)
 
 digest() {
-    printf %s "$1" | sha256sum | cut -c1-64 | tr a-f A-F | basenc --base16 -d | base64
+    printf %s "$1" | sha256sum | cut -c1-64 | tr a-f A-F | basenc --base16 -d | base64 | grep .
 }
+
+# Here a failure stops the build. In the text below it would give a page whose script is refused.
+script_digest=$(digest "$script")
+style_digest=$(digest "$style")
 
 cat <<END
 <!doctype html>
@@ -16,7 +20,7 @@ cat <<END
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; \
-script-src 'sha256-$(digest "$script")'; style-src 'sha256-$(digest "$style")'; img-src data:">
+script-src 'sha256-$script_digest'; style-src 'sha256-$style_digest'; img-src data:">
 <title>profdb</title>
 <link rel="icon" href="data:,">
 <style>$style</style>

@@ -11,7 +11,8 @@ $(UNIT_TESTS): %: %.o $(B)/libsupport.a $(B)/libprofdb.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
 
 # Every test file is a target, so they run side by side under -j. ONLY=NAME picks
-# tests/unit/NAME.c, tests/scripts/NAME.test, or test_NAME.py in tests/cli or tests/interop.
+# tests/unit/NAME.c, tests/scripts/NAME.test, tests/browser/NAME.test.js, or test_NAME.py in
+# tests/cli or tests/interop.
 PICKED = $(or $(ONLY),*)
 UNIT_RUNS := $(patsubst %.c,run/%,$(wildcard tests/unit/$(PICKED).c))
 CLI_RUNS := $(addprefix run/,$(wildcard tests/cli/test_$(PICKED).py))

@@ -26,7 +26,8 @@ node_modules/.package-lock.json: package-lock.json
 
 .PHONY: test-browser bench-web lint-web
 test-browser: $(B)/profdb node_modules/.package-lock.json
-	PROFDB=$(B)/profdb node --test --test-concurrency=1 --test-reporter=spec tests/browser/*.test.js
+	PROFDB=$(B)/profdb node --test --test-concurrency=1 --test-reporter=spec \
+		tests/browser/$(PICKED).test.js
 
 bench-web: $(B)/profdb node_modules/.package-lock.json
 	PROFDB=$(B)/profdb node bench/web/flame.js
