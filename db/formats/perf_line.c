@@ -96,7 +96,7 @@ static struct pdb_str without_later_fields(struct pdb_str frame)
     for (size_t i = module; module && i < frame.len; i++)
         if ((depth += (frame.ptr[i] == '(') - (frame.ptr[i] == ')')) == 0)
             return pdb_str_slice(frame, 0, i + 1);
-    const char *offset = module ? NULL : memmem(frame.ptr, frame.len, "+0x", 3);
+    const char *offset = module || !frame.len ? NULL : memmem(frame.ptr, frame.len, "+0x", 3);
     if (offset && pdb_perf_has_branch(frame))
         frame.len = (size_t)(offset - frame.ptr) + strlen("+0x0");
     return frame;
