@@ -43,6 +43,9 @@ export const without = (question, unwanted) => ({
 export const unfiltered = (question) =>
   without(question, (stage) => isView(stage) || keywordOf(stage) === "only");
 
+/** @param {Question} question */
+export const asksByTotal = ({ stages }) => stages.some((stage) => /^top\b.*\btotal$/.test(stage));
+
 /** How many profiles each side has, as "10,12". @param {Result} result */
 export const countsOf = (result) =>
   sidesOf(result)
@@ -85,7 +88,7 @@ async function withTimesPinned(question, signal) {
 export async function answer(asked, { inverted, byTotal }, signal) {
   const question = await withTimesPinned(asked, signal);
   const view = question.stages.find(isView) ?? "tree";
-  byTotal ||= /^top\b.*\btotal$/.test(view);
+  byTotal ||= asksByTotal(question);
   const tree = keywordOf(view) === "tree" ? view : "tree";
   const top = `top ${MOST_FUNCTIONS}${byTotal ? " by total" : ""}`;
   const statements = ["tree", "top"].includes(keywordOf(view))

@@ -6,7 +6,7 @@ import { h } from "../../query/render/page/dom.js";
 import { isDiff, isNoiseKnown, partOf, sidesOf } from "../../query/render/page/results.js";
 import { CallTree } from "../../query/render/page/tree.js";
 import { percentText } from "../../query/render/page/units.js";
-import { statementOf, unfiltered } from "./answer.js";
+import { asksByTotal, statementOf, unfiltered } from "./answer.js";
 import { query } from "./api.js";
 import { Chart, plotOf } from "./chart.js";
 import { exactly } from "./language.js";
@@ -48,7 +48,7 @@ export function sourceOf(
       noiseKnown: isNoiseKnown(result),
     },
     table,
-    canCompareTotals: true,
+    canCompareTotals: !asksByTotal(question),
     details: (name) =>
       detailsOf(
         name,

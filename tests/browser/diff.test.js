@@ -170,6 +170,11 @@ test("old profiles: a step, the two halves, and Auto-select from the newest", as
   await shows(verdict(page), /Regressed[^]*encode/);
 });
 
+test("`top by total` leaves no choice of self cost", async (t) => {
+  const page = await open(t, browser, shopDiff("slower", { stages: "top by total" }));
+  await shows(page.locator(".functions"), /by total cost/);
+});
+
 test("Swap sides turns a scale factor over", async (t) => {
   const page = await open(t, browser, shopDiff("slower", { stages: "scale 4" }));
   await press(page, "Swap sides");

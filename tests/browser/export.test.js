@@ -137,6 +137,13 @@ test("callers and callees count a recursive stack once; negative costs have a wi
   );
 });
 
+test("a tree that `only` has thinned does not pass for a whole one", async (t) => {
+  const arms = ["base", "slower"].map((arm) => join(SHOP, arm));
+  const page = await exported(t, ["diff", ...arms, "only grew"]);
+  await page.getByPlaceholder("Search functions").fill("handleSearch");
+  await shows(page.locator(".toolbar"), /No frame matches, trimmed ones aside/);
+});
+
 test("a stack far deeper than the window scrolls", async (t) => {
   const frames = Array.from({ length: 3000 }, (_, depth) => `f${depth}`);
   writeFileSync(join(database.folder, "deep.folded"), `${frames.join(";")} 1\n`);

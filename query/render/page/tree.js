@@ -25,6 +25,14 @@ export function hashText(text) {
 /** One step of an address: whole names would make a deep one too long for a URL. @param {Row} row */
 const stepOf = (row) => hashText(row.name).toString(36).padStart(7, "0").slice(-STEP_LENGTH);
 
+/** Whether the root's total is all there: `only` drops paths, and leaves no `(other)`. @param {Row[]} rows */
+const addsUp = (rows) =>
+  SIDES.every((side) => {
+    const total = totalOf(rows[ROOT], side);
+    const sum = rows.reduce((sum, row) => sum + selfOf(row, side), 0);
+    return Math.abs(sum - total) <= 1e-9 * Math.abs(total);
+  });
+
 export class CallTree {
   /** @type {Map<string, number[]>} */
   #byName = new Map();
@@ -37,7 +45,7 @@ export class CallTree {
     this.parent = new Int32Array(this.size);
     /** The node after each one's subtree. */
     this.end = new Int32Array(this.size).fill(this.size);
-    this.trimmed = rows.some((row) => row.other);
+    this.trimmed = rows.some((row) => row.other) || !addsUp(rows);
 
     /** @type {number[]} */
     const open = [];
