@@ -123,6 +123,8 @@ bool pdb_perf_take_address(struct pdb_str *line, uint64_t *address)
 {
     static const uint8_t digit_plus_one[256] = {['0'] = 1, 2,  3,          4,  5,  6,  7,  8,
                                                 9,         10, ['a'] = 11, 12, 13, 14, 15, 16};
+    if (!line->len)
+        return false;
     const char *at = line->ptr, *end = at + line->len;
     while (at < end && pdb_is_blank(*at))
         at++;
