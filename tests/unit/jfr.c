@@ -281,6 +281,14 @@ static void samples_of_a_counter_are_not_cpu_samples(void **state)
     assert_int_equal(both.columns.at[0].events, 3);
 }
 
+static void the_jvms_utf8_becomes_the_standard_one(void **state)
+{
+    (void)state;
+    struct pdb_buf events = three_samples();
+    put_setting(&events, "event", "\xed\x95\x9c.f\xed\xa0\xbd\xed\xb8\x80");
+    assert_str(profile_of(chunk_of(&events)).columns.at[0].type.family, "\ud55c.f\U0001f600");
+}
+
 static void an_upload_from_the_agent(void **state)
 {
     (void)state;
@@ -385,6 +393,7 @@ int main(void)
         TEST(lost_samples_are_counted_in_a_note),
         TEST(other_events_have_their_own_types),
         TEST(samples_of_a_counter_are_not_cpu_samples),
+        TEST(the_jvms_utf8_becomes_the_standard_one),
         TEST(an_upload_from_the_agent),
         TEST(damage_is_named),
         TEST(a_live_recording_is_read_as_far_as_it_is_finished),

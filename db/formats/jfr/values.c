@@ -71,6 +71,28 @@ static struct pdb_str read_characters(const struct pdb_jfr_chunk *chunk, struct 
     return pdb_buf_view(&text);
 }
 
+/* The JVM's own UTF-8 has a character past U+FFFF as two surrogates, of three bytes each. */
+static struct pdb_str with_surrogates_joined(struct pdb_arena *arena, struct pdb_str bytes)
+{
+    enum { PAIR = 6 };
+    if (bytes.len < PAIR || !memchr(bytes.ptr, 0xed, bytes.len))
+        return bytes;
+    struct pdb_buf text = {.arena = arena};
+    for (size_t i = 0; i < bytes.len;) {
+        const uint8_t *at = (const uint8_t *)bytes.ptr + i;
+        if (bytes.len - i < PAIR || at[0] != 0xed || at[1] >> 4 != 0xa || at[3] != 0xed ||
+            at[4] >> 4 != 0xb) {
+            pdb_buf_char(&text, bytes.ptr[i++]);
+            continue;
+        }
+        uint32_t high = (at[1] & 0xfU) << 6 | (at[2] & 0x3fU);
+        uint32_t low = (at[4] & 0xfU) << 6 | (at[5] & 0x3fU);
+        put_character(&text, 0x10000 + (high << 10 | low));
+        i += PAIR;
+    }
+    return pdb_buf_view(&text);
+}
+
 static struct pdb_jfr_value read_key(const struct pdb_jfr_chunk *chunk, struct pdb_reader *in,
                                      const struct pdb_jfr_type *pool)
 {
@@ -84,7 +106,8 @@ struct pdb_jfr_value pdb_jfr_read_string(const struct pdb_jfr_chunk *chunk, stru
     if (tag == POOLED_STRING)
         return read_key(chunk, in, chunk->string_type);
     if (tag == UTF8_STRING)
-        text = pdb_read_bytes(in, pdb_jfr_read_count(chunk, in));
+        text =
+            with_surrogates_joined(chunk->arena, pdb_read_bytes(in, pdb_jfr_read_count(chunk, in)));
     else if (tag == UTF16_STRING || tag == LATIN1_STRING)
         text = read_characters(chunk, in, tag == UTF16_STRING);
     else if (tag != NULL_STRING && tag != EMPTY_STRING)
