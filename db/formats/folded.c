@@ -15,7 +15,7 @@ struct folded {
     uint32_t column;
     int64_t scale; /* from a count to nanoseconds; 0 where the unit is not a time */
     int64_t sum, common_factor, lines;
-    struct pdb_line_tally commented_stacks, remarks;
+    struct pdb_line_tally commented_stacks, remarks, worded;
     PDB_VEC(uint32_t) frames;
 };
 
@@ -97,10 +97,18 @@ static enum pdb_status refuse_line(struct folded *f, struct pdb_str line, struct
                     pdb_text_quote(f->read->scratch, line));
 }
 
-/* "Errors: 3", or a "Total 70" that is the sum of the lines above it. */
+static bool names_a_total(struct pdb_str text)
+{
+    bool named = false;
+    for (struct pdb_str rest = text; rest.len && !named;)
+        named = pdb_is_among(pdb_take_word(&rest).text, "total sum");
+    return named && !pdb_str_contains(text, ";");
+}
+
+/* "Errors: 3", or a "Grand total 70" that is the sum of the lines above it. */
 static bool is_remark(const struct folded *f, struct pdb_str text, struct pdb_count count)
 {
-    bool total = count.whole && count.integer == f->sum && pdb_is_among(text, "total sum");
+    bool total = count.whole && count.integer == f->sum && names_a_total(text);
     return total || (pdb_ends_in(text, ':') && !pdb_str_contains(text, ";"));
 }
 
@@ -116,6 +124,8 @@ static enum pdb_status read_stack(struct folded *f, struct pdb_str line, struct 
     }
     if (f->two_counts && !pdb_take_count(&line, &before))
         return pdb_fail(err, PDB_BAD_INPUT, "it has one count, and the lines above it have two");
+    if (!f->read->options->format && !memchr(line.ptr, ';', line.len) && pdb_folded_is_worded(line))
+        pdb_tally_line(f->read, &f->worded);
     f->frames.count = 0;
     for (struct pdb_str name; pdb_str_next(&line, ';', &name);) {
         uint32_t frame;
@@ -192,6 +202,8 @@ static enum pdb_status read_folded(struct pdb_read *read, struct pdb_error *err)
                                         "file; the second was read as the count");
     pdb_note_lines(read, f.commented_stacks, "stacks that start with # were taken for comments");
     pdb_note_lines(read, f.remarks, "passed over totals and remarks");
+    pdb_note_lines(read, f.worded,
+                   "lines of words read as stacks of one frame (start a remark with #)");
     if (f.austin && !read->options->as_type.len)
         pdb_builder_note(read->builder,
                          "Austin's counts are not samples; say what they are with --as "

@@ -43,6 +43,11 @@ static bool reads_as_title(struct pdb_str text)
     return false;
 }
 
+bool pdb_folded_is_worded(struct pdb_str text)
+{
+    return is_prose(text) && reads_as_title(text);
+}
+
 static bool is_root_elsewhere(const struct pdb_read *read, struct pdb_str head, struct pdb_str name)
 {
     for (struct pdb_str line; pdb_text_next_line(read->input, &head, &line);)
@@ -67,7 +72,7 @@ static bool is_title(const struct pdb_read *read, struct pdb_str head, struct pd
     if (pdb_ends_in(text, ';'))
         return false;
     bool set_apart = pdb_last_word(text).text.len < text.len && is_blank_next(read, rest);
-    bool worded = !read->options->format && is_prose(text) && reads_as_title(text);
+    bool worded = !read->options->format && pdb_folded_is_worded(text);
     return (set_apart || worded || is_caption(text)) && !is_root_elsewhere(read, head, text);
 }
 
@@ -175,6 +180,8 @@ bool pdb_folded_sniff(struct pdb_read *read, struct pdb_str head)
     if (layout.deep_stacks)
         return layout.deep_stacks * 2 >= layout.unreadable &&
                layout.title_lines <= LONG_TITLE + layout.stacks;
+    if (layout.two_counts && layout.title_lines) /* a table under its heading */
+        return false;
     /* A column of bare numbers is no profile, nor is one with a few words among them. */
     size_t named = layout.stacks - layout.empty_stacks;
     return (layout.prose + layout.spaced_stacks) * 2 < named && layout.empty_stacks <= named &&

@@ -14,6 +14,8 @@ struct pdb_folded_layout {
 };
 
 struct pdb_folded_layout pdb_folded_find_layout(const struct pdb_read *read, struct pdb_str head);
+/* Whether a line, without its count, reads more like a remark than like a frame. */
+bool pdb_folded_is_worded(struct pdb_str text);
 bool pdb_folded_sniff(struct pdb_read *read, struct pdb_str head);
 
 #endif

@@ -46,6 +46,8 @@ static const char pprof_report[] =
     "a report from pprof; give the profile itself, or the output of pprof -proto";
 static const char bpftrace[] =
     "bpftrace output; fold it with FlameGraph's stackcollapse-bpftrace.pl";
+static const char bcc[] = "a report from a BCC tool; record with -f, which folds it";
+static const char jfr_report[] = "a report from the jfr tool; give the recording itself";
 static const char gzip_as_text[] =
     "gzip data that was spoilt by being saved as text, as PowerShell's > does; fetch it again "
     "with curl.exe -o FILE";
@@ -113,9 +115,15 @@ static const struct stranger texts[] = {
     {START("-----------+-------"), "Type: ", pprof_report, true},
     {START("--- Execution profile ---"), NULL,
      "async-profiler's text report; record with -o collapsed or -o jfr"},
-    {START("Sampling at "), "\n    -    ",
-     "the output of BCC's profile; record with -f, which folds it"},
-    {START("@["), "\n]: ", bpftrace},
+    {START("Sampling at "), "\n    -    ", bcc},
+    {START("Tracing "), "\n    -    ", bcc},
+    {START("@["), "[\n    ", bpftrace},
+    {START("@"), "\n]: ", bpftrace},
+    {START("Chunks: "), " Event Type ", jfr_report, true},
+    {START("jdk."), " {\n  startTime = ", jfr_report, true},
+    {START("Statistical profiling result"), NULL,
+     "a report from node --prof-process; record with node --cpu-prof in place of --prof", true},
+    {START("#!/"), NULL, "a script", true},
     {START("Full thread dump"), NULL,
      "a Java thread dump; fold it with FlameGraph's stackcollapse-jstack.pl", true},
     {START("Attaching "), "\n@", bpftrace},
@@ -166,6 +174,8 @@ static const struct stranger json[] = {
      "a Firefox profile; open it in speedscope and export it from there"},
     {START("{"), "\"resourceProfiles\"", "an OTLP export; convert it to pprof first"},
     {START("{"), "\"flamebearer\"", "a Pyroscope flame graph; export it as pprof instead"},
+    {START("{"), "\"missed_samples\"", "stackprof's JSON; fold it with stackprof --stackcollapse"},
+    {START("{"), "\"jdk.ExecutionSample\"", jfr_report, true},
     {START("{"), "\"root_frame\"", pyinstrument},
     {START("{"), "\"frame_records\"", pyinstrument},
 };

@@ -245,6 +245,14 @@ static void damaged_packing_is_refused(void **state)
     }
 }
 
+static void words_below_the_stacks_are_never_added_in_silence(void **state)
+{
+    (void)state;
+    struct pdb_profile profile = read_text("a;b 3\nTotal samples 3\nExported by build 2026\n");
+    assert_string_equal(stacks_text(&profile), "a;b 3\nExported by build 2026\n");
+    assert_contains(profile.notes.at[1].ptr, "(start a remark with #): 1, from line 3 on");
+}
+
 static void strays_are_not_profiles(void **state)
 {
     (void)state;
@@ -261,6 +269,8 @@ static void strays_are_not_profiles(void **state)
         "name;count\nfirst;1\n",
         "name;time\nfirst;1,5\nsecond;2,5\n",
         "12345\n",
+        "name calls bytes\nread 3 40\nwrite 5 60\n",
+        "#!/bin/sh\nperf record -g ./app;sleep 5\n",
         "enum {\n\tANY\t= 0,\n\tTUNNEL\t= 1,\n};\n",
         "2026-01-01 12:00:02 [main] took 12\n[12:00:03] (main) took 13\n",
         "name: shop\nreplicas: 3\nport: 80\n",
@@ -286,6 +296,10 @@ static void strangers_are_named(void **state)
         {"version https://git-lfs.github.com/spec/v1\nsize 12\n", "git lfs pull"},
         {"--- Execution profile ---\nTotal samples : 687\n", "-o collapsed"},
         {"Sampling at 49 Hertz\n\n    f\n    -      app (7)\n        3\n", "record with -f"},
+        {"Tracing off-CPU time\n    f\n    -      app (7)\n        3\n", "record with -f"},
+        {"@cpu[\n    f+12\n]: 5\n", "stackcollapse-bpftrace.pl"},
+        {"@[\n    f+12\n, app]: 5\n", "stackcollapse-bpftrace.pl"},
+        {"{\"mode\":\"cpu\",\"missed_samples\":0}", "stackprof --stackcollapse"},
         {"@[\n    f+12\n]: 5\n", "stackcollapse-bpftrace.pl"},
         {"\"main;f(int, int) 3\"\r\n\"main;g(int, int) 4\"\r\n", "spreadsheet"},
         {"main;a 3;;\r\nmain;b;c;d 4\r\n", "spreadsheet"},
@@ -313,6 +327,9 @@ static void what_lies_beside_profiles_is_named_as_a_stray(void **state)
         {"PeriodType: cpu nanoseconds\nSamples:\n 1 10000000: 1 2\n", "pprof -proto"},
         {"Type: cpu\n-----------+--------------\n  10ms   main\n", "pprof -proto"},
         {"#\n    87.50%  app\n9 main;work\n1 main;rest\n", "perf report"},
+        {" Version: 2.1\n Chunks: 1\n Event Type Count\n jdk.ThreadPark 9 80\n", "jfr tool"},
+        {"jdk.ExecutionSample {\n  startTime = 09:46:50\n}\n", "jfr tool"},
+        {"Statistical profiling result from v8.log\n", "--cpu-prof"},
         {"real 0.50\nuser 0.30\nsys 0.01\n", "output of time"},
         {"mode: set\nshop/cart.go:10.10,12.2 1 0\n", "coverage"},
     };
@@ -380,6 +397,7 @@ int main(void)
         TEST(options_say_what_counts_mean),
         TEST(every_member_and_frame_is_unpacked),
         TEST(damaged_packing_is_refused),
+        TEST(words_below_the_stacks_are_never_added_in_silence),
         TEST(strays_are_not_profiles),
         TEST(strangers_are_named),
         TEST(what_lies_beside_profiles_is_named_as_a_stray),
