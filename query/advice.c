@@ -25,13 +25,13 @@ static enum pdb_status offer_labels(struct pdb_arena *arena, struct pdb_txn *txn
 }
 
 enum pdb_status pdb_advise_on_label(const struct pdb_selection *selections, size_t count,
-                                    struct pdb_str label, struct pdb_str *warning,
+                                    struct pdb_str label, struct pdb_label_advice *out,
                                     struct pdb_error *err)
 {
     struct pdb_arena *arena = selections->arena;
     struct pdb_nearest nearest = {.word = label};
     bool exists = pdb_label_reach(label) != PDB_REACH_STORED;
-    *warning = PDB_STR("");
+    *out = (struct pdb_label_advice){PDB_STR("")};
     for (size_t i = 0; i < count && !exists; i++)
         PDB_TRY(pdb_label_exists(arena, selections[i].txn, label, &exists, err));
     if (exists)
@@ -45,7 +45,7 @@ enum pdb_status pdb_advise_on_label(const struct pdb_selection *selections, size
         pdb_buf_printf(&buf, "; did you mean '%.*s'?", PDB_FMT(nearest.best));
     else if (nearest.best.len)
         pdb_buf_printf(&buf, "; the nearest is '%.*s'", PDB_FMT(nearest.best));
-    *warning = pdb_buf_view(&buf);
+    *out = (struct pdb_label_advice){pdb_buf_view(&buf), pdb_nearest_is_close(&nearest)};
     return PDB_OK;
 }
 
@@ -88,15 +88,15 @@ static enum pdb_status tell_matcher(struct pdb_buf *buf, struct pdb_selection *b
                                     const struct pdb_matcher *matcher, struct pdb_error *err)
 {
     struct pdb_label_census census;
-    struct pdb_str advice;
+    struct pdb_label_advice advice;
     pdb_buf_printf(buf, "%s leaves none of %s", pdb_matcher_text(buf->arena, matcher).ptr,
                    pdb_plural(buf->arena, before->profiles.count, "profile").ptr);
     if (pdb_label_reach(matcher->label) == PDB_REACH_TIME)
         return PDB_OK;
     PDB_TRY(pdb_advise_on_label(before, 1, matcher->label, &advice, err));
     PDB_TRY(pdb_count_values(before, matcher->label, &census, err));
-    if (advice.len)
-        pdb_buf_printf(buf, " (%s)", advice.ptr);
+    if (advice.warning.len)
+        pdb_buf_printf(buf, " (%s)", advice.warning.ptr);
     else if (!census.values.count)
         pdb_buf_printf(buf, ", as they have no label '%.*s'", PDB_FMT(matcher->label));
     else

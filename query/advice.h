@@ -9,10 +9,14 @@
 enum pdb_status pdb_explain_empty(const struct pdb_selection *selection, const char *subject,
                                   const struct pdb_stop *stop, struct pdb_error *err);
 
-/* A warning with the nearest known name, if none of the selections' stores has seen `label`;
- * otherwise the empty string. */
+struct pdb_label_advice {
+    struct pdb_str warning; /* with the nearest known name; empty if the label is known */
+    bool mistyped;          /* that name is so near that it was probably meant */
+};
+
+/* A label is known if one of the selections' stores has seen it. */
 enum pdb_status pdb_advise_on_label(const struct pdb_selection *selections, size_t count,
-                                    struct pdb_str label, struct pdb_str *warning,
+                                    struct pdb_str label, struct pdb_label_advice *out,
                                     struct pdb_error *err);
 
 #endif

@@ -108,14 +108,14 @@ static enum pdb_status check_labels(struct pdb_query *query, struct pdb_error *e
     PDB_PUSH(query->work, labels, settings->each);
     pdb_strs_sort_unique(&labels);
     for (size_t i = 0; i < labels.count; i++) {
-        struct pdb_str warning = {0};
+        struct pdb_label_advice advice = {0};
         if (labels.at[i].len)
-            PDB_TRY(pdb_advise_on_label(query->selections, query->side_count, labels.at[i],
-                                        &warning, err));
-        if (warning.len && pdb_str_equal(labels.at[i], settings->each) &&
+            PDB_TRY(pdb_advise_on_label(query->selections, query->side_count, labels.at[i], &advice,
+                                        err));
+        if (advice.warning.len && pdb_str_equal(labels.at[i], settings->each) &&
             query->selections[0].profiles.count)
-            return pdb_fail(err, PDB_NO_MATCH, "each: %s", warning.ptr);
-        pdb_query_warn(query, warning);
+            return pdb_fail(err, PDB_NO_MATCH, "each: %s", advice.warning.ptr);
+        pdb_query_warn(query, advice.warning);
     }
     return PDB_OK;
 }

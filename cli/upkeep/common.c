@@ -6,6 +6,7 @@
 #include "db/base/json_write.h"
 #include "db/base/units.h"
 #include "db/base/utf8.h"
+#include "grammar/print.h"
 #include "query/advice.h"
 #include "query/whole.h"
 
@@ -48,16 +49,20 @@ enum pdb_status cli_read_selector(struct cli_call *call, const char *text, struc
 }
 
 enum pdb_status cli_select_whole(struct pdb_arena *arena, struct pdb_txn *snapshot,
-                                 const struct pdb_selector *selector, struct pdb_entries *out,
-                                 struct pdb_error *err)
+                                 const struct pdb_selector *selector, bool removing,
+                                 struct pdb_entries *out, struct pdb_error *err)
 {
     struct pdb_selection selection;
     PDB_TRY(pdb_select(arena, snapshot, selector, NULL, &selection, err));
     for (size_t i = 0; i < selector->matchers.count; i++) {
-        struct pdb_str warning;
-        PDB_TRY(pdb_advise_on_label(&selection, 1, selector->matchers.at[i].label, &warning, err));
-        if (warning.len)
-            cli_warn("%.*s", PDB_FMT(warning));
+        struct pdb_label_advice advice;
+        PDB_TRY(pdb_advise_on_label(&selection, 1, selector->matchers.at[i].label, &advice, err));
+        if (removing && advice.mistyped && selection.profiles.count)
+            return pdb_fail(
+                err, PDB_BAD_QUERY, "%.*s As written, %s spares no profile, so nothing was removed",
+                PDB_FMT(advice.warning), pdb_matcher_text(arena, &selector->matchers.at[i]).ptr);
+        if (advice.warning.len)
+            cli_warn("%.*s", PDB_FMT(advice.warning));
     }
     return pdb_whole_profiles(&selection, out, err);
 }

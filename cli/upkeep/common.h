@@ -17,10 +17,11 @@ bool cli_report_is_json(struct cli_call *call);
 /* Parses an operand, before the database is opened. It may not name a file. */
 enum pdb_status cli_read_selector(struct cli_call *call, const char *text, struct pdb_selector *out,
                                   struct pdb_error *err);
-/* The profiles that it picks. To pick only part of one is PDB_BAD_QUERY. */
+/* The profiles that it picks. To pick only part of one is PDB_BAD_QUERY; for `removing`, so is to
+ * pick any by a mistyped label. */
 enum pdb_status cli_select_whole(struct pdb_arena *arena, struct pdb_txn *snapshot,
-                                 const struct pdb_selector *selector, struct pdb_entries *out,
-                                 struct pdb_error *err);
+                                 const struct pdb_selector *selector, bool removing,
+                                 struct pdb_entries *out, struct pdb_error *err);
 
 /* "1.5 MiB" */
 const char *cli_bytes_text(struct pdb_arena *arena, size_t bytes);

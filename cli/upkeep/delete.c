@@ -32,7 +32,7 @@ static enum pdb_status make_plan(struct pdb_arena *arena, struct pdb_store *stor
     struct pdb_entries entries;
     struct pdb_intern services = {0};
     PDB_TRY(pdb_snapshot(reading, store, &snapshot, err));
-    PDB_TRY(cli_select_whole(reading, snapshot, &plan->selector, &entries, err));
+    PDB_TRY(cli_select_whole(reading, snapshot, &plan->selector, true, &entries, err));
     plan->oldest = entries.count ? entries.at[0].time : PDB_NO_TIME;
     for (size_t i = 0; i < entries.count; i++) {
         const struct pdb_entry *entry = &entries.at[i];

@@ -15,7 +15,7 @@ static enum pdb_status choose(struct pdb_arena *arena, struct pdb_txn *snapshot,
                               const struct pdb_selector *selector, struct pdb_entries *out,
                               struct pdb_error *err)
 {
-    enum pdb_status status = cli_select_whole(arena, snapshot, selector, out, err);
+    enum pdb_status status = cli_select_whole(arena, snapshot, selector, false, out, err);
     if (status == PDB_CORRUPT)
         return pdb_error_prefix(err, "only an export with no selector can go on");
     if (status == PDB_OK && !out->count)

@@ -34,6 +34,13 @@ class Delete(FaultCase):
         self.profdb(*self.files(range(48)))
         self.assertEqual(self.held(), set(range(48)))
 
+    def test_a_mistyped_label_does_not_take_everything(self):
+        self.profdb(*self.files(range(4)))
+        done = self.profdb("delete", '{servise!="s0"}', "--yes", status=2)
+        self.assertIn("did you mean 'service'?", done.stderr)
+        self.assertEqual(self.held(), set(range(4)))
+        self.assertEqual(self.json("delete", '{pinned!="yes", run<2}', "--yes")["deleted"], 2)
+
     def test_part_of_a_profile_is_refused(self):
         samples = [("a", [1, 10], {"tenant": "x", "all": "y"}), ("b", [1, 10], {"all": "y"})]
         cpu = pprof(["samples:count", "cpu:nanoseconds"], samples, START)
