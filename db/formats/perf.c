@@ -321,9 +321,11 @@ static enum pdb_status finish(struct perf *p, struct pdb_error *err)
     builder->profile.duration = p->last_time - p->first_time;
     builder->profile.default_column = default_column(&builder->profile);
     note_other_cores(builder);
+    if (pdb_perf_stacks_are_upside_down(&builder->profile))
+        pdb_builder_note(builder, "its stacks seem to be upside down, as call-graph.order=caller "
+                                  "prints them; run PERF_CONFIG=/dev/null perf script");
     if (!builder->profile.frames.count)
-        pdb_builder_note(builder,
-                         "no sample has a frame; if perf script was given -F, add +ip,+sym");
+        pdb_builder_note(builder, "no sample has a frame; give perf script -F +ip,+sym");
     pdb_note_lines(p->read, p->warnings, "passed over perf's own warnings");
     pdb_note_lines(p->read, p->texts, "lines taken for the text of a tracepoint");
     pdb_note_lines(p->read, p->broken_names, "lines taken for the start of the comm below them");

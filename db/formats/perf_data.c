@@ -4,16 +4,18 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "db/formats/text.h"
 
-/* Once any field is chosen, perf leaves out a tracepoint's call chain unless it is asked for. */
-#define FIELDS "+pid,+ip,+sym,+dso"
+/* Unless asked, perf leaves out a tracepoint's period and, given any field, its call chain. */
+#define FIELDS "+pid,+period,+ip,+sym,+dso"
 
-static const char elsewhere[] = "where it was recorded, run: perf script -i perf.data > perf.txt";
+static const char elsewhere[] =
+    "where it was recorded, run: perf script -F " FIELDS " -i perf.data > perf.txt";
 
 /* Everything here is released when the read ends. A descriptor of -1 is closed. */
 struct child {
@@ -67,6 +69,23 @@ static struct pdb_str recording_of(struct pdb_read *read)
     return path;
 }
 
+/* A ~/.perfconfig with call-graph.order=caller would turn every stack upside down. */
+static char **environment_for_perf(struct pdb_arena *arena)
+{
+    static char no_settings[] = "PERF_CONFIG=/dev/null";
+    if (getenv("PERF_CONFIG"))
+        return environ;
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **copy = PDB_ARRAY(arena, char *, count + 2);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = environ[i];
+    copy[count] = no_settings;
+    copy[count + 1] = NULL;
+    return copy;
+}
+
 static enum pdb_status start_perf(struct pdb_read *read, struct child *child, struct pdb_error *err)
 {
     if (pipe2(child->output, O_CLOEXEC) < 0 ||
@@ -78,6 +97,7 @@ static enum pdb_status start_perf(struct pdb_read *read, struct child *child, st
         pdb_format(read->scratch, "--input=%s%.*s", *path.ptr == '/' ? "" : "./", PDB_FMT(path))
             .ptr;
     const char *const arguments[] = {"perf", "script", "-F", FIELDS, input, NULL};
+    char **environment = environment_for_perf(read->scratch);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (child->copy >= 0)
@@ -85,7 +105,7 @@ static enum pdb_status start_perf(struct pdb_read *read, struct child *child, st
     posix_spawn_file_actions_adddup2(&actions, child->output[1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, child->complaints, STDERR_FILENO);
     pid_t pid;
-    errno = posix_spawnp(&pid, "perf", &actions, NULL, (char *const *)arguments, environ);
+    errno = posix_spawnp(&pid, "perf", &actions, NULL, (char *const *)arguments, environment);
     int failure = errno;
     posix_spawn_file_actions_destroy(&actions);
     if (failure == ENOENT)

@@ -1,5 +1,7 @@
 #include "db/formats/perf_stack.h"
 
+#include "db/formats/text.h"
+
 /* Offsets make many texts for one function, so the memory of them is emptied now and then. */
 enum { MOST_REMEMBERED_BYTES = 32 << 20 };
 
@@ -144,4 +146,30 @@ enum pdb_status pdb_perf_stack_finish(struct pdb_perf_stack *stack, uint32_t lab
     }
     pdb_perf_stack_clear(stack);
     return pdb_builder_sample(stack->builder, stack->frames.at, depth, label_set, sample, err);
+}
+
+enum layer { ENTRY, PROGRAM, KERNEL };
+
+static enum layer layer_of(const struct pdb_frame *frame)
+{
+    if (pdb_is_among(frame->name, "_start __libc_start_main __libc_start_call_main start_thread"))
+        return ENTRY;
+    return frame->name.len && pdb_str_is(frame->module, "[kernel.kallsyms]") ? KERNEL : PROGRAM;
+}
+
+bool pdb_perf_stacks_are_upside_down(const struct pdb_profile *profile)
+{
+    enum { SEARCHED_STACKS = 4096 };
+    size_t upright = 0, upturned = 0;
+    for (size_t i = 0; i < PDB_MIN(profile->samples.count, SEARCHED_STACKS); i++) {
+        const struct pdb_sample *sample = &profile->samples.at[i];
+        if (sample->depth < 2)
+            continue;
+        const uint32_t *frames = &profile->stacks.at[sample->start];
+        enum layer root = layer_of(&profile->frames.at[frames[0]]);
+        enum layer leaf = layer_of(&profile->frames.at[frames[sample->depth - 1]]);
+        upright += root < leaf;
+        upturned += root > leaf;
+    }
+    return upturned > upright;
 }

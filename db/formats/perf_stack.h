@@ -23,5 +23,7 @@ bool pdb_perf_stack_ends_short(const struct pdb_perf_stack *stack);
 /* Finds or adds the sample, and clears the stack. */
 enum pdb_status pdb_perf_stack_finish(struct pdb_perf_stack *stack, uint32_t label_set,
                                       uint32_t *sample, struct pdb_error *err);
+/* Whether stacks mostly lead out of the kernel, or end where a program or a thread starts. */
+bool pdb_perf_stacks_are_upside_down(const struct pdb_profile *profile);
 
 #endif

@@ -96,10 +96,20 @@ class Perf(Recording):
 
     def test_a_tracepoint_keeps_its_call_chains(self):
         self.record("-e", "raw_syscalls:sys_enter", "-g")
-        self.write("plain.txt", self.perf("script"))
         event = "raw_syscalls:sys_enter"
-        self.assertTrue(self.self_values("plain.txt", event))
-        self.assertEqual(self.self_values("perf.data", event), self.self_values("plain.txt", event))
+        self.assertEqual(self.self_values("perf.data", event), self.reported()[event])
+
+    def test_a_tracepoint_weighs_its_period(self):
+        event = "sched:sched_stat_runtime"
+        self.record("-e", event)
+        self.assertEqual(self.total("perf.data", event), sum(self.reported()[event].values()))
+
+    def test_the_users_settings_do_not_turn_stacks_over(self):
+        self.record("-e", "cpu-clock:u", "-g")
+        self.write(".perfconfig", "[call-graph]\norder=caller\n")
+        top = self.query('"perf.data" | top 1', env={"HOME": self.dir})["rows"][0]
+        self.assertEqual(top["self"], max(self.reported()["cpu-clock:u"].values()))
+        self.assertEqual(top["self"], self.reported()["cpu-clock:u"].get(top["name"]))
 
     def test_inlined_functions_and_source_lines(self):
         self.record("-e", "cpu-clock:u", "--call-graph", "dwarf,1024")

@@ -195,6 +195,16 @@ static void a_file_with_no_frames_says_how_to_get_them(void **state)
     assert_contains(profile.notes.at[0].ptr, "no sample has a frame");
 }
 
+static void stacks_printed_root_first_are_pointed_out(void **state)
+{
+    (void)state;
+#define IN_KERNEL "\tffffffff8100013e entry_SYSCALL_64+0x76 ([kernel.kallsyms])\n"
+#define AT_START "\t           88915 start_thread+0x305 (/lib/libc.so.6)\n"
+    assert_int_equal(read_text(HEADER IN_KERNEL FRAMES AT_START).notes.count, 0);
+    assert_contains(read_text(HEADER FRAMES IN_KERNEL).notes.at[0].ptr, "upside down");
+    assert_contains(read_text(HEADER AT_START FRAMES).notes.at[0].ptr, "upside down");
+}
+
 static void code_and_prose_are_not_samples(void **state)
 {
     (void)state;
@@ -307,6 +317,7 @@ int main(void)
         TEST(fields_after_the_frames_are_no_part_of_them),
         TEST(the_text_of_a_tracepoint_may_have_lines),
         TEST(a_file_with_no_frames_says_how_to_get_them),
+        TEST(stacks_printed_root_first_are_pointed_out),
         TEST(code_and_prose_are_not_samples),
         TEST(a_frame_alone_can_show_a_header),
         TEST(a_path_is_not_taken_for_a_branch),
