@@ -96,7 +96,9 @@ static enum pdb_status read_heads(void *context, size_t index, size_t worker, st
     (void)worker;
     for (size_t i = first; i < PDB_MIN(first + HEADS_PER_TASK, cover->out->count); i++) {
         struct pdb_piece *piece = &cover->out->at[i];
-        PDB_TRY(pdb_read_smallest_head(arena, txn, piece->pick.entry, cover->needed, &piece->blob,
+        const struct pdb_strs none = {0},
+                              *needed = piece->pick.bin == PDB_NONE ? &none : cover->needed;
+        PDB_TRY(pdb_read_smallest_head(arena, txn, piece->pick.entry, needed, &piece->blob,
                                        &piece->head, err));
     }
     pdb_arena_free(reading);

@@ -52,6 +52,8 @@ static enum pdb_status aim_pieces(struct loader *loader, size_t side, struct pdb
         struct pdb_piece *piece = &loader->pieces[side].at[i];
         struct pdb_chosen chosen = {.entry = piece->pick.entry, .type = piece->pick.type};
         const bool *groups;
+        if (piece->pick.bin == PDB_NONE)
+            continue;
         PDB_TRY(pdb_matching_groups(selection, chosen.entry->series, &piece->head, &groups, err));
         struct pdb_labels labels =
             pdb_entry_labels(loader->arena, chosen.entry, chosen.type, &loader->table.names);

@@ -131,17 +131,26 @@ static enum pdb_status add_by_samples(struct pdb_selection *selection, struct pd
                                       struct pdb_error *err)
 {
     bool any = false;
-    PDB_TRY(pdb_chosen_groups(selection, &chosen, &selection->tested, err));
+    /* A search for one span meets many large heads, and need not keep those that lack it. */
+    struct pdb_selection reading = *selection;
+    if (chosen.entry->summary.head_size)
+        reading.arena = pdb_arena_child(selection->arena);
+    PDB_TRY(pdb_chosen_groups(&reading, &chosen, &selection->tested, err));
     chosen.total = 0;
     for (size_t group = 0; group < chosen.head->group_count; group++) {
         any |= chosen.groups[group];
         if (chosen.groups[group])
             chosen.total += chosen.head->totals[group * chosen.head->type_count + chosen.type];
     }
-    if (any)
+    if (any) {
         PDB_PUSH(selection->arena, selection->profiles, chosen);
-    else
-        PDB_PUSH(selection->arena, selection->idle, chosen);
+        return PDB_OK;
+    }
+    if (reading.arena != selection->arena)
+        pdb_arena_free(reading.arena);
+    PDB_PUSH(
+        selection->arena, selection->idle,
+        (struct pdb_chosen){.entry = chosen.entry, .types = chosen.types, .type = chosen.type});
     return PDB_OK;
 }
 
