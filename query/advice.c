@@ -6,7 +6,7 @@
 #include "query/census.h"
 #include "query/types.h"
 
-enum { VALUES_SHOWN = 8, LONGEST_VALUE = 60 };
+enum { VALUES_SHOWN = 8, LONGEST_VALUE = 60, MOST_VALUES = 10000 };
 
 static enum pdb_status offer_labels(struct pdb_arena *arena, struct pdb_txn *txn,
                                     struct pdb_nearest *nearest, struct pdb_error *err)
@@ -63,8 +63,14 @@ static void tell_types(struct pdb_buf *buf, const struct pdb_selection *before, 
 }
 
 static void tell_values(struct pdb_buf *buf, const struct pdb_matcher *matcher,
-                        const struct pdb_label_census *census)
+                        struct pdb_label_census *census)
 {
+    if (census->values.count > MOST_VALUES) { /* ids: neither examples nor a near miss would help */
+        pdb_buf_printf(buf, "; there %.*s has over %s", PDB_FMT(matcher->label),
+                       pdb_plural(buf->arena, MOST_VALUES, "other value").ptr);
+        return;
+    }
+    pdb_sort_values(census);
     size_t shown = PDB_MIN(census->values.count, VALUES_SHOWN);
     pdb_buf_printf(buf, "; there %.*s is ", PDB_FMT(matcher->label));
     for (size_t i = 0; i < shown; i++) {
@@ -94,7 +100,7 @@ static enum pdb_status tell_matcher(struct pdb_buf *buf, struct pdb_selection *b
     if (pdb_label_reach(matcher->label) == PDB_REACH_TIME)
         return PDB_OK;
     PDB_TRY(pdb_advise_on_label(before, 1, matcher->label, &advice, err));
-    PDB_TRY(pdb_count_values(before, matcher->label, &census, err));
+    PDB_TRY(pdb_count_values(before, matcher->label, MOST_VALUES, &census, err));
     if (advice.warning.len)
         pdb_buf_printf(buf, " (%s)", advice.warning.ptr);
     else if (!census.values.count)

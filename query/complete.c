@@ -148,6 +148,9 @@ static void offer_column(struct completer *completer, const char *kind, struct p
         struct pdb_statement statement = {.sides = {typed->sides[sides]}, .view = view};
         if (view.kind == PDB_VIEW_TOP) {
             statement.stages = typed->stages;
+            while (statement.stages.count &&
+                   statement.stages.at[statement.stages.count - 1].kind == PDB_STAGE_INVERT)
+                statement.stages.count--; /* it is slow, and leaves the same names */
             statement.settings.raw_names = typed->settings.raw_names;
             statement.settings.frames = typed->settings.frames;
             statement.settings.sample = typed->settings.sample;
@@ -252,6 +255,7 @@ enum pdb_status pdb_complete(struct pdb_arena *arena, const struct pdb_engine *e
         .out = out};
     completer.engine.shape = PDB_SHAPE_DATA;
     completer.engine.max_rows = 0;
+    completer.engine.label_names_only = true;
     char quote = completer.cursor.quote;
     bool closed = quote && cursor < text.len && text.ptr[cursor] == quote;
     *out = (struct pdb_completions){.from = completer.cursor.from,

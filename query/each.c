@@ -16,22 +16,23 @@ struct parts {
 static enum pdb_status list_values(struct pdb_query *query, struct pdb_str label,
                                    struct pdb_strs *out, struct pdb_error *err)
 {
+    struct pdb_intern values = {0};
     bool missing = false;
     for (size_t side = 0; side < query->side_count; side++) {
         struct pdb_label_census census;
-        PDB_TRY(pdb_count_values(&query->selections[side], label, &census, err));
+        PDB_TRY(pdb_count_values(&query->selections[side], label, MAX_VALUES, &census, err));
         for (size_t i = 0; i < census.values.count; i++)
-            PDB_PUSH(query->work, *out, census.values.at[i].value);
+            pdb_intern(query->work, &values, census.values.at[i].value);
         missing |= census.sometimes_missing;
     }
-    pdb_strs_sort_unique(out);
+    *out = values.keys;
     if (!out->count && !pdb_view_is_listing(query->statement->view.kind))
         return pdb_fail(err, PDB_NO_MATCH, "each %.*s: nothing selected has that label",
                         PDB_FMT(label));
     if (out->count > MAX_VALUES)
-        return pdb_fail(err, PDB_BAD_QUERY, "each %.*s: it has %s, and the limit is %d",
-                        PDB_FMT(label), pdb_plural(query->work, out->count, "value").ptr,
-                        MAX_VALUES);
+        return pdb_fail(err, PDB_BAD_QUERY, "each %.*s: it has over %s, which is the limit",
+                        PDB_FMT(label), pdb_plural(query->work, MAX_VALUES, "value").ptr);
+    pdb_strs_sort_unique(out);
     if (missing)
         pdb_query_warn(query, pdb_format(query->work,
                                          "each %.*s leaves out the samples that lack "

@@ -33,6 +33,7 @@ struct pdb_engine {
     bool explain;              /* fill `steps` */
     bool raw_sums;             /* a gauge is not divided by the number of profiles */
     bool untested;             /* a diff has no statistics, checks or verdict, and is not scaled */
+    bool label_names_only;     /* `labels` reads no samples, so its counts mean nothing */
     bool no_roll_ups;          /* read every profile: the answer is the same */
 };
 

@@ -140,9 +140,10 @@ enum pdb_status pdb_view_labels(struct pdb_query *query, struct pdb_error *err)
     struct counts rows = {0};
     for (size_t side = 0; side < query->side_count; side++) {
         struct pdb_census census;
-        PDB_TRY(pdb_count_labels(&query->selections[side], &census, err));
+        PDB_TRY(pdb_count_labels(&query->selections[side], query->engine->label_names_only,
+                                 query->engine->stop, &census, err));
         for (size_t i = 0; i < census.labels.count; i++) {
-            const struct pdb_label_census *label = &census.labels.at[i];
+            const struct pdb_label_count *label = &census.labels.at[i];
             PDB_PUSH(query->work, rows, (struct counted){label->name, label->values.count, side});
         }
     }
@@ -155,7 +156,8 @@ enum pdb_status pdb_view_values(struct pdb_query *query, struct pdb_error *err)
     struct counts rows = {0};
     for (size_t side = 0; side < query->side_count; side++) {
         struct pdb_label_census census;
-        PDB_TRY(pdb_count_values(&query->selections[side], label, &census, err));
+        PDB_TRY(pdb_count_values(&query->selections[side], label, SIZE_MAX, &census, err));
+        pdb_sort_values(&census);
         for (size_t i = 0; i < census.values.count; i++) {
             const struct pdb_value_count *value = &census.values.at[i];
             PDB_PUSH(query->work, rows, (struct counted){value->value, value->profiles, side});
