@@ -35,36 +35,45 @@ static size_t bucket_size(const struct pdb_pick *picks, size_t count, unsigned l
     return size;
 }
 
-/* A pick that can speak for all of them, or NULL if they go to different sums. */
-static const struct pdb_pick *spokesman(const struct pdb_pick *picks, size_t count)
+/* A pick that can speak for the roll-up's profiles. NULL unless all of those are picked, and go to
+ * the same sum. */
+static const struct pdb_pick *spokesman(const struct pdb_pick *picks, size_t count,
+                                        const struct pdb_roll_up *roll_up)
 {
-    const struct pdb_pick *chosen = picks;
+    const struct pdb_pick *chosen = NULL;
+    size_t members = 0;
     for (const struct pdb_pick *pick = picks; pick < picks + count; pick++) {
-        if (chosen->bin == PDB_NONE)
-            chosen = pick;
-        if (pick->type != picks->type || (pick->bin != PDB_NONE && pick->bin != chosen->bin))
+        if (!pdb_roll_up_holds(roll_up, pick->entry))
+            continue;
+        if (chosen && pick->type != chosen->type)
             return NULL;
+        if (!chosen || chosen->bin == PDB_NONE)
+            chosen = pick;
+        if (pick->bin != PDB_NONE && pick->bin != chosen->bin)
+            return NULL;
+        members++;
     }
-    return chosen;
+    return members == roll_up->profiles ? chosen : NULL;
 }
 
+/* `*used` is the roll-up if it became a piece, and otherwise holds nothing. */
 static enum pdb_status try_roll_up(struct cover *cover, const struct pdb_pick *picks, size_t count,
-                                   unsigned level, bool *used, struct pdb_error *err)
+                                   unsigned level, struct pdb_roll_up *used, struct pdb_error *err)
 {
-    const struct pdb_pick *pick =
-        count >= pdb_bucket_least_profiles(level) ? spokesman(picks, count) : NULL;
     struct pdb_roll_up roll_up;
-    *used = false;
+    *used = (struct pdb_roll_up){0};
+    if (count < pdb_bucket_least_profiles(level))
+        return PDB_OK;
+    PDB_TRY(pdb_roll_up_find(cover->txn, pdb_bucket_of(picks->entry, level), &roll_up, err));
+    const struct pdb_pick *pick = spokesman(picks, count, &roll_up);
     if (!pick)
         return PDB_OK;
-    PDB_TRY(pdb_roll_up_find(cover->txn, pdb_bucket_of(pick->entry, level), &roll_up, err));
-    if (roll_up.profiles != count)
-        return PDB_OK;
-    struct pdb_piece piece = {.pick = *pick, .profiles = count, .blob = roll_up.blob};
+    struct pdb_piece piece = {.pick = *pick, .profiles = roll_up.profiles, .blob = roll_up.blob};
     PDB_TRY(pdb_read_head(cover->arena, cover->txn, &piece.blob, &piece.head, err));
-    *used = pdb_head_keeps(&piece.head, cover->needed);
-    if (*used)
+    if (pdb_head_keeps(&piece.head, cover->needed)) {
         PDB_PUSH(cover->arena, *cover->out, piece);
+        *used = roll_up;
+    }
     return PDB_OK;
 }
 
@@ -74,13 +83,12 @@ static enum pdb_status cover_level(struct cover *cover, struct pdb_pick *picks, 
 {
     size_t left = 0;
     for (size_t at = 0, size; at < *count; at += size) {
-        bool used;
+        struct pdb_roll_up used;
         size = bucket_size(picks + at, *count - at, level);
         PDB_TRY(try_roll_up(cover, picks + at, size, level, &used, err));
-        if (!used) {
-            memmove(picks + left, picks + at, size * sizeof *picks);
-            left += size;
-        }
+        for (size_t i = at; i < at + size; i++)
+            if (!pdb_roll_up_holds(&used, picks[i].entry))
+                picks[left++] = picks[i];
     }
     *count = left;
     return PDB_OK;

@@ -52,30 +52,42 @@ enum pdb_status pdb_roll_up_find(struct pdb_txn *txn, struct pdb_bucket bucket,
     return PDB_OK;
 }
 
+static enum pdb_status drop(struct pdb_txn *txn, struct pdb_bucket bucket, struct pdb_error *err)
+{
+    struct pdb_roll_up old;
+    PDB_TRY(pdb_roll_up_find(txn, bucket, &old, err));
+    if (!old.profiles)
+        return PDB_OK;
+    PDB_TRY(pdb_blob_delete(txn, &old.blob, err));
+    return pdb_delete(txn, PDB_TABLE_ROLL_UPS, pdb_bucket_key(bucket), err);
+}
+
 enum pdb_status pdb_roll_up_put(struct pdb_arena *arena, struct pdb_txn *txn,
                                 struct pdb_bucket bucket, const struct pdb_roll_up *roll_up,
                                 struct pdb_error *err)
 {
     struct pdb_buf buf = {.arena = arena};
+    PDB_TRY(drop(txn, bucket, err));
     pdb_put_varint(&buf, roll_up->profiles);
     pdb_put_blob(&buf, &roll_up->blob);
     return pdb_put(txn, PDB_TABLE_ROLL_UPS, pdb_bucket_key(bucket), pdb_buf_view(&buf), err);
 }
 
-enum pdb_status pdb_roll_ups_drop(struct pdb_arena *arena, struct pdb_txn *txn,
+enum pdb_status pdb_roll_ups_mark(struct pdb_arena *arena, struct pdb_txn *txn,
                                   const struct pdb_entry *entry, struct pdb_error *err)
 {
     struct pdb_buf mark = {.arena = arena};
     pdb_put_varint(&mark, pdb_txn_counters(txn)->generation);
-    for (unsigned level = 0; level < PDB_ROLL_UP_LEVELS; level++) {
-        struct pdb_bucket bucket = pdb_bucket_of(entry, level);
-        struct pdb_roll_up old;
-        PDB_TRY(pdb_roll_up_find(txn, bucket, &old, err));
-        if (old.profiles) {
-            PDB_TRY(pdb_blob_delete(txn, &old.blob, err));
-            PDB_TRY(pdb_delete(txn, PDB_TABLE_ROLL_UPS, pdb_bucket_key(bucket), err));
-        }
-        PDB_TRY(pdb_put(txn, PDB_TABLE_PENDING, pdb_bucket_key(bucket), pdb_buf_view(&mark), err));
-    }
+    for (unsigned level = 0; level < PDB_ROLL_UP_LEVELS; level++)
+        PDB_TRY(pdb_put(txn, PDB_TABLE_PENDING, pdb_bucket_key(pdb_bucket_of(entry, level)),
+                        pdb_buf_view(&mark), err));
     return PDB_OK;
+}
+
+enum pdb_status pdb_roll_ups_drop(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  const struct pdb_entry *entry, struct pdb_error *err)
+{
+    for (unsigned level = 0; level < PDB_ROLL_UP_LEVELS; level++)
+        PDB_TRY(drop(txn, pdb_bucket_of(entry, level), err));
+    return pdb_roll_ups_mark(arena, txn, entry, err);
 }

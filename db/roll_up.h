@@ -1,7 +1,8 @@
-/* db/roll_up.h: sums of all the profiles of a pool (read.h) over a minute, a quarter or an hour.
+/* db/roll_up.h: sums of a pool's profiles (read.h) over a minute, a quarter or an hour.
  *
- * They are a cache. Whatever changes a bucket drops its roll-up in the same transaction and marks
- * the bucket as pending; pdb_store_roll_up() builds pending buckets once they have closed. */
+ * They are a cache. Whatever changes a bucket marks it as pending, and pdb_store_roll_up() builds
+ * pending buckets once they have closed. A roll-up stays true as late profiles arrive, since it
+ * stands only for those stored before it. A removal drops it in the same transaction. */
 #ifndef PDB_ROLL_UP_H
 #define PDB_ROLL_UP_H
 
@@ -20,6 +21,13 @@ struct pdb_roll_up {
     struct pdb_blob blob;
 };
 
+/* For a profile of its bucket. */
+static inline bool pdb_roll_up_holds(const struct pdb_roll_up *roll_up,
+                                     const struct pdb_entry *entry)
+{
+    return entry->blob.id < roll_up->blob.id;
+}
+
 int64_t pdb_bucket_width(unsigned level);
 /* A bucket with fewer profiles has no roll-up. */
 size_t pdb_bucket_least_profiles(unsigned level);
@@ -30,10 +38,14 @@ struct pdb_bucket pdb_bucket_from_key(struct pdb_str key);
 
 enum pdb_status pdb_roll_up_find(struct pdb_txn *txn, struct pdb_bucket bucket,
                                  struct pdb_roll_up *out, struct pdb_error *err);
+/* Replaces the bucket's roll-up, if it has one. */
 enum pdb_status pdb_roll_up_put(struct pdb_arena *arena, struct pdb_txn *txn,
                                 struct pdb_bucket bucket, const struct pdb_roll_up *roll_up,
                                 struct pdb_error *err);
-/* For a profile that is being added or removed. */
+/* For a profile that is being added. */
+enum pdb_status pdb_roll_ups_mark(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  const struct pdb_entry *entry, struct pdb_error *err);
+/* For one that is being removed. */
 enum pdb_status pdb_roll_ups_drop(struct pdb_arena *arena, struct pdb_txn *txn,
                                   const struct pdb_entry *entry, struct pdb_error *err);
 

@@ -14,12 +14,15 @@ enum {
     SUMS_PER_COMMIT = 32,
     JOBS_PER_COMMIT = 4096,
     LONG_RUN = 64, /* profiles */
+    /* A bucket is summed again once it has grown by over one part in this many. Loading a fleet
+     * pod by pod would otherwise cost the square of its size. */
+    GROWTH = 8,
 };
 
 struct job {
     struct pdb_bucket bucket;
     struct pdb_str mark;          /* when it was planned; if that has changed, the job is stale */
-    struct pdb_series_ids series; /* those with profiles in it; none if there are too few to sum */
+    struct pdb_series_ids series; /* those with profiles in it; none if it is not worth summing */
     struct pdb_rolled rolled;
 };
 
@@ -124,7 +127,10 @@ static enum pdb_status find_series(const struct run *run, struct job *jobs, size
                 PDB_PUSH(run->arena, job->series, ids.at[i]);
             profiles += found;
         }
-        if (profiles < pdb_bucket_least_profiles(job->bucket.level))
+        struct pdb_roll_up old;
+        PDB_TRY(pdb_roll_up_find(run->snapshot, job->bucket, &old, err));
+        if (profiles < pdb_bucket_least_profiles(job->bucket.level) ||
+            profiles <= old.profiles + old.profiles / GROWTH)
             job->series.count = 0;
     }
     pdb_arena_free(scratch);

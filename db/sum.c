@@ -68,6 +68,37 @@ static enum pdb_status open_piece(struct worker *worker, const struct pdb_piece 
     return PDB_OK;
 }
 
+/* A roll-up beside a few late profiles is cheaper to pass on as it is than to add to. Moves such an
+ * addend to the front, and says whether there is one. */
+static bool find_dominant(struct pdb_sparse *addends, size_t count)
+{
+    enum { LARGE = 1024 };
+    size_t largest = 0, entries = 0;
+    for (size_t i = 0; i < count; i++) {
+        entries += addends[i].count;
+        largest = addends[i].count > addends[largest].count ? i : largest;
+    }
+    struct pdb_sparse addend = addends[largest];
+    addends[largest] = addends[0];
+    addends[0] = addend;
+    return count > 1 && addend.count >= pdb_task_size(LARGE) && addend.count > entries / 2;
+}
+
+static enum pdb_status add_alike(struct worker *worker, struct task *task, struct pdb_sum sum,
+                                 size_t nodes, struct pdb_error *err)
+{
+    struct pdb_sparse *addends = worker->alike.at;
+    size_t left = worker->alike.count;
+    for (size_t count = find_dominant(addends, left) ? 1 : left; left > 0; count = left) {
+        if (!pdb_add_up(worker->results, &worker->adder, addends, count, nodes, &sum.vector))
+            return pdb_damaged(worker->txn, PDB_TABLE_BODIES, "points outside its tree", err);
+        PDB_PUSH(worker->results, task->sums, sum);
+        addends += count;
+        left -= count;
+    }
+    return PDB_OK;
+}
+
 static enum pdb_status add_targets(struct worker *worker, struct task *task, struct pdb_error *err)
 {
     struct pdb_partition partition;
@@ -79,10 +110,7 @@ static enum pdb_status add_targets(struct worker *worker, struct task *task, str
         struct pdb_sum sum = {task->pieces->pick.bin, (uint32_t)order[at].key, partition.id};
         for (worker->alike.count = 0; at < count && order[at].key == sum.target; at++)
             PDB_PUSH(worker->arena, worker->alike, worker->addends.at[order[at].index]);
-        if (!pdb_add_up(worker->results, &worker->adder, worker->alike.at, worker->alike.count,
-                        partition.nodes, &sum.vector))
-            return pdb_damaged(worker->txn, PDB_TABLE_BODIES, "points outside its tree", err);
-        PDB_PUSH(worker->results, task->sums, sum);
+        PDB_TRY(add_alike(worker, task, sum, partition.nodes, err));
     }
     pdb_arena_free(scratch);
     return PDB_OK;

@@ -80,7 +80,7 @@ static enum pdb_status store_profile(struct pdb_arena *arena, struct pdb_txn *tx
     PDB_TRY(pdb_entry_put(arena, txn, &entry, err));
     store->written++;
     store->last_time = entry.time;
-    return store->scratch ? PDB_OK : pdb_roll_ups_drop(arena, txn, &entry, err);
+    return store->scratch ? PDB_OK : pdb_roll_ups_mark(arena, txn, &entry, err);
 }
 
 static enum pdb_status store_batch(struct pdb_arena *arena, struct pdb_txn *txn, void *context,

@@ -37,6 +37,11 @@ enum pdb_status pdb_verify_roll_up(struct pdb_arena *arena, struct pdb_txn *txn,
     struct pdb_entries entries = {0};
     struct pdb_unpacked rolled, member;
     PDB_TRY(pdb_bucket_profiles(arena, txn, bucket, NULL, &entries, err));
+    size_t held = 0;
+    for (size_t i = 0; i < entries.count; i++)
+        if (pdb_roll_up_holds(roll_up, &entries.at[i]))
+            entries.at[held++] = entries.at[i];
+    entries.count = held;
     if (!entries.count || entries.count != roll_up->profiles)
         return pdb_fail(err, PDB_CORRUPT, "it stands for %zu profiles, and there are %zu",
                         roll_up->profiles, entries.count);

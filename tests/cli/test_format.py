@@ -217,7 +217,7 @@ class Format(Case):
         for key, value in self.tables["profiles"].items():
             record, (time,) = Reader(value), struct.unpack(">q", key[4:12])
             id, digest, duration = record.read(16), record.read(8), record.v()
-            sums = self.content(record)
+            sums, blob = self.content(record), int.from_bytes(key[12:], "big")
             content = b"".join((x % (1 << 128)).to_bytes(16, "big") for x in sums)
             whole = content + self.series_value(key) + varint(2 * time) + varint(2 * duration)
             self.assertEqual(digest, struct.pack(">Q", hash64(content, 0)))
@@ -230,10 +230,15 @@ class Format(Case):
             self.assertFalse(record.more())
             for level, width in enumerate((60 * 10**9, 900 * 10**9, 3600 * 10**9)):
                 bucket = struct.pack(">BqQ", level, time - time % width, self.series(key[:4]))
-                buckets[bucket].append(sums)
+                buckets[bucket].append((blob, sums))
         self.assertEqual(len(summaries), 1)
         self.assertEqual({key[0] for key in self.tables["roll_ups"]}, {0, 1, 2})
+        late = 0
         for key, value in self.tables["roll_ups"].items():
             record = Reader(value)
-            self.assertEqual(record.v(), len(buckets[key]))
-            self.assertEqual(self.content(record), list(map(sum, zip(*buckets[key]))))
+            profiles, own = record.v(), Reader(value[record.tell() :]).v()
+            held = [sums for blob, sums in buckets[key] if blob < own]
+            late += len(buckets[key]) - len(held)
+            self.assertEqual(profiles, len(held))
+            self.assertEqual(self.content(record), list(map(sum, zip(*held))))
+        self.assertEqual(late, 3)  # one profile, at each level

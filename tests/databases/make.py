@@ -59,6 +59,7 @@ def fill(database: Path) -> None:
         ingest(f"2025-01-0{day}", "service=heap", pprof(HEAP, samples, period="space:bytes"))
     spans = [(f"a;f{n % 3}", [n], {"span": str(n), "half": str(n % 2)}) for n in range(1, 81)]
     ingest("2025-01-06", "service=traced", pprof(["wall:nanoseconds"], spans))
+    ingest("2025-01-03T01:00:59", "service=busy pod=late", b"a;b 1000")
     ingest("2025-01-07", f"service=long note={'n' * 5000}", f"main;{'f' * 9000} 1\n".encode())
     run(database, "compact")
 

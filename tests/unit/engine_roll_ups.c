@@ -6,6 +6,7 @@
 
 #include "db/base/parallel.h"
 #include "db/formats/builder.h"
+#include "db/upkeep/remove.h"
 #include "db/write.h"
 #include "grammar/parse.h"
 #include "query/render/render.h"
@@ -16,6 +17,7 @@ enum { MINUTES = 240, FUNCTIONS = 12 };
 struct world {
     uint64_t seed;
     struct pdb_store *store;
+    struct pdb_id first;
     size_t answered, rolled_up;
 };
 
@@ -98,6 +100,8 @@ static void ingest(struct world *world, size_t count)
         prepare(world, scratch, batch[i]);
     }
     assert_ok(pdb_store_write(world->store, batch, count, &error));
+    if (!world->answered)
+        world->first = batch[0]->id;
     pdb_arena_free(scratch);
 }
 
@@ -180,8 +184,11 @@ static void roll_ups_and_threads_change_no_answer(void **state)
     (void)state;
     assert_ok(pdb_store_open(arena, temporary_folder(), PDB_OPEN_CREATE, &world.store, &error));
     for (int round = 0; round < ROUNDS; round++) {
-        ingest(&world, round ? 3 : 600);
-        if (round % 2 == 0) /* in between, late profiles have dropped some */
+        ingest(&world, round == 0 ? 600 : round == 2 ? 100 : 3);
+        size_t removed;
+        if (round == 3)
+            assert_ok(pdb_store_delete(world.store, &world.first, 1, &removed, &error));
+        if (round % 2 == 0) /* in between, late profiles are in none */
             assert_ok(pdb_store_roll_up(world.store, START + PDB_DAY, NULL, &error));
         for (int i = 0; i < STATEMENTS; i++)
             compare_answers(&world);
