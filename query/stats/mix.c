@@ -5,6 +5,7 @@
 
 #include "db/base/units.h"
 #include "grammar/print.h"
+#include "query/stats/threads.h"
 
 /* The split must move by this share of the work for the check to fail. */
 #define MIX_LIMIT 0.05
@@ -69,7 +70,8 @@ static void measure(const struct pdb_judgement *judgement, const struct pdb_weig
 {
     struct pdb_arena *arena = judgement->arena, *scratch = pdb_arena_child(arena);
     const struct pdb_replication *replication = &judgement->replication;
-    size_t values = split->strata.values.count, present = 0, shared = 0;
+    size_t values = split->strata.values.count, present = 0;
+    double shared = 0;
     double *work = work_done(scratch, judgement, weights, split);
     double *exposure = PDB_ARRAY(scratch, double, replication->count);
     double labelled[PDB_SIDES] = {0}, unlabelled[PDB_SIDES] = {0};
@@ -90,10 +92,12 @@ static void measure(const struct pdb_judgement *judgement, const struct pdb_weig
         double baseline = split->shares[PDB_BASELINE][v] /= labelled[PDB_BASELINE];
         double new = split->shares[PDB_NEW][v] /= labelled[PDB_NEW];
         present += baseline != 0 || new != 0;
-        shared += baseline != 0 && new != 0;
+        shared += baseline != 0 && new != 0 ? fmax(fabs(baseline), fabs(new)) : 0;
         split->moved += fabs(new - baseline) / 2;
     }
-    split->comparable = present >= 2 && shared > 0;
+    /* Two builds with different names share only the shell that started them. */
+    double least_shared = pdb_is_thread_label(split->strata.label) ? MIX_LIMIT : 0;
+    split->comparable = present >= 2 && shared > least_shared;
     split->p = NAN;
     if (split->comparable) {
         split->moved /= 1 + fmin(unlabelled[PDB_BASELINE] / labelled[PDB_BASELINE],

@@ -29,13 +29,26 @@ static struct pdb_str name_of(const struct pdb_judgement *judgement, uint32_t fu
 static void put_finding(struct pdb_buf *text, const struct pdb_judgement *judgement,
                         const struct pdb_finding *finding)
 {
-    const int64_t *total = judgement->outcome->findings.costs[finding->function].total;
+    const struct pdb_cost *cost = &judgement->outcome->findings.costs[finding->function];
+    double own = pdb_delta(&judgement->outcome->trial.weighed, cost->self);
+    bool alone = finding->spread || fabs(own - finding->delta) <= 0.1 * fabs(finding->delta);
     const char *verb = finding->delta > 0 ? "grew by" : "shrank by";
-    if (!total[PDB_BASELINE] || !total[PDB_NEW])
+    if (alone && (!cost->total[PDB_BASELINE] || !cost->total[PDB_NEW]))
         verb = finding->delta > 0 ? "is new and adds" : "is gone and saves";
+    const char *company = finding->spread ? ", with its callees," : ", with related functions,";
     pdb_buf_printf(text, "%.*s%s %s %s", PDB_FMT(name_of(judgement, finding->function)),
-                   finding->spread ? ", with its callees," : "", verb,
+                   alone && !finding->spread ? "" : company, verb,
                    of_baseline(judgement, finding->delta));
+}
+
+/* The sentence starts with the largest change that bears its verdict out. */
+static size_t leading_finding(const struct pdb_outcome *outcome)
+{
+    for (size_t i = 0; outcome->verdict != PDB_VERDICT_MIXED && i < outcome->findings.real.count;
+         i++)
+        if (outcome->findings.real.at[i].delta * outcome->net > 0)
+            return i;
+    return 0;
 }
 
 /* "a grew by 7.4% of the baseline, b shrank by 1.0% and 2 more changed" */
@@ -43,9 +56,10 @@ static void put_findings(struct pdb_buf *text, const struct pdb_judgement *judge
 {
     const struct pdb_findings *findings = &judgement->outcome->findings;
     size_t count = findings->real.count, named = PDB_MIN(count, NAMED);
+    size_t lead = leading_finding(judgement->outcome);
     for (size_t i = 0; i < named; i++) {
         pdb_buf_text(text, i == 0 ? "" : i + 1 == count ? " and " : ", ");
-        put_finding(text, judgement, &findings->real.at[i]);
+        put_finding(text, judgement, &findings->real.at[i == 0 ? lead : i - (i <= lead)]);
         pdb_buf_text(text, i == 0 ? " of the baseline total" : "");
     }
     if (count > named)

@@ -46,6 +46,19 @@ class Changes(HandMade):
         grown = {"main;b": 2400, "main;c;d": 1800, "main;c;e": 1200, "main;f": 600}
         self.against_plain(grown, "regressed", dict.fromkeys("bdef", "grew"))
 
+    def test_the_summary_leads_with_what_bears_out_the_verdict(self):
+        stacks = {"main;b": 2500, "main;c;e": 560, "main;f": 100}
+        result = self.against_plain(stacks, "improved", {"b": "grew", "e": "shrank", "f": "shrank"})
+        self.assertRegex(result["summary"], r"^Improved: e shrank by 5.5% .*, b grew by .* and f")
+
+    def test_the_summary_does_not_give_one_function_the_cost_of_several(self):
+        result = self.against_plain(
+            {"main;f": 0, "main;x": 900, "main;y": 800},
+            "regressed",
+            {"f": "gone", "x": "new", "y": "new"},
+        )
+        self.assertIn("x, with related functions, grew by 15%", result["summary"])
+
     def test_changes_cancel(self):
         self.against_plain({"main;b": 2600, "main;c;e": 400}, "mixed", {"b": "grew", "e": "shrank"})
 
@@ -214,6 +227,11 @@ class Threads(Files):
         self.assertEqual(
             (self.diff()["verdict"], self.checks["mix"]["status"]), ("unchanged", "ok")
         )
+
+    def test_two_builds_with_different_names_under_one_shell(self):
+        self.record("a", {"app-old": ("f", 500), "sh": ("g", 5)})
+        self.record("b", {"app-new": ("f", 500), "sh": ("g", 5)})
+        self.assertEqual(self.diff()["verdict"], "unchanged")
 
     def test_work_that_moves_between_pools(self):
         self.record("a", {"pool-1": ("f", 500), "io-1": ("g", 300)})
