@@ -1,10 +1,12 @@
 #include "db/env.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "db/room.h"
 
@@ -12,6 +14,10 @@
 /* Address space is free, and a map that never fills never has to pause readers to grow. */
 #define ROOMY_MAP (sizeof(size_t) > 4 ? MEGABYTE << 18 : 256 * MEGABYTE)
 #define SMALL_MAP (16 * MEGABYTE)
+/* How long to go on trying to open a database that others keep changing. */
+#define PATIENCE (10 * PDB_SECOND)
+
+enum { POLL_MICROSECONDS = 2000 };
 
 /* Stored bare under "format", so that every version can read it whatever else changes. */
 static const char format_prefix[] = "profdb ";
@@ -87,6 +93,9 @@ static int map(struct pdb_store *store, size_t size)
         pdb_env_close(store);
         return code;
     }
+    int file; /* LMDB would hand it to a pager or a browser, which may outlive a compaction */
+    if (mdb_env_get_fd(store->env, &file) == 0)
+        fcntl(file, F_SETFD, FD_CLOEXEC);
     MDB_envinfo info;
     mdb_env_info(store->env, &info);
     store->map_size = info.me_mapsize;
@@ -129,16 +138,41 @@ static int put_format(struct pdb_store *store, MDB_txn *txn)
     return mdb_put(txn, store->tables[PDB_TABLE_META], &key, &value, 0);
 }
 
-/* Handles of tables outlive the transaction that opened them only if it commits. */
-static enum pdb_status open_tables(struct pdb_store *store, bool create, bool *outgrown,
+static size_t last_commit(const struct pdb_store *store)
+{
+    MDB_envinfo info;
+    mdb_env_info(store->env, &info);
+    return info.me_last_txnid;
+}
+
+/* The first process to open a database zeroes the lock file, then notes the last commit there. If
+ * it fails or is killed in between, LMDB lets those who waited go on from the wrong commit, and
+ * their writes undo others or are lost. Rightly, the note lags by one at most, during a commit. */
+static enum pdb_status check_lock_file(const struct pdb_store *store, size_t commit_before,
+                                       MDB_txn *snapshot, struct pdb_error *err)
+{
+    size_t noted = mdb_txn_id(snapshot), lag = noted ? 1 : 0;
+    if (noted <= last_commit(store) && commit_before - PDB_MIN(commit_before, noted) <= lag)
+        return PDB_OK;
+    return pdb_fail(err, PDB_IO,
+                    "cannot use the database %s: %s does not match %s; end the other processes "
+                    "that have it open",
+                    store->name, PDB_LOCK_FILE, PDB_DATA_FILE);
+}
+
+/* Handles of tables outlive the transaction that opened them only if it commits. `*again` says that
+ * opening afresh may mend the failure. */
+static enum pdb_status open_tables(struct pdb_store *store, bool create, bool *again,
                                    struct pdb_error *err)
 {
     MDB_txn *txn;
+    size_t commit_before = last_commit(store);
     int code = mdb_txn_begin(store->env, NULL, create ? 0 : MDB_RDONLY, &txn);
-    *outgrown = code == MDB_MAP_RESIZED;
+    *again = code == MDB_MAP_RESIZED; /* another process has just written past the map's end */
     if (code)
         return pdb_env_fail(store, code, err);
-    if (!create && check_format(store, txn, err) != PDB_OK) {
+    *again = !create && check_lock_file(store, commit_before, txn, err) != PDB_OK;
+    if (*again || (!create && check_format(store, txn, err) != PDB_OK)) {
         mdb_txn_abort(txn);
         return err->status;
     }
@@ -157,20 +191,20 @@ static enum pdb_status open_tables(struct pdb_store *store, bool create, bool *o
 enum pdb_status pdb_env_open(struct pdb_store *store, size_t size, bool create,
                              struct pdb_error *err)
 {
-    enum pdb_status status;
-    bool outgrown;
-    do {
+    for (int64_t deadline = pdb_monotonic() + PATIENCE;; usleep(POLL_MICROSECONDS)) {
         size_t least = PDB_MAX(size, MEGABYTE);
         size_t wanted = PDB_MAX(least, size ? 0 : default_map_size());
         int code = map(store, wanted);
         for (; (code == ENOMEM || code == EINVAL) && wanted / 2 >= least; wanted /= 2)
             code = map(store, wanted / 2);
-        outgrown = false;
-        status = code ? pdb_env_fail(store, code, err) : open_tables(store, create, &outgrown, err);
+        bool again = false;
+        enum pdb_status status =
+            code ? pdb_env_fail(store, code, err) : open_tables(store, create, &again, err);
         if (status != PDB_OK)
             pdb_env_close(store);
-    } while (outgrown); /* another process wrote past the end of the map in between */
-    return status;
+        if (!again || pdb_monotonic() > deadline)
+            return status;
+    }
 }
 
 void pdb_env_close(struct pdb_store *store)
@@ -180,17 +214,40 @@ void pdb_env_close(struct pdb_store *store)
     store->env = NULL;
 }
 
+/* LMDB opens by name, and our locks are on the folder that had that name at first. */
+static bool has_moved(const struct pdb_store *store)
+{
+    struct stat info;
+    return !store->scratch && !store->unfinished &&
+           (stat(store->path, &info) != 0 || info.st_dev != store->device ||
+            info.st_ino != store->inode);
+}
+
 /* A failed mdb_env_set_mapsize() ruins its handle, so growing takes a fresh one. */
+static enum pdb_status reopen(struct pdb_store *store, struct pdb_error *err)
+{
+    if (has_moved(store))
+        return pdb_fail(err, PDB_IO, "the database %s was moved while in use: start profdb again",
+                        store->name);
+    size_t size = PDB_MAX(store->map_size, pdb_env_file_size(store));
+    size_t wanted = store->env ? size + size / 2 : size;
+    pdb_env_close(store);
+    return pdb_env_open(store, wanted, false, err);
+}
+
+/* Threads come here together. Those after the first must not wait for the query that it starts. */
 enum pdb_status pdb_env_grow(struct pdb_store *store, size_t too_small, struct pdb_error *err)
 {
     enum pdb_status status = PDB_OK;
-    pthread_rwlock_wrlock(&store->map_lock);
-    if (!store->env || store->map_size <= too_small) {
-        size_t size = PDB_MAX(store->map_size, pdb_env_file_size(store));
-        size_t wanted = store->env ? size + size / 2 : size;
-        pdb_env_close(store);
-        status = pdb_env_open(store, wanted, false, err);
-    }
+    pthread_mutex_lock(&store->grow_lock);
+    pthread_rwlock_rdlock(&store->map_lock);
+    bool needed = !store->env || store->map_size <= too_small;
     pthread_rwlock_unlock(&store->map_lock);
+    if (needed) {
+        pthread_rwlock_wrlock(&store->map_lock);
+        status = reopen(store, err);
+        pthread_rwlock_unlock(&store->map_lock);
+    }
+    pthread_mutex_unlock(&store->grow_lock);
     return status;
 }

@@ -29,7 +29,8 @@ struct pdb_store {
 
     /* Every transaction holds this shared. Changing the size of the map holds it alone. */
     pthread_rwlock_t map_lock;
-    MDB_env *env; /* NULL after a failed change of size */
+    pthread_mutex_t grow_lock; /* taken before that, by whoever may change the size */
+    MDB_env *env;              /* NULL after making way, or a failed change of size */
     size_t map_size;
     MDB_dbi tables[PDB_TABLES];
 

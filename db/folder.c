@@ -108,11 +108,23 @@ void pdb_folder_leave(const struct pdb_store *store)
         usleep(POLL_MICROSECONDS);
 }
 
+/* A new one is for whoever may use the data file: root may be looking at a server's backup. */
+static int open_lock_file(int folder)
+{
+    struct stat data;
+    int fd = openat(folder, PDB_LOCK_FILE, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return errno == EEXIST ? openat(folder, PDB_LOCK_FILE, O_RDWR | O_CLOEXEC) : -1;
+    if (fstatat(folder, PDB_DATA_FILE, &data, 0) == 0 && fchown(fd, data.st_uid, data.st_gid) == 0)
+        fchmod(fd, 0600 | (data.st_mode & 0066));
+    return fd;
+}
+
 /* LMDB maps the file with holes in it, and on a full disk touching one is SIGBUS. Closing the file
  * drops this process's locks on it, so this is done only before LMDB has taken any. Gives errno. */
 static int reserve_lock_file(int folder)
 {
-    int fd = openat(folder, PDB_LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600), code = 0;
+    int fd = open_lock_file(folder), code = 0;
     if (fd < 0)
         return errno;
     struct stat info;

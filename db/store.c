@@ -47,6 +47,7 @@ static void close_store(void *thing)
     if (store->fd >= 0)
         close(store->fd);
     pthread_rwlock_destroy(&store->map_lock);
+    pthread_mutex_destroy(&store->grow_lock);
     pthread_mutex_destroy(&store->write_lock);
 }
 
@@ -59,6 +60,7 @@ static struct pdb_store *new_store(struct pdb_arena *parent, const char *name)
         .name = pdb_str_copy(arena, pdb_str_of(name)).ptr,
         .fd = -1,
         .map_lock = PTHREAD_RWLOCK_INITIALIZER,
+        .grow_lock = PTHREAD_MUTEX_INITIALIZER,
         .write_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     pdb_arena_defer(arena, close_store, store);

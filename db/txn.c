@@ -18,7 +18,7 @@ static enum pdb_status begin(struct pdb_txn *txn, unsigned flags, struct pdb_err
     for (;;) {
         pthread_rwlock_rdlock(&store->map_lock);
         int code = MDB_MAP_RESIZED;
-        txn->map_size = store->map_size;
+        txn->map_size = store->env ? store->map_size : 0;
         if (store->env && !(flags & MDB_RDONLY))
             mdb_reader_check(store->env, NULL);
         if (store->env)
