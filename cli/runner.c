@@ -174,7 +174,10 @@ static enum pdb_status render(struct delivery *delivery, const struct pdb_render
         options.width = 0;
     }
     PDB_TRY(result_for(delivery, renderer->shape, err));
-    PDB_TRY(renderer->render(delivery->results[renderer->shape], &options, &bytes, err));
+    /* JSON can be megabytes, and unlike the others it leaves no scratch in the buffer's arena. */
+    bool direct = out == delivery->screen && strcmp(renderer->name, "json") == 0;
+    PDB_TRY(
+        renderer->render(delivery->results[renderer->shape], &options, direct ? out : &bytes, err));
     pdb_buf_str(out, pdb_buf_view(&bytes));
     return PDB_OK;
 }
@@ -261,7 +264,10 @@ enum pdb_status cli_run_statement(struct cli_runner *runner, const struct pdb_st
                                 .statement = statement,
                                 .arena = pdb_arena_child(runner->call->arena),
                                 .screen = screen};
+    size_t shown = screen->len;
     enum pdb_status status = pdb_guard(deliver, &delivery, err);
+    if (status == PDB_NO_MEMORY) /* it may have stopped half way */
+        screen->len = shown;
     pdb_arena_free(delivery.arena);
     return status == PDB_NO_MATCH ? add_quote_hint(runner->call->arena, statement, err) : status;
 }

@@ -24,6 +24,7 @@ struct worker {
     struct pdb_records records;
     /* One for each wanted group of each piece: */
     PDB_VEC(struct pdb_sparse) addends;
+    PDB_VEC(uint64_t) totals; /* 0 for one with negative values, so that they bound the others */
     PDB_VEC(struct pdb_keyed) targets;
     PDB_VEC(struct pdb_sparse) alike; /* those of one target */
     struct pdb_adder adder;
@@ -64,6 +65,9 @@ static enum pdb_status open_piece(struct worker *worker, const struct pdb_piece 
         PDB_PUSH(worker->arena, worker->targets,
                  (struct pdb_keyed){piece->targets[group], worker->addends.count});
         PDB_PUSH(worker->arena, worker->addends, addend);
+        uint64_t total = (uint64_t)head->totals[group * head->type_count + piece->pick.type];
+        PDB_PUSH(worker->arena, worker->totals,
+                 rest.zigzag ? 0 : total * (uint64_t)piece->multiplier);
     }
     return PDB_OK;
 }
@@ -85,16 +89,17 @@ static bool find_dominant(struct pdb_sparse *addends, size_t count)
 }
 
 static enum pdb_status add_alike(struct worker *worker, struct task *task, struct pdb_sum sum,
-                                 size_t nodes, struct pdb_error *err)
+                                 struct pdb_addends addends, struct pdb_error *err)
 {
-    struct pdb_sparse *addends = worker->alike.at;
-    size_t left = worker->alike.count;
-    for (size_t count = find_dominant(addends, left) ? 1 : left; left > 0; count = left) {
-        if (!pdb_add_up(worker->results, &worker->adder, addends, count, nodes, &sum.vector))
+    size_t left = addends.count;
+    if (find_dominant(worker->alike.at, left))
+        addends.count = 1;
+    for (; left > 0; addends.count = left) {
+        if (!pdb_add_up(worker->results, &worker->adder, addends, &sum.vector))
             return pdb_damaged(worker->txn, PDB_TABLE_BODIES, "points outside its tree", err);
         PDB_PUSH(worker->results, task->sums, sum);
-        addends += count;
-        left -= count;
+        addends.at += addends.count;
+        left -= addends.count;
     }
     return PDB_OK;
 }
@@ -108,9 +113,14 @@ static enum pdb_status add_targets(struct worker *worker, struct task *task, str
     const struct pdb_keyed *order = pdb_order(scratch, worker->targets.at, count);
     for (size_t at = 0; at < count;) {
         struct pdb_sum sum = {task->pieces->pick.bin, (uint32_t)order[at].key, partition.id};
-        for (worker->alike.count = 0; at < count && order[at].key == sum.target; at++)
+        uint64_t total = 0;
+        for (worker->alike.count = 0; at < count && order[at].key == sum.target; at++) {
             PDB_PUSH(worker->arena, worker->alike, worker->addends.at[order[at].index]);
-        PDB_TRY(add_alike(worker, task, sum, partition.nodes, err));
+            total += worker->totals.at[order[at].index];
+        }
+        struct pdb_addends addends = {worker->alike.at, worker->alike.count, partition.nodes,
+                                      total};
+        PDB_TRY(add_alike(worker, task, sum, addends, err));
     }
     pdb_arena_free(scratch);
     return PDB_OK;
@@ -129,7 +139,7 @@ static enum pdb_status run_task(void *context, size_t index, size_t number, stru
     }
     PDB_RESERVE(worker->arena, worker->bodies, task->bytes + PDB_BLOB_PADDING);
     char *body = worker->bodies.at;
-    worker->addends.count = worker->targets.count = 0;
+    worker->addends.count = worker->totals.count = worker->targets.count = 0;
     for (const struct pdb_piece *piece = task->pieces; piece < task->pieces + task->count;
          piece++) {
         if (is_wanted(piece))

@@ -37,21 +37,32 @@ struct pdb_cost *pdb_costs_by_key(struct pdb_arena *arena, const struct pdb_tree
     struct pdb_arena *scratch = pdb_arena_child(arena);
     uint32_t *counted_until = PDB_ARRAY(scratch, uint32_t, grouping.count);
     struct running *before = PDB_RAW_ARRAY(scratch, struct running, tree->count + 1);
+    uint32_t *costly = PDB_RAW_ARRAY(scratch, uint32_t, tree->count + 1); /* nodes before */
     const int64_t *baseline = self[PDB_BASELINE], *new = self[PDB_NEW] ? self[PDB_NEW] : baseline;
+    const uint32_t *ends = tree->end, count = (uint32_t)tree->count;
     struct running sum = before[0] = (struct running){{0}};
-    for (size_t node = 0; node < tree->count; node++)
+    costly[0] = 0;
+    for (uint32_t node = 0, seen = 0; node < count; node++) {
         before[node + 1] = sum =
             (struct running){{sum.sums[0] + baseline[node], sum.sums[1] + new[node]}};
-    for (uint32_t node = 0; node < tree->count; node++) {
-        uint32_t key = grouping.keys[node];
-        if (key == PDB_NONE)
-            continue;
-        uint32_t from = PDB_MAX(node, counted_until[key]), to = PDB_MAX(from, tree->end[node]);
+        costly[node + 1] = seen += (baseline[node] | new[node]) != 0;
+    }
+    /* Few nodes may have a key, or any cost in one stratum. They are listed with no branch. */
+    uint32_t *listed = PDB_RAW_ARRAY(scratch, uint32_t, count + 1), *last = listed;
+    for (uint32_t node = 0; node < count; node++) {
+        *last = node;
+        last += (grouping.keys[node] != PDB_NONE) & (costly[ends[node]] != costly[node]);
+    }
+    for (; listed < last; listed++) {
+        uint32_t node = *listed, key = grouping.keys[node];
+        uint32_t from = PDB_MAX(node, counted_until[key]), to = PDB_MAX(from, ends[node]);
         counted_until[key] = to;
+        struct pdb_cost cost = costs[key];
         for (size_t side = 0; side < PDB_SIDES; side++) {
-            costs[key].self[side] += before[node + 1].sums[side] - before[node].sums[side];
-            costs[key].total[side] += before[to].sums[side] - before[from].sums[side];
+            cost.self[side] += before[node + 1].sums[side] - before[node].sums[side];
+            cost.total[side] += before[to].sums[side] - before[from].sums[side];
         }
+        costs[key] = cost;
     }
     pdb_arena_free(scratch);
     return costs;

@@ -289,12 +289,17 @@ bool *pdb_find_relinked(struct pdb_arena *arena, const struct pdb_trial *trial,
     struct pdb_map known = {0};
     PDB_VEC(uint32_t) callees = {0}; /* by call */
     uint32_t *calls = PDB_RAW_ARRAY(scratch, uint32_t, tree->count);
-    calls[0] = PDB_NONE;
-    for (uint32_t node = 1; node < tree->count; node++) {
+    uint32_t *listed = PDB_RAW_ARRAY(scratch, uint32_t, tree->count), *last = listed;
+    memset(calls, 0xff, tree->count * sizeof *calls);
+    for (uint32_t node = 1; node < tree->count; node++) { /* a branch here could not be foreseen */
         uint32_t callee = tree->function[node], caller = tree->function[tree->parent[node]];
-        calls[node] = PDB_NONE;
-        if ((floors[callee] < 2) | (caller == callee) | (caller != PDB_NONE && !floors[caller]))
-            continue;
+        *last = node;
+        last += (floors[callee] == 2) & (caller != callee) &
+                (floors[caller == PDB_NONE ? callee : caller] != 0);
+    }
+    for (; listed < last; listed++) {
+        uint32_t node = *listed;
+        uint32_t callee = tree->function[node], caller = tree->function[tree->parent[node]];
         uint32_t *call = pdb_map_slot(scratch, &known, (uint64_t)caller << 32 | callee);
         if (*call == PDB_NONE) {
             *call = (uint32_t)callees.count;

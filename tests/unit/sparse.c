@@ -70,7 +70,10 @@ static void sums_are_those_of_a_plain_array(void **state)
         struct pdb_sparse vectors[5], sum;
         for (size_t i = 0; i < count; i++)
             vectors[i] = random_vector(&seed, bound, most, expected);
-        assert_true(pdb_add_up(arena, &adder, vectors, count, bound, &sum));
+        struct pdb_addends addends = {vectors, count, bound};
+        for (size_t i = 0; i < bound; i++)
+            addends.most += (uint64_t)expected[i];
+        assert_true(pdb_add_up(arena, &adder, addends, &sum));
 
         uint32_t *indexes = PDB_ARRAY(arena, uint32_t, sum.count);
         int64_t *values = PDB_ARRAY(arena, int64_t, sum.count);
@@ -84,6 +87,23 @@ static void sums_are_those_of_a_plain_array(void **state)
     }
 }
 
+static void a_sum_just_past_32_bits_does_not_wrap(void **state)
+{
+    (void)state;
+    for (int64_t total = UINT32_MAX; total <= (int64_t)UINT32_MAX + 1; total++) {
+        struct pdb_sparse sum,
+            vectors[] = {
+                pdb_sparse_pack(arena, (uint64_t[]){3}, (int64_t[]){total - 1}, 1, 1),
+                pdb_sparse_pack(arena, (uint64_t[]){3}, (int64_t[]){1}, 1, 1),
+            };
+        struct pdb_addends addends = {vectors, 2, 4, (uint64_t)total};
+        int64_t dense[4] = {0};
+        assert_true(pdb_add_up(arena, &(struct pdb_adder){arena}, addends, &sum));
+        pdb_sparse_add(&sum, dense);
+        assert_int_equal(dense[3], total);
+    }
+}
+
 static void an_index_out_of_bounds_is_refused(void **state)
 {
     (void)state;
@@ -93,8 +113,10 @@ static void an_index_out_of_bounds_is_refused(void **state)
                 pdb_sparse_pack(arena, (uint64_t[]){3, 9}, (int64_t[]){1, 1}, 2, 1),
                 pdb_sparse_pack(arena, (uint64_t[]){3}, (int64_t[]){1}, 1, 1),
             };
-        assert_true(pdb_add_up(arena, &(struct pdb_adder){arena}, vectors, count, 10, &sum));
-        assert_false(pdb_add_up(arena, &(struct pdb_adder){arena}, vectors, count, 9, &sum));
+        assert_true(pdb_add_up(arena, &(struct pdb_adder){arena},
+                               (struct pdb_addends){vectors, count, 10, 3}, &sum));
+        assert_false(pdb_add_up(arena, &(struct pdb_adder){arena},
+                                (struct pdb_addends){vectors, count, 9, 3}, &sum));
     }
     /* Steps that wrap round end up in bounds, but pass outside on the way. */
     struct pdb_sparse wrapping =
@@ -107,6 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(both_unpackers_give_back_every_width),
         TEST(sums_are_those_of_a_plain_array),
+        TEST(a_sum_just_past_32_bits_does_not_wrap),
         TEST(an_index_out_of_bounds_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
