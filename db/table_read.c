@@ -35,6 +35,8 @@ enum pdb_status pdb_first(struct pdb_txn *txn, enum pdb_table table, struct pdb_
     return status == PDB_OK && out->key.ptr ? pdb_unseal(txn, table, out, err) : status;
 }
 
+enum { PAGE = 4096, CACHE_LINE = 64 };
+
 struct range {
     struct pdb_arena *arena;
     struct pdb_txn *txn;
@@ -57,6 +59,8 @@ static enum pdb_status collect(void *context, struct pdb_error *err)
         if (out->count && pdb_str_compare(out->at[out->count - 1].key, record.key) >= 0)
             return pdb_damaged(range->txn, range->table, "is out of order", err);
         PDB_PUSH(range->arena, *out, record);
+        for (size_t at = 0; at < PDB_MIN(record.value.len, PAGE); at += CACHE_LINE)
+            __builtin_prefetch(record.value.ptr + at); /* for its checksum */
         PDB_TRY(pdb_cursor_move(range->txn, range->table, MDB_NEXT, &record, err));
     }
     range->after = record;
