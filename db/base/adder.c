@@ -137,7 +137,7 @@ bool pdb_add_up(struct pdb_arena *arena, struct pdb_adder *adder, struct pdb_add
     }
     uint64_t unit = (uint64_t)addends.at[0].multiplier; /* of the sum, which packs smaller for it */
     bool signs = false;
-    size_t kept;
+    size_t kept = 0;
     for (size_t i = 0; i < addends.count; i++) {
         unit = common_divisor((uint64_t)addends.at[i].multiplier, unit);
         signs |= addends.at[i].zigzag;
