@@ -3,10 +3,11 @@
 #define PDB_BLOB_H
 
 #include "db/base/bytes.h"
+#include "db/base/packed.h"
 #include "db/txn.h"
 
 /* Zero bytes that follow what is read, so that a decoder may load whole words. */
-enum { PDB_BLOB_PADDING = 16 };
+enum { PDB_BLOB_PADDING = PDB_PACKED_PADDING };
 
 enum pdb_status pdb_blob_write(struct pdb_txn *txn, uint32_t partition, struct pdb_str head,
                                struct pdb_str body, struct pdb_blob *out, struct pdb_error *err);

@@ -131,12 +131,9 @@ enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_arena *names,
                                struct pdb_paths *out, struct pdb_error *err)
 {
     struct walk walk = {arena, names, txn};
-    size_t entries = 0;
     PDB_TRY(start_walk(&walk, sums->at[0].partition, err));
     struct marking marking = {pdb_arena_child(arena), sums, walk.partition.nodes, {walk.wanted}};
-    for (size_t i = 0; i < sums->count; i++)
-        entries += sums->at[i].vector.count;
-    PDB_TRY(pdb_parallel_if_many(entries, sums->count, mark_sum, &marking, err));
+    PDB_TRY(pdb_parallel_if_many(pdb_sums_entries(sums), sums->count, mark_sum, &marking, err));
     for (size_t worker = 1; worker < PDB_MAX_WORKERS; worker++)
         if (marking.marks[worker])
             join_marks(walk.wanted, marking.marks[worker], marking.nodes);

@@ -160,6 +160,7 @@ struct pdb_sums {
  * partition. The caller has checked, by magnitudes, that nothing can overflow. */
 enum pdb_status pdb_sum(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_pieces *pieces,
                         const struct pdb_stop *stop, struct pdb_sums *out, struct pdb_error *err);
+size_t pdb_sums_entries(const struct pdb_sums *sums);
 
 /* Node 0 is the root; a parent's id is below its children's. */
 struct pdb_node {

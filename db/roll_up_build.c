@@ -55,14 +55,6 @@ static void assign_targets(struct build *build)
     build->sets = table.sets.at;
 }
 
-static size_t count_entries(const struct pdb_sums *sums)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < sums->count; i++)
-        count += sums->at[i].vector.count;
-    return count;
-}
-
 static void unpack_sums(const struct pdb_sums *sums, uint32_t *nodes, uint32_t *label_sets,
                         int64_t *values)
 {
@@ -77,14 +69,14 @@ static void unpack_sums(const struct pdb_sums *sums, uint32_t *nodes, uint32_t *
  * order already. Otherwise its entries become samples that are zero in the other types. */
 static struct pdb_samples join_types(struct build *build, const struct pdb_sums *sums, size_t types)
 {
-    size_t room = 0, count = 0, first = count_entries(sums);
+    size_t room = 0, count = 0, first = pdb_sums_entries(sums);
     for (size_t type = 0; type < types; type++)
-        room += count_entries(&sums[type]);
+        room += pdb_sums_entries(&sums[type]);
     uint32_t *nodes = PDB_RAW_ARRAY(build->arena, uint32_t, room);
     uint32_t *label_sets = PDB_RAW_ARRAY(build->arena, uint32_t, room);
     const int64_t **values = PDB_RAW_ARRAY(build->arena, const int64_t *, types);
     for (size_t type = 0; type < types; type++) {
-        size_t size = count_entries(&sums[type]);
+        size_t size = pdb_sums_entries(&sums[type]);
         int64_t *column = PDB_ARRAY(build->arena, int64_t, room);
         values[type] = column;
         unpack_sums(&sums[type], nodes + count, label_sets + count, column + count);

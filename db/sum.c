@@ -188,3 +188,11 @@ enum pdb_status pdb_sum(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb
     pdb_arena_free(summing.scratch);
     return PDB_OK;
 }
+
+size_t pdb_sums_entries(const struct pdb_sums *sums)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sums->count; i++)
+        count += sums->at[i].vector.count;
+    return count;
+}

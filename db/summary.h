@@ -1,6 +1,6 @@
 /* db/summary.h: a profile's samples again, without the labels that have many values.
  *
- * With a span id on every sample, a profile has a group for each, and its head is ten times the
+ * With a span id on every sample, a profile has a group for each, and its head is several times the
  * size of its body. Most queries do not ask about spans, and read the summary in its place. */
 #ifndef PDB_SUMMARY_H
 #define PDB_SUMMARY_H

@@ -1,3 +1,6 @@
+#include <stdlib.h>
+
+#include "db/base/divisor.h"
 #include "db/base/hash.h"
 #include "db/base/order.h"
 #include "db/vector.h"
@@ -10,22 +13,11 @@ struct entries {
     int64_t *units;   /* [type]: 0 if all its values are */
 };
 
-static int64_t common_divisor(const int64_t *values, size_t count)
-{
-    int64_t divisor = 0;
-    for (size_t i = 0; i < count && divisor != 1; i++) {
-        for (int64_t other = values[i] < 0 ? -values[i] : values[i]; other && other != divisor;) {
-            int64_t rest = divisor % other;
-            divisor = other;
-            other = rest;
-        }
-    }
-    return divisor;
-}
-
 static int64_t divide_out(int64_t *values, size_t count)
 {
-    int64_t divisor = common_divisor(values, count);
+    int64_t divisor = 0;
+    for (size_t i = 0; i < count && divisor != 1; i++)
+        divisor = (int64_t)pdb_common_divisor((uint64_t)divisor, (uint64_t)llabs(values[i]));
     for (size_t i = 0; divisor > 1 && i < count; i++)
         values[i] /= divisor;
     return divisor;

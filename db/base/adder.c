@@ -1,19 +1,10 @@
 #include "db/base/adder.h"
 
+#include "db/base/divisor.h"
 #include "db/base/order.h"
 
 /* With fewer entries than this for each cell, listing the touched cells beats looking at all. */
 enum { CELLS_PER_ENTRY = 2 };
-
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b && a != b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
 
 /* Vectors lie far apart, and each is too short for the processor to learn to fetch ahead. Unless
  * this is inlined, GCC takes it to do nothing and drops the call. */
@@ -139,7 +130,7 @@ bool pdb_add_up(struct pdb_arena *arena, struct pdb_adder *adder, struct pdb_add
     bool signs = false;
     size_t kept = 0;
     for (size_t i = 0; i < addends.count; i++) {
-        unit = common_divisor((uint64_t)addends.at[i].multiplier, unit);
+        unit = pdb_common_divisor((uint64_t)addends.at[i].multiplier, unit);
         signs |= addends.at[i].zigzag;
     }
     if (signs || addends.most / unit > UINT32_MAX ? !add_all(adder, addends, unit, &kept, false)

@@ -1,6 +1,7 @@
 /* Folded stacks: `root;child;leaf 12`, a stack a line. */
 #include <math.h>
 
+#include "db/base/divisor.h"
 #include "db/formats/folded_layout.h"
 #include "db/formats/folded_line.h"
 #include "db/formats/types.h"
@@ -53,11 +54,9 @@ static void tally(struct folded *f, struct pdb_count count)
         return;
     }
     f->lines++;
-    for (int64_t other = count.integer; other && f->common_factor != 1;) {
-        int64_t left = f->common_factor % other;
-        f->common_factor = other;
-        other = left;
-    }
+    if (f->common_factor != 1)
+        f->common_factor =
+            (int64_t)pdb_common_divisor((uint64_t)f->common_factor, (uint64_t)count.integer);
 }
 
 static int64_t events_of(const struct folded *f)

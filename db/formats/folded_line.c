@@ -60,10 +60,15 @@ bool pdb_take_count(struct pdb_str *line, struct pdb_count *count)
     return true;
 }
 
-bool pdb_is_deep(struct pdb_str stack)
+bool pdb_joins_frames(struct pdb_str stack, char separator)
 {
     for (size_t i = 1; i + 1 < stack.len; i++)
-        if (stack.ptr[i] == ';' && !pdb_is_blank(stack.ptr[i + 1]))
+        if (stack.ptr[i] == separator && !pdb_is_blank(stack.ptr[i + 1]))
             return true;
     return false;
+}
+
+bool pdb_is_deep(struct pdb_str stack)
+{
+    return pdb_joins_frames(stack, ';');
 }

@@ -12,8 +12,10 @@ struct pdb_count {
 
 /* Takes the count off the end of a trimmed line. */
 bool pdb_take_count(struct pdb_str *line, struct pdb_count *count);
-/* Whether one frame calls another. A sentence puts a blank after its semicolons, and code ends a
- * line with one. */
+/* Whether `separator` stands between two frames. A sentence puts a blank after its semicolons, and
+ * code ends a line with one. */
+bool pdb_joins_frames(struct pdb_str stack, char separator);
+/* Whether one frame calls another. */
 bool pdb_is_deep(struct pdb_str stack);
 
 #endif

@@ -1,5 +1,6 @@
 #include "db/formats/strangers.h"
 
+#include "db/formats/folded_line.h"
 #include "db/formats/words.h"
 
 enum { SEARCHED_BYTES = 64 * 1024, TITLE_LINES = 8 };
@@ -204,14 +205,6 @@ static bool ends_in_count(struct pdb_str line)
     return at && at < line.len && pdb_is_blank(line.ptr[at - 1]);
 }
 
-static bool has_inner(struct pdb_str text, char separator)
-{
-    for (size_t i = 1; i + 1 < text.len; i++)
-        if (text.ptr[i] == separator && !pdb_is_blank(text.ptr[i + 1]))
-            return true;
-    return false;
-}
-
 /* A spreadsheet quotes a stack, pads it with empty cells, or puts its own separator between the
  * frames or before the count. */
 static bool is_stack_in_cells(struct pdb_str line)
@@ -225,7 +218,7 @@ static bool is_stack_in_cells(struct pdb_str line)
         stack.len--;
     if (stack.len == cells.len || stack.len < 2)
         return false;
-    bool deep = has_inner(stack, ';');
+    bool deep = pdb_is_deep(stack);
     if (pdb_str_ends(stack, ",")) /* after a digit, it is a decimal comma */
         return deep && !pdb_is_digit(stack.ptr[stack.len - 2]);
     if (!pdb_str_ends(stack, " "))
@@ -234,15 +227,15 @@ static bool is_stack_in_cells(struct pdb_str line)
         return cells.len < whole;
     /* Other texts have tabs and commas too, so only the empty cells tell. */
     line.len -= pdb_str_ends(line, "\r");
-    return (pdb_str_ends(line, "\t") && has_inner(stack, '\t')) ||
-           (pdb_str_ends(line, ",") && has_inner(stack, ','));
+    return (pdb_str_ends(line, "\t") && pdb_joins_frames(stack, '\t')) ||
+           (pdb_str_ends(line, ",") && pdb_joins_frames(stack, ','));
 }
 
 /* As `uniq -c` leaves it. */
 static bool is_stack_after_count(struct pdb_str line)
 {
     int64_t count;
-    return pdb_parse_digits(pdb_take_word(&line).text, &count) && has_inner(line, ';') &&
+    return pdb_parse_digits(pdb_take_word(&line).text, &count) && pdb_is_deep(line) &&
            !ends_in_count(pdb_str_trim(line));
 }
 

@@ -127,9 +127,10 @@ enum pdb_status pdb_judge_rows(struct pdb_judgement *judgement, const struct pdb
         table.changes[key] = (struct pdb_change){
             delta / divisor, baseline != 0 ? delta / fabs(baseline) : NAN, NAN, NAN, NAN};
     }
-    table.unrelated = pdb_sides_are_unrelated(judgement);
-    if (!rows->untested)
+    if (!rows->untested) {
+        table.unrelated = pdb_sides_are_unrelated(judgement);
         PDB_TRY(test_rows(scratch, &table, divisor, err));
+    }
     pdb_arena_free(scratch);
     return PDB_OK;
 }

@@ -8,6 +8,7 @@ import struct
 import sys
 
 from harness import ROOT, Case
+from server import varint
 
 sys.path.append(str(ROOT / "tests/databases"))
 from make import fill  # noqa: E402
@@ -46,10 +47,6 @@ def mix(x):
 
 def call(a, b):
     return mix(a[0] + b[0]), mix(a[1] ^ b[1])
-
-
-def varint(n):
-    return bytes([n]) if n < 128 else bytes([n & 127 | 128]) + varint(n >> 7)
 
 
 def pairs(labels):
