@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "db/formats/jfr/allocations.h"
 #include "db/formats/jfr/events.h"
+#include "db/formats/jfr/labels.h"
 #include "db/formats/jfr/settings.h"
 #include "db/formats/jfr/stacks.h"
 #include "db/formats/text.h"
@@ -15,9 +17,10 @@
 struct recording {
     struct pdb_builder *builder;
     const struct pdb_jfr_agent *agent; /* or NULL */
-    struct pdb_map labels_by_context;
+    struct pdb_jfr_allocations allocations;
     struct pdb_jfr_settings settings;
     uint32_t columns[PDB_JFR_SOURCES][2]; /* of the count and the amount; PDB_NONE until needed */
+    bool watched[PDB_JFR_SOURCES];        /* in any chunk */
     int64_t executions, truncated, lost;
     int64_t end; /* of the chunk that ends last */
     bool guessed_wall_period;
@@ -25,7 +28,7 @@ struct recording {
     /* Of the chunk in hand. */
     struct pdb_jfr_chunk chunk;
     struct pdb_jfr_stacks stacks;
-    struct pdb_map labels_by_thread;
+    struct pdb_jfr_labels labels;
     bool executions_typed; /* chunks can differ in what they sample */
 };
 
@@ -64,78 +67,78 @@ static enum pdb_status add_value(struct recording *rec, struct observation seen,
     return pdb_builder_add_real(rec->builder, seen.sample, *index, value, err);
 }
 
-/* A timer's ticks. A file's execution samples stay counts: the JDK samples only a few threads each
- * period, so they do not add up to CPU time. */
-static enum pdb_status add_ticks(struct recording *rec, struct observation seen,
-                                 struct pdb_error *err)
+/* Nanoseconds between a timer's ticks; 0 if unknown. An agent's word is second to the file's. */
+static int64_t period_of(struct recording *rec, enum pdb_jfr_source source)
 {
-    bool wall = seen.source == PDB_JFR_WALL;
-    if (rec->agent)
-        seen.period = rec->agent->period;
-    else
-        seen.period = wall ? rec->settings.wall_period : rec->settings.execution_period;
-    if (wall && !rec->agent && !seen.period) {
-        seen.period = DEFAULT_WALL_PERIOD;
-        rec->guessed_wall_period = true;
-    }
-    bool as_time = rec->agent ? seen.period > 0 : wall;
-    if (as_time)
-        PDB_TRY(add_value(rec, seen, true, (long double)seen.count * seen.period, err));
-    return rec->agent && as_time ? PDB_OK : add_value(rec, seen, false, seen.count, err);
+    const struct pdb_jfr_settings *settings = &rec->settings;
+    bool wall = source == PDB_JFR_WALL;
+    int64_t stated = wall ? settings->wall_period : settings->execution_period;
+    if (stated)
+        return stated;
+    if (rec->agent && (!wall || !settings->wall_apart))
+        return rec->agent->period;
+    rec->guessed_wall_period |= wall;
+    return wall ? DEFAULT_WALL_PERIOD : 0;
 }
 
+/* A file's execution samples stay counts: the JDK samples only a few threads each period, so they
+ * do not add up to CPU time. */
+static void choose_measures(const struct recording *rec, struct observation seen, bool *count,
+                            bool *time)
+{
+    *time = rec->agent ? seen.period > 0 : seen.source == PDB_JFR_WALL;
+    *count = !rec->agent || !*time;
+}
+
+static enum pdb_status add_ticks(struct recording *rec, enum pdb_jfr_source source,
+                                 struct observation seen, struct pdb_error *err)
+{
+    bool count, time;
+    seen.source = source;
+    seen.period = period_of(rec, source);
+    choose_measures(rec, seen, &count, &time);
+    if (time)
+        PDB_TRY(add_value(rec, seen, true, (long double)seen.count * seen.period, err));
+    return count ? add_value(rec, seen, false, seen.count, err) : PDB_OK;
+}
+
+/* Under `nobatch`, and before it had an event for them, async-profiler writes wall-clock samples as
+ * these. Where a CPU timer runs too, that one's have STATE_DEFAULT. */
 static enum pdb_status add_execution(struct recording *rec, struct pdb_jfr_record event,
                                      struct observation seen, struct pdb_error *err)
 {
-    bool sleeping = pdb_str_is(pdb_jfr_text(&rec->chunk, event, "state"), "STATE_SLEEPING");
-    if (!rec->agent || !sleeping)
-        PDB_TRY(add_ticks(rec, seen, err));
-    /* Before it had an event for them, async-profiler wrote wall-clock samples as these. */
-    seen.source = PDB_JFR_WALL;
-    return pdb_str_is(rec->settings.event, "wall") ? add_ticks(rec, seen, err) : PDB_OK;
+    struct pdb_str state = pdb_jfr_text(&rec->chunk, event, "state");
+    bool sleeping = pdb_str_is(state, "STATE_SLEEPING");
+    if (rec->settings.wall_apart && !pdb_str_is(state, "STATE_DEFAULT"))
+        return add_ticks(rec, PDB_JFR_WALL, seen, err);
+    if (!sleeping)
+        PDB_TRY(add_ticks(rec, PDB_JFR_EXECUTION, seen, err));
+    return rec->settings.wall_only ? add_ticks(rec, PDB_JFR_WALL, seen, err) : PDB_OK;
+}
+
+static enum pdb_status add_wall(struct recording *rec, struct pdb_jfr_record event,
+                                struct observation seen, struct pdb_error *err)
+{
+    if (rec->agent && rec->settings.wall_only &&
+        pdb_str_is(pdb_jfr_text(&rec->chunk, event, "state"), "STATE_RUNNABLE"))
+        PDB_TRY(add_ticks(rec, PDB_JFR_EXECUTION, seen, err));
+    return add_ticks(rec, PDB_JFR_WALL, seen, err);
 }
 
 static enum pdb_status add_measured(struct recording *rec, struct pdb_jfr_record event,
-                                    struct observation seen, struct pdb_error *err)
+                                    size_t offset, struct observation seen, struct pdb_error *err)
 {
     const struct pdb_jfr_mapping *mapping = &pdb_jfr_mappings[seen.source];
     if (mapping->count)
         PDB_TRY(add_value(rec, seen, false, 1, err));
     if (!mapping->amount)
         return PDB_OK;
-    long double amount = pdb_jfr_number(event, mapping->amount_field);
+    long double amount = seen.source == PDB_JFR_ALLOC_SAMPLE
+                             ? pdb_jfr_allocated(&rec->allocations, &rec->chunk, event, offset)
+                             : pdb_jfr_number(event, mapping->amount_field);
     if (strcmp(mapping->amount_unit, "nanoseconds") == 0)
         amount = roundl(amount * PDB_SECOND / rec->chunk.ticks_per_second);
     return add_value(rec, seen, true, amount, err);
-}
-
-static enum pdb_status find_labels(struct recording *rec, struct pdb_jfr_record event,
-                                   uint32_t *label_set, struct pdb_error *err)
-{
-    const struct pdb_jfr_chunk *chunk = &rec->chunk;
-    if (rec->agent) {
-        uint64_t context = (uint64_t)pdb_jfr_number(event, "contextId");
-        uint32_t found = pdb_map_get(&rec->labels_by_context, context);
-        *label_set = found == PDB_NONE ? PDB_NO_LABELS : found;
-        return PDB_OK;
-    }
-    struct pdb_jfr_record thread = pdb_jfr_constant(chunk, event, "sampledThread");
-    if (!thread.type)
-        thread = pdb_jfr_constant(chunk, event, "eventThread");
-    struct pdb_jfr_record state = pdb_jfr_constant(chunk, event, "state");
-    uint64_t key =
-        (uint64_t)pdb_jfr_constant_id(chunk, thread) << 32 | pdb_jfr_constant_id(chunk, state);
-    uint32_t *known = pdb_map_slot(chunk->arena, &rec->labels_by_thread, key);
-    if (*known == PDB_NONE) {
-        struct pdb_str name = pdb_jfr_text(chunk, thread, "javaName");
-        struct pdb_label labels[] = {
-            {PDB_STR("thread"), name.len ? name : pdb_jfr_text(chunk, thread, "osName")},
-            {PDB_STR("state"), pdb_jfr_text(chunk, state, "name")},
-        };
-        PDB_TRY(pdb_builder_labels(rec->builder, labels, PDB_COUNT(labels), known, err));
-    }
-    *label_set = *known;
-    return PDB_OK;
 }
 
 static enum pdb_status add_event(struct recording *rec, struct pdb_jfr_event *raw,
@@ -153,12 +156,12 @@ static enum pdb_status add_event(struct recording *rec, struct pdb_jfr_event *ra
 
     struct pdb_jfr_record trace = pdb_jfr_constant(chunk, event, "stackTrace");
     uint32_t label_set;
-    PDB_TRY(find_labels(rec, event, &label_set, err));
+    PDB_TRY(pdb_jfr_label_set(&rec->labels, event, &label_set, err));
     PDB_TRY(pdb_jfr_sample(&rec->stacks, trace, label_set, &seen.sample, err));
     if (source == PDB_JFR_WALL)
-        return add_ticks(rec, seen, err);
+        return add_wall(rec, event, seen, err);
     if (source != PDB_JFR_EXECUTION)
-        return add_measured(rec, event, seen, err);
+        return add_measured(rec, event, raw->offset, seen, err);
     rec->executions++;
     rec->truncated += pdb_jfr_number(trace, "truncated") != 0;
     return add_execution(rec, event, seen, err);
@@ -198,10 +201,13 @@ static enum pdb_status read_chunk(struct recording *rec, struct pdb_arena *arena
     struct pdb_jfr_chunk *chunk = &rec->chunk;
     PDB_TRY(pdb_jfr_open(arena, bytes, chunk, err));
     rec->stacks = (struct pdb_jfr_stacks){chunk, rec->builder, .name.arena = arena};
-    rec->labels_by_thread = (struct pdb_map){0};
+    rec->labels = (struct pdb_jfr_labels){chunk, rec->builder, rec->agent};
     if (pdb_jfr_read_settings(chunk, &rec->settings))
         rec->settings.event = pdb_builder_str(rec->builder, rec->settings.event);
     rec->executions_typed = false;
+    for (size_t source = 0; source < PDB_JFR_SOURCES; source++)
+        rec->watched[source] |= rec->settings.enabled[source];
+    pdb_jfr_survey_allocations(&rec->allocations, chunk);
 
     PDB_TRY(add_span(rec, err));
 
@@ -221,18 +227,6 @@ static enum pdb_status read_chunk(struct recording *rec, struct pdb_arena *arena
     return PDB_OK;
 }
 
-static enum pdb_status add_contexts(struct recording *rec, struct pdb_arena *scratch,
-                                    struct pdb_error *err)
-{
-    for (size_t i = 0; i < rec->agent->contexts.count; i++) {
-        const struct pdb_jfr_context *context = &rec->agent->contexts.at[i];
-        uint32_t *label_set = pdb_map_slot(scratch, &rec->labels_by_context, context->id);
-        PDB_TRY(pdb_builder_labels(rec->builder, context->labels.at, context->labels.count,
-                                   label_set, err));
-    }
-    return PDB_OK;
-}
-
 static size_t default_column(const struct recording *rec)
 {
     for (size_t source = 0; source < PDB_JFR_SOURCES; source++)
@@ -242,16 +236,41 @@ static size_t default_column(const struct recording *rec)
     return 0;
 }
 
+/* An event that was watched for and never came has cost nothing. Without its types, the recording
+ * would drop out of every mean. Any file has `samples`. */
+static enum pdb_status add_zeros(struct recording *rec, struct pdb_error *err)
+{
+    rec->watched[PDB_JFR_EXECUTION] |= !rec->agent;
+    for (enum pdb_jfr_source source = 0; source < PDB_JFR_SOURCES; source++) {
+        const uint32_t *columns = rec->columns[source];
+        if (!rec->watched[source] || columns[false] != PDB_NONE || columns[true] != PDB_NONE)
+            continue;
+        const struct pdb_jfr_mapping *mapping = &pdb_jfr_mappings[source];
+        bool count = mapping->count, amount = mapping->amount;
+        if (source == PDB_JFR_EXECUTION || source == PDB_JFR_WALL)
+            choose_measures(rec, (struct observation){source, .period = period_of(rec, source)},
+                            &count, &amount);
+        uint32_t column;
+        if (count)
+            PDB_TRY(pdb_builder_column(rec->builder, type_of(rec, source, false), &column, err));
+        if (amount)
+            PDB_TRY(pdb_builder_column(rec->builder, type_of(rec, source, true), &column, err));
+    }
+    return PDB_OK;
+}
+
 static enum pdb_status finish(struct recording *rec, struct pdb_error *err)
 {
     struct pdb_builder *builder = rec->builder;
+    bool empty = builder->profile.columns.count == 0;
     builder->profile.default_column = default_column(rec);
+    PDB_TRY(add_zeros(rec, err));
     if (rec->agent) {
         pdb_labels_set(builder->arena, &builder->profile.labels, PDB_STR("jfr_event"),
                        rec->settings.event);
         return PDB_OK;
     }
-    if (builder->profile.columns.count == 0)
+    if (empty)
         pdb_builder_note(builder, "the recording has no samples; record for longer, with "
                                   "-XX:StartFlightRecording=settings=profile");
     if (rec->guessed_wall_period)
@@ -266,11 +285,7 @@ static enum pdb_status finish(struct recording *rec, struct pdb_error *err)
                          "%" PRId64 " of %" PRId64 " samples lack their outermost frames; record "
                          "with a larger -XX:FlightRecorderOptions=stackdepth=N",
                          rec->truncated, rec->executions);
-    if (rec->executions)
-        return PDB_OK;
-    uint32_t samples; /* every file has the type, if only with a total of 0 */
-    return pdb_builder_column(builder, pdb_jfr_sample_type(PDB_JFR_EXECUTION, false), &samples,
-                              err);
+    return PDB_OK;
 }
 
 /* Whether `rest`, which follows the chunk in hand, is what a running or killed JVM had yet to
@@ -286,10 +301,8 @@ static enum pdb_status read_jfr(struct pdb_read *read, struct pdb_error *err)
 {
     struct pdb_str bytes;
     PDB_TRY(pdb_input_all(read->input, &bytes, err));
-    struct recording rec = {read->builder, read->options->jfr_agent};
+    struct recording rec = {read->builder, read->options->jfr_agent, {read->scratch}};
     memset(rec.columns, 0xff, sizeof rec.columns);
-    if (rec.agent)
-        PDB_TRY(add_contexts(&rec, read->scratch, err));
     struct pdb_arena *chunk_arena = pdb_arena_child(read->scratch);
     for (size_t at = 0, number = 1; at < bytes.len || number == 1; number++) {
         if (read_chunk(&rec, chunk_arena, pdb_str_slice(bytes, at, bytes.len), err) != PDB_OK)

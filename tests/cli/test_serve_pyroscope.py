@@ -162,7 +162,8 @@ class Writes(PyroscopeCase):
         self.ingest("bare", gzip.decompress(recording), format="jfr", sampleRate=50)
         self.assertGreater(self.total(CPU, '{tenant="acme"}'), 0)
         at_100, at_50 = (self.total(CPU, f'{{service_name="{x}"}}') for x in ("j", "bare"))
-        self.assertEqual(2 * at_100, at_50)
+        self.assertEqual(at_100, 2188 * 10**7)  # the file's interval, whatever the rate sent
+        self.assertEqual(at_50, at_100)
         dangling = multipart(jfr=recording, labels=message((1, message((1, 1), (2, pairs)))))
         self.refused(self.post("j", *dangling, format="jfr"), 422, "no string 1")
 

@@ -61,8 +61,10 @@ class Jdk(Recording):
         lines = (line.rsplit(" ", 1) for line in folded.splitlines())
         self.assertEqual({stack: int(count) for stack, count in lines}, stacks)
 
-        weights = sum(event["weight"] for event in events["ObjectAllocationSample"])
-        self.assertEqual(self.total("a.jfr", "alloc_sample_bytes"), weights)
+        allocations = sorted(events["ObjectAllocationSample"], key=lambda event: event["startTime"])
+        first, *later = (e["weight"] for e in allocations if e["eventThread"]["javaName"] == "main")
+        of_main = self.query('"a.jfr"{thread="main"}', "--type", "alloc_sample_bytes")
+        self.assertEqual(of_main["set"]["total"], sum(later) + min(first, sum(later) // len(later)))
         for kind, family in (("JavaMonitorEnter", "mutex"), ("ThreadPark", "block")):
             waits = [nanoseconds(event["duration"]) for event in events[kind]]
             self.assertEqual(self.total("a.jfr", f"{family}:contentions"), len(waits))

@@ -7,7 +7,6 @@
 #include "cli/http/pyroscope/uploads.h"
 #include "cli/http/unpack.h"
 #include "cli/http/writer.h"
-#include "db/base/hash.h"
 #include "db/base/json.h"
 #include "db/formats/jfr.h"
 #include "db/formats/types.h"
@@ -68,22 +67,14 @@ enum pdb_status pyroscope_read_multipart(struct pyroscope_upload *upload, struct
                           : PDB_OK;
 }
 
-struct texts {
-    struct pdb_map by_id;
-    struct pdb_str *at;
-};
-
-static enum pdb_status find_text(const struct texts *texts, int64_t id, struct pdb_str *out,
+static enum pdb_status find_text(const struct pdb_jfr_agent *agent, int64_t id, struct pdb_str *out,
                                  struct pdb_error *err)
 {
-    uint32_t index = pdb_map_get(&texts->by_id, (uint64_t)id);
-    if (index == PDB_NONE)
-        return pdb_fail(err, PDB_BAD_INPUT, "there is no string %" PRId64, id);
-    *out = texts->at[index];
-    return PDB_OK;
+    *out = pdb_jfr_agent_string(agent, (uint64_t)id);
+    return out->ptr ? PDB_OK : pdb_fail(err, PDB_BAD_INPUT, "there is no string %" PRId64, id);
 }
 
-static enum pdb_status read_pairs(struct pdb_arena *arena, const struct texts *texts,
+static enum pdb_status read_pairs(struct pdb_arena *arena, const struct pdb_jfr_agent *agent,
                                   const Jfr__Pairs *pairs, struct pdb_labels *out,
                                   struct pdb_error *err)
 {
@@ -91,8 +82,8 @@ static enum pdb_status read_pairs(struct pdb_arena *arena, const struct texts *t
         return pdb_fail(err, PDB_BAD_INPUT, "a context has over %d labels", PYROSCOPE_MAX_LABELS);
     for (size_t i = 0; i < pairs->n_pairs; i++) {
         struct pdb_label label = {0};
-        PDB_TRY(find_text(texts, pairs->pairs[i]->name, &label.name, err));
-        PDB_TRY(find_text(texts, pairs->pairs[i]->value, &label.value, err));
+        PDB_TRY(find_text(agent, pairs->pairs[i]->name, &label.name, err));
+        PDB_TRY(find_text(agent, pairs->pairs[i]->value, &label.value, err));
         pdb_labels_set(arena, out, label.name, label.value);
     }
     return PDB_OK;
@@ -105,16 +96,16 @@ static enum pdb_status read_contexts(struct pdb_arena *arena, struct pdb_str byt
     PDB_TRY(http_decompress(arena, &bytes, &limit, err));
     PDB_TRY(message_unpack(arena, &jfr__labels__descriptor, bytes, limit, &message, err));
     const Jfr__Labels *labels = (const Jfr__Labels *)message;
-    struct texts texts = {.at = PDB_ARRAY(arena, struct pdb_str, labels->n_strings)};
     for (uint32_t i = 0; i < labels->n_strings; i++) {
-        texts.at[i] = pdb_str_of(labels->strings[i]->text);
-        *pdb_map_slot(arena, &texts.by_id, (uint64_t)labels->strings[i]->id) = i;
+        PDB_PUSH(arena, agent->strings, pdb_str_of(labels->strings[i]->text));
+        *pdb_map_slot(arena, &agent->string_by_id, (uint64_t)labels->strings[i]->id) = i;
     }
-    for (size_t i = 0; i < labels->n_contexts; i++) {
-        struct pdb_jfr_context context = {.id = (uint64_t)labels->contexts[i]->id};
+    for (uint32_t i = 0; i < labels->n_contexts; i++) {
+        struct pdb_labels context = {0};
         if (labels->contexts[i]->labels)
-            PDB_TRY(read_pairs(arena, &texts, labels->contexts[i]->labels, &context.labels, err));
+            PDB_TRY(read_pairs(arena, agent, labels->contexts[i]->labels, &context, err));
         PDB_PUSH(arena, agent->contexts, context);
+        *pdb_map_slot(arena, &agent->context_by_id, (uint64_t)labels->contexts[i]->id) = i;
     }
     return PDB_OK;
 }

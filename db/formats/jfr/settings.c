@@ -1,6 +1,5 @@
 #include "db/formats/jfr/settings.h"
 
-#include "db/formats/jfr/events.h"
 #include "db/formats/types.h"
 
 /* The JDK writes "20 ms", and async-profiler a number of nanoseconds. Anything else gives 0. */
@@ -24,14 +23,21 @@ static void apply(const struct pdb_jfr_chunk *chunk, struct pdb_jfr_record setti
     struct pdb_str name = pdb_jfr_text(chunk, setting, "name");
     struct pdb_str value = pdb_jfr_text(chunk, setting, "value");
     uint32_t subject = pdb_map_get(&chunk->type_by_id, (uint64_t)pdb_jfr_number(setting, "id"));
-    bool of_execution = subject != PDB_NONE &&
-                        pdb_jfr_source_of(chunk->types.at[subject].name) == PDB_JFR_EXECUTION;
-    if (pdb_str_is(name, "event"))
+    enum pdb_jfr_source source =
+        subject == PDB_NONE ? PDB_JFR_SOURCES : pdb_jfr_source_of(chunk->types.at[subject].name);
+    if (pdb_str_is(name, "event")) {
         settings->event = value;
-    else if (pdb_str_is(name, "wall"))
+    } else if (pdb_str_is(name, "wall")) {
+        settings->wall_apart = true;
         settings->wall_period = parse_period(value);
-    else if (of_execution && (pdb_str_is(name, "period") || pdb_str_is(name, "interval")))
+    } else if (pdb_str_is(name, "live")) {
+        settings->enabled[PDB_JFR_LIVE] |= pdb_str_is(value, "true");
+    } else if (source != PDB_JFR_SOURCES && pdb_str_is(name, "enabled")) {
+        settings->enabled[source] |= pdb_str_is(value, "true");
+    } else if (source == PDB_JFR_EXECUTION &&
+               (pdb_str_is(name, "period") || pdb_str_is(name, "interval"))) {
         settings->execution_period = parse_period(value);
+    }
 }
 
 /* With a hardware counter or a method as the event, the interval is a count of those. */
@@ -61,7 +67,10 @@ bool pdb_jfr_read_settings(const struct pdb_jfr_chunk *chunk, struct pdb_jfr_set
     found.counts_events = !is_timer(found.event);
     if (found.counts_events)
         found.execution_period = 0;
-    if (pdb_str_is(found.event, "wall") && !found.wall_period)
+    found.wall_only = pdb_str_is(found.event, "wall");
+    found.wall_apart &= !found.wall_only;
+    found.enabled[PDB_JFR_WALL] |= found.wall_only || found.wall_apart;
+    if (found.wall_only && !found.wall_period)
         found.wall_period = found.execution_period;
     if (any)
         *settings = found;
