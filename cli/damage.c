@@ -6,14 +6,26 @@
 
 #include "db/base/json_write.h"
 #include "db/base/utf8.h"
+#include "db/fault.h"
 #include "db/upkeep/salvage.h"
 
 /* Worded beforehand, since a handler may not allocate. */
 static char last_words[8192];
 
-static void on_fault(int number)
+/* A failed assertion aborts, and a page size of 0 is divided by. */
+static const int faults[] = {SIGBUS, SIGSEGV, SIGABRT, SIGFPE};
+static struct sigaction earlier[NSIG]; /* the default, or a sanitizer's */
+
+static void on_fault(int number, siginfo_t *info, void *context)
 {
-    (void)number;
+    (void)context;
+    bool sent = info->si_code <= 0;
+    if (!pdb_in_pages || (sent && info->si_pid != getpid())) {
+        sigaction(number, &earlier[number], NULL);
+        if (sent) /* otherwise the instruction is tried again, and faults again */
+            raise(number);
+        return;
+    }
     pdb_salvage_fault();
     (void)!write(STDERR_FILENO, last_words, strlen(last_words));
     _exit(CLI_EXIT_FAILED);
@@ -21,13 +33,13 @@ static void on_fault(int number)
 
 void cli_watch_for_damage(const struct cli_call *call)
 {
-    /* A failed assertion aborts, and a page size of 0 is divided by. */
-    static const int faults[] = {SIGBUS, SIGSEGV, SIGABRT, SIGFPE};
+    if (*last_words)
+        return;
     struct pdb_buf shown = {.arena = call->arena};
     struct pdb_str message =
         pdb_format(call->arena,
-                   "a fault ended the program; the database %.1000s may be damaged or cut short: "
-                   "run `profdb verify`. If that finds nothing, this is a bug in profdb",
+                   "the database %.1000s is damaged or cut short: reading a page of it caused a "
+                   "fault; run `profdb verify`",
                    cli_db_folder(call));
     (call->json_errors ? pdb_put_json_string : pdb_put_printable)(&shown, message);
     snprintf(last_words, sizeof last_words,
@@ -35,7 +47,7 @@ void cli_watch_for_damage(const struct cli_call *call)
                  ? "{\"error\": {\"message\": %s, \"line\": null, \"column\": null}}\n"
                  : "profdb: %s\n",
              shown.ptr);
-    struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_NODEFER};
+    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER};
     for (size_t i = 0; i < PDB_COUNT(faults); i++)
-        sigaction(faults[i], &action, NULL);
+        sigaction(faults[i], &action, &earlier[faults[i]]);
 }

@@ -1,11 +1,11 @@
-/* cli/damage.h: LMDB trusts its file, so a damaged one can raise a signal or trip an assertion. */
+/* cli/damage.h: faults that a damaged database raises (db/fault.h), told from our own. */
 #ifndef CLI_DAMAGE_H
 #define CLI_DAMAGE_H
 
 #include "cli/command.h"
 
-/* From now on, those end the process with a message and CLI_EXIT_FAILED. Call it before opening the
- * database. */
+/* From now on, those end the process with a message and CLI_EXIT_FAILED; any other ends it by its
+ * signal. Call it before opening the database. */
 void cli_watch_for_damage(const struct cli_call *call);
 
 #endif

@@ -148,6 +148,7 @@ static struct http_server *new_server(struct pdb_arena *arena, const struct http
     struct http_server *server = PDB_NEW(arena, struct http_server);
     *server = (struct http_server){
         .config = *config,
+        .health = {.lock = PTHREAD_MUTEX_INITIALIZER},
         .connections = {.lock = PTHREAD_MUTEX_INITIALIZER, .limit = config->max_connections},
         .held = {.limit = config->max_held},
         .writer = http_writer_new(arena),
@@ -178,11 +179,16 @@ static enum pdb_status serve(struct pdb_arena *arena, struct http_server *server
     pthread_sigmask(SIG_BLOCK, &signals, NULL); /* the threads inherit this */
 
     struct http_daemon *daemon;
-    PDB_TRY(http_upkeep_start(arena, server, err));
+    if (!server->config.read_only)
+        PDB_TRY(http_upkeep_start(arena, server, err));
     PDB_TRY(http_daemon_start(arena, server, fd, &daemon, err));
     http_log(arena, "listening on http://%s", address);
-    while (!signal_came(&signals, WATCH_EVERY))
+    if (server->config.read_only)
+        http_log(arena, "the database is read-only, so uploads are refused");
+    while (!signal_came(&signals, WATCH_EVERY)) {
         http_connections_watch(&server->connections);
+        http_health_watch(arena, server);
+    }
 
     http_daemon_close(daemon);
     http_log(arena, "shutting down");
@@ -190,6 +196,19 @@ static enum pdb_status serve(struct pdb_arena *arena, struct http_server *server
     while (http_connections_watch(&server->connections) > 0 && pdb_monotonic() < deadline)
         if (signal_came(&signals, WATCH_EVERY / 10))
             break;
+    return PDB_OK;
+}
+
+/* Retention must not be dropped in silence, so with that a read-only database is an error. */
+static enum pdb_status open_store(const struct cli_call *call, struct http_server *server,
+                                  struct pdb_error *err)
+{
+    struct http_config *config = &server->config;
+    config->read_only = !config->retention.age && !config->retention.size &&
+                        pdb_is_read_only_store(cli_db_folder(call));
+    PDB_TRY(cli_open_store(call, config->read_only ? PDB_OPEN_READ : PDB_OPEN_CREATE,
+                           &server->store, err));
+    pdb_store_set_patience(server->store, config->query_timeout);
     return PDB_OK;
 }
 
@@ -221,12 +240,13 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     int fd;
     struct http_server *server = new_server(call->arena, &config);
     PDB_TRY(http_listen(call->arena, &address, &fd, err));
-    PDB_TRY(cli_open_store(call, PDB_OPEN_CREATE, &server->store, err));
+    PDB_TRY(open_store(call, server, err));
 
     /* The threads end with this arena, and so before the store is closed. */
     struct pdb_arena *running = pdb_arena_child(call->arena);
     struct pdb_str place = http_address_text(running, (struct sockaddr *)&address.storage);
     enum pdb_status status = serve(running, server, fd, place.ptr, err);
+    pdb_store_set_patience(server->store, 0); /* no thread may go on waiting for another process */
     pdb_arena_free(running);
     return status;
 }

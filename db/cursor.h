@@ -12,6 +12,10 @@ enum pdb_status pdb_cursor_move(struct pdb_txn *txn, enum pdb_table table, MDB_c
 enum pdb_status pdb_cursor_seek(struct pdb_txn *txn, enum pdb_table table, struct pdb_key first,
                                 struct pdb_record *out, struct pdb_error *err);
 
+/* Moves a cursor of the caller's own, opening it if it is NULL. Gives LMDB's code. */
+int pdb_cursor_get(const struct pdb_txn *txn, enum pdb_table table, MDB_cursor **cursor,
+                   MDB_val key, MDB_cursor_op move, struct pdb_record *out);
+
 /* In a linked table (seal.h): the record whose link passes over or leads to `key`, unsealed. That
  * is the one before it, or else the last. `out->key.ptr` is NULL if the table is empty. */
 enum pdb_status pdb_cursor_before(struct pdb_txn *txn, enum pdb_table table, struct pdb_key key,

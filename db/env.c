@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "db/folder.h"
 #include "db/room.h"
 
 #define MEGABYTE ((size_t)1 << 20)
@@ -22,6 +24,8 @@ enum { POLL_MICROSECONDS = 2000 };
 /* Stored bare under "format", so that every version can read it whatever else changes. */
 static const char format_prefix[] = "profdb ";
 enum { FORMAT_VERSION = 1 };
+
+_Thread_local volatile sig_atomic_t pdb_in_pages;
 
 size_t pdb_env_file_size(const struct pdb_store *store)
 {
@@ -88,33 +92,42 @@ static int map(struct pdb_store *store, size_t size)
     mdb_env_set_maxdbs(store->env, PDB_TABLES);
     mdb_env_set_maxreaders(store->env, PDB_MAX_READERS);
     mdb_env_set_mapsize(store->env, size);
-    code = mdb_env_open(store->env, store->path, store->env_flags | MDB_NOTLS, 0600);
+    fstatat(store->fd, PDB_LOCK_FILE, &store->lock_file, 0);
+    unsigned flags = store->env_flags | MDB_NOTLS;
+    code = PDB_IN_PAGES(store, mdb_env_open(store->env, store->path, flags, 0600));
     if (code) {
         pdb_env_close(store);
         return code;
     }
     int file; /* LMDB would hand it to a pager or a browser, which may outlive a compaction */
-    if (mdb_env_get_fd(store->env, &file) == 0)
-        fcntl(file, F_SETFD, FD_CLOEXEC);
+    mdb_env_get_fd(store->env, &file);
+    fcntl(file, F_SETFD, FD_CLOEXEC);
+    fstat(file, &store->data_file);
     MDB_envinfo info;
     mdb_env_info(store->env, &info);
     store->map_size = info.me_mapsize;
     return mdb_reader_check(store->env, NULL); /* a killed reader pins its snapshot */
 }
 
-static enum pdb_status check_format(struct pdb_store *store, MDB_txn *txn, struct pdb_error *err)
+static int get_format(MDB_txn *txn, MDB_dbi meta, char *text, size_t room)
 {
     MDB_val key = {6, "format"}, value;
-    MDB_dbi *meta = &store->tables[PDB_TABLE_META];
-    int code = mdb_dbi_open(txn, pdb_table_name(PDB_TABLE_META), 0, meta);
+    int code = mdb_get(txn, meta, &key, &value);
     if (!code)
-        code = mdb_get(txn, *meta, &key, &value);
+        memcpy(text, value.mv_data, PDB_MIN(value.mv_size, room));
+    return code;
+}
+
+static enum pdb_status check_format(struct pdb_store *store, MDB_txn *txn, struct pdb_error *err)
+{
+    MDB_dbi *meta = &store->tables[PDB_TABLE_META];
+    char text[32] = "";
+    int code = PDB_IN_PAGES(store, mdb_dbi_open(txn, pdb_table_name(PDB_TABLE_META), 0, meta));
+    if (!code)
+        code = PDB_IN_PAGES(store, get_format(txn, *meta, text, sizeof text - 1));
     if (code && code != MDB_NOTFOUND && code != MDB_INCOMPATIBLE)
         return pdb_env_fail(store, code, err);
 
-    char text[32] = "";
-    if (!code)
-        memcpy(text, value.mv_data, PDB_MIN(value.mv_size, sizeof text - 1));
     long version = pdb_str_starts(pdb_str_of(text), format_prefix)
                        ? strtol(text + strlen(format_prefix), NULL, 10)
                        : 0;
@@ -138,21 +151,45 @@ static int put_format(struct pdb_store *store, MDB_txn *txn)
     return mdb_put(txn, store->tables[PDB_TABLE_META], &key, &value, 0);
 }
 
-static size_t last_commit(const struct pdb_store *store)
+size_t pdb_env_last_commit(const struct pdb_store *store)
 {
-    MDB_envinfo info;
-    mdb_env_info(store->env, &info);
+    MDB_envinfo info = {0};
+    PDB_IN_PAGES(store, mdb_env_info(store->env, &info));
     return info.me_last_txnid;
+}
+
+bool pdb_env_is_in_step(const struct pdb_store *store, MDB_txn *txn, bool write)
+{
+    size_t own = store->own_commit, last = pdb_env_last_commit(store);
+    return own <= last && (write ? mdb_txn_id(txn) == last + 1 : mdb_txn_id(txn) <= last);
+}
+
+/* Under the write lock no commit is in progress, so the note must be exact. If this process cannot
+ * have that lock, its first write will find out. */
+static bool lags_for_writers(struct pdb_store *store)
+{
+    struct pdb_error ignored;
+    MDB_txn *txn;
+    bool lags = false;
+    if (pdb_write_lock_take(store, &ignored) != PDB_OK)
+        return false;
+    if (PDB_IN_PAGES(store, mdb_txn_begin(store->env, NULL, 0, &txn)) == 0) {
+        lags = !pdb_env_is_in_step(store, txn, true);
+        mdb_txn_abort(txn);
+    }
+    pdb_write_lock_release(store);
+    return lags;
 }
 
 /* The first process to open a database zeroes the lock file, then notes the last commit there. If
  * it fails or is killed in between, LMDB lets those who waited go on from the wrong commit, and
  * their writes undo others or are lost. Rightly, the note lags by one at most, during a commit. */
-static enum pdb_status check_lock_file(const struct pdb_store *store, size_t commit_before,
+static enum pdb_status check_lock_file(struct pdb_store *store, size_t commit_before,
                                        MDB_txn *snapshot, struct pdb_error *err)
 {
-    size_t noted = mdb_txn_id(snapshot), lag = noted ? 1 : 0;
-    if (noted <= last_commit(store) && commit_before - PDB_MIN(commit_before, noted) <= lag)
+    size_t noted = mdb_txn_id(snapshot), lag = commit_before - PDB_MIN(commit_before, noted);
+    if (pdb_env_is_in_step(store, snapshot, false) &&
+        (lag == 0 || (lag == 1 && noted && !lags_for_writers(store))))
         return PDB_OK;
     return pdb_fail(err, PDB_IO,
                     "cannot use the database %s: %s does not match %s; end the other processes "
@@ -166,8 +203,8 @@ static enum pdb_status open_tables(struct pdb_store *store, bool create, bool *a
                                    struct pdb_error *err)
 {
     MDB_txn *txn;
-    size_t commit_before = last_commit(store);
-    int code = mdb_txn_begin(store->env, NULL, create ? 0 : MDB_RDONLY, &txn);
+    size_t commit_before = pdb_env_last_commit(store);
+    int code = PDB_IN_PAGES(store, mdb_txn_begin(store->env, NULL, create ? 0 : MDB_RDONLY, &txn));
     *again = code == MDB_MAP_RESIZED; /* another process has just written past the map's end */
     if (code)
         return pdb_env_fail(store, code, err);
@@ -177,8 +214,8 @@ static enum pdb_status open_tables(struct pdb_store *store, bool create, bool *a
         return err->status;
     }
     for (enum pdb_table table = 0; table < PDB_TABLES && !code; table++)
-        code = mdb_dbi_open(txn, pdb_table_name(table), create ? MDB_CREATE : 0,
-                            &store->tables[table]);
+        code = PDB_IN_PAGES(store, mdb_dbi_open(txn, pdb_table_name(table), create ? MDB_CREATE : 0,
+                                                &store->tables[table]));
     if (!code && create)
         code = put_format(store, txn);
     if (code)
@@ -212,27 +249,59 @@ void pdb_env_close(struct pdb_store *store)
     if (store->env)
         mdb_env_close(store->env);
     store->env = NULL;
+    store->own_commit = 0;
+}
+
+static bool leads_to(const struct pdb_store *store, const char *name, dev_t device, ino_t inode)
+{
+    char path[PATH_MAX];
+    struct stat info;
+    return store->scratch || store->unfinished ||
+           (snprintf(path, sizeof path, "%s/%s", store->path, name) < PATH_MAX &&
+            stat(path, &info) == 0 && info.st_dev == device && info.st_ino == inode);
+}
+
+static enum pdb_status fail_as_replaced(const struct pdb_store *store, struct pdb_error *err)
+{
+    return pdb_fail(err, PDB_UNAVAILABLE,
+                    "the database %s was moved, removed or replaced while in use: start profdb "
+                    "again",
+                    store->name);
 }
 
 /* LMDB opens by name, and our locks are on the folder that had that name at first. */
-static bool has_moved(const struct pdb_store *store)
+enum pdb_status pdb_env_check_folder(const struct pdb_store *store, struct pdb_error *err)
 {
-    struct stat info;
-    return !store->scratch && !store->unfinished &&
-           (stat(store->path, &info) != 0 || info.st_dev != store->device ||
-            info.st_ino != store->inode);
+    if (!leads_to(store, ".", store->device, store->inode) || !pdb_env_file_size(store))
+        return fail_as_replaced(store, err);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_env_check_data_file(const struct pdb_store *store, struct pdb_error *err)
+{
+    if (store->overwritten ||
+        !leads_to(store, PDB_DATA_FILE, store->data_file.st_dev, store->data_file.st_ino))
+        return fail_as_replaced(store, err);
+    return PDB_OK;
+}
+
+bool pdb_env_lost_lock_file(const struct pdb_store *store)
+{
+    return !(store->env_flags & MDB_NOLOCK) &&
+           !leads_to(store, PDB_LOCK_FILE, store->lock_file.st_dev, store->lock_file.st_ino);
 }
 
 /* A failed mdb_env_set_mapsize() ruins its handle, so growing takes a fresh one. */
-static enum pdb_status reopen(struct pdb_store *store, struct pdb_error *err)
+static enum pdb_status reopen(struct pdb_store *store, size_t too_small, struct pdb_error *err)
 {
-    if (has_moved(store))
-        return pdb_fail(err, PDB_IO, "the database %s was moved while in use: start profdb again",
-                        store->name);
+    PDB_TRY(pdb_env_check_folder(store, err));
+    if (store->env)
+        PDB_TRY(pdb_env_check_data_file(store, err));
     size_t size = PDB_MAX(store->map_size, pdb_env_file_size(store));
-    size_t wanted = store->env ? size + size / 2 : size;
+    size_t wanted = store->env && store->map_size <= too_small ? size + size / 2 : size;
     pdb_env_close(store);
-    return pdb_env_open(store, wanted, false, err);
+    int code = store->env_flags & MDB_NOLOCK ? 0 : pdb_folder_reserve_lock_file(store->fd);
+    return code ? pdb_env_fail(store, code, err) : pdb_env_open(store, wanted, false, err);
 }
 
 /* Threads come here together. Those after the first must not wait for the query that it starts. */
@@ -241,11 +310,11 @@ enum pdb_status pdb_env_grow(struct pdb_store *store, size_t too_small, struct p
     enum pdb_status status = PDB_OK;
     pthread_mutex_lock(&store->grow_lock);
     pthread_rwlock_rdlock(&store->map_lock);
-    bool needed = !store->env || store->map_size <= too_small;
+    bool needed = !store->env || store->map_size <= too_small || pdb_env_lost_lock_file(store);
     pthread_rwlock_unlock(&store->map_lock);
     if (needed) {
         pthread_rwlock_wrlock(&store->map_lock);
-        status = reopen(store, err);
+        status = reopen(store, too_small, err);
         pthread_rwlock_unlock(&store->map_lock);
     }
     pthread_mutex_unlock(&store->grow_lock);

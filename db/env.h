@@ -4,10 +4,12 @@
 
 #include <lmdb.h>
 #include <pthread.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
+#include "db/fault.h"
 #include "db/store.h"
 #include "db/txn.h"
+#include "db/write_lock.h"
 
 #define PDB_DATA_FILE "data.mdb"
 #define PDB_LOCK_FILE "lock.mdb"
@@ -33,6 +35,11 @@ struct pdb_store {
     MDB_env *env;              /* NULL after making way, or a failed change of size */
     size_t map_size;
     MDB_dbi tables[PDB_TABLES];
+    struct stat data_file, lock_file; /* those that `env` has open */
+    atomic_size_t own_commit;         /* the latest that `env` has made */
+    atomic_bool overwritten;          /* the data file has been found to be another, in place */
+
+    struct pdb_write_lock writers;
 
     pthread_mutex_t write_lock; /* guards what follows */
     struct pdb_growers *growers;
@@ -43,6 +50,7 @@ struct pdb_store {
 struct pdb_txn {
     struct pdb_store *store;
     MDB_txn *lmdb;
+    bool writes;
     size_t map_size;
     pthread_mutex_t lock; /* LMDB lets one thread at a time into a transaction */
     MDB_cursor *cursors[PDB_TABLES];
@@ -60,8 +68,21 @@ enum pdb_status pdb_txn_outcome(struct pdb_txn *txn, int code, struct pdb_error 
 enum pdb_status pdb_env_open(struct pdb_store *store, size_t size, bool create,
                              struct pdb_error *err);
 void pdb_env_close(struct pdb_store *store);
-/* Reopens with a larger map, unless it has grown past `too_small` already. */
+/* Reopens if the map has not grown past `too_small`, or is closed, or the lock file is lost. */
 enum pdb_status pdb_env_grow(struct pdb_store *store, size_t too_small, struct pdb_error *err);
+
+/* PDB_UNAVAILABLE unless the database's name still leads to its folder, with a data file in it. */
+enum pdb_status pdb_env_check_folder(const struct pdb_store *store, struct pdb_error *err);
+
+/* For these the map is held, and open. */
+size_t pdb_env_last_commit(const struct pdb_store *store);
+/* PDB_UNAVAILABLE unless the database's name still leads to the data file that is open. */
+enum pdb_status pdb_env_check_data_file(const struct pdb_store *store, struct pdb_error *err);
+/* Whether the lock file was removed or replaced, so that newcomers do not see our readers. */
+bool pdb_env_lost_lock_file(const struct pdb_store *store);
+/* Whether `txn`, a write or not, has begun from the commit that the data file ends with, and that
+ * is no older than our own. */
+bool pdb_env_is_in_step(const struct pdb_store *store, MDB_txn *txn, bool write);
 
 /* The length of the data file. */
 size_t pdb_env_file_size(const struct pdb_store *store);

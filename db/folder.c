@@ -1,5 +1,6 @@
 #include "db/folder.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +20,7 @@ enum {
 
 /* A folder opens only for reading, so its locks are all shared. Each is a sign for others to see.
  */
-enum sign { WRITING, READING_UNSEEN, WANTED_ALONE };
+enum sign { WRITING, READING_UNSEEN, WANTED_ALONE, WRITE_AWAITED };
 
 static void set_sign(int folder, enum sign sign, bool up)
 {
@@ -34,9 +35,24 @@ static bool sees_sign(int folder, enum sign sign)
     return fcntl(folder, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
+enum pdb_status pdb_refuse_url(const char *folder, struct pdb_error *err)
+{
+    size_t scheme = 0;
+    while (isalnum((unsigned char)folder[scheme]) ||
+           (folder[scheme] && strchr("+-.", folder[scheme])))
+        scheme++;
+    if (!scheme || !pdb_str_starts(pdb_str_of(folder + scheme), "://"))
+        return PDB_OK;
+    /* The rest may hold a password. */
+    return pdb_fail(err, PDB_BAD_QUERY,
+                    "%.*s:// is not supported: name a folder on this machine, not a URL",
+                    (int)scheme, folder);
+}
+
 enum pdb_status pdb_make_folders(struct pdb_arena *arena, const char *folder, struct pdb_error *err)
 {
     char *path = (char *)pdb_format(arena, "%s/", folder).ptr;
+    PDB_TRY(pdb_refuse_url(folder, err));
     if (!*folder)
         return pdb_fail(err, PDB_IO, "the name of the folder is empty");
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -100,6 +116,16 @@ bool pdb_folder_is_wanted(const struct pdb_store *store)
     return sees_sign(store->fd, WANTED_ALONE);
 }
 
+void pdb_folder_await_write(const struct pdb_store *store, bool waiting)
+{
+    set_sign(store->fd, WRITE_AWAITED, waiting);
+}
+
+bool pdb_folder_write_is_awaited(const struct pdb_store *store)
+{
+    return sees_sign(store->fd, WRITE_AWAITED);
+}
+
 void pdb_folder_leave(const struct pdb_store *store)
 {
     int64_t deadline = pdb_monotonic() + PATIENCE;
@@ -120,9 +146,8 @@ static int open_lock_file(int folder)
     return fd;
 }
 
-/* LMDB maps the file with holes in it, and on a full disk touching one is SIGBUS. Closing the file
- * drops this process's locks on it, so this is done only before LMDB has taken any. Gives errno. */
-static int reserve_lock_file(int folder)
+/* LMDB maps the file with holes in it, and on a full disk touching one is SIGBUS. */
+int pdb_folder_reserve_lock_file(int folder)
 {
     int fd = open_lock_file(folder), code = 0;
     if (fd < 0)
@@ -156,7 +181,7 @@ static bool join_unseen_readers(int folder)
 enum pdb_status pdb_folder_join(const struct pdb_store *store, bool writable, bool *unseen,
                                 struct pdb_error *err)
 {
-    int code = reserve_lock_file(store->fd);
+    int code = pdb_folder_reserve_lock_file(store->fd);
     *unseen = code != 0;
     if (writable && code)
         return pdb_env_fail(store, code, err);

@@ -5,6 +5,8 @@
 
 #include "db/store.h"
 
+/* Fails for `scheme://...`, which the system would take for a folder called `scheme:`. */
+enum pdb_status pdb_refuse_url(const char *folder, struct pdb_error *err);
 /* With those above it, each private to the user. */
 enum pdb_status pdb_make_folders(struct pdb_arena *arena, const char *folder,
                                  struct pdb_error *err);
@@ -21,6 +23,13 @@ bool pdb_folder_is_wanted(const struct pdb_store *store);
  */
 void pdb_folder_leave(const struct pdb_store *store);
 
+/* Shows, and sees, that a process is waiting for the write lock. */
+void pdb_folder_await_write(const struct pdb_store *store, bool waiting);
+bool pdb_folder_write_is_awaited(const struct pdb_store *store);
+
+/* Makes LMDB's lock file if need be, and gives errno. It would drop this process's locks on that,
+ * so LMDB must not have it open. */
+int pdb_folder_reserve_lock_file(int folder);
 /* Readies LMDB's lock file. A reader who cannot write that file, as on read-only media, must do
  * without: `*unseen` is then set. Writers would reuse the pages that it is reading, so such readers
  * and writers keep each other out. */

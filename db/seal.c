@@ -27,6 +27,14 @@ void pdb_seal(enum pdb_table table, struct pdb_record record, uint32_t link, cha
     memcpy(into + record.value.len, words, pdb_seal_size(table));
 }
 
+/* It reads all of the record and its seal, so whoever reads those later meets no fault. */
+static bool is_whole(enum pdb_table table, struct pdb_record record)
+{
+    const char *seal = record.value.ptr + record.value.len;
+    (void)((const volatile char *)seal)[pdb_seal_size(table) - 1];
+    return pdb_load32(seal) == checksum(table, record);
+}
+
 enum pdb_status pdb_unseal(const struct pdb_txn *txn, enum pdb_table table,
                            struct pdb_record *record, struct pdb_error *err)
 {
@@ -34,7 +42,7 @@ enum pdb_status pdb_unseal(const struct pdb_txn *txn, enum pdb_table table,
     if (value->len < pdb_seal_size(table) || value->len > txn->map_size)
         return pdb_damaged(txn, table, "has an impossible size", err);
     value->len -= pdb_seal_size(table);
-    if (pdb_load32(value->ptr + value->len) != checksum(table, *record))
+    if (!PDB_IN_PAGES(txn->store, is_whole(table, *record)))
         return pdb_damaged(txn, table, "fails its checksum", err);
     return PDB_OK;
 }

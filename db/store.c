@@ -61,6 +61,9 @@ static struct pdb_store *new_store(struct pdb_arena *parent, const char *name)
         .fd = -1,
         .map_lock = PTHREAD_RWLOCK_INITIALIZER,
         .grow_lock = PTHREAD_MUTEX_INITIALIZER,
+        .writers = {.threads = PTHREAD_MUTEX_INITIALIZER,
+                    .patience = 30 * PDB_SECOND,
+                    .sighting = PTHREAD_MUTEX_INITIALIZER},
         .write_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     pdb_arena_defer(arena, close_store, store);
@@ -191,6 +194,7 @@ static enum pdb_status open_data_file(struct pdb_store *store, bool writable, st
 static enum pdb_status open_store(struct pdb_store *store, enum pdb_open_mode mode,
                                   struct pdb_error *err)
 {
+    PDB_TRY(pdb_refuse_url(store->name, err));
     if (mode == PDB_OPEN_CREATE)
         PDB_TRY(pdb_make_folders(store->arena, store->name, err));
     PDB_TRY(open_folder(store, err));
@@ -248,9 +252,40 @@ enum pdb_status pdb_store_open_scratch(struct pdb_arena *arena, struct pdb_store
     return keep_if_ok(store, open_scratch(store, err), out);
 }
 
-bool pdb_is_store(const char *folder)
+void pdb_store_set_patience(struct pdb_store *store, int64_t patience)
+{
+    store->writers.patience = patience;
+}
+
+enum pdb_status pdb_store_check(struct pdb_store *store, int64_t patience, struct pdb_error *err)
+{
+    if (pthread_rwlock_tryrdlock(&store->map_lock) != 0) /* it is making way, or reopening */
+        return PDB_OK;
+    enum pdb_status status =
+        store->env ? pdb_env_check_data_file(store, err) : pdb_env_check_folder(store, err);
+    if (status == PDB_OK && store->env && !(store->env_flags & MDB_RDONLY))
+        status = pdb_write_lock_check(store, patience, err);
+    pthread_rwlock_unlock(&store->map_lock);
+    return status;
+}
+
+/* Gives errno. */
+static int try_access(const char *folder, const char *name, int mode)
 {
     char path[PATH_MAX];
-    int length = snprintf(path, sizeof path, "%s/%s", folder, PDB_DATA_FILE);
-    return length < PATH_MAX && access(path, F_OK) == 0;
+    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX)
+        return ENAMETOOLONG;
+    return access(path, mode) == 0 ? 0 : errno;
+}
+
+bool pdb_is_store(const char *folder)
+{
+    return try_access(folder, PDB_DATA_FILE, F_OK) == 0;
+}
+
+bool pdb_is_read_only_store(const char *folder)
+{
+    int lock = try_access(folder, PDB_LOCK_FILE, W_OK);
+    return pdb_is_store(folder) && (try_access(folder, PDB_DATA_FILE, W_OK) ||
+                                    (lock == ENOENT ? try_access(folder, ".", W_OK) : lock));
 }

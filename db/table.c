@@ -42,7 +42,7 @@ enum pdb_status pdb_table_usage(struct pdb_txn *txn, enum pdb_table table, struc
                                 struct pdb_error *err)
 {
     MDB_stat stat = {0};
-    int code = mdb_stat(txn->lmdb, txn->store->tables[table], &stat);
+    int code = PDB_IN_PAGES(txn->store, mdb_stat(txn->lmdb, txn->store->tables[table], &stat));
     size_t pages = stat.ms_branch_pages + stat.ms_leaf_pages + stat.ms_overflow_pages;
     *out = (struct pdb_usage){stat.ms_entries, pages * stat.ms_psize};
     return code ? pdb_env_fail(txn->store, code, err) : PDB_OK;

@@ -7,7 +7,8 @@ enum pdb_status pdb_lookup(struct pdb_txn *txn, enum pdb_table table, struct pdb
 {
     MDB_val name = {key.len, key.bytes}, found;
     pthread_mutex_lock(&txn->lock);
-    int code = mdb_get(txn->lmdb, txn->store->tables[table], &name, &found);
+    int code =
+        PDB_IN_PAGES(txn->store, mdb_get(txn->lmdb, txn->store->tables[table], &name, &found));
     enum pdb_status status = code == MDB_NOTFOUND ? PDB_OK : pdb_txn_outcome(txn, code, err);
     pthread_mutex_unlock(&txn->lock);
     *value = (struct pdb_str){0};

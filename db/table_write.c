@@ -7,9 +7,12 @@ static enum pdb_status put_sealed(struct pdb_txn *txn, enum pdb_table table, str
                                   struct pdb_error *err)
 {
     MDB_val name = {key.len, key.bytes}, room = {value.len + pdb_seal_size(table), NULL};
-    int code = mdb_put(txn->lmdb, txn->store->tables[table], &name, &room, flags | MDB_RESERVE);
+    MDB_dbi handle = txn->store->tables[table];
+    int code =
+        PDB_IN_PAGES(txn->store, mdb_put(txn->lmdb, handle, &name, &room, flags | MDB_RESERVE));
     PDB_TRY(pdb_txn_outcome(txn, code, err));
-    pdb_seal(table, (struct pdb_record){pdb_key_bytes(&key), value}, link, room.mv_data);
+    struct pdb_record record = {pdb_key_bytes(&key), value};
+    PDB_IN_PAGES(txn->store, (pdb_seal(table, record, link, room.mv_data), 0));
     return PDB_OK;
 }
 
@@ -57,6 +60,13 @@ enum pdb_status pdb_append(struct pdb_txn *txn, enum pdb_table table, struct pdb
     return put(txn, table, key, value, MDB_APPEND, err);
 }
 
+static enum pdb_status delete_at_cursor(struct pdb_txn *txn, enum pdb_table table,
+                                        struct pdb_error *err)
+{
+    int code = PDB_IN_PAGES(txn->store, mdb_cursor_del(txn->cursors[table], 0));
+    return pdb_txn_outcome(txn, code, err);
+}
+
 /* Removes the record that the cursor is at. */
 static enum pdb_status delete_linked(struct pdb_txn *txn, enum pdb_table table,
                                      struct pdb_record record, struct pdb_error *err)
@@ -65,7 +75,7 @@ static enum pdb_status delete_linked(struct pdb_txn *txn, enum pdb_table table,
     PDB_TRY(pdb_unseal(txn, table, &record, err));
     struct pdb_key key = pdb_key_from(record.key);
     uint32_t link = pdb_link_of(record);
-    PDB_TRY(pdb_txn_outcome(txn, mdb_cursor_del(txn->cursors[table], 0), err));
+    PDB_TRY(delete_at_cursor(txn, table, err));
     PDB_TRY(pdb_cursor_before(txn, table, key, &before, err));
     if (!before.key.ptr)
         return PDB_OK;
@@ -81,8 +91,7 @@ enum pdb_status pdb_delete(struct pdb_txn *txn, enum pdb_table table, struct pdb
         PDB_TRY(pdb_cursor_seek(txn, table, prefix, &record, err));
         if (!record.key.ptr || pdb_is_past(record.key, &prefix))
             return PDB_OK;
-        PDB_TRY(pdb_is_linked(table)
-                    ? delete_linked(txn, table, record, err)
-                    : pdb_txn_outcome(txn, mdb_cursor_del(txn->cursors[table], 0), err));
+        PDB_TRY(pdb_is_linked(table) ? delete_linked(txn, table, record, err)
+                                     : delete_at_cursor(txn, table, err));
     }
 }

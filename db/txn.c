@@ -12,25 +12,55 @@ enum pdb_status pdb_txn_outcome(struct pdb_txn *txn, int code, struct pdb_error 
     return pdb_env_fail(txn->store, code, err);
 }
 
-static enum pdb_status begin(struct pdb_txn *txn, unsigned flags, struct pdb_error *err)
+/* With the map held. */
+static enum pdb_status begin_in_lmdb(struct pdb_txn *txn, struct pdb_error *err)
 {
     struct pdb_store *store = txn->store;
+    unsigned flags = txn->writes ? 0 : MDB_RDONLY;
+    if (txn->writes)
+        mdb_reader_check(store->env, NULL);
+    int code = PDB_IN_PAGES(store, mdb_txn_begin(store->env, NULL, flags, &txn->lmdb));
+    if (code == MDB_READERS_FULL && mdb_reader_check(store->env, NULL) == 0)
+        code = PDB_IN_PAGES(store, mdb_txn_begin(store->env, NULL, flags, &txn->lmdb));
+    PDB_TRY(pdb_txn_outcome(txn, code, err));
+    if (!pdb_env_is_in_step(store, txn->lmdb, txn->writes))
+        store->overwritten = true;
+    enum pdb_status status = pdb_env_check_data_file(store, err);
+    if (status != PDB_OK)
+        mdb_txn_abort(txn->lmdb);
+    return status;
+}
+
+/* With the map held. `txn->failure` is MDB_MAP_RESIZED if the store must be reopened first. */
+static enum pdb_status try_to_begin(struct pdb_txn *txn, struct pdb_error *err)
+{
+    struct pdb_store *store = txn->store;
+    txn->failure = 0;
+    txn->map_size = 0;
+    if (!store->env)
+        return pdb_txn_outcome(txn, MDB_MAP_RESIZED, err);
+    if (txn->writes)
+        PDB_TRY(pdb_write_lock_take(store, err));
+    bool lost = pdb_env_lost_lock_file(store);
+    txn->map_size = lost ? 0 : store->map_size;
+    enum pdb_status status =
+        lost ? pdb_txn_outcome(txn, MDB_MAP_RESIZED, err) : begin_in_lmdb(txn, err);
+    if (status != PDB_OK && txn->writes)
+        pdb_write_lock_release(store);
+    return status;
+}
+
+static enum pdb_status begin(struct pdb_txn *txn, struct pdb_error *err)
+{
     for (;;) {
-        pthread_rwlock_rdlock(&store->map_lock);
-        int code = MDB_MAP_RESIZED;
-        txn->map_size = store->env ? store->map_size : 0;
-        if (store->env && !(flags & MDB_RDONLY))
-            mdb_reader_check(store->env, NULL);
-        if (store->env)
-            code = mdb_txn_begin(store->env, NULL, flags, &txn->lmdb);
-        if (code == MDB_READERS_FULL && mdb_reader_check(store->env, NULL) == 0)
-            code = mdb_txn_begin(store->env, NULL, flags, &txn->lmdb);
-        if (!code)
+        pthread_rwlock_rdlock(&txn->store->map_lock);
+        enum pdb_status status = try_to_begin(txn, err);
+        if (status == PDB_OK)
             return PDB_OK;
-        pthread_rwlock_unlock(&store->map_lock);
-        if (code != MDB_MAP_RESIZED)
-            return pdb_env_fail(store, code, err);
-        PDB_TRY(pdb_env_grow(store, txn->map_size, err));
+        pthread_rwlock_unlock(&txn->store->map_lock);
+        if (txn->failure != MDB_MAP_RESIZED)
+            return status;
+        PDB_TRY(pdb_env_grow(txn->store, txn->map_size, err));
     }
 }
 
@@ -41,22 +71,34 @@ static void close_cursors(struct pdb_txn *txn)
             mdb_cursor_close(txn->cursors[table]);
 }
 
-static int finish(struct pdb_txn *txn, bool keep)
+static void let_go(struct pdb_txn *txn)
 {
-    int code = 0;
-    close_cursors(txn);
-    if (keep)
-        code = mdb_txn_commit(txn->lmdb);
-    else
-        mdb_txn_abort(txn->lmdb);
+    if (txn->writes)
+        pdb_write_lock_release(txn->store);
     pthread_rwlock_unlock(&txn->store->map_lock);
     pthread_mutex_destroy(&txn->lock);
-    return code;
 }
 
-static void end_snapshot(void *txn)
+static void abandon(void *thing)
 {
-    finish(txn, false);
+    struct pdb_txn *txn = thing;
+    close_cursors(txn);
+    PDB_IN_PAGES(txn->store, (mdb_txn_abort(txn->lmdb), 0));
+    let_go(txn);
+}
+
+/* A write counts only if its file is still the database once it is synced. */
+static enum pdb_status keep(struct pdb_txn *txn, struct pdb_error *err)
+{
+    close_cursors(txn);
+    enum pdb_status status =
+        pdb_txn_outcome(txn, PDB_IN_PAGES(txn->store, mdb_txn_commit(txn->lmdb)), err);
+    if (status == PDB_OK) {
+        txn->store->own_commit = pdb_env_last_commit(txn->store);
+        status = pdb_env_check_data_file(txn->store, err);
+    }
+    let_go(txn);
+    return status;
 }
 
 enum pdb_status pdb_snapshot(struct pdb_arena *arena, struct pdb_store *store, struct pdb_txn **out,
@@ -64,8 +106,8 @@ enum pdb_status pdb_snapshot(struct pdb_arena *arena, struct pdb_store *store, s
 {
     struct pdb_txn *txn = PDB_NEW(arena, struct pdb_txn);
     *txn = (struct pdb_txn){.store = store, .lock = PTHREAD_MUTEX_INITIALIZER};
-    PDB_TRY(begin(txn, MDB_RDONLY, err));
-    pdb_arena_defer(arena, end_snapshot, txn);
+    PDB_TRY(begin(txn, err));
+    pdb_arena_defer(arena, abandon, txn);
     *out = txn;
     return PDB_OK;
 }
@@ -105,10 +147,9 @@ enum pdb_status pdb_read_counters(struct pdb_txn *txn, struct pdb_counters *out,
     struct pdb_str value;
     PDB_TRY(pdb_lookup(txn, PDB_TABLE_META, pdb_key_from(PDB_STR("counters")), &value, err));
     /* Absent until the first write. After that, ids would be given out twice. */
-    MDB_stat series;
-    PDB_TRY(pdb_txn_outcome(txn, mdb_stat(txn->lmdb, txn->store->tables[PDB_TABLE_SERIES], &series),
-                            err));
-    if (!value.ptr && series.ms_entries)
+    struct pdb_usage series;
+    PDB_TRY(pdb_table_usage(txn, PDB_TABLE_SERIES, &series, err));
+    if (!value.ptr && series.records)
         return pdb_damaged(txn, PDB_TABLE_META, "is missing", err);
     struct pdb_reader in = pdb_reader_of(value);
     out->generation = pdb_read_varint(&in);
@@ -153,13 +194,14 @@ static enum pdb_status commit(struct pdb_store *store, struct write *write, stru
 {
     struct pdb_txn *txn = &write->txn;
     for (;;) {
-        *txn = (struct pdb_txn){.store = store, .lock = PTHREAD_MUTEX_INITIALIZER};
-        PDB_TRY(begin(txn, 0, err));
+        *txn = (struct pdb_txn){.store = store, .writes = true, .lock = PTHREAD_MUTEX_INITIALIZER};
+        PDB_TRY(begin(txn, err));
         enum pdb_status status = pdb_guard(run_body, write, err);
         pdb_arena_free(txn->buffer.arena);
-        int code = finish(txn, status == PDB_OK);
         if (status == PDB_OK)
-            status = pdb_txn_outcome(txn, code, err);
+            status = keep(txn, err);
+        else
+            abandon(txn);
         if (txn->failure != MDB_MAP_FULL)
             return status;
         PDB_TRY(pdb_env_grow(store, txn->map_size, err));

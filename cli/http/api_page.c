@@ -22,7 +22,7 @@ enum pdb_status api_page(struct http_request *request, struct pdb_error *err)
 
 enum pdb_status api_ready(struct http_request *request, struct pdb_error *err)
 {
-    (void)err;
+    PDB_TRY(http_health_get(&request->server->health, err));
     http_reply(request, "text/plain; charset=utf-8", PDB_STR("ready\n"));
     return PDB_OK;
 }

@@ -18,6 +18,7 @@ static unsigned status_of(const struct http_request *request, enum pdb_status st
     case PDB_LIMIT:
         return request->route && request->route->kind == HTTP_WRITE ? 413 : 422;
     case PDB_NO_MEMORY:
+    case PDB_UNAVAILABLE:
         return 503;
     case PDB_STOPPED:
         return request->stop->cancelled ? 503 : 504;

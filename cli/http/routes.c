@@ -88,7 +88,10 @@ enum pdb_status http_admit(struct http_request *request, struct pdb_error *err)
     PDB_TRY(http_check_token(request, request->route ? request->route->kind : HTTP_LOOK, err));
     if (!request->route)
         return http_refuse(request, 404, err, "there is nothing at %s", request->path.ptr);
-    return check_method(request, err);
+    PDB_TRY(check_method(request, err));
+    if (request->route->kind == HTTP_WRITE && request->server->config.read_only)
+        return http_refuse(request, 403, err, "the database is read-only");
+    return PDB_OK;
 }
 
 enum pdb_status http_check_body(struct http_request *request, uint64_t size, struct pdb_error *err)

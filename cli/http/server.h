@@ -4,18 +4,21 @@
  *
  *     daemon.c -> access.c -> routes.c -> a handler -> the engine, or writer.c
  *
- * upkeep.c has a thread for background work, and the main thread watches the connections. */
+ * upkeep.c has a thread for background work, and the main thread watches the connections and
+ * the database's health. */
 #ifndef PDB_CLI_HTTP_SERVER_H
 #define PDB_CLI_HTTP_SERVER_H
 
 #include "cli/http/connections.h"
 #include "cli/http/gate.h"
+#include "cli/http/health.h"
 #include "db/formats/format.h"
 #include "db/upkeep/expire.h"
 
 struct http_config {
     struct pdb_str token, read_token; /* with both empty, anyone may read and write */
     bool loopback;                    /* only this machine can connect */
+    bool read_only;                   /* this process may not write the database */
     struct pdb_strs hosts, origins;   /* allowed besides our own; "*" is any */
     struct pdb_limits limits;
     size_t max_body, max_result;
@@ -28,6 +31,7 @@ struct http_config {
 struct http_server {
     struct http_config config;
     struct pdb_store *store;
+    struct http_health health;
     struct http_connections connections;
     struct http_gate queries, decoders;
     struct http_budget held;

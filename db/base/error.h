@@ -18,6 +18,7 @@ enum pdb_status {
     PDB_NO_MATCH,    /* a selector that picks nothing */
     PDB_BAD_QUERY,   /* a bad statement, or bad usage */
     PDB_STOPPED,     /* cancelled or out of time; see stop.h */
+    PDB_UNAVAILABLE, /* the database is locked by another process, or has been replaced */
 };
 
 struct pdb_error {

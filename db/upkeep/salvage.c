@@ -20,6 +20,7 @@ void pdb_salvage_fault(void)
     if (!in_step)
         return;
     faulted = true;
+    pdb_in_pages = false;
     pdb_out_of_memory();
 }
 
@@ -42,10 +43,11 @@ static enum pdb_status mend(struct pdb_txn *txn, struct pdb_error *err)
         mdb_cursor_close(txn->cursors[table]);
         txn->cursors[table] = NULL;
     }
-    if (mdb_stat(txn->lmdb, txn->store->tables[PDB_TABLE_META], &unused) != MDB_BAD_TXN)
+    MDB_dbi meta = txn->store->tables[PDB_TABLE_META];
+    if (PDB_IN_PAGES(txn->store, mdb_stat(txn->lmdb, meta, &unused)) != MDB_BAD_TXN)
         return PDB_OK;
     mdb_txn_reset(txn->lmdb);
-    int code = mdb_txn_renew(txn->lmdb);
+    int code = PDB_IN_PAGES(txn->store, mdb_txn_renew(txn->lmdb));
     return code ? pdb_env_fail(txn->store, code, err) : PDB_OK;
 }
 

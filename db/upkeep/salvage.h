@@ -20,8 +20,8 @@ typedef enum pdb_status pdb_salvage_step(struct pdb_arena *scratch, void *contex
 enum pdb_status pdb_salvage(struct pdb_salvage *salvage, const struct pdb_str *subject,
                             pdb_salvage_step *step, void *context, struct pdb_error *err);
 
-/* LMDB trusts its pages, so damage can raise a signal. Call this from a handler that has
- * SA_NODEFER: it ends the step that this thread is running, and returns only if there is none. */
+/* For a fault in the database's pages (fault.h). Call this from a handler that has SA_NODEFER: it
+ * ends the step that this thread is running, and returns only if there is none. */
 void pdb_salvage_fault(void);
 
 struct pdb_keys {

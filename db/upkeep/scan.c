@@ -1,6 +1,6 @@
 #include "db/upkeep/scan.h"
 
-#include "db/env.h"
+#include "db/cursor.h"
 #include "db/seal.h"
 
 struct pdb_scan {
@@ -11,9 +11,9 @@ struct pdb_scan {
     struct pdb_str last; /* the key of the latest whole record */
 };
 
-static void close_cursor(void *cursor)
+static void close_cursor(void *scan)
 {
-    mdb_cursor_close(cursor);
+    mdb_cursor_close(((struct pdb_scan *)scan)->cursor);
 }
 
 enum pdb_status pdb_scan_start(struct pdb_arena *arena, struct pdb_txn *snapshot,
@@ -23,18 +23,14 @@ enum pdb_status pdb_scan_start(struct pdb_arena *arena, struct pdb_txn *snapshot
     struct pdb_usage usage;
     PDB_TRY(pdb_table_usage(snapshot, table, &usage, err));
     *scan = (struct pdb_scan){.txn = snapshot, .table = table, .expected = usage.records};
-    int code = mdb_cursor_open(snapshot->lmdb, snapshot->store->tables[table], &scan->cursor);
-    if (code)
-        return pdb_env_fail(snapshot->store, code, err);
-    pdb_arena_defer(arena, close_cursor, scan->cursor);
+    pdb_arena_defer(arena, close_cursor, scan);
     return PDB_OK;
 }
 
 static enum pdb_status step(struct pdb_scan *scan, struct pdb_record *out, struct pdb_error *err)
 {
-    MDB_val key, value;
-    int code = mdb_cursor_get(scan->cursor, &key, &value, scan->seen ? MDB_NEXT : MDB_FIRST);
-    *out = (struct pdb_record){0};
+    int code = pdb_cursor_get(scan->txn, scan->table, &scan->cursor, (MDB_val){0},
+                              scan->seen ? MDB_NEXT : MDB_FIRST, out);
     if (code == MDB_NOTFOUND)
         return scan->seen == scan->expected
                    ? PDB_OK
@@ -43,7 +39,6 @@ static enum pdb_status step(struct pdb_scan *scan, struct pdb_record *out, struc
         return pdb_env_fail(scan->txn->store, code, err);
     if (++scan->seen > scan->expected)
         return pdb_damaged(scan->txn, scan->table, "was never counted", err);
-    *out = (struct pdb_record){{key.mv_data, key.mv_size}, {value.mv_data, value.mv_size}};
     return PDB_OK;
 }
 

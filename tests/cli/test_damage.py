@@ -2,8 +2,11 @@
 
 import collections
 import re
+import resource
 import shutil
+import signal
 import struct
+import unittest
 
 from faults import FaultCase, sized, tell
 from harness import SANITIZED
@@ -14,6 +17,16 @@ BRANCH, LEAF = 1, 2
 NUMBERS = range(64)
 # From roll-ups, from the profiles, and from the index alone.
 STATEMENTS = '{} | tree 9999; {service="s1", run>9} | sum by run; {run<20} | top 999; {} | profiles'
+
+
+@unittest.skipIf(SANITIZED, "a sanitizer has handlers of its own")
+class Crashes(FaultCase):
+    def test_a_fault_outside_the_database_ends_the_process_by_its_signal(self):
+        no_core = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0))}
+        for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS):
+            server = self.serve(**no_core)
+            self.assertEqual(server.stop(number), -number)
+            self.assertNotIn("damaged", server.log)
 
 
 class Damage(FaultCase):

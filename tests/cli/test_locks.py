@@ -5,6 +5,8 @@ import concurrent.futures
 import contextlib
 import fcntl
 import os
+import shutil
+import signal
 import subprocess
 import time
 import unittest
@@ -12,6 +14,7 @@ from pathlib import Path
 
 from faults import FaultCase, folded
 from harness import PROFDB, TIMEOUT
+from server import wait_until
 
 NOBODY = 65534
 WANTED_ALONE = 2
@@ -41,12 +44,25 @@ class LockFile(FaultCase):
 
     def test_the_lock_file_of_an_earlier_state_is_not_believed(self):
         self.profdb(*self.files([0]))
-        earlier = (self.db / "lock.mdb").read_bytes()
-        for number in (8, 16, 24):
-            self.profdb(*self.files([number]))
-        (self.db / "lock.mdb").write_bytes(earlier)
-        self.ingest_behind_a_failed_opener(32)
-        self.assertEqual(self.held(), {0, 8, 16, 24, 32})
+        for missed, late in [((8, 16, 24), 32), ((40,), 48)]:
+            earlier = (self.db / "lock.mdb").read_bytes()
+            for number in missed:
+                self.profdb(*self.files([number]))
+            (self.db / "lock.mdb").write_bytes(earlier)
+            self.ingest_behind_a_failed_opener(late)
+            self.assertEqual(self.held(), set(range(0, late + 1, 8)))
+
+    def test_removing_it_beside_two_writers_loses_nothing(self):
+        servers = [self.serve(), self.serve()]
+
+        def send(number):
+            if number % 10 == 3:
+                (self.db / "lock.mdb").unlink(missing_ok=True)
+            return servers[number % 2].post("/api/ingest", folded(number)).status
+
+        with concurrent.futures.ThreadPoolExecutor(4) as pool:
+            self.assertEqual(set(pool.map(send, range(60))), {200})
+        self.assertEqual(self.held(), set(range(60)))
 
     @unittest.skipUnless(os.getuid() == 0, "it gives files away")
     def test_root_does_not_lock_the_owner_out_of_a_backup(self):
@@ -55,6 +71,71 @@ class LockFile(FaultCase):
         os.chown(self.dir / "copy/data.mdb", NOBODY, NOBODY)
         self.profdb("--db", "copy", "verify")
         self.assertEqual((self.dir / "copy/lock.mdb").stat().st_uid, NOBODY)
+
+
+class Restoring(FaultCase):
+    """A server is running while a backup is put back."""
+
+    def assert_refuses_after(self, restore):
+        self.profdb(*self.files([0]))
+        copy = shutil.copytree(self.db, self.dir / "copy")
+        server = self.serve()
+        for number in (1, 2):
+            self.ok(server.post("/api/ingest", folded(number)))
+        restore(copy)
+        self.refused(server.post("/api/ingest", folded(3)), 503, "replaced")
+        self.refused(server.get("/api/query", q="{}"), 503, "replaced")
+        wait_until(lambda: "not ready" in server.log, "a line in the log")
+        self.refused(server.get("/ready"), 503, "replaced")
+        self.assertEqual(server.stop(), 0)
+        self.assertEqual(self.held(), {0})
+
+    def overwrite(self, copy, *names):
+        for name in names:
+            with open(self.db / name, "r+b") as file:
+                file.write((copy / name).read_bytes())
+
+    def test_as_a_folder(self):
+        self.assert_refuses_after(lambda copy: (shutil.rmtree(self.db), copy.rename(self.db)))
+
+    def test_as_a_file(self):
+        self.assert_refuses_after(lambda copy: (copy / "data.mdb").rename(self.db / "data.mdb"))
+
+    def test_in_place(self):
+        self.assert_refuses_after(lambda copy: self.overwrite(copy, "data.mdb"))
+
+    def test_in_place_with_its_lock_file(self):
+        self.assert_refuses_after(lambda copy: self.overwrite(copy, "data.mdb", "lock.mdb"))
+
+
+class WriteLock(FaultCase):
+    @contextlib.contextmanager
+    def suspended_writer(self):
+        with open(self.db / "data.mdb", "r+b") as data:
+            fcntl.lockf(data, fcntl.LOCK_EX, 1)
+            yield
+
+    def test_waiting_for_it_ends_and_names_its_holder(self):
+        server, holder = self.serve("--query-timeout", "400ms"), f"process {os.getpid()} holds"
+        self.ok(server.post("/api/ingest", folded(0)))
+        with self.suspended_writer(), concurrent.futures.ThreadPoolExecutor(8) as pool:
+            for answer in pool.map(lambda n: server.post("/api/ingest", folded(n)), range(1, 9)):
+                self.refused(answer, 503, holder)
+            wait_until(lambda: "not ready" in server.log, "a line in the log")
+            self.refused(server.get("/ready"), 503, holder)
+            self.assertEqual(self.held(), {0})
+        wait_until(lambda: server.get("/ready").status == 200, "the server to be ready")
+        self.ok(server.post("/api/ingest", folded(9)))
+        self.assertEqual(self.held(), {0, 9})
+
+    def test_a_second_signal_ends_the_wait(self):
+        server = self.serve("--query-timeout", "1h", "--client-timeout", "1h")
+        with self.suspended_writer(), concurrent.futures.ThreadPoolExecutor(1) as pool:
+            pool.submit(server.post, "/api/ingest", folded(1))
+            wait_until(lambda: server.metric("held_bytes"), "the upload")
+            server.process.send_signal(signal.SIGTERM)
+            wait_until(lambda: "shutting down" in server.log, "the signal to be seen")
+            self.assertEqual(server.stop(), 0)
 
 
 class MakingWay(FaultCase):

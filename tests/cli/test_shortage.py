@@ -153,6 +153,14 @@ class Shortage(FaultCase):
         self.assertEqual(self.held(**options), {0, 1})
         for args in (self.files([2]), ["delete", "{}", "--yes"], ["compact"]):
             self.assertIn(cause, self.profdb(*args, status=1, **options).stderr)
+        popen = {name: value for name, value in options.items() if name != "env"}
+        server = self.serve("--db", options.get("env", self.env)["PROFDB_DB"], **popen)
+        self.assertEqual(len(server.query("{} | profiles")["rows"]), 2)
+        self.refused(server.post("/api/ingest", folded(2)), 403, "read-only")
+        self.ok(server.get("/ready"))
+        self.assertEqual(server.stop(), 0)
+        retaining = ("serve", "--listen", "127.0.0.1:0", "--retain", "1d")
+        self.assertIn(cause, self.profdb(*retaining, status=1, **options).stderr)
         self.assertEqual((self.db / "data.mdb").read_bytes(), before)
 
     def test_a_folder_that_we_may_not_write(self):
@@ -190,6 +198,24 @@ class Strangers(FaultCase):
     def test_a_folder_of_other_files(self):
         self.write("db/notes.txt", "mine")
         self.assert_refused_untouched("not a profdb database")
+
+    def test_a_url_is_not_taken_for_a_folder(self):
+        ingest = self.files([0])
+        self.profdb(*ingest)
+        before = sorted(os.listdir(self.dir))
+        for url in ("http://localhost:4040", "file:///db", "git+ssh://me:secret@localhost/db"):
+            for args in (
+                ["--db", url, *ingest],
+                ["--db", url, "query", "{}"],
+                ["--db", url, "serve", "--listen", "127.0.0.1:0"],
+                ["backup", url],
+                ["export", url],
+            ):
+                said = self.profdb(*args, status=2).stderr
+                self.assertIn(url.partition("/")[0] + "// is not supported", said)
+                self.assertNotIn("secret", said)
+        self.profdb(*ingest, env={"PROFDB_DB": "s3://bucket"}, status=2)
+        self.assertEqual(sorted(os.listdir(self.dir)), before)
 
     def test_other_data_files(self):
         self.profdb(*self.files([0]))

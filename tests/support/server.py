@@ -8,6 +8,7 @@ import socket
 import subprocess
 import time
 import urllib.parse
+from pathlib import Path
 
 from harness import PROFDB, TIMEOUT, Case
 
@@ -105,15 +106,20 @@ class Server:
         found = re.search(rf"^profdb_{re.escape(name)} (\S+)$", self.get("/metrics").text, re.M)
         return float(found[1]) if found else 0
 
+    def peak_memory(self):
+        """In bytes, with the pages of the database that it has touched."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) << 10
+
     def wait_for(self, metric, value):
         wait_until(lambda: self.metric(metric) == value, f"{metric} to be {value}")
 
 
 class ServerCase(Case):
-    def serve(self, *args):
+    def serve(self, *args, **popen):
         """Serves `self.db`. Unless a test ends it, it must stop cleanly when the test is over."""
         log_path = self.dir / f"serve-{len(list(self.dir.glob('serve-*')))}.log"
-        server = Server(args, log_path, env=self.env, cwd=self.dir)
+        server = Server(args, log_path, env=self.env, cwd=self.dir, **popen)
 
         def stop():
             if server.process.returncode is None:
