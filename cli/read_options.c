@@ -14,7 +14,7 @@ const struct cli_option cli_limit_options[] = {
     {"max-unpacked", "BYTES", "limit on a file after decompression, such as 4G"},
     {"max-depth", "N", "limit on the frames in a stack"},
     {"max-name", "BYTES", "limit on a name or a label"},
-    {"max-labels", "N", "limit on the labels of one sample"},
+    {"max-labels", "N", "limit on the names of a file's sample labels"},
     {"max-json-depth", "N", "limit on the nesting of JSON"},
     {0},
 };

@@ -198,7 +198,7 @@ static uint32_t add_stack(struct growth *growth, struct pdb_sample sample)
     struct grower *grower = growth->grower;
     PDB_RESERVE(growth->arena, growth->prefixes, sample.depth + 1);
     struct pdb_hash128 *prefixes = growth->prefixes.at; /* by length */
-    prefixes[0] = PDB_EMPTY_STACK;
+    prefixes[0] = sample.above ? growth->samples->stacks[sample.above - 1] : PDB_EMPTY_STACK;
     for (size_t level = 0; level < sample.depth; level++) {
         const struct pdb_frame *frame = &profile->frames.at[stack[level]];
         struct pdb_hash128 symbol = growth->samples->symbols[stack[level]];

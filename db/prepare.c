@@ -140,8 +140,8 @@ static void hash_stacks(struct pdb_arena *arena, struct pdb_prepared_samples *ou
     }
     for (size_t i = 0; i < profile->samples.count; i++) {
         struct pdb_sample sample = profile->samples.at[i];
-        struct pdb_hash128 stack = PDB_EMPTY_STACK;
-        size_t depth = is_zero(profile, i) ? 0 : sample.depth;
+        struct pdb_hash128 stack = sample.above ? out->stacks[sample.above - 1] : PDB_EMPTY_STACK;
+        size_t depth = !profile->has_chains && is_zero(profile, i) ? 0 : sample.depth;
         for (size_t level = 0; level < depth; level++)
             stack = pdb_hash_call(stack, frames[profile->stacks.at[sample.start + level]]);
         out->stacks[i] = stack;

@@ -11,7 +11,7 @@ struct pdb_prepared_samples {
     struct pdb_measure *measures;
     uint64_t digest;
     struct pdb_hash128 *symbols; /* by frame */
-    struct pdb_hash128 *stacks;  /* by sample; PDB_EMPTY_STACK for one that is all zeros */
+    struct pdb_hash128 *stacks;  /* by sample; PDB_EMPTY_STACK for one that is not needed */
     uint32_t *label_sets;        /* by sample, into `sets` */
     PDB_VEC(struct pdb_labels) sets;
 };

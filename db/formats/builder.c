@@ -47,11 +47,21 @@ static size_t sample_size(const struct pdb_profile *profile)
     return sizeof(struct pdb_sample) + profile->columns.count * sizeof(int64_t);
 }
 
-/* A small file can spell out a huge profile: a call tree's stacks are the square of its depth. */
+/* What the store needs to write the labels: a cell for each name in each set, used or not, and
+ * several copies of each label. */
+static size_t labels_size(const struct pdb_builder *builder)
+{
+    enum { CELL_BYTES = 32, LABEL_BYTES = 256 };
+    return builder->profile.label_sets.count * builder->label_names.keys.count * CELL_BYTES +
+           builder->label_count * LABEL_BYTES;
+}
+
+/* A small file can spell out a huge profile. */
 static enum pdb_status check_size(const struct pdb_builder *builder, struct pdb_error *err)
 {
     const struct pdb_profile *profile = &builder->profile;
-    size_t size = builder->string_bytes + profile->frames.count * sizeof(struct pdb_frame) +
+    size_t size = builder->string_bytes + labels_size(builder) +
+                  profile->frames.count * sizeof(struct pdb_frame) +
                   profile->stacks.count * sizeof(uint32_t) +
                   profile->samples.count * sample_size(profile);
     if (size > builder->limits.size || profile->samples.count >= PDB_NONE - 1 ||
@@ -152,6 +162,9 @@ static enum pdb_status add_label(struct pdb_builder *builder, struct pdb_labels 
         pdb_buf_str(joined, value);
     }
     PDB_TRY(check_name(builder, PDB_MAX(label.name.len, joined->len), err));
+    if (pdb_intern(builder->scratch, &builder->label_names, label.name) >= builder->limits.labels)
+        return pdb_past_labels(builder->limits.labels, err);
+    builder->label_count++;
     pdb_labels_set(builder->arena, set, pdb_builder_str(builder, label.name),
                    pdb_builder_str(builder, pdb_buf_view(joined)));
     return PDB_OK;

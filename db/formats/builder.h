@@ -19,11 +19,11 @@ struct pdb_builder {
 
     /* Private. */
     struct pdb_arena *scratch;
-    struct pdb_intern strings, column_keys, label_keys;
+    struct pdb_intern strings, column_keys, label_keys, label_names;
     struct pdb_map frame_by_hash, sample_by_hash;
     PDB_VEC(int64_t) magnitudes; /* for each column, the sum of its values without their signs */
     size_t value_room;           /* in every column */
-    size_t string_bytes;
+    size_t string_bytes, label_count;
     struct pdb_buf key;
 };
 

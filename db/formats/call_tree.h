@@ -5,12 +5,13 @@
 #include "db/formats/builder.h"
 
 struct pdb_call_node {
-    uint32_t parent; /* PDB_NONE for a root */
-    uint32_t frame;  /* PDB_NONE for a node that stands for no frame */
-    uint32_t sample; /* PDB_NONE until it has been asked for */
+    uint32_t parent;        /* PDB_NONE for a root */
+    uint32_t frame;         /* PDB_NONE for a node that stands for no frame */
+    uint32_t sample, depth; /* private; PDB_NONE until needed */
 };
 
-/* Start as `{builder, scratch}`. Parents may be set in any order, up to the first sample. */
+/* Start as `{builder, scratch}`. Parents may be set in any order, up to the first sample.
+ * Time and memory are linear in the nodes, however deep. */
 struct pdb_call_tree {
     struct pdb_builder *builder;
     struct pdb_arena *scratch;
@@ -18,8 +19,7 @@ struct pdb_call_tree {
     PDB_VEC(struct pdb_call_node) nodes;
 
     /* Private. */
-    PDB_VEC(uint32_t) stack;
-    size_t walked;
+    PDB_VEC(uint32_t) path;
 };
 
 /* Gives the new node's index. */

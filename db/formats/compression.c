@@ -151,6 +151,10 @@ static struct pdb_input *open_stream(struct pdb_arena *arena, struct pdb_input *
     if (gzip ? inflateInit2(&stream->zlib, MAX_WBITS + 16) != Z_OK
              : !(stream->zstd = ZSTD_createDStream()))
         pdb_out_of_memory();
+    /* As `zstd --long` asks. A window takes memory only as far as it is filled. */
+    if (!gzip)
+        ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax,
+                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
     return pdb_input_of_source(arena, gzip ? fill_from_gzip : fill_from_zstd, stream,
                                packed->limit);
 }

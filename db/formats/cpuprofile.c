@@ -1,6 +1,7 @@
 /* V8's .cpuprofile, from Chrome and Node: a call tree, and the id of the node that each sample hit.
  * The new form lists `nodes`; the old one nests them under `head`. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "db/formats/call_tree.h"
 #include "db/formats/json_profile.h"
@@ -10,11 +11,16 @@
  */
 #define AMBIGUOUS (PDB_NONE - 1)
 
+/* By column: `samples`, then `wall` if the file has times. */
+struct cost {
+    long double of[2];
+};
+
 struct cpuprofile {
     const struct pdb_json *root;
     bool old_form;
     struct pdb_call_tree tree;
-    PDB_VEC(const struct pdb_json *) sources; /* for each node of the tree */
+    PDB_VEC(const struct pdb_json *) sources; /* for each node of the file */
     struct pdb_map node_by_id;
 };
 
@@ -153,12 +159,68 @@ static enum pdb_status read_times(struct cpuprofile *file, size_t count, int64_t
 }
 
 static enum pdb_status add_column(struct cpuprofile *file, const char *name, const char *unit,
-                                  int64_t events, uint32_t *column, struct pdb_error *err)
+                                  int64_t events, struct pdb_error *err)
 {
     struct pdb_builder *builder = file->tree.builder;
+    uint32_t column;
     PDB_TRY(
-        pdb_builder_column(builder, pdb_type_of(pdb_str_of(name), pdb_str_of(unit)), column, err));
-    builder->profile.columns.at[*column].events = events;
+        pdb_builder_column(builder, pdb_type_of(pdb_str_of(name), pdb_str_of(unit)), &column, err));
+    builder->profile.columns.at[column].events = events;
+    return PDB_OK;
+}
+
+static enum pdb_status add_cost(struct cpuprofile *file, uint32_t node, struct cost cost,
+                                struct pdb_error *err)
+{
+    uint32_t sample;
+    PDB_TRY(pdb_call_tree_sample(&file->tree, node, &sample, err));
+    for (uint32_t i = 0; i < file->tree.builder->profile.columns.count; i++)
+        PDB_TRY(pdb_builder_add_real(file->tree.builder, sample, i, cost.of[i], err));
+    return PDB_OK;
+}
+
+static int64_t ticks_of(const struct pdb_json *position)
+{
+    int64_t ticks;
+    return pdb_json_integer(pdb_json_get(position, "ticks"), &ticks) ? PDB_MAX(ticks, 0) : 0;
+}
+
+/* Gives a twin of the node that is at another line of its function. */
+static enum pdb_status node_at(struct cpuprofile *file, uint32_t node,
+                               const struct pdb_json *position, uint32_t *twin,
+                               struct pdb_error *err)
+{
+    struct pdb_call_node call = file->tree.nodes.at[node];
+    struct pdb_frame frame = file->tree.builder->profile.frames.at[call.frame];
+    int32_t line = pdb_json_position(pdb_json_get(position, "line"), 1);
+    frame.line = line ? line : frame.line;
+    PDB_TRY(pdb_builder_frame(file->tree.builder, frame, &call.frame, err));
+    *twin = pdb_call_tree_add(&file->tree, call.parent, call.frame);
+    return PDB_OK;
+}
+
+/* `positionTicks` counts a node's hits by line. Those seldom add up to its samples, so they give
+ * only each line's share. */
+static enum pdb_status add_by_line(struct cpuprofile *file, uint32_t node, struct cost cost,
+                                   struct pdb_error *err)
+{
+    const struct pdb_json *positions = pdb_json_get(file->sources.at[node], "positionTicks");
+    long double all = 0, passed = 0;
+    for (size_t i = 0; i < pdb_json_length(positions); i++)
+        all += ticks_of(&positions->items[i]);
+    if (all == 0 || file->tree.nodes.at[node].frame == PDB_NONE)
+        return add_cost(file, node, cost, err);
+    for (size_t i = 0; i < positions->count; i++) {
+        long double ticks = ticks_of(&positions->items[i]);
+        struct cost share;
+        for (size_t j = 0; j < PDB_COUNT(share.of); j++)
+            share.of[j] =
+                roundl(cost.of[j] * (passed + ticks) / all) - roundl(cost.of[j] * passed / all);
+        passed += ticks;
+        uint32_t twin;
+        PDB_TRY(node_at(file, node, &positions->items[i], &twin, err));
+        PDB_TRY(add_cost(file, twin, share, err));
+    }
     return PDB_OK;
 }
 
@@ -168,32 +230,33 @@ static enum pdb_status read_samples(struct cpuprofile *file, const struct pdb_js
                                     struct pdb_error *err)
 {
     int64_t *times;
-    uint32_t counts, wall = PDB_NONE;
     PDB_TRY(read_times(file, samples->count, &times, err));
-    PDB_TRY(add_column(file, "samples", "count", samples->count, &counts, err));
+    PDB_TRY(add_column(file, "samples", "count", samples->count, err));
     if (times)
-        PDB_TRY(add_column(file, "wall", "nanoseconds", samples->count, &wall, err));
+        PDB_TRY(add_column(file, "wall", "nanoseconds", samples->count, err));
+    struct cost *costs = PDB_ARRAY(file->tree.scratch, struct cost, file->sources.count);
+    PDB_VEC(uint32_t) hit = {0}; /* nodes, in the order of their first samples */
     for (size_t i = 0; i < samples->count; i++) {
-        uint32_t node, sample;
-        if (find_node(file, &samples->items[i], &node, err) != PDB_OK ||
-            pdb_call_tree_sample(&file->tree, node, &sample, err) != PDB_OK)
+        uint32_t node;
+        if (find_node(file, &samples->items[i], &node, err) != PDB_OK)
             return pdb_error_prefix(err, "samples[%zu]", i);
-        PDB_TRY(pdb_builder_add(file->tree.builder, sample, counts, 1, err));
+        if (costs[node].of[0]++ == 0)
+            PDB_PUSH(file->tree.scratch, hit, node);
         if (!times)
             continue;
         times[i + 1] = PDB_MAX(times[i + 1], times[i]);
-        PDB_TRY(pdb_builder_add_real(file->tree.builder, sample, wall,
-                                     (long double)times[i + 1] - times[i], err));
+        costs[node].of[1] += (long double)times[i + 1] - times[i];
     }
+    for (size_t i = 0; i < hit.count; i++)
+        if (add_by_line(file, hit.at[i], costs[hit.at[i]], err) != PDB_OK)
+            return pdb_error_prefix(err, "nodes[%" PRIu32 "]", hit.at[i]);
     return PDB_OK;
 }
 
 /* Only for a file with no list of samples: where there are both, the counts are a little off. */
 static enum pdb_status read_hit_counts(struct cpuprofile *file, struct pdb_error *err)
 {
-    struct pdb_builder *builder = file->tree.builder;
-    uint32_t counts, sample;
-    PDB_TRY(add_column(file, "samples", "count", 0, &counts, err));
+    PDB_TRY(add_column(file, "samples", "count", 0, err));
     for (uint32_t node = 0; node < file->sources.count; node++) {
         const struct pdb_json *given = pdb_json_get(file->sources.at[node], "hitCount");
         int64_t hits = 0;
@@ -206,10 +269,9 @@ static enum pdb_status read_hit_counts(struct cpuprofile *file, struct pdb_error
                             "ago; record it again with node --cpu-prof");
         if (hits == 0)
             continue;
-        if (pdb_call_tree_sample(&file->tree, node, &sample, err) != PDB_OK)
+        if (add_by_line(file, node, (struct cost){{hits}}, err) != PDB_OK)
             return pdb_error_prefix(err, "nodes[%" PRIu32 "]", node);
-        PDB_TRY(pdb_builder_add(builder, sample, counts, hits, err));
-        builder->profile.columns.at[counts].events += hits;
+        file->tree.builder->profile.columns.at[0].events += hits;
     }
     return PDB_OK;
 }

@@ -10,7 +10,7 @@ struct pdb_limits {
     size_t size;       /* bytes held after decompression */
     size_t depth;      /* frames in a stack */
     size_t name;       /* bytes in a name or a label */
-    size_t labels;     /* on one sample */
+    size_t labels;     /* names, over all samples; and values on one */
     size_t json_depth; /* nesting */
 };
 

@@ -38,7 +38,7 @@ enum pdb_status pdb_past_name(size_t limit, struct pdb_error *err)
 
 enum pdb_status pdb_past_labels(size_t limit, struct pdb_error *err)
 {
-    return pdb_fail(err, PDB_LIMIT,
-                    "a sample is over the limit of %zu labels; raise that with --max-labels",
-                    limit);
+    return pdb_fail(
+        err, PDB_LIMIT,
+        "its samples are over the limit of %zu label names; raise that with --max-labels", limit);
 }

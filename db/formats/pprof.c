@@ -174,9 +174,10 @@ static enum pdb_status read_types(struct decoder *d, struct pdb_error *err)
     struct pdb_str wanted;
     if (string_at(d, d->numbers[PROFILE_DEFAULT_TYPE], &wanted, err) != PDB_OK)
         return pdb_error_prefix(err, "pprof default sample type");
-    while (profile->default_column + 1 < count &&
-           !pdb_str_equal(profile->columns.at[profile->default_column].type.name, wanted))
-        profile->default_column++;
+    profile->default_column = pdb_pprof_default_column(profile);
+    for (size_t i = count; i-- > 0;)
+        if (pdb_str_equal(profile->columns.at[i].type.name, wanted))
+            profile->default_column = i;
     return PDB_OK;
 }
 
@@ -195,12 +196,12 @@ static enum pdb_status read_pprof(struct pdb_read *read, struct pdb_error *err)
     if (d.numbers[PROFILE_TIME])
         profile->time = (int64_t)d.numbers[PROFILE_TIME];
     profile->duration = PDB_MAX((int64_t)d.numbers[PROFILE_DURATION], 0);
-    struct pdb_pprof_extras extras = {.comments = d.comments};
-    if (string_at(&d, d.numbers[PROFILE_DROP_FRAMES], &extras.drop_frames, err) != PDB_OK ||
-        string_at(&d, d.numbers[PROFILE_KEEP_FRAMES], &extras.keep_frames, err) != PDB_OK)
+    struct pdb_str drop, keep;
+    if (string_at(&d, d.numbers[PROFILE_DROP_FRAMES], &drop, err) != PDB_OK ||
+        string_at(&d, d.numbers[PROFILE_KEEP_FRAMES], &keep, err) != PDB_OK)
         return pdb_error_prefix(err, "pprof drop_frames or keep_frames");
-    pdb_pprof_interpret(read, &extras);
-    return PDB_OK;
+    pdb_pprof_interpret(read, &d.comments);
+    return pdb_pprof_prune(read, drop, keep, err);
 }
 
 const struct pdb_format pdb_format_pprof = {"pprof", sniff_pprof, read_pprof};

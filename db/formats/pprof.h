@@ -34,13 +34,13 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNC
 /* Ours, and unknown to other readers: the location's outermost line is itself inlined. */
 enum { LOCATION_INLINED = 1000 };
 
-struct pdb_pprof_extras {
-    struct pdb_strs comments;
-    struct pdb_str drop_frames, keep_frames;
-};
-
 /* Works out what the fields do not say, once the samples are read: families, events, notes. */
-void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_pprof_extras *extras);
+void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_strs *comments);
+/* The type to show where the file names none. */
+size_t pdb_pprof_default_column(const struct pdb_profile *profile);
+/* Cuts the stacks short by the file's two patterns. Either may be empty. */
+enum pdb_status pdb_pprof_prune(struct pdb_read *read, struct pdb_str drop_frames,
+                                struct pdb_str keep_frames, struct pdb_error *err);
 
 /* What a profile holds and pprof has no field for travels in comments that start "#profdb ". */
 struct pdb_strs pdb_pprof_comments(struct pdb_arena *arena, const struct pdb_profile *profile);

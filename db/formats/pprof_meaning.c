@@ -1,5 +1,4 @@
 /* What a pprof file leaves to convention. */
-#include "db/base/regex.h"
 #include "db/formats/pprof.h"
 #include "db/formats/text.h"
 #include "db/formats/types.h"
@@ -119,28 +118,20 @@ static void rename_repeats(struct pdb_read *read)
     }
 }
 
-static bool would_drop_frames(struct pdb_read *read, const struct pdb_pprof_extras *extras)
+/* pprof takes the last. .NET and others put several profilers' types in one file, in any order. */
+size_t pdb_pprof_default_column(const struct pdb_profile *profile)
 {
-    const struct pdb_profile *profile = &read->builder->profile;
-    struct pdb_regex *drop, *keep;
-    struct pdb_error ignored; /* pprof too does without a pattern that it cannot use */
-    if (!extras->drop_frames.len ||
-        pdb_regex_compile(read->scratch, extras->drop_frames, true, &drop, &ignored) != PDB_OK ||
-        pdb_regex_compile(read->scratch, extras->keep_frames, true, &keep, &ignored) != PDB_OK)
-        return false;
-    /* The pattern comes from the file, and may be slow on purpose. */
-    int64_t deadline = pdb_monotonic() + PDB_SECOND / 10;
-    for (size_t i = 0; i < profile->frames.count; i++) {
-        struct pdb_str name = profile->frames.at[i].name;
-        bool dropped = false, kept = false;
-        if (!name.len)
-            continue;
-        if (pdb_regex_match(drop, name, &dropped, &ignored) != PDB_OK ||
-            pdb_regex_match(keep, name, &kept, &ignored) != PDB_OK || (dropped && !kept) ||
-            pdb_monotonic() > deadline)
-            return true;
-    }
-    return false;
+    size_t last = profile->columns.count - 1;
+    const struct pdb_type *type = &profile->columns.at[last].type;
+    if (is_sampled_time(type) || counts_ticks(type))
+        return last;
+    static const char *const preferred[] = {"cpu cpu-time cpu_time", "wall wall-time wall_time"};
+    for (size_t rank = 0; rank < PDB_COUNT(preferred); rank++)
+        for (size_t i = 0; i < last; i++)
+            if (is_sampled_time(&profile->columns.at[i].type) &&
+                pdb_is_among(profile->columns.at[i].type.name, preferred[rank]))
+                return i;
+    return last;
 }
 
 static bool has_diff_base(const struct pdb_profile *profile)
@@ -151,19 +142,16 @@ static bool has_diff_base(const struct pdb_profile *profile)
     return false;
 }
 
-void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_pprof_extras *extras)
+void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_strs *comments)
 {
     struct pdb_profile *profile = &read->builder->profile;
     bool sure = set_family(read);
     set_events(profile);
-    if (!pdb_pprof_apply_comments(read, &extras->comments) && !sure)
+    if (!pdb_pprof_apply_comments(read, comments) && !sure)
         pdb_builder_note(read->builder,
                          "with no samples, a block profile looks like a mutex "
                          "profile; it is stored as mutex unless it has the label __name__=block");
     rename_repeats(read);
-    if (would_drop_frames(read, extras))
-        pdb_builder_note(read->builder, "frames that pprof would cut off (drop_frames) are kept, "
-                                        "so self values can differ from pprof's");
     if (has_diff_base(profile))
         pdb_builder_note(read->builder,
                          "it is already a diff, from pprof -diff_base. Its values are differences, "

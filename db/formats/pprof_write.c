@@ -87,7 +87,7 @@ static bool shares_location(const struct pdb_frame *caller, const struct pdb_fra
     return frame->inlined && frame->name.len && pdb_str_equal(caller->module, frame->module);
 }
 
-static void put_locations(struct encoder *e, struct pdb_sample sample)
+static void put_own_locations(struct encoder *e, struct pdb_sample sample)
 {
     const struct pdb_frame *frames = e->profile->frames.at;
     for (size_t end = sample.depth, start; end > 0; end = start) {
@@ -97,6 +97,13 @@ static void put_locations(struct encoder *e, struct pdb_sample sample)
             start--;
         pdb_put_varint(&e->part, location_id(e, stack + start, end - start));
     }
+}
+
+static void put_locations(struct encoder *e, struct pdb_sample sample)
+{
+    put_own_locations(e, sample);
+    while (sample.above)
+        put_own_locations(e, sample = e->profile->samples.at[sample.above - 1]);
     if (sample.depth)
         put_message(&e->message, SAMPLE_LOCATION, &e->part);
 }

@@ -39,6 +39,9 @@ struct pdb_sample {
     size_t start;       /* of its frames in `stacks`, root first */
     uint32_t depth;     /* may be 0 */
     uint32_t label_set; /* in `label_sets` */
+    /* If not 0, its frames go on from the whole stack of sample `above - 1`, an earlier one. Only
+     * formats that are call trees do this: cpuprofile and speedscope. */
+    uint32_t above;
 };
 
 /* Frames, label sets and samples may repeat or go unused: the store merges them. */
@@ -47,6 +50,7 @@ struct pdb_profile {
     int64_t time;             /* or PDB_NO_TIME */
     bool time_is_assumed;     /* an export of a file that stated none: it is no part of the id */
     bool time_is_guessed;     /* the file's was implausible, and was read in another unit */
+    bool has_chains;          /* some sample has `above` */
     int64_t duration;         /* 0 if unknown */
     size_t default_column;
     struct pdb_strs build_ids;

@@ -1,6 +1,7 @@
 """Inputs that need a real process: pipes, limits on memory, and perf as a child."""
 
 import gzip
+import json
 import resource
 import unittest
 
@@ -43,6 +44,20 @@ class LittleMemory(Case):
 
     def test_perf_text_larger_than_memory_is_streamed(self):
         self.dry_run(bomb(b"", SAMPLE.encode(), 160), status=0)
+
+    def test_a_recursion_with_a_call_at_each_level_is_stored_in_linear_memory(self):
+        depth = 20000
+        nodes = [{"id": 0, "callFrame": {"functionName": "(root)"}}]
+        for level in range(1, depth + 1):
+            nodes.append({"id": level, "parent": level - 1, "callFrame": {"functionName": "walk"}})
+            nodes.append({"id": -level, "parent": level, "callFrame": {"functionName": "emit"}})
+        samples = [-level for level in range(depth, 0, -1)] + [depth]
+        path = self.write("deep.cpuprofile", json.dumps({"nodes": nodes, "samples": samples}))
+        self.profdb("ingest", "--dry-run", path, preexec_fn=little_memory)
+        self.profdb("ingest", path)
+        rows = [(row["name"], row["self"], row["total"]) for row in self.query("samples")["rows"]]
+        self.assertEqual(rows, [("emit", depth, depth), ("walk", 1, depth + 1)])
+        self.assertEqual(self.query('samples | callees "walk"')["rows"][0]["total"], depth)
 
 
 class PerfData(Case):

@@ -8,7 +8,7 @@ static bool is_sound(const struct pdb_profile *profile)
 {
     for (size_t i = 0; i < profile->samples.count; i++) {
         struct pdb_sample sample = profile->samples.at[i];
-        if (sample.start + sample.depth > profile->stacks.count ||
+        if (sample.start + sample.depth > profile->stacks.count || sample.above > i ||
             sample.label_set >= profile->label_sets.count)
             return false;
     }

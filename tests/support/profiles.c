@@ -39,21 +39,29 @@ static void put_labels(struct pdb_buf *out, const struct pdb_labels *labels)
     pdb_buf_text(out, labels->count ? "}" : "");
 }
 
+static void put_stack(struct pdb_buf *out, const struct pdb_profile *profile,
+                      struct pdb_sample sample, bool whole)
+{
+    if (sample.above)
+        put_stack(out, profile, profile->samples.at[sample.above - 1], whole);
+    for (size_t j = 0; j < sample.depth; j++) {
+        struct pdb_frame frame = profile->frames.at[profile->stacks.at[sample.start + j]];
+        pdb_buf_text(out, j || sample.above ? ";" : "");
+        put_text(out, frame.name);
+        if (!frame.name.len)
+            pdb_buf_printf(out, "%" PRIx64, frame.address);
+        pdb_buf_text(out, frame.inlined ? "_[i]" : "");
+        if (whole)
+            pdb_buf_printf(out, "<%.*s %.*s:%d:%d>", PDB_FMT(frame.module), PDB_FMT(frame.file),
+                           frame.start_line, frame.line);
+    }
+}
+
 static void put_samples(struct pdb_buf *out, const struct pdb_profile *profile, bool whole)
 {
     for (size_t i = 0; i < profile->samples.count; i++) {
         struct pdb_sample sample = profile->samples.at[i];
-        for (size_t j = 0; j < sample.depth; j++) {
-            struct pdb_frame frame = profile->frames.at[profile->stacks.at[sample.start + j]];
-            pdb_buf_text(out, j ? ";" : "");
-            put_text(out, frame.name);
-            if (!frame.name.len)
-                pdb_buf_printf(out, "%" PRIx64, frame.address);
-            pdb_buf_text(out, frame.inlined ? "_[i]" : "");
-            if (whole)
-                pdb_buf_printf(out, "<%.*s %.*s:%d:%d>", PDB_FMT(frame.module), PDB_FMT(frame.file),
-                               frame.start_line, frame.line);
-        }
+        put_stack(out, profile, sample, whole);
         put_labels(out, &profile->label_sets.at[sample.label_set]);
         for (size_t j = 0; j < profile->columns.count; j++)
             pdb_buf_printf(out, " %" PRId64, profile->columns.at[j].values[i]);

@@ -99,7 +99,7 @@ static void bad_files_name_the_place(void **state)
     refused("{" TREE ",'samples':[9,8]}", "samples[1]: no node has the id 8");
     refused("{" TREE ",'samples':[9],'timeDeltas':[1e30]}", "timeDeltas[0]: expected microseconds");
     refused("{'nodes':[" NODE(1, "a", CHILDREN(2)) "," NODE(2, "b", CHILDREN(1)) "],'samples':[1]}",
-            "samples[0]: its callers form a cycle");
+            "nodes[0]: its callers form a cycle");
     refused("{'nodes':[" NODE(1, "a", CHILDREN(2)) "," NODE(2, "b", CHILDREN(2)) "]}",
             "nodes[1]: nodes[1] has two parents");
     refused("{'nodes':[" NODE(1, "a", ",'hitCount':-1") "]}", "nodes[0]: hitCount is not a count");
@@ -127,14 +127,35 @@ static void limits_hold(void **state)
     past((struct pdb_limits){.depth = 1}, "{" TREE "}", "--max-depth");
     past((struct pdb_limits){.name = 3}, "{" TREE "}", "--max-name");
     past((struct pdb_limits){.json_depth = 3}, "{" TREE "}", "--max-json-depth");
+}
 
-    /* A chain with a hit at every node spells out the square of its length. */
-    struct pdb_buf chain = {.arena = arena};
-    pdb_buf_text(&chain, "{'nodes':[" NODE(0, "f", ""));
-    for (int i = 1; i < 1000; i++)
-        pdb_buf_printf(&chain, ",{'id':%d,'parent':%d,'hitCount':1,'functionName':'f'}", i, i - 1);
+static void position_ticks_share_a_node_among_its_lines(void **state)
+{
+    (void)state;
+    struct pdb_profile profile =
+        read_text("{'nodes':[{'id':1,'callFrame':{'functionName':'f','url':'a.js','lineNumber':9},"
+                  "'positionTicks':[{'line':12,'ticks':6},{'line':15,'ticks':2}]}],"
+                  "'samples':[1,1,1,1],'timeDeltas':[1,2,2,3]}");
+    assert_contains(whole_text(&profile), "\nf< a.js:10:12> 3 6000\nf< a.js:10:15> 1 2000\n");
+}
+
+static void a_deep_recursion_takes_linear_room(void **state)
+{
+    (void)state;
+    enum { DEPTH = 1000 };
+    struct pdb_buf chain = {.arena = arena}, stack = {.arena = arena}, stacks = {.arena = arena};
+    pdb_buf_text(&chain, "{'nodes':[" NODE(0, "(root)", ""));
+    for (int i = 1; i <= DEPTH; i++) {
+        pdb_buf_printf(&chain, ",{'id':%d,'parent':%d,'hitCount':%d,'functionName':'f%d'}", i,
+                       i - 1, i, i % 7);
+        pdb_buf_printf(&stack, "%sf%d", i > 1 ? ";" : "", i % 7);
+        pdb_buf_printf(&stacks, "%s %d\n", stack.ptr, i);
+    }
     pdb_buf_text(&chain, "]}");
-    past((struct pdb_limits){.size = 2 * chain.len}, chain.ptr, "--max-unpacked");
+    struct pdb_profile profile = read_text(chain.ptr);
+    assert_string_equal(stacks_text(&profile), stacks.ptr);
+    assert_true(profile.stacks.count < 40 * DEPTH);
+    past((struct pdb_limits){.depth = DEPTH - 1}, chain.ptr, "--max-depth");
 }
 
 static void the_inspectors_whole_answer_is_read(void **state)
@@ -159,6 +180,8 @@ int main(void)
         TEST(anonymous_functions_are_told_apart),
         TEST(bad_files_name_the_place),
         TEST(limits_hold),
+        TEST(position_ticks_share_a_node_among_its_lines),
+        TEST(a_deep_recursion_takes_linear_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -227,6 +227,8 @@ static void every_member_and_frame_is_unpacked(void **state)
     assert_string_equal(stacks_of(joined(in_zstd(first), in_zstd(second))), clean);
     assert_string_equal(stacks_of(in_zstd(gzipped(pdb_str_of(clean)))), clean);
     assert_string_equal(stacks_of(joined(gzipped(pdb_str_of(clean)), PDB_STR("\0\0\0\0"))), clean);
+    /* From `zstd --long=30` in a pipe: a window of 1 GiB, and one raw block. */
+    assert_string_equal(stacks_of(PDB_STR("\x28\xb5\x2f\xfd\0\xa0\x31\0\0a;b 1\n")), "a;b 1\n");
     /* Longer than any buffer, so lines and characters straddle refills. */
     assert_string_equal(stacks_of(in_zstd(repeated("main;work 3\n", 100000))),
                         "main;work 300000\n");

@@ -137,13 +137,66 @@ static void implausible_times_are_mended_or_dropped(void **state)
     assert_contains(upload.notes.at[0].ptr, "; time= in /api/ingest sets one");
 }
 
-static void drop_frames_is_noted_only_if_it_matches(void **state)
+/* One sample, whose functions have these names, root first. */
+static const char *pruned(const char *drop, const char *keep, const char *names)
+{
+    struct pdb_buf code = {.arena = arena}, locations = {.arena = arena};
+    int depth = 1;
+    for (const char *at = names; *at; at++)
+        depth += *at == ',';
+    for (int id = depth; id > 0; id--) {
+        pdb_buf_str(&code, JOIN(MESSAGE(4, number(1, id), pair(4, id, 0)), pair(5, id, 4 + id)));
+        pdb_buf_str(&locations, number(1, id));
+    }
+    struct pdb_profile profile =
+        profile_of(JOIN(pair(1, 1, 2), MESSAGE(2, pdb_buf_view(&locations), number(2, 1)),
+                        pdb_buf_view(&code), number(7, 3), number(8, 4),
+                        strings(pdb_format(arena, ",a,b,%s,%s,%s", drop, keep, names).ptr)));
+    return profile.notes.count ? profile.notes.at[0].ptr : stacks_text(&profile);
+}
+
+static void drop_frames_cuts_a_match_and_all_it_calls(void **state)
 {
     (void)state;
-    struct pdb_str base = JOIN(small_cpu(), strings("ma.*,other"));
-    assert_contains(profile_of(JOIN(base, number(7, 6))).notes.at[0].ptr, "drop_frames");
-    assert_int_equal(profile_of(JOIN(base, number(7, 7))).notes.count, 0);
-    assert_int_equal(profile_of(JOIN(base, number(7, 6), number(8, 5))).notes.count, 0);
+    assert_string_equal(pruned("mall.*|new", "", "main,renew,malloc,brk"), "main;renew 1\n");
+    assert_string_equal(pruned("mall.*", "mallet", "main,mallet,malloc"), "main;mallet 1\n");
+    assert_string_equal(pruned("new", "", "new,new,main,new(long),brk"), "new;new;main 1\n");
+    assert_string_equal(pruned("A::operator\\(\\)", "", "main,A::operator()(int)"), "main 1\n");
+    assert_contains(pruned("(", "", "main"), "drop_frames is not applied: bad regular expression");
+}
+
+static void cpu_time_is_the_default_among_several_profilers_types(void **state)
+{
+    (void)state;
+    struct pdb_str dotnet = small(",cpu,nanoseconds,lock_time,nanoseconds,f", 5, 0);
+    assert_int_equal(profile_of(dotnet).default_column, 0);
+    assert_int_equal(profile_of(JOIN(dotnet, number(14, 3))).default_column, 1);
+    assert_int_equal(profile_of(small(",cpu,nanoseconds,wall,ms,f", 5, 0)).default_column, 1);
+}
+
+static enum pdb_status read_labelled(int names, int sets, struct pdb_limits limits)
+{
+    struct pdb_buf more = {.arena = arena};
+    for (int i = 0; i < names; i++)
+        pdb_buf_str(&more, strings(pdb_format(arena, "k%d", i).ptr));
+    for (int i = 0; i < sets; i++)
+        pdb_buf_str(&more, MESSAGE(2, number(2, 1), number(2, 1),
+                                   MESSAGE(3, number(1, 6 + i % names), number(3, 1 + i))));
+    return pdb_read_memory(arena, JOIN(small_cpu(), pdb_buf_view(&more)),
+                           &(struct pdb_read_options){.limits = limits}, &(struct pdb_profile){0},
+                           &error);
+}
+
+static void label_names_are_limited_over_the_whole_file(void **state)
+{
+    (void)state;
+    assert_ok(read_labelled(256, 256, (struct pdb_limits){0}));
+    assert_int_equal(read_labelled(257, 257, (struct pdb_limits){0}), PDB_LIMIT);
+    assert_contains(error.message, "limit of 256 label names; raise that with --max-labels");
+    assert_ok(read_labelled(257, 257, (struct pdb_limits){.labels = 257}));
+    /* The store keeps a cell for each name in each set. */
+    assert_ok(read_labelled(2, 1000, (struct pdb_limits){.size = 1 << 20}));
+    assert_int_equal(read_labelled(200, 1000, (struct pdb_limits){.size = 1 << 20}), PDB_LIMIT);
 }
 
 static void damage_is_named_and_placed(void **state)
@@ -278,7 +331,9 @@ int main(void)
         TEST(fields_are_read_in_any_order),
         TEST(types_imply_family_kind_and_events),
         TEST(implausible_times_are_mended_or_dropped),
-        TEST(drop_frames_is_noted_only_if_it_matches),
+        TEST(drop_frames_cuts_a_match_and_all_it_calls),
+        TEST(cpu_time_is_the_default_among_several_profilers_types),
+        TEST(label_names_are_limited_over_the_whole_file),
         TEST(damage_is_named_and_placed),
         TEST(limits_apply),
         TEST(any_profile_survives_being_written),
