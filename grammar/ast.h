@@ -89,6 +89,8 @@ struct pdb_settings {
     struct pdb_str within;
     bool has_floor;
     double floor_percent;
+    bool has_detectable;
+    double detectable_percent;
     bool force;
 };
 

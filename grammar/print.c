@@ -186,6 +186,8 @@ static void put_settings(struct pdb_buf *buf, struct pdb_settings settings)
                                 .number = settings.scale_number}},
         [PDB_SETTING_WITHIN] = {settings.within.len > 0, {.labels = {&settings.within, 1}}},
         [PDB_SETTING_FLOOR] = {settings.has_floor, {.number = settings.floor_percent}},
+        [PDB_SETTING_DETECTABLE] = {settings.has_detectable,
+                                    {.number = settings.detectable_percent}},
         [PDB_SETTING_FORCE] = {settings.force},
     };
     for (size_t kind = 0; kind < PDB_COUNT(rows); kind++)

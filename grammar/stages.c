@@ -47,6 +47,10 @@ static void apply_setting(enum pdb_setting_kind kind, const struct pdb_arguments
     case PDB_SETTING_WITHIN:
         settings->within = label;
         break;
+    case PDB_SETTING_DETECTABLE:
+        settings->has_detectable = true;
+        settings->detectable_percent = arguments->number;
+        break;
     case PDB_SETTING_FLOOR:
         settings->has_floor = true;
         settings->floor_percent = arguments->number;

@@ -37,6 +37,8 @@ const struct pdb_verb pdb_verbs[] = {
      "compare inside each value of a label", "within endpoint", PDB_FOR_DIFF},
     {"floor", SETTING(FLOOR), {NEEDS(PERCENT, NULL)},
      "the smallest change that counts (0.5%)", "floor 2%", PDB_FOR_CHANGE},
+    {"detectable", SETTING(DETECTABLE), {NEEDS(PERCENT, NULL)},
+     "the rise that a pass must rule out (10%)", "detectable 5%", PDB_FOR_DIFF},
     {"force", SETTING(FORCE), {{0}},
      "waive the declared and service checks", "force", PDB_FOR_DIFF},
 

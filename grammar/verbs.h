@@ -16,6 +16,7 @@ enum pdb_setting_kind {
     PDB_SETTING_SCALE,
     PDB_SETTING_WITHIN,
     PDB_SETTING_FLOOR,
+    PDB_SETTING_DETECTABLE,
     PDB_SETTING_FORCE,
 };
 

@@ -103,6 +103,8 @@ static struct pdb_settings random_settings(bool diff)
     settings.within = BELOW(2) ? awkward_text() : PDB_STR("");
     settings.has_floor = BELOW(2);
     settings.floor_percent = settings.has_floor ? (double)BELOW(301) / 3 : 0;
+    settings.has_detectable = BELOW(2);
+    settings.detectable_percent = settings.has_detectable ? (double)BELOW(301) / 3 : 0;
     settings.force = BELOW(2);
     return settings;
 }
@@ -171,7 +173,8 @@ static bool same_settings(const struct pdb_settings *a, const struct pdb_setting
 {
     return SAME(raw_names) && SAME(frames) && SAME(sample) && SAME_TEXT(each) && SAME(only) &&
            SAME(scale) && SAME_TEXT(scale_label) && SAME(scale_number) && SAME_TEXT(within) &&
-           SAME(has_floor) && SAME(floor_percent) && SAME(force);
+           SAME(has_floor) && SAME(floor_percent) && SAME(has_detectable) &&
+           SAME(detectable_percent) && SAME(force);
 }
 
 static bool same_statement(const struct pdb_statement *a, const struct pdb_statement *b)
