@@ -30,6 +30,13 @@ enum pdb_status pdb_blob_read(struct pdb_arena *arena, struct pdb_txn *txn, enum
     return at == size ? PDB_OK : pdb_damaged(txn, table, "is missing", err);
 }
 
+enum pdb_status pdb_blob_replace_body(struct pdb_txn *txn, struct pdb_blob *blob,
+                                      struct pdb_str body, struct pdb_error *err)
+{
+    blob->body_size = body.len;
+    return pdb_cut_put(txn, PDB_TABLE_BODIES, pdb_key_of(blob->id, ID_WIDTH), body, err);
+}
+
 enum pdb_status pdb_blob_delete(struct pdb_txn *txn, const struct pdb_blob *blob,
                                 struct pdb_error *err)
 {

@@ -16,6 +16,8 @@ enum pdb_status pdb_blob_write(struct pdb_txn *txn, uint32_t partition, struct p
 enum pdb_status pdb_blob_read(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb_table table,
                               const struct pdb_blob *blob, struct pdb_records *scratch, char *into,
                               struct pdb_error *err);
+enum pdb_status pdb_blob_replace_body(struct pdb_txn *txn, struct pdb_blob *blob,
+                                      struct pdb_str body, struct pdb_error *err);
 enum pdb_status pdb_blob_delete(struct pdb_txn *txn, const struct pdb_blob *blob,
                                 struct pdb_error *err);
 

@@ -81,6 +81,28 @@ enum pdb_status pdb_partition_choose(struct pdb_arena *arena, struct pdb_txn *tx
     return pdb_put(txn, PDB_TABLE_DAYS, key, pdb_buf_view(&id), err);
 }
 
+enum pdb_status pdb_partition_drop(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   const struct pdb_partition *partition, uint32_t heir,
+                                   struct pdb_error *err)
+{
+    struct pdb_key key = pdb_key_of(partition->id, 4);
+    struct pdb_buf id = {.arena = arena};
+    pdb_put_varint(&id, heir);
+    for (int64_t day = 0; day < PDB_PARTITION_DAYS; day++) {
+        struct pdb_key day_key = pdb_day_key(partition->service, partition->first_day + day);
+        struct pdb_str value;
+        PDB_TRY(pdb_lookup(txn, PDB_TABLE_DAYS, day_key, &value, err));
+        struct pdb_reader in = pdb_reader_of(value);
+        if (value.ptr && pdb_read_varint(&in) == partition->id)
+            PDB_TRY(heir == PDB_NONE
+                        ? pdb_delete(txn, PDB_TABLE_DAYS, day_key, err)
+                        : pdb_put(txn, PDB_TABLE_DAYS, day_key, pdb_buf_view(&id), err));
+    }
+    PDB_TRY(pdb_delete(txn, PDB_TABLE_NODES, key, err));
+    PDB_TRY(pdb_delete(txn, PDB_TABLE_SYMBOLS, key, err));
+    return pdb_delete(txn, PDB_TABLE_PARTITIONS, key, err);
+}
+
 void pdb_put_node(struct pdb_buf *buf, struct pdb_node node)
 {
     uint32_t words[] = {htole32(node.parent), htole32(node.symbol << 1 | node.inlined),

@@ -31,6 +31,10 @@ enum pdb_status pdb_partition_put(struct pdb_arena *arena, struct pdb_txn *txn,
 enum pdb_status pdb_partition_choose(struct pdb_arena *arena, struct pdb_txn *txn,
                                      struct pdb_str service, int64_t time,
                                      struct pdb_partition *out, struct pdb_error *err);
+/* Removes it, and hands its days to the partition `heir` unless that is PDB_NONE. */
+enum pdb_status pdb_partition_drop(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   const struct pdb_partition *partition, uint32_t heir,
+                                   struct pdb_error *err);
 
 struct pdb_key pdb_day_key(uint64_t service, int64_t day);
 struct pdb_key pdb_block_key(uint32_t partition, size_t block);

@@ -31,4 +31,12 @@ bool pdb_head_decode(struct pdb_arena *arena, struct pdb_str bytes, struct pdb_h
 bool pdb_vector_open(const struct pdb_head *head, struct pdb_str body, size_t type,
                      struct pdb_sparse *out);
 
+/* The node of each entry of such a body. NULL if it is malformed, or has one that is not below
+ * `bound`. */
+uint32_t *pdb_vector_nodes(struct pdb_arena *arena, const struct pdb_head *head,
+                           struct pdb_str body, size_t bound);
+/* A sound body again, with other nodes that are in the same order. */
+struct pdb_str pdb_vector_with_nodes(struct pdb_arena *arena, const struct pdb_head *head,
+                                     struct pdb_str body, const uint32_t *nodes);
+
 #endif

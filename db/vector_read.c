@@ -116,3 +116,21 @@ bool pdb_vector_open(const struct pdb_head *head, struct pdb_str body, size_t ty
         pdb_read_str(&in);
     return pdb_packed_open(pdb_read_str(&in), out->count, &out->values) && !in.failed;
 }
+
+uint32_t *pdb_vector_nodes(struct pdb_arena *arena, const struct pdb_head *head,
+                           struct pdb_str body, size_t bound)
+{
+    struct pdb_sparse rest;
+    if (!pdb_vector_open(head, body, 0, &rest))
+        return NULL;
+    uint32_t *nodes = PDB_RAW_ARRAY(arena, uint32_t, rest.count + 1);
+    int64_t *values = PDB_RAW_ARRAY(arena, int64_t, rest.count);
+    for (size_t group = 0; group < head->group_count; group++) {
+        size_t first = head->starts[group];
+        struct pdb_sparse entries = pdb_sparse_split(&rest, head->starts[group + 1] - first);
+        if (!pdb_sparse_is_below(&entries, bound))
+            return NULL;
+        pdb_sparse_unpack(&entries, nodes + first, values);
+    }
+    return nodes;
+}

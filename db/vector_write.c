@@ -229,3 +229,21 @@ void pdb_vector_encode(struct pdb_arena *arena, const struct pdb_samples *sample
     *body = pdb_str_copy(arena, encode_body(scratch, samples->type_count, &entries));
     pdb_arena_free(scratch);
 }
+
+struct pdb_str pdb_vector_with_nodes(struct pdb_arena *arena, const struct pdb_head *head,
+                                     struct pdb_str body, const uint32_t *nodes)
+{
+    size_t count = head->starts[head->group_count];
+    uint64_t *steps = PDB_RAW_ARRAY(arena, uint64_t, count);
+    for (size_t group = 0; group < head->group_count; group++)
+        for (size_t first = head->starts[group], i = first; i < head->starts[group + 1]; i++)
+            steps[i] = nodes[i] - (i > first ? nodes[i - 1] : 0);
+    struct pdb_buf buf = {.arena = arena};
+    struct pdb_reader in = pdb_reader_of(body);
+    for (size_t type = 0; type < head->type_count; type++)
+        pdb_put_varint(&buf, pdb_read_varint(&in));
+    pdb_read_str(&in);
+    pdb_put_str(&buf, pack(arena, steps, count));
+    pdb_buf_str(&buf, pdb_read_bytes(&in, pdb_reader_left(&in)));
+    return pdb_buf_view(&buf);
+}

@@ -36,6 +36,7 @@ struct http_server {
     struct http_gate queries, decoders;
     struct http_budget held;
     struct http_writer *writer;
+    struct http_upkeep *upkeep; /* NULL if the database is read-only */
     struct http_metrics *metrics;
     struct pyroscope_settings *settings;
     struct pyroscope_arrivals *arrivals;

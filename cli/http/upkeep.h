@@ -8,4 +8,8 @@
 enum pdb_status http_upkeep_start(struct pdb_arena *arena, struct http_server *server,
                                   struct pdb_error *err);
 
+/* Before a commit: if --max-size calls for removals, waits a little for them, so that uploads
+ * cannot outrun those. For one thread at a time. */
+void http_upkeep_await_room(struct pdb_arena *arena, struct http_server *server);
+
 #endif

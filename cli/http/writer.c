@@ -1,11 +1,13 @@
 #include "cli/http/writer.h"
 
 #include "cli/http/metrics.h"
+#include "cli/http/upkeep.h"
 
 /* A request waiting for its commit. It lives on that request's stack. */
 struct job {
     struct job *next;
     const struct http_batch *batch;
+    size_t bytes; /* in memory, which is more than on disk */
     pthread_cond_t wake;
     bool done, leads;
     enum pdb_status status;
@@ -39,6 +41,7 @@ static enum pdb_status store_jobs(void *context, struct pdb_error *err)
     for (const struct job *job = commit->first; job != commit->end; job = job->next)
         for (size_t i = 0; i < job->batch->count; i++)
             PDB_PUSH(commit->leader->work, all, job->batch->at[i]);
+    http_upkeep_await_room(commit->leader->work, server);
     PDB_TRY(pdb_store_write(server->store, all.at, all.count, err));
     http_metrics_count(server->metrics, HTTP_COMMITS);
     for (size_t i = 0; i < all.count; i++)
@@ -57,12 +60,24 @@ static void commit_jobs(struct http_request *leader, struct job *first)
         job->status = pdb_guard(store_jobs, &(struct commit){leader, job, job->next}, &job->error);
 }
 
+/* All that wait, or under a limit on size, as many as cannot take the file far past it. */
+static struct job *take_jobs(struct http_writer *writer, size_t limit)
+{
+    struct job *jobs = writer->first, *last = jobs;
+    for (size_t bytes = last->bytes; last->next && (!limit || bytes < limit / 4);
+         bytes += last->bytes)
+        last = last->next;
+    writer->first = last->next;
+    last->next = NULL;
+    if (!writer->first)
+        writer->end = &writer->first;
+    return jobs;
+}
+
 /* Called with the lock, which it lets go while it writes. */
 static void lead(struct http_request *leader, struct http_writer *writer)
 {
-    struct job *jobs = writer->first;
-    writer->first = NULL;
-    writer->end = &writer->first;
+    struct job *jobs = take_jobs(writer, leader->server->config.retention.size);
     writer->busy = true;
     pthread_mutex_unlock(&writer->lock);
     commit_jobs(leader, jobs);
@@ -83,7 +98,8 @@ static enum pdb_status commit(struct http_request *request, const struct http_ba
                               struct pdb_error *err)
 {
     struct http_writer *writer = request->server->writer;
-    struct job job = {.batch = batch, .wake = PTHREAD_COND_INITIALIZER};
+    struct job job = {
+        .batch = batch, .bytes = pdb_arena_size(request->work), .wake = PTHREAD_COND_INITIALIZER};
     pthread_mutex_lock(&writer->lock);
     *writer->end = &job;
     writer->end = &job.next;

@@ -85,6 +85,38 @@ static void put_text(struct pdb_buf *out, const struct plan *plan, bool confirme
     pdb_buf_text(out, confirmed ? "\n" : "\nnothing was removed; add --yes to go ahead\n");
 }
 
+/* A delete in parts has failed. The database itself says what is left. */
+static enum pdb_status say_what_is_left(struct pdb_arena *arena, struct pdb_store *store,
+                                        const struct plan *plan, size_t removed,
+                                        struct pdb_error *err)
+{
+    struct plan left = {plan->selector};
+    struct pdb_error ignored;
+    if (make_plan(arena, store, &left, &ignored) == PDB_OK && left.ids.count)
+        pdb_error_prefix(err, "%zu are left, from %s to %s, for the same command to delete",
+                         left.ids.count, pdb_time_text(arena, left.oldest).ptr,
+                         pdb_time_text(arena, left.newest).ptr);
+    return pdb_error_prefix(err, "only the oldest %zu of %zu profiles were deleted", removed,
+                            plan->ids.count);
+}
+
+static enum pdb_status carry_out(struct pdb_arena *arena, struct pdb_store *store,
+                                 const struct plan *plan, size_t *removed, struct pdb_error *err)
+{
+    bool lacked_room;
+    enum pdb_status status =
+        pdb_store_delete_at_once(store, plan->ids.at, plan->ids.count, removed, &lacked_room, err);
+    if (!lacked_room || plan->ids.count == 1)
+        return status;
+    cli_warn("there is no room to delete all at once, so the oldest go first; if this is "
+             "interrupted, the same command deletes the rest");
+    status = pdb_store_delete(store, plan->ids.at, plan->ids.count, removed, err);
+    if (status == PDB_OK)
+        return PDB_OK;
+    return *removed ? say_what_is_left(arena, store, plan, *removed, err)
+                    : pdb_error_prefix(err, "nothing was deleted");
+}
+
 static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
 {
     bool json = cli_report_is_json(call), confirmed = cli_flag(call, "yes");
@@ -96,7 +128,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     PDB_TRY(cli_open_store(call, confirmed ? PDB_OPEN_WRITE : PDB_OPEN_READ, &store, err));
     PDB_TRY(make_plan(call->arena, store, &plan, err));
     if (confirmed && plan.ids.count)
-        PDB_TRY(pdb_store_delete(store, plan.ids.at, plan.ids.count, &removed, err));
+        PDB_TRY(carry_out(call->arena, store, &plan, &removed, err));
     if (json)
         put_json(&out, &plan, removed);
     else

@@ -9,11 +9,25 @@ struct pdb_retention {
     size_t size; /* of the data file; 0 for no limit */
 };
 
+/* The data may grow by one part in this many of the size between two calls. */
+enum { PDB_EXPIRY_STEPS = 32 };
+
+struct pdb_expired {
+    size_t by_age, by_size; /* profiles; these are counted even if the call fails */
+    /* Under a limit on size, what is left: */
+    size_t profiles, bytes;
+    bool too_small; /* the limit has no room for more than the newest profile */
+};
+
 /* Removes profiles, oldest first and a batch at a time, until none starts before `now - age` and
- * the data leave some of `size` free for later writes. It adds their number to `*removed`. */
+ * the data leave some of `size` free for later writes. Size never takes the newest profile. */
 enum pdb_status pdb_store_expire(struct pdb_arena *arena, struct pdb_store *store,
                                  struct pdb_retention retention, int64_t now,
-                                 const struct pdb_stop *stop, size_t *removed,
+                                 const struct pdb_stop *stop, struct pdb_expired *out,
                                  struct pdb_error *err);
+
+/* The bytes of the data, and of the file that holds them. It needs a guard, but is cheap. */
+enum pdb_status pdb_store_size(struct pdb_arena *arena, struct pdb_store *store, size_t *used,
+                               size_t *file, struct pdb_error *err);
 
 #endif

@@ -6,30 +6,13 @@
 #include "db/roll_up.h"
 #include "db/series.h"
 
-static enum pdb_status drop_partition(struct pdb_txn *txn, const struct pdb_partition *partition,
-                                      struct pdb_error *err)
-{
-    struct pdb_key key = pdb_key_of(partition->id, 4);
-    for (int64_t day = 0; day < PDB_PARTITION_DAYS; day++) {
-        struct pdb_key day_key = pdb_day_key(partition->service, partition->first_day + day);
-        struct pdb_str value;
-        PDB_TRY(pdb_lookup(txn, PDB_TABLE_DAYS, day_key, &value, err));
-        struct pdb_reader in = pdb_reader_of(value);
-        if (value.ptr && pdb_read_varint(&in) == partition->id)
-            PDB_TRY(pdb_delete(txn, PDB_TABLE_DAYS, day_key, err));
-    }
-    PDB_TRY(pdb_delete(txn, PDB_TABLE_NODES, key, err));
-    PDB_TRY(pdb_delete(txn, PDB_TABLE_SYMBOLS, key, err));
-    return pdb_delete(txn, PDB_TABLE_PARTITIONS, key, err);
-}
-
 static enum pdb_status leave_partition(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t id,
                                        struct pdb_error *err)
 {
     struct pdb_partition partition;
     PDB_TRY(pdb_partition_get(txn, id, &partition, err));
     return --partition.profiles ? pdb_partition_put(arena, txn, &partition, err)
-                                : drop_partition(txn, &partition, err);
+                                : pdb_partition_drop(arena, txn, &partition, PDB_NONE, err);
 }
 
 static enum pdb_status leave_series(struct pdb_arena *arena, struct pdb_txn *txn,
@@ -104,12 +87,19 @@ static enum pdb_status delete_part(struct pdb_arena *arena, struct pdb_txn *txn,
     return PDB_OK;
 }
 
+enum pdb_status pdb_store_delete_at_once(struct pdb_store *store, const struct pdb_id *ids,
+                                         size_t count, size_t *removed, bool *lacked_room,
+                                         struct pdb_error *err)
+{
+    struct pdb_removal all = {ids, 0, count};
+    enum pdb_status status = pdb_txn_remove(store, delete_part, &all, lacked_room, err);
+    *removed = status == PDB_OK ? all.removed : 0;
+    return status;
+}
+
 enum pdb_status pdb_store_delete(struct pdb_store *store, const struct pdb_id *ids, size_t count,
                                  size_t *removed, struct pdb_error *err)
 {
     *removed = 0;
-    enum pdb_status status = pdb_remove_in_parts(store, delete_part, ids, count, removed, err);
-    if (status != PDB_OK && *removed)
-        return pdb_error_prefix(err, "only %zu of %zu profiles were deleted", *removed, count);
-    return status;
+    return pdb_remove_in_parts(store, delete_part, ids, count, removed, err);
 }

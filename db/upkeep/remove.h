@@ -5,8 +5,12 @@
 
 #include "db/txn.h"
 
-/* Removes all of them or none, if the disk has room for that. `*removed` leaves out those that had
- * gone already. */
+/* Removes all of them or none. `*removed` leaves out those that had gone already. */
+enum pdb_status pdb_store_delete_at_once(struct pdb_store *store, const struct pdb_id *ids,
+                                         size_t count, size_t *removed, bool *lacked_room,
+                                         struct pdb_error *err);
+/* The same if the disk has room for that. Otherwise they go in order, in several transactions, and
+ * `*removed` is set even if one fails. */
 enum pdb_status pdb_store_delete(struct pdb_store *store, const struct pdb_id *ids, size_t count,
                                  size_t *removed, struct pdb_error *err);
 

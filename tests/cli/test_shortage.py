@@ -1,15 +1,18 @@
 """No room, no memory, no permission; and folders that are not ours."""
 
 import collections
+import contextlib
 import ctypes
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import unittest
 
 from faults import FaultCase, folded, sized, tell
 from harness import PROFDB, SANITIZED, SHOP
+from server import wait_until
 
 CLONE_NEWNS = 0x20000
 NOBODY = 65534
@@ -121,14 +124,41 @@ class Shortage(FaultCase):
             self.assertEqual(self.held(), kept)
             self.profdb("delete", f"{{run<{before}}}", "--yes")
 
-    def test_a_removal_that_is_too_large_for_the_reserve_goes_in_parts(self):
+    def fill_past_the_reserve(self):
         """With so many labels, removing every other series changes 4 MB of the index's pages."""
         disk, self.size = self.small_disk("32m"), 1
         self.profdb(*self.files(range(1200)), *(f"--label=k{k}=v" for k in range(60)))
         self.profdb("compact")
         self.fill(disk, 0)
-        self.assertEqual(self.json("delete", '{service="s0"}', "--yes")["deleted"], 600)
+
+    def test_a_removal_that_is_too_large_for_the_reserve_goes_in_parts(self):
+        self.fill_past_the_reserve()
+        done = self.profdb("delete", '{service="s0"}', "--yes")
+        self.assertIn("deleted 600 profiles", done.stdout)
+        self.assertIn("the oldest go first", done.stderr)
         self.assertEqual(self.held(), set(range(1, 1200, 2)))
+
+    def test_one_that_cannot_finish_says_what_is_left(self):
+        """An export is suspended while it reads, so no page that is freed can be used again."""
+        self.fill_past_the_reserve()
+        with self.suspended_reader():
+            said = self.profdb("delete", '{service="s0"}', "--yes", status=1).stderr
+        left = self.json("delete", '{service="s0"}')
+        self.assertIn(f"only the oldest {600 - left['profiles']} of 600", said)
+        self.assertIn(f"{left['profiles']} are left, from {left['from']} to {left['to']}", said)
+        self.profdb("delete", '{service="s0"}', "--yes")
+        self.assertEqual(self.held(), set(range(1, 1200, 2)))
+
+    @contextlib.contextmanager
+    def suspended_reader(self):
+        command = [PROFDB, "export", self.dir / "out"]
+        with subprocess.Popen(command, env=self.env) as reader:
+            wait_until((self.dir / "out").exists, "the export to begin")
+            reader.send_signal(signal.SIGSTOP)
+            try:
+                yield
+            finally:
+                reader.kill()
 
     def test_a_limit_on_file_size(self):
         rooms, cause = sized([70_000], range(1000, 800_000, 81_920)), "size limit|File too large"

@@ -57,7 +57,7 @@ static enum pdb_status run_ingest(void *context, struct pdb_error *err)
 static void undo_ingest(struct trial *trial)
 {
     assert_ok(pdb_store_expire(arena, trial->store, (struct pdb_retention){PDB_DAY}, START, NULL,
-                               &(size_t){0}, &error));
+                               &(struct pdb_expired){0}, &error));
 }
 
 /* The first answer is kept, and every later one must equal it. */

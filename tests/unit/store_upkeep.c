@@ -26,9 +26,9 @@ static struct pdb_store *open_unsynced(struct pdb_arena *holder, const char *fol
 
 static size_t expire(struct pdb_store *store, struct pdb_retention retention, int64_t now)
 {
-    size_t removed = 0;
-    assert_ok(pdb_store_expire(arena, store, retention, now, NULL, &removed, &error));
-    return removed;
+    struct pdb_expired expired;
+    assert_ok(pdb_store_expire(arena, store, retention, now, NULL, &expired, &error));
+    return expired.by_age + expired.by_size;
 }
 
 static void random_changes_agree_with_a_model(void **state)
