@@ -51,7 +51,7 @@ static size_t sample_size(const struct pdb_profile *profile)
  * several copies of each label. */
 static size_t labels_size(const struct pdb_builder *builder)
 {
-    enum { CELL_BYTES = 32, LABEL_BYTES = 256 };
+    enum { CELL_BYTES = 32, LABEL_BYTES = 384 };
     return builder->profile.label_sets.count * builder->label_names.keys.count * CELL_BYTES +
            builder->label_count * LABEL_BYTES;
 }

@@ -1,6 +1,8 @@
 /* The text that `perf script` prints, read as a stream. */
+#include "db/formats/perf_events.h"
 #include "db/formats/perf_header.h"
 #include "db/formats/perf_layout.h"
+#include "db/formats/perf_places.h"
 #include "db/formats/perf_stack.h"
 #include "db/formats/words.h"
 
@@ -19,6 +21,7 @@ struct perf {
 
     struct pdb_str event; /* of `column` */
     bool weighed;         /* likewise */
+    struct pdb_perf_events unnamed;
     int64_t first_time, last_time;
     struct pdb_line_tally warnings, texts, stray_frames, broken_names;
     struct pdb_buf held; /* a line, kept while the next is looked at */
@@ -38,8 +41,10 @@ static enum pdb_status find_column(struct perf *p, struct pdb_str event, int64_t
                                    struct pdb_error *err)
 {
     struct pdb_profile *profile = &p->read->builder->profile;
-    if (!event.len)
+    if (!event.len) {
+        pdb_perf_events_sample(p->read->scratch, &p->unnamed, period);
         event = period >= 0 ? PDB_STR("events") : PDB_STR("samples");
+    }
     if (!pdb_str_equal(event, p->event) || p->weighed != (period >= 0)) {
         bool clock = is_event(event, "cpu-clock") || is_event(event, "task-clock");
         bool cpu = clock || is_event(event, "cycles") || is_event(event, "cpu-cycles") ||
@@ -67,7 +72,7 @@ static enum pdb_status end_sample(struct perf *p, struct pdb_error *err)
     if (!p->open)
         return PDB_OK;
     p->open = false;
-    PDB_TRY(pdb_perf_stack_finish(p->stack, p->label_set, &sample, err));
+    PDB_TRY(pdb_perf_stack_finish(p->stack, p->label_set, p->frame_from_header, &sample, err));
     return pdb_builder_add(p->read->builder, sample, p->column, p->weight, err);
 }
 
@@ -128,8 +133,7 @@ static bool is_header(const struct perf *p, const struct pdb_perf_header *header
     /* Any line could be a bare `comm`, so it must also stand where a header does. */
     if (layout->own_frame)
         return header->frame.len > 0;
-    return (p->after_blank || !p->open) && *line.ptr != '\t' && *line.ptr != '#' &&
-           !pdb_perf_is_warning(line);
+    return (p->after_blank || !p->open) && *line.ptr != '\t' && !pdb_perf_is_warning(line);
 }
 
 /* Where there is no call chain, the frame follows the last line of the text. */
@@ -209,6 +213,10 @@ static enum pdb_status read_line(struct perf *p, struct pdb_str line, struct pdb
     bool opens = false;
     if (*line.ptr != '\t' || !pdb_perf_is_aligned_frame(line)) {
         pdb_perf_parse_header(line, &header);
+        if (header.metric)
+            return end_frames(p);
+        if (p->read->places && pdb_str_starts(header.record, "PERF_RECORD_MMAP"))
+            pdb_perf_places_map(p->read->places, line);
         opens = is_header(p, &header, line);
     }
     /* A `comm` can start as any other line does. */
@@ -321,6 +329,7 @@ static enum pdb_status finish(struct perf *p, struct pdb_error *err)
     builder->profile.duration = p->last_time - p->first_time;
     builder->profile.default_column = default_column(&builder->profile);
     note_other_cores(builder);
+    pdb_perf_stack_note_cuts(p->stack);
     if (pdb_perf_stacks_are_upside_down(&builder->profile))
         pdb_builder_note(builder, "its stacks seem to be upside down, as call-graph.order=caller "
                                   "prints them; run PERF_CONFIG=/dev/null perf script");
@@ -342,6 +351,9 @@ static enum pdb_status read_perf(struct pdb_read *read, struct pdb_error *err)
     PDB_TRY(pdb_peek_head(read->input, &head, err));
     if (!pdb_perf_find_layout(read, head, &p.layout))
         return pdb_fail(err, PDB_BAD_INPUT, "it holds no samples as perf script prints them");
+    for (struct pdb_str title = pdb_str_slice(head, 0, p.layout.title_size);
+         pdb_text_next_line(read->input, &title, &line);)
+        pdb_perf_events_comment(&p.unnamed, line);
     pdb_text_skip_title(read, head, p.layout.title_size);
     for (;;) {
         PDB_TRY(pdb_input_line(read->input, &line, err));
@@ -354,7 +366,7 @@ static enum pdb_status read_perf(struct pdb_read *read, struct pdb_error *err)
     }
     if (!read->builder->profile.columns.count)
         return pdb_fail(err, PDB_BAD_INPUT, "it holds no samples as perf script prints them");
-    return PDB_OK;
+    return p.layout.event ? PDB_OK : pdb_perf_events_judge(&p.unnamed, read->builder, err);
 }
 
 const struct pdb_format pdb_format_perf = {"perf", pdb_perf_sniff, read_perf, .loose = true};

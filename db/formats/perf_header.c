@@ -3,8 +3,8 @@
 #include "db/formats/perf_line.h"
 #include "db/formats/words.h"
 
-/* With the blank before it. */
-enum { PERIOD_WIDTH = 11 };
+/* As perf pads each, with the blank before it. */
+enum { ID_WIDTH = 6, TIME_WIDTH = 14, PERIOD_WIDTH = 11 };
 
 /* "2371.776716:", in seconds. */
 static bool parse_time(struct pdb_str word, int64_t *time)
@@ -73,8 +73,16 @@ static struct pdb_str without_time_of_day(struct pdb_str text)
     return text;
 }
 
-/* `comm` may hold blanks and numbers, so the fields after it are taken from the right. */
-static void parse_task(struct pdb_str text, struct pdb_perf_header *header)
+/* The first number of "tid" or "pid/tid" is padded, as that of a name like "worker 1/2" is not. */
+static bool is_padded_id(struct pdb_word word)
+{
+    const char *slash = memchr(word.text.ptr, '/', word.text.len);
+    return word.width - (slash ? (size_t)(word.text.ptr + word.text.len - slash) : 0) >= ID_WIDTH;
+}
+
+/* `comm` may hold blanks and numbers, so the fields after it are taken from the right. In a line
+ * that is `padded` as perf pads it, so must an id be. */
+static void parse_task(struct pdb_str text, bool padded, struct pdb_perf_header *header)
 {
     text = without_time_of_day(text);
     struct pdb_word last = pdb_last_word(text);
@@ -84,7 +92,7 @@ static void parse_task(struct pdb_str text, struct pdb_perf_header *header)
         last = pdb_last_word(text = before);
     if (is_cpu(last.text))
         last = pdb_last_word(text = pdb_str_slice(text, 0, text.len - last.width));
-    if (parse_ids(last.text, header))
+    if ((!padded || is_padded_id(last) || last.width == text.len) && parse_ids(last.text, header))
         text.len -= last.width;
     header->comm = pdb_str_trim(text);
 }
@@ -95,12 +103,13 @@ static void parse_untimed_task(struct pdb_str text, struct pdb_perf_header *head
 {
     struct pdb_word last = pdb_last_word(text);
     struct pdb_str before = pdb_str_slice(text, 0, text.len - last.width);
-    struct pdb_str earlier = pdb_last_word(before).text;
-    bool after_ids = is_cpu(earlier) || (is_place(earlier) && pdb_str_contains(earlier, "/"));
+    struct pdb_word earlier = pdb_last_word(before);
+    bool after_ids = is_cpu(earlier.text) || (is_place(earlier.text) && is_padded_id(earlier) &&
+                                              pdb_str_contains(earlier.text, "/"));
     if ((after_ids || last.width >= PERIOD_WIDTH - !before.len) &&
         pdb_parse_digits(last.text, &header->period))
         text = before;
-    parse_task(text, header);
+    parse_task(text, false, header);
 }
 
 /* `sched:sched_switch`, but not `cycles:ppp`, whose letters are modifiers. */
@@ -114,6 +123,7 @@ static bool is_tracepoint(struct pdb_str event)
 static void set_event(struct pdb_str word, struct pdb_str rest, struct pdb_perf_header *header)
 {
     header->event = pdb_str_slice(word, 0, word.len - 1);
+    header->metric = pdb_str_is(header->event, "metric");
     header->has_text = rest.len && is_tracepoint(header->event);
 }
 
@@ -158,9 +168,12 @@ static bool parse_timed(struct pdb_str line, struct pdb_perf_header *header)
 {
     for (struct pdb_str rest = line; rest.len;) {
         struct pdb_str before = pdb_str_slice(line, 0, line.len - rest.len);
-        if (parse_time(pdb_take_word(&rest).text, &header->time) && !lies_in_name(line, rest)) {
-            parse_task(before, header);
+        struct pdb_word time = pdb_take_word(&rest);
+        if (parse_time(time.text, &header->time) && !lies_in_name(line, rest)) {
             parse_after_time(rest, header);
+            parse_task(before,
+                       time.width >= TIME_WIDTH && pdb_first_word(rest).width >= PERIOD_WIDTH,
+                       header);
             return true;
         }
     }
@@ -182,7 +195,7 @@ static bool parse_untimed(struct pdb_str line, struct pdb_perf_header *header)
         struct pdb_str event = pdb_str_slice(word, 0, word.len - 1);
         bool qualified = pdb_str_contains(event, ":") && !pdb_str_contains(event, "::");
         struct pdb_str next = rest;
-        if (rest.len && !qualified &&
+        if (rest.len && !qualified && !pdb_str_is(event, "metric") &&
             (!pdb_perf_is_hex(pdb_take_word(&next).text) || !pdb_perf_own_frame(rest).len ||
              is_event(pdb_take_word(&next).text)))
             continue;
@@ -238,10 +251,10 @@ bool pdb_perf_is_comment(struct pdb_str line, struct pdb_str next)
         return false;
     struct pdb_perf_header header;
     pdb_perf_parse_header(line, &header);
-    if (!header.tid.len || (header.time < 0 && !header.event.len) ||
+    if ((!header.tid.len && header.time < 0 && !header.event.len && !header.frame.len) ||
         header.comm.len > PDB_PERF_LONGEST_COMM)
         return true;
     if (header.comm.ptr + header.comm.len - line.ptr == PDB_PERF_LONGEST_COMM + 1)
         return *line.ptr != ' ';
-    return !pdb_perf_is_aligned_frame(next);
+    return !pdb_perf_is_aligned_frame(next) && !pdb_perf_is_evident_frame(next);
 }

@@ -14,6 +14,7 @@ struct pdb_perf_header {
     struct pdb_str frame;  /* of a sample with no call chain, from its address on */
     struct pdb_str record; /* PERF_RECORD_..., if this is no sample */
     int64_t time, period;  /* -1 if not printed */
+    bool metric;           /* from `-F +metric`, and no sample */
     bool has_text;         /* a tracepoint's, which can run on over more lines */
 };
 

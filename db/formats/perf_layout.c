@@ -30,7 +30,7 @@ static bool starts_samples(const struct pdb_perf_header *header, struct pdb_str 
                            struct pdb_str next)
 {
     bool timed = header->time >= 0;
-    if (header->record.len || (!timed && !header->event.len))
+    if (header->record.len || header->metric || (!timed && !header->event.len))
         return false;
     return (timed && header->tid.len && header->event.len) || has_evident_frame(header) ||
            ((!pdb_perf_is_warning(line) || (timed && header->tid.len)) &&

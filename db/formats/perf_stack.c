@@ -1,20 +1,26 @@
 #include "db/formats/perf_stack.h"
 
+#include "db/formats/perf_places.h"
 #include "db/formats/text.h"
 
 /* Offsets make many texts for one function, so the memory of them is emptied now and then. */
 enum { MOST_REMEMBERED_BYTES = 32 << 20 };
 
+/* kernel.perf_event_max_stack, unless it is raised. */
+enum { USUAL_MOST_FRAMES = 127 };
+
 struct entry {
     uint64_t address;
-    uint32_t frame; /* as far as its own line tells */
-    bool unnamed;   /* so `frame` still lacks the address */
-    bool inlined;   /* marked so */
-    bool complete;  /* had a module, or something in its place */
+    uint32_t frame;  /* as far as its own line tells */
+    uint32_t module; /* among `places`, or PDB_NONE */
+    bool unnamed;    /* so `frame` still lacks the address */
+    bool inlined;    /* marked so */
+    bool complete;   /* had a module, or something in its place */
 };
 
 struct pdb_perf_stack {
     struct pdb_builder *builder;
+    struct pdb_perf_places *places;
     struct pdb_arena *scratch, *memory;
     struct pdb_intern texts;
     PDB_VEC(struct entry) meanings; /* the entries of each text, end to end, */
@@ -22,12 +28,14 @@ struct pdb_perf_stack {
     PDB_VEC(struct entry) entries;
     PDB_VEC(uint32_t) frames;
     bool seen_module;
+    size_t finished, at_limit, past_limit; /* samples */
 };
 
 struct pdb_perf_stack *pdb_perf_stack_new(struct pdb_read *read)
 {
     struct pdb_perf_stack *stack = PDB_NEW(read->scratch, struct pdb_perf_stack);
     stack->builder = read->builder;
+    stack->places = read->places;
     stack->scratch = read->scratch;
     stack->memory = pdb_arena_child(read->scratch);
     return stack;
@@ -77,11 +85,14 @@ enum pdb_status pdb_perf_stack_add(struct pdb_perf_stack *stack, uint64_t addres
     if (parsed.symbol.len > stack->builder->limits.name)
         return pdb_past_name(stack->builder->limits.name, err);
     stack->seen_module |= parsed.has_module;
+    uint32_t module =
+        stack->places ? pdb_perf_places_module(stack->places, parsed.module) : PDB_NONE;
     for (size_t start = 1; start;) {
         start = innermost_start(&parsed);
         struct pdb_frame frame = {.name = pdb_str_slice(parsed.symbol, start, parsed.symbol.len),
                                   .module = parsed.module};
-        struct entry entry = {.unnamed = !frame.name.len,
+        struct entry entry = {.module = module,
+                              .unnamed = !frame.name.len,
                               .inlined = parsed.inlined || start,
                               .complete = parsed.inlined || parsed.has_module};
         PDB_TRY(pdb_builder_frame(stack->builder, frame, &entry.frame, err));
@@ -122,11 +133,32 @@ bool pdb_perf_stack_ends_short(const struct pdb_perf_stack *stack)
            !stack->entries.at[stack->entries.count - 1].complete;
 }
 
-enum pdb_status pdb_perf_stack_finish(struct pdb_perf_stack *stack, uint32_t label_set,
+static enum pdb_status mark_places(struct pdb_perf_stack *stack, bool lone, struct pdb_error *err)
+{
+    const struct entry *leaf = stack->entries.at;
+    uint32_t module = PDB_NONE, level = 0;
+    for (size_t i = 0, depth = stack->entries.count; i < depth; i++) {
+        const struct entry *entry = &leaf[depth - 1 - i];
+        bool inlined = stack->builder->profile.frames.at[stack->frames.at[i]].inlined;
+        level = inlined ? level + 1 : 0;
+        if (!entry->inlined) /* or perf prints no module, and it is likely the caller's */
+            module = entry->module;
+        if (module == PDB_NONE || entry->unnamed)
+            continue;
+        /* A caller's address is that of what follows its call. */
+        uint64_t offset = lone ? pdb_perf_places_offset(stack->places, module, entry->address)
+                               : entry->address - (entry->address != leaf->address);
+        PDB_TRY(
+            pdb_perf_places_mark(stack->places, module, offset, level, &stack->frames.at[i], err));
+    }
+    return PDB_OK;
+}
+
+enum pdb_status pdb_perf_stack_finish(struct pdb_perf_stack *stack, uint32_t label_set, bool lone,
                                       uint32_t *sample, struct pdb_error *err)
 {
     const struct pdb_profile *profile = &stack->builder->profile;
-    size_t depth = stack->entries.count;
+    size_t depth = stack->entries.count, calls = depth;
     PDB_RESERVE(stack->scratch, stack->frames, depth);
     for (size_t i = 0; i < depth; i++) {
         const struct entry *entry = &stack->entries.at[depth - 1 - i];
@@ -138,14 +170,31 @@ enum pdb_status pdb_perf_stack_finish(struct pdb_perf_stack *stack, uint32_t lab
             continue;
         struct pdb_frame frame = profile->frames.at[entry->frame];
         frame.inlined = inlined;
+        calls -= inlined;
         if (inlined)
             frame.module = profile->frames.at[stack->frames.at[i - 1]].module;
         if (entry->unnamed)
             frame.address = entry->address;
         PDB_TRY(pdb_builder_frame(stack->builder, frame, &stack->frames.at[i], err));
     }
+    if (stack->places)
+        PDB_TRY(mark_places(stack, lone, err));
+    stack->finished++;
+    stack->at_limit += calls == USUAL_MOST_FRAMES;
+    stack->past_limit += calls > USUAL_MOST_FRAMES;
     pdb_perf_stack_clear(stack);
     return pdb_builder_sample(stack->builder, stack->frames.at, depth, label_set, sample, err);
+}
+
+void pdb_perf_stack_note_cuts(const struct pdb_perf_stack *stack)
+{
+    if (stack->at_limit && !stack->past_limit)
+        pdb_builder_note(
+            stack->builder,
+            "%zu of %zu stacks are cut off at perf's limit of %d frames, and lack their "
+            "outermost callers; raise the sysctl kernel.perf_event_max_stack and record "
+            "again",
+            stack->at_limit, stack->finished, USUAL_MOST_FRAMES);
 }
 
 enum layer { ENTRY, PROGRAM, KERNEL };

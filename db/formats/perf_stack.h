@@ -20,9 +20,11 @@ size_t pdb_perf_stack_depth(const struct pdb_perf_stack *stack);
 void pdb_perf_stack_clear(struct pdb_perf_stack *stack);
 /* Whether the last frame lacks the module that earlier ones had. */
 bool pdb_perf_stack_ends_short(const struct pdb_perf_stack *stack);
-/* Finds or adds the sample, and clears the stack. */
-enum pdb_status pdb_perf_stack_finish(struct pdb_perf_stack *stack, uint32_t label_set,
+/* Finds or adds the sample, and clears the stack. A `lone` frame came with no call chain. */
+enum pdb_status pdb_perf_stack_finish(struct pdb_perf_stack *stack, uint32_t label_set, bool lone,
                                       uint32_t *sample, struct pdb_error *err);
+/* Adds a note if stacks stop at the depth where perf does. */
+void pdb_perf_stack_note_cuts(const struct pdb_perf_stack *stack);
 /* Whether stacks mostly lead out of the kernel, or end where a program or a thread starts. */
 bool pdb_perf_stacks_are_upside_down(const struct pdb_profile *profile);
 

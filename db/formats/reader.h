@@ -9,9 +9,10 @@
 struct pdb_read {
     struct pdb_arena *scratch;              /* freed when the read ends */
     const struct pdb_read_options *options; /* every limit is filled in */
-    struct pdb_input *input;     /* decompressed; text is UTF-8, with no byte order mark */
-    const char *path;            /* NULL unless `input` is exactly this file's bytes */
-    struct pdb_builder *builder; /* started, and empty */
+    struct pdb_input *input;        /* decompressed; text is UTF-8, with no byte order mark */
+    const char *path;               /* NULL unless `input` is exactly this file's bytes */
+    struct pdb_builder *builder;    /* started, and empty */
+    struct pdb_perf_places *places; /* NULL but for the text of a perf.data */
     bool may_be_endless; /* a reader that streams may pass the size limit: nobody asked for one */
     bool time_is_exact;  /* set by a reader whose time needs no check */
 };

@@ -111,6 +111,19 @@ class Perf(Recording):
         self.assertEqual(top["self"], max(self.reported()["cpu-clock:u"].values()))
         self.assertEqual(top["self"], self.reported()["cpu-clock:u"].get(top["name"]))
 
+    def test_perf_data_has_the_lines_that_perf_finds(self):
+        for chains in ([], ["--call-graph", "dwarf,1024"]):
+            self.record("-e", "cpu-clock:u", "-F", "500", *chains)
+            report = self.perf(
+                "report", "--stdio", "--no-children", "-g", "none", "-F", "period,srcline"
+            )
+            in_loop = sum(map(int, re.findall(r"^ +(\d+) +spin.c:[89] *$", report, re.MULTILINE)))
+            rows = self.query('"perf.data" | lines "^(inner|work|main)$"')["rows"]
+            # Without the inlined frame, its cost is at the line that calls it.
+            lines = {8, 9} if chains else {14}
+            self.assertEqual(sum(row["self"] for row in rows if row["line"] in lines), in_loop)
+            self.assertGreater(in_loop, 0)
+
     def test_inlined_functions_and_source_lines(self):
         self.record("-e", "cpu-clock:u", "--call-graph", "dwarf,1024")
         self.write("lines.txt", self.perf("script", "-F", "+srcline"))

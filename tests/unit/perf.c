@@ -39,6 +39,10 @@ static void every_choice_of_header_fields_is_read(void **state)
         {"app 7 [001] 2026-12-25 07:10:00.873862  2.5: 5 cycles: ", "{comm=app,tid=7} 10",
          "cycles"},
         {"app 7  2.776716: ", "{comm=app,tid=7} 2", "samples"},
+        {"worker 1/2 17777 cycles: ", "{comm=worker 1/2,tid=17777} 2", "cycles"},
+        {"worker 1/2  1363.628122:          5 cycles: ", "{comm=worker 1/2} 10", "cycles"},
+        {"#1 worker  1363.628122: cycles: ", "{comm=#1 worker} 2", "cycles"},
+        {"#w 17777 ", "{comm=#w,tid=17777} 2", "samples"},
         {"cycles: ", " 2", "cycles"},
         {"app 17777 ", "{comm=app,tid=17777} 2", "samples"},
         {"", " 2", "samples"},
@@ -290,6 +294,56 @@ static void damage_is_refused_with_its_line(void **state)
     refusal_of(PDB_STR("A sample looks like this:\n```\n" HEADER FRAMES "```\n"), PDB_NOT_PROFILE);
 }
 
+static void a_first_comm_may_start_as_a_comment_does(void **state)
+{
+    (void)state;
+    assert_stacks("#1 w 7 1.0: 5 cycles:\n    7f0000 first+0x1 (/bin/app)\n\n" HEADER FRAMES,
+                  "first{comm=#1 w,tid=7} 5\nmain;work{comm=app,tid=7} 5\n");
+}
+
+static void a_metric_is_no_sample(void **state)
+{
+    (void)state;
+    assert_stacks(HEADER FRAMES
+                  "\napp 7 10.000000: \tmetric:     0.93  insn per cycle\n" HEADER FRAMES,
+                  "main;work{comm=app,tid=7} 10\n");
+    assert_stacks("app 17777 cycles: \n" FRAMES "\napp 17777 \tmetric:     0.93  insn per cycle\n",
+                  "main;work{comm=app,tid=17777} 1\n");
+}
+
+static void unnamed_events_are_not_added_together(void **state)
+{
+    (void)state;
+#define UNNAMED "app 7 1.0: %d\n" FRAMES "\n"
+    struct pdb_buf two = {.arena = arena}, one = {.arena = arena};
+    for (int i = 0; i < 40; i++) {
+        pdb_buf_printf(&two, UNNAMED UNNAMED, 250000, i);
+        pdb_buf_printf(&one, UNNAMED UNNAMED, 250000 + i, 1);
+    }
+    assert_contains(refusal_of(pdb_buf_view(&two), PDB_BAD_INPUT), "perf script -F +event");
+    assert_contains(read_text(one.ptr).notes.at[0].ptr, "it names no event");
+    static const char header[] =
+        "# event : name = cycles, , id\n# event : name = %s, , id\n" UNNAMED;
+    assert_contains(refusal_of(pdb_format(arena, header, "instructions", 5), PDB_BAD_INPUT),
+                    "header lists several events");
+    assert_int_equal(profile_of(pdb_format(arena, header, "dummy:HG", 5)).notes.count, 0);
+}
+
+static void stacks_at_perfs_limit_are_noted(void **state)
+{
+    (void)state;
+    struct pdb_buf text = {.arena = arena};
+    pdb_buf_text(&text, HEADER FRAMES "\n" HEADER "\t              10 inner (inlined)\n");
+    for (int depth = 1; depth <= 128; depth++) {
+        pdb_buf_text(&text, "\t              10 walk (/bin/app)\n");
+        struct pdb_profile profile = read_text(text.ptr);
+        assert_int_equal(profile.notes.count, depth == 127);
+        if (depth == 127)
+            assert_contains(profile.notes.at[0].ptr,
+                            "1 of 2 stacks are cut off at perf's limit of 127");
+    }
+}
+
 static void uploads_never_run_perf(void **state)
 {
     (void)state;
@@ -313,6 +367,10 @@ int main(void)
         TEST(inlining_and_source_lines_are_kept),
         TEST(what_surrounds_samples_changes_nothing),
         TEST(damage_is_refused_with_its_line),
+        TEST(a_first_comm_may_start_as_a_comment_does),
+        TEST(a_metric_is_no_sample),
+        TEST(unnamed_events_are_not_added_together),
+        TEST(stacks_at_perfs_limit_are_noted),
         TEST(uploads_never_run_perf),
         TEST(fields_after_the_frames_are_no_part_of_them),
         TEST(the_text_of_a_tracepoint_may_have_lines),
