@@ -13,6 +13,7 @@
     ROW(diff)         \
     ROW(check)        \
     ROW(ab)           \
+    ROW(bench)        \
     ROW(shell)        \
     ROW(serve)        \
     ROW(delete)       \

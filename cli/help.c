@@ -7,13 +7,13 @@ enum { PAGE_WIDTH = 80, COMMAND_COLUMN = 14, OPTION_COLUMN = 28 };
 const char cli_tagline[] = "what changed between two sets of profiles, and can it be believed?";
 
 const char *const cli_exit_meanings[] = {
-    [CLI_EXIT_OK] = "done; for check and ab: unchanged, improved or mixed",
+    [CLI_EXIT_OK] = "done; for check, ab and bench: unchanged, improved or mixed",
     [CLI_EXIT_FAILED] = "failed: I/O, a bad file, a damaged database, or nothing matched",
     [CLI_EXIT_USAGE] = "bad usage or a bad query",
-    [CLI_EXIT_REGRESSED] = "check, ab: regressed",
+    [CLI_EXIT_REGRESSED] = "check, ab, bench: regressed",
     [CLI_EXIT_MISMATCH] =
-        "check, ab: mismatch or comparison; any command: the sides declare different workloads",
-    [CLI_EXIT_INCONCLUSIVE] = "check, ab: inconclusive",
+        "check, ab, bench: mismatch or comparison; any command: the declared workloads differ",
+    [CLI_EXIT_INCONCLUSIVE] = "check, ab, bench: inconclusive",
 };
 
 struct pdb_str cli_usage(struct pdb_arena *arena, const struct cli_command *command)

@@ -1,104 +1,169 @@
-#include <time.h>
+/* `ab`: the experiment that a workload file defines. */
+#include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/ab/experiment.h"
-#include "cli/damage.h"
+#include "cli/ab/scratch.h"
+#include "cli/ab/workload.h"
 #include "cli/diff.h"
 #include "cli/read_options.h"
-#include "cli/report.h"
 #include "db/base/hash.h"
-#include "db/base/units.h"
-#include "grammar/print.h"
 
-/* Sorts by time, and differs between experiments that start together. */
-static struct pdb_str experiment_id(struct pdb_arena *arena)
-{
-    int64_t now = pdb_now();
-    time_t seconds = (time_t)(now / PDB_SECOND);
-    struct tm parts;
-    char date[32];
-    strftime(date, sizeof date, "%Y%m%d-%H%M%S", gmtime_r(&seconds, &parts));
-    uint64_t salt = pdb_mix((uint64_t)now ^ (uint64_t)getpid() << 40);
-    return pdb_format(arena, "%s-%06x", date, (unsigned)(salt & 0xffffff));
-}
+struct side {
+    const char *commit;            /* NULL if it has no revision */
+    struct cli_checkout *checkout; /* likewise */
+    const char *subject, *scratch;
+};
 
-static void require_label(struct pdb_arena *arena, struct pdb_selector *selector, const char *name,
-                          const char *value)
+/* Both revisions are looked up before anything is built. */
+static enum pdb_status check_out(struct pdb_arena *arena, const struct cli_workload *workload,
+                                 struct side *sides, struct pdb_error *err)
 {
-    struct pdb_matcher matcher = {.label = pdb_str_of(name)};
-    PDB_PUSH(arena, matcher.patterns, (struct pdb_pattern){.text = pdb_str_of(value)});
-    PDB_PUSH(arena, selector->matchers, matcher);
-}
-
-static struct pdb_statement diff_of(struct pdb_arena *arena,
-                                    const struct cli_experiment *experiment)
-{
-    struct pdb_statement statement = {.diff = true};
-    for (size_t side = 0; side < PDB_SIDES; side++) {
-        require_label(arena, &statement.sides[side], "service", experiment->workload->name);
-        require_label(arena, &statement.sides[side], "experiment", experiment->id.ptr);
-        require_label(arena, &statement.sides[side], "side", cli_side_names[side]);
+    struct cli_repository *repository = PDB_NEW(arena, struct cli_repository);
+    if (!workload->revisions[PDB_BASELINE] && !workload->revisions[PDB_NEW])
+        return PDB_OK;
+    PDB_TRY(cli_repository_find(arena, workload->folder, repository, err));
+    for (size_t i = 0; i < PDB_SIDES; i++)
+        if (workload->revisions[i] &&
+            cli_resolve(arena, repository, workload->revisions[i], &sides[i].commit, err) != PDB_OK)
+            return pdb_error_prefix(err, "[%s]", cli_side_names[i]);
+    for (size_t i = 0; i < PDB_SIDES; i++) {
+        if (!sides[i].commit)
+            continue;
+        sides[i].checkout = PDB_NEW(arena, struct cli_checkout);
+        PDB_TRY(cli_check_out(arena, repository, sides[i].commit, sides[i].checkout, err));
+        sides[i].subject =
+            pdb_format(arena, "%s%s", sides[i].checkout->folder, sides[i].subject).ptr;
     }
-    if (experiment->workload->work) {
-        statement.settings.scale = PDB_SCALE_PER_LABEL;
-        statement.settings.scale_label = PDB_STR("work");
-    }
-    return statement;
-}
-
-/* So that a database that cannot be written fails before the runs. It is closed again, as the
- * commands must not inherit its files. */
-static enum pdb_status try_store(const struct cli_call *call, struct pdb_error *err)
-{
-    struct pdb_arena *holder = pdb_arena_child(call->arena);
-    struct pdb_store *store;
-    cli_watch_for_damage(call);
-    PDB_TRY(pdb_store_open(holder, cli_db_folder(call), PDB_OPEN_CREATE, &store, err));
-    pdb_arena_free(holder);
     return PDB_OK;
 }
 
-static enum pdb_status capture_and_store(struct cli_runner *runner,
-                                         struct cli_experiment *experiment, struct pdb_error *err)
+static struct cli_process shell(struct pdb_arena *arena, const struct side *side,
+                                const char *folder, const char *script, const char *subject)
 {
-    struct cli_call *call = runner->call;
-    PDB_TRY(cli_run_experiment(call->arena, experiment, err));
-    PDB_TRY(cli_open_store(call, PDB_OPEN_CREATE, &runner->engine.store, err));
-    return pdb_store_write(runner->engine.store, experiment->profiles.at,
-                           experiment->profiles.count, err);
+    struct cli_process process = cli_process_in(arena, side->scratch);
+    process.folder = folder;
+    cli_add_words(arena, &process.argv, "/bin/sh", "-c", script, NULL);
+    PDB_PUSH(arena, process.environment, pdb_format(arena, "SUBJECT=%s", subject).ptr);
+    return process;
 }
 
-static void say_what_was_stored(const struct cli_call *call, const struct pdb_statement *statement,
-                                size_t count)
+static enum pdb_status build(struct pdb_arena *arena, const struct cli_workload *workload,
+                             const struct side *side, size_t index, struct pdb_error *err)
 {
-    cli_say("stored %s in %s", pdb_plural(call->arena, count, "profile").ptr, cli_db_folder(call));
-    for (size_t side = 0; side < PDB_SIDES; side++) {
-        struct pdb_str selector = pdb_selector_text(call->arena, &statement->sides[side]);
-        cli_say("  %-8s  %.*s", cli_side_names[side], PDB_FMT(selector));
+    const char *name = cli_side_names[index], *subject = workload->subjects[index];
+    const char *where = side->checkout ? workload->revisions[index] : subject;
+    if (workload->build) {
+        const char *folder = side->checkout ? side->checkout->folder : workload->folder;
+        struct cli_process process = shell(arena, side, folder, workload->build, subject);
+        if (cli_run_step(arena, &process, err) != PDB_OK)
+            return pdb_error_prefix(err, "the build of %s (%s)", name, where);
     }
+    if (side->checkout && access(side->subject, F_OK) != 0)
+        return pdb_fail(err, PDB_IO, "the subject of %s, %s%s, is not in the checkout of %s%s",
+                        name, side->checkout->repository->prefix, subject, where,
+                        workload->build ? " after the build" : "; 'build' can make it");
+    return PDB_OK;
+}
+
+static enum pdb_status watch(struct pdb_arena *arena, struct cli_experiment *experiment,
+                             const char *path, uint64_t *content, struct pdb_error *err)
+{
+    struct cli_watch started;
+    PDB_TRY(cli_watch_start(arena, path, &started, err));
+    PDB_PUSH(arena, experiment->watches, started);
+    *content = started.content;
+    return PDB_OK;
+}
+
+/* The hash covers what decides the work, and so not the subjects or the number of runs. */
+static enum pdb_status hash_workload(struct pdb_arena *arena, struct cli_experiment *experiment,
+                                     const struct cli_workload *workload, uint64_t *hash,
+                                     struct pdb_error *err)
+{
+    const char *settings[] = {workload->command, workload->perf_options, workload->work_pattern};
+    for (size_t i = 0; i < PDB_COUNT(settings); i++)
+        *hash = pdb_hash(pdb_str_of(settings[i]), *hash);
+    for (size_t i = 0; i < workload->inputs.count; i++) {
+        const char *path = cli_workload_path(arena, workload, workload->inputs.at[i]);
+        uint64_t content = 0;
+        if (watch(arena, experiment, path, &content, err) != PDB_OK)
+            return pdb_error_prefix(err, "inputs");
+        *hash = pdb_mix(*hash ^ content);
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status enter(struct pdb_arena *arena, struct cli_experiment *experiment,
+                             const struct cli_workload *workload, const struct side *side,
+                             struct cli_contender *out, struct pdb_error *err)
+{
+    out->checkout = side->checkout;
+    out->recorder = (struct cli_recorder){
+        .command = shell(arena, side, workload->folder, workload->command, side->subject),
+        .perf_options = workload->perf_options,
+        .work = workload->work,
+        .work_pattern = workload->work_pattern,
+        .read = &experiment->read,
+    };
+    out->recorder.command.timeout = workload->timeout;
+    cli_recorder_start(arena, side->scratch, &out->recorder);
+
+    /* A subject can be any text. If it is a file, a rebuild on the way would spoil its side. */
+    const char *path = cli_workload_path(arena, workload, pdb_str_of(side->subject));
+    struct stat info;
+    uint64_t content;
+    if (stat(path, &info) == 0 && S_ISREG(info.st_mode))
+        return watch(arena, experiment, path, &content, err);
+    return PDB_OK;
+}
+
+static enum pdb_status set_up(struct pdb_arena *arena, struct cli_experiment *experiment,
+                              void *context, struct pdb_error *err)
+{
+    const struct cli_workload *workload = context;
+    struct pdb_arena *lasting = experiment->runner.call->arena;
+    struct cli_contest contest = {.together = workload->together,
+                                  .work_in_doubt = !workload->work && !workload->work_is_fixed};
+    struct side sides[PDB_SIDES] = {0};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < PDB_SIDES; i++) {
+        sides[i].subject = workload->subjects[i];
+        contest.sides[i].name = workload->revisions[i] ? workload->revisions[i] : sides[i].subject;
+        PDB_TRY(cli_scratch_folder(arena, &sides[i].scratch, err));
+    }
+    PDB_TRY(check_out(arena, workload, sides, err));
+    /* A side in the user's own folder comes last, so that a failure aside leaves that untouched. */
+    size_t first = !sides[PDB_BASELINE].checkout && sides[PDB_NEW].checkout;
+    PDB_TRY(build(arena, workload, &sides[first], first, err));
+    PDB_TRY(build(arena, workload, &sides[!first], !first, err));
+
+    PDB_TRY(hash_workload(arena, experiment, workload, &hash, err));
+    pdb_labels_set(lasting, &contest.labels, PDB_STR("workload.hash"),
+                   pdb_format(lasting, "%016" PRIx64, hash));
+    for (size_t i = 0; i < PDB_SIDES; i++)
+        PDB_TRY(enter(arena, experiment, workload, &sides[i], &contest.sides[i], err));
+    PDB_PUSH(arena, experiment->contests, contest);
+    experiment->service = workload->name;
+    return PDB_OK;
 }
 
 static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
 {
-    struct cli_runner runner;
+    struct cli_experiment experiment;
     struct cli_workload workload;
-    struct cli_experiment experiment = {.workload = &workload, .id = experiment_id(call->arena)};
-    PDB_TRY(cli_runner_start(call, &runner, err));
-    PDB_TRY(cli_read_options(call, &experiment.read, err));
+    PDB_TRY(cli_experiment_start(call, &experiment, err));
     PDB_TRY(cli_workload_read(call->arena, call->operands.at[0], &workload, err));
-
-    /* Runs take minutes, so every mistake that can be found before them is. */
-    struct pdb_statement statement = diff_of(call->arena, &experiment);
-    PDB_TRY(cli_parse_stages(&runner, 1, &statement, err));
-    PDB_TRY(cli_require_verdict(&statement, err));
-    PDB_TRY(cli_check_destinations(&runner, &statement, 1, err));
-    PDB_TRY(try_store(call, err));
-
-    if (capture_and_store(&runner, &experiment, err) != PDB_OK)
-        return pdb_fail(err, err->status, "%s; nothing was stored", err->message);
-    say_what_was_stored(call, &statement, experiment.profiles.count);
-    runner.warnings = experiment.warnings;
-    return cli_run_check(&runner, &statement, err);
+    experiment.runs = workload.runs;
+    experiment.warmup = workload.warmup;
+    experiment.budget = workload.budget;
+    if (workload.work) {
+        experiment.statement.settings.scale = PDB_SCALE_PER_LABEL;
+        experiment.statement.settings.scale_label = PDB_STR("work");
+    }
+    PDB_TRY(cli_parse_stages(&experiment.runner, 1, &experiment.statement, err));
+    return cli_experiment_run(&experiment, set_up, &workload, err);
 }
 
 const struct cli_command cli_ab_command = {
@@ -108,14 +173,18 @@ const struct cli_command cli_ab_command = {
     .max_operands = CLI_ANY_NUMBER,
     .summary = "profile two subjects under one workload, then check",
     .description =
-        "Runs one command for two subjects in turn, stores the profiles, prints their selectors, "
-        "and ends as check does. If any run fails, nothing is stored.\n"
-        "The file has three sections. [baseline] and [new] each take only subject. [workload] "
-        "takes name, and a command that sh runs in the file's folder: it uses $SUBJECT, and writes "
-        "$PROFILE in any supported format.\n"
-        "[workload] may also have: profiler (self, or perf to record from outside), perf_options, "
-        "inputs (files and folders that must not change), work (a regex that reads a count from "
-        "the output, for commands that run a fixed time), runs (10), warmup (1) and timeout (10m).",
+        "Runs one command for two subjects, in rounds, until the verdict is settled or the budget "
+        "is spent. It then stores the profiles, prints their selectors, and ends as check does. If "
+        "a build or a run fails, nothing is stored.\n"
+        "The file has three sections. [baseline] and [new] each take subject, and may take a git "
+        "revision, which is checked out aside. [workload] takes name, and a command that sh runs "
+        "in the file's folder: it uses $SUBJECT, and writes $PROFILE in any supported format.\n"
+        "[workload] may also have: build (a command, run once for each side in its own checkout), "
+        "together (yes runs both sides at once on one core, which is far more exact for CPU time), "
+        "profiler (self, or perf to record from outside), perf_options, inputs (files and folders "
+        "that must not change), work (a regex that reads a count from the output, for commands "
+        "that run a fixed time; or fixed, if every run does the same), budget (10m), runs (a fixed "
+        "number of rounds), warmup (1) and timeout (10m).",
     .examples = "profdb ab examples/ab/workload.ini\n"
                 "profdb ab examples/ab/perf.ini 'floor 2%' -o report.md",
     .options = {cli_result_options, cli_verdict_options, cli_input_options, cli_limit_options},

@@ -1,33 +1,40 @@
-/* cli/ab/capture.h: one run of a workload, and what it leaves. */
+/* cli/ab/capture.h: the profile of one run of a command. It knows nothing of sides or rounds:
+ * start a recorder, run its `process`, then call cli_capture(). */
 #ifndef CLI_AB_CAPTURE_H
 #define CLI_AB_CAPTURE_H
 
 #include "cli/ab/process.h"
-#include "cli/ab/workload.h"
+#include "db/base/regex.h"
 #include "db/formats/format.h"
 
 struct cli_recorder {
-    const struct cli_workload *workload;
+    struct cli_process command; /* as it runs with no profiler around it */
+    const char *perf_options;   /* NULL if the command profiles itself, into $PROFILE */
+    struct pdb_regex *work;     /* finds a count in the output; may be NULL */
+    const char *work_pattern;
     const struct pdb_read_options *read;
+    bool covers_process; /* the profile is of all the CPU time of one process, and of no more */
+
+    /* Set by cli_recorder_start(). */
     struct cli_process process;
-    const char *profile_path, *recording_path; /* $PROFILE, and where the profile will be */
+    const char *recording; /* where the profile will be */
 };
 
 struct cli_capture {
     struct pdb_profile profile;
-    int64_t started, elapsed;
-    struct pdb_str work; /* a number; empty if the workload counts none */
+    struct pdb_str work; /* a number; empty if the recorder counts none */
 };
 
-/* Makes a private temporary folder, which is removed when `arena` ends. The caller sets the
- * process's `tick`. */
-enum pdb_status cli_recorder_start(struct pdb_arena *arena, const struct cli_workload *workload,
-                                   const struct pdb_read_options *read, struct cli_recorder *out,
-                                   struct pdb_error *err);
-enum pdb_status cli_record(struct pdb_arena *arena, const struct cli_recorder *recorder,
-                           enum pdb_side_index side, struct cli_capture *out,
-                           struct pdb_error *err);
-/* Shows the last lines that the last run printed, if any. */
-void cli_show_last_output(struct pdb_arena *arena, const struct cli_recorder *recorder);
+/* $PROFILE, for a recorder whose files are in the folder `scratch`. */
+const char *cli_profile_path(struct pdb_arena *arena, const char *scratch);
+void cli_recorder_start(struct pdb_arena *arena, const char *scratch,
+                        struct cli_recorder *recorder);
+/* Call it before each run, or one that writes nothing would pass with the profile of the last. */
+enum pdb_status cli_recorder_clear(const struct cli_recorder *recorder, struct pdb_error *err);
+/* Reads what the latest run left. */
+enum pdb_status cli_capture(struct pdb_arena *arena, const struct cli_recorder *recorder,
+                            struct cli_capture *out, struct pdb_error *err);
+
+double cli_column_total(const struct pdb_profile *profile, const struct pdb_column *column);
 
 #endif

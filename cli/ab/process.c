@@ -3,18 +3,22 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "db/base/clock.h"
 
-enum { CANNOT_RUN = 127, MOST_INHERITED = 64 };
+enum { CANNOT_RUN = 127, MOST_INHERITED = 64, MOST_GROUPS = 64 };
 #define TICK (200 * PDB_MILLISECOND)
 #define TIME_TO_TIDY_UP (2 * PDB_SECOND)
+#define TIME_BETWEEN_PAUSES (8 * PDB_MILLISECOND)
 
 static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static volatile sig_atomic_t interrupted;
@@ -24,6 +28,30 @@ static struct {
     pid_t at[MOST_INHERITED];
     size_t count;
 } inherited;
+
+struct child {
+    struct cli_process *process;
+    pid_t pid;     /* 0 once it has been reaped */
+    int64_t start; /* monotonic */
+    int status;
+    bool timed_out;
+};
+
+struct run {
+    struct child *children;
+    size_t count;
+    const struct cli_pace *pace;
+    sigset_t child_signal, mask;
+};
+
+void cli_add_words(struct pdb_arena *arena, struct cli_words *words, ...)
+{
+    va_list args;
+    va_start(args, words);
+    for (const char *word; (word = va_arg(args, const char *));)
+        PDB_PUSH(arena, *words, word);
+    va_end(args);
+}
 
 static pid_t parent_of(pid_t pid)
 {
@@ -38,6 +66,15 @@ static pid_t parent_of(pid_t pid)
     return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
 }
 
+/* 0 after the last. */
+static pid_t next_process(DIR *processes)
+{
+    for (const struct dirent *entry; processes && (entry = readdir(processes));)
+        if (pdb_is_digit(entry->d_name[0]))
+            return (pid_t)strtol(entry->d_name, NULL, 10);
+    return 0;
+}
+
 /* Gives how many calls of `visit` were true. */
 static size_t visit_children(bool (*visit)(pid_t))
 {
@@ -46,11 +83,9 @@ static size_t visit_children(bool (*visit)(pid_t))
         return 0;
     DIR *processes = opendir("/proc");
     size_t count = 0;
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && parent_of(pid) == getpid())
+    for (pid_t pid; (pid = next_process(processes));)
+        if (parent_of(pid) == getpid())
             count += visit(pid);
-    }
     if (processes)
         closedir(processes);
     return count;
@@ -115,76 +150,198 @@ static bool open_as(int fd, const char *path, int flags)
     return opened >= 0 && dup2(opened, fd) == fd;
 }
 
-static _Noreturn void become_command(const struct cli_process *process, const sigset_t *mask)
+static bool pin_to(int core)
+{
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    CPU_SET(core, &cores);
+    return sched_setaffinity(0, sizeof cores, &cores) == 0;
+}
+
+static _Noreturn void become_command(const struct run *run, const struct cli_process *process,
+                                     char *const *argv, int core)
 {
     int writing = O_WRONLY | O_CREAT | O_TRUNC;
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    sigprocmask(SIG_SETMASK, mask, NULL);
+    sigprocmask(SIG_SETMASK, &run->mask, NULL);
+    for (size_t i = 0; i < process->environment.count; i++)
+        putenv((char *)process->environment.at[i]);
     if (open_as(STDIN_FILENO, "/dev/null", O_RDONLY) &&
         open_as(STDOUT_FILENO, process->output, writing) &&
         open_as(STDERR_FILENO, process->errors, writing) &&
-        (!*process->folder || chdir(process->folder) == 0))
-        execvp(process->argv[0], (char *const *)process->argv);
-    dprintf(STDERR_FILENO, "cannot run %s: %s\n", process->argv[0], strerror(errno));
+        (!run->pace->one_core || pin_to(core)) &&
+        (!process->folder || !*process->folder || chdir(process->folder) == 0))
+        execvp(argv[0], argv);
+    dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv[0], strerror(errno));
     _exit(CANNOT_RUN);
 }
 
-/* Waits a tick at most. The child is left unreaped, so that its id still names its group. */
-static bool has_ended(pid_t child, const sigset_t *child_signal, siginfo_t *end)
+static int64_t nanoseconds(struct timeval time)
 {
-    sigtimedwait(child_signal, NULL, &(struct timespec){.tv_nsec = TICK});
-    end->si_pid = 0;
-    return waitid(P_PID, (id_t)child, end, WEXITED | WNOHANG | WNOWAIT) != 0 || end->si_pid;
+    return time.tv_sec * PDB_SECOND + time.tv_usec * 1000;
 }
 
-/* False if it had to be ended. */
-static bool supervise(pid_t child, const struct cli_process *process, const sigset_t *child_signal,
-                      siginfo_t *end)
+/* Its group is ended first, while its id still names that. */
+static void reap(struct child *child)
 {
-    int64_t start = pdb_monotonic();
-    bool ended;
-    while (!(ended = has_ended(child, child_signal, end)) && !interrupted &&
-           pdb_monotonic() - start < process->timeout)
-        process->tick(process->context);
-    if (!ended) {
-        kill(-child, SIGTERM);
-        start = pdb_monotonic();
-        while (!has_ended(child, child_signal, end) && pdb_monotonic() - start < TIME_TO_TIDY_UP)
-            continue;
+    struct rusage usage = {0};
+    child->process->elapsed = pdb_monotonic() - child->start;
+    kill(-child->pid, SIGKILL);
+    kill(child->pid, SIGKILL);
+    while (wait4(child->pid, &child->status, 0, &usage) < 0 && errno == EINTR)
+        continue;
+    child->process->cpu = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
+    child->pid = 0;
+}
+
+/* Waits a tick at most, and reaps those that have ended. Gives how many have not. */
+static size_t wait_for_ends(struct run *run, long tick)
+{
+    size_t running = 0;
+    sigtimedwait(&run->child_signal, NULL, &(struct timespec){.tv_nsec = tick});
+    for (struct child *child = run->children; child < run->children + run->count; child++) {
+        siginfo_t end = {0};
+        if (child->pid &&
+            (waitid(P_PID, (id_t)child->pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || end.si_pid))
+            reap(child);
+        running += child->pid != 0;
     }
-    kill(-child, SIGKILL);
-    end_child(child);
+    return running;
+}
+
+static struct child *first_failure(struct run *run)
+{
+    for (struct child *child = run->children; child < run->children + run->count; child++) {
+        int64_t timeout = child->process->timeout;
+        child->timed_out = child->pid && timeout && pdb_monotonic() - child->start >= timeout;
+        if (child->timed_out || child->status != 0)
+            return child;
+    }
+    return NULL;
+}
+
+/* A child's session can have several groups: `timeout` makes its own. */
+static size_t list_groups(const struct run *run, pid_t *groups)
+{
+    DIR *processes = opendir("/proc");
+    size_t count = 0;
+    for (pid_t pid; count < MOST_GROUPS && (pid = next_process(processes));) {
+        pid_t session = getsid(pid);
+        for (size_t i = 0; i < run->count && count < MOST_GROUPS; i++)
+            if (session > 0 && session == run->children[i].pid && getpgid(pid) == pid)
+                groups[count++] = pid;
+    }
+    if (processes)
+        closedir(processes);
+    return count;
+}
+
+/* On a busy machine we wake late, so the pause is in proportion to the time that really passed. */
+static void pause_children(const struct run *run, int64_t running_since)
+{
+    pid_t groups[MOST_GROUPS];
+    size_t count = list_groups(run, groups);
+    for (size_t i = 0; i < count; i++)
+        kill(-groups[i], SIGSTOP);
+    int64_t pause = PDB_MIN((pdb_monotonic() - running_since) * (CLI_SLOWDOWN - 1), TICK);
+    nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
+    for (size_t i = 0; i < count; i++)
+        kill(-groups[i], SIGCONT);
+}
+
+/* Gives the child that failed, if one did. */
+static struct child *supervise(struct run *run)
+{
+    const struct cli_pace *pace = run->pace;
+    int64_t start = pdb_monotonic(), resumed = start;
+    for (;;) {
+        bool slowed = pdb_monotonic() - start < pace->slowed_for;
+        size_t running = wait_for_ends(run, slowed ? TIME_BETWEEN_PAUSES : TICK);
+        struct child *failure = first_failure(run);
+        if (failure || !running || interrupted)
+            return failure;
+        if (pace->tick)
+            pace->tick(pace->context);
+        if (slowed && pdb_monotonic() - resumed >= TIME_BETWEEN_PAUSES) {
+            pause_children(run, resumed);
+            resumed = pdb_monotonic();
+        }
+    }
+}
+
+static void end_all(struct run *run)
+{
+    size_t running = 0;
+    for (size_t i = 0; i < run->count; i++)
+        if (run->children[i].pid) {
+            kill(-run->children[i].pid, SIGTERM);
+            running++;
+        }
+    for (int64_t start = pdb_monotonic(); running && pdb_monotonic() - start < TIME_TO_TIDY_UP;)
+        running = wait_for_ends(run, TICK);
+    for (size_t i = 0; i < run->count; i++)
+        if (run->children[i].pid)
+            reap(&run->children[i]);
     while (visit_children(end_child))
         continue;
-    return ended;
 }
 
-enum pdb_status cli_run_process(struct pdb_arena *arena, const struct cli_process *process,
-                                struct pdb_error *err)
+static enum pdb_status explain(struct pdb_arena *arena, const struct child *child,
+                               struct pdb_error *err)
 {
-    sigset_t child_signal, mask;
-    siginfo_t end = {0};
-    PDB_TRY(cli_check_interrupt(err));
-    sigemptyset(&child_signal);
-    sigaddset(&child_signal, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &child_signal, &mask);
-    pid_t child = fork();
-    if (child == 0)
-        become_command(process, &mask);
-    bool ended = child > 0 && supervise(child, process, &child_signal, &end);
-    sigprocmask(SIG_SETMASK, &mask, NULL);
-
-    if (child < 0)
-        return pdb_fail_errno(err, "cannot start the command");
-    PDB_TRY(cli_check_interrupt(err));
-    if (!ended)
+    child->process->failed = true;
+    if (child->timed_out)
         return pdb_fail(err, PDB_IO, "the command timed out after %s ('timeout' allows longer)",
-                        pdb_duration_text(arena, process->timeout).ptr);
-    if (end.si_code != CLD_EXITED)
-        return pdb_fail(err, PDB_IO, "the command was ended by signal %d (%s)", end.si_status,
-                        strsignal(end.si_status));
-    if (end.si_status != 0)
-        return pdb_fail(err, PDB_IO, "the command failed with exit status %d", end.si_status);
+                        pdb_duration_text(arena, child->process->timeout).ptr);
+    if (WIFSIGNALED(child->status))
+        return pdb_fail(err, PDB_IO, "the command was ended by signal %d (%s)",
+                        WTERMSIG(child->status), strsignal(WTERMSIG(child->status)));
+    return pdb_fail(err, PDB_IO, "the command failed with exit status %d",
+                    WEXITSTATUS(child->status));
+}
+
+static enum pdb_status start_all(struct run *run, char *const *const *argvs, struct pdb_error *err)
+{
+    int core = sched_getcpu(); /* the system chose it for us, so it is likely the least busy */
+    for (size_t i = 0; i < run->count; i++) {
+        struct child *child = &run->children[i];
+        child->process->started = pdb_now();
+        child->start = pdb_monotonic();
+        pid_t pid = fork();
+        if (pid < 0)
+            return pdb_fail_errno(err, "cannot start the command");
+        if (pid == 0)
+            become_command(run, child->process, argvs[i], core);
+        child->pid = pid;
+    }
     return PDB_OK;
+}
+
+enum pdb_status cli_run_processes(struct pdb_arena *arena, struct cli_process *const *processes,
+                                  size_t count, const struct cli_pace *pace, struct pdb_error *err)
+{
+    static const struct cli_pace free_pace;
+    struct run run = {PDB_ARRAY(arena, struct child, count), count, pace ? pace : &free_pace};
+    char *const **argvs = PDB_ARRAY(arena, char *const *, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct cli_words *words = &processes[i]->argv;
+        argvs[i] = memcpy(PDB_ARRAY(arena, char *, words->count + 1), words->at,
+                          words->count * sizeof *words->at);
+        run.children[i].process = processes[i];
+        processes[i]->failed = false;
+    }
+    PDB_TRY(cli_check_interrupt(err));
+
+    sigemptyset(&run.child_signal);
+    sigaddset(&run.child_signal, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &run.child_signal, &run.mask);
+    enum pdb_status status = start_all(&run, argvs, err);
+    const struct child *failure = status == PDB_OK ? supervise(&run) : NULL;
+    end_all(&run);
+    sigprocmask(SIG_SETMASK, &run.mask, NULL);
+
+    PDB_TRY(status);
+    PDB_TRY(cli_check_interrupt(err));
+    return failure ? explain(arena, failure, err) : PDB_OK;
 }

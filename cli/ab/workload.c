@@ -3,21 +3,25 @@
 #include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
+#include "cli/ab/experiment.h"
+#include "cli/ab/ini_value.h"
 #include "cli/io.h"
 #include "db/base/nearest.h"
 #include "grammar/parse.h"
 
-enum { LONGEST_FILE = 1 << 20, MOST_RUNS = 10000, DEFAULT_RUNS = 10, DEFAULT_WARMUP = 1 };
+enum { LONGEST_FILE = 1 << 20, DEFAULT_WARMUP = 1 };
 #define DEFAULT_TIMEOUT (10 * PDB_MINUTE)
+#define DEFAULT_BUDGET (10 * PDB_MINUTE)
 #define DEFAULT_PERF_OPTIONS "-e cpu-clock -F 999 -g"
-
-const char *const cli_side_names[PDB_SIDES] = {"baseline", "new"};
 
 enum key {
     NAME,
     COMMAND,
+    BUILD,
+    TOGETHER,
     PROFILER,
     PERF_OPTIONS,
     INPUTS,
@@ -25,6 +29,9 @@ enum key {
     RUNS,
     WARMUP,
     TIMEOUT,
+    BUDGET,
+    BASELINE_REVISION,
+    NEW_REVISION,
     BASELINE_SUBJECT,
     NEW_SUBJECT,
     KEYS,
@@ -32,19 +39,25 @@ enum key {
 
 static const struct {
     const char *section, *name;
+    enum cli_value_kind kind;
     bool required;
 } keys[KEYS] = {
-    [NAME] = {"workload", "name", true},
-    [COMMAND] = {"workload", "command", true},
+    [NAME] = {"workload", "name", CLI_VALUE_TEXT, true},
+    [COMMAND] = {"workload", "command", CLI_VALUE_SCRIPT, true},
+    [BUILD] = {"workload", "build", CLI_VALUE_SCRIPT},
+    [TOGETHER] = {"workload", "together"},
     [PROFILER] = {"workload", "profiler"},
-    [PERF_OPTIONS] = {"workload", "perf_options"},
-    [INPUTS] = {"workload", "inputs"},
-    [WORK] = {"workload", "work"},
+    [PERF_OPTIONS] = {"workload", "perf_options", CLI_VALUE_LINES},
+    [INPUTS] = {"workload", "inputs", CLI_VALUE_LINES},
+    [WORK] = {"workload", "work", CLI_VALUE_PATTERN},
     [RUNS] = {"workload", "runs"},
     [WARMUP] = {"workload", "warmup"},
     [TIMEOUT] = {"workload", "timeout"},
-    [BASELINE_SUBJECT] = {"baseline", "subject", true},
-    [NEW_SUBJECT] = {"new", "subject", true},
+    [BUDGET] = {"workload", "budget"},
+    [BASELINE_REVISION] = {"baseline", "revision"},
+    [NEW_REVISION] = {"new", "revision"},
+    [BASELINE_SUBJECT] = {"baseline", "subject", CLI_VALUE_TEXT, true},
+    [NEW_SUBJECT] = {"new", "subject", CLI_VALUE_TEXT, true},
 };
 
 /* inih finds sections and keys, but values are taken from the text itself: it would cut them at 200
@@ -79,17 +92,26 @@ static char *next_line(char *buffer, int size, void *context)
     return buffer;
 }
 
+/* Whatever the letter case, and blanks around it. */
+static bool is_word(const char *text, const char *word)
+{
+    struct pdb_str trimmed = pdb_str_trim(pdb_str_of(text));
+    return trimmed.len == strlen(word) && strncasecmp(trimmed.ptr, word, trimmed.len) == 0;
+}
+
 static void explain_unknown(const char *section, const char *name, struct pdb_error *err)
 {
     struct pdb_nearest nearest = {.word = pdb_str_of(name)};
-    for (size_t i = 0; i < BASELINE_SUBJECT; i++)
+    for (size_t i = 0; i < BASELINE_REVISION; i++)
         pdb_nearest_offer(&nearest, pdb_str_of(keys[i].name));
-    if (strcmp(section, "baseline") == 0 || strcmp(section, "new") == 0)
+    if (is_word(section, "baseline") || is_word(section, "new"))
         pdb_fail(err, PDB_BAD_QUERY,
-                 "[%s] takes only 'subject', not '%s': the sides share everything else, so that "
-                 "they do the same work",
+                 "[%s] takes only 'subject' and 'revision', not '%s': the sides share everything "
+                 "else, so that they do the same work",
                  section, name);
-    else if (strcmp(section, "workload") != 0)
+    else if (!*section)
+        pdb_fail(err, PDB_BAD_QUERY, "'%s' stands before any section; start with [workload]", name);
+    else if (!is_word(section, "workload"))
         pdb_fail(err, PDB_BAD_QUERY,
                  "'%s' is in [%s]; the sections are [workload], [baseline] and [new]", name,
                  section);
@@ -105,8 +127,7 @@ static int take_key(void *context, const char *section, const char *name, const 
     struct reader *reader = context;
     size_t key = 0;
     (void)cut_value;
-    while (key < KEYS &&
-           (strcmp(keys[key].section, section) != 0 || strcmp(keys[key].name, name) != 0))
+    while (key < KEYS && (!is_word(section, keys[key].section) || !is_word(name, keys[key].name)))
         key++;
     if (key == KEYS) {
         explain_unknown(section, name, reader->err);
@@ -125,37 +146,30 @@ static int take_key(void *context, const char *section, const char *name, const 
     return 0;
 }
 
-/* A value, with each of its lines trimmed and without those that are blank or comments. */
-static const char *value_text(struct pdb_arena *arena, struct pdb_str value)
-{
-    struct pdb_buf text = {.arena = arena};
-    struct pdb_str line;
-    for (bool first = true; pdb_str_next(&value, '\n', &line); first = false) {
-        line = pdb_str_trim(line);
-        if (line.len && (first || line.ptr[0] != '#'))
-            pdb_buf_printf(&text, "%s%.*s", text.len ? "\n" : "", PDB_FMT(line));
-    }
-    return pdb_buf_view(&text).ptr;
-}
-
 static enum pdb_status read_count(const char *text, size_t least, size_t *out,
                                   struct pdb_error *err)
 {
     char *end;
     unsigned long count = strtoul(text, &end, 10);
-    if (*end || count < least || count > MOST_RUNS)
+    if (*end || count < least || count > CLI_MOST_RUNS)
         return pdb_fail(err, PDB_BAD_QUERY, "it must be a whole number from %zu to %d, not '%s'",
-                        least, MOST_RUNS, text);
+                        least, CLI_MOST_RUNS, text);
     *out = count;
     return PDB_OK;
 }
 
-static enum pdb_status read_timeout(struct pdb_arena *arena, const char *text, int64_t *out,
-                                    struct pdb_error *err)
+static enum pdb_status read_duration(struct pdb_arena *arena, const char *text, int64_t *out,
+                                     struct pdb_error *err)
 {
     bool bare = !text[strspn(text, "0123456789.")];
     PDB_TRY(pdb_parse_duration(pdb_format(arena, "%s%s", text, bare ? "s" : ""), out, err));
     return *out > 0 ? PDB_OK : pdb_fail(err, PDB_BAD_QUERY, "it must be above 0");
+}
+
+static bool exists(struct pdb_arena *arena, const struct cli_workload *workload,
+                   struct pdb_str path)
+{
+    return access(cli_workload_path(arena, workload, path), F_OK) == 0;
 }
 
 /* A line is one path if there is such a file; else it is a list. */
@@ -163,19 +177,55 @@ static void read_inputs(struct pdb_arena *arena, const char *text, struct cli_wo
 {
     struct pdb_str rest = pdb_str_of(text), line;
     while (pdb_str_next(&rest, '\n', &line)) {
-        if (access(cli_workload_path(arena, out, line), F_OK) == 0) {
+        if (exists(arena, out, line)) {
             PDB_PUSH(arena, out->inputs, pdb_str_copy(arena, line));
             continue;
         }
-        char *state, *words = pdb_copy(arena, pdb_str_copy(arena, line).ptr, line.len + 1, 1);
-        for (char *word; (word = strtok_r(words, " \t,", &state)); words = NULL)
-            PDB_PUSH(arena, out->inputs, pdb_str_of(word));
+        while (line.len) {
+            struct pdb_str path = {line.ptr, PDB_MIN(strcspn(line.ptr, " \t,"), line.len)};
+            if (!cli_take_quoted(&line, &path))
+                line = pdb_str_slice(line, PDB_MAX(path.len, 1), line.len);
+            if (path.len)
+                PDB_PUSH(arena, out->inputs, pdb_str_copy(arena, path));
+        }
     }
+}
+
+static enum pdb_status read_switch(const char *text, bool *out, struct pdb_error *err)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    for (size_t i = 0; i < PDB_COUNT(words); i++)
+        if (is_word(text, words[i])) {
+            *out = i % 2;
+            return PDB_OK;
+        }
+    return pdb_fail(err, PDB_BAD_QUERY, "it must be 'yes' or 'no', not '%s'", text);
+}
+
+/* Quotes in a script are sh's, so around all of it they would make it the name of one program. */
+static enum pdb_status check_script(struct pdb_arena *arena, const char *text,
+                                    const struct cli_workload *workload, struct pdb_error *err)
+{
+    struct pdb_str rest = pdb_str_of(text), inside;
+    if (!cli_take_quoted(&rest, &inside))
+        return PDB_OK;
+    rest = pdb_str_trim(rest);
+    bool whole = !rest.len || pdb_str_starts(rest, "#") || pdb_str_starts(rest, "; ");
+    if (*text != '"' && *text != '\'')
+        return pdb_fail(err, PDB_BAD_QUERY,
+                        "it has curled quotation marks, which sh does not know");
+    if (!inside.len || (whole && pdb_str_contains(inside, " ") && !exists(arena, workload, inside)))
+        return pdb_fail(err, PDB_BAD_QUERY,
+                        "take away the quotes around it: sh would read it as one word");
+    return PDB_OK;
 }
 
 static enum pdb_status read_work(struct pdb_arena *arena, const char *text,
                                  struct cli_workload *out, struct pdb_error *err)
 {
+    out->work_is_fixed = is_word(text, "fixed");
+    if (out->work_is_fixed)
+        return PDB_OK;
     out->work_pattern = text;
     PDB_TRY(pdb_regex_compile(arena, pdb_str_of(text), false, &out->work, err));
     if (pdb_regex_group_count(out->work) != 1)
@@ -184,23 +234,29 @@ static enum pdb_status read_work(struct pdb_arena *arena, const char *text,
     return PDB_OK;
 }
 
-/* Keys come in their own order, so PROFILER is known by PERF_OPTIONS. */
+/* Keys come in their own order, so PROFILER is known by PERF_OPTIONS, and a revision by its
+ * subject. */
 static enum pdb_status apply(struct pdb_arena *arena, enum key key, const char *text,
                              struct cli_workload *out, struct pdb_error *err)
 {
-    if (!*text)
-        return pdb_fail(err, PDB_BAD_QUERY, "it has no value");
     switch (key) {
     case NAME:
-        out->name = text;
+        if (cli_has_quote(pdb_str_of(text)))
+            return pdb_fail(err, PDB_BAD_QUERY, "quotes must enclose all of it, once: %s", text);
+        out->name = pdb_str_copy(arena, pdb_str_trim(pdb_str_of(text))).ptr;
         break;
     case COMMAND:
         out->command = text;
-        break;
+        return check_script(arena, text, out, err);
+    case BUILD:
+        out->build = text;
+        return check_script(arena, text, out, err);
+    case TOGETHER:
+        return read_switch(text, &out->together, err);
     case PROFILER:
-        if (strcmp(text, "perf") == 0)
+        if (is_word(text, "perf"))
             out->perf_options = DEFAULT_PERF_OPTIONS;
-        else if (strcmp(text, "self") != 0)
+        else if (!is_word(text, "self"))
             return pdb_fail(err, PDB_BAD_QUERY, "it must be 'self' or 'perf', not '%s'", text);
         break;
     case PERF_OPTIONS:
@@ -214,14 +270,41 @@ static enum pdb_status apply(struct pdb_arena *arena, enum key key, const char *
     case WORK:
         return read_work(arena, text, out, err);
     case RUNS:
+        out->budget = 0;
         return read_count(text, 1, &out->runs, err);
     case WARMUP:
         return read_count(text, 0, &out->warmup, err);
     case TIMEOUT:
-        return read_timeout(arena, text, &out->timeout, err);
+        return read_duration(arena, text, &out->timeout, err);
+    case BUDGET:
+        return read_duration(arena, text, &out->budget, err);
+    case BASELINE_REVISION:
+    case NEW_REVISION:
+        out->revisions[key - BASELINE_REVISION] = text;
+        break;
     default:
+        if (out->revisions[key - BASELINE_SUBJECT] && *text == '/')
+            return pdb_fail(err, PDB_BAD_QUERY, "with 'revision' it must be a relative path");
         out->subjects[key - BASELINE_SUBJECT] = text;
     }
+    return PDB_OK;
+}
+
+/* With each line ended by LF alone, and no byte order mark. */
+static enum pdb_status read_text(struct pdb_arena *arena, const char *path, struct pdb_str *out,
+                                 struct pdb_error *err)
+{
+    struct pdb_str bytes;
+    struct pdb_buf text = {.arena = arena};
+    PDB_TRY(cli_read_file(arena, path, LONGEST_FILE, &bytes, err));
+    if (pdb_str_starts(bytes, "\xff\xfe") || pdb_str_starts(bytes, "\xfe\xff"))
+        return pdb_fail(err, PDB_BAD_QUERY, "%s is in UTF-16; save it as UTF-8", path);
+    if (strlen(bytes.ptr) != bytes.len)
+        return pdb_fail(err, PDB_BAD_QUERY, "%s is not UTF-8 text: it holds a zero byte", path);
+    for (size_t i = pdb_str_starts(bytes, "\ufeff") ? strlen("\ufeff") : 0; i < bytes.len; i++)
+        if (bytes.ptr[i] != '\r' || bytes.ptr[i + 1] != '\n')
+            pdb_buf_char(&text, bytes.ptr[i] == '\r' ? '\n' : bytes.ptr[i]);
+    *out = pdb_buf_view(&text);
     return PDB_OK;
 }
 
@@ -229,9 +312,7 @@ enum pdb_status cli_workload_read(struct pdb_arena *arena, const char *path,
                                   struct cli_workload *out, struct pdb_error *err)
 {
     struct reader reader = {.err = err};
-    PDB_TRY(cli_read_file(arena, path, LONGEST_FILE, &reader.rest, err));
-    if (strlen(reader.rest.ptr) != reader.rest.len)
-        return pdb_fail(err, PDB_BAD_QUERY, "%s is not a text file", path);
+    PDB_TRY(read_text(arena, path, &reader.rest, err));
     int line = ini_parse_stream(next_line, &reader, take_key, &reader);
     if (line && (size_t)line != reader.bad_line)
         pdb_fail(err, PDB_BAD_QUERY, "expected [section] or key = value");
@@ -243,15 +324,17 @@ enum pdb_status cli_workload_read(struct pdb_arena *arena, const char *path,
     bool piped = pdb_str_starts(pdb_str_of(path), "/dev/fd/") || strcmp(path, "/dev/stdin") == 0;
     *out = (struct cli_workload){
         .folder = pdb_format(arena, "%.*s", piped ? 0 : (int)folder_length, path).ptr,
-        .runs = DEFAULT_RUNS,
+        .budget = DEFAULT_BUDGET,
         .warmup = DEFAULT_WARMUP,
         .timeout = DEFAULT_TIMEOUT};
     for (enum key key = 0; key < KEYS; key++) {
         if (!reader.lines[key] && keys[key].required)
             return pdb_fail(err, PDB_BAD_QUERY, "%s: [%s] needs '%s'", path, keys[key].section,
                             keys[key].name);
+        const char *text;
         if (reader.lines[key] &&
-            apply(arena, key, value_text(arena, reader.values[key]), out, err) != PDB_OK)
+            (cli_ini_value(arena, reader.values[key], keys[key].kind, &text, err) != PDB_OK ||
+             apply(arena, key, text, out, err) != PDB_OK))
             return pdb_error_prefix(err, "%s:%zu: %s", path, reader.lines[key], keys[key].name);
     }
     return PDB_OK;

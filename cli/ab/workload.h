@@ -1,21 +1,24 @@
-/* cli/ab/workload.h: a workload definition. Both sides share all of it but the subject. */
+/* cli/ab/workload.h: a workload definition. Both sides share all of it but the subject and
+ * the revision. */
 #ifndef CLI_AB_WORKLOAD_H
 #define CLI_AB_WORKLOAD_H
 
 #include "db/base/regex.h"
 #include "grammar/ast.h"
 
-extern const char *const cli_side_names[PDB_SIDES];
-
 struct cli_workload {
     const char *folder; /* of the file, with its slash, or ""; commands run there */
     const char *name, *command;
+    const char *build;        /* or NULL */
     const char *perf_options; /* NULL if the command profiles itself */
     struct pdb_strs inputs;   /* as they are written */
     const char *work_pattern; /* or NULL */
     struct pdb_regex *work;
-    size_t runs, warmup;
-    int64_t timeout;
+    bool work_is_fixed, together;
+    size_t runs; /* 0: until the verdict is settled */
+    size_t warmup;
+    int64_t timeout, budget;          /* 0 is no budget */
+    const char *revisions[PDB_SIDES]; /* or NULL */
     const char *subjects[PDB_SIDES];
 };
 

@@ -18,7 +18,7 @@ PRELUDE = """set -euo pipefail
 profdb() { command profdb "$@" || { local s=$?; [[ " $* " == *" check "* && $s == [345] ]]; }; }
 """
 # These wait for a user, or need programs that have to be built first.
-NOT_RUN = ("serve", "shell", "ab")
+NOT_RUN = ("serve", "shell", "ab", "bench")
 
 
 class Docs(Case):
