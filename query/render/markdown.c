@@ -1,4 +1,6 @@
 /* GitHub's Markdown. A diff is a report for a pull request: verdict, checks, then the table. */
+#include <strings.h>
+
 #include "db/base/utf8.h"
 #include "query/render/renderers.h"
 #include "query/render/table.h"
@@ -14,17 +16,46 @@ static bool is_word_character(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
 }
 
+static bool is_word_at(struct pdb_str text, size_t at)
+{
+    return at < text.len && is_word_character(text.ptr[at]);
+}
+
+static bool follows(struct pdb_str text, size_t at, const char *start)
+{
+    return at >= strlen(start) &&
+           strncasecmp(text.ptr + at - strlen(start), start, strlen(start)) == 0;
+}
+
+/* Whether what is at `at` marks a URL, a mail address or a mention. */
+static bool is_address(struct pdb_str text, size_t at)
+{
+    return text.ptr[at] == '@' || (text.ptr[at] == '.' && follows(text, at, "www")) ||
+           pdb_str_starts(pdb_str_slice(text, at, text.len), "://");
+}
+
+/* Or an issue (#1, GH-1) or an emoji (:x:). GitHub finds them all after escapes are undone. */
+static bool is_live(struct pdb_str word, size_t at)
+{
+    char c = word.ptr[at];
+    bool opens = c == ':' && !is_word_at(word, at - 1) && !follows(word, at, ":");
+    return is_address(word, at) || (opens && memchr(word.ptr + at + 1, ':', word.len - at - 1)) ||
+           ((c == '#' || (c == '-' && follows(word, at, "gh"))) && at + 1 < word.len &&
+            pdb_is_digit(word.ptr[at + 1]));
+}
+
 /* Printable text, as itself. Entities stand in wherever a backslash could be misread. */
 static void put_escaped(struct pdb_buf *out, struct pdb_str text)
 {
     for (size_t i = 0; i < text.len; i++) {
         char c = text.ptr[i];
-        bool inside_word = i && i + 1 < text.len && is_word_character(text.ptr[i - 1]) &&
-                           is_word_character(text.ptr[i + 1]);
+        bool inside_word = is_word_at(text, i - 1) && is_word_at(text, i + 1);
         if (c == '<' || c == '&' || c == '\\') {
             pdb_buf_text(out, c == '<' ? "&lt;" : c == '&' ? "&amp;" : "&#92;");
             continue;
         }
+        if (is_address(text, i)) /* it would be linked even in a <code> tag, unless it is parted */
+            pdb_buf_text(out, "<!---->");
         if (is_one_of(c, "`*[]|~$#") || (c == '_' && !inside_word) || (c == '>' && !i))
             pdb_buf_char(out, '\\');
         pdb_buf_char(out, c);
@@ -49,6 +80,23 @@ static void put_code(struct pdb_buf *out, struct pdb_str text)
     pdb_buf_text(out, "</code>");
 }
 
+/* Printable text. A word that could come alive becomes code, where GitHub leaves it alone. */
+static void put_words(struct pdb_buf *out, struct pdb_str text)
+{
+    struct pdb_str word;
+    for (const char *space = ""; pdb_str_next(&text, ' ', &word); space = " ") {
+        size_t end = word.len;
+        bool live = false;
+        for (size_t i = 0; i < word.len && !live; i++)
+            live = is_live(word, i);
+        while (live && end > 1 && is_one_of(word.ptr[end - 1], ".,;"))
+            end--;
+        pdb_buf_text(out, space);
+        (live ? put_code : put_escaped)(out, pdb_str_slice(word, 0, end));
+        pdb_buf_str(out, pdb_str_slice(word, end, word.len));
+    }
+}
+
 /* Our sentences put what is to be typed between backticks. */
 static void put_prose(struct pdb_buf *out, struct pdb_str text)
 {
@@ -57,11 +105,11 @@ static void put_prose(struct pdb_buf *out, struct pdb_str text)
     for (size_t i = 0; i < rest.len; i++)
         backticks += rest.ptr[i] == '`';
     if (backticks % 2) {
-        put_escaped(out, rest);
+        put_words(out, rest);
         return;
     }
     for (bool code = false; pdb_str_next(&rest, '`', &piece); code = !code)
-        (code ? put_code : put_escaped)(out, piece);
+        (code ? put_code : put_words)(out, piece);
 }
 
 static void put_paragraph(struct pdb_buf *out, struct pdb_str text)
@@ -122,14 +170,14 @@ static void put_cell(struct pdb_buf *out, const struct pdb_table_column *column,
     else if (bold && cell->text.len)
         pdb_buf_printf(out, "**%.*s**", PDB_FMT(cell->text));
     else
-        put_escaped(out, cell->text);
+        put_words(out, cell->text);
 }
 
 static void put_table(struct pdb_buf *out, const struct pdb_table *table)
 {
     for (size_t i = 0; i < table->columns.count; i++) {
         pdb_buf_text(out, "| ");
-        put_escaped(out, table->columns.at[i].heading);
+        put_words(out, table->columns.at[i].heading);
         pdb_buf_char(out, ' ');
     }
     pdb_buf_text(out, "|\n");

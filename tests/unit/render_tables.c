@@ -187,6 +187,19 @@ static void markdown_is_a_report(void **state)
     assert_holds(text, "- New `cpu{v=\"2\"}`: 10 profiles, 16,924 ms of cpu");
 }
 
+static void markdown_mentions_and_links_nothing(void **state)
+{
+    (void)state;
+    struct pdb_result result = diff();
+    result.trust.summary =
+        PDB_STR("At 07:31:00 owner=@ann, GH-7 and a/b#12 grew: :tada: www.a.example.");
+    result.trust.checks.at[1].detail = PDB_STR("See https://a.example/x|y` or me@a.example");
+    struct pdb_str text = render("markdown", &result);
+    assert_holds(text,
+                 "At 07:31:00 `owner=@ann`, `GH-7` and `a/b#12` grew: `:tada:` `www.a.example`.\n");
+    assert_holds(text, "See <code>https<!---->://a.example/x\\|y\\`</code> or `me@a.example` ");
+}
+
 static void names_are_only_text(void **state)
 {
     (void)state;
@@ -234,6 +247,7 @@ int main(void)
         TEST(json_errors_have_a_place_or_nulls),
         TEST(csv_keeps_negative_numbers_and_leaves_nulls_empty),
         TEST(markdown_is_a_report),
+        TEST(markdown_mentions_and_links_nothing),
         TEST(names_are_only_text),
         TEST(so_is_every_string_of_the_header),
     };
