@@ -265,8 +265,8 @@ enum pdb_status cli_run_statement(struct cli_runner *runner, const struct pdb_st
                                 .arena = pdb_arena_child(runner->call->arena),
                                 .screen = screen};
     size_t shown = screen->len;
-    enum pdb_status status = pdb_guard(deliver, &delivery, err);
-    if (status == PDB_NO_MEMORY) /* it may have stopped half way */
+    enum pdb_status status = pdb_guard_until(runner->engine.stop, deliver, &delivery, err);
+    if (status == PDB_NO_MEMORY || status == PDB_STOPPED) /* it may have stopped half way */
         screen->len = shown;
     pdb_arena_free(delivery.arena);
     return status == PDB_NO_MATCH ? add_quote_hint(runner->call->arena, statement, err) : status;

@@ -15,6 +15,7 @@
 #include "cli/read_options.h"
 #include "cli/report.h"
 #include "db/base/parallel.h"
+#include "db/base/units.h"
 
 enum { MEBIBYTE = 1 << 20, LONGEST_TOKEN = 4096, MOST_CONNECTIONS = 1 << 20, OTHER_FILES = 32 };
 
@@ -31,6 +32,7 @@ static const struct cli_option options[] = {
     {"max-size", "BYTES", "remove the oldest profiles to keep the database below this size"},
     {"max-body", "BYTES", "limit on an upload; default 64M"},
     {"max-result", "BYTES", "limit on the answer to a query; default 64M"},
+    {"max-query-memory", "BYTES", "limit on the memory of one query; default 512M"},
     {"max-connections", "N", "limit on open connections; default 1024"},
     {"max-queries", "N", "limit on queries running at once; default twice the cores"},
     {"max-waiting", "N", "limit on queries waiting for their turn; default 128"},
@@ -99,7 +101,8 @@ static enum pdb_status read_limits(const struct cli_call *call, struct http_conf
     config->limits = read.limits;
     config->limits.size = read.limits.size > 0 ? read.limits.size : 256 * MEBIBYTE;
     PDB_TRY(cli_size(call, "max-body", &config->max_body, err));
-    PDB_TRY(cli_size(call, "max-result", &config->max_result, err));
+    PDB_TRY(cli_size(call, "max-result", &config->result.bytes, err));
+    PDB_TRY(cli_size(call, "max-query-memory", &config->query_memory.bytes, err));
     PDB_TRY(cli_size(call, "max-connections", &config->max_connections, err));
     PDB_TRY(cli_size(call, "max-queries", &config->max_queries, err));
     PDB_TRY(cli_size(call, "max-waiting", &config->max_waiting, err));
@@ -109,9 +112,27 @@ static enum pdb_status read_limits(const struct cli_call *call, struct http_conf
         PDB_MAX(config->query_timeout, config->client_timeout) > PDB_DAY)
         return pdb_fail(err, PDB_BAD_QUERY, "a timeout must be above 0 and at most a day");
     config->max_connections = PDB_MIN(config->max_connections, MOST_CONNECTIONS);
-    size_t largest = PDB_MAX(PDB_MAX(config->max_body, config->max_result), 64 * MEBIBYTE);
+    size_t largest = PDB_MAX(PDB_MAX(config->max_body, config->result.bytes), 64 * MEBIBYTE);
     config->max_held = PDB_MIN(largest, SIZE_MAX / 4) * 4;
     return PDB_OK;
+}
+
+static void word_limits(struct pdb_arena *arena, struct http_config *config)
+{
+    const char *result = pdb_amount_text(arena, (double)config->result.bytes, PDB_STR("bytes")).ptr;
+    const char *memory =
+        pdb_amount_text(arena, (double)config->query_memory.bytes, PDB_STR("bytes")).ptr;
+    config->result.message =
+        pdb_format(arena,
+                   "the result is over the limit of %s; ask for fewer rows, or raise --max-result",
+                   result)
+            .ptr;
+    config->query_memory.message =
+        pdb_format(arena,
+                   "the query needs more memory than the limit of %s; select less, or raise "
+                   "--max-query-memory",
+                   memory)
+            .ptr;
 }
 
 static enum pdb_status read_retention(const struct cli_call *call, struct pdb_retention *retention,
@@ -149,7 +170,9 @@ static struct http_server *new_server(struct pdb_arena *arena, const struct http
     *server = (struct http_server){
         .config = *config,
         .health = {.lock = PTHREAD_MUTEX_INITIALIZER},
-        .connections = {.lock = PTHREAD_MUTEX_INITIALIZER, .limit = config->max_connections},
+        .connections = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                        .limit = config->max_connections,
+                        .timeout = config->client_timeout},
         .held = {.limit = config->max_held},
         .writer = http_writer_new(arena),
         .metrics = http_metrics_new(arena),
@@ -220,7 +243,8 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     struct http_config config = {
         .loopback = http_is_loopback(&address),
         .max_body = 64 * MEBIBYTE,
-        .max_result = 64 * MEBIBYTE,
+        .result.bytes = 64 * MEBIBYTE,
+        .query_memory.bytes = 512 * MEBIBYTE,
         .max_connections = 1024,
         .max_queries = 2 * pdb_worker_count(),
         .max_waiting = 128,
@@ -230,6 +254,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     PDB_TRY(read_access(call, &config, err));
     PDB_TRY(read_limits(call, &config, err));
     PDB_TRY(read_retention(call, &config.retention, err));
+    word_limits(call->arena, &config);
     raise_file_limit(&config);
 #ifdef M_ARENA_MAX
     /* There is a thread for each connection, but only as many are busy as there are cores. With

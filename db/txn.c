@@ -50,10 +50,23 @@ static enum pdb_status try_to_begin(struct pdb_txn *txn, struct pdb_error *err)
     return status;
 }
 
+/* It can be another's for as long as a compaction takes, which must not keep a query from ending.
+ */
+static enum pdb_status hold_map(struct pdb_store *store, struct pdb_error *err)
+{
+    for (;;) {
+        int64_t until = pdb_now() + 100 * PDB_MILLISECOND;
+        struct timespec limit = {until / PDB_SECOND, until % PDB_SECOND};
+        if (pthread_rwlock_timedrdlock(&store->map_lock, &limit) == 0)
+            return PDB_OK;
+        PDB_TRY(pdb_stop_check(pdb_heeded_stop(), err));
+    }
+}
+
 static enum pdb_status begin(struct pdb_txn *txn, struct pdb_error *err)
 {
     for (;;) {
-        pthread_rwlock_rdlock(&txn->store->map_lock);
+        PDB_TRY(hold_map(txn->store, err));
         enum pdb_status status = try_to_begin(txn, err);
         if (status == PDB_OK)
             return PDB_OK;

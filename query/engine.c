@@ -203,7 +203,7 @@ enum pdb_status pdb_run(struct pdb_arena *arena, const struct pdb_engine *engine
         .side_count = statement->diff ? PDB_SIDES : 1,
     };
     *out = (struct pdb_result){.diff = statement->diff, .trust = pdb_no_trust()};
-    enum pdb_status status = pdb_guard(run, &query, err);
+    enum pdb_status status = pdb_guard_until(engine->stop, run, &query, err);
     pdb_arena_free(query.work);
     return status;
 }

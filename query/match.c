@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "db/base/stop.h"
+
 enum pdb_reach pdb_label_reach(struct pdb_str label)
 {
     static const struct {
@@ -115,6 +117,7 @@ static bool fits_glob(struct pdb_str glob, struct pdb_str text)
 {
     size_t g = 0, t = 0, after_star = SIZE_MAX, star_end = 0;
     while (t < text.len) {
+        pdb_tick(2);
         size_t plain = g + (g + 1 < glob.len && glob.ptr[g] == '\\');
         if (g < glob.len && glob.ptr[g] == '*') {
             after_star = ++g;
@@ -167,6 +170,7 @@ static bool fits(const struct pdb_matcher *matcher, struct pdb_str value)
     if (matcher->op == PDB_MATCH_ANY) {
         for (size_t i = 0; i < matcher->patterns.count; i++) {
             struct pdb_pattern pattern = matcher->patterns.at[i];
+            pdb_tick(8);
             if (pattern.glob ? fits_glob(pattern.text, value) : pdb_str_equal(pattern.text, value))
                 return true;
         }
@@ -186,6 +190,7 @@ enum pdb_status pdb_test_value(const struct pdb_test *test, struct pdb_str value
     struct pdb_str rest = value.ptr ? value : PDB_STR(""), one;
     bool found = false;
     while (!found && pdb_str_next(&rest, PDB_VALUE_SEPARATOR, &one)) {
+        pdb_tick(64 + one.len);
         if (test->regex)
             PDB_TRY(pdb_regex_match(test->regex, one, &found, err));
         else
@@ -202,6 +207,7 @@ bool pdb_test_time(const struct pdb_test *test, int64_t time)
 {
     const struct pdb_matcher *matcher = test->matcher;
     bool found = false;
+    pdb_tick(2 * matcher->times.count);
     for (size_t i = 0; i < matcher->times.count; i++) {
         int order = PDB_ORDER(time, matcher->times.at[i]);
         found |= matcher->op == PDB_MATCH_ANY ? order == 0 : order_fits(matcher->op, order);

@@ -2,6 +2,9 @@
 #include "db/base/bytes.h"
 #include "query/forest.h"
 
+/* Limits on `rename`, since each stage can double a name. */
+enum { LONGEST_NAME = 64 << 10, NAMES_GROWTH = 4, NAMES_ALLOWANCE = 16 << 20 };
+
 /* A pattern may match either name. They are the same under `frames function`. */
 struct named_frame {
     uint32_t function, shown; /* in `names` */
@@ -12,6 +15,8 @@ struct stacks {
     struct pdb_arena *arena;
     const struct pdb_forest *forest;
     struct pdb_intern names;
+    size_t first_bytes;        /* of those, before any stage */
+    struct pdb_arena *renamed; /* holds them after a rename */
     struct named_frame *frames;
     struct pdb_calls calls;
     size_t count; /* of the forest's nodes */
@@ -59,6 +64,8 @@ static void begin(struct stacks *stacks, const struct pdb_staging *staging)
                                       shown_name(stacks->arena, frames, &forest->frames.at[i],
                                                  forest->names.keys.at[frame->function]));
     }
+    for (size_t i = 0; i < stacks->names.keys.count; i++)
+        stacks->first_bytes += stacks->names.keys.at[i].len;
     stacks->calls = forest->calls;
     stacks->count = PDB_MAX(forest->calls.parent.count, 1);
     stacks->at = PDB_RAW_ARRAY(forest->arena, uint32_t, stacks->count);
@@ -130,7 +137,8 @@ static struct pdb_frame final_frame(const struct stacks *stacks, size_t index)
     if (grain == PDB_GRAIN_LINES)
         return (struct pdb_frame){function, frame.file, .line = frame.line,
                                   .start_line = frame.start_line};
-    if (named.function != stacks->forest->functions.at[index])
+    if (!pdb_str_equal(function,
+                       stacks->forest->names.keys.at[stacks->forest->functions.at[index]]))
         frame.name = function;
     frame.inlined &= !stacks->inverted;
     return frame;
@@ -207,6 +215,7 @@ struct flipper {
 static uint32_t flipped_child(struct flipper *flipper, uint32_t parent, uint32_t frame)
 {
     uint32_t *child = &flipper->first.at[parent];
+    pdb_tick(8);
     if (*child != PDB_NONE && flipper->calls.frame.at[*child] != frame)
         child = pdb_map_slot(flipper->arena, &flipper->later, (uint64_t)parent << 32 | frame);
     if (*child != PDB_NONE)
@@ -242,24 +251,57 @@ static enum pdb_status invert(struct stacks *stacks, const struct pdb_stop *stop
     return PDB_OK;
 }
 
-static enum pdb_status rename_frames(struct stacks *stacks, struct pdb_frame_pattern *pattern,
-                                     struct pdb_str replacement, const struct pdb_stop *stop,
-                                     struct pdb_error *err)
+struct renaming {
+    struct pdb_frame_pattern *pattern;
+    struct pdb_str replacement;
+    struct pdb_arena *arena;
+    struct pdb_intern names;
+    size_t bytes;  /* of those */
+    uint32_t *ids; /* by old id, plus 1 */
+    struct pdb_buf name;
+};
+
+static enum pdb_status rename_one(const struct stacks *stacks, struct renaming *renaming,
+                                  uint32_t *id, struct pdb_error *err)
 {
-    size_t count = stacks->names.keys.count;
-    uint32_t *renamed = PDB_RAW_ARRAY(stacks->arena, uint32_t, count);
-    struct pdb_buf buf = {.arena = stacks->arena};
-    for (size_t id = 0; id < count; id++) {
-        buf.len = 0;
-        PDB_TRY(pdb_stop_check(stop, err));
+    struct pdb_str old = stacks->names.keys.at[*id];
+    struct pdb_buf *name = &renaming->name;
+    if (!renaming->ids[*id]) {
+        struct pdb_limit limit = {PDB_MAX(LONGEST_NAME, old.len),
+                                  "`rename` would pass the limit of 64 KiB on a name"};
+        name->len = 0;
+        name->limit = &limit;
         PDB_TRY(
-            pdb_frame_pattern_replace(pattern, stacks->names.keys.at[id], replacement, &buf, err));
-        renamed[id] = pdb_intern(stacks->arena, &stacks->names, pdb_buf_view(&buf));
+            pdb_frame_pattern_replace(renaming->pattern, old, renaming->replacement, name, err));
+        name->limit = NULL;
+        if (name->len > limit.bytes)
+            return pdb_fail(err, PDB_LIMIT, "%s", limit.message);
+        renaming->bytes += name->len;
+        renaming->ids[*id] = pdb_intern(renaming->arena, &renaming->names, pdb_buf_view(name)) + 1;
     }
+    *id = renaming->ids[*id] - 1;
+    if (renaming->bytes > NAMES_GROWTH * stacks->first_bytes + NAMES_ALLOWANCE)
+        return pdb_fail(err, PDB_LIMIT,
+                        "`rename` would pass the limit on all names together: %d times their "
+                        "first size, and %d MiB more",
+                        NAMES_GROWTH, NAMES_ALLOWANCE >> 20);
+    return PDB_OK;
+}
+
+/* The new names get a table of their own, so that a run of stages keeps none of the old. */
+static enum pdb_status rename_frames(struct stacks *stacks, struct pdb_frame_pattern *pattern,
+                                     struct pdb_str replacement, struct pdb_error *err)
+{
+    struct pdb_arena *arena = pdb_arena_child(stacks->arena);
+    struct renaming renaming = {pattern, replacement, arena, .name.arena = arena};
+    renaming.ids = PDB_ARRAY(arena, uint32_t, stacks->names.keys.count);
     for (size_t i = 0; i < stacks->forest->frames.count; i++) {
-        stacks->frames[i].function = renamed[stacks->frames[i].function];
-        stacks->frames[i].shown = renamed[stacks->frames[i].shown];
+        PDB_TRY(rename_one(stacks, &renaming, &stacks->frames[i].function, err));
+        PDB_TRY(rename_one(stacks, &renaming, &stacks->frames[i].shown, err));
     }
+    pdb_arena_free(stacks->renamed);
+    stacks->renamed = arena;
+    stacks->names = renaming.names;
     return PDB_OK;
 }
 
@@ -271,7 +313,7 @@ static enum pdb_status apply(struct stacks *stacks, const struct pdb_stage *stag
     if (stage->kind == PDB_STAGE_INVERT)
         return invert(stacks, stop, err);
     if (stage->kind == PDB_STAGE_RENAME)
-        return rename_frames(stacks, pattern, stage->replacement, stop, err);
+        return rename_frames(stacks, pattern, stage->replacement, err);
     PDB_TRY(match_frames(stacks, pattern, stop, &frames, err));
     if (stage->kind == PDB_STAGE_HIDE) {
         for (size_t i = 0; i < stacks->forest->frames.count; i++)

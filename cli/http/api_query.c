@@ -140,7 +140,7 @@ enum pdb_status api_query(struct http_request *request, struct pdb_error *err)
     struct pdb_arena *scratch = pdb_arena_child(request->work);
     for (size_t i = 0, warnings = 0; i < script.count; i++) {
         struct pdb_result result;
-        struct pdb_buf bytes = {.arena = scratch};
+        struct pdb_buf bytes = http_result_buffer(request, scratch);
         PDB_TRY(pdb_stop_check(request->stop, err));
         PDB_TRY(pdb_run(scratch, &engine, &script.at[i], &result, err));
         send_warnings(request, &result.warnings, &warnings);

@@ -1,8 +1,10 @@
 #include "cli/http/daemon.h"
 
 #include <poll.h>
+#include <semaphore.h>
 #include <stdlib.h>
 
+#include "cli/http/acceptor.h"
 #include "cli/http/failure.h"
 #include "cli/http/listen.h"
 #include "cli/http/log.h"
@@ -13,8 +15,6 @@
 enum {
     HEADER_BYTES = 64 * 1024, /* the request line and headers */
     STACK_BYTES = 2 << 20,
-    /* Slower than this on average, and a body runs into the client's time limit. */
-    LEAST_BYTES_A_SECOND = 64 * 1024,
     /* A pause between requests may last so many client timeouts. SDKs upload every 10 to 60 s, and
      * some lose a profile if we hang up just as they send it. */
     IDLE_TIMEOUTS = 4,
@@ -26,8 +26,8 @@ struct http_daemon {
     struct mhd mhd;
     struct MHD_Daemon *handle;
     struct http_server *server;
-    int fd;
-    bool closed;
+    struct pdb_arena *accepting; /* emptied to stop that */
+    sem_t adopted;
 };
 
 /* One request, from its first line until its answer is sent or its client is gone. */
@@ -46,11 +46,6 @@ struct exchange {
     bool unread;   /* answered before the body came */
     bool answered;
 };
-
-static int64_t allowance(size_t bytes)
-{
-    return (int64_t)bytes * (PDB_SECOND / LEAST_BYTES_A_SECOND);
-}
 
 /* Every step that allocates runs under a guard, since a jump must not cross libmicrohttpd. */
 static void take_step(struct exchange *exchange,
@@ -102,6 +97,7 @@ static void *on_first_line(void *context, const char *target, struct MHD_Connect
         pdb_arena_free(early.request.arena);
         return NULL;
     }
+    connection->idle_since = 0;
     connection->deadline = early.started + daemon->server->config.client_timeout;
     return exchange;
 }
@@ -128,7 +124,7 @@ static enum pdb_status admit(void *context, struct pdb_error *err)
     PDB_TRY(http_admit(request, err));
     if (request->server->connections.closing)
         return http_refuse(request, 503, err, "the server is shutting down");
-    if (exchange->connection->surplus)
+    if (exchange->connection->surplus && !(request->route && request->route->kind == HTTP_OPEN))
         return http_refuse(request, 429, err,
                            "too many connections; try again, or raise --max-connections");
     if (request->response.status != 0)
@@ -146,7 +142,8 @@ static enum pdb_status receive(void *context, struct pdb_error *err)
     if (!http_hold(request, exchange->piece.len))
         return http_refuse(request, 429, err, "too much data is in transit; try again");
     pdb_buf_str(&exchange->body, exchange->piece);
-    exchange->connection->deadline += allowance(exchange->piece.len);
+    http_connection_progress(&request->server->connections, exchange->connection,
+                             exchange->piece.len);
     return PDB_OK;
 }
 
@@ -171,6 +168,9 @@ static enum pdb_status complete_response(void *context, struct pdb_error *err)
     if (request->response.media_type)
         http_reply_header(request, "Content-Type", pdb_str_of(request->response.media_type));
     http_reply_header(request, "X-Content-Type-Options", PDB_STR("nosniff"));
+    /* Unlike hanging up later, this cannot cross with the client's next request. */
+    if (http_connections_are_crowded(&request->server->connections))
+        http_reply_header(request, "Connection", PDB_STR("close"));
     return PDB_OK;
 }
 
@@ -182,8 +182,9 @@ static enum MHD_Result answer(struct exchange *exchange)
     pdb_arena_reset(exchange->request.work);
     if (pdb_guard(complete_response, exchange, &err) != PDB_OK)
         return MHD_NO;
-    exchange->connection->deadline = pdb_monotonic() + allowance(response->body.len) +
-                                     exchange->request.server->config.client_timeout;
+    exchange->connection->deadline =
+        pdb_monotonic() + exchange->request.server->config.client_timeout;
+    exchange->connection->answering = true;
 
     struct MHD_Response *reply = mhd->create_response_from_buffer(
         response->body.len, (void *)response->body.ptr, MHD_RESPMEM_PERSISTENT);
@@ -270,7 +271,8 @@ static void on_completed(void *context, struct MHD_Connection *handle, void **st
     *state = NULL;
 
     connection->deadline = pdb_monotonic() + IDLE_TIMEOUTS * daemon->server->config.client_timeout;
-    connection->in_request = false;
+    connection->in_request = connection->answering = false;
+    connection->idle_since = unread ? 0 : pdb_monotonic();
     if (unread)
         discard_input(connection->fd);
 }
@@ -278,31 +280,38 @@ static void on_completed(void *context, struct MHD_Connection *handle, void **st
 static void on_connection(void *context, struct MHD_Connection *handle, void **state,
                           enum MHD_ConnectionNotificationCode code)
 {
-    const struct http_daemon *daemon = context;
+    struct http_daemon *daemon = context;
     struct http_server *server = daemon->server;
     if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
         http_connection_remove(&server->connections, *state);
         return;
     }
     int fd = daemon->mhd.get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    *state = http_connection_add(&server->connections, fd,
-                                 pdb_monotonic() + server->config.client_timeout);
+    *state = http_connection_add(&server->connections, fd);
+    sem_post(&daemon->adopted);
+}
+
+/* libmicrohttpd takes the socket up on its own thread, and says nothing if that fails. */
+static void adopt(void *context, int fd, const struct sockaddr *peer, socklen_t size)
+{
+    struct http_daemon *daemon = context;
+    int64_t until = pdb_monotonic() + PDB_SECOND;
+    sem_trywait(&daemon->adopted); /* one that came too late */
+    if (daemon->mhd.add_connection(daemon->handle, fd, peer, size) == MHD_YES)
+        sem_clockwait(&daemon->adopted, CLOCK_MONOTONIC,
+                      &(struct timespec){until / PDB_SECOND, until % PDB_SECOND});
 }
 
 void http_daemon_close(struct http_daemon *daemon)
 {
-    if (daemon->closed)
-        return;
-    daemon->closed = true;
     daemon->server->connections.closing = true;
-    daemon->mhd.quiesce_daemon(daemon->handle);
-    shutdown(daemon->fd, SHUT_RDWR); /* or the system would go on accepting for us */
+    pdb_arena_reset(daemon->accepting);
 }
 
 static void stop(void *context)
 {
     struct http_daemon *daemon = context;
-    http_daemon_close(daemon);
+    daemon->server->connections.closing = true;
     daemon->mhd.stop_daemon(daemon->handle);
 }
 
@@ -310,11 +319,11 @@ enum pdb_status http_daemon_start(struct pdb_arena *arena, struct http_server *s
                                   struct http_daemon **out, struct pdb_error *err)
 {
     struct http_daemon *daemon = PDB_NEW(arena, struct http_daemon);
-    *daemon = (struct http_daemon){.server = server, .fd = fd};
+    *daemon = (struct http_daemon){.server = server, .accepting = pdb_arena_child(arena)};
+    sem_init(&daemon->adopted, 0, 0);
     PDB_TRY(mhd_load(&daemon->mhd, err));
     size_t connections = server->config.max_connections + HTTP_SURPLUS_CONNECTIONS;
     struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, fd},
         {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)connections},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEADER_BYTES},
         {MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES},
@@ -324,11 +333,12 @@ enum pdb_status http_daemon_start(struct pdb_arena *arena, struct http_server *s
         {MHD_OPTION_END},
     };
     daemon->handle = daemon->mhd.start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-        on_request, daemon, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
+            MHD_USE_NO_LISTEN_SOCKET,
+        0, NULL, NULL, on_request, daemon, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     if (!daemon->handle)
         return pdb_fail_errno(err, "cannot start the server");
     pdb_arena_defer(arena, stop, daemon);
     *out = daemon;
-    return PDB_OK;
+    return http_acceptor_start(daemon->accepting, fd, &server->connections, adopt, daemon, err);
 }

@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#define LOOK_EVERY (100 * PDB_MILLISECOND)
+
 struct http_waiter {
     struct http_waiter *next;
     pthread_cond_t wake;
@@ -23,15 +25,17 @@ static struct http_waiter **link_to(struct http_gate *gate, const struct http_wa
     return link;
 }
 
-static bool wait_in_queue(struct http_gate *gate, int64_t deadline)
+static bool wait_in_queue(struct http_gate *gate, const struct pdb_stop *stop)
 {
     struct http_waiter self = {.wake = PTHREAD_COND_INITIALIZER};
-    struct timespec until = {deadline / PDB_SECOND, deadline % PDB_SECOND};
+    struct pdb_error ignored;
     *link_to(gate, NULL) = &self;
     gate->waiting++;
-    while (!self.admitted)
-        if (pthread_cond_clockwait(&self.wake, &gate->lock, CLOCK_MONOTONIC, &until) != 0)
-            break;
+    while (!self.admitted && pdb_stop_check(stop, &ignored) == PDB_OK) {
+        int64_t until = pdb_monotonic() + LOOK_EVERY;
+        pthread_cond_clockwait(&self.wake, &gate->lock, CLOCK_MONOTONIC,
+                               &(struct timespec){until / PDB_SECOND, until % PDB_SECOND});
+    }
     if (!self.admitted) {
         *link_to(gate, &self) = self.next;
         gate->waiting--;
@@ -56,14 +60,14 @@ static void leave(void *context)
     pthread_mutex_unlock(&gate->lock);
 }
 
-bool http_gate_enter(struct pdb_arena *arena, struct http_gate *gate, int64_t deadline)
+bool http_gate_enter(struct pdb_arena *arena, struct http_gate *gate, const struct pdb_stop *stop)
 {
     pthread_mutex_lock(&gate->lock);
     bool admitted = gate->inside < gate->places;
     if (admitted)
         gate->inside++;
     else if (gate->waiting < gate->max_waiting)
-        admitted = wait_in_queue(gate, deadline);
+        admitted = wait_in_queue(gate, stop);
     pthread_mutex_unlock(&gate->lock);
     if (admitted)
         pdb_arena_defer(arena, leave, gate);

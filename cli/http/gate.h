@@ -15,9 +15,9 @@ struct http_gate {
 };
 
 void http_gate_start(struct http_gate *gate, size_t places, size_t max_waiting);
-/* Takes a place, and keeps it until `arena` ends. False if the queue is full, or if `deadline` (on
- * pdb_monotonic) passes first. */
-bool http_gate_enter(struct pdb_arena *arena, struct http_gate *gate, int64_t deadline);
+/* Takes a place, and keeps it until `arena` ends. False if the queue is full, or if `stop` comes
+ * first. */
+bool http_gate_enter(struct pdb_arena *arena, struct http_gate *gate, const struct pdb_stop *stop);
 /* Threads inside and in the queue. */
 size_t http_gate_load(struct http_gate *gate);
 

@@ -8,7 +8,7 @@
 #include "db/base/error.h"
 
 #define MHD_CALLS(each)                                                                         \
-    each(start_daemon) each(quiesce_daemon) each(stop_daemon) each(get_connection_info)         \
+    each(start_daemon) each(add_connection) each(stop_daemon) each(get_connection_info)         \
         each(get_connection_values) each(create_response_from_buffer) each(add_response_header) \
             each(queue_response) each(destroy_response)
 

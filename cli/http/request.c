@@ -5,12 +5,13 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "db/base/units.h"
-
 enum {
     MAX_PARAMETERS = 1024,
     /* No format spends less on a row, so the engine can refuse a huge result before building it. */
     LEAST_ROW_BYTES = 4,
+    /* A table is laid out, and pprof is encoded, before any of it is written. */
+    SCRATCH_TIMES = 8,
+    LEAST_SCRATCH = 48 << 20,
 };
 
 bool http_same_text(struct pdb_str a, struct pdb_str b)
@@ -101,12 +102,17 @@ bool http_hold(struct http_request *request, size_t bytes)
 enum pdb_status http_check_result(const struct http_request *request, size_t size,
                                   struct pdb_error *err)
 {
-    size_t limit = request->server->config.max_result;
-    if (size <= limit)
-        return PDB_OK;
-    return pdb_fail(err, PDB_LIMIT,
-                    "the result is over the limit of %s; ask for fewer rows, or raise --max-result",
-                    pdb_amount_text(request->work, (double)limit, PDB_STR("bytes")).ptr);
+    const struct pdb_limit *limit = &request->server->config.result;
+    return size <= limit->bytes ? PDB_OK : pdb_fail(err, PDB_LIMIT, "%s", limit->message);
+}
+
+struct pdb_buf http_result_buffer(const struct http_request *request, struct pdb_arena *arena)
+{
+    const struct pdb_limit *limit = &request->server->config.result;
+    struct pdb_limit scratch = {
+        PDB_MIN(limit->bytes, SIZE_MAX / 2 / SCRATCH_TIMES) * SCRATCH_TIMES + LEAST_SCRATCH,
+        "the result is too large to lay out; ask for fewer rows, or raise --max-result"};
+    return (struct pdb_buf){.arena = pdb_arena_limited(arena, scratch), .limit = limit};
 }
 
 struct pdb_engine http_engine(const struct http_request *request, enum pdb_shape shape)
@@ -115,7 +121,7 @@ struct pdb_engine http_engine(const struct http_request *request, enum pdb_shape
         .store = request->server->store,
         .stop = request->stop,
         .shape = shape,
-        .max_rows = request->server->config.max_result / LEAST_ROW_BYTES + 1,
+        .max_rows = request->server->config.result.bytes / LEAST_ROW_BYTES + 1,
     };
 }
 

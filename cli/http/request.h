@@ -59,6 +59,8 @@ bool http_hold(struct http_request *request, size_t bytes);
 /* Whether the answer to a query may be `size` bytes long. */
 enum pdb_status http_check_result(const struct http_request *request, size_t size,
                                   struct pdb_error *err);
+/* A buffer to render in, in a child of `arena`. It ends the work soon after passing that limit. */
+struct pdb_buf http_result_buffer(const struct http_request *request, struct pdb_arena *arena);
 /* An engine with the server's limits, and no access to files. */
 struct pdb_engine http_engine(const struct http_request *request, enum pdb_shape shape);
 

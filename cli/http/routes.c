@@ -110,25 +110,38 @@ static enum pdb_status take_query_place(struct http_request *request, struct pdb
 {
     struct http_server *server = request->server;
     request->stop->deadline = pdb_monotonic() + server->config.query_timeout;
-    if (!http_gate_enter(request->work, &server->queries, request->stop->deadline))
+    bool entered = http_gate_enter(request->work, &server->queries, request->stop);
+    if (!entered && !request->stop->cancelled)
         return http_refuse(request, 429, err,
                            "too many queries at once; try again, or raise --max-queries or "
                            "--max-waiting");
     return pdb_stop_check(request->stop, err);
 }
 
+static enum pdb_status run_handler(void *context, struct pdb_error *err)
+{
+    struct http_request *request = context;
+    return request->route->handler(request, err);
+}
+
+static enum pdb_status run_query(struct http_request *request, struct pdb_error *err)
+{
+    struct pdb_arena *work = request->work;
+    PDB_TRY(take_query_place(request, err));
+    request->work = pdb_arena_limited(work, request->server->config.query_memory);
+    enum pdb_status status = pdb_guard_until(request->stop, run_handler, request, err);
+    request->work = work;
+    PDB_TRY(status);
+    PDB_TRY(http_check_result(request, request->response.body.len, err));
+    if (!http_hold(request, request->response.body.len))
+        return http_refuse(request, 429, err, "too much data is in transit; try again");
+    return PDB_OK;
+}
+
 enum pdb_status http_handle(struct http_request *request, struct pdb_error *err)
 {
-    bool query = request->route->kind == HTTP_QUERY;
-    if (query)
-        PDB_TRY(take_query_place(request, err));
-    PDB_TRY(request->route->handler(request, err));
-
-    struct pdb_str *body = &request->response.body;
-    if (query)
-        PDB_TRY(http_check_result(request, body->len, err));
-    if (query && !http_hold(request, body->len))
-        return http_refuse(request, 429, err, "too much data is in transit; try again");
-    *body = pdb_str_copy(request->arena, *body);
+    PDB_TRY(request->route->kind == HTTP_QUERY ? run_query(request, err)
+                                               : run_handler(request, err));
+    request->response.body = pdb_str_copy(request->arena, request->response.body);
     return PDB_OK;
 }

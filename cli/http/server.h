@@ -4,8 +4,8 @@
  *
  *     daemon.c -> access.c -> routes.c -> a handler -> the engine, or writer.c
  *
- * upkeep.c has a thread for background work, and the main thread watches the connections and
- * the database's health. */
+ * acceptor.c has a thread, upkeep.c has one for background work, and the main thread watches the
+ * connections and the database's health. */
 #ifndef PDB_CLI_HTTP_SERVER_H
 #define PDB_CLI_HTTP_SERVER_H
 
@@ -21,7 +21,8 @@ struct http_config {
     bool read_only;                   /* this process may not write the database */
     struct pdb_strs hosts, origins;   /* allowed besides our own; "*" is any */
     struct pdb_limits limits;
-    size_t max_body, max_result;
+    size_t max_body;
+    struct pdb_limit result, query_memory;
     size_t max_held; /* bytes of all bodies, uncommitted profiles and unsent answers */
     size_t max_connections, max_queries, max_waiting;
     int64_t query_timeout, client_timeout;

@@ -140,7 +140,8 @@ enum pdb_status http_write(struct http_request *request, http_decoder *decode,
 {
     struct http_server *server = request->server;
     struct pdb_arena *place = pdb_arena_child(request->work);
-    if (!http_gate_enter(place, &server->decoders, pdb_monotonic() + server->config.query_timeout))
+    struct pdb_stop turn = {.deadline = pdb_monotonic() + server->config.query_timeout};
+    if (!http_gate_enter(place, &server->decoders, &turn))
         return http_refuse(request, 429, err, "too many writes at once; try again");
 
     enum pdb_status decoded = decode(request, batch, err);

@@ -85,7 +85,7 @@ static unsigned char on_tab(EditLine *line, int key)
     unsigned char action = CC_REFRESH_BEEP;
     struct pdb_error ignored;
     (void)line, (void)key;
-    pdb_guard(press_tab, &action, &ignored);
+    pdb_guard_until(the_editor.shell->stop, press_tab, &action, &ignored);
     pdb_arena_reset(the_editor.shell->scratch);
     atomic_store(&the_editor.shell->stop->cancelled, false); /* Ctrl-C was for the completion */
     return action;

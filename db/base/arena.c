@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "db/base/stop.h"
+
 /* Small items are cut from shared chunks. A large one has a block to itself, so it can be resized.
  * Under ASan every item counts as large, which lets it see an overrun. */
 #ifdef PDB_SEPARATE_ALLOCATIONS
@@ -16,6 +18,7 @@ enum { LARGEST_SHARED = 0 };
 enum { LARGEST_SHARED = 2048 };
 #endif
 enum { FIRST_CHUNK = 4096, LAST_CHUNK = 64 * 1024, ALIGN = alignof(max_align_t) };
+enum { ALLOCATION_STEPS = 64 };
 
 struct block {
     alignas(max_align_t) struct block *next;
@@ -28,16 +31,30 @@ struct deferred {
     void *thing;
 };
 
+struct budget {
+    struct pdb_limit limit;
+    atomic_size_t used;
+    struct budget *outer;
+};
+
+struct guard {
+    jmp_buf place;
+    struct pdb_error *err;
+};
+
 struct pdb_arena {
     char *spare;
     size_t spare_size, chunk_size, size;
     struct block *blocks;
     struct deferred *deferred;
     struct pdb_arena *children, *sibling, **link;
+    struct budget *budget; /* its own, an ancestor's, or NULL */
+    struct budget own;
 };
 
 static pthread_mutex_t family_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local jmp_buf *innermost_guard;
+static _Thread_local struct guard *innermost_guard;
+static _Thread_local const struct pdb_limit *passed; /* why a request failed, if it was a limit */
 static atomic_long requests_to_failure;
 
 long pdb_arena_fail_at(long nth)
@@ -52,21 +69,28 @@ static bool must_fail(void)
            atomic_fetch_sub(&requests_to_failure, 1) == 1;
 }
 
-void pdb_out_of_memory(void)
+void pdb_raise(enum pdb_status status, const char *message)
 {
     if (!innermost_guard)
         abort();
-    longjmp(*innermost_guard, 1);
+    pdb_fail(innermost_guard->err, status, "%s", message);
+    longjmp(innermost_guard->place, 1);
 }
 
-enum pdb_status pdb_guard(enum pdb_status (*body)(void *, struct pdb_error *), void *context,
-                          struct pdb_error *err)
+void pdb_out_of_memory(void)
 {
-    jmp_buf here;
-    jmp_buf *outer = innermost_guard;
-    if (setjmp(here)) {
+    const struct pdb_limit *limit = passed;
+    passed = NULL;
+    pdb_raise(limit ? PDB_LIMIT : PDB_NO_MEMORY, limit ? limit->message : "out of memory");
+}
+
+enum pdb_status pdb_guard(pdb_guarded *body, void *context, struct pdb_error *err)
+{
+    struct guard here, *outer = innermost_guard;
+    here.err = err;
+    if (setjmp(here.place)) {
         innermost_guard = outer;
-        return pdb_fail(err, PDB_NO_MEMORY, "out of memory");
+        return err->status;
     }
     innermost_guard = &here;
     enum pdb_status status = body(context, err);
@@ -74,11 +98,31 @@ enum pdb_status pdb_guard(enum pdb_status (*body)(void *, struct pdb_error *), v
     return status;
 }
 
+static void refund(struct pdb_arena *arena, size_t bytes)
+{
+    arena->size -= bytes;
+    for (struct budget *budget = arena->budget; budget; budget = budget->outer)
+        atomic_fetch_sub_explicit(&budget->used, bytes, memory_order_relaxed);
+}
+
+/* False if that passes a limit. The bytes are counted even then. */
+static bool charge(struct pdb_arena *arena, size_t bytes)
+{
+    arena->size += bytes;
+    for (struct budget *budget = arena->budget; budget; budget = budget->outer)
+        if (atomic_fetch_add_explicit(&budget->used, bytes, memory_order_relaxed) + bytes >
+            budget->limit.bytes)
+            passed = &budget->limit;
+    return !passed && !must_fail();
+}
+
+/* What is allocated is soon worked through, so it stands for that work too. */
 static size_t bytes_for(size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
         pdb_out_of_memory();
+    pdb_tick(ALLOCATION_STEPS + bytes);
     return bytes;
 }
 
@@ -93,13 +137,14 @@ static void *link_block(struct block *block)
 
 static void *try_block(struct pdb_arena *arena, size_t bytes, bool zero)
 {
-    if (must_fail())
+    struct block *block = NULL;
+    if (charge(arena, bytes))
+        block = zero ? calloc(1, sizeof *block + bytes) : malloc(sizeof *block + bytes);
+    if (!block) {
+        refund(arena, bytes);
         return NULL;
-    struct block *block = zero ? calloc(1, sizeof *block + bytes) : malloc(sizeof *block + bytes);
-    if (!block)
-        return NULL;
+    }
     *block = (struct block){.next = arena->blocks, .link = &arena->blocks};
-    arena->size += bytes;
     return link_block(block);
 }
 
@@ -159,16 +204,18 @@ void *pdb_resize(struct pdb_arena *arena, void *items, size_t old_count, size_t 
     size_t old_bytes = items ? old_count * size : 0, bytes = bytes_for(count, size);
     struct block *own = old_bytes > LARGEST_SHARED ? (struct block *)items - 1 : NULL;
     if (own && bytes > LARGEST_SHARED) {
-        own = checked(must_fail() ? NULL : realloc(own, sizeof *own + bytes));
-        arena->size += bytes - old_bytes;
-        return link_block(own);
+        refund(arena, old_bytes);
+        own = charge(arena, bytes) ? realloc(own, sizeof *own + bytes) : NULL;
+        if (!own)
+            refund(arena, bytes - old_bytes); /* modulo 2^64, if it was to shrink */
+        return link_block(checked(own));
     }
     void *moved = bytes ? pdb_alloc_raw(arena, count, size) : NULL;
     if (old_bytes && bytes)
         memcpy(moved, items, old_bytes < bytes ? old_bytes : bytes);
     if (own) {
         free_block(own);
-        arena->size -= old_bytes;
+        refund(arena, old_bytes);
     }
     return moved;
 }
@@ -181,6 +228,7 @@ struct pdb_arena *pdb_arena_root(void)
 struct pdb_arena *pdb_arena_child(struct pdb_arena *parent)
 {
     struct pdb_arena *child = checked(pdb_arena_root());
+    child->budget = parent->budget;
     pthread_mutex_lock(&family_lock);
     child->sibling = parent->children;
     child->link = &parent->children;
@@ -188,6 +236,14 @@ struct pdb_arena *pdb_arena_child(struct pdb_arena *parent)
         child->sibling->link = &child->sibling;
     parent->children = child;
     pthread_mutex_unlock(&family_lock);
+    return child;
+}
+
+struct pdb_arena *pdb_arena_limited(struct pdb_arena *parent, struct pdb_limit limit)
+{
+    struct pdb_arena *child = pdb_arena_child(parent);
+    child->own = (struct budget){.limit = limit, .outer = parent->budget};
+    child->budget = &child->own;
     return child;
 }
 
@@ -220,7 +276,7 @@ void pdb_arena_reset(struct pdb_arena *arena)
     arena->deferred = NULL;
     arena->blocks = NULL;
     arena->spare = NULL;
-    arena->size = 0;
+    refund(arena, arena->size);
 }
 
 void pdb_arena_free(struct pdb_arena *arena)

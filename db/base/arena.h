@@ -7,6 +7,8 @@
  *   - it allocates under a lock, or inside a library's callback, only within a guard of its own;
  *   - state that outlives the guard is never half changed across an allocation.
  *
+ * A limit on an arena, and a stop (stop.h), end work by the same jump.
+ *
  * An arena is for one thread at a time. Only making and freeing children is safe from several. */
 #ifndef PDB_BASE_ARENA_H
 #define PDB_BASE_ARENA_H
@@ -30,6 +32,14 @@ void pdb_arena_defer(struct pdb_arena *arena, void (*release)(void *), void *thi
 /* Bytes held, children aside. */
 size_t pdb_arena_size(const struct pdb_arena *arena);
 
+struct pdb_limit {
+    size_t bytes;
+    const char *message; /* of the PDB_LIMIT that passing it raises; borrowed */
+};
+
+/* A child that, with all of its own, may hold no more than the limit. */
+struct pdb_arena *pdb_arena_limited(struct pdb_arena *parent, struct pdb_limit limit);
+
 /* `count` zeroed items, aligned for any type. */
 void *pdb_alloc(struct pdb_arena *arena, size_t count, size_t size);
 /* The same, not zeroed. */
@@ -44,11 +54,14 @@ void *pdb_resize(struct pdb_arena *arena, void *items, size_t old_count, size_t 
 #define PDB_RAW_ARRAY(arena, type, count) ((type *)pdb_alloc_raw(arena, count, sizeof(type)))
 #define PDB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+typedef enum pdb_status pdb_guarded(void *context, struct pdb_error *err);
+
 /* Runs `body`, turning exhausted memory into PDB_NO_MEMORY. Guards nest. Every thread needs one:
  * without it, exhausted memory aborts. */
-enum pdb_status pdb_guard(enum pdb_status (*body)(void *context, struct pdb_error *err),
-                          void *context, struct pdb_error *err);
-/* Jumps to the guard. For when a library's own allocation has failed. */
+enum pdb_status pdb_guard(pdb_guarded *body, void *context, struct pdb_error *err);
+/* Jumps to the guard, which fails with this. */
+_Noreturn void pdb_raise(enum pdb_status status, const char *message);
+/* For when a library's own allocation has failed. */
 _Noreturn void pdb_out_of_memory(void);
 
 /* For tests: makes the `nth` request to the system from now fail (0: none). Returns how many

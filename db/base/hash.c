@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include "db/base/stop.h"
+
 uint64_t pdb_hash(struct pdb_str bytes, uint64_t seed)
 {
     return XXH3_64bits_withSeed(bytes.ptr, bytes.len, seed);
@@ -47,6 +49,7 @@ void pdb_map_reserve(struct pdb_arena *arena, struct pdb_map *map, size_t count)
 
 uint32_t *pdb_map_slot(struct pdb_arena *arena, struct pdb_map *map, uint64_t key)
 {
+    pdb_tick(32);
     if (map->count >= map->room / 8 * 5)
         pdb_map_reserve(arena, map, map->count + 1);
     struct pdb_map_slot *slot = probe(map, key);
@@ -66,6 +69,7 @@ uint32_t pdb_map_get(const struct pdb_map *map, uint64_t key)
 /* Strings whose hashes collide take the following hash values. */
 uint32_t pdb_intern(struct pdb_arena *arena, struct pdb_intern *table, struct pdb_str key)
 {
+    pdb_tick(key.len);
     for (uint64_t hash = pdb_hash(key, 0);; hash++) {
         uint32_t *id = pdb_map_slot(arena, &table->by_hash, hash);
         if (*id == PDB_NONE) {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "db/base/stop.h"
+
 enum { BITS = 10, BUCKETS = 1 << BITS, FEW = 48 };
 
 static void insertion_sort(struct pdb_keyed *items, size_t count)
@@ -18,6 +20,7 @@ static void insertion_sort(struct pdb_keyed *items, size_t count)
 static void spread(const struct pdb_keyed *items, size_t count, int shift, struct pdb_keyed *out)
 {
     size_t starts[BUCKETS + 1] = {0};
+    pdb_tick(8 * count);
     for (size_t i = 0; i < count; i++)
         starts[(items[i].key >> shift) % BUCKETS + 1]++;
     for (size_t bucket = 1; bucket < BUCKETS; bucket++)

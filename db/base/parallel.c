@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "db/base/vec.h"
+#include "db/base/stop.h"
 
 enum { WORKER_STACK = 2 << 20 };
 
@@ -13,6 +13,7 @@ struct loop {
     pdb_task *task;
     void *context;
     size_t count;
+    const struct pdb_stop *stop;
     atomic_size_t next;
     atomic_bool failed;
 };
@@ -48,6 +49,7 @@ static enum pdb_status take_tasks(void *context, struct pdb_error *err)
         worker->index = atomic_fetch_add(&loop->next, 1);
         if (worker->index >= loop->count)
             break;
+        PDB_TRY(pdb_stop_check(loop->stop, err));
         PDB_TRY(loop->task(loop->context, worker->index, worker->number, err));
     }
     return PDB_OK;
@@ -58,7 +60,7 @@ static void *work(void *context)
     struct worker *worker = context;
     bool nested = in_loop;
     in_loop = nested || worker->loop->count > 1;
-    worker->status = pdb_guard(take_tasks, worker, &worker->error);
+    worker->status = pdb_guard_until(worker->loop->stop, take_tasks, worker, &worker->error);
     in_loop = nested;
     if (worker->status != PDB_OK)
         atomic_store(&worker->loop->failed, true);
@@ -78,7 +80,8 @@ static bool start(struct worker *worker)
 
 enum pdb_status pdb_parallel(size_t count, pdb_task *task, void *context, struct pdb_error *err)
 {
-    struct loop loop = {.task = task, .context = context, .count = count};
+    struct loop loop = {
+        .task = task, .context = context, .count = count, .stop = pdb_heeded_stop()};
     struct worker workers[PDB_MAX_WORKERS];
     size_t cores = count > 1 ? pdb_worker_count() : 1, started = 1;
 

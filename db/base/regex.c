@@ -3,14 +3,42 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-enum { STEP_LIMIT = 2000000, HEAP_LIMIT_KB = 64 * 1024 };
+#include "db/base/stop.h"
+
+enum {
+    STEP_LIMIT = 10000000,
+    HEAP_LIMIT_KB = 64 * 1024,
+    BYTES_PER_STEP = 16, /* passing over text is cheaper than trying an item of the pattern */
+    STEPS_PER_LOOK = 1 << 14,
+};
 
 struct pdb_regex {
     struct pdb_str pattern;
     pcre2_code *code;
     pcre2_match_data *match;
     pcre2_match_context *limits;
+    bool whole;
+    bool uncounted; /* it is too long to have callouts */
+
+    /* Of the present name: */
+    size_t steps, next_look, position;
 };
+
+/* PCRE2's own limit starts again at each position of a search, and misses the text that a repeat
+ * runs over. So it calls this before each item of the pattern. */
+static int count_step(pcre2_callout_block *block, void *context)
+{
+    struct pdb_regex *regex = context;
+    struct pdb_error ignored;
+    size_t at = block->current_position;
+    regex->steps += 1 + (at > regex->position ? at - regex->position : 0) / BYTES_PER_STEP;
+    regex->position = at;
+    if (regex->steps < regex->next_look)
+        return 0;
+    regex->next_look = regex->steps + STEPS_PER_LOOK;
+    bool ends = regex->steps > STEP_LIMIT || pdb_stop_check(pdb_heeded_stop(), &ignored) != PDB_OK;
+    return ends ? PCRE2_ERROR_CALLOUT : 0;
+}
 
 static void release(void *thing)
 {
@@ -29,9 +57,16 @@ enum pdb_status pdb_regex_compile(struct pdb_arena *arena, struct pdb_str patter
     int code;
     size_t offset;
     regex->pattern = pdb_str_copy(arena, pattern);
+    regex->whole = whole;
     pdb_arena_defer(arena, release, regex);
+    PCRE2_SPTR text = (PCRE2_SPTR)regex->pattern.ptr;
     regex->code =
-        pcre2_compile((PCRE2_SPTR)regex->pattern.ptr, pattern.len, options, &code, &offset, NULL);
+        pcre2_compile(text, pattern.len, options | PCRE2_AUTO_CALLOUT, &code, &offset, NULL);
+    if (!regex->code && code == PCRE2_ERROR_PATTERN_TOO_LARGE) { /* as a list of 1,000 pods is */
+        options |= PCRE2_NO_AUTO_POSSESS; /* so that PCRE2 counts what a repeat runs over */
+        regex->code = pcre2_compile(text, pattern.len, options, &code, &offset, NULL);
+        regex->uncounted = true;
+    }
     if (!regex->code && code != PCRE2_ERROR_HEAP_FAILED) {
         PCRE2_UCHAR cause[160];
         pcre2_get_error_message(code, cause, sizeof cause);
@@ -42,24 +77,38 @@ enum pdb_status pdb_regex_compile(struct pdb_arena *arena, struct pdb_str patter
     regex->limits = pcre2_match_context_create(NULL);
     if (!regex->match || !regex->limits)
         pdb_out_of_memory();
-    pcre2_set_match_limit(regex->limits, STEP_LIMIT);
+    pcre2_set_callout(regex->limits, count_step, regex);
     pcre2_set_heap_limit(regex->limits, HEAP_LIMIT_KB);
     *out = regex;
     return PDB_OK;
 }
 
+static void start_name(struct pdb_regex *regex)
+{
+    regex->steps = 0;
+    regex->next_look = STEPS_PER_LOOK;
+}
+
 static enum pdb_status match_from(struct pdb_regex *regex, struct pdb_str text, size_t from,
                                   uint32_t options, bool *matched, struct pdb_error *err)
 {
+    size_t before = regex->steps, left = text.len - from;
+    bool shared = regex->uncounted && !regex->whole; /* between the positions of a search */
+    pcre2_set_match_limit(regex->limits, STEP_LIMIT / (shared ? left + 1 : 1));
+    regex->position = from;
+    regex->steps += 1 + left / BYTES_PER_STEP / 4; /* it checks the encoding of all that is left */
     int found = pcre2_match(regex->code, (PCRE2_SPTR)(text.ptr ? text.ptr : ""), text.len, from,
                             options, regex->match, regex->limits);
     *matched = found >= 0;
     if (found == PCRE2_ERROR_NOMEMORY)
         pdb_out_of_memory();
+    if (found == PCRE2_ERROR_CALLOUT || regex->uncounted)
+        pdb_heed_stop();
+    pdb_tick(32 * (regex->steps - before));
     if (found < 0 && found != PCRE2_ERROR_NOMATCH)
         return pdb_fail(err, PDB_BAD_QUERY,
                         "the regular expression \"%.200s\" passed the limit of %d steps on one "
-                        "name; avoid nested repeats",
+                        "name; avoid repeats that are nested or side by side",
                         regex->pattern.ptr, STEP_LIMIT);
     return PDB_OK;
 }
@@ -67,6 +116,7 @@ static enum pdb_status match_from(struct pdb_regex *regex, struct pdb_str text, 
 enum pdb_status pdb_regex_match(struct pdb_regex *regex, struct pdb_str text, bool *matched,
                                 struct pdb_error *err)
 {
+    start_name(regex);
     return match_from(regex, text, 0, 0, matched, err);
 }
 
@@ -132,6 +182,7 @@ enum pdb_status pdb_regex_replace(struct pdb_regex *regex, struct pdb_str text,
 {
     const size_t *bounds = pcre2_get_ovector_pointer(regex->match);
     size_t done = 0;
+    start_name(regex);
     /* As in sed and Go, an empty match right after another match does not count. */
     for (uint32_t options = 0;; options = PCRE2_NOTEMPTY_ATSTART) {
         bool matched;

@@ -9,7 +9,7 @@ struct pdb_regex; /* one thread at a time; lives as long as its arena */
 /* `whole` anchors the pattern at both ends. A bad pattern is PDB_BAD_QUERY. */
 enum pdb_status pdb_regex_compile(struct pdb_arena *arena, struct pdb_str pattern, bool whole,
                                   struct pdb_regex **out, struct pdb_error *err);
-/* A pattern that backtracks without end is PDB_BAD_QUERY. */
+/* A pattern that takes too many steps on this text is PDB_BAD_QUERY. It heeds the stop (stop.h). */
 enum pdb_status pdb_regex_match(struct pdb_regex *regex, struct pdb_str text, bool *matched,
                                 struct pdb_error *err);
 /* A group of the last match, which was against `text`; empty if it took no part. */

@@ -1,5 +1,7 @@
 #include "db/base/sparse.h"
 
+#include "db/base/stop.h"
+
 static struct pdb_packed pack(struct pdb_arena *arena, const uint64_t *numbers, size_t count)
 {
     struct pdb_buf buf = {.arena = arena};
@@ -50,6 +52,7 @@ size_t pdb_next_steps(struct pdb_chunks *chunks)
 {
     struct pdb_sparse *rest = &chunks->rest;
     size_t count = PDB_MIN(rest->count, PDB_CHUNK - rest->skip);
+    pdb_tick(64 + 4 * count);
     pdb_unpack(&rest->steps, pdb_packed_blocks(rest->skip + count), 1, chunks->room[0]);
     chunks->steps = chunks->room[0] + rest->skip;
     rest->count -= count;

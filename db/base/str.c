@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "db/base/stop.h"
+
 bool pdb_str_starts(struct pdb_str str, const char *prefix)
 {
     size_t len = strlen(prefix);
@@ -143,6 +145,9 @@ bool pdb_strs_has(const struct pdb_strs *list, struct pdb_str str)
 
 char *pdb_buf_reserve(struct pdb_buf *buf, size_t more)
 {
+    pdb_tick(16 + more);
+    if (buf->limit && buf->len > buf->limit->bytes)
+        pdb_raise(PDB_LIMIT, buf->limit->message);
     if (buf->room - buf->len <= more)
         buf->ptr = pdb_vec_grow(buf->arena, buf->ptr, &buf->room, buf->len + more + 32, 1);
     return buf->ptr + buf->len;

@@ -78,6 +78,7 @@ struct pdb_buf {
     struct pdb_arena *arena;
     char *ptr;
     size_t len, room;
+    const struct pdb_limit *limit; /* or NULL; it is raised (arena.h) soon after `len` passes it */
 };
 
 /* Room for `more` bytes and a NUL after the present ones; the caller then raises `len`. */

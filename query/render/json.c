@@ -257,11 +257,11 @@ static void put_rows(struct pdb_buf *out, const struct pdb_result *result)
     for (size_t part = 1; part < rows.parts; part++) {
         struct pdb_arena *arena = pdb_arena_child(scratch);
         rows.texts[part] = PDB_NEW(arena, struct pdb_buf);
-        rows.texts[part]->arena = arena;
+        *rows.texts[part] = (struct pdb_buf){.arena = arena, .limit = out->limit};
     }
     open_member(out, "rows", '[');
     if (pdb_parallel(rows.parts, put_some_rows, &rows, &failure) != PDB_OK)
-        pdb_out_of_memory();
+        pdb_raise(failure.status, failure.message);
     for (size_t part = 1; part < rows.parts; part++)
         pdb_buf_str(out, pdb_buf_view(rows.texts[part]));
     pdb_buf_char(out, ']');

@@ -200,15 +200,15 @@ class Limits(ServerCase):
         cpu = "process_cpu:cpu:nanoseconds:cpu:nanoseconds"
         self.refused(server.get("/pyroscope/render", query=cpu, **{"from": "now-1h"}), 422)
 
-    def test_connections(self):
-        server = self.serve("--max-connections", "2")
+    def test_connections_that_are_all_busy(self):
+        server = self.serve("--max-connections", "2", "--client-timeout", "6s")
         with server.socket() as first, server.socket() as second:
             for client in (first, second):
-                client.sendall(READY)
-                self.ok(read_answer(client))
-            answer = self.refused(server.get("/ready"), 429, "--max-connections")
+                client.sendall(head("/api/ingest", 100))
+            answer = self.refused(server.get("/metrics"), 429, "--max-connections")
             self.assertEqual(answer.headers["Retry-After"], "1")
-        wait_until(lambda: server.get("/ready").status == 200, "room for a connection")
+            self.ok(server.get("/ready"))
+        wait_until(lambda: server.get("/metrics").status == 200, "room for a connection")
 
     def test_queries_wait_their_turn_then_are_refused_and_end_with_their_client(self):
         server = self.serve("--max-queries", "1", "--max-waiting", "1", "--query-timeout", "1h")

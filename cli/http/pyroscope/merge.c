@@ -145,16 +145,16 @@ enum pdb_status pyroscope_merge_pprof(struct http_request *request, const Wire__
     struct pdb_arena *arena = request->work;
     struct pdb_outline outline;
     PDB_TRY(run_tree(request, PDB_SHAPE_RAW, (size_t)ask->max_nodes, ask, NULL, &outline, err));
+    struct pdb_buf bytes = http_result_buffer(request, arena);
     struct pdb_profile profile = {.time = PDB_NO_TIME};
     struct pdb_column no_data = {.type = pyroscope_type_of(pdb_str_of(ask->profile_typeid))};
     if (outline.result)
-        PDB_TRY(pdb_profile_of_tree(arena, outline.result, &profile, err));
+        PDB_TRY(pdb_profile_of_tree(bytes.arena, outline.result, &profile, err));
     else
         PDB_PUSH(arena, profile.columns, no_data);
     if (ask->stack_trace_selector && ask->stack_trace_selector->go_pgo)
-        cut_for_pgo(arena, &profile, ask->stack_trace_selector->go_pgo);
+        cut_for_pgo(bytes.arena, &profile, ask->stack_trace_selector->go_pgo);
 
-    struct pdb_buf bytes = {.arena = arena};
     ProtobufCMessage *message;
     pdb_write_pprof(&profile, false, &bytes);
     PDB_TRY(http_check_result(request, bytes.len, err));
