@@ -179,7 +179,7 @@ paths:
   /ready:
     get:
       operationId: ready
-      summary: Whether the server takes requests
+      summary: Whether the server takes requests, and its database is neither locked nor replaced
       security: []
       responses:
         "200":
