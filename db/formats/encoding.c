@@ -1,7 +1,7 @@
 #include "db/base/utf8.h"
 #include "db/formats/unpack.h"
 
-enum { LONGEST_CHARACTER = 4, UNMARKED_EVIDENCE = 32, REPLACEMENT = 0xfffd };
+enum { LONGEST_CHARACTER = 4, BYTE_ORDER_MARK = 0xfeff, REPLACEMENT = 0xfffd };
 
 /* UTF-16 or UTF-32. */
 struct wide_text {
@@ -51,29 +51,15 @@ static enum pdb_status fill_from_wide(void *source, char *into, size_t room, siz
     return PDB_OK;
 }
 
-/* By a byte order mark, or by a start that is all ASCII in this encoding. */
-static bool is_written_in(const struct wide_text *text, struct pdb_str head)
-{
-    if (head.len >= text->width && unit_at(text, head.ptr) == 0xfeff)
-        return true;
-    size_t units = PDB_MIN(head.len, UNMARKED_EVIDENCE) / text->width;
-    for (size_t i = 0; i < units; i++) {
-        uint32_t unit = unit_at(text, head.ptr + i * text->width);
-        if (unit > '~' || (unit < ' ' && unit != '\t' && unit != '\r' && unit != '\n'))
-            return false;
-    }
-    return units >= 4;
-}
-
 enum pdb_status pdb_decode_text(struct pdb_arena *arena, struct pdb_input **input,
                                 struct pdb_error *err)
 {
     static const struct wide_text encodings[] = {
         {NULL, 4, false}, {NULL, 4, true}, {NULL, 2, false}, {NULL, 2, true}};
     struct pdb_str head;
-    PDB_TRY(pdb_input_peek(*input, UNMARKED_EVIDENCE, &head, err));
+    PDB_TRY(pdb_input_peek(*input, LONGEST_CHARACTER, &head, err));
     for (size_t i = 0; i < PDB_COUNT(encodings); i++) {
-        if (!is_written_in(&encodings[i], head))
+        if (head.len < encodings[i].width || unit_at(&encodings[i], head.ptr) != BYTE_ORDER_MARK)
             continue;
         struct wide_text *text = pdb_copy(arena, &encodings[i], 1, sizeof *text);
         text->bytes = *input;

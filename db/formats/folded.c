@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "db/base/divisor.h"
+#include "db/formats/folded_frames.h"
 #include "db/formats/folded_layout.h"
 #include "db/formats/folded_line.h"
 #include "db/formats/types.h"
@@ -12,11 +13,16 @@ enum { MOST_SAMPLES = 100000000, MOST_SAMPLES_A_LINE = 100000, LEAST_PERIOD = 10
 
 struct folded {
     struct pdb_read *read;
-    bool two_counts, weighted, austin, bad_line;
+    bool differential; /* by the user's word */
+    bool weighted, austin, bad_line;
     uint32_t column;
     int64_t scale; /* from a count to nanoseconds; 0 where the unit is not a time */
     int64_t sum, common_factor, lines;
-    struct pdb_line_tally commented_stacks, remarks, worded;
+    size_t stacks;
+    size_t total_line; /* the last, if it is a lone frame whose count is the sum of those above */
+    struct pdb_line_tally hashed;
+    struct pdb_buf joined;
+    struct pdb_strs names;
     PDB_VEC(uint32_t) frames;
 };
 
@@ -96,58 +102,106 @@ static enum pdb_status refuse_line(struct folded *f, struct pdb_str line, struct
                     pdb_text_quote(f->read->scratch, line));
 }
 
-static bool names_a_total(struct pdb_str text)
+static enum pdb_status read_frames(struct folded *f, struct pdb_str stack, struct pdb_error *err)
 {
-    bool named = false;
-    for (struct pdb_str rest = text; rest.len && !named;)
-        named = pdb_is_among(pdb_take_word(&rest).text, "total sum");
-    return named && !pdb_str_contains(text, ";");
+    struct pdb_builder *builder = f->read->builder;
+    size_t most = builder->limits.depth;
+    pdb_folded_split(f->read->scratch, stack, PDB_MAX(most, most + 1), &f->names);
+    if (f->names.count > most)
+        return pdb_past_depth(most, err);
+    f->frames.count = 0;
+    PDB_RESERVE(f->read->scratch, f->frames, f->names.count);
+    for (size_t i = 0; i < f->names.count; i++)
+        PDB_TRY(pdb_builder_frame(builder, (struct pdb_frame){.name = f->names.at[i]},
+                                  &f->frames.at[i], err));
+    f->frames.count = f->names.count;
+    return PDB_OK;
 }
 
-/* "Errors: 3", or a "Grand total 70" that is the sum of the lines above it. */
-static bool is_remark(const struct folded *f, struct pdb_str text, struct pdb_count count)
+/* Adds lines to one that stops inside a command line. */
+static enum pdb_status join_lines(struct folded *f, struct pdb_str *line, struct pdb_error *err)
 {
-    bool total = count.whole && count.integer == f->sum && names_a_total(text);
-    return total || (pdb_ends_in(text, ':') && !pdb_str_contains(text, ";"));
+    f->joined.len = 0;
+    pdb_buf_str(&f->joined, *line);
+    size_t first = f->joined.len;
+    do {
+        PDB_TRY(pdb_input_line(f->read->input, line, err));
+        if (!line->ptr || f->joined.len > f->read->builder->limits.name ||
+            pdb_opens_command_line(*line))
+            return pdb_fail(
+                err, PDB_BAD_INPUT, "the stack that starts %s has not ended by here",
+                pdb_text_quote(f->read->scratch, (struct pdb_str){f->joined.ptr, first}));
+        pdb_buf_char(&f->joined, '\n');
+        pdb_buf_str(&f->joined, *line = pdb_line_content(*line));
+    } while (pdb_folded_runs_on(*line, true));
+    *line = pdb_buf_view(&f->joined);
+    return PDB_OK;
 }
 
 static enum pdb_status read_stack(struct folded *f, struct pdb_str line, struct pdb_error *err)
 {
-    struct pdb_builder *builder = f->read->builder;
-    struct pdb_count count, before;
+    struct pdb_count count;
+    uint32_t sample;
+    if (*line.ptr == '#' && !pdb_str_starts(line, "#<"))
+        pdb_tally_line(f->read, &f->hashed);
+    if (pdb_folded_runs_on(line, false))
+        PDB_TRY(join_lines(f, &line, err));
     if (!pdb_take_count(&line, &count))
         return refuse_line(f, line, err);
-    if (is_remark(f, line, count)) {
-        pdb_tally_line(f->read, &f->remarks);
-        return PDB_OK;
-    }
-    if (f->two_counts && !pdb_take_count(&line, &before))
-        return pdb_fail(err, PDB_BAD_INPUT, "it has one count, and the lines above it have two");
-    if (!f->read->options->format && !memchr(line.ptr, ';', line.len) && pdb_folded_is_worded(line))
-        pdb_tally_line(f->read, &f->worded);
-    f->frames.count = 0;
-    for (struct pdb_str name; pdb_str_next(&line, ';', &name);) {
-        uint32_t frame;
-        name = pdb_str_trim(name);
-        if (!name.len)
-            continue;
-        if (f->frames.count == builder->limits.depth)
-            return pdb_past_depth(builder->limits.depth, err);
-        PDB_TRY(pdb_builder_frame(builder, (struct pdb_frame){.name = name}, &frame, err));
-        PDB_PUSH(f->read->scratch, f->frames, frame);
-    }
-    uint32_t sample;
-    PDB_TRY(
-        pdb_builder_sample(builder, f->frames.at, f->frames.count, PDB_NO_LABELS, &sample, err));
+    if (f->differential && !pdb_take_count(&line, &(struct pdb_count){0}))
+        return pdb_fail(err, PDB_BAD_INPUT, "it has one count, and a differential file has two");
+    PDB_TRY(read_frames(f, line, err));
+    bool total = f->stacks++ > 1 && f->frames.count == 1 && count.whole && count.integer == f->sum;
+    f->total_line = total ? f->read->input->line : 0;
+    PDB_TRY(pdb_builder_sample(f->read->builder, f->frames.at, f->frames.count, PDB_NO_LABELS,
+                               &sample, err));
     return add_count(f, sample, count, err);
 }
 
-static void read_comment(struct folded *f, struct pdb_str line)
+/* Puts the stack in `f->frames`, less the number that it ends in. False if it ends in none. */
+static enum pdb_status without_first_count(struct folded *f, struct pdb_sample sample, bool *found,
+                                           struct pdb_error *err)
 {
-    struct pdb_count count;
-    f->austin |= pdb_str_starts(line, "# austin:");
-    if (!pdb_str_starts(line, "# ") && pdb_is_deep(line) && pdb_take_count(&line, &count))
-        pdb_tally_line(f->read, &f->commented_stacks);
+    const struct pdb_profile *profile = &f->read->builder->profile;
+    f->frames.count = 0;
+    for (size_t level = 0; level < sample.depth; level++)
+        PDB_PUSH(f->read->scratch, f->frames, profile->stacks.at[sample.start + level]);
+    struct pdb_frame leaf =
+        sample.depth ? profile->frames.at[f->frames.at[sample.depth - 1]] : (struct pdb_frame){0};
+    *found = leaf.name.len && pdb_take_count(&leaf.name, &(struct pdb_count){0});
+    f->frames.count -= *found && !leaf.name.len;
+    if (!*found || !leaf.name.len)
+        return PDB_OK;
+    return pdb_builder_frame(f->read->builder, leaf, &f->frames.at[sample.depth - 1], err);
+}
+
+/* A differential file has two counts on every line, and no stack twice. The other reading of such a
+ * file has the same counts, under names that end in numbers. */
+static enum pdb_status settle_differential(struct folded *f, struct pdb_error *err)
+{
+    struct pdb_profile *profile = &f->read->builder->profile;
+    struct pdb_intern stacks = {0};
+    if (!f->stacks || f->stacks != profile->samples.count)
+        return PDB_OK;
+    for (size_t i = 0; i < f->stacks; i++) {
+        bool found;
+        PDB_TRY(without_first_count(f, profile->samples.at[i], &found, err));
+        struct pdb_str key = {(const char *)f->frames.at, f->frames.count * sizeof(uint32_t)};
+        if (!found || pdb_intern(f->read->scratch, &stacks, key) != i)
+            return PDB_OK;
+    }
+    for (size_t i = 0; i < f->stacks; i++) {
+        struct pdb_sample *sample = &profile->samples.at[i];
+        memcpy(profile->stacks.at + sample->start, stacks.keys.at[i].ptr, stacks.keys.at[i].len);
+        sample->depth = (uint32_t)(stacks.keys.at[i].len / sizeof(uint32_t));
+    }
+    const char *option = f->read->options->uploaded ? "format=" : "--input-format ";
+    pdb_builder_note(f->read->builder,
+                     "every line ends in two numbers, which has two readings with the same counts: "
+                     "it was read as %sdifferential, which leaves out the first; %sfolded keeps "
+                     "that in the last frame's name",
+                     option, option);
+    return PDB_OK;
 }
 
 static enum pdb_status read_lines(struct folded *f, struct pdb_error *err)
@@ -162,8 +216,8 @@ static enum pdb_status read_lines(struct folded *f, struct pdb_error *err)
             return PDB_OK;
         bytes += line.len + 1;
         line = pdb_str_trim(pdb_line_content(line));
-        if (pdb_line_is_idle(line))
-            read_comment(f, line);
+        if (pdb_folded_is_comment(line))
+            f->austin |= pdb_str_starts(line, "# austin:");
         else if (read_stack(f, line, err) != PDB_OK)
             return pdb_error_prefix(err, "line %zu", input->line);
         /* The same few lines over and over may be a small file that unpacks without end. Unpacking
@@ -176,18 +230,47 @@ static enum pdb_status read_lines(struct folded *f, struct pdb_error *err)
     }
 }
 
-static enum pdb_status read_folded(struct pdb_read *read, struct pdb_error *err)
+/* The name of the first stack, if that is a lone frame of several words that no other stack has. */
+static struct pdb_str lone_opening(const struct pdb_profile *profile)
 {
-    struct folded f = {.read = read};
+    if (profile->stacks.count <= profile->samples.count || profile->samples.at[0].depth != 1)
+        return PDB_STR("");
+    for (size_t i = 1; i < profile->stacks.count; i++)
+        if (profile->stacks.at[i] == profile->stacks.at[0])
+            return PDB_STR("");
+    struct pdb_str name = profile->frames.at[profile->stacks.at[0]].name;
+    return pdb_str_contains(name, " ") && !pdb_ends_in(name, ')') ? name : PDB_STR("");
+}
+
+static void add_notes(const struct folded *f)
+{
+    struct pdb_read *read = f->read;
+    struct pdb_str opening = lone_opening(&read->builder->profile);
+    if (opening.len && !read->options->format)
+        pdb_builder_note(read->builder,
+                         "%s was read as a stack of one frame; if it is a title, start it with #",
+                         pdb_text_quote(read->scratch, opening));
+    pdb_note_lines(
+        read, f->hashed,
+        "stacks that start with # (a comment that holds a stack needs a blank after it)");
+    if (f->total_line)
+        pdb_builder_note(read->builder,
+                         "line %zu was read as a stack, though its count is the sum of the others; "
+                         "if it is a total, start it with #",
+                         f->total_line);
+    if (f->austin && !read->options->as_type.len)
+        pdb_builder_note(read->builder,
+                         "Austin's counts are not samples; say what they are with --as "
+                         "wall:microseconds, cpu:microseconds or alloc_space:bytes");
+}
+
+static enum pdb_status read_stacks(struct pdb_read *read, bool differential, struct pdb_error *err)
+{
+    struct folded f = {read, differential, .joined.arena = read->scratch};
     struct pdb_str head;
     PDB_TRY(add_column(&f, err));
     PDB_TRY(pdb_peek_head(read->input, &head, err));
     struct pdb_folded_layout layout = pdb_folded_find_layout(read, head);
-    f.two_counts = layout.two_counts;
-    if (layout.doubtful.len)
-        pdb_builder_note(read->builder,
-                         "%s was read as a stack of one frame; if it is a title, start it with #",
-                         pdb_text_quote(read->scratch, layout.doubtful));
     if (layout.stacks)
         pdb_text_skip_title(read, head, layout.title_size);
     enum pdb_status status = read_lines(&f, err);
@@ -196,19 +279,22 @@ static enum pdb_status read_folded(struct pdb_read *read, struct pdb_error *err)
         status = err->status = PDB_NOT_PROFILE;
     PDB_TRY(status);
     read->builder->profile.columns.at[f.column].events = events_of(&f);
-    if (f.two_counts)
-        pdb_builder_note(read->builder, "every line ends in two numbers, as in a differential "
-                                        "file; the second was read as the count");
-    pdb_note_lines(read, f.commented_stacks, "stacks that start with # were taken for comments");
-    pdb_note_lines(read, f.remarks, "passed over totals and remarks");
-    pdb_note_lines(read, f.worded,
-                   "lines of words read as stacks of one frame (start a remark with #)");
-    if (f.austin && !read->options->as_type.len)
-        pdb_builder_note(read->builder,
-                         "Austin's counts are not samples; say what they are with --as "
-                         "wall:microseconds, cpu:microseconds or alloc_space:bytes");
+    if (!read->options->format)
+        PDB_TRY(settle_differential(&f, err));
+    add_notes(&f);
     return PDB_OK;
+}
+
+static enum pdb_status read_folded(struct pdb_read *read, struct pdb_error *err)
+{
+    return read_stacks(read, false, err);
+}
+
+static enum pdb_status read_differential(struct pdb_read *read, struct pdb_error *err)
+{
+    return read_stacks(read, true, err);
 }
 
 const struct pdb_format pdb_format_folded = {"folded", pdb_folded_sniff, read_folded,
                                              .loose = true};
+const struct pdb_format pdb_format_differential = {"differential", NULL, read_differential};

@@ -60,15 +60,26 @@ bool pdb_take_count(struct pdb_str *line, struct pdb_count *count)
     return true;
 }
 
-bool pdb_joins_frames(struct pdb_str stack, char separator)
+bool pdb_is_deep(struct pdb_str stack)
 {
     for (size_t i = 1; i + 1 < stack.len; i++)
-        if (stack.ptr[i] == separator && !pdb_is_blank(stack.ptr[i + 1]))
+        if (stack.ptr[i] == ';' && !pdb_is_blank(stack.ptr[i + 1]))
             return true;
     return false;
 }
 
-bool pdb_is_deep(struct pdb_str stack)
+bool pdb_folded_is_comment(struct pdb_str line)
 {
-    return pdb_joins_frames(stack, ';');
+    return pdb_line_is_idle(line) && (!pdb_is_deep(line) || pdb_is_blank(line.ptr[1]) ||
+                                      !pdb_take_count(&line, &(struct pdb_count){0}));
+}
+
+bool pdb_opens_command_line(struct pdb_str text)
+{
+    size_t start = strlen("process "), end = start;
+    if (!pdb_str_starts(text, "process "))
+        return false;
+    while (end < text.len && pdb_is_digit(text.ptr[end]))
+        end++;
+    return end > start && pdb_str_starts(pdb_str_slice(text, end, text.len), ":\"");
 }

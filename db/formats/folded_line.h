@@ -12,10 +12,13 @@ struct pdb_count {
 
 /* Takes the count off the end of a trimmed line. */
 bool pdb_take_count(struct pdb_str *line, struct pdb_count *count);
-/* Whether `separator` stands between two frames. A sentence puts a blank after its semicolons, and
- * code ends a line with one. */
-bool pdb_joins_frames(struct pdb_str stack, char separator);
-/* Whether one frame calls another. */
+/* Whether one frame calls another. A sentence puts a blank after its semicolons, and code ends a
+ * line with one. */
 bool pdb_is_deep(struct pdb_str stack);
+/* Of a trimmed line, blank ones too. A thread's name can start with #, so "#1;main 5" is a stack.
+ */
+bool pdb_folded_is_comment(struct pdb_str line);
+/* Whether the text starts as py-spy's frame for a process does: process 7:"python job.py" */
+bool pdb_opens_command_line(struct pdb_str text);
 
 #endif

@@ -20,7 +20,8 @@ struct pdb_read {
 struct pdb_format {
     const char *name;
     /* Whether the input is meant to be this format, even if damaged or cut off further on. `head`
-     * is the start of the input, and all of it if that opens a JSON object. */
+     * is the start of the input, and all of it if that opens a JSON object. NULL for a variant that
+     * another reader finds. */
     bool (*sniff)(struct pdb_read *read, struct pdb_str head);
     /* Fills `read->builder`. With --input-format, it is called on bytes that were never sniffed. */
     enum pdb_status (*read)(struct pdb_read *read, struct pdb_error *err);
@@ -28,7 +29,8 @@ struct pdb_format {
 };
 
 extern const struct pdb_format pdb_format_pprof, pdb_format_jfr, pdb_format_speedscope,
-    pdb_format_cpuprofile, pdb_format_perf_data, pdb_format_perf, pdb_format_folded;
+    pdb_format_cpuprofile, pdb_format_perf_data, pdb_format_perf, pdb_format_folded,
+    pdb_format_differential;
 
 /* Whether a profile could have been captured then. */
 bool pdb_is_plausible_time(int64_t time);

@@ -1,7 +1,6 @@
 #include "db/formats/strangers.h"
 
-#include "db/formats/folded_line.h"
-#include "db/formats/words.h"
+#include "db/formats/text.h"
 
 enum { SEARCHED_BYTES = 64 * 1024, TITLE_LINES = 8 };
 
@@ -41,8 +40,6 @@ static const char pstats[] =
     "raw instead";
 static const char perf_report[] =
     "the output of perf report; give the perf.data file, or the output of perf script";
-static const char count_first[] = "stacks with their counts first; move those to the end with: sed "
-                                  "-E 's/^ *([0-9]+) +(.*)/\\2 \\1/'";
 static const char pprof_report[] =
     "a report from pprof; give the profile itself, or the output of pprof -proto";
 static const char bpftrace[] =
@@ -174,6 +171,8 @@ static const struct stranger json[] = {
     {START("{"), "\"stackwalk\"",
      "a Firefox profile; open it in speedscope and export it from there"},
     {START("{"), "\"resourceProfiles\"", "an OTLP export; convert it to pprof first"},
+    {START("{"), "\"dhatFileVersion\"",
+     "DHAT's JSON; record allocations with heaptrack, and fold them with heaptrack_print -F"},
     {START("{"), "\"flamebearer\"", "a Pyroscope flame graph; export it as pprof instead"},
     {START("{"), "\"missed_samples\"", "stackprof's JSON; fold it with stackprof --stackcollapse"},
     {START("{"), "\"jdk.ExecutionSample\"", jfr_report, true},
@@ -205,81 +204,6 @@ static bool ends_in_count(struct pdb_str line)
     return at && at < line.len && pdb_is_blank(line.ptr[at - 1]);
 }
 
-/* A spreadsheet quotes a stack, pads it with empty cells, or puts its own separator between the
- * frames or before the count. */
-static bool is_stack_in_cells(struct pdb_str line)
-{
-    struct pdb_str cells = pdb_str_trim(line);
-    size_t whole = cells.len;
-    while (cells.len && memchr("\";,", cells.ptr[cells.len - 1], 3))
-        cells.len--;
-    struct pdb_str stack = cells;
-    while (stack.len && pdb_is_digit(stack.ptr[stack.len - 1]))
-        stack.len--;
-    if (stack.len == cells.len || stack.len < 2)
-        return false;
-    bool deep = pdb_is_deep(stack);
-    if (pdb_str_ends(stack, ",")) /* after a digit, it is a decimal comma */
-        return deep && !pdb_is_digit(stack.ptr[stack.len - 2]);
-    if (!pdb_str_ends(stack, " "))
-        return deep && pdb_str_ends(stack, "\xc2\xa0");
-    if (deep)
-        return cells.len < whole;
-    /* Other texts have tabs and commas too, so only the empty cells tell. */
-    line.len -= pdb_str_ends(line, "\r");
-    return (pdb_str_ends(line, "\t") && pdb_joins_frames(stack, '\t')) ||
-           (pdb_str_ends(line, ",") && pdb_joins_frames(stack, ','));
-}
-
-/* As `uniq -c` leaves it. */
-static bool is_stack_after_count(struct pdb_str line)
-{
-    int64_t count;
-    return pdb_parse_digits(pdb_take_word(&line).text, &count) && pdb_is_deep(line) &&
-           !ends_in_count(pdb_str_trim(line));
-}
-
-/* With -q, perf report has no heading to be known by. Its rows are like "  56.25%  app". */
-static bool is_report_row(struct pdb_str line)
-{
-    struct pdb_word share = pdb_take_word(&line);
-    size_t digits = share.text.len - 1;
-    return share.width == strlen("    56.25%") && pdb_ends_in(share.text, '%') && digits > 3 &&
-           pdb_made_of(pdb_str_slice(share.text, 0, digits), "0123456789.,") &&
-           pdb_str_starts(line, "  ");
-}
-
-static bool is_mostly(struct pdb_str head, bool (*is_such)(struct pdb_str line))
-{
-    enum { SEARCHED_LINES = 64 };
-    size_t lines = 0, such = 0;
-    for (struct pdb_str line; lines < SEARCHED_LINES && pdb_str_next(&head, '\n', &line);) {
-        if (pdb_line_is_idle(pdb_str_trim(line)))
-            continue;
-        lines++;
-        such += is_such(line);
-    }
-    return such && such * 2 >= lines;
-}
-
-/* Those that no fixed words give away. */
-static const struct stranger *find_by_shape(struct pdb_str head)
-{
-    static const struct stranger report = {.what = perf_report, .stray = true};
-    static const struct stranger counted = {.what = count_first};
-    static const struct stranger spreadsheet = {
-        .what = "folded stacks as a spreadsheet saves them, in quotes or in cells; give the "
-                "original, whose lines are like: main;work 12"};
-    struct pdb_str rest = head, line = {0};
-    while (pdb_str_next(&rest, '\n', &line) && pdb_line_is_idle(pdb_str_trim(line)))
-        continue;
-    if (is_report_row(line))
-        return &report;
-    if (is_mostly(head, is_stack_after_count))
-        return &counted;
-    return is_mostly(head, is_stack_in_cells) ? &spreadsheet : NULL;
-}
-
 static const struct stranger *find_in_text(struct pdb_str head)
 {
     struct pdb_str rest = pdb_str_trim(head), line;
@@ -296,7 +220,7 @@ static const struct stranger *find_in_text(struct pdb_str head)
         if (found)
             return found;
     }
-    return find_by_shape(head);
+    return NULL;
 }
 
 enum pdb_status pdb_refuse_stranger(struct pdb_str head, struct pdb_error *err)

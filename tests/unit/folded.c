@@ -90,9 +90,6 @@ static void any_way_of_saving_gives_the_same(void **state)
     assert_string_equal(stacks_of(PDB_STR("\xfe\xff\0a\0;\0\xe9\0 \0"
                                           "1")),
                         "a;é 1\n");
-    assert_string_equal(stacks_of(PDB_STR("a\0;\0b\0 \0"
-                                          "1\0")),
-                        "a;b 1\n");
     assert_string_equal(stacks_of(PDB_STR("\xff\xfe\0\0"
                                           "a\0\0\0 \0\0\0"
                                           "1\0\0\0")),
@@ -104,55 +101,81 @@ static void any_way_of_saving_gives_the_same(void **state)
                     "cut off");
 }
 
-static void a_title_is_passed_over_with_a_note(void **state)
+static void a_title_that_cannot_be_a_stack_is_passed_over(void **state)
 {
     (void)state;
-    static const char *const titles[] = {
-        "CPU profile\n",         "Profile of build 42\n\n", "Total: 7\n",
-        "Profile of build 42\n", "CPU time (ms) 2024\n\n",  "py-spy> Stopped; wrote 7 samples.\n"};
+    static const char *const titles[] = {"CPU profile\n", "Profile of build 42:\n\n",
+                                         "py-spy> Stopped; wrote 7 samples.\n"};
     for (size_t i = 0; i < PDB_COUNT(titles); i++) {
         struct pdb_profile profile = profile_of(joined(pdb_str_of(titles[i]), pdb_str_of(clean)));
         assert_string_equal(stacks_text(&profile), clean);
         assert_contains(profile.notes.at[0].ptr, "passed over line 1, above the data");
     }
-    assert_string_equal(stacks_of(PDB_STR("Profile of build 42\nmain 5\nidle 3\n")),
-                        "main 5\nidle 3\n");
-    /* These only look like titles. */
-    assert_string_equal(stacks_of(PDB_STR("Out of work; 5\n\nmain;a 1")),
-                        "Out of work 5\nmain;a 1\n");
-    assert_string_equal(stacks_of(PDB_STR("idle 5\n\nmain;a 1")), "idle 5\nmain;a 1\n");
-    assert_string_equal(stacks_of(PDB_STR("GC Thread 5\nGC Thread;a 1")),
-                        "GC Thread 5\nGC Thread;a 1\n");
-    assert_string_equal(stacks_of(PDB_STR("idle 2\nGC Thread 5\nmain;a 1")),
-                        "idle 2\nGC Thread 5\nmain;a 1\n");
-    assert_string_equal(stacks_of(PDB_STR("f (a.py:1) 5\n 4\n")), "f (a.py:1) 5\n 4\n");
 }
 
-static void a_first_line_that_could_be_either_is_a_stack_with_a_note(void **state)
+static void a_line_that_reads_as_a_stack_is_one(void **state)
 {
     (void)state;
-    static const char text[] = "Garbage Collection 50\nmain;work 3\n";
-    struct pdb_profile profile = read_text(text);
-    assert_string_equal(stacks_text(&profile), text);
-    assert_contains(profile.notes.at[0].ptr, "\"Garbage Collection 50\" was read as a stack");
-
-    assert_contains(refusal_of(PDB_STR("Garbage Collection 50\n"), PDB_NOT_PROFILE),
-                    "add --input-format folded");
-
-    static const char worded[] = "Waiting for IO 5\nmain;work 3\n";
-    assert_ok(read_with(pdb_str_of(worded), (struct pdb_read_options){"folded"}, &profile));
-    assert_string_equal(stacks_text(&profile), worded);
-    assert_int_equal(profile.notes.count, 0);
+    static const char *const texts[] = {
+        "initWithFrame: 500\nmain;a 10\nsetX:y: 5\n",
+        "main;a 1\nWaiting for IO 5\nOut of work 2\n",
+        "Garbage Collection 50\n",
+        "idle 2\nend of frame 3\n",
+        "thread 1 10\nthread 2 20\n",
+        "pool;Worker 1 10\nmain;b 3 4\npool;Worker 2 5\n",
+        "a;worker 1 2\na;c 3\n",
+    };
+    for (size_t i = 0; i < PDB_COUNT(texts); i++) {
+        struct pdb_profile profile = read_text(texts[i]);
+        assert_string_equal(stacks_text(&profile), texts[i]);
+        assert_int_equal(profile.notes.count, 0);
+    }
+    assert_string_equal(stacks_of(PDB_STR("Title\nidle in GC 5\n\nmain;a 1")),
+                        "idle in GC 5\nmain;a 1\n");
+    assert_string_equal(stacks_of(PDB_STR("a;w 1 2\na;w 1 3\n")), "a;w 1 5\n");
 }
 
-static void a_total_below_the_stacks_is_not_added_to_them(void **state)
+static void a_stack_that_could_be_a_remark_is_kept_with_a_note(void **state)
 {
     (void)state;
-    struct pdb_profile profile =
-        read_text("main;work 3\nmain;rest 4\nTOTAL 7\nSamples: 7 Errors: 2\n");
-    assert_string_equal(stacks_text(&profile), clean);
-    assert_contains(profile.notes.at[0].ptr, "totals and remarks: 2, from line 3 on");
-    assert_string_equal(stacks_of(PDB_STR("a;set: 3\ntotal 4\n")), "a;set: 3\ntotal 4\n");
+    struct pdb_profile profile = read_text("main;work 3\nmain;rest 4\ntotal 7\n");
+    assert_string_equal(stacks_text(&profile), "main;work 3\nmain;rest 4\ntotal 7\n");
+    assert_contains(profile.notes.at[0].ptr, "line 3 was read as a stack");
+    profile = read_text("Waiting for IO 5\nmain;work 3\n");
+    assert_string_equal(stacks_text(&profile), "Waiting for IO 5\nmain;work 3\n");
+    assert_contains(profile.notes.at[0].ptr, "\"Waiting for IO\" was read as a stack");
+    profile = read_text("#1_worker;a 3\n# main;b 4\n#version 2\n");
+    assert_string_equal(stacks_text(&profile), "#1_worker;a 3\n");
+    assert_contains(profile.notes.at[0].ptr, "stacks that start with #");
+}
+
+/* The frames of a stack are given with bars between. */
+static void splits_as(const char *frames)
+{
+    char *line = pdb_copy(arena, frames, strlen(frames) + 1, 1);
+    for (char *bar; (bar = strchr(line, '|'));)
+        *bar = ';';
+    struct pdb_profile profile = profile_of(pdb_format(arena, "%s 1\n%s 2\n", line, line));
+    struct pdb_buf found = {.arena = arena};
+    for (size_t i = 0; i < profile.stacks.count; i++)
+        pdb_buf_printf(&found, "%s%s", i ? "|" : "",
+                       profile.frames.at[profile.stacks.at[i]].name.ptr);
+    assert_string_equal(found.ptr, frames);
+    assert_int_equal(profile.columns.at[0].values[0], 3);
+}
+
+static void a_name_may_hold_semicolons_and_newlines(void **state)
+{
+    (void)state;
+    splits_as("java|Lcom/acme/App;::run|LMain;::get->La/B$1;::c_[j]|Lio/Net;.read|write");
+    splits_as("a/B.f(Ljava/lang/String;I[La/C;)V|a/B.g()La/C;|a/B.h(J)[La/C;_[j]|a.i()La/C;");
+    splits_as("main|<[u8; 32] as Hash>::hash|drop<[[T; 2]; N]>|Sum[struct { a int; b int }]|end");
+    splits_as("main|::new|Loop|.init|f(Lane|g)|a[|b]|h(Lock|It)");
+    splits_as(
+        "process 7:\"python -c import a; n = 1\n\n# b\n  f(\"x\")\"|process 8:\"a\nb\"|f (a.py:1)");
+    splits_as("process 7:\"sh -c a\nb\"");
+    assert_contains(refusal_of(PDB_STR("process 7:\"a\";f\nprocess 7:\"a\";g 1\n"), PDB_BAD_INPUT),
+                    "line 2: the stack that starts \"process 7:\"a\";f\" has not ended");
 }
 
 static void a_bad_line_is_named(void **state)
@@ -170,13 +193,27 @@ static void a_bad_line_is_named(void **state)
     assert_contains(refusal_of(PDB_STR("a;b 1e99\n"), PDB_BAD_INPUT), "64 bits");
 }
 
-static void two_counts_are_a_property_of_the_file(void **state)
+static void two_readings_are_both_named(void **state)
 {
     (void)state;
-    struct pdb_profile profile = read_text("a;b 1 2\na;c 3 0\n");
-    assert_string_equal(stacks_text(&profile), "a;b 2\na;c 0\n");
-    assert_contains(profile.notes.at[0].ptr, "differential");
-    assert_string_equal(stacks_of(PDB_STR("a;worker 1 2\na;c 3\n")), "a;worker 1 2\na;c 3\n");
+    static const char text[] = "a;b 1 2\na;c 3 0\n 4 5\n";
+    struct pdb_profile profile = read_text(text);
+    assert_string_equal(stacks_text(&profile), "a;b 2\na;c 0\n 5\n");
+    assert_contains(profile.notes.at[0].ptr, "--input-format differential");
+    assert_contains(profile.notes.at[0].ptr, "--input-format folded");
+    struct pdb_read_options differential = {"differential"};
+    assert_ok(read_with(pdb_str_of(text), differential, &profile));
+    assert_string_equal(stacks_text(&profile), "a;b 2\na;c 0\n 5\n");
+    assert_int_equal(profile.notes.count, 0);
+    assert_ok(read_with(pdb_str_of(text), (struct pdb_read_options){"folded"}, &profile));
+    assert_string_equal(stacks_text(&profile), "a;b 1 2\na;c 3 0\n4 5\n");
+    assert_int_equal(read_with(pdb_str_of(clean), differential, &profile), PDB_BAD_INPUT);
+
+    /* The line that settles it may come long after the head. */
+    struct pdb_buf workers = {.arena = arena};
+    for (int i = 0; i <= 20000; i++)
+        pdb_buf_printf(&workers, "pool%d;worker %d 1\n", i % 20000, i);
+    assert_string_equal(stacks_of(pdb_buf_view(&workers)), workers.ptr);
 }
 
 static void a_fraction_scales_the_whole_column(void **state)
@@ -247,14 +284,6 @@ static void damaged_packing_is_refused(void **state)
     }
 }
 
-static void words_below_the_stacks_are_never_added_in_silence(void **state)
-{
-    (void)state;
-    struct pdb_profile profile = read_text("a;b 3\nTotal samples 3\nExported by build 2026\n");
-    assert_string_equal(stacks_text(&profile), "a;b 3\nExported by build 2026\n");
-    assert_contains(profile.notes.at[1].ptr, "(start a remark with #): 1, from line 3 on");
-}
-
 static void strays_are_not_profiles(void **state)
 {
     (void)state;
@@ -265,17 +294,18 @@ static void strays_are_not_profiles(void **state)
         "# Notes\nEach line looks like\n```\nmain;work 3\n```\n",
         "Copyright:\n 2010 The authors (see below)\nLicense: MIT\n",
         "Changes:\n\tadded a flag\n\tfixed a bug\n",
-        "Copyright the authors 2026\n",
         "int main(void) {\n    for (i = 0;i < 9;i++)\n        x += 1;\n    return 0;\n}\n",
         "{\n  \"name\": \"a;b\",\n  \"version\": 3\n}\n",
         "name;count\nfirst;1\n",
         "name;time\nfirst;1,5\nsecond;2,5\n",
         "12345\n",
-        "name calls bytes\nread 3 40\nwrite 5 60\n",
+        "\"main;f(int, int) 3\"\r\n",
+        "main;a 3;;\r\nmain;b 4;;\r\n",
+        "stack,count\nmain;a,3\nmain;b,4\n",
+        "      3 main;a\n     14 main;b\n",
+        "#\n    87.50%  app\n9 main;work\n1 main;rest\n",
         "#!/bin/sh\nperf record -g ./app;sleep 5\n",
         "enum {\n\tANY\t= 0,\n\tTUNNEL\t= 1,\n};\n",
-        "2026-01-01 12:00:02 [main] took 12\n[12:00:03] (main) took 13\n",
-        "name: shop\nreplicas: 3\nport: 80\n",
         "# HELP up Is it up\n# TYPE up gauge\nup 1\n",
         "<svg xmlns=\"http://www.w3.org/2000/svg\"/>",
     };
@@ -294,6 +324,7 @@ static void strangers_are_named(void **state)
         {"--- mutex:\ncycles/second=1\n", "?debug=1"},
         {"version: 1\ncreator: callgrind\nevents: Ir\nfn=main\n16 20\n", "callgrind"},
         {"\n<!DOCTYPE html>\n<title>Error 502\n", "HTML page"},
+        {"{\"dhatFileVersion\": 2}", "DHAT"},
         {"404 page not found\n", "web server"},
         {"version https://git-lfs.github.com/spec/v1\nsize 12\n", "git lfs pull"},
         {"--- Execution profile ---\nTotal samples : 687\n", "-o collapsed"},
@@ -303,13 +334,7 @@ static void strangers_are_named(void **state)
         {"@[\n    f+12\n, app]: 5\n", "stackcollapse-bpftrace.pl"},
         {"{\"mode\":\"cpu\",\"missed_samples\":0}", "stackprof --stackcollapse"},
         {"@[\n    f+12\n]: 5\n", "stackcollapse-bpftrace.pl"},
-        {"\"main;f(int, int) 3\"\r\n\"main;g(int, int) 4\"\r\n", "spreadsheet"},
-        {"main;a 3;;\r\nmain;b;c;d 4\r\n", "spreadsheet"},
-        {"stack,count\nmain;a,3\nmain;b,4\n", "spreadsheet"},
-        {"main()\ta() 3\t\nmain()\tb()\tc() 4\n", "spreadsheet"},
-        {"      3 main;a\n     14 main;b\n", "counts first"},
         {"# austin: 3.7.0\n# mode: full\nP1;T1;a.py:f:1 25,0,286\n", "without -f"},
-        {"main,a 3,\nmain,b,c 4\n", "spreadsheet"},
     };
     for (size_t i = 0; i < PDB_COUNT(strangers); i++)
         assert_contains(refusal_of(pdb_str_of(strangers[i][0]), PDB_BAD_INPUT), strangers[i][1]);
@@ -328,7 +353,6 @@ static void what_lies_beside_profiles_is_named_as_a_stray(void **state)
         {"<?xml version=\"1.0\"?>\n<svg><!-- Flame graph --></svg>", "flame graph"},
         {"PeriodType: cpu nanoseconds\nSamples:\n 1 10000000: 1 2\n", "pprof -proto"},
         {"Type: cpu\n-----------+--------------\n  10ms   main\n", "pprof -proto"},
-        {"#\n    87.50%  app\n9 main;work\n1 main;rest\n", "perf report"},
         {" Version: 2.1\n Chunks: 1\n Event Type Count\n jdk.ThreadPark 9 80\n", "jfr tool"},
         {"jdk.ExecutionSample {\n  startTime = 09:46:50\n}\n", "jfr tool"},
         {"Statistical profiling result from v8.log\n", "--cpu-prof"},
@@ -389,17 +413,17 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(stacks_are_merged_and_names_kept),
         TEST(any_way_of_saving_gives_the_same),
-        TEST(a_title_is_passed_over_with_a_note),
-        TEST(a_first_line_that_could_be_either_is_a_stack_with_a_note),
-        TEST(a_total_below_the_stacks_is_not_added_to_them),
+        TEST(a_title_that_cannot_be_a_stack_is_passed_over),
+        TEST(a_line_that_reads_as_a_stack_is_one),
+        TEST(a_stack_that_could_be_a_remark_is_kept_with_a_note),
+        TEST(a_name_may_hold_semicolons_and_newlines),
         TEST(a_bad_line_is_named),
-        TEST(two_counts_are_a_property_of_the_file),
+        TEST(two_readings_are_both_named),
         TEST(a_fraction_scales_the_whole_column),
         TEST(events_are_counts_unless_those_are_weights),
         TEST(options_say_what_counts_mean),
         TEST(every_member_and_frame_is_unpacked),
         TEST(damaged_packing_is_refused),
-        TEST(words_below_the_stacks_are_never_added_in_silence),
         TEST(strays_are_not_profiles),
         TEST(strangers_are_named),
         TEST(what_lies_beside_profiles_is_named_as_a_stray),
