@@ -290,10 +290,13 @@ static enum pdb_status apply(struct pdb_arena *arena, enum key key, const char *
     return PDB_OK;
 }
 
-/* With each line ended by LF alone, and no byte order mark. */
+/* With each line ended by LF alone, no byte order mark, and a blank for each no-break space, which
+ * text that is copied from a page has. */
 static enum pdb_status read_text(struct pdb_arena *arena, const char *path, struct pdb_str *out,
                                  struct pdb_error *err)
 {
+    static const char *const plain[][2] = {
+        {"\r\n", "\n"}, {"\r", "\n"}, {"\ufeff", ""}, {"\u00a0", " "}};
     struct pdb_str bytes;
     struct pdb_buf text = {.arena = arena};
     PDB_TRY(cli_read_file(arena, path, LONGEST_FILE, &bytes, err));
@@ -301,9 +304,14 @@ static enum pdb_status read_text(struct pdb_arena *arena, const char *path, stru
         return pdb_fail(err, PDB_BAD_QUERY, "%s is in UTF-16; save it as UTF-8", path);
     if (strlen(bytes.ptr) != bytes.len)
         return pdb_fail(err, PDB_BAD_QUERY, "%s is not UTF-8 text: it holds a zero byte", path);
-    for (size_t i = pdb_str_starts(bytes, "\ufeff") ? strlen("\ufeff") : 0; i < bytes.len; i++)
-        if (bytes.ptr[i] != '\r' || bytes.ptr[i + 1] != '\n')
-            pdb_buf_char(&text, bytes.ptr[i] == '\r' ? '\n' : bytes.ptr[i]);
+    for (const char *at = bytes.ptr; *at;) {
+        size_t row = 0;
+        while (row < PDB_COUNT(plain) && strncmp(at, plain[row][0], strlen(plain[row][0])) != 0)
+            row++;
+        bool found = row < PDB_COUNT(plain);
+        pdb_buf_str(&text, found ? pdb_str_of(plain[row][1]) : (struct pdb_str){at, 1});
+        at += found ? strlen(plain[row][0]) : 1;
+    }
     *out = pdb_buf_view(&text);
     return PDB_OK;
 }

@@ -192,7 +192,7 @@ class Editors(Workload):
         lines = [
             "# The shop",
             "[ Workload ] ; shared",
-            'NAME = "the shop" # ours',
+            'NAME\u00a0=\u00a0"the shop" # ours',
             f"Command = {PROFILE}; echo job \\#7 # it's quick",
             "Inputs = 'a b', c ; data",
             "Work = job #(\\d+) # the count",
