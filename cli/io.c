@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "db/base/clock.h"
+#include "db/formats/unpack.h"
 
 enum { READ_CHUNK = 1 << 16, DEFAULT_WIDTH = 80 };
 
@@ -43,6 +44,17 @@ enum pdb_status cli_read_file(struct pdb_arena *arena, const char *path, size_t 
         return pdb_fail(err, PDB_LIMIT, "%s is longer than the limit of %zu bytes", name, limit);
     *out = pdb_buf_view(&text);
     return status;
+}
+
+enum pdb_status cli_read_text(struct pdb_arena *arena, const char *path, size_t limit,
+                              struct pdb_str *out, struct pdb_error *err)
+{
+    PDB_TRY(cli_read_file(arena, path, limit, out, err));
+    struct pdb_input *input = pdb_input_of_bytes(arena, *out, 2 * limit);
+    if (pdb_decode_text(arena, &input, err) != PDB_OK || pdb_input_all(input, out, err) != PDB_OK)
+        return pdb_error_prefix(err, "%s", path);
+    *out = pdb_str_copy(arena, *out);
+    return PDB_OK;
 }
 
 /* False, with errno set, on any failure but a pipe without a reader. */

@@ -7,6 +7,9 @@
 /* "-" is standard input. The text is followed by a NUL. More than `limit` bytes is PDB_LIMIT. */
 enum pdb_status cli_read_file(struct pdb_arena *arena, const char *path, size_t limit,
                               struct pdb_str *out, struct pdb_error *err);
+/* The same for a script, which comes out in UTF-8 whatever its byte order mark says. */
+enum pdb_status cli_read_text(struct pdb_arena *arena, const char *path, size_t limit,
+                              struct pdb_str *out, struct pdb_error *err);
 /* Replaces a regular file by rename, so a failure leaves the old one or none. A device or a pipe
  * is written in place. */
 enum pdb_status cli_write_file(struct pdb_arena *arena, const char *path, struct pdb_str bytes,

@@ -23,7 +23,7 @@ static enum pdb_status read_source(const struct cli_call *call, struct pdb_sourc
     }
     out->name = is_stdin ? NULL : given;
     enum pdb_status status =
-        cli_read_file(call->arena, given, PDB_MAX_SCRIPT_BYTES, &out->text, err);
+        cli_read_text(call->arena, given, PDB_MAX_SCRIPT_BYTES, &out->text, err);
     if (status == PDB_LIMIT) /* as for the language's other limits */
         status = err->status = PDB_BAD_QUERY;
     PDB_TRY(status);

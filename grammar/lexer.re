@@ -21,16 +21,25 @@ struct lexer {
     re2c:yyfill:enable = 0;
     re2c:eof = 0;
 
-    comment    = "#" [^\n]*;
-    visible    = [^\x00-\x20\x7f];
+    comment    = "#" [^\r\n]*;
+    // What editors and web pages leave: no-break and typographic spaces, a byte order mark, Ctrl-Z.
+    blank      = [ \t\f\v\x1a] | "\xc2\xa0" | "\xe2\x80" [\x80-\x8b\xaf] | "\xe3\x80\x80"
+               | "\xef\xbb\xbf";
+    curly      = "\xe2\x80" [\x98\x99\x9c\x9d\x9e];
+    more       = [\x80-\xbf];
+    wide       = [\x80-\xff] \ [\xc2\xe2\xe3\xef] // the bytes of any other character beyond ASCII
+               | "\xc2" (more \ [\xa0]) | [\xe2\xe3] (more \ [\x80]) | "\xef" (more \ [\xbb])
+               | "\xe2\x80" (more \ [\x80-\x8b\x98\x99\x9c-\x9e\xaf])
+               | "\xe3\x80" (more \ [\x80]) | "\xef\xbb" (more \ [\xbf]);
+    visible    = [\x21-\x7e];
     name       = [A-Za-z_] [A-Za-z0-9_.:]*;
     parameter  = "$" [A-Za-z_] ([.:]? [A-Za-z0-9_])*; // so that [$from..$to] has its dots
     word_part  = visible \ ["'`|;,=>#{}[\]];
-    word       = (word_part \ [$]) word_part*;
-    label      = [A-Za-z0-9_.:/\x80-\xff-]+;
+    word       = (word_part \ [$] | wide) (word_part | wide | curly)*;
+    label      = ([A-Za-z0-9_.:/-] | wide)+;
     value_part = visible \ [,}];
-    value      = (value_part \ ["'`$=~>]) value_part*;
-    time_part  = word_part \ [.$];
+    value      = (value_part \ ["'`$=~>] | wide) (value_part | wide | curly)*;
+    time_part  = word_part \ [.$] | wide;
     time       = time_part (("." | [ \t]+)? time_part)*;
     in_double  = ["] ([^"\\\n] | "\\" [^\n])*;
     in_single  = ['] ([^'\\\n] | "\\" [^\n])*;
@@ -39,15 +48,16 @@ struct lexer {
 /* Steps over white space and comments, and gives the first line end among them, if any. */
 static const unsigned char *skip_blanks(struct lexer *lexer)
 {
-    const unsigned char *line_end = NULL;
+    const unsigned char *line_end = NULL, *marker, *start;
     if (lexer->previous == PDB_TOKEN_OPERATOR && *lexer->at == '#')
         return NULL; /* colour=#fff */
     for (;;) {
+        start = lexer->at;
         /*!local:re2c
-            [ \t\r\f\v]+ | comment { continue; }
-            "\n" { line_end = line_end ? line_end : lexer->at - 1; continue; }
-            *    { lexer->at--; return line_end; }
-            $    { return line_end; }
+            blank+ | comment { continue; }
+            [\r\n] { line_end = line_end ? line_end : start; continue; }
+            *      { lexer->at = start; return line_end; }
+            $      { return line_end; }
         */
     }
 }
@@ -66,6 +76,7 @@ static int scan_common(struct lexer *lexer)
         "]" { return PDB_TOKEN_RBRACKET; }
         "," { return PDB_TOKEN_COMMA; }
         "|" { return PDB_TOKEN_PIPE; }
+        curly { return PDB_TOKEN_STRAY; }
         *   { return PDB_TOKEN_STRAY; }
         $   { return PDB_TOKEN_END; }
     */
@@ -73,6 +84,7 @@ static int scan_common(struct lexer *lexer)
 
 static int scan_plain(struct lexer *lexer)
 {
+    const unsigned char *marker;
     /*!local:re2c
         "let"    { return PDB_TOKEN_LET; }
         "diff"   { return PDB_TOKEN_DIFF; }
@@ -90,6 +102,7 @@ static int scan_plain(struct lexer *lexer)
 
 static int scan_label(struct lexer *lexer)
 {
+    const unsigned char *marker;
     /*!local:re2c
         label { return PDB_TOKEN_NAME; }
         "=" [=~]? | "!=" "="? | "!~" | [<>] "="? { return PDB_TOKEN_OPERATOR; }
@@ -100,6 +113,7 @@ static int scan_label(struct lexer *lexer)
 
 static int scan_value(struct lexer *lexer)
 {
+    const unsigned char *marker;
     /*!local:re2c
         value { return PDB_TOKEN_WORD; }
         *     { return NO_MATCH; }
@@ -157,19 +171,24 @@ static void add_token(struct lexer *lexer, int kind, const unsigned char *from,
     lexer->previous = kind;
 }
 
+/* However the line ends, the token reads "\n". */
+static void end_line(struct lexer *lexer, const unsigned char *at)
+{
+    add_token(lexer, PDB_TOKEN_END, at, at + 1);
+    lexer->tokens.at[lexer->tokens.count - 1].text = PDB_STR("\n");
+}
+
 struct pdb_tokens pdb_lex(struct pdb_arena *arena, const struct pdb_source *source)
 {
     struct pdb_str text = pdb_str_copy(arena, source->text);
     const unsigned char *first = (const unsigned char *)text.ptr, *start;
     struct lexer lexer = {arena, source->base, first, first, first + text.len};
-    if (pdb_str_starts(text, "\xef\xbb\xbf")) /* a byte order mark */
-        lexer.at += 3;
     do {
         const unsigned char *line_end = skip_blanks(&lexer);
         start = lexer.at;
         int kind = scan(&lexer);
         if (line_end && start < lexer.end && line_ends_statement(&lexer, kind))
-            add_token(&lexer, PDB_TOKEN_END, line_end, line_end + 1);
+            end_line(&lexer, line_end);
         add_token(&lexer, kind, start, lexer.at);
     } while (start < lexer.end);
     return lexer.tokens;

@@ -8,6 +8,8 @@ static enum pdb_status lex_within_limit(struct pdb_arena *arena, const struct pd
                  PDB_MAX_SCRIPT_BYTES);
         return pdb_error_place(err, source->base + PDB_MAX_SCRIPT_BYTES, 1);
     }
+    if (pdb_str_starts(source->text, "\xff\xfe") || pdb_str_starts(source->text, "\xfe\xff"))
+        return pdb_fail(err, PDB_BAD_QUERY, "the query is in UTF-16; send it as UTF-8");
     *out = pdb_lex(arena, source);
     return PDB_OK;
 }

@@ -11,6 +11,12 @@ struct pdb_source pdb_source_after(const struct pdb_source *before, const char *
     return (struct pdb_source){name, text, before->base + before->text.len + 1};
 }
 
+static bool ends_line(struct pdb_str text, size_t at)
+{
+    return text.ptr[at] == '\n' ||
+           (text.ptr[at] == '\r' && (at + 1 == text.len || text.ptr[at + 1] != '\n'));
+}
+
 struct pdb_position pdb_error_position(const struct pdb_error *err,
                                        const struct pdb_source *sources, size_t count)
 {
@@ -19,9 +25,11 @@ struct pdb_position pdb_error_position(const struct pdb_error *err,
         if (err->offset < sources[i].base || err->offset - sources[i].base > text.len)
             continue;
         struct pdb_position position = {&sources[i], 1, 1};
-        for (size_t at = 0; at < err->offset - sources[i].base; position.column++)
-            if (pdb_utf8_next(text, &at) == '\n')
+        for (size_t at = 0; at < err->offset - sources[i].base; position.column++) {
+            if (ends_line(text, at))
                 position = (struct pdb_position){&sources[i], position.line + 1, 0};
+            pdb_utf8_next(text, &at);
+        }
         return position;
     }
     return (struct pdb_position){0};
@@ -38,9 +46,9 @@ static struct pdb_str shown(struct pdb_arena *arena, struct pdb_str text, size_t
 static void put_excerpt(struct pdb_buf *buf, struct pdb_str text, size_t offset, size_t length)
 {
     size_t start = offset, end = offset;
-    while (start > 0 && text.ptr[start - 1] != '\n')
+    while (start > 0 && !ends_line(text, start - 1))
         start--;
-    while (end < text.len && text.ptr[end] != '\n')
+    while (end < text.len && !ends_line(text, end))
         end++;
     struct pdb_str before = shown(buf->arena, text, start, offset);
     struct pdb_str after = shown(buf->arena, text, offset, end);

@@ -64,7 +64,7 @@ const struct pdb_verb pdb_verbs[] = {
      "the types in the selection", "types"},
     {"labels", VIEW(LABELS), {{0}},
      "the labels in the selection", "labels"},
-    {"values", VIEW(VALUES), {NEEDS(LABEL, NULL)},
+    {"values", VIEW(VALUES), {NEEDS(LABEL, NULL), MAYBE(COUNT, NULL)},
      "the values of one label", "values service"},
     {0},
 };

@@ -87,7 +87,7 @@ static enum pdb_status read_script(struct shell *shell, struct pdb_str path, str
     const char *name = pdb_format(shell->scratch, "%s%.*s", at_home ? getenv("HOME") : "",
                                   PDB_FMT(pdb_str_slice(path, at_home, path.len)))
                            .ptr;
-    PDB_TRY(cli_read_file(shell->scratch, name, PDB_MAX_SCRIPT_BYTES, &text, err));
+    PDB_TRY(cli_read_text(shell->scratch, name, PDB_MAX_SCRIPT_BYTES, &text, err));
     return shell_run_text(shell, name, text, err);
 }
 

@@ -99,7 +99,7 @@ static bool read_line(struct session *session)
         return line != NULL;
     }
     int c = 0;
-    while (c != '\n' && (c = getchar()) != EOF)
+    while (c != '\n' && c != '\r' && (c = getchar()) != EOF)
         if (pending->len <= PDB_MAX_SCRIPT_BYTES) /* enough for the parser to refuse */
             pdb_buf_char(pending, (char)c);
     return c != EOF;

@@ -153,12 +153,15 @@ enum pdb_status pdb_view_labels(struct pdb_query *query, struct pdb_error *err)
 enum pdb_status pdb_view_values(struct pdb_query *query, struct pdb_error *err)
 {
     struct pdb_str label = query->statement->view.labels.at[0];
+    size_t limit = query->statement->view.limit;
     struct counts rows = {0};
     for (size_t side = 0; side < query->side_count; side++) {
         struct pdb_label_census census;
         PDB_TRY(pdb_count_values(&query->selections[side], label, SIZE_MAX, &census, err));
         pdb_sort_values(&census);
-        for (size_t i = 0; i < census.values.count; i++) {
+        size_t shown = limit ? PDB_MIN(limit, census.values.count) : census.values.count;
+        query->result->rows_cut += census.values.count - shown;
+        for (size_t i = 0; i < shown; i++) {
             const struct pdb_value_count *value = &census.values.at[i];
             PDB_PUSH(query->work, rows, (struct counted){value->value, value->profiles, side});
         }

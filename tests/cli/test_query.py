@@ -31,6 +31,24 @@ class Query(Case):
         self.assertRegex(done.stderr, r"script:2:17: expected .*\n  samples \| top by\n {18}\^")
         self.assertFalse((self.dir / "first.csv").exists())
 
+    def test_a_script_runs_however_an_editor_saved_it(self):
+        script = "# nightly\nsamples{v!=x} # first\n  | top 1\nsamples | types\n"
+        expected = self.profdb("query", script).stdout
+        for saved in (
+            script.replace("\n", "\r"),
+            script.replace("\n", "\r\n") + "\x1a",
+            script.replace(" ", "\u00a0").replace("}", "\u202f}"),
+            "\ufeff" + script.replace("\nsamples", "\n\ufeffsamples"),
+            script.encode("utf-16"),
+        ):
+            self.assertEqual(self.profdb("query", "-f", self.write("s", saved)).stdout, expected)
+        piped = self.profdb("shell", stdin="# nightly\r.timer off\rsamples | types\r")
+        self.assertEqual(piped.stdout, self.profdb("query", "samples | types").stdout)
+        misspelt = self.profdb("query", "# a\r\n\rsamples | tpo\rsamples", status=2)
+        self.assertRegex(misspelt.stderr, r"3:11: .*\n  samples \| tpo\n")
+        for curly in ("{v=\u201ca\u201d}", "samples | focus \u2018a\u2019"):
+            self.assertIn("typographic quote", self.profdb("query", curly, status=2).stderr)
+
     def test_errors_follow_the_format(self):
         placed = self.profdb("query", "--format", "json", "\nsamples | tpo", status=2)
         error = json.loads(placed.stderr)["error"]
