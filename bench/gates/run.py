@@ -51,7 +51,7 @@ def together(folder: Path, words: Path) -> Iterator[Trial]:
 
 
 def blames_only_validate(result: Result) -> bool:
-    verdicts = {part["value"]: part["verdict"] for part in result["parts"]}
+    verdicts = {part["value"]: part["verdict"] for part in result["each"]}
     grew = {row["name"] for row in result["rows"] if row["change"] == "grew"}
     return (
         verdicts.pop("BenchmarkParse") == "regressed"
@@ -99,7 +99,7 @@ def score(profdb: Path, folder: Path, trial: Trial, tries: int) -> bool:
         if trial.is_right(result) and times[-1] <= trial.seconds:
             right += 1
             continue
-        for part in result.get("parts") or [result]:
+        for part in result.get("each") or [result]:
             print(f"  miss, after {times[-1]:.0f} s: {part.get('value', '')} {part['summary']}")
     print(
         f"{trial.name}: {right} of {tries} within {trial.seconds} s (target {trial.share:.0%}); "

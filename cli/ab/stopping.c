@@ -1,5 +1,7 @@
 #include "cli/ab/stopping.h"
 
+#include "cli/runner.h"
+
 /* With fewer rounds a spread is so uncertain that a look would only waste its share. */
 enum { FIRST_LOOK = 5 };
 #define DEFAULT_DETECTABLE 10.0
@@ -48,14 +50,18 @@ static bool names_growth(const struct pdb_result *result)
     return false;
 }
 
+static bool passes(const struct pdb_result *result)
+{
+    return cli_exit_of_verdict(result->trust.verdict) == CLI_EXIT_OK;
+}
+
 enum pdb_status cli_look(struct pdb_arena *arena, struct pdb_engine engine,
                          struct pdb_statement statement, const struct cli_profiles *profiles,
                          struct cli_looks *looks, bool *settled, struct pdb_error *err)
 {
     struct pdb_result result;
-    engine.detectable_percent = EARLY_PART * cli_detectable(&engine, &statement);
-    statement.settings.has_detectable = false;
-    engine.caution = PDB_MAX(engine.caution, 1) / share_of_look(looks->taken++);
+    double caution = PDB_MAX(engine.caution, 1);
+    engine.caution = caution / share_of_look(looks->taken++);
     looks->last_round = profiles->count / PDB_SIDES;
     PDB_TRY(cli_judge(arena, engine, statement, profiles, &result, err));
 
@@ -64,5 +70,14 @@ enum pdb_status cli_look(struct pdb_arena *arena, struct pdb_engine engine,
     *settled = regressed ? looks->regressed || names_growth(&result)
                          : result.trust.verdict != PDB_VERDICT_INCONCLUSIVE;
     looks->regressed = regressed;
+    if (!passes(&result))
+        return PDB_OK;
+
+    /* The promise is kept by now. Asking for more only delays a pass, and so spends nothing. */
+    engine.caution = caution * CLI_FINAL_CAUTION;
+    engine.detectable_percent = EARLY_PART * cli_detectable(&engine, &statement);
+    statement.settings.has_detectable = false;
+    PDB_TRY(cli_judge(arena, engine, statement, profiles, &result, err));
+    *settled = passes(&result);
     return PDB_OK;
 }
