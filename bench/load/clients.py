@@ -86,10 +86,17 @@ def serve(args: argparse.Namespace, profdb: list[str], log: Path) -> tuple[Fleet
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--profdb", default="build/profdb")
-    parser.add_argument("--profiles", type=Path, default=Path("examples/shop/base"), help="a pprof file for each round")
+    parser.add_argument(
+        "--profiles",
+        type=Path,
+        default=Path("examples/shop/base"),
+        help="a pprof file for each round",
+    )
     parser.add_argument("--clients", type=int, default=2000)
     parser.add_argument("--rounds", type=int, default=4)
-    parser.add_argument("--every", type=float, default=15, help="seconds between a client's uploads")
+    parser.add_argument(
+        "--every", type=float, default=15, help="seconds between a client's uploads"
+    )
     args = parser.parse_args()
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))

@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "db/base/bytes.h"
+#include "db/base/stop.h"
 #include "db/formats/unpack.h"
 
 enum {
@@ -204,8 +205,39 @@ enum pdb_status pdb_decompress(struct pdb_arena *arena, struct pdb_input **input
     }
 }
 
+static void end_deflating(void *stream)
+{
+    deflateEnd(stream);
+}
+
+/* One call of libdeflate cannot be stopped. Here the buffer heeds a stop, and its own limit. */
+static void put_gzip_in_pieces(struct pdb_buf *out, struct pdb_str bytes)
+{
+    enum { PIECE = 1 << 18, GZIP_WINDOW = 16 + MAX_WBITS };
+    struct pdb_arena *scratch = pdb_arena_child(out->arena);
+    z_stream *stream = PDB_NEW(scratch, z_stream);
+    if (deflateInit2(stream, 6, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        pdb_out_of_memory();
+    pdb_arena_defer(scratch, end_deflating, stream);
+    for (int code = Z_OK; code != Z_STREAM_END;) {
+        size_t left = bytes.len - stream->total_in;
+        stream->next_in = (const Bytef *)bytes.ptr + stream->total_in;
+        stream->avail_in = (uInt)PDB_MIN(left, PIECE);
+        stream->next_out = (Bytef *)pdb_buf_reserve(out, PIECE);
+        stream->avail_out = PIECE;
+        code = deflate(stream, left <= PIECE ? Z_FINISH : Z_NO_FLUSH);
+        out->len += PIECE - stream->avail_out;
+    }
+    out->ptr[out->len] = '\0';
+    pdb_arena_free(scratch);
+}
+
 void pdb_put_gzip(struct pdb_buf *out, struct pdb_str bytes)
 {
+    if (pdb_heeded_stop() && bytes.len > MAX_WHOLE_PACKED) {
+        put_gzip_in_pieces(out, bytes);
+        return;
+    }
     size_t most = libdeflate_gzip_compress_bound(NULL, bytes.len);
     char *into = pdb_buf_reserve(out, most);
     struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(6);

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import contextlib
+import gzip
 import http.client
 import os
 import re
@@ -57,6 +58,12 @@ class Costs(ServerCase):
             answer = server.post("/api/query", long_names + " | tree 9999", format=form)
             self.refused(answer, 422, "--max-result")
         self.assert_small(server)
+
+    def test_a_large_pprof_result_is_packed_in_pieces_to_the_same_content(self):
+        self.profdb("ingest", "-", stdin="".join(f"{i}{'f' * 60_000} 1\n" for i in range(100)))
+        served = self.ok(self.serve().get("/api/query", q="{}", format="pprof")).body
+        printed = self.profdb("query", "{}", "--format", "pprof", binary=True).stdout
+        self.assertTrue(gzip.decompress(served) == gzip.decompress(printed))
 
     def test_the_limit_on_a_regex_holds_for_a_whole_name(self):
         self.profdb("ingest", "-", stdin=f"{'a' * 4000} 1\n")
