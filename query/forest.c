@@ -1,34 +1,6 @@
 #include "query/forest.h"
 
-#include <inttypes.h>
-
 #include "query/names.h"
-
-/* An unsymbolized frame is shown as its module, as pprof does; its address differs between runs. */
-static struct pdb_str display_name(const struct pdb_forest *forest, const struct pdb_frame *frame)
-{
-    if (frame->name.len)
-        return forest->raw_names ? frame->name : pdb_clean_name(forest->arena, frame->name);
-    struct pdb_buf buf = {.arena = forest->arena};
-    struct pdb_str module =
-        frame->module.len ? pdb_str_basename(frame->module) : PDB_STR("unknown");
-    pdb_buf_printf(&buf, pdb_str_starts(module, "[") ? "%.*s" : "[%.*s]", PDB_FMT(module));
-    if (forest->raw_names && frame->address)
-        pdb_buf_printf(&buf, " 0x%" PRIx64, frame->address);
-    return pdb_buf_view(&buf);
-}
-
-static uint32_t function_of(struct pdb_forest *forest, const struct pdb_frame *frame)
-{
-    uint32_t raw =
-        frame->name.len ? pdb_intern(forest->arena, &forest->raw, frame->name) : PDB_NONE;
-    if (raw < forest->function_of_raw.count)
-        return forest->function_of_raw.at[raw];
-    uint32_t function = pdb_intern(forest->arena, &forest->names, display_name(forest, frame));
-    if (raw != PDB_NONE)
-        PDB_PUSH(forest->arena, forest->function_of_raw, function);
-    return function;
-}
 
 static uint32_t add_frame(struct pdb_forest *forest, struct pdb_frame frame, uint32_t function)
 {
@@ -37,23 +9,26 @@ static uint32_t add_frame(struct pdb_forest *forest, struct pdb_frame frame, uin
     return (uint32_t)forest->frames.count - 1;
 }
 
-/* `plain` has a frame without line for each symbol, or 0 before its first use; `lined` the rest. */
+/* `plain` has a frame without line for each symbol, as a root and not, or 0 before its first use;
+ * `lined` the rest. */
 static uint32_t frame_of(struct pdb_forest *forest, const struct pdb_paths *paths,
                          struct pdb_node node, uint32_t *plain, struct pdb_map *lined)
 {
     struct pdb_frame frame;
-    if (!plain[node.symbol]) {
+    plain += 2 * (size_t)node.symbol + !node.parent;
+    if (!*plain) {
         frame = paths->symbols[node.symbol];
-        plain[node.symbol] = add_frame(forest, frame, function_of(forest, &frame)) + 1;
+        uint32_t spelling = pdb_functions_add(forest->namer, &frame, !node.parent);
+        *plain = add_frame(forest, frame, spelling) + 1;
     }
-    uint32_t id = plain[node.symbol] - 1;
+    uint32_t id = *plain - 1;
     if (!forest->with_lines)
         return id;
-    uint64_t key = ((uint64_t)node.symbol << 1 | node.inlined) << 32 | (uint32_t)node.line;
+    uint64_t key = ((uint64_t)id << 1 | node.inlined) << 32 | (uint32_t)node.line;
     uint32_t *slot = pdb_map_slot(forest->arena, lined, key);
     if (*slot == PDB_NONE) {
         frame = forest->frames.at[id];
-        frame.line = node.line;
+        frame.line = node.line ? node.line : frame.line;
         frame.inlined = node.inlined;
         *slot = add_frame(forest, frame, forest->functions.at[id]);
     }
@@ -65,8 +40,10 @@ void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths)
     struct pdb_calls *calls = &forest->calls;
     struct pdb_arena *scratch = pdb_arena_child(forest->arena);
     uint32_t *nodes = PDB_RAW_ARRAY(scratch, uint32_t, paths->node_count); /* by id */
-    uint32_t *plain = PDB_ARRAY(scratch, uint32_t, paths->symbol_count);
+    uint32_t *plain = PDB_ARRAY(scratch, uint32_t, 2 * paths->symbol_count);
     struct pdb_map lined = {0};
+    if (!forest->namer)
+        forest->namer = pdb_functions_new(pdb_arena_child(forest->arena), forest->raw_names);
     PDB_RESERVE(forest->arena, calls->parent, paths->count + 1);
     PDB_RESERVE(forest->arena, calls->frame, paths->count + 1);
     uint32_t *parents = calls->parent.at, *frames = calls->frame.at;
@@ -81,6 +58,29 @@ void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths)
     }
     calls->parent.count = calls->frame.count = count;
     pdb_arena_free(scratch);
+}
+
+void pdb_forest_mark(const struct pdb_forest *forest, bool *sampled, size_t side, uint8_t *sides)
+{
+    for (size_t node = forest->calls.parent.count; node-- > 1;) {
+        sampled[forest->calls.parent.at[node]] |= sampled[node];
+        sides[forest->functions.at[forest->calls.frame.at[node]]] |= sampled[node] << side;
+    }
+}
+
+void pdb_forest_name(struct pdb_forest *forest, bool lone)
+{
+    if (!forest->namer)
+        return;
+    const uint32_t *ids = pdb_functions_settle(forest->namer, lone, forest->arena, &forest->names);
+    for (size_t i = 0; i < forest->functions.count; i++)
+        forest->functions.at[i] = ids[forest->functions.at[i]];
+}
+
+bool pdb_forest_hides(const struct pdb_forest *forest, uint32_t function)
+{
+    return !forest->raw_names && function < forest->names.keys.count &&
+           pdb_is_self_marker(forest->names.keys.at[function]);
 }
 
 /* Gives each node's place in pre-order. */
@@ -187,7 +187,11 @@ struct pdb_folding pdb_fold_distinct(struct pdb_arena *arena, const struct pdb_c
 
 struct pdb_folding pdb_fold_functions(const struct pdb_forest *forest)
 {
-    struct pdb_folding folding = pdb_fold(forest->arena, &forest->calls, forest->functions.at);
+    uint32_t *functions = PDB_RAW_ARRAY(forest->arena, uint32_t, forest->functions.count);
+    for (size_t i = 0; i < forest->functions.count; i++)
+        functions[i] =
+            pdb_forest_hides(forest, forest->functions.at[i]) ? PDB_NONE : forest->functions.at[i];
+    struct pdb_folding folding = pdb_fold(forest->arena, &forest->calls, functions);
     folding.tree.functions = forest->names.keys.count;
     folding.tree.frames = PDB_ARRAY(forest->arena, struct pdb_frame, folding.tree.functions);
     for (size_t i = 0; i < folding.tree.functions; i++)

@@ -6,6 +6,7 @@
 #include "db/base/hash.h"
 #include "db/read.h"
 #include "query/dataset.h"
+#include "query/names/functions.h"
 #include "query/pattern.h"
 
 /* Node 0 is the root; parents come before children. Siblings may have the same frame. */
@@ -19,16 +20,21 @@ struct pdb_forest {
     bool raw_names;
     bool with_lines; /* otherwise frames that differ only in line or inlining are one */
     struct pdb_calls calls;
-    PDB_VEC(struct pdb_frame) frames; /* as stored */
-    PDB_VEC(uint32_t) functions;      /* by frame: its display name in `names` */
+    PDB_VEC(struct pdb_frame) frames; /* as stored, but with any place that the name holds */
+    /* By frame: its spelling in `namer`, and once it is named, its display name in `names`. */
+    PDB_VEC(uint32_t) functions;
+    struct pdb_functions *namer;
     struct pdb_intern names;
-    /* Trees share most of their names, and demangling is slow. */
-    struct pdb_intern raw;
-    PDB_VEC(uint32_t) function_of_raw;
 };
 
 /* Adds a node for each of one partition's paths, in their order. */
 void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths);
+/* Tells the namer that a side of a diff has these nodes, and so their callers. Spoils `sampled`. */
+void pdb_forest_mark(const struct pdb_forest *forest, bool *sampled, size_t side, uint8_t *sides);
+/* Once all are added, and before any folding. `lone`: each side is one profile. */
+void pdb_forest_name(struct pdb_forest *forest, bool lone);
+/* Whether a function's cost goes to its caller. */
+bool pdb_forest_hides(const struct pdb_forest *forest, uint32_t function);
 
 /* A named tree, and where each node of the forest has gone: PDB_NONE if its samples are dropped. */
 struct pdb_folding {

@@ -39,17 +39,32 @@ struct finish {
     struct pdb_arena *scratch;
 };
 
-/* By node of the forest. */
-static bool *find_sampled(const struct finish *finish, struct pdb_arena *arena)
+/* By node of the forest. `side` is PDB_SIDES for either. */
+static bool *find_sampled(const struct finish *finish, struct pdb_arena *arena, size_t side)
 {
     const struct pdb_dataset *common = &finish->harvest->common;
     bool *marks = PDB_ARRAY(arena, bool, common->slots.bound);
     bool *sampled = PDB_ARRAY(arena, bool, finish->nodes);
     for (size_t i = 0; i < common->slices.count; i++)
-        pdb_sparse_mark(&common->slices.at[i].entries, marks + common->slices.at[i].first_slot);
+        if (side == PDB_SIDES || common->slices.at[i].side == side)
+            pdb_sparse_mark(&common->slices.at[i].entries, marks + common->slices.at[i].first_slot);
     for (size_t i = 0; i < common->slots.count; i++)
         sampled[i < finish->nodes ? i : 0] |= marks[common->slots.ids[i]];
     return sampled;
+}
+
+static void name_functions(const struct finish *finish, struct pdb_forest *forest)
+{
+    const struct pdb_query *query = finish->query;
+    uint8_t *sides =
+        forest->namer && query->side_count > 1 ? pdb_functions_sides(forest->namer) : NULL;
+    bool lone = true;
+    for (size_t side = 0; side < query->side_count; side++) {
+        lone &= query->sides[side].count == 1;
+        if (sides)
+            pdb_forest_mark(forest, find_sampled(finish, finish->scratch, side), side, sides);
+    }
+    pdb_forest_name(forest, lone);
 }
 
 static void adopt(const struct finish *finish, struct pdb_arena *arena, struct pdb_folding folding,
@@ -72,7 +87,7 @@ static enum pdb_status fold_staged(const struct finish *finish, struct pdb_fores
     struct pdb_staging staging = {query->statement, query->patterns, NULL, query->engine->stop};
     for (size_t i = 0; i < query->statement->stages.count && !staging.sampled; i++)
         if (query->statement->stages.at[i].kind == PDB_STAGE_INVERT)
-            staging.sampled = find_sampled(finish, forest->arena);
+            staging.sampled = find_sampled(finish, forest->arena, PDB_SIDES);
     for (size_t kind = FINE; kind <= STAGED; kind++) {
         struct pdb_folding folding;
         if (!finish->datasets[kind])
@@ -151,6 +166,7 @@ enum pdb_status pdb_harvest_finish(struct pdb_harvest *harvest, const struct pdb
         PDB_PUSH(harvest->arena, harvest->slots, harvest->roots.at[i]);
     harvest->common.slots =
         (struct pdb_slots){harvest->slot_bound, harvest->slots.count, harvest->slots.at};
+    name_functions(&finish, &harvest->forest);
 
     size_t entries = 0, sides = query->side_count;
     for (size_t i = 0; i < harvest->common.slices.count; i++)

@@ -1,92 +1,103 @@
 #include "query/names.h"
 
+#include "db/formats/text.h"
 #include "query/names/demangle.h"
-#include "query/names/steady.h"
+#include "query/names/rule_set.h"
 
-static bool has_char(struct pdb_str text, char c)
+/* Nothing longer is a path, or holds one. The patterns for those look at every start. */
+enum { LONGEST_PLACE = 2048 };
+
+struct pdb_cleaner {
+    struct pdb_arena *arena;
+    struct pdb_rule_set *names, *roots, *paths, *places;
+    struct pdb_intern raw_paths; /* many names share each */
+    struct pdb_strs clean_paths;
+};
+
+struct pdb_cleaner *pdb_cleaner_new(struct pdb_arena *arena)
 {
-    return memchr(text.ptr, c, text.len) != NULL;
+    struct pdb_cleaner cleaner = {
+        arena,
+        pdb_rule_set_new(arena, pdb_name_rules),
+        pdb_rule_set_new(arena, pdb_root_rules),
+        pdb_rule_set_new(arena, pdb_path_rules),
+        pdb_rule_set_new(arena, pdb_place_rules),
+    };
+    return pdb_copy(arena, &cleaner, 1, sizeof cleaner);
 }
 
-static struct pdb_str without_end(struct pdb_str text, size_t count)
+struct pdb_str pdb_clean_path(struct pdb_cleaner *cleaner, struct pdb_str path)
 {
-    return pdb_str_slice(text, 0, text.len - count);
-}
-
-/* "a.py:12" gives "a.py". */
-static struct pdb_str without_line(struct pdb_str text)
-{
-    size_t len = text.len;
-    while (len > 0 && pdb_is_digit(text.ptr[len - 1]))
-        len--;
-    bool found = len > 1 && len < text.len && text.ptr[len - 1] == ':';
-    return found ? pdb_str_slice(text, 0, len - 1) : text;
-}
-
-/* GCC's ".cold" carries no number, so it looks like a Go function or a Java method called cold.
- * It is dropped only from what reads as a C or C++ symbol. */
-static struct pdb_str without_cold(struct pdb_str name)
-{
-    if (!pdb_str_ends(name, ".cold"))
-        return name;
-    struct pdb_str base = without_end(name, strlen(".cold"));
-    if (base.len == 0 || has_char(base, '.') || has_char(base, '/') || pdb_str_is(base, "main"))
-        return name;
-    bool java_class = base.ptr[0] >= 'A' && base.ptr[0] <= 'Z' && !has_char(base, '_') &&
-                      !pdb_str_contains(base, "::");
-    return java_class ? name : base;
-}
-
-/* V8 tells perf of "JS:*price /app/cart.js:12:3", with a prefix and a mark for each tier. */
-static bool clean_v8(struct pdb_arena *arena, struct pdb_str *name)
-{
-    static const char *const prefixes[] = {
-        "JS:", "LazyCompile:", "Function:", "Script:", "Eval:", "InterpretedFunction:"};
-    size_t at = 0;
-    for (size_t i = 0; i < PDB_COUNT(prefixes); i++)
-        if (pdb_str_starts(*name, prefixes[i]))
-            at = strlen(prefixes[i]);
-    if (at == 0 || at == name->len || name->ptr[at] == ':') /* not C++'s JS::Call */
-        return false;
-    while (at < name->len && has_char(PDB_STR("~^+*'"), name->ptr[at]))
-        at++;
-    struct pdb_str rest = pdb_str_slice(*name, at, name->len);
-    if (pdb_str_starts(rest, " ")) /* only its place tells it from others */
-        *name = pdb_format(arena, "(anonymous)%.*s", PDB_FMT(rest));
-    else
-        *name = without_line(without_line(rest));
-    return true;
-}
-
-/* Samplers of Python and Ruby name the line that was running. The file stays, since it is all that
- * tells one __init__ from another. */
-static struct pdb_str without_running_line(struct pdb_arena *arena, struct pdb_str name)
-{
-    if (pdb_str_ends(name, ")") && pdb_str_contains(name, " (")) { /* py-spy: f (a.py:12) */
-        struct pdb_str head = without_line(without_end(name, 1));
-        if (head.len + 1 == name.len || without_line(head).len < head.len)
-            return name; /* with a column, it is where a JavaScript function starts */
-        struct pdb_buf out = {.arena = arena};
-        pdb_buf_str(&out, head);
-        pdb_buf_char(&out, ')');
-        return pdb_buf_view(&out);
+    if (!path.len || path.len > LONGEST_PLACE)
+        return path;
+    uint32_t id = pdb_intern(cleaner->arena, &cleaner->raw_paths, path);
+    if (id == cleaner->clean_paths.count) {
+        path = cleaner->raw_paths.keys.at[id];
+        struct pdb_str clean = pdb_rule_set_apply(cleaner->paths, path);
+        PDB_PUSH(cleaner->arena, cleaner->clean_paths, clean.len ? clean : path);
     }
-    bool austin = pdb_str_contains(name, ".py:") || pdb_str_starts(name, "<frozen ");
-    bool rbspy = pdb_str_contains(name, " - ") && pdb_str_contains(name, ".rb:");
-    return austin || rbspy ? without_line(name) : name;
+    return cleaner->clean_paths.at[id];
+}
+
+/* Of ":12" or ":12:5". */
+static int32_t line_of(struct pdb_str place)
+{
+    struct pdb_str digits;
+    int64_t line;
+    place = pdb_str_slice(place, 1, place.len);
+    pdb_str_next(&place, ':', &digits);
+    return pdb_parse_digits(digits, &line) && line <= INT32_MAX ? (int32_t)line : 0;
+}
+
+static struct pdb_name take_place(struct pdb_cleaner *cleaner, struct pdb_str text)
+{
+    const struct pdb_regex *match;
+    bool may_hold = text.len <= LONGEST_PLACE &&
+                    (memchr(text.ptr, ':', text.len) || memchr(text.ptr, ' ', text.len));
+    const struct pdb_name_rule *rule =
+        may_hold ? pdb_rule_set_find(cleaner->places, text, &match) : NULL;
+    if (!rule)
+        return (struct pdb_name){text};
+    struct pdb_str file = pdb_regex_group(match, text, 1), line = pdb_regex_group(match, text, 2);
+    struct pdb_str path = pdb_clean_path(cleaner, file);
+    size_t file_at = (size_t)(file.ptr - text.ptr);
+    size_t line_at = line.len ? (size_t)(line.ptr - text.ptr) : text.len;
+    struct pdb_buf out = {.arena = cleaner->arena};
+    pdb_buf_add(&out, text.ptr, file_at);
+    pdb_buf_str(&out, path);
+    pdb_buf_str(&out, pdb_str_slice(text, file_at + file.len, line_at));
+    pdb_buf_str(&out, pdb_str_of(rule->replacement));
+    pdb_buf_str(&out, pdb_str_slice(text, line_at + line.len, text.len));
+    return (struct pdb_name){
+        pdb_buf_view(&out),       file_at, path.len, file, line.len ? line_of(line) : 0,
+        rule->replacement != NULL};
+}
+
+struct pdb_name pdb_clean(struct pdb_cleaner *cleaner, struct pdb_str raw, bool root)
+{
+    if (raw.len == 0)
+        return (struct pdb_name){raw};
+    struct pdb_str text = pdb_rule_set_apply(cleaner->names, raw);
+    if (pdb_demangle(cleaner->arena, &text)) /* now "[clone .cold]" shows */
+        return (struct pdb_name){pdb_rule_set_apply(cleaner->names, text)};
+    if (memchr(text.ptr, '$', text.len))
+        text = pdb_unescape_rust(cleaner->arena, text);
+    if (root)
+        text = pdb_rule_set_apply(cleaner->roots, text);
+    return text.len ? take_place(cleaner, text) : (struct pdb_name){raw};
 }
 
 struct pdb_str pdb_clean_name(struct pdb_arena *arena, struct pdb_str raw)
 {
-    if (raw.len == 0)
-        return raw;
-    struct pdb_str name = pdb_steady_name(arena, raw);
-    if (pdb_demangle(arena, &name))
-        return pdb_steady_name(arena, name); /* now "[clone .cold]" shows */
-    if (has_char(name, '$'))
-        name = pdb_unescape_rust(arena, name);
-    if (has_char(name, ':') && !clean_v8(arena, &name))
-        name = without_running_line(arena, name);
-    name = without_cold(name);
-    return name.len ? name : raw;
+    struct pdb_arena *scratch = pdb_arena_child(arena);
+    struct pdb_str text = pdb_str_copy(arena, pdb_clean(pdb_cleaner_new(scratch), raw, false).text);
+    pdb_arena_free(scratch);
+    return text;
+}
+
+/* From dotnet-trace and pyinstrument. */
+bool pdb_is_self_marker(struct pdb_str name)
+{
+    return pdb_str_is(name, "CPU_TIME") || pdb_str_is(name, "UNMANAGED_CODE_TIME") ||
+           pdb_str_is(name, "[self]");
 }

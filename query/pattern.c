@@ -7,15 +7,43 @@ void pdb_frame_pattern_init(struct pdb_arena *arena, struct pdb_str text, struct
     pdb_regex_compile(arena, text, false, &out->regex, &out->problem);
 }
 
-enum pdb_status pdb_frame_pattern_match(struct pdb_frame_pattern *pattern, struct pdb_str name,
-                                        bool *matched, struct pdb_error *err)
+/* "render (cart.js)" without its file, which it has only where there is another `render`. */
+static struct pdb_str without_file(struct pdb_str name)
 {
-    *matched = pdb_str_equal(name, pattern->text);
+    const char *open = pdb_str_ends(name, ")") ? memrchr(name.ptr, '(', name.len) : NULL;
+    size_t at = open ? (size_t)(open - name.ptr) : 0;
+    bool file = at > 1 && open[-1] == ' ' && memchr(open, '.', name.len - at);
+    return file ? pdb_str_slice(name, 0, at - 1) : name;
+}
+
+static enum pdb_status match_text(struct pdb_frame_pattern *pattern, struct pdb_str text,
+                                  bool *matched, struct pdb_error *err)
+{
+    *matched = pdb_str_equal(text, pattern->text);
     if (!*matched && pattern->regex)
-        PDB_TRY(pdb_regex_match(pattern->regex, name, matched, err));
+        PDB_TRY(pdb_regex_match(pattern->regex, text, matched, err));
     pattern->tried = true;
     pattern->matched |= *matched;
     return PDB_OK;
+}
+
+/* `*name` becomes the part that matched. */
+static enum pdb_status match_name(struct pdb_frame_pattern *pattern, struct pdb_str *name,
+                                  bool *matched, struct pdb_error *err)
+{
+    struct pdb_str bare = without_file(*name);
+    PDB_TRY(match_text(pattern, *name, matched, err));
+    if (*matched || bare.len == name->len)
+        return PDB_OK;
+    PDB_TRY(match_text(pattern, bare, matched, err));
+    *name = *matched ? bare : *name;
+    return PDB_OK;
+}
+
+enum pdb_status pdb_frame_pattern_match(struct pdb_frame_pattern *pattern, struct pdb_str name,
+                                        bool *matched, struct pdb_error *err)
+{
+    return match_name(pattern, &name, matched, err);
 }
 
 enum pdb_status pdb_frame_pattern_replace(struct pdb_frame_pattern *pattern, struct pdb_str name,
@@ -23,7 +51,7 @@ enum pdb_status pdb_frame_pattern_replace(struct pdb_frame_pattern *pattern, str
                                           struct pdb_error *err)
 {
     bool matched;
-    PDB_TRY(pdb_frame_pattern_match(pattern, name, &matched, err));
+    PDB_TRY(match_name(pattern, &name, &matched, err));
     if (matched && !pdb_str_equal(name, pattern->text))
         return pdb_regex_replace(pattern->regex, name, replacement, out, err);
     if (!matched) {

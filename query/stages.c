@@ -26,20 +26,22 @@ struct stacks {
     bool distinct; /* no siblings have the same frame */
 };
 
-static struct pdb_str shown_name(struct pdb_arena *arena, enum pdb_frames frames,
+static struct pdb_str shown_name(const struct stacks *stacks, enum pdb_frames frames,
                                  const struct pdb_frame *frame, struct pdb_str function)
 {
-    struct pdb_buf buf = {.arena = arena};
+    struct pdb_buf buf = {.arena = stacks->arena};
+    struct pdb_functions *namer = stacks->forest->namer;
     switch (frames) {
     case PDB_FRAMES_FILE:
-        return frame->file.len ? frame->file : PDB_STR("[unknown]");
-    case PDB_FRAMES_MODULE: /* its folder differs between builds */
-        return frame->module.len ? pdb_str_basename(frame->module) : PDB_STR("[unknown]");
+        return frame->file.len ? pdb_functions_file(namer, frame->file) : PDB_STR("[unknown]");
+    case PDB_FRAMES_MODULE:
+        return frame->module.len ? pdb_functions_module(namer, frame->module)
+                                 : PDB_STR("[unknown]");
     case PDB_FRAMES_LINE:
         pdb_buf_str(&buf, function);
         if (frame->file.len) {
             pdb_buf_char(&buf, ' ');
-            pdb_buf_str(&buf, frame->file);
+            pdb_buf_str(&buf, pdb_functions_file(namer, frame->file));
         }
         if (frame->line)
             pdb_buf_printf(&buf, ":%d", frame->line);
@@ -61,7 +63,7 @@ static void begin(struct stacks *stacks, const struct pdb_staging *staging)
         frame->function = frame->shown = forest->functions.at[i];
         if (frames != PDB_FRAMES_FUNCTION)
             frame->shown = pdb_intern(stacks->arena, &stacks->names,
-                                      shown_name(stacks->arena, frames, &forest->frames.at[i],
+                                      shown_name(stacks, frames, &forest->frames.at[i],
                                                  forest->names.keys.at[frame->function]));
     }
     for (size_t i = 0; i < stacks->names.keys.count; i++)
@@ -351,7 +353,10 @@ static struct pdb_folding fold(struct stacks *stacks)
         struct pdb_frame frame = final_frame(stacks, i);
         key.len = 0;
         put_frame(&key, &frame);
-        functions[i] = stacks->frames[i].hidden
+        /* Not sooner, so that a stage can still select by it. */
+        bool marker = stacks->grain != PDB_GRAIN_RAW &&
+                      pdb_forest_hides(stacks->forest, stacks->frames[i].function);
+        functions[i] = stacks->frames[i].hidden || marker
                            ? PDB_NONE
                            : pdb_intern(stacks->arena, &keys, pdb_buf_view(&key));
         if (functions[i] == frames.count) {

@@ -217,7 +217,8 @@ struct pdb_str pdb_words_rows_cut(struct pdb_arena *arena, const struct pdb_resu
         return pdb_format(arena, "%s smaller %s counted under (other); `tree N` shows more.", count,
                           one ? "path is" : "paths are");
     return pdb_format(arena, "%s more %s; `%s N` shows more.", count, one ? "row" : "rows",
-                      pdb_view_name(result->view));
+                      result->view == PDB_VIEW_VALUES ? "values LABEL"
+                                                      : pdb_view_name(result->view));
 }
 
 struct pdb_str pdb_take_line(struct pdb_str *text, size_t width)

@@ -1,5 +1,6 @@
 /* Mangled names are expected to read as c++filt and rustc's backtraces print them. */
 #include "query/names.h"
+#include "query/names/rule_set.h"
 #include "tests/support/unit.h"
 
 static void gives(const char *raw, const char *clean)
@@ -13,19 +14,60 @@ static void stays(const char *raw)
     gives(raw, raw);
 }
 
-static void plain_names_take_no_memory(void **state)
+static void each_rule_gives_its_example(void **state)
 {
     (void)state;
-    const char *names[] = {"main.(*Cart).Price",
-                           "example.com/shop/v2.run.func1.2",
-                           "main.init.0",
-                           "slices.Sort[go.shape.[]int]",
-                           "_start",
-                           "[unknown]",
-                           "(idle)"};
+    const struct pdb_name_rule *tables[] = {pdb_name_rules, pdb_root_rules, pdb_path_rules,
+                                            pdb_place_rules};
+    struct pdb_cleaner *cleaner = pdb_cleaner_new(arena);
+    for (size_t i = 0; i < PDB_COUNT(tables); i++) {
+        for (const struct pdb_name_rule *rule = tables[i]; rule->pattern; rule++) {
+            const char *texts[] = {rule->example, rule->result};
+            for (size_t j = 0; j < PDB_COUNT(texts); j++)
+                assert_str(
+                    tables[i] == pdb_path_rules
+                        ? pdb_clean_path(cleaner, pdb_str_of(texts[j]))
+                        : pdb_clean(cleaner, pdb_str_of(texts[j]), tables[i] == pdb_root_rules)
+                              .text,
+                    rule->result);
+            const struct pdb_name_rule alone[] = {*rule, {0}};
+            const struct pdb_regex *match;
+            if (!pdb_rule_set_find(pdb_rule_set_new(arena, alone), pdb_str_of(rule->example),
+                                   &match))
+                fail_msg("%s is not the example of its own rule", rule->example);
+        }
+    }
+}
+
+static void what_someone_wrote_stays(void **state)
+{
+    (void)state;
+    static const char *const names[] = {
+        "main.(*Cart).Price",
+        "example.com/shop/v2.run.func1.2",
+        "main.init.0",
+        "_start",
+        "[unknown]",
+        "(idle)",
+        "P256",
+        "T1",
+        "Tab",
+        "sha-256",
+        "kworker/u8:1",
+        "10.0.0.1:8080",
+        "Worker 1",
+        "Thread 2",
+        "get (api/v1/views.py)",
+        "solve (days/01/main.py)",
+        "step__2",
+        "[libc.so.6]",
+        "operator[]",
+        "at(int)[3]",
+        "user@HOST",
+        "-[Cart addItem:count:]",
+    };
     for (size_t i = 0; i < PDB_COUNT(names); i++)
-        assert_int_equal(pdb_clean_name(arena, pdb_str_of(names[i])).len, strlen(names[i]));
-    assert_int_equal(pdb_arena_size(arena), 0);
+        stays(names[i]);
 }
 
 static void cpp(void **state)
@@ -109,6 +151,10 @@ static void jvm(void **state)
           "snappy-1.1.8-libsnappyjava.so");
     gives("[main tid=4711]", "[main]");
     stays("a.B.lambda$main$0");
+    gives("a.b$f$fn__12$fn__13.invoke", "a.b$f$fn$fn.invoke");
+    gives("a/b$f$iter__7__11$fn__12.invoke_[j]", "a/b$f$iter$fn.invoke");
+    gives("a.b$seq__5467.invokeStatic:139", "a.b$seq.invokeStatic");
+    gives("a/B.f(La/C;)V:7", "a/B.f(La/C;)V");
     stays("a.B$1.run");
     stays("a.B$C$D.run");
 }
@@ -122,8 +168,12 @@ static void scripting_languages(void **state)
     gives("thread (0x7F3A12BC): MainThread", "thread: MainThread");
     gives("LazyCompile:~price /app/cart.js:12", "price /app/cart.js");
     gives("JS:*price /app/cart.js:14:3", "price /app/cart.js");
-    gives("JS:^ /app/cart.js:14:3", "(anonymous) /app/cart.js:14:3");
-    stays("(anonymous) (cart.js:14:3)");
+    gives("JS:^ /app/cart.js:14:3", "(anonymous) /app/cart.js:*:3");
+    gives("(anonymous) (cart.js:14:3)", "(anonymous) (cart.js:*:3)");
+    gives("<frozen a._b>:load:1187", "<frozen a._b>:load");
+    gives("C:\\app\\a.py:f:7", "C:\\app\\a.py:f");
+    gives("JS:~read node:fs:12:3", "read node:fs");
+    gives("f (<string>:1)", "f (<string>)");
     stays("RegExp:a+[0-9]*");
 }
 
@@ -165,7 +215,8 @@ static void long_symbols(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(plain_names_take_no_memory),
+        TEST(each_rule_gives_its_example),
+        TEST(what_someone_wrote_stays),
         TEST(cpp),
         TEST(clones_offsets_and_marks),
         TEST(rust),
