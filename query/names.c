@@ -4,8 +4,8 @@
 #include "query/names/demangle.h"
 #include "query/names/rule_set.h"
 
-/* Nothing longer is a path, or holds one. The patterns for those look at every start. */
-enum { LONGEST_PLACE = 2048 };
+/* Longer texts are left alone, since a pattern can take the square of their length. */
+enum { LONGEST_NAME = 64 * 1024, LONGEST_PLACE = 2048 };
 
 struct pdb_cleaner {
     struct pdb_arena *arena;
@@ -75,7 +75,7 @@ static struct pdb_name take_place(struct pdb_cleaner *cleaner, struct pdb_str te
 
 struct pdb_name pdb_clean(struct pdb_cleaner *cleaner, struct pdb_str raw, bool root)
 {
-    if (raw.len == 0)
+    if (raw.len == 0 || raw.len > LONGEST_NAME)
         return (struct pdb_name){raw};
     struct pdb_str text = pdb_rule_set_apply(cleaner->names, raw);
     if (pdb_demangle(cleaner->arena, &text)) /* now "[clone .cold]" shows */

@@ -199,6 +199,7 @@ static void long_symbols(void **state)
 {
     (void)state;
     gives(repeated("_ZN", "5outer", 300, "1fEv"), repeated("", "outer::", 300, "f()"));
+    stays(repeated("f", ".isra.0", 10000, ""));
     stays(repeated("_Z1f", "P", 8000, "i"));
     stays(repeated("_Z1f", "P", 100000, "i"));
     stays(repeated("_RINvC1a1f", "R", 8000, "uE"));
