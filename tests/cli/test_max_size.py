@@ -11,21 +11,21 @@ LIMIT = 2 << 20
 PER_DEPLOY = 4
 
 
-def samples(number, count=600):
+def samples(number, count=160):
     """Each deploy has call paths of its own. Spans give a profile a summary too."""
     dice, deploy = random.Random(number), number // PER_DEPLOY
     return [
         (
-            f"deploy{deploy};f{i};{'g' * 100}{deploy}.{i}",
+            f"deploy{deploy};f{i};{'g' * 450}{deploy}.{i}",
             [dice.randrange(1, 1000)],
-            {"span": f"s{i % 70}"},
+            {"span": f"s{i}"},
         )
         for i in dice.sample(range(count), count // 2)
     ]
 
 
-def profile(number, count=600):
-    return pprof(["cpu:nanoseconds"], samples(number, count), START + number)
+def profile(number):
+    return pprof(["cpu:nanoseconds"], samples(number), START + number)
 
 
 class MaxSize(FaultCase):
@@ -73,6 +73,7 @@ class MaxSize(FaultCase):
     def test_a_limit_that_is_too_small_keeps_the_newest_and_says_so(self):
         server = self.serve("--max-size", "1M")
         for number in (0, PER_DEPLOY, 2 * PER_DEPLOY):
-            self.ok(server.post("/api/ingest", profile(number, 16000)))
+            text = "".join(f"{stack} 1\n" for stack, *_ in samples(number, 5000))
+            self.ok(server.post("/api/ingest", text, time=START + number))
         wait_until(lambda: self.window(server) == [2 * PER_DEPLOY], "the expiry")
         wait_until(lambda: "--max-size is too small: only the newest" in server.log, "the cause")
