@@ -250,6 +250,7 @@ void pdb_env_close(struct pdb_store *store)
         mdb_env_close(store->env);
     store->env = NULL;
     store->own_commit = 0;
+    store->lagging = false;
 }
 
 static bool leads_to(const struct pdb_store *store, const char *name, dev_t device, ino_t inode)
@@ -287,6 +288,8 @@ enum pdb_status pdb_env_check_data_file(const struct pdb_store *store, struct pd
 
 bool pdb_env_lost_lock_file(const struct pdb_store *store)
 {
+    if (store->lagging)
+        return true;
     return !(store->env_flags & MDB_NOLOCK) &&
            !leads_to(store, PDB_LOCK_FILE, store->lock_file.st_dev, store->lock_file.st_ino);
 }

@@ -38,6 +38,7 @@ struct pdb_store {
     struct stat data_file, lock_file; /* those that `env` has open */
     atomic_size_t own_commit;         /* the latest that `env` has made */
     atomic_bool overwritten;          /* the data file has been found to be another, in place */
+    atomic_bool lagging;              /* the lock file has been found to miss the last commit */
 
     struct pdb_write_lock writers;
 
@@ -78,7 +79,8 @@ enum pdb_status pdb_env_check_folder(const struct pdb_store *store, struct pdb_e
 size_t pdb_env_last_commit(const struct pdb_store *store);
 /* PDB_UNAVAILABLE unless the database's name still leads to the data file that is open. */
 enum pdb_status pdb_env_check_data_file(const struct pdb_store *store, struct pdb_error *err);
-/* Whether the lock file was removed or replaced, so that newcomers do not see our readers. */
+/* Whether the lock file lags, or was removed or replaced so that newcomers do not see our readers.
+ */
 bool pdb_env_lost_lock_file(const struct pdb_store *store);
 /* Whether `txn`, a write or not, has begun from the commit that the data file ends with, and that
  * is no older than our own. */

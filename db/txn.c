@@ -12,6 +12,26 @@ enum pdb_status pdb_txn_outcome(struct pdb_txn *txn, int code, struct pdb_error 
     return pdb_env_fail(txn->store, code, err);
 }
 
+static enum pdb_status ask_to_reopen(struct pdb_txn *txn, struct pdb_error *err)
+{
+    txn->map_size = 0; /* it need not grow */
+    return pdb_txn_outcome(txn, MDB_MAP_RESIZED, err);
+}
+
+/* A lock file that was made during another's commit is one behind, which reopening mends. */
+static enum pdb_status check_start(struct pdb_txn *txn, struct pdb_error *err)
+{
+    struct pdb_store *store = txn->store;
+    size_t last = pdb_env_last_commit(store);
+    if (txn->writes && mdb_txn_id(txn->lmdb) == last && store->own_commit <= last) {
+        store->lagging = true;
+        return ask_to_reopen(txn, err);
+    }
+    if (!pdb_env_is_in_step(store, txn->lmdb, txn->writes))
+        store->overwritten = true;
+    return pdb_env_check_data_file(store, err);
+}
+
 /* With the map held. */
 static enum pdb_status begin_in_lmdb(struct pdb_txn *txn, struct pdb_error *err)
 {
@@ -23,9 +43,7 @@ static enum pdb_status begin_in_lmdb(struct pdb_txn *txn, struct pdb_error *err)
     if (code == MDB_READERS_FULL && mdb_reader_check(store->env, NULL) == 0)
         code = PDB_IN_PAGES(store, mdb_txn_begin(store->env, NULL, flags, &txn->lmdb));
     PDB_TRY(pdb_txn_outcome(txn, code, err));
-    if (!pdb_env_is_in_step(store, txn->lmdb, txn->writes))
-        store->overwritten = true;
-    enum pdb_status status = pdb_env_check_data_file(store, err);
+    enum pdb_status status = check_start(txn, err);
     if (status != PDB_OK)
         mdb_txn_abort(txn->lmdb);
     return status;
@@ -36,15 +54,13 @@ static enum pdb_status try_to_begin(struct pdb_txn *txn, struct pdb_error *err)
 {
     struct pdb_store *store = txn->store;
     txn->failure = 0;
-    txn->map_size = 0;
+    txn->map_size = store->map_size;
     if (!store->env)
-        return pdb_txn_outcome(txn, MDB_MAP_RESIZED, err);
+        return ask_to_reopen(txn, err);
     if (txn->writes)
         PDB_TRY(pdb_write_lock_take(store, err));
-    bool lost = pdb_env_lost_lock_file(store);
-    txn->map_size = lost ? 0 : store->map_size;
     enum pdb_status status =
-        lost ? pdb_txn_outcome(txn, MDB_MAP_RESIZED, err) : begin_in_lmdb(txn, err);
+        pdb_env_lost_lock_file(store) ? ask_to_reopen(txn, err) : begin_in_lmdb(txn, err);
     if (status != PDB_OK && txn->writes)
         pdb_write_lock_release(store);
     return status;

@@ -9,6 +9,9 @@
 
 enum { POLL_MICROSECONDS = 1000 };
 
+/* However long the holder has stalled, it may just have been resumed. */
+#define LEAST_WAIT (2 * PDB_SECOND)
+
 static int control(const struct pdb_store *store, int command, struct flock *lock)
 {
     int file = -1;
@@ -54,10 +57,14 @@ enum pdb_status pdb_write_lock_check(struct pdb_store *store, int64_t patience,
 
 static enum pdb_status poll_for_file(struct pdb_store *store, struct pdb_error *err)
 {
+    int64_t start = pdb_monotonic();
     while (control(store, F_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0) {
         if (errno != EAGAIN && errno != EACCES)
             return pdb_fail_errno(err, "cannot lock %s", store->name);
-        PDB_TRY(pdb_write_lock_check(store, store->writers.patience, err));
+        int64_t patience = store->writers.patience;
+        enum pdb_status status = pdb_write_lock_check(store, patience, err);
+        if (status != PDB_OK && pdb_monotonic() - start >= PDB_MIN(patience, LEAST_WAIT))
+            return status;
         pdb_folder_await_write(store, true);
         usleep(POLL_MICROSECONDS);
     }

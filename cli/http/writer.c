@@ -56,8 +56,14 @@ static void commit_jobs(struct http_request *leader, struct job *first)
     first->status = pdb_guard(store_jobs, &(struct commit){leader, first, NULL}, &first->error);
     if (first->status == PDB_OK || !first->next)
         return;
-    for (struct job *job = first; job; job = job->next)
-        job->status = pdb_guard(store_jobs, &(struct commit){leader, job, job->next}, &job->error);
+    struct pdb_error shared = first->error;
+    for (struct job *job = first; job; job = job->next) {
+        job->error = shared;
+        job->status = shared.status;
+        if (shared.status != PDB_UNAVAILABLE) /* which is no client's fault */
+            job->status =
+                pdb_guard(store_jobs, &(struct commit){leader, job, job->next}, &job->error);
+    }
 }
 
 /* All that wait, or under a limit on size, as many as cannot take the file far past it. */

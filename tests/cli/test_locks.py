@@ -52,6 +52,18 @@ class LockFile(FaultCase):
             self.ingest_behind_a_failed_opener(late)
             self.assertEqual(self.held(), set(range(0, late + 1, 8)))
 
+    def test_a_server_mends_one_that_is_a_commit_behind(self):
+        server, last_commit = self.serve(), 48  # where LMDB notes that, after its first mutex
+        self.ok(server.post("/api/ingest", folded(0)))
+        with open(self.db / "lock.mdb", "r+b", buffering=0) as lock:
+            earlier = os.pread(lock.fileno(), 8, last_commit)
+            self.ok(server.post("/api/ingest", folded(1)))
+            if os.pread(lock.fileno(), 1, last_commit)[0] != earlier[0] + 1:
+                self.skipTest("LMDB's lock file is laid out otherwise here")
+            os.pwrite(lock.fileno(), earlier, last_commit)
+        self.ok(server.post("/api/ingest", folded(2)))
+        self.assertEqual(self.held(), {0, 1, 2})
+
     def test_removing_it_beside_two_writers_loses_nothing(self):
         servers = [self.serve(), self.serve()]
 
