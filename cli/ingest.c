@@ -25,7 +25,7 @@ struct tally {
     struct pdb_arena *scratch; /* reset for each file */
     bool dry_run, verbose;
     struct cli_progress bar;
-    size_t counts[PDB_IMPORT_OUTCOMES], notes;
+    size_t counts[PDB_IMPORT_OUTCOMES], notes, ambiguous;
     struct pdb_error print_error;
 };
 
@@ -74,6 +74,7 @@ static void report(void *context, const struct pdb_import_event *event)
         if (tally->dry_run || tally->verbose)
             list_profile(tally, event);
         show_notes(tally, event);
+        tally->ambiguous += event->prepared->ambiguous;
     } else if (event->outcome == PDB_IMPORT_FAILED) {
         cli_progress_clear(&tally->bar);
         cli_say("profdb: %s: %s", name_of(event), event->error->message);
@@ -95,6 +96,11 @@ static void summarise(const struct cli_call *call, const struct tally *tally)
     if (tally->notes > NOTES_SHOWN && !tally->verbose)
         cli_warn("%s not shown; --verbose shows all",
                  pdb_plural(arena, tally->notes - NOTES_SHOWN, "more note").ptr);
+    if (tally->ambiguous)
+        cli_warn(PDB_AMBIGUOUS_COUNTERS
+                 ". Until more snapshots show which, only their gauges can "
+                 "be queried: ingest them again with --counters one-process or --counters "
+                 "separate-runs");
     if (tally->dry_run)
         pdb_buf_printf(&line, "dry run: read %s and stored nothing", stored);
     else

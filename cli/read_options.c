@@ -7,6 +7,7 @@ const struct cli_option cli_input_options[] = {
      .choice = pdb_format_name},
     {"as", "TYPE:UNIT", "what folded counts measure, such as alloc_space:bytes"},
     {"hz", "RATE", "folded counts are ticks of CPU time at this rate"},
+    {"counters", "KIND", "whose Go's heap, mutex and block files are", .choice = pdb_counting_name},
     {0},
 };
 
@@ -35,6 +36,7 @@ enum pdb_status cli_read_options(const struct cli_call *call, struct pdb_read_op
                                  struct pdb_error *err)
 {
     *out = (struct pdb_read_options){.format = cli_value(call, "input-format")};
+    out->counting = pdb_counting_called(pdb_str_of(cli_value(call, "counters")));
     if (cli_flag(call, "as"))
         PDB_TRY(read_meaning(cli_value(call, "as"), out, err));
     PDB_TRY(cli_number(call, "hz", &out->hz, err));

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "db/formats/format.h"
 
-extern const struct cli_option cli_input_options[]; /* --input-format, --as, --hz */
+extern const struct cli_option cli_input_options[]; /* --input-format, --as and the like */
 extern const struct cli_option cli_limit_options[]; /* --max-unpacked and the like */
 
 /* Takes whichever of both groups were given. */

@@ -2,6 +2,10 @@
 
 #include "db/base/bytes.h"
 #include "db/blob.h"
+#include "db/summary.h"
+
+/* The flags of a snapshot. Two bits each below these hold `as` and `told`. */
+enum { CONTINUED = 16, AMBIGUOUS = 32, FELL = 64 };
 
 static struct pdb_key time_key(uint32_t series, int64_t time)
 {
@@ -26,6 +30,54 @@ struct pdb_str pdb_id_text(struct pdb_arena *arena, struct pdb_id id)
     return (struct pdb_str){text, 2 * sizeof id.bytes};
 }
 
+static enum pdb_status store_vector(struct pdb_arena *arena, struct pdb_txn *txn,
+                                    uint32_t partition, const struct pdb_samples *samples,
+                                    struct pdb_blob *out, struct pdb_error *err)
+{
+    struct pdb_str head, body;
+    pdb_vector_encode(arena, samples, &head, &body);
+    return pdb_blob_write(txn, partition, head, body, out, err);
+}
+
+enum pdb_status pdb_entry_write_samples(struct pdb_arena *arena, struct pdb_txn *txn,
+                                        uint32_t partition, const struct pdb_samples *samples,
+                                        size_t set_count, struct pdb_entry *entry,
+                                        struct pdb_error *err)
+{
+    struct pdb_samples summary;
+    entry->summary = (struct pdb_blob){0};
+    if (pdb_summarize(arena, samples, set_count, &summary))
+        PDB_TRY(store_vector(arena, txn, partition, &summary, &entry->summary, err));
+    return store_vector(arena, txn, partition, samples, &entry->blob, err);
+}
+
+static void put_counted(struct pdb_buf *buf, const struct pdb_counted *counted)
+{
+    pdb_put_varint(buf, counted->as | counted->told << 2 | counted->continued * CONTINUED |
+                            counted->ambiguous * AMBIGUOUS | counted->fell * FELL);
+    pdb_put_varint(buf, (uint64_t)counted->size);
+    pdb_put_signed(buf, counted->since);
+    pdb_put_varint(buf, counted->risen);
+    pdb_put_blob(buf, &counted->raw);
+}
+
+static struct pdb_counted *read_counted(struct pdb_arena *arena, struct pdb_reader *in)
+{
+    struct pdb_counted *counted = PDB_NEW(arena, struct pdb_counted);
+    uint64_t flags = pdb_read_varint(in);
+    counted->as = flags & 3;
+    counted->told = flags >> 2 & 3;
+    counted->continued = flags & CONTINUED;
+    counted->ambiguous = flags & AMBIGUOUS;
+    counted->fell = flags & FELL;
+    counted->size = (int64_t)pdb_read_varint(in);
+    counted->since = pdb_read_signed(in);
+    counted->risen = pdb_read_varint(in);
+    counted->raw = pdb_read_blob(in);
+    in->failed |= counted->as > PDB_AS_INCREASE || counted->told >= PDB_COUNTINGS;
+    return counted;
+}
+
 enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
                               const struct pdb_entry *entry, struct pdb_error *err)
 {
@@ -42,14 +94,17 @@ enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
         pdb_put_signed(&buf, measure->events);
         pdb_put_signed(&buf, measure->period);
     }
-    if (entry->summary.head_size)
+    if (entry->summary.head_size || entry->counted)
         pdb_put_blob(&buf, &entry->summary);
+    if (entry->counted)
+        put_counted(&buf, entry->counted);
     PDB_TRY(pdb_put(txn, PDB_TABLE_PROFILES, key, pdb_buf_view(&buf), err));
     return pdb_put(txn, PDB_TABLE_IDS, pdb_id_key(entry->id), (struct pdb_str){key.bytes, key.len},
                    err);
 }
 
-static bool decode(struct pdb_record record, struct pdb_measure *measures, struct pdb_entry *entry)
+static bool decode(struct pdb_arena *arena, struct pdb_record record, struct pdb_measure *measures,
+                   struct pdb_entry *entry)
 {
     struct pdb_reader key = pdb_reader_of(record.key), in = pdb_reader_of(record.value);
     pdb_read_bytes(&key, 4);
@@ -67,6 +122,7 @@ static bool decode(struct pdb_record record, struct pdb_measure *measures, struc
     }
     entry->measures = measures;
     entry->summary = pdb_reader_left(&in) ? pdb_read_blob(&in) : (struct pdb_blob){0};
+    entry->counted = entry->series->of_snapshots ? read_counted(arena, &in) : NULL;
     return !key.failed && !in.failed;
 }
 
@@ -79,7 +135,7 @@ enum pdb_status pdb_entry_get(struct pdb_arena *arena, struct pdb_txn *txn, stru
     PDB_TRY(pdb_get(txn, PDB_TABLE_PROFILES, key, &record.value, err));
     PDB_TRY(pdb_read_series(arena, txn, (uint32_t)pdb_read_big(&in, 4), &series, err));
     out->series = series;
-    if (!decode(record, PDB_RAW_ARRAY(arena, struct pdb_measure, series->types.count), out))
+    if (!decode(arena, record, PDB_RAW_ARRAY(arena, struct pdb_measure, series->types.count), out))
         return pdb_damaged(txn, PDB_TABLE_PROFILES, "is malformed", err);
     return PDB_OK;
 }
@@ -100,7 +156,7 @@ enum pdb_status pdb_list_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
     for (size_t i = 0; i < records.count; i++) {
         struct pdb_entry *entry = &out->at[out->count++];
         entry->series = series;
-        if (!decode(records.at[i], measures + i * types, entry))
+        if (!decode(arena, records.at[i], measures + i * types, entry))
             return pdb_damaged(txn, PDB_TABLE_PROFILES, "is malformed", err);
     }
     pdb_resize(arena, records.at, records.room, 0, sizeof *records.at);

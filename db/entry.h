@@ -3,6 +3,7 @@
 #define PDB_ENTRY_H
 
 #include "db/txn.h"
+#include "db/vector.h"
 
 /* Stored times are in [0, PDB_LAST_TIME), which leaves room to add to them. */
 #define PDB_LAST_TIME (INT64_C(84006) * PDB_DAY) /* the year 2200 */
@@ -10,6 +11,11 @@
 struct pdb_key pdb_entry_key(const struct pdb_entry *entry);
 struct pdb_key pdb_id_key(struct pdb_id id);
 
+/* Stores the samples, which have `set_count` sets of labels, and sets `blob` and `summary`. */
+enum pdb_status pdb_entry_write_samples(struct pdb_arena *arena, struct pdb_txn *txn,
+                                        uint32_t partition, const struct pdb_samples *samples,
+                                        size_t set_count, struct pdb_entry *entry,
+                                        struct pdb_error *err);
 enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
                               const struct pdb_entry *entry, struct pdb_error *err);
 /* The profile under that key of the index, with its series. */

@@ -23,7 +23,7 @@ enum { POLL_MICROSECONDS = 2000 };
 
 /* Stored bare under "format", so that every version can read it whatever else changes. */
 static const char format_prefix[] = "profdb ";
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 _Thread_local volatile sig_atomic_t pdb_in_pages;
 
@@ -149,6 +149,11 @@ static int put_format(struct pdb_store *store, MDB_txn *txn)
     MDB_val key = {6, "format"}, value = {.mv_data = text};
     value.mv_size = (size_t)snprintf(text, sizeof text, "%s%d", format_prefix, FORMAT_VERSION);
     return mdb_put(txn, store->tables[PDB_TABLE_META], &key, &value, 0);
+}
+
+enum pdb_status pdb_env_raise_format(struct pdb_txn *txn, struct pdb_error *err)
+{
+    return pdb_txn_outcome(txn, PDB_IN_PAGES(txn->store, put_format(txn->store, txn->lmdb)), err);
 }
 
 size_t pdb_env_last_commit(const struct pdb_store *store)

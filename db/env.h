@@ -86,6 +86,9 @@ bool pdb_env_lost_lock_file(const struct pdb_store *store);
  * is no older than our own. */
 bool pdb_env_is_in_step(const struct pdb_store *store, MDB_txn *txn, bool write);
 
+/* For a write that stores what format 1 has no place for. */
+enum pdb_status pdb_env_raise_format(struct pdb_txn *txn, struct pdb_error *err);
+
 /* The length of the data file. */
 size_t pdb_env_file_size(const struct pdb_store *store);
 

@@ -228,5 +228,9 @@ enum pdb_status pdb_prepare(struct pdb_arena *arena, const struct pdb_profile *p
         .labels = samples->series.labels,
         .samples = samples,
     };
+    /* No part of the id, so that a file is known again where format 1 has stored it. */
+    samples->series.of_snapshots = profile->is_snapshot && !profile->duration;
+    if (samples->series.of_snapshots)
+        samples->chain = pdb_chain_term(arena, &samples->series);
     return PDB_OK;
 }

@@ -10,6 +10,7 @@ struct pdb_prepared_samples {
     struct pdb_series series; /* without its id */
     struct pdb_measure *measures;
     uint64_t digest;
+    uint64_t chain;              /* of a snapshot: pdb_chain_term() */
     struct pdb_hash128 *symbols; /* by frame */
     struct pdb_hash128 *stacks;  /* by sample; PDB_EMPTY_STACK for one that is not needed */
     uint32_t *label_sets;        /* by sample, into `sets` */

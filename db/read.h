@@ -22,6 +22,7 @@ struct pdb_series {
     size_t default_type;
     struct pdb_strs build_ids;
     struct pdb_strs sample_labels; /* their names; none is also in `labels` */
+    bool of_snapshots;             /* see increases.h */
 };
 
 struct pdb_series_ids {
@@ -66,6 +67,27 @@ struct pdb_blob {
     size_t head_size, body_size;
 };
 
+/* The numbers are stored. */
+enum pdb_counted_as {
+    PDB_AS_WHOLE,
+    PDB_AS_BASE, /* only its gauges count */
+    PDB_AS_INCREASE,
+};
+
+/* How a snapshot of counters counts. Its entry's figures and samples are those that result. */
+struct pdb_counted {
+    enum pdb_counted_as as;
+    enum pdb_counting told;
+    bool continued; /* it is known to be one of several from its process */
+    bool ambiguous; /* it counts whole, but may be of one process with others */
+    int64_t size;   /* the total of its last counter, as it came */
+    /* Against the snapshot before it, even if that has since been removed: */
+    int64_t since; /* the time of that; PDB_NO_TIME if there was none */
+    bool fell;
+    size_t risen;        /* stacks */
+    struct pdb_blob raw; /* its samples as they came; all zero if it counts whole */
+};
+
 struct pdb_entry {
     const struct pdb_series *series;
     struct pdb_id id;
@@ -74,7 +96,14 @@ struct pdb_entry {
     struct pdb_blob blob;
     struct pdb_blob summary;            /* see summary.h; all zero if it has none */
     const struct pdb_measure *measures; /* by type */
+    struct pdb_counted *counted;        /* NULL unless it is a snapshot */
 };
+
+/* The samples as they came. */
+static inline const struct pdb_blob *pdb_raw_blob(const struct pdb_entry *entry)
+{
+    return entry->counted && entry->counted->raw.head_size ? &entry->counted->raw : &entry->blob;
+}
 
 struct pdb_entries {
     struct pdb_entry *at;

@@ -5,7 +5,7 @@
 #include "db/cut.h"
 
 /* A term is a hash, seeded with one of these. A collision only adds a candidate. */
-enum term_kind { TERM_RECORD = 1, TERM_POOL, TERM_NAME, TERM_SAMPLE_NAME, TERM_PAIR };
+enum term_kind { TERM_RECORD = 1, TERM_POOL, TERM_NAME, TERM_SAMPLE_NAME, TERM_PAIR, TERM_CHAIN };
 
 enum { EVERY_SERIES = 0 }; /* a term, and no hash */
 
@@ -43,18 +43,33 @@ static void put_strs(struct pdb_buf *buf, const struct pdb_strs *list)
         pdb_put_str(buf, list->at[i]);
 }
 
+static void put_labels(struct pdb_buf *buf, const struct pdb_series *series)
+{
+    pdb_put_varint(buf, series->labels.count);
+    for (size_t i = 0; i < series->labels.count; i++) {
+        pdb_put_str(buf, series->labels.at[i].name);
+        pdb_put_str(buf, series->labels.at[i].value);
+    }
+}
+
+uint64_t pdb_chain_term(struct pdb_arena *arena, const struct pdb_series *series)
+{
+    struct pdb_buf buf = {.arena = arena};
+    put_labels(&buf, series);
+    put_types(&buf, series);
+    return pdb_hash(pdb_buf_view(&buf), TERM_CHAIN);
+}
+
 struct pdb_str pdb_series_encode(struct pdb_arena *arena, const struct pdb_series *series)
 {
     struct pdb_buf buf = {.arena = arena};
-    pdb_put_varint(&buf, series->labels.count);
-    for (size_t i = 0; i < series->labels.count; i++) {
-        pdb_put_str(&buf, series->labels.at[i].name);
-        pdb_put_str(&buf, series->labels.at[i].value);
-    }
+    put_labels(&buf, series);
     put_types(&buf, series);
     pdb_put_varint(&buf, series->default_type);
     put_strs(&buf, &series->build_ids);
     put_strs(&buf, &series->sample_labels);
+    if (series->of_snapshots)
+        pdb_put_varint(&buf, 1);
     return pdb_buf_view(&buf);
 }
 
@@ -107,6 +122,7 @@ enum pdb_status pdb_read_series(struct pdb_arena *arena, struct pdb_txn *txn, ui
     series->default_type = pdb_read_varint(&in);
     read_strs(arena, &in, &series->build_ids);
     read_strs(arena, &in, &series->sample_labels);
+    series->of_snapshots = pdb_reader_left(&in) && pdb_read_varint(&in) == 1;
     if (in.failed || series->default_type >= series->types.count)
         return pdb_damaged(txn, PDB_TABLE_SERIES, "is malformed", err);
     series->id = id;
@@ -132,8 +148,8 @@ static enum pdb_status list_terms(struct pdb_arena *arena, struct pdb_txn *txn, 
     return PDB_OK;
 }
 
-static enum pdb_status list_term(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t term,
-                                 struct pdb_series_ids *out, struct pdb_error *err)
+enum pdb_status pdb_series_of_term(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t term,
+                                   struct pdb_series_ids *out, struct pdb_error *err)
 {
     return list_terms(arena, txn, term, term, out, err);
 }
@@ -146,7 +162,7 @@ uint64_t pdb_day_term(uint64_t pool, int64_t time)
 enum pdb_status pdb_series_of_day(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t pool,
                                   int64_t time, struct pdb_series_ids *out, struct pdb_error *err)
 {
-    return list_term(arena, txn, pdb_day_term(pool, time), out, err);
+    return pdb_series_of_term(arena, txn, pdb_day_term(pool, time), out, err);
 }
 
 enum pdb_status pdb_series_note_day(struct pdb_txn *txn, const struct pdb_series *series,
@@ -162,9 +178,9 @@ enum pdb_status pdb_label_exists(struct pdb_arena *arena, struct pdb_txn *txn, s
                                  bool *exists, struct pdb_error *err)
 {
     struct pdb_series_ids ids = {0};
-    PDB_TRY(list_term(arena, txn, pdb_hash(name, TERM_NAME), &ids, err));
+    PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(name, TERM_NAME), &ids, err));
     if (!ids.count)
-        PDB_TRY(list_term(arena, txn, pdb_hash(name, TERM_SAMPLE_NAME), &ids, err));
+        PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(name, TERM_SAMPLE_NAME), &ids, err));
     *exists = ids.count > 0;
     return PDB_OK;
 }
@@ -180,9 +196,10 @@ static enum pdb_status list_hint(struct pdb_arena *arena, struct pdb_txn *txn,
                                  const struct pdb_hint *hint, struct pdb_series_ids *out,
                                  struct pdb_error *err)
 {
-    PDB_TRY(list_term(arena, txn, pdb_hash(hint->label, TERM_SAMPLE_NAME), out, err));
+    PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(hint->label, TERM_SAMPLE_NAME), out, err));
     for (size_t i = 0; i < hint->values.count; i++)
-        PDB_TRY(list_term(arena, txn, pair_term(hint->label, hint->values.at[i]), out, err));
+        PDB_TRY(
+            pdb_series_of_term(arena, txn, pair_term(hint->label, hint->values.at[i]), out, err));
     pdb_sort(out->at, out->count, sizeof *out->at, compare_ids, NULL);
     return PDB_OK;
 }
@@ -219,7 +236,7 @@ enum pdb_status pdb_find_series(struct pdb_arena *arena, struct pdb_txn *txn,
     }
     int64_t from = hints ? PDB_MAX(hints->from, 0) : 0, to = hints ? hints->to : INT64_MAX;
     if (to <= from || to - from > MOST_DAYS * PDB_DAY || (count && out->count <= FEW_SERIES))
-        return count ? PDB_OK : list_term(arena, txn, EVERY_SERIES, out, err);
+        return count ? PDB_OK : pdb_series_of_term(arena, txn, EVERY_SERIES, out, err);
     struct pdb_series_ids alive = {0};
     PDB_TRY(list_terms(arena, txn, pdb_day_term(0, from), pdb_day_term(UINT32_MAX, to - 1), &alive,
                        err));
@@ -235,6 +252,8 @@ struct pdb_terms pdb_series_terms(struct pdb_arena *arena, const struct pdb_seri
     struct pdb_terms terms = {0};
     PDB_PUSH(arena, terms, pdb_hash(pdb_series_encode(arena, series), TERM_RECORD));
     PDB_PUSH(arena, terms, EVERY_SERIES);
+    if (series->of_snapshots)
+        PDB_PUSH(arena, terms, pdb_chain_term(arena, series));
     for (size_t i = 0; i < series->labels.count; i++) {
         struct pdb_label label = series->labels.at[i];
         PDB_PUSH(arena, terms, pdb_hash(label.name, TERM_NAME));
@@ -266,7 +285,7 @@ enum pdb_status pdb_series_intern(struct pdb_arena *arena, struct pdb_txn *txn,
 {
     struct pdb_str record = pdb_series_encode(arena, series), stored;
     struct pdb_series_ids ids = {0};
-    PDB_TRY(list_term(arena, txn, pdb_hash(record, TERM_RECORD), &ids, err));
+    PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(record, TERM_RECORD), &ids, err));
     for (size_t i = 0; i < ids.count; i++) {
         series->id = ids.at[i];
         PDB_TRY(pdb_cut_get(arena, txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), &stored, err));

@@ -8,6 +8,9 @@
 struct pdb_str pdb_series_encode(struct pdb_arena *arena, const struct pdb_series *series);
 uint64_t pdb_series_pool(struct pdb_arena *arena, const struct pdb_series *series);
 
+/* The term of all series of snapshots with these labels and types. */
+uint64_t pdb_chain_term(struct pdb_arena *arena, const struct pdb_series *series);
+
 /* Gives `series` its id, storing it if it is new. */
 enum pdb_status pdb_series_intern(struct pdb_arena *arena, struct pdb_txn *txn,
                                   struct pdb_series *series, struct pdb_error *err);
@@ -27,6 +30,9 @@ struct pdb_terms {
 
 /* The terms under which the index lists a series, its days aside. */
 struct pdb_terms pdb_series_terms(struct pdb_arena *arena, const struct pdb_series *series);
+/* Appends those that are listed under one term. */
+enum pdb_status pdb_series_of_term(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t term,
+                                   struct pdb_series_ids *out, struct pdb_error *err);
 struct pdb_key pdb_posting_key(uint64_t term, uint32_t series);
 
 #endif

@@ -23,11 +23,17 @@ struct pdb_origin {
     int64_t fallback_time; /* for a file that has none; no part of the id */
 };
 
+/* How a message about an ambiguous snapshot starts. */
+#define PDB_AMBIGUOUS_COUNTERS                                                            \
+    "Go's heap, mutex and block profiles count from the start of the process, and it is " \
+    "ambiguous whether these are of one process or of separate runs"
+
 struct pdb_prepared {
     struct pdb_id id;
     int64_t time;
     struct pdb_labels labels;
     bool duplicate; /* set by pdb_store_write(): it was there already */
+    bool ambiguous; /* likewise: see pdb_counted in read.h */
     struct pdb_prepared_samples *samples;
 };
 

@@ -103,6 +103,10 @@ paths:
           in: query
           description: Folded counts are ticks of CPU time at this rate.
           schema: {type: number, exclusiveMinimum: 0}
+        - name: counters
+          in: query
+          description: Whose Go's heap, mutex and block profiles with the same labels are.
+          schema: {type: string, enum: [one-process, separate-runs]}
       requestBody:
         required: true
         content:

@@ -2,6 +2,7 @@
 #include "db/base/units.h"
 #include "grammar/print.h"
 #include "query/advice.h"
+#include "query/counters.h"
 #include "query/query.h"
 #include "query/types.h"
 #include "query/views/cells.h"
@@ -20,6 +21,8 @@ enum pdb_status pdb_query_select(struct pdb_query *query, struct pdb_error *err)
         struct pdb_selection *selection = &query->selections[side];
         PDB_TRY(pdb_select(query->work, query->txns[side], &statement->sides[side],
                            query->engine->stop, selection, err));
+        if (!pdb_view_is_listing(statement->view.kind))
+            PDB_TRY(pdb_set_bases_aside(selection, err));
         /* Each part takes its own sample. One taken here would hide values from `each`. */
         if (statement->settings.sample && !statement->settings.each.len)
             pdb_selection_sample(selection, statement->settings.sample);

@@ -44,7 +44,7 @@ static bool is_format(struct pdb_str name)
     return false;
 }
 
-/* `format`, `as` and `hz`, which are ingest's --input-format, --as and --hz. */
+/* `format` is ingest's --input-format, and the others are its options of the same names. */
 static enum pdb_status read_options(const struct http_request *request,
                                     struct pdb_read_options *options, struct pdb_error *err)
 {
@@ -67,13 +67,13 @@ static enum pdb_status read_options(const struct http_request *request,
     options->hz = strtod(hz.ptr, &end);
     if (hz.len > 0 && (*end || !isfinite(options->hz) || options->hz <= 0))
         return pdb_fail(err, PDB_BAD_QUERY, "hz needs a number above 0, not '%s'", hz.ptr);
-    return PDB_OK;
+    return http_read_counting(request, options, err);
 }
 
 /* A misspelt parameter would store the profile under the wrong labels or time, for good. */
 static enum pdb_status check_parameters(const struct http_request *request, struct pdb_error *err)
 {
-    static const char *const known[] = {"label", "time", "format", "as", "hz"};
+    static const char *const known[] = {"label", "time", "format", "as", "hz", "counters"};
     for (size_t i = 0; i < request->parameters.count; i++) {
         struct pdb_str name = request->parameters.at[i].name;
         size_t k = 0;
@@ -81,8 +81,8 @@ static enum pdb_status check_parameters(const struct http_request *request, stru
             k++;
         if (k == PDB_COUNT(known))
             return pdb_fail(err, PDB_BAD_QUERY,
-                            "unknown parameter '%s'; there are label=NAME=VALUE, time, format, as "
-                            "and hz",
+                            "unknown parameter '%s'; there are label=NAME=VALUE, time, format, as, "
+                            "hz and counters",
                             name.ptr);
     }
     return PDB_OK;
@@ -124,6 +124,11 @@ enum pdb_status api_ingest(struct http_request *request, struct pdb_error *err)
 {
     struct http_batch batch = {0};
     PDB_TRY(http_write(request, decode, &batch, err));
+    if (batch.at[0]->ambiguous)
+        PDB_PUSH(request->work, batch.notes,
+                 PDB_STR(PDB_AMBIGUOUS_COUNTERS
+                         ". Until more snapshots show which, only their gauges can be queried: "
+                         "send it again with counters=one-process or counters=separate-runs"));
     struct pdb_buf json = {.arena = request->work};
     put_receipt(&json, batch.at[0], &batch.notes);
     http_reply(request, "application/json", pdb_buf_view(&json));

@@ -127,6 +127,17 @@ struct pdb_read_options http_read_options(const struct http_request *request, co
         .format = format, .uploaded = true, .limits = request->server->config.limits};
 }
 
+enum pdb_status http_read_counting(const struct http_request *request,
+                                   struct pdb_read_options *options, struct pdb_error *err)
+{
+    struct pdb_str name = http_parameter(request, "counters");
+    options->counting = pdb_counting_called(name);
+    if (name.len > 0 && !options->counting)
+        return pdb_fail(err, PDB_BAD_QUERY, "counters needs one-process or separate-runs, not '%s'",
+                        name.ptr);
+    return PDB_OK;
+}
+
 enum pdb_status http_batch_add(struct http_request *request, struct http_batch *batch,
                                const struct pdb_profile *profile, const struct pdb_origin *origin,
                                struct pdb_error *err)

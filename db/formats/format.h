@@ -21,6 +21,8 @@ struct pdb_read_options {
     double hz;                       /* folded counts are ticks at this rate */
     bool uploaded;                   /* over HTTP: perf is never run, and advice names no flag */
     const struct pdb_jfr_agent *jfr_agent; /* see jfr.h; NULL but for an upload from one */
+    bool from_agent; /* it subtracts its own snapshots, and leaves their gauges alone */
+    enum pdb_counting counting;
     struct pdb_limits limits;
 };
 

@@ -200,7 +200,7 @@ static enum pdb_status read_pprof(struct pdb_read *read, struct pdb_error *err)
     if (string_at(&d, d.numbers[PROFILE_DROP_FRAMES], &drop, err) != PDB_OK ||
         string_at(&d, d.numbers[PROFILE_KEEP_FRAMES], &keep, err) != PDB_OK)
         return pdb_error_prefix(err, "pprof drop_frames or keep_frames");
-    pdb_pprof_interpret(read, &d.comments);
+    pdb_pprof_interpret(read, &d.comments, pdb_str_starts(d.bytes, "\x0a"));
     return pdb_pprof_prune(read, drop, keep, err);
 }
 

@@ -34,8 +34,9 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNC
 /* Ours, and unknown to other readers: the location's outermost line is itself inlined. */
 enum { LOCATION_INLINED = 1000 };
 
-/* Works out what the fields do not say, once the samples are read: families, events, notes. */
-void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_strs *comments);
+/* Works out what the fields do not say, once the samples are read: families, events, notes.
+ * `types_first` says that the file starts with a sample type. */
+void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_strs *comments, bool types_first);
 /* The type to show where the file names none. */
 size_t pdb_pprof_default_column(const struct pdb_profile *profile);
 /* Cuts the stacks short by the file's two patterns. Either may be empty. */

@@ -4,6 +4,7 @@
  *   #profdb label NAME VALUE
  *   #profdb time NANOSECONDS
  *   #profdb assumed time
+ *   #profdb snapshot first|continued [one-process|separate-runs]
  *   #profdb default INDEX
  *   #profdb type INDEX NAME UNIT FAMILY KIND SCALE PERIOD_TYPE PERIOD_UNIT PERIOD EVENTS TOTAL
  *
@@ -75,6 +76,12 @@ struct pdb_strs pdb_pprof_comments(struct pdb_arena *arena, const struct pdb_pro
         PDB_PUSH(arena, comments, pdb_format(arena, "#profdb time %" PRId64, profile->time));
     if (profile->time_is_assumed)
         PDB_PUSH(arena, comments, PDB_STR("#profdb assumed time"));
+    if (profile->is_snapshot) {
+        const char *told = profile->counting ? pdb_counting_name(profile->counting - 1) : "";
+        PDB_PUSH(arena, comments,
+                 pdb_format(arena, "#profdb snapshot %s%s%s",
+                            profile->is_continued ? "continued" : "first", *told ? " " : "", told));
+    }
     bool namesake = false; /* pprof names the default type, and takes the first of that name */
     for (size_t i = 0; i < profile->columns.count; i++) {
         PDB_PUSH(arena, comments, type_comment(arena, profile, i));
@@ -166,6 +173,10 @@ bool pdb_pprof_apply_comments(struct pdb_read *read, const struct pdb_strs *comm
             read->time_is_exact = true;
         } else if (pdb_str_is(comments->at[i], "#profdb assumed time")) {
             profile->time_is_assumed = true;
+        } else if (count >= 3 && pdb_str_is(words[WORD_TOPIC], "snapshot")) {
+            profile->is_snapshot = true;
+            profile->is_continued = pdb_str_is(words[2], "continued");
+            profile->counting = count > 3 ? pdb_counting_called(words[3]) : PDB_UNTOLD;
         } else if (count == 3 && pdb_str_is(words[WORD_TOPIC], "default") &&
                    (uint64_t)number_of(words[2]) < profile->columns.count) {
             profile->default_column = (size_t)number_of(words[2]);

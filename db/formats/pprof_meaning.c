@@ -1,4 +1,5 @@
 /* What a pprof file leaves to convention. */
+#include "db/formats/counters.h"
 #include "db/formats/pprof.h"
 #include "db/formats/text.h"
 #include "db/formats/types.h"
@@ -142,19 +143,24 @@ static bool has_diff_base(const struct pdb_profile *profile)
     return false;
 }
 
-void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_strs *comments)
+void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_strs *comments, bool types_first)
 {
     struct pdb_profile *profile = &read->builder->profile;
     bool sure = set_family(read);
     set_events(profile);
-    if (!pdb_pprof_apply_comments(read, comments) && !sure)
+    bool described = pdb_pprof_apply_comments(read, comments);
+    if (!described && !sure)
         pdb_builder_note(read->builder,
                          "with no samples, a block profile looks like a mutex "
                          "profile; it is stored as mutex unless it has the label __name__=block");
     rename_repeats(read);
-    if (has_diff_base(profile))
-        pdb_builder_note(read->builder,
-                         "it is already a diff, from pprof -diff_base. Its values are differences, "
-                         "so shares of their total mean nothing, nor does a diff with it; give "
-                         "profdb diff the two profiles instead");
+    if (!has_diff_base(profile)) {
+        pdb_find_counters(read, described, types_first);
+        return;
+    }
+    pdb_rename_subtracted_gauges(read->builder);
+    pdb_builder_note(read->builder,
+                     "it is already a diff, from pprof -diff_base. Its values are differences, "
+                     "so shares of their total mean nothing, nor does a diff with it; give "
+                     "profdb diff the two profiles instead");
 }

@@ -44,6 +44,14 @@ struct pdb_sample {
     uint32_t above;
 };
 
+/* What the user says of snapshots with the same labels. The numbers are stored. */
+enum pdb_counting { PDB_UNTOLD, PDB_ONE_PROCESS, PDB_SEPARATE_RUNS, PDB_COUNTINGS };
+
+/* The choices of --counters, from PDB_ONE_PROCESS on; NULL past their end. */
+const char *pdb_counting_name(size_t index);
+/* PDB_UNTOLD for any other name. */
+enum pdb_counting pdb_counting_called(struct pdb_str name);
+
 /* Frames, label sets and samples may repeat or go unused: the store merges them. */
 struct pdb_profile {
     struct pdb_labels labels; /* those that the file itself carries */
@@ -52,6 +60,9 @@ struct pdb_profile {
     bool time_is_guessed;     /* the file's was implausible, and was read in another unit */
     bool has_chains;          /* some sample has `above` */
     int64_t duration;         /* 0 if unknown */
+    bool is_snapshot;         /* but for its gauges, it counts from the start of its process */
+    bool is_continued; /* an export of a snapshot that had others beside it: it is not lone */
+    enum pdb_counting counting;
     size_t default_column;
     struct pdb_strs build_ids;
     PDB_VEC(struct pdb_column) columns;

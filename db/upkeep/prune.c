@@ -134,14 +134,14 @@ static enum pdb_status read_vector(struct tree *tree, const struct pdb_blob *blo
 }
 
 /* Marks what profiles [first, end) use, and gives the bytes of all that is marked by then. A
- * summary uses no node that its profile does not. */
+ * summary or an increase uses no node that its profile does not. */
 static enum pdb_status mark(struct tree *tree, size_t first, size_t end,
                             const struct pdb_stop *stop, size_t *bytes, struct pdb_error *err)
 {
     for (size_t i = first; i < end; i++) {
         struct vector vector;
         PDB_TRY(pdb_stop_check(stop, err));
-        PDB_TRY(read_vector(tree, &tree->entries.at[i].blob, &vector, err));
+        PDB_TRY(read_vector(tree, pdb_raw_blob(&tree->entries.at[i]), &vector, err));
         for (size_t k = 0; k < vector.head.starts[vector.head.group_count]; k++)
             tree->used_nodes[vector.nodes[k]] = true;
     }
@@ -166,7 +166,8 @@ static enum pdb_status weigh(struct tree *tree, const struct pdb_stop *stop,
     for (size_t id = 0; id < tree->partition.symbols; id++)
         out->tree += tree->symbols[id].len;
     for (const struct pdb_entry *entry = tree->entries.at; count--; entry++)
-        out->samples += entry->blob.body_size + entry->summary.body_size + INDEX_BYTES;
+        out->samples += entry->blob.body_size + entry->summary.body_size + INDEX_BYTES +
+                        (entry->counted ? entry->counted->raw.body_size : 0);
     PDB_TRY(mark(tree, older, tree->entries.count, stop, &out->recent, err));
     return mark(tree, 0, older, stop, &out->live, err);
 }
@@ -307,6 +308,8 @@ static enum pdb_status move(struct tree *tree, struct pdb_error *err)
         PDB_TRY(move_blob(tree, fresh.id, nodes, &entry->blob, err));
         if (entry->summary.head_size)
             PDB_TRY(move_blob(tree, fresh.id, nodes, &entry->summary, err));
+        if (pdb_raw_blob(entry) != &entry->blob)
+            PDB_TRY(move_blob(tree, fresh.id, nodes, &entry->counted->raw, err));
         PDB_TRY(pdb_entry_put(tree->scratch, tree->txn, entry, err));
         PDB_TRY(pdb_roll_ups_drop(tree->scratch, tree->txn, entry, err));
     }

@@ -2,6 +2,7 @@
 
 #include "db/blob.h"
 #include "db/entry.h"
+#include "db/increases.h"
 #include "db/partition.h"
 #include "db/roll_up.h"
 #include "db/series.h"
@@ -41,8 +42,12 @@ enum pdb_status pdb_remove_entry(struct pdb_arena *arena, struct pdb_txn *txn,
     PDB_TRY(pdb_blob_delete(txn, &entry->blob, err));
     if (entry->summary.head_size)
         PDB_TRY(pdb_blob_delete(txn, &entry->summary, err));
+    if (pdb_raw_blob(entry) != &entry->blob)
+        PDB_TRY(pdb_blob_delete(txn, pdb_raw_blob(entry), err));
     PDB_TRY(pdb_delete(txn, PDB_TABLE_IDS, pdb_id_key(entry->id), err));
     PDB_TRY(pdb_delete(txn, PDB_TABLE_PROFILES, pdb_entry_key(entry), err));
+    if (entry->counted)
+        PDB_TRY(pdb_remember_process(arena, txn, entry, err));
     PDB_TRY(leave_partition(arena, txn, entry->blob.partition, err));
     return leave_series(arena, txn, entry, err);
 }

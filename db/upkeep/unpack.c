@@ -70,6 +70,12 @@ static void describe(struct pdb_arena *arena, const struct pdb_entry *entry,
         .duration = entry->duration,
         .default_column = series->default_type,
     };
+    if (entry->counted) {
+        out->duration = 0;
+        out->is_snapshot = true;
+        out->is_continued = entry->counted->continued;
+        out->counting = entry->counted->told;
+    }
     for (size_t i = 0; i < series->build_ids.count; i++)
         PDB_PUSH(arena, out->build_ids, pdb_str_copy(arena, series->build_ids.at[i]));
     for (size_t i = 0; i < series->types.count; i++)
@@ -138,7 +144,8 @@ enum pdb_status pdb_unpack_profile(struct pdb_arena *arena, struct pdb_txn *txn,
 {
     struct pdb_unpacked samples;
     struct pdb_paths paths;
-    PDB_TRY(pdb_unpack_blob(arena, txn, &entry->blob, entry->series->types.count, &samples, err));
+    PDB_TRY(pdb_unpack_blob(arena, txn, pdb_raw_blob(entry), entry->series->types.count, &samples,
+                            err));
     struct pdb_arena *scratch = pdb_arena_child(arena);
     PDB_TRY(pdb_paths_to(scratch, txn, entry->blob.partition, samples.nodes, samples.count, &paths,
                          err));

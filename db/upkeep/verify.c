@@ -158,6 +158,10 @@ static enum pdb_status check_samples(struct pdb_arena *scratch, struct check *ch
         PDB_TRY(pdb_verify_summary(scratch, check->txn, entry, &samples, err));
         PDB_TRY(claim_blob(check, &entry->summary, err));
     }
+    if (pdb_raw_blob(entry) != &entry->blob) {
+        PDB_TRY(pdb_unpack_blob(scratch, check->txn, pdb_raw_blob(entry), types, &samples, err));
+        PDB_TRY(claim_blob(check, pdb_raw_blob(entry), err));
+    }
     return claim_blob(check, &entry->blob, err);
 }
 

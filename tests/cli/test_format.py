@@ -8,7 +8,7 @@ import struct
 import sys
 
 from harness import ROOT, Case
-from server import varint
+from server import pprof, varint
 
 sys.path.append(str(ROOT / "tests/databases"))
 from make import fill  # noqa: E402
@@ -154,6 +154,9 @@ class Format(Case):
 
     def content(self, record):
         """Reads a `blob`, and gives the sum that stands for its samples, for each type."""
+        if not any(record.getvalue()[record.tell() :][:4]):
+            record.read(4)
+            return None
         blob, stacks = record.v(), self.stacks(record.v())
         head, body = (Reader(self.joined(table, blob, 6)) for table in ("heads", "bodies"))
         self.assertEqual([record.v(), record.v()], [len(x.getvalue()) for x in (head, body)])
@@ -191,10 +194,12 @@ class Format(Case):
         data = Reader(value)
         labels, start = data.list(lambda: (data.text(), data.text())), data.tell()
         data.list(lambda: ([data.text() for _ in range(5)], data.v()))
+        chain = hash64(value[: data.tell()], 6)
         shared = pairs(pair for pair in labels if pair[0] not in INSTANCE_LABELS)
         pool = hash64(value[start : data.tell()] + shared, 2)
         data.v(), data.list(data.text)
         terms = {0, hash64(value, 1), *(hash64(name, 4) for name in data.list(data.text))}
+        terms |= {chain} if data.more() else set()
         times = [int.from_bytes(k[4:12], "big") for k in self.tables["profiles"] if k[:4] == key]
         terms |= {(time // (86400 * 10**9) + 1) << 32 | pool % 2**32 for time in times}
         for name, text in labels:
@@ -205,30 +210,40 @@ class Format(Case):
 
     def test_ids_and_roll_ups_follow_from_the_bytes(self):
         fill(self.db)
+        for second in (1, 2):
+            snapshot = pprof(["contentions:count", "delay:nanoseconds"], [("a", [second] * 2)])
+            self.profdb("ingest", "-l", "pid=1", "--time", 1767225600 + second, "-", stdin=snapshot)
         self.tables = read_tables(self.db)
-        self.assertEqual(self.tables["meta"][b"format"], b"profdb 1")
+        self.assertEqual(self.tables["meta"][b"format"], b"profdb 2")
         self.assertEqual([name for name in TABLES if not self.tables[name]], [])
         for table in ("series", "symbols", "heads", "bodies"):
             self.check_pieces(table)
-        buckets, summaries = collections.defaultdict(list), []
+        buckets, summaries, counted_as = collections.defaultdict(list), [], set()
         for key, value in self.tables["profiles"].items():
             record, (time,) = Reader(value), struct.unpack(">q", key[4:12])
             id, digest, duration = record.read(16), record.read(8), record.v()
             sums, blob = self.content(record), int.from_bytes(key[12:], "big")
-            content = b"".join((x % (1 << 128)).to_bytes(16, "big") for x in sums)
-            whole = content + self.series_value(key) + varint(2 * time) + varint(2 * duration)
+            for _ in sums:
+                record.s(), record.v(), record.s(), record.s()
+            summary = self.content(record) if record.more() else None
+            summaries += [summary] if summary else []
+            raw, series = sums, self.series_value(key)
+            if record.more():
+                flags, _, since, _ = record.v(), record.v(), record.s(), record.v()
+                self.assertEqual(duration, time - since if flags & 3 == 2 else 0)
+                raw, series, duration = self.content(record) or sums, series[:-1], 0
+                counted_as.add(flags & 3)
+            content = b"".join((x % (1 << 128)).to_bytes(16, "big") for x in raw)
+            whole = content + series + varint(2 * time) + varint(2 * duration)
             self.assertEqual(digest, struct.pack(">Q", hash64(content, 0)))
             self.assertEqual(id, struct.pack(">QQ", *reversed(hash128(whole))))
             self.assertEqual(self.tables["ids"][id], key)
-            for _ in sums:
-                record.s(), record.v(), record.s(), record.s()
-            if record.more():
-                summaries.append(self.content(record))
             self.assertFalse(record.more())
             for level, width in enumerate((60 * 10**9, 900 * 10**9, 3600 * 10**9)):
                 bucket = struct.pack(">BqQ", level, time - time % width, self.series(key[:4]))
                 buckets[bucket].append((blob, sums))
         self.assertEqual(len(summaries), 1)
+        self.assertEqual(counted_as, {0, 1, 2})
         self.assertEqual({key[0] for key in self.tables["roll_ups"]}, {0, 1, 2})
         late = 0
         for key, value in self.tables["roll_ups"].items():

@@ -252,7 +252,7 @@ class Strangers(FaultCase):
         (self.db / "lock.mdb").unlink()
         ours = (self.db / "data.mdb").read_bytes()
         for content, words in [
-            (ours.replace(b"formatprofdb 1", b"formatprofdb 2"), "use a newer profdb"),
+            (ours.replace(b"formatprofdb 2", b"formatprofdb 3"), "use a newer profdb"),
             (ours.replace(b"meta", b"mine"), "not a profdb database"),
             (b"text " * 9999, "damaged"),
             (b"", "damaged"),

@@ -68,7 +68,11 @@ static void check_row(const struct pdb_str *row, const struct pdb_profile *profi
     struct pdb_str unit = pdb_unit_nanoseconds(row[UNIT]) ? PDB_STR("nanoseconds") : row[UNIT];
     for (size_t i = 0; i < profile->columns.count; i++) {
         const struct pdb_type *type = &profile->columns.at[i].type;
-        if (!pdb_str_equal(type->name, row[TYPE]))
+        /* This file is a difference, so what the table lists as its gauges are changes. */
+        bool changes = pdb_str_is(row[FILE_NAME], "pprof/go-heap-negative.pb.gz") &&
+                       pdb_str_starts(row[TYPE], "inuse_");
+        if (!pdb_str_equal(type->name,
+                           changes ? pdb_format(arena, "delta_%s", row[TYPE].ptr) : row[TYPE]))
             continue;
         if (!pdb_str_is(unit, "none"))
             assert_str(type->unit, unit.ptr);

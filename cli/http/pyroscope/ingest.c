@@ -75,7 +75,7 @@ static enum pdb_status decode(struct http_request *request, struct http_batch *b
     if (profile->columns.count == 0)
         return PDB_OK;
 
-    if (profile->duration == 0 && from != PDB_NO_TIME && until > from &&
+    if (profile->duration == 0 && !profile->is_snapshot && from != PDB_NO_TIME && until > from &&
         !__builtin_sub_overflow(until, from, &span))
         profile->duration = span;
     bool own_time = kind.keeps_time && profile->time != PDB_NO_TIME && !profile->time_is_guessed;

@@ -57,6 +57,7 @@ static enum pdb_status add_profile(struct push *push, const Wire__PushedSeries *
     struct pdb_str bytes = {(const char *)raw.data, raw.len};
     struct pdb_read_options options = http_read_options(request, "pprof");
     struct pdb_profile profile;
+    options.from_agent = true;
     PDB_TRY(read_labels(request->work, series, &origin.labels, err));
     PDB_TRY(http_decompress(request->work, &bytes, &push->allowance, err));
     PDB_TRY(pdb_read_memory(request->work, bytes, &options, &profile, err));

@@ -18,6 +18,8 @@ static enum pdb_status read_pprof(struct pyroscope_upload *upload, struct pdb_st
                                   struct pdb_error *err)
 {
     struct pdb_read_options options = http_read_options(upload->request, "pprof");
+    options.from_agent = true;
+    PDB_TRY(http_read_counting(upload->request, &options, err));
     return pdb_read_memory(upload->request->work, bytes, &options, &upload->profile, err);
 }
 

@@ -1,0 +1,167 @@
+#include "db/subtract.h"
+
+#include "db/blob.h"
+#include "db/entry.h"
+#include "db/paths.h"
+#include "db/prepare.h"
+#include "db/roll_up.h"
+#include "db/summary.h"
+
+enum pdb_status pdb_read_raw(struct pdb_arena *arena, struct pdb_txn *txn,
+                             const struct pdb_entry *entry, struct pdb_raw *out,
+                             struct pdb_error *err)
+{
+    out->partition = entry->blob.partition;
+    return pdb_unpack_blob(arena, txn, pdb_raw_blob(entry), entry->series->types.count,
+                           &out->samples, err);
+}
+
+/* By node, for those that the snapshot uses. */
+static enum pdb_status hash_stacks(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   const struct pdb_raw *raw, struct pdb_hash128 **out,
+                                   struct pdb_error *err)
+{
+    struct pdb_paths paths;
+    struct pdb_buf scratch = {.arena = arena};
+    PDB_TRY(pdb_paths_to(arena, txn, raw->partition, raw->samples.nodes, raw->samples.count, &paths,
+                         err));
+    struct pdb_hash128 *stacks = *out = PDB_ARRAY(arena, struct pdb_hash128, paths.node_count);
+    for (size_t i = 0; i < paths.count; i++) {
+        struct pdb_node node = paths.nodes[i];
+        struct pdb_hash128 symbol = pdb_hash_symbol(&scratch, &paths.symbols[node.symbol]);
+        stacks[paths.ids[i]] =
+            pdb_hash_call(stacks[node.parent], pdb_hash_frame(symbol, node.line, node.inlined));
+    }
+    return PDB_OK;
+}
+
+static uint64_t hash_group(const struct pdb_head *head, size_t group)
+{
+    uint64_t hash = 0;
+    for (uint32_t label = 0; label < head->label_count; label++) {
+        struct pdb_str value = pdb_head_value(head, group, label);
+        if (value.len)
+            hash = pdb_hash(value, pdb_hash(head->labels[label].name, hash));
+    }
+    return hash;
+}
+
+/* By entry: what stands for its labels and stack, in both snapshots. Nodes serve within a tree. */
+static enum pdb_status make_keys(struct pdb_arena *arena, struct pdb_txn *txn,
+                                 const struct pdb_raw *raw, bool one_tree, uint64_t **out,
+                                 struct pdb_error *err)
+{
+    const struct pdb_unpacked *samples = &raw->samples;
+    struct pdb_hash128 *stacks = NULL;
+    uint64_t *keys = *out = PDB_RAW_ARRAY(arena, uint64_t, samples->count);
+    if (!one_tree)
+        PDB_TRY(hash_stacks(arena, txn, raw, &stacks, err));
+    for (size_t group = 0; group < samples->head.group_count; group++) {
+        uint64_t labels = hash_group(&samples->head, group);
+        for (size_t i = samples->head.starts[group]; i < samples->head.starts[group + 1]; i++)
+            keys[i] = labels + (stacks ? stacks[samples->nodes[i]].low : samples->nodes[i]);
+    }
+    return PDB_OK;
+}
+
+/* For each entry of `earlier`: that of `later` with the same labels and stack, or PDB_NONE. */
+static enum pdb_status match(struct pdb_arena *arena, struct pdb_txn *txn,
+                             const struct pdb_raw *later, const struct pdb_raw *earlier,
+                             uint32_t *out, struct pdb_error *err)
+{
+    bool one_tree = later->partition == earlier->partition;
+    uint64_t *keys, *wanted;
+    struct pdb_map places = {0};
+    PDB_TRY(make_keys(arena, txn, later, one_tree, &keys, err));
+    PDB_TRY(make_keys(arena, txn, earlier, one_tree, &wanted, err));
+    pdb_map_reserve(arena, &places, later->samples.count);
+    for (uint32_t i = 0; i < later->samples.count; i++)
+        *pdb_map_slot(arena, &places, keys[i]) = i;
+    for (size_t i = 0; i < earlier->samples.count; i++)
+        out[i] = pdb_map_get(&places, wanted[i]);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_subtract(struct pdb_arena *arena, struct pdb_txn *txn,
+                             const struct pdb_series *series, const struct pdb_raw *later,
+                             const struct pdb_raw *earlier, struct pdb_increase *out,
+                             struct pdb_error *err)
+{
+    size_t count = later->samples.count, types = series->types.count;
+    uint32_t *places = PDB_RAW_ARRAY(arena, uint32_t, earlier->samples.count);
+    PDB_TRY(match(arena, txn, later, earlier, places, err));
+    *out = (struct pdb_increase){
+        .values = pdb_copy(arena, later->samples.values, types, sizeof *out->values)};
+    for (size_t type = 0; type < types; type++) {
+        if (series->types.at[type].gauge)
+            continue;
+        const int64_t *before = earlier->samples.values[type];
+        int64_t *values = pdb_copy(arena, out->values[type], count, sizeof *values);
+        size_t risen = 0;
+        for (size_t i = 0; i < earlier->samples.count; i++) {
+            if (places[i] != PDB_NONE)
+                values[places[i]] -= before[i];
+            out->fell |= places[i] == PDB_NONE ? before[i] > 0 : values[places[i]] < 0;
+        }
+        for (size_t i = 0; i < count; i++)
+            risen += values[i] > 0;
+        out->risen = PDB_MAX(out->risen, risen);
+        out->values[type] = values;
+    }
+    return PDB_OK;
+}
+
+static struct pdb_samples samples_of(struct pdb_arena *arena, const struct pdb_unpacked *raw,
+                                     const int64_t *const *values)
+{
+    const struct pdb_head *head = &raw->head;
+    struct pdb_labels *sets = PDB_ARRAY(arena, struct pdb_labels, head->group_count);
+    uint32_t *groups = PDB_RAW_ARRAY(arena, uint32_t, raw->count);
+    for (uint32_t group = 0; group < head->group_count; group++) {
+        for (uint32_t label = 0; label < head->label_count; label++)
+            pdb_labels_set(arena, &sets[group], head->labels[label].name,
+                           pdb_head_value(head, group, label));
+        for (size_t i = head->starts[group]; i < head->starts[group + 1]; i++)
+            groups[i] = group;
+    }
+    return (struct pdb_samples){raw->count, head->type_count, raw->nodes, groups, values, sets};
+}
+
+/* Takes the entry out of the index, and drops all its vectors but the raw one, if that is needed.
+ */
+static enum pdb_status withdraw(struct pdb_arena *arena, struct pdb_txn *txn,
+                                struct pdb_entry *entry, bool keep_raw, struct pdb_error *err)
+{
+    struct pdb_blob raw = *pdb_raw_blob(entry);
+    PDB_TRY(pdb_roll_ups_drop(arena, txn, entry, err));
+    PDB_TRY(pdb_delete(txn, PDB_TABLE_PROFILES, pdb_entry_key(entry), err));
+    if (entry->summary.head_size)
+        PDB_TRY(pdb_blob_delete(txn, &entry->summary, err));
+    if (entry->blob.id != raw.id)
+        PDB_TRY(pdb_blob_delete(txn, &entry->blob, err));
+    entry->counted->raw = keep_raw ? raw : (struct pdb_blob){0};
+    return keep_raw ? PDB_OK : pdb_blob_delete(txn, &raw, err);
+}
+
+enum pdb_status pdb_count_as(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_entry *entry,
+                             enum pdb_counted_as as, const struct pdb_raw *raw,
+                             const struct pdb_increase *increase, struct pdb_error *err)
+{
+    size_t count = raw->samples.count, types = entry->series->types.count;
+    const int64_t **values = PDB_RAW_ARRAY(arena, const int64_t *, types);
+    struct pdb_measure *measures = (struct pdb_measure *)entry->measures;
+    for (size_t type = 0; type < types; type++) {
+        values[type] = as == PDB_AS_INCREASE ? increase->values[type] : raw->samples.values[type];
+        if (as == PDB_AS_BASE && !entry->series->types.at[type].gauge)
+            values[type] = PDB_ARRAY(arena, int64_t, count);
+        int64_t total = 0;
+        for (size_t i = 0; i < count; i++)
+            total += values[type][i];
+        measures[type].total = measures[type].magnitude = total;
+    }
+    PDB_TRY(withdraw(arena, txn, entry, as != PDB_AS_WHOLE, err));
+    entry->counted->as = as;
+    struct pdb_samples samples = samples_of(arena, &raw->samples, values);
+    return pdb_entry_write_samples(arena, txn, raw->partition, &samples,
+                                   raw->samples.head.group_count, entry, err);
+}
