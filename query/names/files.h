@@ -13,13 +13,20 @@ struct pdb_source_file {
     bool scopes_names;
     bool absolute; /* as it came */
     uint8_t sides;
+    struct pdb_str in_checkout; /* the end of `path` that is the same wherever it ran */
 };
 
 /* The last `count` parts of a path, or all of it. */
 struct pdb_str pdb_path_tail(struct pdb_str path, size_t count);
+bool pdb_is_absolute(struct pdb_str path);
+
+/* Sets `in_checkout`. The outermost folder that holds one of the files is taken for a checkout, and
+ * a file's own folder always counts. */
+void pdb_find_checkouts(struct pdb_arena *scratch, struct pdb_source_file *files, size_t count);
 
 /* A file that only the baseline has and one that only the new side has are the same if their paths
- * end alike, and no other's ends as much like them. That end becomes the path of both. */
+ * end alike, and no other's ends as much like them. That end becomes the path of both. It
+ * spoils `sides`. */
 void pdb_pair_files(struct pdb_arena *scratch, struct pdb_source_file *files, size_t count);
 
 /* Whether two functions of one name can be told apart by such a file. */

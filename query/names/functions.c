@@ -83,7 +83,7 @@ static uint32_t find_file(struct pdb_functions *functions, struct pdb_str given)
         PDB_PUSH(
             functions->arena, functions->files,
             (struct pdb_source_file){functions->paths.keys.at[id], pdb_file_scopes_names(given)});
-    functions->files.at[id].absolute |= *given.ptr == '/' || memchr(given.ptr, ':', given.len);
+    functions->files.at[id].absolute |= pdb_is_absolute(given);
     return id;
 }
 
@@ -164,16 +164,18 @@ static bool is_unique(struct pdb_str name)
 static void split_by_file(struct pdb_functions *functions, bool lone)
 {
     PDB_VEC(struct pdb_namesake) all = {0};
+    if (!lone)
+        pdb_find_checkouts(functions->arena, functions->files.at, functions->files.count);
     for (uint32_t i = 0; i < functions->spellings.count; i++) {
         struct spelling *spelling = &functions->spellings.at[i];
         if (spelling->file == PDB_NONE || !functions->files.at[spelling->file].scopes_names ||
             is_unique(spelling->text))
             continue;
-        struct pdb_str path = functions->files.at[spelling->file].path;
+        const struct pdb_source_file *file = &functions->files.at[spelling->file];
         /* Among many profiles, more of a path may be no more than where each was checked out. */
         PDB_PUSH(functions->arena, all,
                  (struct pdb_namesake){&spelling->text, sides_of(functions, i),
-                                       .file = lone ? path : pdb_path_tail(path, 2)});
+                                       .file = lone ? file->path : file->in_checkout});
     }
     pdb_split_by_file(functions->arena, all.at, all.count);
 }

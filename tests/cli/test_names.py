@@ -76,6 +76,34 @@ class Functions(Case):
             self.speedscope(f"runs/{run}", ("get", f"{root}/cart.py", 1 + run))
         self.assertEqual(self.selves('"runs"'), {"get": 6})
 
+    def test_files_of_one_checkout_stay_apart_among_many_profiles(self):
+        for run in (1, 2):
+            self.speedscope(
+                f"runs/{run}",
+                ("serve", "/app/main.js", run),
+                ("render", "/app/cart/view/index.js", 2),
+                ("render", "/app/tax/view/index.js", 3),
+                ("load", "/venv/site-packages/a/util/io.py", 4),
+                ("load", "/venv/site-packages/b/util/io.py", 5),
+            )
+        expected = {
+            "serve": 3,
+            "render (cart/view/index.js)": 4,
+            "render (tax/view/index.js)": 6,
+            "load (a/util/io.py)": 8,
+            "load (b/util/io.py)": 10,
+        }
+        self.assertEqual(self.selves('"runs"'), expected)
+
+    def test_a_file_that_is_gone_is_not_a_new_one_of_its_name(self):
+        for side, app in (("old", "cart"), ("new", "tax")):
+            self.write(side, f"run (/app/main.py:1);get (/app/{app}/views.py:2) 5\n")
+        expected = {"get (/app/cart/views.py)": (5, 0), "get (/app/tax/views.py)": (0, 5)}
+        self.assertEqual(self.compared(), expected)
+        for side in ("old", "new"):  # one harness, and a checkout for each side
+            self.write(side, f"run (/w/b.py:1);f (/w/{side}/a.py:2);g (/w/{side}/x/c.py:2) 5\n")
+        self.assertEqual(self.compared(), {"g (x/c.py)": (5, 5)})
+
     def test_an_anonymous_function_is_the_same_after_an_edit_above_it(self):
         for old, new, expected in (
             ([12], [15], {"*": (1, 1)}),

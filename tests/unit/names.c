@@ -65,9 +65,43 @@ static void what_someone_wrote_stays(void **state)
         "at(int)[3]",
         "user@HOST",
         "-[Cart addItem:count:]",
+        "sha256",
+        "utf8_decode",
+        "thread_1000",
+        "set_pid 4",
+        "Script:run",
+        "i--1",
+        "shard:1",
+        "cart.lua:12",
+        "camlCart__fun_1234",
+        "get (api/1.0/views.py)",
+        "get (/app/api/2.0/views.py)",
+        "get (/app/versions/v1/views.py)",
+        "up (migrations/20240101/main.py)",
+        "sign (/app/ed25519/core.py)",
+        "load (/app/tmpl_engine/core.py)",
     };
     for (size_t i = 0; i < PDB_COUNT(names); i++)
         stays(names[i]);
+}
+
+static void only_a_process_loses_its_number_as_a_root(void **state)
+{
+    (void)state;
+    static const char *const roots[][2] = {
+        {"sha-256", "sha-256"},
+        {"P384", "P384"},
+        {"P1", "process"},
+        {"app [4711]", "app"},
+        {"<0.123.0>", "process"},
+        {"PID: 4711", "PID"},
+        {"Process 4711 Thread 0:4712", "Process Thread"},
+        {"Thread_4711234: worker", "Thread: worker"},
+        {"Thread (4712) (.NET Finalizer)", "Thread (.NET Finalizer)"},
+    };
+    struct pdb_cleaner *cleaner = pdb_cleaner_new(arena);
+    for (size_t i = 0; i < PDB_COUNT(roots); i++)
+        assert_str(pdb_clean(cleaner, pdb_str_of(roots[i][0]), true).text, roots[i][1]);
 }
 
 static void cpp(void **state)
@@ -102,6 +136,8 @@ static void clones_offsets_and_marks(void **state)
     gives("memcpy@@GLIBC_2.14", "memcpy");
     gives("0x00007f3a12bc4d10", "[unknown]");
     gives("[perf-4711.map]", "[perf.map]");
+    gives("libc.so.1`send.cold", "libc.so.1`send");
+    gives("Cart::total(int):12", "Cart::total(int)");
     stays("0x401a2c");
     stays("main.cold");
     stays("example.com/cache.cold");
@@ -155,6 +191,11 @@ static void jvm(void **state)
     gives("a/b$f$iter__7__11$fn__12.invoke_[j]", "a/b$f$iter$fn.invoke");
     gives("a.b$seq__5467.invokeStatic:139", "a.b$seq.invokeStatic");
     gives("a/B.f(La/C;)V:7", "a/B.f(La/C;)V");
+    gives("a/B.f_[j]:7", "a/B.f");
+    gives("a.Café.f-impl:7", "a.Café.f-impl");
+    gives("java.base@17/a.B.run(B.java:8)", "java.base@17/a.B.run(B.java)");
+    gives("a.b$fn__12", "a.b$fn");
+    gives("a.b/f/fn--12/fn--13", "a.b/f/fn/fn");
     stays("a.B$1.run");
     stays("a.B$C$D.run");
 }
@@ -174,6 +215,11 @@ static void scripting_languages(void **state)
     gives("C:\\app\\a.py:f:7", "C:\\app\\a.py:f");
     gives("JS:~read node:fs:12:3", "read node:fs");
     gives("f (<string>:1)", "f (<string>)");
+    gives("<anonymous> (cart.js:14:3)", "<anonymous> (cart.js:*:3)");
+    gives("cart.rb:12:in 'Cart#total'", "cart.rb:in 'Cart#total'");
+    gives("call - Rakefile:12", "call - Rakefile");
+    gives("f (/tmp/ipykernel_4711/17.py:3)", "f (17.py)");
+    gives("f (/srv/releases/41/cart.pyx)", "f (cart.pyx)");
     stays("RegExp:a+[0-9]*");
 }
 
@@ -218,6 +264,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(each_rule_gives_its_example),
         TEST(what_someone_wrote_stays),
+        TEST(only_a_process_loses_its_number_as_a_root),
         TEST(cpp),
         TEST(clones_offsets_and_marks),
         TEST(rust),
