@@ -193,7 +193,7 @@ static struct pdb_id identify(struct pdb_arena *arena, struct pdb_prepared_sampl
     pdb_put_signed(&buf, time);
     pdb_put_signed(&buf, profile->duration);
     struct pdb_hash128 hash = pdb_hash128(pdb_buf_view(&buf), 0);
-    uint64_t words[] = {htobe64(hash.high), htobe64(hash.low)};
+    uint64_t words[] = {htobe64(hash.high), htobe64(hash.low ^ profile->salt)};
     struct pdb_id id;
     memcpy(id.bytes, words, sizeof id.bytes);
     return id;

@@ -5,6 +5,7 @@
  *   #profdb time NANOSECONDS
  *   #profdb assumed time
  *   #profdb snapshot first|continued [one-process|separate-runs]
+ *   #profdb salt HEX
  *   #profdb default INDEX
  *   #profdb type INDEX NAME UNIT FAMILY KIND SCALE PERIOD_TYPE PERIOD_UNIT PERIOD EVENTS TOTAL
  *
@@ -76,6 +77,8 @@ struct pdb_strs pdb_pprof_comments(struct pdb_arena *arena, const struct pdb_pro
         PDB_PUSH(arena, comments, pdb_format(arena, "#profdb time %" PRId64, profile->time));
     if (profile->time_is_assumed)
         PDB_PUSH(arena, comments, PDB_STR("#profdb assumed time"));
+    if (profile->salt)
+        PDB_PUSH(arena, comments, pdb_format(arena, "#profdb salt %" PRIx64, profile->salt));
     if (profile->is_snapshot) {
         const char *told = profile->counting ? pdb_counting_name(profile->counting - 1) : "";
         PDB_PUSH(arena, comments,
@@ -173,6 +176,8 @@ bool pdb_pprof_apply_comments(struct pdb_read *read, const struct pdb_strs *comm
             read->time_is_exact = true;
         } else if (pdb_str_is(comments->at[i], "#profdb assumed time")) {
             profile->time_is_assumed = true;
+        } else if (count == 3 && pdb_str_is(words[WORD_TOPIC], "salt")) {
+            profile->salt = strtoull(words[2].ptr, NULL, 16);
         } else if (count >= 3 && pdb_str_is(words[WORD_TOPIC], "snapshot")) {
             profile->is_snapshot = true;
             profile->is_continued = pdb_str_is(words[2], "continued");

@@ -63,6 +63,7 @@ struct pdb_profile {
     bool is_snapshot;         /* but for its gauges, it counts from the start of its process */
     bool is_continued; /* an export of a snapshot that had others beside it: it is not lone */
     enum pdb_counting counting;
+    uint64_t salt; /* tells it from an equal profile that is no copy of it; or 0 */
     size_t default_column;
     struct pdb_strs build_ids;
     PDB_VEC(struct pdb_column) columns;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "db/base/bytes.h"
 #include "db/base/parallel.h"
 #include "db/entry.h"
 #include "db/folder.h"
@@ -42,15 +43,24 @@ static enum pdb_status read_job(struct pdb_arena *scratch, void *context, struct
     return pdb_unpack_profile(job->arena, job->txn, &entry, &job->profile, err);
 }
 
-/* Only the id remembers that a profile's time came from outside its file. To keep that is to keep
- * the id, so that an export is known as a duplicate of what it was made from. */
-static enum pdb_status recall_assumed_time(struct job *job, struct pdb_error *err)
+/* Only the id remembers a profile's salt, which is in its second half, and that its time came from
+ * outside its file. To keep those is to keep the id, so that an export is known as a duplicate of
+ * what it was made from. */
+static enum pdb_status recall_identity(struct job *job, struct pdb_error *err)
 {
     struct pdb_origin origin = {.time = PDB_NO_TIME};
-    struct pdb_prepared prepared;
-    job->profile.time_is_assumed = true;
-    PDB_TRY(pdb_prepare(job->arena, &job->profile, &origin, &prepared, err));
-    job->profile.time_is_assumed = memcmp(&prepared.id, &job->id, sizeof job->id) == 0;
+    for (int assumed = 0; assumed < 2; assumed++) {
+        struct pdb_profile profile = job->profile;
+        struct pdb_prepared prepared;
+        profile.time_is_assumed = assumed;
+        PDB_TRY(pdb_prepare(job->arena, &profile, &origin, &prepared, err));
+        if (pdb_load64(prepared.id.bytes) != pdb_load64(job->id.bytes))
+            continue;
+        job->profile.time_is_assumed = assumed;
+        job->profile.salt =
+            __builtin_bswap64(pdb_load64(prepared.id.bytes + 8) ^ pdb_load64(job->id.bytes + 8));
+        break;
+    }
     return PDB_OK;
 }
 
@@ -77,7 +87,7 @@ static enum pdb_status write_job(void *context, size_t index, size_t worker, str
     struct job *job = &batch->jobs[index];
     struct pdb_buf bytes = {.arena = job->arena};
     (void)worker;
-    PDB_TRY(recall_assumed_time(job, err));
+    PDB_TRY(recall_identity(job, err));
     pdb_write_pprof(&job->profile, true, &bytes);
     job->bytes = bytes.len;
 

@@ -4,7 +4,7 @@ import base64
 import gzip
 import json
 
-from harness import CORPUS, needs_corpus
+from harness import CORPUS, ROOT, needs_corpus
 from server import PUSH, QUERIER, ServerCase, message, multipart, pprof, push_request
 
 CPU = "process_cpu:cpu:nanoseconds:cpu:nanoseconds"
@@ -204,7 +204,7 @@ class Writes(PyroscopeCase):
         self.refused(self.post("app", f"a {2**62}\n"), 422, "64 bits")
         for kind in ("pprof", "jfr", "speedscope"):
             self.refused(self.post("app", "a 1", format=kind), 422)
-        self.refused(self.post("app", "a", format="trie"), 501)
+        self.refused(self.post("app", "a", format="trie"), 415)
         body, headers = multipart(profile=cpu_profile())
         self.refused(self.post("app", body[:-12], headers), 422, "cut off")
         self.refused(self.post("app", body, {"Content-Type": "multipart/form-data"}), 422)
@@ -237,6 +237,53 @@ class Writes(PyroscopeCase):
 
 
 class Connect(PyroscopeCase):
+    def test_negative_samples_are_dropped_whole(self):
+        types = ["alloc_objects:count", "alloc_space:bytes"]
+        restart = pprof(types, [("old", [3, -900]), ("new", [2, 50])], T)
+        self.ok(self.server.call(PUSH, push_request(({"__name__": "memory"}, restart))))
+        self.ingest("app", restart, format="pprof")
+        self.assertEqual(self.server.query("alloc_space{}")["set"]["total"], 100)
+        self.assertEqual(self.server.query("alloc_objects{}")["set"]["total"], 4)
+
+    def test_pushes_are_told_apart_by_their_ids_even_in_an_export(self):
+        profile = base64.b64encode(cpu_profile()).decode()
+        labels = [{"name": "__name__", "value": "process_cpu"}]
+        for id in ("one", "two", "one"):
+            samples = [{"rawProfile": profile, "ID": id}]
+            self.call(PUSH, series=[{"labels": labels, "samples": samples}])
+        self.assertEqual(len(self.profiles()), 2)
+        self.profdb("export", "out")
+        self.assertIn("2 duplicates", self.profdb("ingest", "out").stderr)
+        self.assertIn("stored 2", self.profdb("ingest", "--db", "other", "out").stderr)
+
+    def test_tenants_are_kept_apart(self):
+        def of(tenant):
+            return {"X-Scope-OrgID": tenant} if tenant else {}
+
+        self.ingest("api{side=a}", cpu_profile(("f", [1])), of("a"), format="pprof")
+        self.ingest("api{__tenant_id__=a}", cpu_profile(("f", [100])), format="pprof")
+        labels = {"__name__": "process_cpu", "service_name": "api", "side": "b"}
+        pushed = push_request((labels, cpu_profile(("f", [10]), seconds=T + 1)))
+        self.ok(self.server.call(PUSH, pushed, of("b")))
+        self.refused(self.server.call(PUSH, pushed, of("a|b")), 400, "one tenant")
+        for tenant, total in {"a": 1, "b": 10, "a|b": 11, "anonymous": 100, "": 111}.items():
+            self.assertEqual(self.total(CPU, headers=of(tenant)), total)
+            found = self.call("SelectSeries", of(tenant), profileTypeID=CPU, step=100, **RANGE)
+            self.assertEqual(sum(x["value"] for x in found["series"][0]["points"]), total)
+            asked = {"query": CPU + "{}", "from": T - 100, "until": T + 100}
+            render = self.server.get("/pyroscope/render", of(tenant), **asked).json
+            self.assertEqual(sum(render["timeline"]["samples"]), total)
+        self.assertEqual(self.call("LabelValues", of("b"), name="side")["names"], ["b"])
+        self.assertEqual(self.call("ProfileTypes", of("c")), {})
+        stats = self.call("GetProfileStats", of("b"))
+        self.assertEqual(int(stats["oldestProfileTime"]), (T + 1) * 1000)
+
+    def test_the_dashboard_has_variables_only_where_grafana_fills_them_in(self):
+        dashboard = json.loads((ROOT / "deploy/grafana/dashboard.json").read_text())
+        for target in (x for panel in dashboard["panels"] for x in panel["targets"]):
+            with_variables = {name for name, value in target.items() if "$" in str(value)}
+            self.assertLessEqual(with_variables, {"labelSelector", "profileTypeId"})
+
     def test_protocol_errors(self):
         path, kind = QUERIER + "LabelNames", {"Content-Type": "application/json; charset=utf-8"}
         self.ok(self.server.post(path, '{"unknown": [1], "start": null}', kind))
@@ -441,7 +488,7 @@ class Stacks(PyroscopeCase):
             self.refused(self.server.call("SelectMergeStacktraces", ask), 400)
 
     def test_negative_values_and_bad_bytes_cannot_break_a_client(self):
-        self.ingest("app", cpu_profile(("a;b", [5]), ("a;c", [-9])), format="pprof")
+        self.ok(self.server.post("/api/ingest", cpu_profile(("a;b", [5]), ("a;c", [-9]))))
         self.assertEqual(levels(self.flame(CPU))[1:], [[(0, 5, 0, "a")], [(0, 5, 5, "b")]])
         self.ingest("app.alloc_objects", b"caf\xe9 1")
         ask = message((1, OBJECTS), (3, RANGE["start"]), (4, RANGE["end"]))

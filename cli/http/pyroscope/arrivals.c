@@ -1,6 +1,7 @@
 #include "cli/http/pyroscope/arrivals.h"
 
 #include "cli/http/pyroscope/labels.h"
+#include "cli/http/pyroscope/tenants.h"
 
 enum { REMEMBERED = 4096 };
 
@@ -42,10 +43,25 @@ static int64_t first_arrival(struct pyroscope_arrivals *arrivals, struct arrival
     return time;
 }
 
+/* Alloy subtracts scrapes without noticing a restart, and relies on the server to do this. */
+static void drop_negative_samples(struct pdb_profile *profile)
+{
+    struct pdb_column *columns = profile->columns.at;
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        bool negative = false;
+        for (size_t type = 0; type < profile->columns.count; type++)
+            negative |= columns[type].values[i] < 0;
+        for (size_t type = 0; negative && type < profile->columns.count; type++)
+            columns[type].values[i] = 0;
+    }
+}
+
 enum pdb_status pyroscope_batch_add(struct http_request *request, struct http_batch *batch,
                                     struct pdb_profile *profile, struct pdb_origin origin,
                                     struct pdb_error *err)
 {
+    PDB_TRY(pyroscope_label_tenant(request, &origin.labels, err));
+    drop_negative_samples(profile);
     pyroscope_rename_sample_labels(request->work, profile);
     if (origin.time == PDB_NO_TIME && profile->time == PDB_NO_TIME) {
         struct pdb_arena *scratch = pdb_arena_child(request->work);

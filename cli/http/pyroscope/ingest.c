@@ -70,7 +70,8 @@ static enum pdb_status decode(struct http_request *request, struct http_batch *b
     PDB_TRY(pyroscope_time_parameter(request, "until", &until, err));
     struct body_kind kind = kind_of(request);
     if (!kind.read)
-        return http_refuse(request, 501, err, "the trie and tree formats are not implemented");
+        return http_refuse(request, 415, err,
+                           "the trie and tree formats are not read; send pprof or folded stacks");
     PDB_TRY(kind.read(&upload, err));
     if (profile->columns.count == 0)
         return PDB_OK;

@@ -3,19 +3,21 @@
 #include "cli/http/pyroscope/labels.h"
 #include "cli/http/pyroscope/pyroscope.h"
 #include "cli/http/pyroscope/selector.h"
+#include "cli/http/pyroscope/tenants.h"
 #include "cli/http/pyroscope/totals.h"
 #include "query/render/rows.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 
 /* With no range, all time is listed. */
-static enum pdb_status selector_of(struct pdb_arena *arena, char *const *matchers, size_t count,
-                                   int64_t start, int64_t end, struct pdb_selector *out,
-                                   struct pdb_error *err)
+static enum pdb_status selector_of(struct http_request *request, char *const *matchers,
+                                   size_t count, int64_t start, int64_t end,
+                                   struct pdb_selector *out, struct pdb_error *err)
 {
     *out = (struct pdb_selector){0};
+    pyroscope_select_tenants(request, out);
     for (size_t i = 0; i < count; i++)
-        PDB_TRY(pyroscope_add_matchers(arena, out, pdb_str_of(matchers[i]), err));
+        PDB_TRY(pyroscope_add_matchers(request->work, out, pdb_str_of(matchers[i]), err));
     if (start == 0 && end == 0)
         return PDB_OK;
     pyroscope_set_range(out, start, end);
@@ -96,7 +98,7 @@ enum pdb_status pyroscope_profile_types(struct http_request *request, struct pdb
     struct pdb_selector selector;
     struct pdb_strs ids = {0};
     PDB_TRY(connect_read(request, &wire__types_request__descriptor, &ask, err));
-    PDB_TRY(selector_of(request->work, NULL, 0, ask->start, ask->end, &selector, err));
+    PDB_TRY(selector_of(request, NULL, 0, ask->start, ask->end, &selector, err));
     PDB_TRY(list_values(request, &selector, PDB_STR("__profile_type__"), &ids, err));
     Wire__TypesResponse answer = WIRE__TYPES_RESPONSE__INIT;
     answer.n_profile_types = ids.count;
@@ -134,8 +136,8 @@ enum pdb_status pyroscope_label_names(struct http_request *request, struct pdb_e
     struct pdb_selector selector;
     struct pdb_result result;
     PDB_TRY(connect_read(request, &wire__names_request__descriptor, &ask, err));
-    PDB_TRY(selector_of(request->work, ask->matchers, ask->n_matchers, ask->start, ask->end,
-                        &selector, err));
+    PDB_TRY(
+        selector_of(request, ask->matchers, ask->n_matchers, ask->start, ask->end, &selector, err));
     PDB_TRY(run_listing(request, &selector, (struct pdb_view){PDB_VIEW_LABELS}, &result, err));
 
     struct pdb_strs names = {0};
@@ -159,8 +161,8 @@ enum pdb_status pyroscope_label_values(struct http_request *request, struct pdb_
     PDB_TRY(connect_read(request, &wire__values_request__descriptor, &ask, err));
     if (!*ask->name)
         return pdb_fail(err, PDB_BAD_QUERY, "a label's name is required");
-    PDB_TRY(selector_of(request->work, ask->matchers, ask->n_matchers, ask->start, ask->end,
-                        &selector, err));
+    PDB_TRY(
+        selector_of(request, ask->matchers, ask->n_matchers, ask->start, ask->end, &selector, err));
     PDB_TRY(list_values(request, &selector, pdb_str_of(ask->name), &values, err));
     return reply_with_texts(request, &values);
 }
@@ -188,7 +190,7 @@ enum pdb_status pyroscope_label_sets(struct http_request *request, struct pdb_er
     struct pyroscope_totals found;
     PDB_TRY(connect_read(request, &wire__label_sets_request__descriptor, &ask, err));
     PDB_TRY(
-        selector_of(arena, ask->matchers, ask->n_matchers, ask->start, ask->end, &selector, err));
+        selector_of(request, ask->matchers, ask->n_matchers, ask->start, ask->end, &selector, err));
     struct pdb_strs names = message_strings(arena, ask->label_names, ask->n_label_names);
     PDB_TRY(pyroscope_list_series(request, &selector, &names, &found, err));
     struct pdb_labels *sets = found.series.at;

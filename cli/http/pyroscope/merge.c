@@ -2,6 +2,7 @@
 
 #include "cli/http/message.h"
 #include "cli/http/pyroscope/selector.h"
+#include "cli/http/pyroscope/tenants.h"
 #include "grammar/parse.h"
 #include "query/names.h"
 #include "query/render/pprof.h"
@@ -80,6 +81,8 @@ static enum pdb_status run_tree(struct http_request *request, enum pdb_shape sha
     PDB_TRY(selector_of(arena, left, &statement.sides[PDB_BASELINE], err));
     if (right)
         PDB_TRY(selector_of(arena, right, &statement.sides[PDB_NEW], err));
+    for (size_t side = 0; side < PDB_SIDES; side++)
+        pyroscope_select_tenants(request, &statement.sides[side]);
     struct pdb_engine engine = http_engine(request, shape);
     engine.raw_sums = engine.untested = true;
 

@@ -6,6 +6,7 @@
 #include "cli/http/pyroscope/pyroscope.h"
 #include "cli/http/unpack.h"
 #include "cli/http/writer.h"
+#include "db/base/hash.h"
 
 enum { MAX_PROFILES = 10000 };
 
@@ -50,17 +51,19 @@ static enum pdb_status read_labels(struct pdb_arena *arena, const Wire__PushedSe
 }
 
 static enum pdb_status add_profile(struct push *push, const Wire__PushedSeries *series,
-                                   ProtobufCBinaryData raw, struct pdb_error *err)
+                                   const Wire__PushedProfile *pushed, struct pdb_error *err)
 {
     struct http_request *request = push->request;
     struct pdb_origin origin = {.time = PDB_NO_TIME, .fallback_time = request->now};
-    struct pdb_str bytes = {(const char *)raw.data, raw.len};
+    struct pdb_str bytes = {(const char *)pushed->raw_profile.data, pushed->raw_profile.len};
     struct pdb_read_options options = http_read_options(request, "pprof");
     struct pdb_profile profile;
     options.from_agent = true;
     PDB_TRY(read_labels(request->work, series, &origin.labels, err));
     PDB_TRY(http_decompress(request->work, &bytes, &push->allowance, err));
     PDB_TRY(pdb_read_memory(request->work, bytes, &options, &profile, err));
+    if (*pushed->id)
+        profile.salt = pdb_hash(pdb_str_of(pushed->id), 0);
     return pyroscope_batch_add(request, push->batch, &profile, origin, err);
 }
 
@@ -73,8 +76,7 @@ static enum pdb_status add_profiles(struct push *push, const Wire__PushRequest *
         const Wire__PushedSeries *series = message->series[i];
         for (size_t k = 0; k < series->n_samples; k++) {
             struct pdb_error fault;
-            enum pdb_status status =
-                add_profile(push, series, series->samples[k]->raw_profile, &fault);
+            enum pdb_status status = add_profile(push, series, series->samples[k], &fault);
             if (status != PDB_OK && (first == PDB_OK || status == PDB_LIMIT)) {
                 *err = fault;
                 first = pdb_error_prefix(err, "profile %zu of series %zu", k + 1, i + 1);

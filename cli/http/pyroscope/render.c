@@ -6,6 +6,7 @@
 #include "cli/http/pyroscope/parameters.h"
 #include "cli/http/pyroscope/pyroscope.h"
 #include "cli/http/pyroscope/selector.h"
+#include "cli/http/pyroscope/tenants.h"
 #include "cli/http/pyroscope/totals.h"
 #include "db/base/json_write.h"
 
@@ -124,6 +125,7 @@ static enum pdb_status fill_bins(struct http_request *request, const Wire__Stack
                                  struct pdb_error *err)
 {
     struct pdb_selector selector = {0};
+    pyroscope_select_tenants(request, &selector);
     PDB_TRY(pyroscope_add_type(request->work, &selector, pdb_str_of(ask->profile_typeid), err));
     PDB_TRY(pyroscope_add_matchers(request->work, &selector, pdb_str_of(ask->label_selector), err));
     pyroscope_set_range(&selector, ask->start, ask->end);

@@ -5,6 +5,7 @@
 #include "cli/http/pyroscope/labels.h"
 #include "cli/http/pyroscope/pyroscope.h"
 #include "cli/http/pyroscope/selector.h"
+#include "cli/http/pyroscope/tenants.h"
 #include "cli/http/pyroscope/totals.h"
 
 /* In milliseconds: far beyond any time that can be stored, and safe to add up. */
@@ -45,6 +46,7 @@ static enum pdb_status select_totals(struct http_request *request, const struct 
 {
     const Wire__SeriesRequest *ask = grid->ask;
     struct pdb_selector selector = {0};
+    pyroscope_select_tenants(request, &selector);
     PDB_TRY(pyroscope_add_type(request->work, &selector, pdb_str_of(ask->profile_typeid), err));
     PDB_TRY(pyroscope_add_matchers(request->work, &selector, pdb_str_of(ask->label_selector), err));
     PDB_TRY(pyroscope_check_range(ask->start, ask->end, err));

@@ -1,6 +1,7 @@
 #include "cli/http/pyroscope/totals.h"
 
 #include "cli/http/pyroscope/labels.h"
+#include "cli/http/pyroscope/tenants.h"
 #include "db/base/bytes.h"
 #include "db/base/hash.h"
 #include "query/select.h"
@@ -191,15 +192,17 @@ enum pdb_status pyroscope_list_series(struct http_request *request,
                (struct gather){.names = names->count > 0 ? names : NULL, .out = out}, err);
 }
 
-/* Widens `span` by the series' profiles that start in [from, to). */
+/* Widens `span` by the series' profiles that start in [from, to), if it is one of the tenants'. */
 static enum pdb_status widen(struct pdb_arena *scratch, struct pdb_txn *txn, uint32_t id,
-                             int64_t from, int64_t to, struct pyroscope_span *span,
-                             struct pdb_error *err)
+                             const struct pdb_strs *tenants, int64_t from, int64_t to,
+                             struct pyroscope_span *span, struct pdb_error *err)
 {
     struct pdb_series *series;
     struct pdb_entries entries = {0};
     PDB_TRY(pdb_read_series(scratch, txn, id, &series, err));
-    PDB_TRY(pdb_list_profiles(scratch, txn, series, from, to, &entries, err));
+    if (!tenants->count ||
+        pdb_strs_has(tenants, pdb_labels_get(&series->labels, PDB_STR(PYROSCOPE_TENANT))))
+        PDB_TRY(pdb_list_profiles(scratch, txn, series, from, to, &entries, err));
     if (entries.count > 0) {
         span->oldest = PDB_MIN(span->oldest, entries.at[0].time);
         span->newest = PDB_MAX(span->newest, entries.at[entries.count - 1].time);
@@ -216,13 +219,14 @@ enum pdb_status pyroscope_time_span(struct http_request *request, struct pyrosco
     struct pdb_arena *arena = pdb_arena_child(request->work), *scratch = pdb_arena_child(arena);
     struct pdb_txn *txn;
     struct pdb_series_ids ids = {0};
+    struct pdb_strs tenants = pyroscope_tenants(request);
     PDB_TRY(pdb_snapshot(arena, request->server->store, &txn, err));
     PDB_TRY(pdb_find_series(arena, txn, NULL, &ids, err));
     *out = (struct pyroscope_span){INT64_MAX, -1};
     for (size_t i = 0; i < ids.count; i++) {
-        PDB_TRY(widen(scratch, txn, ids.at[i], 0, out->oldest, out, err));
-        PDB_TRY(
-            widen(scratch, txn, ids.at[ids.count - 1 - i], out->newest + 1, INT64_MAX, out, err));
+        PDB_TRY(widen(scratch, txn, ids.at[i], &tenants, 0, out->oldest, out, err));
+        PDB_TRY(widen(scratch, txn, ids.at[ids.count - 1 - i], &tenants, out->newest + 1, INT64_MAX,
+                      out, err));
         PDB_TRY(pdb_stop_check(request->stop, err));
     }
     pdb_arena_free(arena);

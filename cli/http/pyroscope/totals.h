@@ -30,7 +30,8 @@ enum pdb_status pyroscope_list_series(struct http_request *request,
                                       const struct pdb_strs *names, struct pyroscope_totals *out,
                                       struct pdb_error *err);
 
-/* When the first and the last profile in the database start. If it is empty, oldest > newest. */
+/* When the first and the last profile of the request's tenants start. If they have none, oldest >
+ * newest. */
 struct pyroscope_span {
     int64_t oldest, newest;
 };
