@@ -118,7 +118,12 @@ enum pdb_status pdb_cover(struct pdb_arena *arena, struct pdb_txn *txn,
                           bool roll_ups, struct pdb_pieces *out, struct pdb_error *err)
 {
     struct cover cover = {arena, txn, needed, out};
-    struct pdb_pick *left = pdb_copy(arena, picks, count, sizeof *picks);
+    struct pdb_pick *left = PDB_RAW_ARRAY(arena, struct pdb_pick, count);
+    size_t given = count;
+    count = 0;
+    for (size_t i = 0; i < given; i++)
+        if (picks[i].entry->blob.head_size)
+            left[count++] = picks[i];
     if (roll_ups) {
         pdb_sort_by(arena, left, count, sizeof *left, time_of);
         pdb_sort_by(arena, left, count, sizeof *left, pool_of);

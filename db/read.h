@@ -170,7 +170,7 @@ struct pdb_pieces {
 };
 
 /* Covers the picks with as few and as small pieces as it can, and appends those to `out`. Each
- * that has a bin keeps the sample labels in `needed`. */
+ * that has a bin keeps the sample labels in `needed`. An entry with no blob needs none. */
 enum pdb_status pdb_cover(struct pdb_arena *arena, struct pdb_txn *txn,
                           const struct pdb_pick *picks, size_t count, const struct pdb_strs *needed,
                           bool roll_ups, struct pdb_pieces *out, struct pdb_error *err);

@@ -12,10 +12,11 @@
 struct pdb_member {
     const struct pdb_labels *labels; /* one pointer for all profiles of a series */
     int64_t time, duration, period;  /* 0 for an unknown duration or period */
-    uint64_t digest;                 /* equal for profiles with identical samples */
-    int64_t total;                   /* of its selected samples */
-    double events;                   /* observations behind `total`; 0 if unknown */
-    uint32_t replicate;              /* which sum it joins; below the side's `replicates` */
+    int64_t span;       /* its duration, or else the usual gap between profiles; 0 if unknown */
+    uint64_t digest;    /* equal for profiles with identical samples */
+    int64_t total;      /* of its selected samples */
+    double events;      /* observations behind `total`; 0 if unknown */
+    uint32_t replicate; /* which sum it joins; below the side's `replicates` */
 };
 
 struct pdb_side {

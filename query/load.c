@@ -40,7 +40,7 @@ static enum pdb_status cover_side(struct loader *loader, size_t side, const stru
         PDB_PUSH(loader->arena, needed, labels->at[i]);
     for (size_t i = 0; i < selection->tested.count; i++)
         PDB_PUSH(loader->arena, needed, selection->tested.at[i]);
-    bool raw = query->engine->no_roll_ups || needs_profiles(labels);
+    bool raw = query->engine->no_roll_ups || query->tick || needs_profiles(labels);
     return pdb_cover(loader->arena, selection->txn, picks, count + idle, &needed, !raw,
                      &loader->pieces[side], err);
 }

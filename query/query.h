@@ -21,7 +21,8 @@ struct pdb_query {
     struct pdb_selection selections[PDB_SIDES];
     /* Members match the selections' profiles one for one. Unset unless there is a single type. */
     struct pdb_side sides[PDB_SIDES];
-    struct pdb_type type;            /* fractional if any profile's is */
+    struct pdb_type type; /* fractional if any profile's is */
+    int64_t tick; /* if counts were taken at several periods: the one they are converted to */
     struct pdb_judgement *judgement; /* NULL unless a diff is being tested */
 };
 

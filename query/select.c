@@ -219,7 +219,7 @@ static uint64_t time_of(const void *chosen)
     return (uint64_t)((const struct pdb_chosen *)chosen)->entry->time;
 }
 
-static void sort_profiles(struct pdb_selection *selection)
+void pdb_selection_sort(struct pdb_selection *selection)
 {
     struct pdb_chosen *profiles = selection->profiles.at;
     size_t count = selection->profiles.count;
@@ -255,7 +255,7 @@ enum pdb_status pdb_select(struct pdb_arena *arena, struct pdb_txn *txn,
         PDB_TRY(pdb_stop_check(stop, err));
         PDB_TRY(add_series(out, ids.at[i], from, to, err));
     }
-    sort_profiles(out);
+    pdb_selection_sort(out);
     return PDB_OK;
 }
 
@@ -268,5 +268,5 @@ void pdb_selection_sample(struct pdb_selection *selection, size_t count)
     pdb_sort(profiles, selection->profiles.count, sizeof *profiles, compare_ids, NULL);
     selection->profiles.count = count;
     selection->idle.count = 0;
-    sort_profiles(selection);
+    pdb_selection_sort(selection);
 }

@@ -10,6 +10,7 @@ struct pdb_chosen {
     const bool *types; /* by type of its series: whether the selector allows it */
     uint32_t type;     /* the default if the selector names none, else the first allowed */
     int64_t total;     /* of its matching samples, in that type */
+    int64_t span;      /* the time that it stands for; see cadence.h */
     /* NULL until needed: see pdb_chosen_groups(). */
     const struct pdb_head *head;
     const bool *groups;
@@ -33,6 +34,8 @@ struct pdb_selection {
 enum pdb_status pdb_select(struct pdb_arena *arena, struct pdb_txn *txn,
                            const struct pdb_selector *selector, const struct pdb_stop *stop,
                            struct pdb_selection *out, struct pdb_error *err);
+/* Puts `profiles` in order again. */
+void pdb_selection_sort(struct pdb_selection *selection);
 /* Keeps `count` profiles at most, the same ones each time. */
 void pdb_selection_sample(struct pdb_selection *selection, size_t count);
 

@@ -1,9 +1,14 @@
 /* From selectors to the sides of a merge or a diff. */
+#include <math.h>
+
+#include "db/base/divisor.h"
 #include "db/base/units.h"
 #include "grammar/print.h"
 #include "query/advice.h"
+#include "query/cadence.h"
 #include "query/counters.h"
 #include "query/query.h"
+#include "query/quiet.h"
 #include "query/types.h"
 #include "query/views/cells.h"
 
@@ -21,8 +26,12 @@ enum pdb_status pdb_query_select(struct pdb_query *query, struct pdb_error *err)
         struct pdb_selection *selection = &query->selections[side];
         PDB_TRY(pdb_select(query->work, query->txns[side], &statement->sides[side],
                            query->engine->stop, selection, err));
-        if (!pdb_view_is_listing(statement->view.kind))
+        if (!pdb_view_is_listing(statement->view.kind)) {
             PDB_TRY(pdb_set_bases_aside(selection, err));
+            if (!query->engine->raw_sums)
+                PDB_TRY(pdb_add_quiet_profiles(selection, query->engine->stop, err));
+            pdb_set_spans(selection);
+        }
         /* Each part takes its own sample. One taken here would hide values from `each`. */
         if (statement->settings.sample && !statement->settings.each.len)
             pdb_selection_sample(selection, statement->settings.sample);
@@ -64,6 +73,43 @@ static enum pdb_status refuse_mixed_types(const struct pdb_query *query,
                : PDB_BAD_QUERY;
 }
 
+/* The time that one count stands for; 0 if that is unknown, or the values are no counts of ticks.
+ */
+static int64_t tick_of(const struct pdb_chosen *chosen)
+{
+    const struct pdb_type *type = pdb_chosen_type(chosen);
+    bool ticks = (pdb_str_is(type->name, "samples") || pdb_str_is(type->name, "sample")) &&
+                 (pdb_str_is(type->unit, "count") || pdb_str_is(type->unit, "samples")) &&
+                 pdb_str_is(type->period_unit, "nanoseconds");
+    return ticks ? chosen->entry->measures[chosen->type].period : 0;
+}
+
+/* Counts taken at different rates are converted to the highest. */
+static void settle_tick(struct pdb_query *query)
+{
+    int64_t least = INT64_MAX, most = 0;
+    uint64_t common = 0;
+    for (size_t side = 0; side < query->side_count; side++) {
+        const struct pdb_selection *selection = &query->selections[side];
+        for (size_t i = 0; i < selection->profiles.count; i++) {
+            int64_t tick = tick_of(&selection->profiles.at[i]);
+            least = tick > 0 ? PDB_MIN(least, tick) : least;
+            most = PDB_MAX(most, tick);
+            common = pdb_common_divisor(common, (uint64_t)tick);
+        }
+    }
+    if (least >= most || query->engine->raw_sums)
+        return;
+    query->tick = query->result->period = least;
+    query->type.fractional |= common != (uint64_t)least;
+    const char *shortest = pdb_amount_text(query->work, (double)least, PDB_STR("nanoseconds")).ptr;
+    const char *longest = pdb_amount_text(query->work, (double)most, PDB_STR("nanoseconds")).ptr;
+    pdb_query_warn(query, pdb_format(query->work,
+                                     "these profiles have sampling periods from %s to %s, so their "
+                                     "counts are converted to samples of %s",
+                                     shortest, longest, shortest));
+}
+
 static void adopt_type(struct pdb_query *query, const struct pdb_type *type)
 {
     struct pdb_result *result = query->result;
@@ -78,6 +124,8 @@ static void adopt_type(struct pdb_query *query, const struct pdb_type *type)
             result->period = first || period == result->period ? period : 0;
         }
     }
+    if (result->period == 0)
+        settle_tick(query);
     result->type = query->type;
     struct pdb_str *texts[] = {&result->type.family, &result->type.name, &result->type.unit,
                                &result->type.period_type, &result->type.period_unit};
@@ -87,7 +135,11 @@ static void adopt_type(struct pdb_query *query, const struct pdb_type *type)
 
 int64_t pdb_query_multiplier(const struct pdb_query *query, const struct pdb_chosen *chosen)
 {
-    return query->type.fractional && !pdb_chosen_type(chosen)->fractional ? PDB_FRACTION_SCALE : 1;
+    int64_t scale =
+        query->type.fractional && !pdb_chosen_type(chosen)->fractional ? PDB_FRACTION_SCALE : 1;
+    int64_t tick = query->tick ? tick_of(chosen) : 0;
+    return tick > 0 ? llround(fmin((double)scale * (double)tick / (double)query->tick, 0x1p62))
+                    : scale;
 }
 
 static struct pdb_member member_of(const struct pdb_chosen *chosen, int64_t multiplier)
@@ -102,6 +154,7 @@ static struct pdb_member member_of(const struct pdb_chosen *chosen, int64_t mult
         .time = entry->time,
         .duration = entry->duration,
         .period = measure->period,
+        .span = chosen->span,
         .digest = entry->digest,
         .total = chosen->total * multiplier,
         .events = (double)measure->events * PDB_MAX(share, 0),

@@ -49,6 +49,13 @@ function rateText(value, { type, unit, kind }) {
   return cores ? `${numberText(value / 1e9)} cores` : `${amountText(value, unit)}/s`;
 }
 
+/** Totals stand in for rates where the time that was profiled is unknown. @param {Result} series */
+function costPlot(series) {
+  return series.rows.some((row) => row.value !== null)
+    ? plotOf(series, "value", (value) => rateText(value, series))
+    : plotOf(series, "total", (total) => amountText(total, series.unit));
+}
+
 export class Panel {
   #options;
   #box;
@@ -221,7 +228,7 @@ export class Panel {
     };
     /** @param {Result | null} series */
     const show = (series) => {
-      const plot = series && plotOf(series, "value", (value) => rateText(value, series));
+      const plot = series && costPlot(series);
       if (plot && ranged) {
         Object.assign(plot, {
           selected: [from, to],

@@ -101,7 +101,7 @@ static struct pdb_str value_text(const struct chart *chart, double value)
 {
     struct pdb_buf text = {.arena = chart->out->arena};
     pdb_put_amount(&text, value, chart->result->type.unit);
-    pdb_buf_text(&text, chart->result->type.gauge ? "" : "/s");
+    pdb_buf_text(&text, chart->value->kind == PDB_FIELD_RATE ? "/s" : "");
     return pdb_printable(text.arena, pdb_buf_view(&text));
 }
 
@@ -151,6 +151,16 @@ static void put_caption(const struct chart *chart)
         pdb_buf_printf(chart->out, "%s UTC.\n\n", pdb_words_time(arena, chart->first[0]).ptr);
 }
 
+/* Where the time that was profiled is unknown there are no rates, and totals are drawn. */
+static const struct pdb_field *drawn_field(const struct pdb_result *result)
+{
+    const struct pdb_field *value = pdb_result_field(result, "value");
+    for (size_t row = 0; row < result->rows; row++)
+        if (!pdb_cell_is_null(value, row))
+            return value;
+    return pdb_result_field(result, "total");
+}
+
 void pdb_put_chart(struct pdb_buf *out, const struct pdb_result *result,
                    const struct pdb_render_options *options)
 {
@@ -158,7 +168,7 @@ void pdb_put_chart(struct pdb_buf *out, const struct pdb_result *result,
         .out = out,
         .result = result,
         .time = pdb_result_field(result, "time"),
-        .value = pdb_result_field(result, "value"),
+        .value = drawn_field(result),
         .side = pdb_result_field(result, "side"),
         .first = {INT64_MAX, INT64_MAX},
     };

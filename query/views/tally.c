@@ -65,7 +65,7 @@ static enum pdb_status count_profile(struct counter *counter, uint32_t side, siz
     return PDB_OK;
 }
 
-static bool drops_samples(const struct pdb_statement *statement)
+bool pdb_drops_samples(const struct pdb_statement *statement)
 {
     for (size_t i = 0; i < statement->stages.count; i++) {
         enum pdb_stage_kind kind = statement->stages.at[i].kind;
@@ -105,7 +105,7 @@ enum pdb_status pdb_tally(struct pdb_query *query, const struct pdb_strs *labels
             PDB_TRY(count_profile(&counter, side, i, err));
         }
     }
-    if (drops_samples(query->statement))
+    if (pdb_drops_samples(query->statement))
         PDB_TRY(recount_from_samples(&counter, err));
     for (size_t i = 0; i < out->count; i++)
         out->at[i].labels = &counter.table.sets.at[counter.sets.at[i]];

@@ -18,6 +18,9 @@ struct pdb_tallies {
     size_t count, room;
 };
 
+/* Whether a stage may drop samples, so that they must be read. */
+bool pdb_drops_samples(const struct pdb_statement *statement);
+
 /* The caller has given the sides' members their replicates. */
 enum pdb_status pdb_tally(struct pdb_query *query, const struct pdb_strs *labels,
                           struct pdb_tallies *out, struct pdb_error *err);

@@ -1,14 +1,17 @@
 /* The views of totals: sum by, and series. */
 #include "query/views/totals.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "db/base/units.h"
+#include "query/cadence.h"
 #include "query/views/cells.h"
+#include "query/views/rates.h"
 #include "query/views/tally.h"
 #include "query/views/views.h"
 
-enum { MAX_STEPS = 100000, AUTOMATIC_STEPS = 120 };
+enum { MAX_STEPS = 100000, AUTOMATIC_STEPS = 120, MANY_PROFILES = 2000 };
 
 static int compare_sums(const void *a, const void *b, void *unused)
 {
@@ -84,8 +87,7 @@ static uint64_t chart_span(const struct pdb_query *query)
     return longest;
 }
 
-/* A chosen step is no shorter than the profiles, or their values would be credited to too short a
- * time. */
+/* A chosen step is no shorter than the profiles or the gaps between them, so that none is empty. */
 int64_t pdb_series_step(const struct pdb_query *query)
 {
     static const int seconds[] = {1,   2,    5,    10,   15,    30,    60,    120,   300,   600,
@@ -96,7 +98,11 @@ int64_t pdb_series_step(const struct pdb_query *query)
     double durations = 0;
     for (size_t i = 0; i < query->sides[0].count; i++)
         durations += (double)query->sides[0].members[i].duration;
-    double usual = 0.9 * durations / (double)query->sides[0].count; /* captures overrun a little */
+    double gap = (double)pdb_cadence_of(&query->selections[0]).gap;
+    if (2 * gap > (double)chart_span(query)) /* one gap is no schedule */
+        gap = 0;
+    /* Captures overrun a little. */
+    double usual = 0.9 * fmax(durations / (double)query->sides[0].count, gap);
     for (size_t i = 0; i < PDB_COUNT(seconds); i++) {
         int64_t step = seconds[i] * PDB_SECOND;
         if ((uint64_t)step >= least && (double)step >= usual)
@@ -146,6 +152,64 @@ static struct step *assign_steps(struct pdb_query *query, struct pdb_side *side,
     return steps.at;
 }
 
+/* The tallies of one step and label value, added up. Their replicate is the step. */
+struct point {
+    struct pdb_tally tally;
+    double rate; /* NaN if the time is unknown for all of them */
+};
+
+struct chart {
+    struct pdb_query *query;
+    struct step *steps[PDB_SIDES];
+    size_t step_counts[PDB_SIDES];
+    struct pdb_stretch *stretches[PDB_SIDES]; /* NULL for a gauge, whose replicates are its steps */
+    PDB_VEC(struct point) points;
+    struct pdb_map point_ids;
+};
+
+static uint64_t point_key(const struct pdb_tally *tally, size_t step)
+{
+    return pdb_mix((uintptr_t)tally->labels) + step * PDB_SIDES + tally->side;
+}
+
+static void add_rate(struct point *point, double rate)
+{
+    if (!isnan(rate))
+        point->rate = isnan(point->rate) ? rate : point->rate + rate;
+}
+
+static void add_point(struct chart *chart, const struct pdb_tally *tally)
+{
+    struct pdb_stretch stretch = chart->stretches[tally->side]
+                                     ? chart->stretches[tally->side][tally->replicate]
+                                     : (struct pdb_stretch){tally->replicate, 1};
+    uint32_t *id =
+        pdb_map_slot(chart->query->work, &chart->point_ids, point_key(tally, stretch.step));
+    if (*id == PDB_NONE) {
+        *id = (uint32_t)chart->points.count;
+        PDB_PUSH(chart->query->work, chart->points,
+                 (struct point){{tally->side, stretch.step, tally->labels}, NAN});
+    }
+    struct point *point = &chart->points.at[*id];
+    point->tally.total += tally->total;
+    point->tally.profiles += tally->profiles;
+    point->tally.by_sample |= tally->by_sample;
+    add_rate(point, (double)tally->total * stretch.per_second);
+}
+
+/* An instance that was between two profiles was still running. */
+static void carry_forward(struct chart *chart, const struct pdb_tally *tally)
+{
+    const struct pdb_stretch *stretch = &chart->stretches[tally->side][tally->replicate];
+    const struct step *steps = chart->steps[tally->side];
+    for (size_t step = stretch->step + 1;
+         step < chart->step_counts[tally->side] && steps[step].time < stretch->until; step++) {
+        uint32_t id = pdb_map_get(&chart->point_ids, point_key(tally, step));
+        if (id != PDB_NONE)
+            add_rate(&chart->points.at[id], (double)tally->total * stretch->per_second);
+    }
+}
+
 static int compare_points(const void *a, const void *b, void *unused)
 {
     const struct pdb_tally *x = a, *y = b;
@@ -154,6 +218,21 @@ static int compare_points(const void *a, const void *b, void *unused)
         return PDB_ORDER(x->side, y->side);
     return x->replicate != y->replicate ? PDB_ORDER(x->replicate, y->replicate)
                                         : pdb_labels_compare(x->labels, y->labels);
+}
+
+static enum pdb_status gather_points(struct chart *chart, struct pdb_error *err)
+{
+    struct pdb_query *query = chart->query;
+    struct pdb_tallies tallies;
+    PDB_TRY(pdb_tally(query, &query->statement->view.labels, &tallies, err));
+    for (size_t i = 0; i < tallies.count; i++)
+        add_point(chart, &tallies.at[i]);
+    for (size_t i = 0; i < tallies.count && !query->type.gauge; i++) {
+        PDB_TRY(pdb_stop_check(query->engine->stop, err));
+        carry_forward(chart, &tallies.at[i]);
+    }
+    pdb_sort(chart->points.at, chart->points.count, sizeof *chart->points.at, compare_points, NULL);
+    return PDB_OK;
 }
 
 /* What a gauge's point is the mean of. A profile with no sample of that value counts as 0, unless
@@ -167,11 +246,14 @@ static size_t profiles_behind(const struct pdb_query *query, const struct pdb_ta
     return of_samples ? PDB_MAX(step->unlabelled, tally->profiles) : tally->profiles;
 }
 
-static void show_points(struct pdb_query *query, const struct pdb_tallies *tallies,
-                        struct step *const *steps)
+static void show_points(const struct chart *chart)
 {
+    struct pdb_query *query = chart->query;
+    struct pdb_tallies rows = {0}, *tallies = &rows;
     bool gauge = query->type.gauge;
-    double seconds = gauge ? 1 : (double)query->result->step / PDB_SECOND;
+    for (size_t row = 0; row < chart->points.count; row++)
+        PDB_PUSH(query->work, rows, chart->points.at[row].tally);
+    show_sides(query, tallies);
     union pdb_cell *time = pdb_add_field(query, "time", PDB_FIELD_TIME);
     show_labels(query, tallies);
     union pdb_cell *value = pdb_result_add_field(query->arena, query->result, PDB_STR("value"),
@@ -181,10 +263,10 @@ static void show_points(struct pdb_query *query, const struct pdb_tallies *talli
     union pdb_cell *profiles = pdb_add_field(query, "profiles", PDB_FIELD_NUMBER);
     for (size_t row = 0; row < tallies->count; row++) {
         const struct pdb_tally *tally = &tallies->at[row];
-        const struct step *step = &steps[tally->side][tally->replicate];
+        const struct step *step = &chart->steps[tally->side][tally->replicate];
         double divisor = pdb_divisor(query, profiles_behind(query, tally, step));
         time[row].integer = step->time;
-        value[row].real = (double)tally->total / divisor / seconds;
+        value[row].real = chart->points.at[row].rate / divisor;
         total[row] = pdb_amount_cell(query, tally->total, divisor);
         percent[row].real = pdb_share(tally->total, step->total);
         profiles[row].integer = (int64_t)tally->profiles;
@@ -197,15 +279,22 @@ enum pdb_status pdb_view_series(struct pdb_query *query, struct pdb_error *err)
     if (!query->result->step)
         query->result->step = pdb_series_step(query);
     int64_t width = query->result->step;
-    struct step *steps[PDB_SIDES] = {0};
-    struct pdb_tallies tallies;
+    struct chart chart = {query};
     PDB_TRY(check_steps(query, width, err));
-    for (size_t side = 0; side < query->side_count; side++)
-        steps[side] = assign_steps(query, &query->sides[side], width);
-    PDB_TRY(pdb_tally(query, &view->labels, &tallies, err));
-    pdb_sort(tallies.at, tallies.count, sizeof *tallies.at, compare_points, NULL);
-    PDB_TRY(pdb_set_rows(query, tallies.count, err));
-    show_sides(query, &tallies);
-    show_points(query, &tallies, steps);
+    for (size_t i = 0; i < query->side_count; i++) {
+        struct pdb_side *side = &query->sides[i];
+        chart.steps[i] = assign_steps(query, side, width);
+        chart.step_counts[i] = side->replicates;
+        /* Merging keeps a total's rate exact, and is worth 2% of a part's where it spares samples.
+         */
+        bool merge = side->count > MANY_PROFILES &&
+                     (!view->labels.count || pdb_drops_samples(query->statement));
+        if (!query->type.gauge)
+            chart.stretches[i] = pdb_assign_stretches(&query->selections[i], side,
+                                                      label_of_series(query), width, merge);
+    }
+    PDB_TRY(gather_points(&chart, err));
+    PDB_TRY(pdb_set_rows(query, chart.points.count, err));
+    show_points(&chart);
     return PDB_OK;
 }

@@ -153,7 +153,7 @@ static void compare_rows(struct trial *trial, const struct model_answer *answer,
         const char *title = pdb_str_copy(arena, field->name).ptr;
         for (size_t row = from; row < to; row++) {
             bool other = pdb_str_ends(pdb_str_of(names[row]), ";(other)");
-            if (!is_compared(field, title, other))
+            if (!is_compared(field, title, other) || field->kind == PDB_FIELD_RATE)
                 continue;
             double model = other ? cut_figure(answer, names, from, to, names[row], title)
                                  : model_figure(answer, names[row], title);
