@@ -20,7 +20,7 @@ struct folded {
     int64_t sum, common_factor, lines;
     size_t stacks;
     size_t total_line; /* the last, if it is a lone frame whose count is the sum of those above */
-    struct pdb_line_tally hashed;
+    struct pdb_line_tally hashed, counted_comments;
     struct pdb_buf joined;
     struct pdb_strs names;
     PDB_VEC(uint32_t) frames;
@@ -91,7 +91,11 @@ static enum pdb_status add_count(struct folded *f, uint32_t sample, struct pdb_c
 static enum pdb_status refuse_line(struct folded *f, struct pdb_str line, struct pdb_error *err)
 {
     struct pdb_str word = pdb_last_word(line).text;
+    const char *spoilage = pdb_folded_spoilage(line);
     f->bad_line = true;
+    if (spoilage)
+        return pdb_fail(err, PDB_BAD_INPUT, "%s is no folded stack: %s",
+                        pdb_text_quote(f->read->scratch, line), spoilage);
     if (word.len < line.len && pdb_is_digit(*word.ptr))
         return pdb_fail(err, PDB_BAD_INPUT,
                         "the count %s is not a plain number such as 1234 or 12.5",
@@ -146,7 +150,8 @@ static enum pdb_status read_stack(struct folded *f, struct pdb_str line, struct 
         pdb_tally_line(f->read, &f->hashed);
     if (pdb_folded_runs_on(line, false))
         PDB_TRY(join_lines(f, &line, err));
-    if (!pdb_take_count(&line, &count))
+    bool quoted = *line.ptr == '"' && !f->read->options->format && pdb_folded_spoilage(line);
+    if (quoted || !pdb_take_count(&line, &count))
         return refuse_line(f, line, err);
     if (f->differential && !pdb_take_count(&line, &(struct pdb_count){0}))
         return pdb_fail(err, PDB_BAD_INPUT, "it has one count, and a differential file has two");
@@ -204,6 +209,14 @@ static enum pdb_status settle_differential(struct folded *f, struct pdb_error *e
     return PDB_OK;
 }
 
+static void read_comment(struct folded *f, struct pdb_str line)
+{
+    f->austin |= pdb_str_starts(line, "# austin:");
+    if (line.len > 1 && !pdb_is_blank(line.ptr[1]) && line.ptr[1] != '#' &&
+        pdb_take_count(&line, &(struct pdb_count){0}))
+        pdb_tally_line(f->read, &f->counted_comments);
+}
+
 static enum pdb_status read_lines(struct folded *f, struct pdb_error *err)
 {
     enum { SUSPECT_BYTES = 16 << 20, SUSPECT_REPEATS = 64 };
@@ -217,7 +230,7 @@ static enum pdb_status read_lines(struct folded *f, struct pdb_error *err)
         bytes += line.len + 1;
         line = pdb_str_trim(pdb_line_content(line));
         if (pdb_folded_is_comment(line))
-            f->austin |= pdb_str_starts(line, "# austin:");
+            read_comment(f, line);
         else if (read_stack(f, line, err) != PDB_OK)
             return pdb_error_prefix(err, "line %zu", input->line);
         /* The same few lines over and over may be a small file that unpacks without end. Unpacking
@@ -253,6 +266,8 @@ static void add_notes(const struct folded *f)
     pdb_note_lines(
         read, f->hashed,
         "stacks that start with # (a comment that holds a stack needs a blank after it)");
+    pdb_note_lines(read, f->counted_comments,
+                   "lines like \"#idle 5\", taken for comments (end a stack of one frame with ;)");
     if (f->total_line)
         pdb_builder_note(read->builder,
                          "line %zu was read as a stack, though its count is the sum of the others; "

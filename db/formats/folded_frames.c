@@ -21,12 +21,13 @@ static struct pdb_str class_before(struct pdb_str text, size_t end)
     return pdb_str_slice(text, start, end);
 }
 
-/* perf's JVM agents write "Lshop/Cart;::add", or once "Lshop/Cart;.add". */
+/* perf's JVM agents write "Lshop/Cart;::add", or once "Lshop/Cart;.add". An allocated class is
+ * "Lshop/Cart;_[i]". */
 static bool ends_owner(struct pdb_str text, size_t at)
 {
     struct pdb_str owner = class_before(text, at), after = pdb_str_slice(text, at + 1, text.len);
     return pdb_str_starts(owner, "L") &&
-           (pdb_str_starts(after, "::") ||
+           (pdb_str_starts(after, "::") || pdb_str_starts(after, "_[") ||
             (pdb_str_starts(after, ".") && pdb_str_contains(owner, "/")));
 }
 
@@ -56,7 +57,8 @@ static size_t skip_signature(struct pdb_str text, size_t open)
         return 0;
     size_t end = skip_type(text, at + 1);
     struct pdb_str after = pdb_str_slice(text, end, text.len);
-    bool ends_name = !after.len || *after.ptr == ';' || pdb_str_starts(after, "_[");
+    bool ends_name =
+        !after.len || *after.ptr == ';' || *after.ptr == ':' || pdb_str_starts(after, "_[");
     return ends_name ? end : at + 1;
 }
 
@@ -124,7 +126,7 @@ static size_t frame_end(struct splitter *frames)
         if ((from = skip_open_signature(frames, from, end)) > end)
             continue;
         if (next == ' ' ? !lies_in_brackets(text, end)
-                        : (next != ':' && next != '.') || !ends_owner(text, end))
+                        : (next != ':' && next != '.' && next != '_') || !ends_owner(text, end))
             return end;
         from = end + 1;
     }

@@ -11,6 +11,15 @@ static bool is_deep_stack(struct pdb_str line)
            pdb_is_digit(last.ptr[last.len - 1]);
 }
 
+/* Not even a damaged one, such as "idle 1,234". */
+static bool cannot_be_stack(struct pdb_str line)
+{
+    struct pdb_str last = pdb_last_word(line).text;
+    return !pdb_is_deep(line) &&
+           (!pdb_made_of(last, "0123456789,.") || !pdb_is_digit(*last.ptr) ||
+            !pdb_is_digit(last.ptr[last.len - 1]) || !pdb_str_contains(last, ","));
+}
+
 struct pdb_folded_layout pdb_folded_find_layout(const struct pdb_read *read, struct pdb_str head)
 {
     struct pdb_folded_layout layout = {0};
@@ -26,7 +35,8 @@ struct pdb_folded_layout pdb_folded_find_layout(const struct pdb_read *read, str
             layout.deep_stacks += process || pdb_is_deep(stack);
             layout.empty_stacks += !stack.len;
             runs_on |= process;
-        } else if (!layout.stacks && !layout.unreadable && !pdb_is_deep(line)) {
+            layout.spoilt += !runs_on && pdb_folded_spoilage(line);
+        } else if (!layout.stacks && !layout.unreadable && cannot_be_stack(line)) {
             layout.title_size = head.len - rest.len;
             layout.title_lines++;
         } else if (!runs_on) {
@@ -35,6 +45,16 @@ struct pdb_folded_layout pdb_folded_find_layout(const struct pdb_read *read, str
         }
     }
     return layout;
+}
+
+struct pdb_str pdb_folded_first_spoilt(const struct pdb_read *read, struct pdb_str head)
+{
+    enum { SEARCHED_LINES = 32 };
+    struct pdb_str line;
+    for (size_t i = 0; i < SEARCHED_LINES && pdb_text_next_line(read->input, &head, &line); i++)
+        if (!pdb_folded_is_comment(line = pdb_str_trim(line)) && pdb_folded_spoilage(line))
+            return line;
+    return PDB_STR("");
 }
 
 /* In Markdown's fence or indentation, below other text. */
@@ -69,7 +89,7 @@ bool pdb_folded_sniff(struct pdb_read *read, struct pdb_str head)
     if (layout.deep_stacks)
         return layout.deep_stacks * 2 >= layout.unreadable &&
                layout.title_lines <= LONG_TITLE + layout.stacks;
-    /* A column of bare numbers is no profile. */
-    return layout.empty_stacks * 2 <= layout.stacks && layout.unreadable * 4 < layout.stacks &&
-           layout.title_lines <= layout.stacks;
+    /* A column of bare numbers is no profile, nor is a table. */
+    return !layout.spoilt && layout.empty_stacks * 2 <= layout.stacks &&
+           layout.unreadable * 4 < layout.stacks && layout.title_lines <= layout.stacks;
 }

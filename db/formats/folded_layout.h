@@ -10,9 +10,12 @@ struct pdb_folded_layout {
     size_t title_size, title_lines;
     /* Of the lines after it. Deep stacks are like "a;b". */
     size_t stacks, deep_stacks, empty_stacks, unreadable;
+    size_t spoilt; /* stacks that pdb_folded_spoilage() knows */
 };
 
 struct pdb_folded_layout pdb_folded_find_layout(const struct pdb_read *read, struct pdb_str head);
+/* For a text that is in no format: the first line that may once have been a stack, or none. */
+struct pdb_str pdb_folded_first_spoilt(const struct pdb_read *read, struct pdb_str head);
 bool pdb_folded_sniff(struct pdb_read *read, struct pdb_str head);
 
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "db/formats/folded_layout.h"
 #include "db/formats/folded_line.h"
 #include "db/formats/strangers.h"
 #include "db/formats/text.h"
@@ -87,6 +88,12 @@ static enum pdb_status refuse_unknown(struct pdb_read *read, struct pdb_str head
         PDB_TRY(pdb_input_drain(read->input, err));
     if (empty)
         return pdb_fail(err, PDB_NOT_PROFILE, "not a profile: it is empty");
+    struct pdb_str spoilt = pdb_is_text(head) && !pdb_opens_json_object(head)
+                                ? pdb_folded_first_spoilt(read, head)
+                                : PDB_STR("");
+    if (spoilt.len)
+        return pdb_fail(err, PDB_NOT_PROFILE, "not a profile: if %s is meant as a folded stack, %s",
+                        pdb_text_quote(read->scratch, spoilt), pdb_folded_spoilage(spoilt));
     bool counted = pdb_is_text(head) && pdb_take_count(&line, &(struct pdb_count){0}) && line.len;
     return pdb_fail(err, PDB_NOT_PROFILE, "not a profile: it is %s, in none of the formats %s%s",
                     kind, format_names(read->scratch),

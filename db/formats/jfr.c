@@ -259,10 +259,27 @@ static enum pdb_status add_zeros(struct recording *rec, struct pdb_error *err)
     return PDB_OK;
 }
 
+/* Where the JVM's own figure is much larger, other tools show that. */
+static void note_allocations(const struct recording *rec)
+{
+    enum { MEBIBYTE = 1 << 20, SHARE = 10 };
+    uint32_t column = rec->columns[PDB_JFR_ALLOC_SAMPLE][true];
+    long double left_out = rec->allocations.left_out;
+    if (left_out >= MEBIBYTE && left_out * SHARE > pdb_column_total(&rec->builder->profile, column))
+        pdb_builder_note(
+            rec->builder,
+            "`alloc_sample_bytes` leaves out %.0Lf MiB from before the recording; in a "
+            "recording of a second or less it also lacks much that came after a "
+            "thread's last sample",
+            left_out / MEBIBYTE);
+}
+
 static enum pdb_status finish(struct recording *rec, struct pdb_error *err)
 {
     struct pdb_builder *builder = rec->builder;
-    bool empty = builder->profile.columns.count == 0;
+    /* A recording of locks alone may well have no events. */
+    bool locks = rec->watched[PDB_JFR_MONITOR] || rec->watched[PDB_JFR_PARK];
+    bool empty = !builder->profile.columns.count && (rec->watched[PDB_JFR_EXECUTION] || !locks);
     builder->profile.default_column = default_column(rec);
     PDB_TRY(add_zeros(rec, err));
     if (rec->agent) {
@@ -277,6 +294,7 @@ static enum pdb_status finish(struct recording *rec, struct pdb_error *err)
         pdb_builder_note(builder,
                          "the recording gives no wall-clock interval, so `wall` assumes "
                          "async-profiler's default of 50ms; `wall_samples` has the counts");
+    note_allocations(rec);
     if (rec->lost)
         pdb_builder_note(builder, "the JVM lost %" PRId64 " CPU-time samples, which `cpu` lacks",
                          rec->lost);

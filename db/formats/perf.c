@@ -87,6 +87,10 @@ static enum pdb_status begin_sample(struct perf *p, struct pdb_perf_header heade
                                     struct pdb_error *err)
 {
     PDB_TRY(end_sample(p, err));
+    if (!p->layout.ids) {
+        header.comm = header.task;
+        header.pid.len = header.tid.len = 0;
+    }
     const struct pdb_label labels[] = {
         {PDB_STR("comm"), header.comm}, {PDB_STR("pid"), header.pid}, {PDB_STR("tid"), header.tid}};
     PDB_TRY(pdb_builder_labels(p->read->builder, labels, PDB_COUNT(labels), &p->label_set, err));

@@ -92,7 +92,9 @@ static void parse_task(struct pdb_str text, bool padded, struct pdb_perf_header 
         last = pdb_last_word(text = before);
     if (is_cpu(last.text))
         last = pdb_last_word(text = pdb_str_slice(text, 0, text.len - last.width));
-    if ((!padded || is_padded_id(last) || last.width == text.len) && parse_ids(last.text, header))
+    header->task = pdb_str_trim(text);
+    header->padded_id = is_padded_id(last) || last.width == text.len;
+    if ((!padded || header->padded_id) && parse_ids(last.text, header))
         text.len -= last.width;
     header->comm = pdb_str_trim(text);
 }
@@ -109,7 +111,7 @@ static void parse_untimed_task(struct pdb_str text, struct pdb_perf_header *head
     if ((after_ids || last.width >= PERIOD_WIDTH - !before.len) &&
         pdb_parse_digits(last.text, &header->period))
         text = before;
-    parse_task(text, false, header);
+    parse_task(text, true, header);
 }
 
 /* `sched:sched_switch`, but not `cycles:ppp`, whose letters are modifiers. */
@@ -171,9 +173,9 @@ static bool parse_timed(struct pdb_str line, struct pdb_perf_header *header)
         struct pdb_word time = pdb_take_word(&rest);
         if (parse_time(time.text, &header->time) && !lies_in_name(line, rest)) {
             parse_after_time(rest, header);
-            parse_task(before,
-                       time.width >= TIME_WIDTH && pdb_first_word(rest).width >= PERIOD_WIDTH,
-                       header);
+            bool padded =
+                time.width > time.text.len + 1 || pdb_first_word(rest).width >= PERIOD_WIDTH;
+            parse_task(before, time.width >= TIME_WIDTH && padded, header);
             return true;
         }
     }
@@ -251,9 +253,10 @@ bool pdb_perf_is_comment(struct pdb_str line, struct pdb_str next)
         return false;
     struct pdb_perf_header header;
     pdb_perf_parse_header(line, &header);
-    if ((!header.tid.len && header.time < 0 && !header.event.len && !header.frame.len) ||
-        header.comm.len > PDB_PERF_LONGEST_COMM)
+    if (header.comm.len > PDB_PERF_LONGEST_COMM)
         return true;
+    if (!header.tid.len && header.time < 0 && !header.event.len && !header.frame.len)
+        return header.comm.len < 2 || !pdb_perf_is_aligned_frame(next);
     if (header.comm.ptr + header.comm.len - line.ptr == PDB_PERF_LONGEST_COMM + 1)
         return *line.ptr != ' ';
     return !pdb_perf_is_aligned_frame(next) && !pdb_perf_is_evident_frame(next);

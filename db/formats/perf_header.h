@@ -11,6 +11,8 @@ enum { PDB_PERF_LONGEST_COMM = 15 };
 
 struct pdb_perf_header {
     struct pdb_str comm, pid, tid, event;
+    struct pdb_str task;   /* `comm` with the ids, which may be part of it */
+    bool padded_id;        /* as perf pads them, and so beyond doubt */
     struct pdb_str frame;  /* of a sample with no call chain, from its address on */
     struct pdb_str record; /* PERF_RECORD_..., if this is no sample */
     int64_t time, period;  /* -1 if not printed */

@@ -46,6 +46,20 @@ static bool starts_plain_samples(const struct pdb_perf_header *header, struct pd
     return !pdb_perf_is_evident_frame(line) && pdb_perf_is_aligned_frame(next) && *next.ptr == '\t';
 }
 
+/* All samples have the same fields. So if one has no id, what looked like another's ends its name.
+ */
+static bool any_lacks_id(const struct pdb_read *read, struct pdb_str line, struct pdb_str rest)
+{
+    for (struct pdb_str next; line.len; line = next) {
+        struct pdb_perf_header header;
+        next = next_data_line(read, &rest);
+        pdb_perf_parse_header(line, &header);
+        if (header.time >= 0 && !header.tid.len && starts_samples(&header, line, next))
+            return true;
+    }
+    return false;
+}
+
 bool pdb_perf_find_layout(const struct pdb_read *read, struct pdb_str head,
                           struct pdb_perf_layout *layout)
 {
@@ -67,6 +81,7 @@ bool pdb_perf_find_layout(const struct pdb_read *read, struct pdb_str head,
         bool frame = *line.ptr == '\t' && pdb_perf_is_aligned_frame(line);
         if (!frame && starts_samples(&header, line, next)) {
             *layout = found;
+            layout->ids &= header.padded_id || !any_lacks_id(read, next, rest);
             if (!header.comm.len && pdb_perf_name_runs_on(above, line, &header))
                 layout->title_size = (size_t)(above.ptr - head.ptr);
             return true;

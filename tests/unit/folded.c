@@ -147,6 +147,8 @@ static void a_stack_that_could_be_a_remark_is_kept_with_a_note(void **state)
     profile = read_text("#1_worker;a 3\n# main;b 4\n#version 2\n");
     assert_string_equal(stacks_text(&profile), "#1_worker;a 3\n");
     assert_contains(profile.notes.at[0].ptr, "stacks that start with #");
+    assert_contains(profile.notes.at[1].ptr, "taken for comments");
+    assert_string_equal(stacks_of(PDB_STR("#idle; 5\n")), "#idle 5\n");
 }
 
 /* The frames of a stack are given with bars between. */
@@ -170,6 +172,7 @@ static void a_name_may_hold_semicolons_and_newlines(void **state)
     splits_as("java|Lcom/acme/App;::run|LMain;::get->La/B$1;::c_[j]|Lio/Net;.read|write");
     splits_as("a/B.f(Ljava/lang/String;I[La/C;)V|a/B.g()La/C;|a/B.h(J)[La/C;_[j]|a.i()La/C;");
     splits_as("main|<[u8; 32] as Hash>::hash|drop<[[T; 2]; N]>|Sum[struct { a int; b int }]|end");
+    splits_as("a.g()La/C;:12|[Ljava/lang/Object;_[i]|Lock|_start");
     splits_as("main|::new|Loop|.init|f(Lane|g)|a[|b]|h(Lock|It)");
     splits_as(
         "process 7:\"python -c import a; n = 1\n\n# b\n  f(\"x\")\"|process 8:\"a\nb\"|f (a.py:1)");
@@ -191,6 +194,27 @@ static void a_bad_line_is_named(void **state)
     assert_contains(refusal_of(PDB_STR("a 1\nb 2\nc 3\nd 4\ne 5\nEND\n"), PDB_NOT_PROFILE),
                     "line 6:");
     assert_contains(refusal_of(PDB_STR("a;b 1e99\n"), PDB_BAD_INPUT), "64 bits");
+}
+
+static void a_spoilt_stack_is_refused_with_the_cause(void **state)
+{
+    (void)state;
+    static const char *const texts[][2] = {
+        {"\"main;f(int, int) 3\"\r\n", "spreadsheet"},
+        {"main;a 3;;\r\nmain;b 4;;\r\n", "spreadsheet"},
+        {"stack,count\nmain;a,3\nmain;b,4\n", "spreadsheet"},
+        {"main;a;3\nmain;b;4\n", "spreadsheet"},
+        {"main\ta\t3\nmain\tb 4\t\nidle 5\n", "tabs between frames"},
+        {"      3 main;a\n     14 main;b\n", "count comes first"},
+    };
+    for (size_t i = 0; i < PDB_COUNT(texts); i++)
+        assert_contains(refusal_of(pdb_str_of(texts[i][0]), PDB_NOT_PROFILE), texts[i][1]);
+    assert_contains(refusal_of(PDB_STR("a;b\t1\n\"a;f(x, y)\"\t2\n"), PDB_BAD_INPUT),
+                    "spreadsheet");
+    assert_contains(refusal_of(PDB_STR("a;b 1\n\"a;f(x, y) 2\"\n"), PDB_BAD_INPUT), "spreadsheet");
+    assert_contains(refusal_of(PDB_STR("idle 1,234\na;b 1\n"), PDB_BAD_INPUT), "line 1: the count");
+    assert_string_equal(stacks_of(PDB_STR("\"main\";run \"x\" 1\n")), "\"main\";run \"x\" 1\n");
+    assert_string_equal(stacks_of(PDB_STR("a\t1\t2\nb\t3\t4\n")), "a 2\nb 4\n");
 }
 
 static void two_readings_are_both_named(void **state)
@@ -299,10 +323,6 @@ static void strays_are_not_profiles(void **state)
         "name;count\nfirst;1\n",
         "name;time\nfirst;1,5\nsecond;2,5\n",
         "12345\n",
-        "\"main;f(int, int) 3\"\r\n",
-        "main;a 3;;\r\nmain;b 4;;\r\n",
-        "stack,count\nmain;a,3\nmain;b,4\n",
-        "      3 main;a\n     14 main;b\n",
         "#\n    87.50%  app\n9 main;work\n1 main;rest\n",
         "#!/bin/sh\nperf record -g ./app;sleep 5\n",
         "enum {\n\tANY\t= 0,\n\tTUNNEL\t= 1,\n};\n",
@@ -418,6 +438,7 @@ int main(void)
         TEST(a_stack_that_could_be_a_remark_is_kept_with_a_note),
         TEST(a_name_may_hold_semicolons_and_newlines),
         TEST(a_bad_line_is_named),
+        TEST(a_spoilt_stack_is_refused_with_the_cause),
         TEST(two_readings_are_both_named),
         TEST(a_fraction_scales_the_whole_column),
         TEST(events_are_counts_unless_those_are_weights),

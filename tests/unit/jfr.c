@@ -27,6 +27,7 @@ enum {
     LOST,
     SPANNED,
     BIRTH,
+    TOTAL,
     TYPES
 };
 enum { SLEEPING = 1, RUNNABLE, ON_CPU };
@@ -53,6 +54,7 @@ static const char *const layouts[TYPES] = {
     [LOST] = "jdk.CPUTimeSamplesLost lostSamples:2",
     [SPANNED] = "profiler.Malloc stackTrace:*8 contextId:2 spanId:2 spanName:2 traceIdLo:2",
     [BIRTH] = "jdk.ThreadStart thread:*9 parentThread:*9",
+    [TOTAL] = "jdk.ThreadAllocationStatistics thread:*9 allocated:2",
 };
 
 #define NUMBERS(buf, ...) \
@@ -318,6 +320,9 @@ static void an_event_that_never_came_counts_as_zero(void **state)
     struct pdb_profile profile = profile_of(chunk_of(&events));
     assert_string_equal(types_of(&profile), "*process_cpu:samples mutex:contentions mutex:delay ");
     assert_int_equal(pdb_column_total(&profile, 2), 0);
+    events.len = 0;
+    put_setting_of(&events, MONITOR, "enabled", "true");
+    assert_int_equal(profile_of(chunk_of(&events)).notes.count, 0);
 }
 
 static int64_t allocated_in(struct pdb_str file)
@@ -346,6 +351,21 @@ static void a_first_allocation_sample_leaves_out_the_past(void **state)
     EVENT(&events, BIRTH, 1, 0);
     EVENT(&events, BIRTH, 2, 1);
     assert_int_equal(allocated_in(chunk_of(&events)), 60 + 500);
+    EVENT(&events, TOTAL, 1, 9040); /* at the chunk's end */
+    assert_int_equal(allocated_in(chunk_of(&events)), 60 + 500);
+    EVENT(&events, TOTAL, 1, 8000); /* at its start */
+    assert_int_equal(allocated_in(chunk_of(&events)), 1000 + 10 + 30 + 500);
+    assert_int_equal(profile_of(chunk_of(&events)).notes.count, 0);
+
+    events.len = 0; /* an earlier recording sampled the thread last */
+    EVENT(&events, TOTAL, 1, 8000);
+    EVENT(&events, ALLOC, 1, 3000, 1, 1);
+    EVENT(&events, TOTAL, 1, 8700);
+    assert_int_equal(allocated_in(chunk_of(&events)), 700);
+
+    events.len = 0;
+    EVENT(&events, ALLOC, 1, 5 << 20, 1, 1);
+    assert_contains(profile_of(chunk_of(&events)).notes.at[0].ptr, "leaves out 5 MiB");
 }
 
 static struct pdb_buf samples_in_each_state(const char *event)

@@ -27,9 +27,10 @@ static void every_choice_of_header_fields_is_read(void **state)
         {"Jit pool\t25 [004] 11.24664:\t\t10 task-clock:", "{comm=Jit pool,tid=25} 20",
          "task-clock"},
         {"dd 29776 cpu-clock: ", "{comm=dd,tid=29776} 2", "cpu-clock"},
-        {"tmux: server 12 cycles: ", "{comm=tmux: server,tid=12} 2", "cycles"},
+        {"tmux: server    12 cycles: ", "{comm=tmux: server,tid=12} 2", "cycles"},
         {"Worker 1 17777       5000 cycles: ", "{comm=Worker 1,tid=17777} 10000", "cycles"},
-        {"app 7 U      2.997039:   10 cycles:                0", "{comm=app,tid=7} 20", "cycles"},
+        {"app     7 U      2.997039:   10 cycles:                0", "{comm=app,tid=7} 20",
+         "cycles"},
         {"app 7 [000] 1.5: sched:sched_switch: prev_pid=7 ==> next_prio=120", "{comm=app,tid=7} 2",
          "sched:sched_switch"},
         {":-1 -1/-1 [000] 1.5: cycles: ", "{comm=:-1,pid=-1,tid=-1} 2", "cycles"},
@@ -41,7 +42,11 @@ static void every_choice_of_header_fields_is_read(void **state)
         {"app 7  2.776716: ", "{comm=app,tid=7} 2", "samples"},
         {"worker 1/2 17777 cycles: ", "{comm=worker 1/2,tid=17777} 2", "cycles"},
         {"worker 1/2  1363.628122:          5 cycles: ", "{comm=worker 1/2} 10", "cycles"},
+        {"worker 1/2 cycles: ", "{comm=worker 1/2} 2", "cycles"},
+        {"pool 12 ", "{comm=pool 12} 2", "samples"},
+        {"pool 12  1363.628122: ", "{comm=pool 12} 2", "samples"},
         {"#1 worker  1363.628122: cycles: ", "{comm=#1 worker} 2", "cycles"},
+        {"# w 2 ", "{comm=# w 2} 2", "samples"},
         {"#w 17777 ", "{comm=#w,tid=17777} 2", "samples"},
         {"cycles: ", " 2", "cycles"},
         {"app 17777 ", "{comm=app,tid=17777} 2", "samples"},
@@ -56,6 +61,15 @@ static void every_choice_of_header_fields_is_read(void **state)
         assert_int_equal(profile.columns.at[0].events, 2);
         assert_int_equal(profile.notes.count, 0);
     }
+}
+
+static void a_name_is_no_id_where_other_samples_have_none(void **state)
+{
+    (void)state;
+    struct pdb_profile profile = profile_of(PDB_STR("worker 1/2 86400.000001: cycles:\n" FRAMES
+                                                    "\napp 86400.000002: cycles:\n" FRAMES));
+    assert_string_equal(stacks_text(&profile),
+                        "main;work{comm=worker 1/2} 1\nmain;work{comm=app} 1\n");
 }
 
 static const char *sample_of(const char *comm, bool chainless)
@@ -358,6 +372,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(every_choice_of_header_fields_is_read),
+        TEST(a_name_is_no_id_where_other_samples_have_none),
         TEST(a_thread_may_have_any_name),
         TEST(a_newline_inside_a_name_is_noted),
         TEST(a_sample_can_be_commented_out),

@@ -10,6 +10,7 @@
 /* Start as `{arena}`. */
 struct pdb_jfr_allocations {
     struct pdb_arena *arena;
+    long double left_out; /* bytes */
 
     /* Private. */
     struct pdb_map by_id;
@@ -20,8 +21,9 @@ struct pdb_jfr_allocations {
 /* Finds the first samples. Call it on each chunk in turn, before weighing any of its events. */
 void pdb_jfr_survey_allocations(struct pdb_jfr_allocations *allocations,
                                 const struct pdb_jfr_chunk *chunk);
-/* Such a first sample weighs no more than the mean of its thread's others in the chunk. */
-int64_t pdb_jfr_allocated(const struct pdb_jfr_allocations *allocations,
+/* Such a first sample weighs no more than the mean of its thread's others in the chunk, or than
+ * what jdk.ThreadAllocationStatistics leaves for it. */
+int64_t pdb_jfr_allocated(struct pdb_jfr_allocations *allocations,
                           const struct pdb_jfr_chunk *chunk, struct pdb_jfr_record event,
                           size_t offset);
 
