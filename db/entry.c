@@ -46,7 +46,9 @@ enum pdb_status pdb_entry_write_samples(struct pdb_arena *arena, struct pdb_txn 
 {
     struct pdb_samples summary;
     entry->summary = (struct pdb_blob){0};
-    if (pdb_summarize(arena, samples, set_count, &summary))
+    /* Most snapshots count whole only until the end of their transaction. */
+    bool whole_snapshot = entry->counted && entry->counted->as == PDB_AS_WHOLE;
+    if (!whole_snapshot && pdb_summarize(arena, samples, set_count, &summary))
         PDB_TRY(store_vector(arena, txn, partition, &summary, &entry->summary, err));
     return store_vector(arena, txn, partition, samples, &entry->blob, err);
 }

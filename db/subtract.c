@@ -74,11 +74,16 @@ static enum pdb_status match(struct pdb_arena *arena, struct pdb_txn *txn,
     struct pdb_map places = {0};
     PDB_TRY(make_keys(arena, txn, later, one_tree, &keys, err));
     PDB_TRY(make_keys(arena, txn, earlier, one_tree, &wanted, err));
-    pdb_map_reserve(arena, &places, later->samples.count);
-    for (uint32_t i = 0; i < later->samples.count; i++)
-        *pdb_map_slot(arena, &places, keys[i]) = i;
-    for (size_t i = 0; i < earlier->samples.count; i++)
-        out[i] = pdb_map_get(&places, wanted[i]);
+    /* Both are mostly in one order, so only those that are out of step need looking up. */
+    size_t count = earlier->samples.count, next = 0;
+    for (uint32_t i = 0; i < later->samples.count; i++) {
+        if (next < count && wanted[next] == keys[i])
+            out[next++] = i;
+        else
+            *pdb_map_slot(arena, &places, keys[i]) = i;
+    }
+    for (; next < count; next++)
+        out[next] = pdb_map_get(&places, wanted[next]);
     return PDB_OK;
 }
 
@@ -111,20 +116,45 @@ enum pdb_status pdb_subtract(struct pdb_arena *arena, struct pdb_txn *txn,
     return PDB_OK;
 }
 
-static struct pdb_samples samples_of(struct pdb_arena *arena, const struct pdb_unpacked *raw,
-                                     const int64_t *const *values)
+static struct pdb_labels labels_of(struct pdb_arena *arena, const struct pdb_head *head,
+                                   size_t group)
 {
-    const struct pdb_head *head = &raw->head;
-    struct pdb_labels *sets = PDB_ARRAY(arena, struct pdb_labels, head->group_count);
-    uint32_t *groups = PDB_RAW_ARRAY(arena, uint32_t, raw->count);
-    for (uint32_t group = 0; group < head->group_count; group++) {
-        for (uint32_t label = 0; label < head->label_count; label++)
-            pdb_labels_set(arena, &sets[group], head->labels[label].name,
-                           pdb_head_value(head, group, label));
-        for (size_t i = head->starts[group]; i < head->starts[group + 1]; i++)
-            groups[i] = group;
+    struct pdb_labels labels = {0};
+    for (uint32_t label = 0; label < head->label_count; label++)
+        pdb_labels_set(arena, &labels, head->labels[label].name,
+                       pdb_head_value(head, group, label));
+    return labels;
+}
+
+/* Most stacks have not moved, and leaving them out here spares the encoder. */
+static enum pdb_status write_values(struct pdb_arena *arena, struct pdb_txn *txn,
+                                    const struct pdb_raw *raw, const int64_t *const *values,
+                                    struct pdb_entry *entry, struct pdb_error *err)
+{
+    const struct pdb_head *head = &raw->samples.head;
+    size_t most = raw->samples.count, types = head->type_count, count = 0;
+    PDB_VEC(struct pdb_labels) sets = {0};
+    uint32_t *nodes = PDB_RAW_ARRAY(arena, uint32_t, most);
+    uint32_t *set_ids = PDB_RAW_ARRAY(arena, uint32_t, most);
+    int64_t **kept = PDB_RAW_ARRAY(arena, int64_t *, types);
+    for (size_t type = 0; type < types; type++)
+        kept[type] = PDB_RAW_ARRAY(arena, int64_t, most);
+    for (size_t group = 0, i = 0; group < head->group_count; group++) {
+        size_t first = count;
+        for (; i < head->starts[group + 1]; i++) {
+            int64_t any = 0;
+            for (size_t type = 0; type < types; type++)
+                any |= kept[type][count] = values[type][i];
+            nodes[count] = raw->samples.nodes[i];
+            set_ids[count] = (uint32_t)sets.count;
+            count += any != 0;
+        }
+        if (count > first)
+            PDB_PUSH(arena, sets, labels_of(arena, head, group));
     }
-    return (struct pdb_samples){raw->count, head->type_count, raw->nodes, groups, values, sets};
+    struct pdb_samples samples = {count,  types, nodes, set_ids, (const int64_t *const *)kept,
+                                  sets.at};
+    return pdb_entry_write_samples(arena, txn, raw->partition, &samples, sets.count, entry, err);
 }
 
 /* Takes the entry out of the index, and drops all its vectors but the raw one, if that is needed.
@@ -161,7 +191,5 @@ enum pdb_status pdb_count_as(struct pdb_arena *arena, struct pdb_txn *txn, struc
     }
     PDB_TRY(withdraw(arena, txn, entry, as != PDB_AS_WHOLE, err));
     entry->counted->as = as;
-    struct pdb_samples samples = samples_of(arena, &raw->samples, values);
-    return pdb_entry_write_samples(arena, txn, raw->partition, &samples,
-                                   raw->samples.head.group_count, entry, err);
+    return write_values(arena, txn, raw, values, entry, err);
 }

@@ -29,8 +29,12 @@ enum pdb_status pdb_set_bases_aside(struct pdb_selection *selection, struct pdb_
             selection->profiles.at[kept++] = chosen;
     }
     selection->profiles.count = kept;
-    if (kept || !count)
-        return PDB_OK;
+    selection->bases = count - kept;
+    return PDB_OK;
+}
+
+enum pdb_status pdb_explain_only_bases(const struct pdb_selection *selection, struct pdb_error *err)
+{
     return pdb_fail(err, PDB_NO_MATCH,
                     "%.200s matches only the first snapshot of a process, which is the base that "
                     "later ones count from",

@@ -5,7 +5,11 @@
 #include "query/select.h"
 
 /* Leaves out the snapshots that are only a base for the type selected, and so no replicate. Fails
- * if there are no others, or if it is ambiguous how some count. */
+ * if it is ambiguous how some count. */
 enum pdb_status pdb_set_bases_aside(struct pdb_selection *selection, struct pdb_error *err);
+
+/* PDB_NO_MATCH, for a selection that this has left empty. */
+enum pdb_status pdb_explain_only_bases(const struct pdb_selection *selection,
+                                       struct pdb_error *err);
 
 #endif

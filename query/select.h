@@ -28,6 +28,7 @@ struct pdb_selection {
     PDB_VEC(struct pdb_chosen) profiles;
     /* Those that match but for their samples. A roll-up may include them. */
     PDB_VEC(struct pdb_chosen) idle;
+    size_t bases; /* snapshots that were set aside: see counters.h */
 };
 
 /* The selector's `path` is not looked at: the caller opens the right snapshot. */

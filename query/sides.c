@@ -226,6 +226,8 @@ enum pdb_status pdb_query_settle(struct pdb_query *query, struct pdb_error *err)
     for (size_t side = 0; side < query->side_count; side++) {
         const struct pdb_selection *selection = &query->selections[side];
         const char *subject = query->statement->diff ? subjects[side] : "";
+        if (!selection->profiles.count && selection->bases)
+            return pdb_explain_only_bases(selection, err);
         if (!selection->profiles.count && !listing)
             return pdb_explain_empty(selection, subject, query->engine->stop, err);
         if (!selection->profiles.count && query->engine->shape == PDB_SHAPE_TEXT)

@@ -46,7 +46,9 @@ const SAMPLES = [
 function rateText(value, { type, unit, kind }) {
   if (kind === "gauge") return amountText(value, unit);
   const cores = type === "cpu" && unit === "nanoseconds";
-  return cores ? `${numberText(value / 1e9)} cores` : `${amountText(value, unit)}/s`;
+  if (!cores) return `${amountText(value, unit)}/s`;
+  const count = numberText(value / 1e9);
+  return `${count} ${count === "1" ? "core" : "cores"}`;
 }
 
 /** Totals stand in for rates where the time that was profiled is unknown. @param {Result} series */

@@ -51,14 +51,12 @@ static bool could_be_counters(const struct pdb_profile *profile)
 
 static bool has_negatives(const struct pdb_profile *profile, bool gauges)
 {
-    for (size_t column = 0; column < profile->columns.count; column++) {
-        if (profile->columns.at[column].type.gauge != gauges)
-            continue;
-        for (size_t i = 0; i < profile->samples.count; i++)
-            if (profile->columns.at[column].values[i] < 0)
-                return true;
-    }
-    return false;
+    int64_t bits = 0;
+    for (size_t column = 0; column < profile->columns.count; column++)
+        if (profile->columns.at[column].type.gauge == gauges)
+            for (size_t i = 0; i < profile->samples.count; i++)
+                bits |= profile->columns.at[column].values[i];
+    return bits < 0;
 }
 
 /* What is in use cannot have grown by more than was allocated meanwhile. */

@@ -6,29 +6,44 @@
 #include "db/paths.h"
 #include "db/vector.h"
 
+/* The steps were added up over all groups, but each group's start from 0. */
+static bool rebase_nodes(const struct pdb_head *head, uint32_t *nodes, size_t node_count)
+{
+    uint32_t reached = 0;
+    for (size_t group = 0, i = 0; group < head->group_count; group++) {
+        for (uint32_t base = reached, last = 0; i < head->starts[group + 1]; last = nodes[i++]) {
+            reached = nodes[i];
+            nodes[i] -= base;
+            if (nodes[i] < last || nodes[i] >= node_count)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* In one go, as groups are often tiny. */
 static bool unpack_type(struct pdb_arena *arena, struct pdb_str body, size_t type,
                         size_t node_count, struct pdb_unpacked *out)
 {
     const struct pdb_head *head = &out->head;
-    struct pdb_sparse rest;
-    if (!pdb_vector_open(head, body, type, &rest))
+    struct pdb_sparse entries;
+    if (!pdb_vector_open(head, body, type, &entries) ||
+        (type == 0 && !pdb_sparse_is_below(&entries, SIZE_MAX)))
         return false;
-    if (!out->nodes)
-        out->nodes = PDB_RAW_ARRAY(arena, uint32_t, out->count);
+    uint32_t *nodes = PDB_RAW_ARRAY(arena, uint32_t, out->count);
     int64_t *values = out->values[type] = PDB_RAW_ARRAY(arena, int64_t, out->count);
-    for (size_t group = 0; group < head->group_count; group++) {
-        size_t first = head->starts[group], count = head->starts[group + 1] - first;
+    pdb_sparse_unpack(&entries, nodes, values);
+    for (size_t group = 0, i = 0; group < head->group_count; group++) {
         uint64_t total = 0;
-        struct pdb_sparse entries = pdb_sparse_split(&rest, count);
-        if (!pdb_sparse_is_below(&entries, node_count))
-            return false;
-        pdb_sparse_unpack(&entries, out->nodes + first, values + first);
-        for (size_t i = first; i < first + count; i++)
+        for (; i < head->starts[group + 1]; i++)
             total += (uint64_t)values[i];
         if ((int64_t)total != head->totals[group * head->type_count + type])
             return false;
     }
-    return true;
+    if (type > 0)
+        return true;
+    out->nodes = nodes;
+    return rebase_nodes(head, nodes, node_count);
 }
 
 enum pdb_status pdb_unpack_blob(struct pdb_arena *arena, struct pdb_txn *txn,
