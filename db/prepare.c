@@ -76,16 +76,19 @@ static bool is_zero(const struct pdb_profile *profile, size_t sample)
 }
 
 static uint32_t intern_label_set(struct pdb_arena *arena, const struct pdb_labels *labels,
-                                 struct pdb_prepared_samples *out, struct pdb_intern *encoded)
+                                 struct pdb_prepared_samples *out, struct pdb_intern *encoded,
+                                 struct pdb_buf *buf)
 {
-    struct pdb_labels set = {0};
-    struct pdb_buf buf = {.arena = arena};
+    /* No spare room, since each sample may have a set of its own. */
+    struct pdb_labels set = {PDB_RAW_ARRAY(arena, struct pdb_label, labels->count), 0,
+                             labels->count};
+    buf->len = 0;
     add_labels(arena, labels, &out->series.labels, &set);
     for (size_t i = 0; i < set.count; i++) {
-        pdb_put_str(&buf, set.at[i].name);
-        pdb_put_str(&buf, set.at[i].value);
+        pdb_put_str(buf, set.at[i].name);
+        pdb_put_str(buf, set.at[i].value);
     }
-    uint32_t id = pdb_intern(arena, encoded, pdb_buf_view(&buf));
+    uint32_t id = pdb_intern(arena, encoded, pdb_buf_view(buf));
     if (id == out->sets.count)
         PDB_PUSH(arena, out->sets, set);
     return id;
@@ -96,15 +99,17 @@ static uint64_t *gather_label_sets(struct pdb_arena *arena, struct pdb_prepared_
 {
     const struct pdb_profile *profile = out->profile;
     struct pdb_intern encoded = {0}, names = {0};
+    struct pdb_buf buf = {.arena = arena};
     uint32_t *ids = PDB_ARRAY(arena, uint32_t, profile->label_sets.count); /* plus 1 */
     out->label_sets = PDB_ARRAY(arena, uint32_t, profile->samples.count);
-    intern_label_set(arena, &(struct pdb_labels){0}, out, &encoded);
+    intern_label_set(arena, &(struct pdb_labels){0}, out, &encoded, &buf);
     for (size_t i = 0; i < profile->samples.count; i++) {
         uint32_t set = profile->samples.at[i].label_set;
         if (set >= profile->label_sets.count || is_zero(profile, i))
             continue;
         if (!ids[set])
-            ids[set] = intern_label_set(arena, &profile->label_sets.at[set], out, &encoded) + 1;
+            ids[set] =
+                intern_label_set(arena, &profile->label_sets.at[set], out, &encoded, &buf) + 1;
         out->label_sets[i] = ids[set] - 1;
     }
     uint64_t *hashes = PDB_RAW_ARRAY(arena, uint64_t, out->sets.count);

@@ -47,6 +47,9 @@ enum pdb_status pdb_fail_expected(struct pdb_arena *arena, const struct pdb_strs
         return pdb_fail_at(err, found, "this string has no closing %c", found->text.ptr[0]);
     if (found->kind == PDB_TOKEN_STRAY && found->text.len > 1)
         return pdb_fail_at(err, found, "this is a typographic quote; write \" or ' in its place");
+    if (found->text.len && !*found->text.ptr)
+        return pdb_fail_at(err, found,
+                           "this is a NUL byte; if the text is UTF-16, save it as UTF-8");
     for (size_t i = 0; i < expected->count; i++) {
         pdb_buf_text(&buf, i == 0 ? "expected " : i + 1 < expected->count ? ", " : " or ");
         pdb_buf_str(&buf, expected->at[i]);

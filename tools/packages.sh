@@ -15,6 +15,7 @@ present() {
     '<'*) echo "#if !__has_include($1)
 #error missing
 #endif" | $compiler ${CPPFLAGS:-} -E - ;;
+    clang:*) ls "$(clang -print-runtime-dir)/libclang_rt.${1#clang:}"* ;;
     python:*) python3 -c "import ${1#python:}" ;;
     *) command -v "$1" ;;
     esac >/dev/null 2>&1

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "db/base/bytes.h"
+
 /* Real files have a few columns, and perf one for each tracepoint that fired. */
 enum { MAX_COLUMNS = 4096 };
 
@@ -47,12 +49,13 @@ static size_t sample_size(const struct pdb_profile *profile)
     return sizeof(struct pdb_sample) + profile->columns.count * sizeof(int64_t);
 }
 
-/* What the store needs to write the labels: a cell for each name in each set, used or not, and
- * several copies of each label. */
+/* About twice what the store needs to write the labels: a cell for each name in each set, used or
+ * not, and several copies of each set and label. That keeps a server's upload within 150 MB. */
 static size_t labels_size(const struct pdb_builder *builder)
 {
-    enum { CELL_BYTES = 32, LABEL_BYTES = 384 };
-    return builder->profile.label_sets.count * builder->label_names.keys.count * CELL_BYTES +
+    enum { CELL_BYTES = 32, LABEL_BYTES = 384, SET_BYTES = 576 };
+    return builder->profile.label_sets.count *
+               (SET_BYTES + builder->label_names.keys.count * CELL_BYTES) +
            builder->label_count * LABEL_BYTES;
 }
 
@@ -64,6 +67,12 @@ static enum pdb_status check_size(const struct pdb_builder *builder, struct pdb_
                   profile->frames.count * sizeof(struct pdb_frame) +
                   profile->stacks.count * sizeof(uint32_t) +
                   profile->samples.count * sample_size(profile);
+    if (size > builder->limits.size && labels_size(builder) > size / 2 &&
+        profile->label_sets.count > 1) {
+        pdb_past_size(builder->limits.size, err);
+        return pdb_error_prefix(err, "with %zu distinct sets of sample labels",
+                                profile->label_sets.count - 1);
+    }
     if (size > builder->limits.size || profile->samples.count >= PDB_NONE - 1 ||
         profile->frames.count >= PDB_NONE - 1)
         return pdb_past_size(builder->limits.size, err);
@@ -78,8 +87,7 @@ static enum pdb_status check_name(const struct pdb_builder *builder, size_t leng
 
 static void add_to_key(struct pdb_builder *builder, struct pdb_str part)
 {
-    pdb_buf_add(&builder->key, &part.len, sizeof part.len);
-    pdb_buf_str(&builder->key, part);
+    pdb_put_str(&builder->key, part);
 }
 
 enum pdb_status pdb_builder_column(struct pdb_builder *builder, struct pdb_type type,

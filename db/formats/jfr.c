@@ -240,9 +240,8 @@ static size_t default_column(const struct recording *rec)
  * would drop out of every mean. Any file has `samples`. */
 static enum pdb_status add_zeros(struct recording *rec, struct pdb_error *err)
 {
-    rec->watched[PDB_JFR_EXECUTION] |= !rec->agent;
     for (enum pdb_jfr_source source = 0; source < PDB_JFR_SOURCES; source++) {
-        const uint32_t *columns = rec->columns[source];
+        uint32_t *columns = rec->columns[source];
         if (!rec->watched[source] || columns[false] != PDB_NONE || columns[true] != PDB_NONE)
             continue;
         const struct pdb_jfr_mapping *mapping = &pdb_jfr_mappings[source];
@@ -250,11 +249,12 @@ static enum pdb_status add_zeros(struct recording *rec, struct pdb_error *err)
         if (source == PDB_JFR_EXECUTION || source == PDB_JFR_WALL)
             choose_measures(rec, (struct observation){source, .period = period_of(rec, source)},
                             &count, &amount);
-        uint32_t column;
         if (count)
-            PDB_TRY(pdb_builder_column(rec->builder, type_of(rec, source, false), &column, err));
+            PDB_TRY(pdb_builder_column(rec->builder, type_of(rec, source, false), &columns[false],
+                                       err));
         if (amount)
-            PDB_TRY(pdb_builder_column(rec->builder, type_of(rec, source, true), &column, err));
+            PDB_TRY(
+                pdb_builder_column(rec->builder, type_of(rec, source, true), &columns[true], err));
     }
     return PDB_OK;
 }
@@ -279,15 +279,19 @@ static enum pdb_status finish(struct recording *rec, struct pdb_error *err)
     struct pdb_builder *builder = rec->builder;
     /* A recording of locks alone may well have no events. */
     bool locks = rec->watched[PDB_JFR_MONITOR] || rec->watched[PDB_JFR_PARK];
-    bool empty = !builder->profile.columns.count && (rec->watched[PDB_JFR_EXECUTION] || !locks);
+    bool locks_alone = locks && !rec->watched[PDB_JFR_EXECUTION];
+    bool empty = !builder->profile.columns.count;
+    if (empty && locks_alone)
+        PDB_TRY(add_zeros(rec, err));
     builder->profile.default_column = default_column(rec);
+    rec->watched[PDB_JFR_EXECUTION] |= !rec->agent;
     PDB_TRY(add_zeros(rec, err));
     if (rec->agent) {
         pdb_labels_set(builder->arena, &builder->profile.labels, PDB_STR("jfr_event"),
                        rec->settings.event);
         return PDB_OK;
     }
-    if (empty)
+    if (empty && !locks_alone)
         pdb_builder_note(builder, "the recording has no samples; record for longer, with "
                                   "-XX:StartFlightRecording=settings=profile");
     if (rec->guessed_wall_period)

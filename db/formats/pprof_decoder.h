@@ -32,10 +32,11 @@ struct decoder {
     struct pdb_str *modules;
     struct pdb_frame *functions;
     struct frame_run *locations;
-    int64_t *scales;               /* for each column, to nanoseconds */
-    struct pdb_intern label_bytes; /* samples' labels as encoded, */
-    PDB_VEC(uint32_t) label_sets;  /* and the label set of each */
-    struct pdb_strs labels;        /* of the present sample */
+    int64_t *scales;                  /* for each column, to nanoseconds */
+    struct pdb_intern label_bytes;    /* samples' labels as encoded, */
+    PDB_VEC(uint32_t) label_sets;     /* and the label set of each */
+    struct pdb_strs labels;           /* of the present sample */
+    struct pdb_labels decoded_labels; /* room for them */
     struct pdb_buf label_key;
     int64_t *values; /* of the present sample */
     struct pdb_str period_type, period_unit;

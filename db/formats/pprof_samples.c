@@ -14,9 +14,10 @@ static enum pdb_status read_label(struct decoder *d, struct pdb_str message,
     return PDB_OK;
 }
 
-/* Samples share few label sets, so each encoding is decoded once. */
+/* Samples mostly share few label sets, so the first encodings are remembered. */
 static enum pdb_status find_label_set(struct decoder *d, uint32_t *label_set, struct pdb_error *err)
 {
+    enum { REMEMBERED = 16384 };
     *label_set = PDB_NO_LABELS;
     if (!d->labels.count)
         return PDB_OK;
@@ -25,16 +26,20 @@ static enum pdb_status find_label_set(struct decoder *d, uint32_t *label_set, st
     d->label_key.len = 0;
     for (size_t i = 0; i < d->labels.count; i++)
         pdb_put_str(&d->label_key, d->labels.at[i]);
-    uint32_t seen = pdb_intern(d->scratch, &d->label_bytes, pdb_buf_view(&d->label_key));
-    if (seen < d->label_sets.count) {
+    uint32_t seen = pdb_intern_find(&d->label_bytes, pdb_buf_view(&d->label_key));
+    if (seen != PDB_NONE) {
         *label_set = d->label_sets.at[seen];
         return PDB_OK;
     }
-    struct pdb_label *labels = PDB_ARRAY(d->scratch, struct pdb_label, d->labels.count);
+    PDB_RESERVE(d->scratch, d->decoded_labels, d->labels.count);
+    struct pdb_label *labels = d->decoded_labels.at;
     for (size_t i = 0; i < d->labels.count; i++)
         PDB_TRY(read_label(d, d->labels.at[i], &labels[i], err));
     PDB_TRY(pdb_builder_labels(d->builder, labels, d->labels.count, label_set, err));
-    PDB_PUSH(d->scratch, d->label_sets, *label_set);
+    if (d->label_sets.count < REMEMBERED) {
+        pdb_intern(d->scratch, &d->label_bytes, pdb_buf_view(&d->label_key));
+        PDB_PUSH(d->scratch, d->label_sets, *label_set);
+    }
     return PDB_OK;
 }
 

@@ -108,7 +108,7 @@ const struct pdb_name_rule pdb_name_rules[] = {
      "(?:\\G(?!^)|\\$)[^$;/.]*?\\K__\\d++(?=[$./;: ]|__|$)"},
     {"user$eval4711.invokeStatic", "user$eval.invokeStatic", "$eval0", "(?<=\\$eval)\\d++(?=[$./;])"},
     {"shop.cart/total/fn--123", "shop.cart/total/fn", "--0",
-     "(?:\\G(?!^)|/).*?[\\w?!*]\\K--\\d++(?=[/.]|$)"},
+     "(?:\\G(?!^)|/)[^/]*?[\\w?!*]\\K--\\d++(?=[/.]|$)"},
 
     /* .NET compiles a method again at each tier. */
     {"int32 [Shop] Shop.Cart::Sum(int32)[OptimizedTier1]", "int32 [Shop] Shop.Cart::Sum(int32)", ")[",

@@ -46,6 +46,8 @@ class Query(Case):
         self.assertEqual(piped.stdout, self.profdb("query", "samples | types").stdout)
         misspelt = self.profdb("query", "# a\r\n\rsamples | tpo\rsamples", status=2)
         self.assertRegex(misspelt.stderr, r"3:11: .*\n  samples \| tpo\n")
+        unmarked = self.write("s", script.encode("utf-16-le"))
+        self.assertIn("UTF-16", self.profdb("query", "-f", unmarked, status=2).stderr)
         for curly in ("{v=\u201ca\u201d}", "samples | focus \u2018a\u2019"):
             self.assertIn("typographic quote", self.profdb("query", curly, status=2).stderr)
 

@@ -322,7 +322,9 @@ static void an_event_that_never_came_counts_as_zero(void **state)
     assert_int_equal(pdb_column_total(&profile, 2), 0);
     events.len = 0;
     put_setting_of(&events, MONITOR, "enabled", "true");
-    assert_int_equal(profile_of(chunk_of(&events)).notes.count, 0);
+    profile = profile_of(chunk_of(&events));
+    assert_string_equal(types_of(&profile), "mutex:contentions *mutex:delay process_cpu:samples ");
+    assert_int_equal(profile.notes.count, 0);
 }
 
 static int64_t allocated_in(struct pdb_str file)

@@ -195,8 +195,9 @@ static void label_names_are_limited_over_the_whole_file(void **state)
     assert_contains(error.message, "limit of 256 label names; raise that with --max-labels");
     assert_ok(read_labelled(257, 257, (struct pdb_limits){.labels = 257}));
     /* The store keeps a cell for each name in each set. */
-    assert_ok(read_labelled(2, 1000, (struct pdb_limits){.size = 1 << 20}));
-    assert_int_equal(read_labelled(200, 1000, (struct pdb_limits){.size = 1 << 20}), PDB_LIMIT);
+    assert_ok(read_labelled(2, 900, (struct pdb_limits){.size = 1 << 20}));
+    assert_int_equal(read_labelled(200, 900, (struct pdb_limits){.size = 1 << 20}), PDB_LIMIT);
+    assert_contains(error.message, "distinct sets of sample labels");
 }
 
 static void damage_is_named_and_placed(void **state)
