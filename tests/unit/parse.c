@@ -264,7 +264,7 @@ static void says_what_was_expected(void **state)
         assert_reads(cases[i][0], cases[i][1]);
     struct pdb_scope scope = new_scope();
     assert_string_equal(outcome_in(&scope, PDB_STR("a |\0top")),
-                        "1:4: expected a stage or a view, found '\\x00'");
+                        "1:4: this is a NUL byte; if the text is UTF-16, save it as UTF-8");
 }
 
 static void refuses_what_has_no_meaning(void **state)
