@@ -151,6 +151,8 @@ const struct pdb_name_rule pdb_path_rules[] = {
     {"/srv/releases/41/shop/cart.py", "shop/cart.py", "0",
      "(?i)^(?:.*[/\\\\])?(?:release|deploy|deployment|build|checkout|revision)s?"
      "[/\\\\_-][rv]?\\d[\\w.-]*+[/\\\\]"},
+    {"/ci/run-17/cart.py", "cart.py", "run|job|work|pipe|pr-",
+     ABSOLUTE ".*[/\\\\](?:run|job|work(?:space|tree)?|pipeline|pr)s?[/\\\\_@-]?\\d++[/\\\\]"},
     /* A folder that is a commit, a time, a version or a UUID. */
     {"/srv/shop/3f2a9c1/cart.py", "cart.py", "0",
      ABSOLUTE ".*[/\\\\](?:(?!ed25519)(?=[a-f]*+\\d)[0-9a-f]{7,}+|"
