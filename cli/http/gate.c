@@ -82,11 +82,18 @@ size_t http_gate_load(struct http_gate *gate)
     return load;
 }
 
-bool http_budget_take(struct http_budget *budget, size_t bytes)
+/* Past the limit there is a quarter more, of which a holder may have a sixteenth of what is left.
+ * So a few large holders cannot keep out the small. */
+static bool has_room(const struct http_budget *budget, size_t used, size_t own)
+{
+    return used <= budget->limit || used - budget->limit + 16 * own <= budget->limit / 4;
+}
+
+bool http_budget_take(struct http_budget *budget, size_t own, size_t bytes)
 {
     size_t used = atomic_load(&budget->used);
     do {
-        if (bytes > budget->limit - used)
+        if (!has_room(budget, used + bytes, own + bytes))
             return false;
     } while (!atomic_compare_exchange_weak(&budget->used, &used, used + bytes));
     return true;

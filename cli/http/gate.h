@@ -26,8 +26,8 @@ struct http_budget {
     atomic_size_t used;
 };
 
-/* False, with nothing taken, if it would pass the limit. */
-bool http_budget_take(struct http_budget *budget, size_t bytes);
+/* False, with nothing taken, if there is no room for one who has `own` already. */
+bool http_budget_take(struct http_budget *budget, size_t own, size_t bytes);
 void http_budget_return(struct http_budget *budget, size_t bytes);
 
 #endif

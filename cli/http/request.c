@@ -93,7 +93,7 @@ enum pdb_status http_count_parameter(const struct http_request *request, const c
 
 bool http_hold(struct http_request *request, size_t bytes)
 {
-    if (!http_budget_take(&request->server->held, bytes))
+    if (!http_budget_take(&request->server->held, request->held, bytes))
         return false;
     request->held += bytes;
     return true;

@@ -252,6 +252,11 @@ class Limits(ServerCase):
                 client.sendall(piece)
             server.wait_for("held_bytes", 4 * len(piece))
             self.refused(server.post("/api/ingest", bytes(5 << 20)), 429, "in transit")
+            client = stack.enter_context(server.socket())
+            client.sendall(head("/api/ingest", (4 << 20) + 1) + bytes(4 << 20))
+            server.wait_for("held_bytes", 256 << 20)
+            self.ok(server.post("/api/ingest", STACKS))  # the small still get through
+            self.assertEqual(server.query("{}")["set"]["total"], 30)
         server.wait_for("held_bytes", 0)
 
 
