@@ -1,6 +1,5 @@
 #include "db/folder.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -37,16 +36,13 @@ static bool sees_sign(int folder, enum sign sign)
 
 enum pdb_status pdb_refuse_url(const char *folder, struct pdb_error *err)
 {
-    size_t scheme = 0;
-    while (isalnum((unsigned char)folder[scheme]) ||
-           (folder[scheme] && strchr("+-.", folder[scheme])))
-        scheme++;
-    if (!scheme || !pdb_str_starts(pdb_str_of(folder + scheme), "://"))
+    const char *end = strstr(folder, "://");
+    if (!end || strchr(folder, '/') < end)
         return PDB_OK;
     /* The rest may hold a password. */
     return pdb_fail(err, PDB_BAD_QUERY,
                     "%.*s:// is not supported: name a folder on this machine, not a URL",
-                    (int)scheme, folder);
+                    (int)(end - folder), folder);
 }
 
 enum pdb_status pdb_make_folders(struct pdb_arena *arena, const char *folder, struct pdb_error *err)
@@ -80,10 +76,23 @@ bool pdb_folder_has_other_files(const char *folder)
     return found;
 }
 
-enum pdb_status pdb_folder_share(const struct pdb_store *store, struct pdb_error *err)
+bool pdb_folder_try_to_share(struct pdb_store *store)
 {
-    if (TEMP_FAILURE_RETRY(flock(store->fd, LOCK_SH)) != 0)
-        return pdb_fail_errno(err, "cannot lock %s", store->name);
+    bool kept_out = flock(store->fd, LOCK_SH | LOCK_NB) != 0;
+    int cause = errno;
+    pdb_write_lock_look_from_outside(store, kept_out);
+    errno = cause;
+    return !kept_out;
+}
+
+enum pdb_status pdb_folder_share(struct pdb_store *store, struct pdb_error *err)
+{
+    for (; !pdb_folder_try_to_share(store); usleep(POLL_MICROSECONDS)) {
+        if (errno != EWOULDBLOCK)
+            return pdb_fail_errno(err, "cannot lock %s", store->name);
+        PDB_TRY(pdb_write_lock_check(store, store->writers.patience, err));
+        PDB_TRY(pdb_stop_check(pdb_heeded_stop(), err));
+    }
     return PDB_OK;
 }
 

@@ -13,8 +13,11 @@ enum pdb_status pdb_make_folders(struct pdb_arena *arena, const char *folder,
 /* Whether it holds more than an interrupted creation could have left. */
 bool pdb_folder_has_other_files(const char *folder);
 
-/* Every open store shares the folder. This waits for whoever has it alone. */
-enum pdb_status pdb_folder_share(const struct pdb_store *store, struct pdb_error *err);
+/* Every open store shares the folder. This waits for whoever has it alone, as for the write lock.
+ */
+enum pdb_status pdb_folder_share(struct pdb_store *store, struct pdb_error *err);
+/* The same without waiting. False sets errno. */
+bool pdb_folder_try_to_share(struct pdb_store *store);
 /* Whoever replaces the data file has it alone. This asks others to leave, and soon gives up. */
 enum pdb_status pdb_folder_take(const struct pdb_store *store, struct pdb_error *err);
 /* Whether another process is asking. */

@@ -7,6 +7,7 @@
 #include "db/folder.h"
 
 #define PAUSE (250 * PDB_MILLISECOND)
+#define SHORT_PAUSE (10 * PDB_MILLISECOND)
 
 struct watch {
     struct pdb_store *store;
@@ -14,38 +15,44 @@ struct watch {
     pthread_t thread;
 };
 
-static struct timespec after_a_pause(int64_t now)
+static struct timespec as_timespec(int64_t time)
 {
-    return (struct timespec){(now + PAUSE) / PDB_SECOND, (now + PAUSE) % PDB_SECOND};
+    return (struct timespec){time / PDB_SECOND, time % PDB_SECOND};
 }
 
-/* The next transaction opens the file again, whichever that is by then. */
-static void stand_aside(struct pdb_store *store)
+/* True if the store is closed within `span`. */
+static bool ends_within(struct watch *watch, int64_t span)
 {
-    struct pdb_error err;
-    pdb_env_close(store);
-    pdb_folder_leave(store);
-    while (pdb_folder_share(store, &err) != PDB_OK) /* it may not go on without */
-        nanosleep(&(struct timespec){.tv_nsec = PAUSE}, NULL);
+    struct timespec limit = as_timespec(pdb_monotonic() + span);
+    return sem_clockwait(&watch->ended, CLOCK_MONOTONIC, &limit) == 0;
+}
+
+/* The next transaction opens the file again, whichever that is by then. False if the store is
+ * closed first. */
+static bool stand_aside(struct watch *watch)
+{
+    pdb_env_close(watch->store);
+    pdb_folder_leave(watch->store);
+    while (!pdb_folder_try_to_share(watch->store))
+        if (ends_within(watch, SHORT_PAUSE))
+            return false;
+    return true;
 }
 
 static void *run(void *context)
 {
     struct watch *watch = context;
     struct pdb_store *store = watch->store;
-    for (;;) {
-        struct timespec limit = after_a_pause(pdb_monotonic());
-        if (sem_clockwait(&watch->ended, CLOCK_MONOTONIC, &limit) == 0)
-            return NULL;
+    for (bool open = true; open && !ends_within(watch, PAUSE);)
         while (pdb_folder_is_wanted(store)) {
-            limit = after_a_pause(pdb_now());
+            struct timespec limit = as_timespec(pdb_now() + PAUSE);
             if (pthread_rwlock_timedwrlock(&store->map_lock, &limit) == 0) {
-                stand_aside(store);
+                open = stand_aside(watch);
                 pthread_rwlock_unlock(&store->map_lock);
                 break;
             }
         }
-    }
+    return NULL;
 }
 
 static void end_watch(void *thing)

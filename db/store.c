@@ -201,7 +201,10 @@ static enum pdb_status open_store(struct pdb_store *store, enum pdb_open_mode mo
     if (mode == PDB_OPEN_CREATE)
         PDB_TRY(create_if_missing(store, err));
     PDB_TRY(mode == PDB_OPEN_ALONE ? pdb_folder_take(store, err) : pdb_folder_share(store, err));
-    return open_data_file(store, mode != PDB_OPEN_READ, err);
+    PDB_TRY(open_data_file(store, mode != PDB_OPEN_READ, err));
+    if (mode == PDB_OPEN_ALONE)
+        pdb_write_lock_show_alone(store);
+    return PDB_OK;
 }
 
 enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *folder, enum pdb_open_mode mode,
@@ -260,13 +263,13 @@ void pdb_store_set_patience(struct pdb_store *store, int64_t patience)
 enum pdb_status pdb_store_check(struct pdb_store *store, int64_t patience, struct pdb_error *err)
 {
     if (pthread_rwlock_tryrdlock(&store->map_lock) != 0) /* it is making way, or reopening */
-        return PDB_OK;
+        return pdb_write_lock_check(store, patience, err);
     enum pdb_status status =
         store->env ? pdb_env_check_data_file(store, err) : pdb_env_check_folder(store, err);
     if (status == PDB_OK && store->env && !(store->env_flags & MDB_RDONLY))
-        status = pdb_write_lock_check(store, patience, err);
+        pdb_write_lock_look(store);
     pthread_rwlock_unlock(&store->map_lock);
-    return status;
+    return status == PDB_OK ? pdb_write_lock_check(store, patience, err) : status;
 }
 
 /* Gives errno. */

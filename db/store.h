@@ -25,7 +25,7 @@ enum pdb_status pdb_store_open_scratch(struct pdb_arena *arena, struct pdb_store
  * soon as it has no transaction. Those that start meanwhile wait, and then use the new file. */
 enum pdb_status pdb_store_make_way(struct pdb_store *store, struct pdb_error *err);
 
-/* How long a write waits for another process that holds the write lock and does not commit. It is
+/* How long to wait for another process that has the database locked and does no work. It is
  * 30 seconds at first, and a change reaches those that are waiting. */
 void pdb_store_set_patience(struct pdb_store *store, int64_t patience);
 /* PDB_UNAVAILABLE if the database has been replaced, or if calls to this have seen such a process

@@ -75,6 +75,7 @@ static enum pdb_status hold_map(struct pdb_store *store, struct pdb_error *err)
         struct timespec limit = {until / PDB_SECOND, until % PDB_SECOND};
         if (pthread_rwlock_timedrdlock(&store->map_lock, &limit) == 0)
             return PDB_OK;
+        PDB_TRY(pdb_write_lock_check(store, store->writers.patience, err));
         PDB_TRY(pdb_stop_check(pdb_heeded_stop(), err));
     }
 }

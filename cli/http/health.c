@@ -2,7 +2,7 @@
 
 #include "cli/http/log.h"
 
-/* Longer than any ordinary write takes. */
+/* Longer than any ordinary sync takes. */
 #define STALLED_AFTER (5 * PDB_SECOND)
 
 void http_health_watch(struct pdb_arena *arena, struct http_server *server)

@@ -8,6 +8,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 import unittest
 from pathlib import Path
@@ -120,17 +121,63 @@ class Restoring(FaultCase):
         self.assert_refuses_after(lambda copy: self.overwrite(copy, "data.mdb", "lock.mdb"))
 
 
+HOLD = """import fcntl, sys
+file = open(sys.argv[1] + "/data.mdb", "r+b")
+fcntl.lockf(file, fcntl.LOCK_EX, 1)
+print(flush=True)
+while sys.argv[2] == "busy":
+    pass
+sys.stdin.read()
+"""
+
+
 class WriteLock(FaultCase):
     @contextlib.contextmanager
-    def suspended_writer(self):
-        with open(self.db / "data.mdb", "r+b") as data:
-            fcntl.lockf(data, fcntl.LOCK_EX, 1)
-            yield
+    def writer(self, state):
+        command = [sys.executable, "-c", HOLD, self.db, state]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            try:
+                process.stdout.readline()
+                yield process
+            finally:
+                process.kill()
+
+    def test_a_long_write_is_waited_for_until_it_is_suspended(self):
+        server = self.serve("--query-timeout", "1500ms")
+        with concurrent.futures.ThreadPoolExecutor(1) as pool, self.writer("busy") as writer:
+            upload = pool.submit(server.post, "/api/ingest", folded(0))
+            self.assertFalse(concurrent.futures.wait([upload], 2.3).done)
+            self.ok(server.get("/ready"))
+            writer.send_signal(signal.SIGSTOP)
+            self.refused(upload.result(), 503, f"process {writer.pid} holds")
+
+    def test_a_suspended_compact_is_named_and_does_not_keep_the_server_from_ending(self):
+        self.size = 20_000
+        self.profdb(*self.files(range(3)))
+        server, new = self.serve("--query-timeout", "400ms"), self.db / "data.mdb.new"
+        with subprocess.Popen([PROFDB, "compact"], env=self.env, stdout=subprocess.PIPE) as compact:
+            try:
+                while not new.exists() and compact.poll() is None:
+                    pass
+                compact.send_signal(signal.SIGSTOP)
+                if not new.exists():
+                    self.skipTest("it was done too soon")
+                holder = f"process {compact.pid} holds"
+                self.refused(server.post("/api/ingest", folded(3)), 503, holder)
+                self.refused(server.get("/api/query", q="{}"), 503, holder)
+                wait_until(lambda: "not ready" in server.log, "a line in the log")
+                self.refused(server.get("/ready"), 503, holder)
+                self.assertEqual(server.stop(), 0)
+            finally:
+                compact.send_signal(signal.SIGCONT)
+                compact.communicate()
+        self.assertEqual(self.held(), {0, 1, 2})
 
     def test_waiting_for_it_ends_and_names_its_holder(self):
-        server, holder = self.serve("--query-timeout", "400ms"), f"process {os.getpid()} holds"
+        server = self.serve("--query-timeout", "400ms")
         self.ok(server.post("/api/ingest", folded(0)))
-        with self.suspended_writer(), concurrent.futures.ThreadPoolExecutor(8) as pool:
+        with self.writer("idle") as writer, concurrent.futures.ThreadPoolExecutor(8) as pool:
+            holder = f"process {writer.pid} holds"
             for answer in pool.map(lambda n: server.post("/api/ingest", folded(n)), range(1, 9)):
                 self.refused(answer, 503, holder)
             wait_until(lambda: "not ready" in server.log, "a line in the log")
@@ -142,7 +189,7 @@ class WriteLock(FaultCase):
 
     def test_a_second_signal_ends_the_wait(self):
         server = self.serve("--query-timeout", "1h", "--client-timeout", "1h")
-        with self.suspended_writer(), concurrent.futures.ThreadPoolExecutor(1) as pool:
+        with self.writer("idle"), concurrent.futures.ThreadPoolExecutor(1) as pool:
             pool.submit(server.post, "/api/ingest", folded(1))
             wait_until(lambda: server.metric("held_bytes"), "the upload")
             server.process.send_signal(signal.SIGTERM)

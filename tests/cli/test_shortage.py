@@ -233,7 +233,12 @@ class Strangers(FaultCase):
         ingest = self.files([0])
         self.profdb(*ingest)
         before = sorted(os.listdir(self.dir))
-        for url in ("http://localhost:4040", "file:///db", "git+ssh://me:secret@localhost/db"):
+        for url in (
+            "http://localhost:4040",
+            "file:///db",
+            "git+ssh://me:secret@localhost/db",
+            "jdbc:x://h",
+        ):
             for args in (
                 ["--db", url, *ingest],
                 ["--db", url, "query", "{}"],
