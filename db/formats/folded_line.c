@@ -104,6 +104,8 @@ const char *pdb_folded_spoilage(struct pdb_str line)
     stack = without_last(counted, "0123456789.");
     if (stack.len == counted.len || !stack.len)
         return NULL;
+    if (pdb_str_ends(stack, "\xc2\xa0") || pdb_str_ends(stack, "\xe2\x80\xaf"))
+        return "it has a no-break space in or before its count; write it as main;work 3000";
     /* The comma in "1,234" is the count's. */
     if (pdb_is_blank(stack.ptr[stack.len - 1]))
         return cells;

@@ -205,6 +205,7 @@ static void a_spoilt_stack_is_refused_with_the_cause(void **state)
         {"stack,count\nmain;a,3\nmain;b,4\n", "spreadsheet"},
         {"main;a;3\nmain;b;4\n", "spreadsheet"},
         {"main\ta\t3\nmain\tb 4\t\nidle 5\n", "tabs between frames"},
+        {"main;a\u00a03\n", "no-break space"},
         {"      3 main;a\n     14 main;b\n", "count comes first"},
     };
     for (size_t i = 0; i < PDB_COUNT(texts); i++)
