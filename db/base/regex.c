@@ -10,14 +10,16 @@ enum {
     HEAP_LIMIT_KB = 64 * 1024,
     BYTES_PER_STEP = 16, /* passing over text is cheaper than trying an item of the pattern */
     STEPS_PER_LOOK = 1 << 14,
+    QUICK_STEPS = 1 << 22,
 };
 
 struct pdb_regex {
     struct pdb_str pattern;
+    uint32_t options;
     pcre2_code *code;
+    pcre2_code *careful; /* compiled when a name first needs it */
     pcre2_match_data *match;
     pcre2_match_context *limits;
-    bool whole;
     bool uncounted; /* it is too long to have callouts */
 
     /* Of the present name: */
@@ -45,28 +47,27 @@ static void release(void *thing)
     struct pdb_regex *regex = thing;
     pcre2_match_context_free(regex->limits);
     pcre2_match_data_free(regex->match);
+    pcre2_code_free(regex->careful);
     pcre2_code_free(regex->code);
+}
+
+static pcre2_code *compile(const struct pdb_regex *regex, uint32_t more, int *code, size_t *offset)
+{
+    return pcre2_compile((PCRE2_SPTR)regex->pattern.ptr, regex->pattern.len, regex->options | more,
+                         code, offset, NULL);
 }
 
 enum pdb_status pdb_regex_compile(struct pdb_arena *arena, struct pdb_str pattern, bool whole,
                                   struct pdb_regex **out, struct pdb_error *err)
 {
     struct pdb_regex *regex = PDB_NEW(arena, struct pdb_regex);
-    uint32_t options = PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF |
-                       PCRE2_NEVER_BACKSLASH_C | (whole ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0);
+    regex->options = PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF |
+                     PCRE2_NEVER_BACKSLASH_C | (whole ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0);
     int code;
     size_t offset;
     regex->pattern = pdb_str_copy(arena, pattern);
-    regex->whole = whole;
     pdb_arena_defer(arena, release, regex);
-    PCRE2_SPTR text = (PCRE2_SPTR)regex->pattern.ptr;
-    regex->code =
-        pcre2_compile(text, pattern.len, options | PCRE2_AUTO_CALLOUT, &code, &offset, NULL);
-    if (!regex->code && code == PCRE2_ERROR_PATTERN_TOO_LARGE) { /* as a list of 1,000 pods is */
-        options |= PCRE2_NO_AUTO_POSSESS; /* so that PCRE2 counts what a repeat runs over */
-        regex->code = pcre2_compile(text, pattern.len, options, &code, &offset, NULL);
-        regex->uncounted = true;
-    }
+    regex->code = compile(regex, 0, &code, &offset);
     if (!regex->code && code != PCRE2_ERROR_HEAP_FAILED) {
         PCRE2_UCHAR cause[160];
         pcre2_get_error_message(code, cause, sizeof cause);
@@ -89,22 +90,52 @@ static void start_name(struct pdb_regex *regex)
     regex->next_look = STEPS_PER_LOOK;
 }
 
+static int run(struct pdb_regex *regex, const pcre2_code *code, size_t limit, struct pdb_str text,
+               size_t from, uint32_t options)
+{
+    pcre2_set_match_limit(regex->limits, (uint32_t)limit);
+    return pcre2_match(code, (PCRE2_SPTR)(text.ptr ? text.ptr : ""), text.len, from, options,
+                       regex->match, regex->limits);
+}
+
+static void compile_careful(struct pdb_regex *regex)
+{
+    int code;
+    size_t offset;
+    regex->careful = compile(regex, PCRE2_AUTO_CALLOUT, &code, &offset);
+    regex->uncounted = !regex->careful && code != PCRE2_ERROR_HEAP_FAILED;
+    if (regex->uncounted) /* as a list of 1,000 pods is; PCRE2 must count what a repeat runs over */
+        regex->careful = compile(regex, PCRE2_NO_AUTO_POSSESS, &code, &offset);
+    if (!regex->careful)
+        pdb_out_of_memory();
+}
+
+static int run_carefully(struct pdb_regex *regex, struct pdb_str text, size_t from,
+                         uint32_t options)
+{
+    if (!regex->careful)
+        compile_careful(regex);
+    size_t left = text.len - from;
+    bool shared = regex->uncounted && !(regex->options & PCRE2_ANCHORED); /* between positions */
+    regex->position = from;
+    regex->steps += 1 + left / BYTES_PER_STEP / 4; /* it checks the encoding of all that is left */
+    return run(regex, regex->careful, STEP_LIMIT / (shared ? left + 1 : 1), text, from, options);
+}
+
+/* Counting is slow, so a name first gets a limit that is safe without: it holds at each position,
+ * and each of PCRE2's steps may run over the whole name. */
 static enum pdb_status match_from(struct pdb_regex *regex, struct pdb_str text, size_t from,
                                   uint32_t options, bool *matched, struct pdb_error *err)
 {
-    size_t before = regex->steps, left = text.len - from;
-    bool shared = regex->uncounted && !regex->whole; /* between the positions of a search */
-    pcre2_set_match_limit(regex->limits, STEP_LIMIT / (shared ? left + 1 : 1));
-    regex->position = from;
-    regex->steps += 1 + left / BYTES_PER_STEP / 4; /* it checks the encoding of all that is left */
-    int found = pcre2_match(regex->code, (PCRE2_SPTR)(text.ptr ? text.ptr : ""), text.len, from,
-                            options, regex->match, regex->limits);
+    size_t limit = QUICK_STEPS / (text.len + 1) / (text.len + 1);
+    int found =
+        limit ? run(regex, regex->code, limit, text, from, options) : PCRE2_ERROR_MATCHLIMIT;
+    if (found == PCRE2_ERROR_MATCHLIMIT)
+        found = run_carefully(regex, text, from, options);
     *matched = found >= 0;
     if (found == PCRE2_ERROR_NOMEMORY)
         pdb_out_of_memory();
-    if (found == PCRE2_ERROR_CALLOUT || regex->uncounted)
-        pdb_heed_stop();
-    pdb_tick(32 * (regex->steps - before));
+    pdb_heed_stop();
     if (found < 0 && found != PCRE2_ERROR_NOMATCH)
         return pdb_fail(err, PDB_BAD_QUERY,
                         "the regular expression \"%.200s\" passed the limit of %d steps on one "
