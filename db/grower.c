@@ -23,6 +23,7 @@ struct grower {
     struct pdb_arena *arena;
     struct grower *older;
     uint32_t partition;
+    uint64_t tail; /* of the tree that it was made for */
     struct index nodes, symbols;
 };
 
@@ -159,18 +160,38 @@ static struct grower *take(struct pdb_growers *growers, uint32_t partition)
     return found;
 }
 
-static enum pdb_status find_grower(struct pdb_txn *txn, struct pdb_growers *growers,
+/* A hash of the newest nodes and symbols. It tells a tree from another of the same id and size,
+ * as after another database has been copied over this one. */
+static enum pdb_status hash_tail(struct pdb_arena *arena, struct pdb_txn *txn,
+                                 const struct pdb_partition *partition, uint64_t *out,
+                                 struct pdb_error *err)
+{
+    struct pdb_str nodes, symbols = PDB_STR("");
+    struct pdb_key key = pdb_block_key(partition->id, (partition->nodes - 1) / PDB_BLOCK_NODES);
+    PDB_TRY(pdb_get(txn, PDB_TABLE_NODES, key, &nodes, err));
+    key = pdb_block_key(partition->id, (partition->symbols - 1) / PDB_BLOCK_SYMBOLS);
+    if (partition->symbols)
+        PDB_TRY(pdb_cut_get(arena, txn, PDB_TABLE_SYMBOLS, key, &symbols, err));
+    *out = pdb_hash(nodes, pdb_hash(symbols, 0));
+    return PDB_OK;
+}
+
+static enum pdb_status find_grower(struct pdb_arena *scratch, struct pdb_txn *txn,
+                                   struct pdb_growers *growers,
                                    const struct pdb_partition *partition, struct pdb_error *err)
 {
+    uint64_t tail;
+    PDB_TRY(hash_tail(scratch, txn, partition, &tail, err));
     struct grower *grower = take(growers, partition->id);
-    if (grower && grower->nodes.count != partition->nodes) { /* another process has added some */
+    /* Another process may have changed it. */
+    if (grower && (grower->nodes.count != partition->nodes || grower->tail != tail)) {
         pdb_arena_free(grower->arena);
         grower = NULL;
     }
     if (!grower) {
         struct pdb_arena *arena = pdb_arena_child(growers->arena);
         grower = PDB_NEW(arena, struct grower);
-        *grower = (struct grower){.arena = arena, .partition = partition->id};
+        *grower = (struct grower){.arena = arena, .partition = partition->id, .tail = tail};
         PDB_TRY(load(txn, partition, grower, err));
     }
     grower->older = growers->latest;
@@ -254,7 +275,7 @@ enum pdb_status pdb_grow(struct pdb_arena *arena, struct pdb_txn *txn, struct pd
 {
     const struct pdb_profile *profile = samples->profile;
     size_t count = profile->samples.count;
-    PDB_TRY(find_grower(txn, growers, partition, err));
+    PDB_TRY(find_grower(arena, txn, growers, partition, err));
     struct growth growth = {arena, growers->latest, samples, {{arena}}, {{arena}}};
     const struct index *index = &growth.grower->nodes;
 
@@ -272,8 +293,11 @@ enum pdb_status pdb_grow(struct pdb_arena *arena, struct pdb_txn *txn, struct pd
             return pdb_fail(err, PDB_LIMIT, "one service has over 2 billion call paths in a day");
         found[i] = add_stack(&growth, profile->samples.at[i]);
     }
+    if (!growth.nodes.ends.count)
+        return PDB_OK;
     PDB_TRY(store_addition(txn, PDB_TABLE_SYMBOLS, partition->id, PDB_BLOCK_SYMBOLS,
                            &growth.symbols, &partition->symbols, err));
-    return store_addition(txn, PDB_TABLE_NODES, partition->id, PDB_BLOCK_NODES, &growth.nodes,
-                          &partition->nodes, err);
+    PDB_TRY(store_addition(txn, PDB_TABLE_NODES, partition->id, PDB_BLOCK_NODES, &growth.nodes,
+                           &partition->nodes, err));
+    return hash_tail(arena, txn, partition, &growth.grower->tail, err);
 }

@@ -120,6 +120,17 @@ class Restoring(FaultCase):
     def test_in_place_with_its_lock_file(self):
         self.assert_refuses_after(lambda copy: self.overwrite(copy, "data.mdb", "lock.mdb"))
 
+    def test_in_place_by_another_database_of_the_same_shape(self):
+        """The server cannot always tell, but it must not mix the two call trees."""
+        server = self.serve()
+        self.ok(server.post("/api/ingest", "ours 1\n"))
+        for count in (1, 2, 4):
+            self.profdb("--db", "other", "ingest", "-", stdin=f"theirs {count}\n")
+        self.overwrite(self.dir / "other", "data.mdb", "lock.mdb")
+        stored = server.post("/api/ingest", "ours 8\n").status == 200
+        lines = self.profdb("query", "{}", "--format", "folded").stdout.splitlines()
+        self.assertEqual(sorted(lines), ["ours 8"] * stored + ["theirs 7"])
+
 
 HOLD = """import fcntl, sys
 file = open(sys.argv[1] + "/data.mdb", "r+b")
