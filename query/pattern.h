@@ -11,6 +11,7 @@ struct pdb_frame_pattern {
     struct pdb_regex *regex;  /* NULL if the text is no regex */
     struct pdb_error problem; /* why not; it counts only if no frame has that name */
     bool tried, matched;      /* on any frame so far */
+    size_t growth;            /* what its `rename` has taken of the allowance, in all parts */
 };
 
 void pdb_frame_pattern_init(struct pdb_arena *arena, struct pdb_str text, struct pdb_span span,

@@ -282,7 +282,8 @@ static enum pdb_status rename_one(const struct stacks *stacks, struct renaming *
         renaming->ids[*id] = pdb_intern(renaming->arena, &renaming->names, pdb_buf_view(name)) + 1;
     }
     *id = renaming->ids[*id] - 1;
-    if (renaming->bytes > NAMES_GROWTH * stacks->first_bytes + NAMES_ALLOWANCE)
+    if (renaming->bytes + renaming->pattern->growth >
+        NAMES_GROWTH * stacks->first_bytes + NAMES_ALLOWANCE)
         return pdb_fail(err, PDB_LIMIT,
                         "`rename` would pass the limit on all names together: %d times their "
                         "first size, and %d MiB more",
@@ -301,6 +302,7 @@ static enum pdb_status rename_frames(struct stacks *stacks, struct pdb_frame_pat
         PDB_TRY(rename_one(stacks, &renaming, &stacks->frames[i].function, err));
         PDB_TRY(rename_one(stacks, &renaming, &stacks->frames[i].shown, err));
     }
+    pattern->growth += renaming.bytes - PDB_MIN(renaming.bytes, NAMES_GROWTH * stacks->first_bytes);
     pdb_arena_free(stacks->renamed);
     stacks->renamed = arena;
     stacks->names = renaming.names;

@@ -36,6 +36,10 @@ class Costs(ServerCase):
         self.ok(server.post("/api/ingest", many, label="size=many"))
         self.refused(server.post("/api/query", '{size="one"}' + DOUBLE * 40), 422, "64 KiB")
         self.refused(server.post("/api/query", '{size="many"}' + DOUBLE * 40), 422, "all names")
+        parts = [(f"function{i}", [1], {"e": f"{e}"}) for e in range(60) for i in range(100)]
+        self.ok(server.post("/api/ingest", pprof(["cpu:ns"], parts), label="size=parts"))
+        each = '{size="parts"}' + DOUBLE * 12 + " | each e | top 100"
+        self.refused(server.post("/api/query", each), 422, "all names")
         at_once = '{size="one"}' + DOUBLE * 16 + f' | rename ".+" to "{"$0" * 100_000}"'
         self.refused(server.post("/api/query", at_once), 422, "64 KiB")
         self.assertEqual(server.query('{size="one"}' + DOUBLE * 16)["rows"][0]["name"], "a" * 65536)
