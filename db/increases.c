@@ -345,7 +345,7 @@ enum pdb_status pdb_remember_process(struct pdb_arena *arena, struct pdb_txn *tx
     const struct pdb_counted *counted = entry->counted;
     int64_t next;
     PDB_TRY(pdb_next_profile(txn, entry->series->id, entry->time, &next, err));
-    if (next != INT64_MAX || stands_apart(entry) ||
+    if (next != INT64_MAX || is_passed_over(entry) ||
         !(counted->continued || counted->told || names_process(&entry->series->labels)))
         return PDB_OK;
     struct pdb_key key = process_key(arena, entry->series);
