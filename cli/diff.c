@@ -102,8 +102,7 @@ enum pdb_status cli_run_check(struct cli_runner *runner, const struct pdb_statem
                               struct pdb_error *err)
 {
     PDB_TRY(cli_run_script(runner, statement, 1, err));
-    if (!runner->refused)
-        runner->call->exit = cli_exit_of_verdict(runner->verdict);
+    runner->call->exit = cli_exit_of_verdict(runner->verdict);
     return PDB_OK;
 }
 
@@ -166,9 +165,10 @@ const struct cli_command cli_check_command = {
     .summary = "diff, with the verdict as the exit status: a gate for CI",
     .description =
         "Does what diff does, and exits by the verdict: 0 for unchanged, improved or mixed; 3 for "
-        "regressed; 4 if the sides did different work; 5 for inconclusive. With the stage 'each', "
-        "the worst verdict counts.",
-    .examples = "profdb check examples/shop/base examples/shop/same -o report.md -o diff.html\n"
+        "regressed; 4 if the sides did different work; 5 for inconclusive. 0 means that a rise of "
+        "10% of the baseline is ruled out. With the stage 'each', regressed counts first, and then "
+        "the worst verdict.",
+    .examples = "profdb check examples/shop/base examples/shop/slower -o report.md -o diff.html\n"
                 "profdb check --detectable 20 'cpu{arm=\"base\"}' 'cpu{arm=\"same\"}' 'floor 2%'",
     .options = {cli_result_options, cli_verdict_options, cli_input_options, cli_limit_options},
     .run = run_check,

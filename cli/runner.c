@@ -34,7 +34,7 @@ const struct cli_option cli_result_options[] = {
 };
 
 const struct cli_option cli_verdict_options[] = {
-    {"detectable", "PERCENT", "inconclusive unless a change of this size would have been found"},
+    {"detectable", "PERCENT", "the rise that a pass must rule out; the default is 10"},
     {0},
 };
 

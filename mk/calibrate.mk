@@ -7,4 +7,4 @@ $(B)/calibrate: $(patsubst %.c,$(B)/%.o,$(wildcard bench/calibrate/*.c)) $(B)/li
 
 .PHONY: calibrate
 calibrate: $(B)/calibrate
-	$< examples/shop $(TRIALS) '$(ONLY)'
+	$< examples/shop ../shared/cases/programs $(TRIALS) '$(ONLY)'

@@ -1,18 +1,10 @@
 /* A settled query to its rows: statistics if it is a diff, then the view. */
-#include <math.h>
-
 #include "db/base/units.h"
 #include "grammar/print.h"
 #include "query/views/cells.h"
 #include "query/views/views.h"
 
 enum { DEFAULT_TOP = 20 };
-
-struct pdb_trust pdb_no_trust(void)
-{
-    return (struct pdb_trust){
-        .detectable_percent = NAN, .factor = NAN, .relative = NAN, .low = NAN, .high = NAN};
-}
 
 static void keep_trust(struct pdb_arena *arena, struct pdb_trust *trust)
 {
@@ -61,7 +53,7 @@ static enum pdb_status load(struct pdb_query *query, const struct pdb_dataset **
     struct pdb_dataset *sets = PDB_ARRAY(query->work, struct pdb_dataset, 3);
     struct pdb_load load = {.for_checks = query->judgement != NULL,
                             .fine_grain = grain_of_view(query)};
-    if (load.fine_grain != PDB_GRAIN_SHOWN)
+    if (load.fine_grain != PDB_GRAIN_SHOWN || (query->judgement && pdb_inversions(statement)))
         load.fine = &sets[0];
     if (!load.fine || query->judgement)
         load.staged = &sets[1];
@@ -146,8 +138,9 @@ enum pdb_status pdb_query_answer(struct pdb_query *query, struct pdb_error *err)
     const struct pdb_engine *engine = query->engine;
     struct pdb_result *result = query->result;
     const struct pdb_dataset *data = NULL;
-    struct pdb_comparison comparison = {query->sides, &query->type, &statement->settings,
-                                        engine->detectable_percent, engine->stop};
+    struct pdb_comparison comparison = {query->sides,         &query->type,
+                                        &statement->settings, engine->detectable_percent,
+                                        engine->caution,      engine->stop};
     if (statement->diff && !engine->untested && !pdb_view_is_listing(statement->view.kind))
         PDB_TRY(pdb_judge_begin(query->work, &comparison, &result->trust, &result->refused,
                                 &query->judgement, err));

@@ -181,10 +181,10 @@ static enum pdb_status join_tables(struct pdb_query *query, const struct parts *
     return join(&top, &tables, err);
 }
 
-/* A proven regression in one part outweighs doubt about another. */
+/* A proven regression in one part outweighs whatever is wrong with another. */
 static int gravity(enum pdb_verdict verdict)
 {
-    return verdict == PDB_VERDICT_REGRESSED ? PDB_VERDICT_INCONCLUSIVE * 2 + 1 : (int)verdict * 2;
+    return verdict == PDB_VERDICT_REGRESSED ? PDB_VERDICT_COMPARISON + 1 : (int)verdict;
 }
 
 static void sum_up(struct pdb_query *query, const struct parts *parts, size_t one_sided)
@@ -202,13 +202,13 @@ static void sum_up(struct pdb_query *query, const struct parts *parts, size_t on
         return;
     pdb_buf_printf(&summary, "By %.*s", PDB_FMT(result->each));
     const char *joint = ":";
-    for (enum pdb_verdict verdict = PDB_VERDICT_COMPARISON; verdict != PDB_VERDICT_NONE;
-         verdict--) {
-        if (counts[verdict])
-            pdb_buf_printf(&summary, "%s %zu %s", joint, counts[verdict],
-                           pdb_verdict_name(verdict));
-        joint = counts[verdict] ? "," : joint;
-    }
+    for (int rank = gravity(PDB_VERDICT_REGRESSED); rank > 0; rank--)
+        for (enum pdb_verdict verdict = 0; verdict <= PDB_VERDICT_COMPARISON; verdict++)
+            if (counts[verdict] && gravity(verdict) == rank) {
+                pdb_buf_printf(&summary, "%s %zu %s", joint, counts[verdict],
+                               pdb_verdict_name(verdict));
+                joint = ",";
+            }
     if (one_sided)
         pdb_buf_printf(&summary, "; %zu on one side only, and not compared", one_sided);
     pdb_buf_char(&summary, '.');

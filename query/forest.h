@@ -65,7 +65,11 @@ struct pdb_staging {
     struct pdb_frame_pattern *patterns; /* by stage */
     const bool *sampled;                /* by node; needed only by `invert` */
     const struct pdb_stop *stop;
+    bool upright; /* pass over `invert` */
 };
+
+/* How many of the stages are `invert`. */
+size_t pdb_inversions(const struct pdb_statement *statement);
 
 /* Applies the stack stages and `frames`, then folds. */
 enum pdb_status pdb_fold_staged(struct pdb_forest *forest, const struct pdb_staging *staging,

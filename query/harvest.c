@@ -34,7 +34,8 @@ struct finish {
     const struct pdb_query *query;
     struct pdb_dataset *datasets[KINDS]; /* NULL where none is wanted */
     enum pdb_grain fine_grain;
-    size_t nodes;             /* of the forest */
+    bool upright; /* the staged dataset is for a verdict, which `invert` must not change */
+    size_t nodes; /* of the forest */
     int64_t *self[PDB_SIDES]; /* by slot */
     struct pdb_arena *scratch;
 };
@@ -85,13 +86,13 @@ static enum pdb_status fold_staged(const struct finish *finish, struct pdb_fores
 {
     const struct pdb_query *query = finish->query;
     struct pdb_staging staging = {query->statement, query->patterns, NULL, query->engine->stop};
-    for (size_t i = 0; i < query->statement->stages.count && !staging.sampled; i++)
-        if (query->statement->stages.at[i].kind == PDB_STAGE_INVERT)
-            staging.sampled = find_sampled(finish, forest->arena, PDB_SIDES);
+    if (pdb_inversions(query->statement))
+        staging.sampled = find_sampled(finish, forest->arena, PDB_SIDES);
     for (size_t kind = FINE; kind <= STAGED; kind++) {
         struct pdb_folding folding;
         if (!finish->datasets[kind])
             continue;
+        staging.upright = kind == STAGED && finish->upright;
         PDB_TRY(pdb_fold_staged(
             forest, &staging, kind == FINE ? finish->fine_grain : PDB_GRAIN_SHOWN, &folding, err));
         adopt(finish, forest->arena, folding, finish->datasets[kind]);
@@ -149,7 +150,8 @@ enum pdb_status pdb_harvest_finish(struct pdb_harvest *harvest, const struct pdb
                                    struct pdb_load *load, struct pdb_error *err)
 {
     const struct pdb_statement *statement = query->statement;
-    bool plain = !statement->stages.count && statement->settings.frames == PDB_FRAMES_FUNCTION;
+    bool plain = statement->stages.count == (load->for_checks ? pdb_inversions(statement) : 0) &&
+                 statement->settings.frames == PDB_FRAMES_FUNCTION;
     if (plain && load->staged)
         load->whole = load->staged;
     if (!harvest->slots.count) /* nothing was read, but there is always a root */
@@ -159,6 +161,7 @@ enum pdb_status pdb_harvest_finish(struct pdb_harvest *harvest, const struct pdb
         .query = query,
         .datasets = {load->fine, plain ? NULL : load->staged, load->whole},
         .fine_grain = load->fine_grain,
+        .upright = load->for_checks,
         .nodes = harvest->slots.count,
         .scratch = pdb_arena_child(harvest->arena),
     };

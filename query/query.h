@@ -41,7 +41,7 @@ int64_t pdb_query_multiplier(const struct pdb_query *query, const struct pdb_cho
 
 struct pdb_load {
     struct pdb_strs labels; /* split the slices by these */
-    bool for_checks;        /* and by the sample labels with few values */
+    bool for_checks;        /* and by the sample labels with few values; `staged` is not inverted */
     /* Each dataset is made if its pointer is set on entry; it may then be replaced. */
     struct pdb_dataset *whole, *staged, *fine;
     enum pdb_grain fine_grain;
@@ -55,8 +55,6 @@ enum pdb_status pdb_query_load(struct pdb_query *query, struct pdb_load *load,
 
 /* Runs a settled query's view into its result. */
 enum pdb_status pdb_query_answer(struct pdb_query *query, struct pdb_error *err);
-/* No verdict, and null figures. */
-struct pdb_trust pdb_no_trust(void);
 
 /* engine.c */
 

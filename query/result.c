@@ -63,3 +63,13 @@ const char *pdb_check_status_name(enum pdb_check_status status)
     static const char *const names[] = {"ok", "warn", "fail", "waived", "unknown"};
     return names[status];
 }
+
+struct pdb_trust pdb_no_trust(void)
+{
+    return (struct pdb_trust){.detectable_percent = NAN,
+                              .ruled_out_percent = NAN,
+                              .factor = NAN,
+                              .relative = NAN,
+                              .low = NAN,
+                              .high = NAN};
+}

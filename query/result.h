@@ -83,15 +83,18 @@ struct pdb_check {
 struct pdb_trust {
     enum pdb_verdict verdict;
     struct pdb_str summary; /* the verdict in a sentence */
-    double detectable_percent;
+    double detectable_percent, ruled_out_percent;
     struct pdb_str scale_mode; /* "auto", "share", "per requests", ... */
     double factor;
     struct pdb_str basis; /* of `overall`: "per profile", ... */
     double relative, low, high;
-    struct pdb_str replicate_unit; /* "profile", "instance", "1h", "batch" */
+    struct pdb_str replicate_unit; /* "profile", "pair", "instance", "1h", "batch" */
     size_t replicates[PDB_SIDES];
     PDB_VEC(struct pdb_check) checks;
 };
+
+/* No verdict, and null figures. */
+struct pdb_trust pdb_no_trust(void);
 
 /* The outcome for one value of `each`. */
 struct pdb_part {

@@ -380,6 +380,14 @@ static struct pdb_folding fold(struct stacks *stacks)
     return folding;
 }
 
+size_t pdb_inversions(const struct pdb_statement *statement)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < statement->stages.count; i++)
+        count += statement->stages.at[i].kind == PDB_STAGE_INVERT;
+    return count;
+}
+
 enum pdb_status pdb_fold_staged(struct pdb_forest *forest, const struct pdb_staging *staging,
                                 enum pdb_grain grain, struct pdb_folding *out,
                                 struct pdb_error *err)
@@ -389,8 +397,9 @@ enum pdb_status pdb_fold_staged(struct pdb_forest *forest, const struct pdb_stag
     const struct pdb_statement *statement = staging->statement;
     begin(&stacks, staging);
     for (size_t i = 0; i < statement->stages.count; i++)
-        PDB_TRY(
-            apply(&stacks, &statement->stages.at[i], &staging->patterns[i], staging->stop, err));
+        if (!staging->upright || statement->stages.at[i].kind != PDB_STAGE_INVERT)
+            PDB_TRY(apply(&stacks, &statement->stages.at[i], &staging->patterns[i], staging->stop,
+                          err));
     *out = fold(&stacks);
     pdb_arena_free(stacks.arena);
     return PDB_OK;

@@ -1,31 +1,46 @@
-/* calibrate SHOP TRIALS [WORDS]: scores query/stats on cases whose truth is known, and fails if a
- * score misses its bound. Modelled cases, which are slower, get a quarter of the trials. WORDS
- * picks cases by name. The output is a Markdown table. */
+/* calibrate SHOP PROGRAMS TRIALS [WORDS]: scores query/stats on cases whose truth is known, and
+ * fails if a score misses its bound. Modelled cases, which are slower, get a quarter of the trials.
+ * WORDS picks cases by name. The output is a Markdown table; with $SHOW set, the sentence of each
+ * wrong verdict goes to standard error. */
 #include "bench/calibrate/cases.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+/* The bounds are for this many trials. Fewer may miss them by chance. */
+enum { FULL_TRIALS = 1000 };
+
 bool is_alarm(const struct trial *trial)
 {
+    return trial->trust.verdict != PDB_VERDICT_UNCHANGED &&
+           trial->trust.verdict != PDB_VERDICT_INCONCLUSIVE;
+}
+
+bool is_pass(const struct trial *trial)
+{
     enum pdb_verdict verdict = trial->trust.verdict;
-    return verdict == PDB_VERDICT_REGRESSED || verdict == PDB_VERDICT_IMPROVED ||
+    return verdict == PDB_VERDICT_UNCHANGED || verdict == PDB_VERDICT_IMPROVED ||
            verdict == PDB_VERDICT_MIXED;
 }
 
 /* Each case has its own seed, so adding one does not change the others' figures. */
-static bool meets_bound(struct pdb_arena *arena, const struct test_case *test, size_t trials)
+static bool meets_bound(struct pdb_arena *arena, const struct test_case *test, size_t trials,
+                        bool is_short)
 {
     struct dice dice = {pdb_hash(pdb_str_of(test->name), test->runs)};
-    double sum = 0;
+    double sum = 0, bound = test->percent / 100, sign = test->bound == AT_MOST ? 1 : -1;
     for (size_t i = 0; i < trials; i++) {
         struct trial trial = {.arena = pdb_arena_child(arena), .dice = &dice};
-        sum += test->score(&trial, test);
+        double score = test->score(&trial, test);
+        if (score == (test->bound == AT_MOST) && getenv("SHOW"))
+            fprintf(stderr, "%.*s\n", PDB_FMT(trial.trust.summary));
+        sum += score;
         pdb_arena_free(trial.arena);
     }
-    double percent = 100 * sum / (double)trials;
-    bool met = test->bound == AT_MOST ? percent <= test->percent : percent >= test->percent;
-    printf("| %s | %zu | %.1f%% | %s %g%% |%s\n", test->name, test->runs, percent,
+    double mean = sum / (double)trials, chance = 3 * sqrt(bound * (1 - bound) / (double)trials);
+    bool met = sign * (mean - bound) <= (is_short ? chance : 1e-9);
+    printf("| %s | %zu | %.1f%% | %s %g%% |%s\n", test->name, test->runs, 100 * mean,
            test->bound == AT_MOST ? "≤" : "≥", test->percent, met ? "" : " MISSED");
     fflush(stdout);
     return met;
@@ -33,20 +48,26 @@ static bool meets_bound(struct pdb_arena *arena, const struct test_case *test, s
 
 int main(int argc, char **argv)
 {
-    size_t trials = argc > 2 ? strtoul(argv[2], NULL, 10) : 0, missed = 0;
+    size_t trials = argc > 3 ? strtoul(argv[3], NULL, 10) : 0, missed = 0;
     struct pdb_arena *arena = pdb_arena_root();
     if (trials == 0 || !arena) {
-        fputs("usage: calibrate SHOP TRIALS [WORDS]\n", stderr);
+        fputs("usage: calibrate SHOP PROGRAMS TRIALS [WORDS]\n", stderr);
         return 2;
     }
     shop_load(arena, argv[1]);
+    bool has_programs = programs_load(arena, argv[2]);
+    if (!has_programs)
+        fprintf(stderr, "calibrate: skipping the recorded programs, which are not at %s\n",
+                argv[2]);
     puts("| case | runs | score | bound |\n|---|---:|---:|---:|");
-    const struct test_case *tables[] = {shop_cases, model_cases};
+    const struct test_case *tables[] = {shop_cases, has_programs ? program_cases : NULL,
+                                        model_cases};
     for (size_t i = 0; i < PDB_COUNT(tables); i++)
-        for (const struct test_case *test = tables[i]; test->name; test++)
-            if (argc < 4 || strstr(test->name, argv[3]))
+        for (const struct test_case *test = tables[i]; test && test->name; test++)
+            if (argc < 5 || strstr(test->name, argv[4]))
                 missed +=
-                    !meets_bound(arena, test, tables[i] == shop_cases ? trials : (trials + 3) / 4);
+                    !meets_bound(arena, test, tables[i] == model_cases ? (trials + 3) / 4 : trials,
+                                 trials < FULL_TRIALS);
     pdb_arena_free(arena);
     if (missed)
         fprintf(stderr, "calibrate: %zu bounds were missed\n", missed);

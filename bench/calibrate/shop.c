@@ -1,11 +1,7 @@
 /* Cases made of the shop's real profiles: drawn at random, and some with a change injected. */
 #include "bench/calibrate/cases.h"
 
-#include <fcntl.h>
 #include <math.h>
-#include <unistd.h>
-
-#include "db/formats/format.h"
 
 enum { RUNS_PER_ARM = 10 };
 #define SLOW "main.applyDiscounts"
@@ -13,58 +9,22 @@ enum { RUNS_PER_ARM = 10 };
 static struct world *world;
 static struct runs unchanged, slower;
 
-static struct run read_run(struct pdb_arena *arena, const char *path)
-{
-    struct pdb_error err;
-    struct pdb_profile profile;
-    int fd = open(path, O_RDONLY);
-    must(fd < 0 ? pdb_fail_errno(&err, "%s", path)
-                : pdb_read_fd(arena, fd, path, &(struct pdb_read_options){0}, &profile, &err),
-         &err);
-    close(fd);
-    struct run run = {0};
-    for (size_t i = 0; i < profile.samples.count; i++) {
-        struct pdb_sample sample = profile.samples.at[i];
-        struct pdb_buf stack = {.arena = arena};
-        for (size_t at = 0; at < sample.depth; at++)
-            pdb_buf_printf(&stack, "%s%.*s", at ? ";" : "",
-                           PDB_FMT(profile.frames.at[profile.stacks.at[sample.start + at]].name));
-        struct pdb_str endpoint =
-            pdb_labels_get(&profile.label_sets.at[sample.label_set], PDB_STR("endpoint"));
-        run_count(arena, &run, world_path(world, pdb_buf_view(&stack), endpoint),
-                  profile.columns.at[0].values[i]);
-    }
-    return run;
-}
-
 void shop_load(struct pdb_arena *arena, const char *folder)
 {
     world = world_new(arena);
     for (int i = 1; i <= RUNS_PER_ARM; i++) {
         PDB_PUSH(arena, unchanged,
-                 read_run(arena, pdb_format(arena, "%s/%s/%02d.pb.gz", folder, "base", i).ptr));
+                 run_read(world, pdb_format(arena, "%s/%s/%02d.pb.gz", folder, "base", i).ptr));
         PDB_PUSH(arena, unchanged,
-                 read_run(arena, pdb_format(arena, "%s/%s/%02d.pb.gz", folder, "same", i).ptr));
+                 run_read(world, pdb_format(arena, "%s/%s/%02d.pb.gz", folder, "same", i).ptr));
         PDB_PUSH(arena, slower,
-                 read_run(arena, pdb_format(arena, "%s/%s/%02d.pb.gz", folder, "slower", i).ptr));
+                 run_read(world, pdb_format(arena, "%s/%s/%02d.pb.gz", folder, "slower", i).ptr));
     }
-}
-
-static struct run *shuffled(struct trial *trial, struct runs pool)
-{
-    struct run *runs = pdb_copy(trial->arena, pool.at, pool.count, sizeof *runs);
-    for (size_t i = pool.count; i > 1; i--) {
-        size_t other = below(trial->dice, i);
-        struct run run = runs[other];
-        runs[other] = runs[i - 1];
-        runs[i - 1] = run;
-    }
-    return runs;
 }
 
 static void split(struct trial *trial, size_t count)
 {
-    struct run *runs = shuffled(trial, unchanged);
+    struct run *runs = runs_shuffled(trial->arena, trial->dice, unchanged);
     trial->world = world;
     trial->sides[PDB_BASELINE] = (struct runs){runs, count};
     trial->sides[PDB_NEW] = (struct runs){runs + count, count};
@@ -122,10 +82,11 @@ static void add_work(struct trial *trial, size_t side, const char *caller, const
     }
 }
 
+/* The shop's totals are too noisy to rule out a rise, so `inconclusive` serves for `unchanged`. */
 static bool gives(struct trial *trial, enum pdb_verdict verdict)
 {
     trial_judge(trial);
-    return trial->trust.verdict == verdict;
+    return verdict == PDB_VERDICT_UNCHANGED ? !is_alarm(trial) : trial->trust.verdict == verdict;
 }
 
 static double false_alarm(struct trial *trial, const struct test_case *test)
@@ -137,8 +98,30 @@ static double false_alarm(struct trial *trial, const struct test_case *test)
 static void against_slower(struct trial *trial, size_t runs)
 {
     split(trial, runs);
-    trial->sides[PDB_NEW].at = shuffled(trial, slower);
+    trial->sides[PDB_NEW].at = runs_shuffled(trial->arena, trial->dice, slower);
     trial_judge(trial);
+}
+
+/* Of unchanged runs, to show that the bounds on false alarms are not met by never answering. */
+static double passes_by_share(struct trial *trial, const struct test_case *test)
+{
+    split(trial, test->runs);
+    trial->settings.scale = PDB_SCALE_SHARE;
+    trial_judge(trial);
+    return trial->trust.verdict == PDB_VERDICT_UNCHANGED;
+}
+
+/* With details, one function has all of the rise. */
+static double rise_passes(struct trial *trial, const struct test_case *test)
+{
+    split(trial, test->runs);
+    if (test->details)
+        add_work(trial, PDB_NEW, "main.handleSearch;main.rankHits;main.scoreProduct", "search", 1,
+                 0.12);
+    else
+        edit_side(trial, PDB_NEW, (struct edit){"", NULL, 1.12});
+    trial_judge(trial);
+    return is_pass(trial);
 }
 
 static double slower_found(struct trial *trial, const struct test_case *test)
@@ -262,9 +245,21 @@ static double mix_moves(struct trial *trial, const struct test_case *test)
     edit_side(trial, PDB_NEW, (struct edit){"main.handleSearch", NULL, share / 0.66});
     edit_side(trial, PDB_NEW, (struct edit){"main.handleCheckout", NULL, (1 - share) / 0.34});
     edit_side(trial, PDB_NEW, (struct edit){"main.handleThumbnail", NULL, (1 - share) / 0.34});
+    if (test->bound == AT_MOST)
+        return !gives(trial, PDB_VERDICT_MISMATCH) && is_alarm(trial);
     if (points < 5)
         return gives(trial, PDB_VERDICT_UNCHANGED);
     return gives(trial, PDB_VERDICT_MISMATCH) && status_of(trial, "mix") == PDB_CHECK_FAIL;
+}
+
+/* Twice the requests, beside housekeeping that costs what it did. */
+static double load_doubles(struct trial *trial, const struct test_case *test)
+{
+    split(trial, test->runs);
+    for (size_t s = 0; s < PDB_SIDES; s++)
+        add_work(trial, s, "sweep;expire", "", 2, 0.06);
+    edit_side(trial, PDB_NEW, (struct edit){"main.handle", NULL, 2});
+    return gives(trial, PDB_VERDICT_MISMATCH);
 }
 
 static double copies(struct trial *trial, const struct test_case *test)
@@ -281,10 +276,11 @@ static double copies(struct trial *trial, const struct test_case *test)
 
 /* A case that should always be right is allowed the false alarms that unchanged runs give. */
 const struct test_case shop_cases[] = {
-    {"shop: false alarms", false_alarm, 3, AT_MOST, 3},
+    {"shop: false alarms", false_alarm, 3, AT_MOST, 2},
     {"shop: false alarms", false_alarm, 5, AT_MOST, 2},
     {"shop: false alarms", false_alarm, 10, AT_MOST, 2},
-    {"shop: slower is found", slower_found, 3, AT_LEAST, 42},
+    {"shop: unchanged runs pass under scale share", passes_by_share, 10, AT_LEAST, 90},
+    {"shop: slower is found", slower_found, 3, AT_LEAST, 45},
     {"shop: slower is found", slower_found, 5, AT_LEAST, 95},
     {"shop: slower is found", slower_found, 8, AT_LEAST, 99},
     {"shop: slower is called a mix", slower_called_mix, 3, AT_MOST, 1},
@@ -296,6 +292,10 @@ const struct test_case shop_cases[] = {
     {"shop: intervals cover a 7% change", change_covered, 5, AT_LEAST, 90},
     {"shop: intervals cover a 7% change", change_covered, 10, AT_LEAST, 90},
     {"shop: the overall interval covers no change", overall_covered, 5, AT_LEAST, 90},
+    {"injected: everything 12% slower passes", rise_passes, 3, AT_MOST, 5},
+    {"injected: everything 12% slower passes", rise_passes, 5, AT_MOST, 5},
+    {"injected: a function adds 12%, and passes", rise_passes, 3, AT_MOST, 5, "alone"},
+    {"injected: a function adds 12%, and passes", rise_passes, 5, AT_MOST, 5, "alone"},
     {"injected: a function grows to 60%", grows_to_most, 10, AT_LEAST, 95},
     {"injected: a 60% subtree grows 1.5 times", subtree_grows, 10, AT_LEAST, 97.5},
     {"injected: 93% of an endpoint grows: regressed or mismatch", most_of_an_endpoint_grows, 10,
@@ -315,7 +315,9 @@ const struct test_case shop_cases[] = {
     {"injected: 40 children each grow 0.3%", children_grow, 10, AT_LEAST, 97.5},
     {"injected: a new endpoint costs 15%", new_endpoint, 10, AT_LEAST, 97.5},
     {"injected: the mix moves 10 points", mix_moves, 10, AT_LEAST, 97.5, NUMBER(10)},
+    {"injected: the mix moves 20 points, and code is blamed", mix_moves, 3, AT_MOST, 2, NUMBER(20)},
     {"injected: the mix moves 4 points, and no alarm", mix_moves, 10, AT_LEAST, 90, NUMBER(4)},
+    {"injected: twice the load, beside steady housekeeping", load_doubles, 10, AT_LEAST, 95},
     {"injected: one file copied is inconclusive", copies, 10, AT_LEAST, 100},
     {0},
 };

@@ -1,9 +1,14 @@
 #include "bench/calibrate/world.h"
 
+#include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "db/base/order.h"
+#include "db/formats/format.h"
+#include "query/names.h"
 
 void must(enum pdb_status status, const struct pdb_error *err)
 {
@@ -39,6 +44,54 @@ void run_count(struct pdb_arena *arena, struct run *run, uint32_t path, int64_t 
     if (count > 0)
         PDB_PUSH(arena, run->entries, (struct entry){path, count});
     run->events += (double)count;
+}
+
+struct run run_read(struct world *world, const char *path)
+{
+    struct pdb_arena *arena = world->arena;
+    struct pdb_error err;
+    struct pdb_profile profile;
+    int fd = open(path, O_RDONLY);
+    must(fd < 0 ? pdb_fail_errno(&err, "%s", path)
+                : pdb_read_fd(arena, fd, path, &(struct pdb_read_options){0}, &profile, &err),
+         &err);
+    close(fd);
+    const struct pdb_column *column = &profile.columns.at[0];
+    double total = 0;
+    for (size_t i = 0; i < profile.samples.count; i++)
+        total += (double)column->values[i];
+    PDB_VEC(int64_t) counts = {0}; /* by path */
+    for (size_t i = 0; i < profile.samples.count; i++) {
+        struct pdb_sample sample = profile.samples.at[i];
+        struct pdb_buf stack = {.arena = arena};
+        for (size_t at = 0; at < sample.depth; at++) {
+            struct pdb_str name =
+                pdb_clean_name(arena, profile.frames.at[profile.stacks.at[sample.start + at]].name);
+            pdb_buf_printf(&stack, "%s%.*s", at ? ";" : "", PDB_FMT(name));
+        }
+        struct pdb_str endpoint =
+            pdb_labels_get(&profile.label_sets.at[sample.label_set], PDB_STR("endpoint"));
+        uint32_t id = world_path(world, pdb_buf_view(&stack), endpoint);
+        while (counts.count <= id)
+            PDB_PUSH(arena, counts, 0);
+        counts.at[id] += llround((double)column->values[i] * (double)column->events / total);
+    }
+    struct run run = {0};
+    for (uint32_t id = 0; id < counts.count; id++)
+        run_count(arena, &run, id, counts.at[id]);
+    return run;
+}
+
+struct run *runs_shuffled(struct pdb_arena *arena, struct dice *dice, struct runs pool)
+{
+    struct run *runs = pdb_copy(arena, pool.at, pool.count, sizeof *runs);
+    for (size_t i = pool.count; i > 1; i--) {
+        size_t other = below(dice, i);
+        struct run run = runs[other];
+        runs[other] = runs[i - 1];
+        runs[i - 1] = run;
+    }
+    return runs;
 }
 
 /* Frame by frame, so that the paths come in pre-order. */

@@ -46,6 +46,11 @@ struct runs {
 /* Adds samples, each of which is one event. */
 void run_count(struct pdb_arena *arena, struct run *run, uint32_t path, int64_t count);
 
+/* Counts a file's samples, under the names that results show. */
+struct run run_read(struct world *world, const char *path);
+/* A copy of the runs, in random order. */
+struct run *runs_shuffled(struct pdb_arena *arena, struct dice *dice, struct runs pool);
+
 /* One comparison: what to compare, and then how it came out. */
 struct trial {
     struct pdb_arena *arena;

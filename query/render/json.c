@@ -118,6 +118,7 @@ static void put_trust(struct pdb_buf *out, const struct pdb_trust *trust)
     put_string(out, "verdict", pdb_str_of(pdb_verdict_name(trust->verdict)));
     put_string(out, "summary", trust->summary);
     put_ratio(out, "detectable_percent", trust->detectable_percent);
+    put_ratio(out, "ruled_out_percent", trust->ruled_out_percent);
 
     open_member(out, "scale", '{');
     put_string_or_null(out, "mode", trust->scale_mode);

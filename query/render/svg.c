@@ -223,13 +223,12 @@ static void put_frames(const struct flame *flame, size_t root, const double *wei
     flame->svg->y += levels * ROW_HEIGHT + PDB_SVG_MARGIN;
 }
 
-/* With under three replicates a side the noise is not known, and white would hide everything. */
+/* With under three profiles a side the noise is not known, and white would hide everything. */
 static struct pdb_marker marker_for(const struct pdb_svg *svg, size_t from, size_t to,
                                     const struct pdb_trust *trust)
 {
     struct pdb_marker marker = pdb_marker_of(svg->result, from, to, svg->options->colour_noise);
-    if (trust->verdict == PDB_VERDICT_INCONCLUSIVE &&
-        PDB_MIN(trust->replicates[PDB_BASELINE], trust->replicates[PDB_NEW]) < 3) {
+    if (trust->verdict == PDB_VERDICT_INCONCLUSIVE && isnan(trust->detectable_percent)) {
         marker.tested = false;
         marker.raw = true;
     }

@@ -179,8 +179,10 @@ static void put_replicates(struct pdb_buf *buf, const struct pdb_trust *trust)
         return;
     bool is_time = unit.ptr[0] >= '0' && unit.ptr[0] <= '9';
     const char *noun = is_time ? "bucket" : pdb_str_copy(buf->arena, unit).ptr;
-    pdb_buf_printf(buf, " Replicates: %zu against %s", before,
-                   pdb_plural(buf->arena, after, noun).ptr);
+    pdb_buf_text(buf, " Replicates: ");
+    if (!pdb_str_is(unit, "pair"))
+        pdb_buf_printf(buf, "%zu against ", before);
+    pdb_buf_str(buf, pdb_plural(buf->arena, after, noun));
     if (is_time)
         pdb_buf_printf(buf, " of %.*s", PDB_FMT(unit));
     pdb_buf_char(buf, '.');

@@ -1,61 +1,23 @@
 /* The checks that only warn: `drift`, `sampling` and `balance`. */
-#include "query/stats/judgement.h"
+#include "query/stats/checks.h"
 
 #include <math.h>
 
 #include "db/base/units.h"
+#include "query/stats/constants.h"
 #include "query/stats/distributions.h"
-
-enum { FEW_EVENTS = 1000, TREND_POINTS = 12 };
-/* A day and a little, so that the same time yesterday passes. */
-#define FAR_APART (25 * PDB_HOUR)
-/* Chance alone gives a function this much wander once in 10,000 times. */
-#define WANDER_LIMIT 7
-#define TREND_LIMIT 0.15
 
 static const char *const side_names[PDB_SIDES] = {"baseline", "new side"};
 
-/* A check's warnings so far. */
-struct cautions {
-    struct pdb_buf detail, fix;
-};
-
-static struct cautions no_cautions(struct pdb_arena *arena)
+/* Adds a warning to those that the check has. */
+static void caution(struct pdb_arena *arena, struct pdb_check *check, const char *fix,
+                    struct pdb_str detail)
 {
-    return (struct cautions){{.arena = arena}, {.arena = arena}};
-}
-
-static PDB_PRINTF(3, 4) void caution(struct cautions *cautions, const char *fix, const char *format,
-                                     ...)
-{
-    pdb_buf_text(&cautions->detail, cautions->detail.len ? " " : "");
-    va_list args;
-    va_start(args, format);
-    pdb_buf_vprintf(&cautions->detail, format, args);
-    va_end(args);
-    if (!pdb_str_contains(pdb_buf_view(&cautions->fix), fix))
-        pdb_buf_printf(&cautions->fix, "%s%s", cautions->fix.len ? " " : "", fix);
-}
-
-/* False if there are none. */
-static bool warn(struct pdb_judgement *judgement, enum pdb_check_name name,
-                 const struct cautions *cautions)
-{
-    if (cautions->detail.len == 0)
-        return false;
-    pdb_say(judgement, name, PDB_CHECK_WARN, "%s", cautions->detail.ptr);
-    judgement->checks[name].fix = pdb_buf_view(&cautions->fix);
-    return true;
-}
-
-/* From the last start on one side to the first on the other; 0 if they overlap. */
-static double gap_between(const struct pdb_side *sides)
-{
-    double gap = 0;
-    for (size_t s = 0; s < PDB_SIDES; s++)
-        gap = fmax(gap, (double)sides[!s].members[0].time -
-                            (double)sides[s].members[sides[s].count - 1].time);
-    return gap;
+    bool first = check->status != PDB_CHECK_WARN;
+    check->status = PDB_CHECK_WARN;
+    check->detail = first ? detail : pdb_format(arena, "%s %s", check->detail.ptr, detail.ptr);
+    if (first || !pdb_str_contains(check->fix, fix))
+        check->fix = first ? pdb_str_of(fix) : pdb_format(arena, "%s %s", check->fix.ptr, fix);
 }
 
 static const char *span_text(struct pdb_arena *arena, double span)
@@ -66,153 +28,133 @@ static const char *span_text(struct pdb_arena *arena, double span)
 }
 
 /* How far cost moves from a side's start to its end, against its mean; 0 if within noise. */
-static double trend_of(const struct pdb_side *side, const double *basis)
+static double trend_of(struct pdb_arena *arena, const struct pdb_replicates *replicates, size_t s)
 {
-    size_t n = PDB_MIN(side->count, TREND_POINTS);
-    if (n < 5 || side->members[0].time == side->members[side->count - 1].time)
+    enum { MOST_POINTS = 12, LEAST_POINTS = 5 };
+    const struct pdb_side_sums *side = &replicates->sides[s];
+    size_t n = PDB_MIN(side->replicates, MOST_POINTS);
+    if (n < LEAST_POINTS || side->instances || side->first == side->last)
         return 0;
-    double cost[TREND_POINTS] = {0}, exposure[TREND_POINTS] = {0};
-    for (size_t i = 0; i < side->count; i++) {
-        cost[i * n / side->count] += (double)side->members[i].total;
-        exposure[i * n / side->count] += basis[i];
+    double *cost = PDB_ARRAY(arena, double, n), *basis = PDB_ARRAY(arena, double, n);
+    for (size_t i = 0; i < replicates->portions.count; i++) {
+        const struct pdb_portion *portion = &replicates->portions.at[i];
+        if (portion->side == s) {
+            cost[portion->replicate * n / side->replicates] += portion->total;
+            basis[portion->replicate * n / side->replicates] += portion->basis;
+        }
     }
     double mean = 0, xx = 0, xy = 0, yy = 0;
     for (size_t i = 0; i < n; i++)
-        mean += cost[i] / exposure[i] / (double)n;
+        mean += cost[i] / basis[i] / (double)n;
     for (size_t i = 0; i < n; i++) {
-        double x = (double)i / (double)(n - 1) - 0.5, y = cost[i] / exposure[i] - mean;
+        double x = (double)i / (double)(n - 1) - 0.5, y = cost[i] / basis[i] - mean;
         xx += x * x;
         xy += x * y;
         yy += y * y;
     }
     double slope = xy / xx, df = (double)n - 2;
-    if (!(mean > 0) || !isfinite(mean) || fabs(slope) < TREND_LIMIT * mean)
+    if (!(mean > 0) || !isfinite(mean) || fabs(slope) < PDB_TREND_LIMIT * mean)
         return 0;
     double t = slope / sqrt(fmax(0, yy - slope * xy) / df / xx);
-    return pdb_t_tail(t, df) < PDB_BEYOND_NOISE / 4 ? slope / mean : 0;
+    return pdb_t_tail(t, df) < PDB_BEYOND_NOISE / 2 ? slope / mean : 0;
 }
 
-/* The function whose cost wanders most within a side, by an amount that counts; or PDB_NONE. */
-static uint32_t wanderer(const struct pdb_outcome *outcome, size_t side)
+/* The function whose cost wanders most within a side, by an amount that counts; or NULL. */
+static const struct pdb_frame *wanderer(const struct pdb_findings *findings, double floor, size_t s)
 {
-    const struct pdb_tree *tree = outcome->trial.weighed.tree;
-    uint32_t found = PDB_NONE;
-    double most = WANDER_LIMIT;
-    for (uint32_t function = 0; function < tree->functions; function++) {
-        const struct pdb_estimate *estimate = pdb_estimate_of(&outcome->findings.tests, function);
-        if (!estimate || estimate->wander[side] < most ||
-            !pdb_reaches_floor(&outcome->trial,
-                               4 * sqrt(estimate->variance * estimate->wander[side])))
-            continue;
-        if (found == PDB_NONE || estimate->wander[side] > most ||
-            pdb_function_compare(tree, function, found) < 0)
-            found = function;
-        most = estimate->wander[side];
+    const struct pdb_frame *found = NULL;
+    double most = PDB_WANDER_LIMIT;
+    for (size_t i = 0; findings && i < findings->tests.keys.count; i++) {
+        const struct pdb_tree *tree = &findings->units.dataset->tree;
+        const struct pdb_estimate *estimate = findings->tests.at[i].relative;
+        uint32_t function = pdb_unit_function(&findings->units, findings->tests.keys.at[i]);
+        double swing = 8 * estimate->error[s] * sqrt(estimate->size[s] * estimate->wander[s]);
+        if (function < tree->functions && estimate->wander[s] > most && swing >= floor) {
+            found = &tree->frames[function];
+            most = estimate->wander[s];
+        }
     }
     return found;
 }
 
-void pdb_check_drift(struct pdb_judgement *judgement)
+struct pdb_check pdb_check_drift(struct pdb_arena *arena, const struct pdb_replicates *replicates,
+                                 const struct pdb_terms *terms, const struct pdb_findings *findings)
 {
-    struct pdb_arena *arena = judgement->arena;
-    const struct pdb_side *sides = judgement->comparison.sides;
-    struct cautions cautions = no_cautions(arena);
-    double gap = gap_between(sides);
-    if (gap > (double)FAR_APART)
-        caution(&cautions, "Capture the sides close together, or interleave them.",
-                "The sides are %s apart, so data, machines and traffic may have changed too.",
-                span_text(arena, gap));
+    const struct pdb_side_sums *sides = replicates->sides;
+    double gap = fmax((double)sides[0].first - (double)sides[1].last,
+                      (double)sides[1].first - (double)sides[0].last);
+    struct pdb_check check =
+        gap > 0
+            ? pdb_check_of(arena, PDB_CHECK_OK, "The sides are %s apart, and show no trend.",
+                           span_text(arena, gap))
+            : pdb_check_of(arena, PDB_CHECK_OK, "The sides overlap in time, and show no trend.");
+    if (gap > (double)(PDB_FAR_APART_HOURS * PDB_HOUR))
+        caution(arena, &check, "Capture the sides close together, or interleave them.",
+                pdb_format(
+                    arena,
+                    "The sides are %s apart, so data, machines and traffic may have changed too.",
+                    span_text(arena, gap)));
     const char *steadier =
         "Narrow the range to a steady stretch; `| series` and `| changes` show one.";
     for (size_t s = 0; s < PDB_SIDES; s++) {
-        double trend = trend_of(&sides[s], judgement->scaling.basis[s]);
-        uint32_t function = judgement->outcome ? wanderer(judgement->outcome, s) : PDB_NONE;
+        double trend = trend_of(arena, replicates, s);
+        const struct pdb_frame *function = wanderer(findings, terms->floor, s);
         if (trend != 0)
-            caution(&cautions, steadier,
-                    "The %s is trending: its cost %.*s %s by %s from start to end.", side_names[s],
-                    PDB_FMT(judgement->scaling.basis_name), trend > 0 ? "rises" : "falls",
-                    pdb_ratio_text(arena, trend));
-        else if (function != PDB_NONE)
-            caution(&cautions, steadier, "The %s is not steady: the cost of %.*s shifts over time.",
-                    side_names[s], PDB_FMT(judgement->staged->tree.frames[function].name));
+            caution(arena, &check, steadier,
+                    pdb_format(arena,
+                               "The %s is trending: its cost %.*s %s by %s from start to end.",
+                               side_names[s], PDB_FMT(terms->scaling->basis_name),
+                               trend > 0 ? "rises" : "falls", pdb_ratio_text(arena, trend)));
+        else if (function)
+            caution(arena, &check, steadier,
+                    pdb_format(arena, "The %s is not steady: the cost of %.*s shifts over time.",
+                               side_names[s], PDB_FMT(function->name)));
     }
-    if (warn(judgement, PDB_DRIFT, &cautions))
-        return;
-    if (gap > 0)
-        pdb_say(judgement, PDB_DRIFT, PDB_CHECK_OK, "The sides are %s apart, and show no trend.",
-                span_text(arena, gap));
-    else
-        pdb_say(judgement, PDB_DRIFT, PDB_CHECK_OK,
-                "The sides overlap in time, and show no trend.");
+    return check;
 }
 
-/* The range of the periods that are known; {0, 0} if none is. */
-struct periods {
-    int64_t least, most;
-};
-
-static struct periods periods_of(const struct pdb_side *side)
+static const char *periods_text(struct pdb_arena *arena, const struct pdb_side_sums *side,
+                                struct pdb_str unit)
 {
-    struct periods periods = {0};
-    for (size_t i = 0; i < side->count; i++) {
-        int64_t period = side->members[i].period;
-        if (period > 0 && (periods.least == 0 || period < periods.least))
-            periods.least = period;
-        periods.most = PDB_MAX(periods.most, period);
-    }
-    return periods;
-}
-
-static const char *periods_text(struct pdb_judgement *judgement, struct periods periods)
-{
-    struct pdb_buf text = {.arena = judgement->arena};
-    pdb_put_amount(&text, (double)periods.least, judgement->comparison.type->period_unit);
-    if (periods.most > periods.least) {
-        pdb_buf_text(&text, " to ");
-        pdb_put_amount(&text, (double)periods.most, judgement->comparison.type->period_unit);
-    }
-    return text.ptr;
+    const char *least = pdb_amount_text(arena, (double)side->least_period, unit).ptr;
+    const char *most = pdb_amount_text(arena, (double)side->most_period, unit).ptr;
+    return side->most_period > side->least_period ? pdb_format(arena, "%s to %s", least, most).ptr
+                                                  : least;
 }
 
 static bool differ(int64_t a, int64_t b)
 {
-    return a > 0 && b > 0 && fabs(log((double)a / (double)b)) > 0.05;
+    return a > 0 && b > 0 && fabs(log((double)a / (double)b)) > PDB_PERIOD_LIMIT;
 }
 
-void pdb_check_sampling(struct pdb_judgement *judgement)
+struct pdb_check pdb_check_sampling(struct pdb_arena *arena,
+                                    const struct pdb_replicates *replicates,
+                                    const struct pdb_type *type, bool found)
 {
-    struct pdb_arena *arena = judgement->arena;
-    const struct pdb_replication *replication = &judgement->replication;
-    struct cautions cautions = no_cautions(arena);
-    struct periods baseline = periods_of(&replication->sides[PDB_BASELINE]);
-    struct periods new = periods_of(&replication->sides[PDB_NEW]);
-    if (differ(baseline.least, new.least) || differ(baseline.most, new.most))
-        caution(&cautions, "Record both sides at one sampling rate.",
-                "The sampling period is %s on the baseline and %s on the new side.",
-                periods_text(judgement, baseline), periods_text(judgement, new));
-
-    bool counted = replication->grain[PDB_BASELINE] > 0;
-    const double *events = replication->events;
+    const struct pdb_side_sums *a = &replicates->sides[PDB_BASELINE], *b = a + 1;
     const char *counts =
-        pdb_format(
-            arena, "The baseline has %s and the new side %s",
-            pdb_plural(arena, (uint64_t)fmin(round(events[PDB_BASELINE]), 1e19), "sample").ptr,
-            pdb_count_text(arena, (uint64_t)fmin(round(events[PDB_NEW]), 1e19)).ptr)
+        pdb_format(arena, "The baseline has %s and the new side %s",
+                   pdb_plural(arena, (uint64_t)fmin(round(a->events), 1e19), "sample").ptr,
+                   pdb_count_text(arena, (uint64_t)fmin(round(b->events), 1e19)).ptr)
             .ptr;
-    const struct pdb_outcome *outcome = judgement->outcome;
-    bool found = replication->measured && outcome && outcome->verdict != PDB_VERDICT_UNCHANGED;
-    if (counted && fmin(events[PDB_BASELINE], events[PDB_NEW]) < FEW_EVENTS)
-        caution(&cautions, "Record for longer, more often, or at a higher rate.", "%s: %s.", counts,
-                found ? "enough for the change that was found, but smaller ones may be hidden"
-                      : "too few to show any but large changes");
-    if (warn(judgement, PDB_SAMPLING, &cautions))
-        return;
-    if (counted)
-        pdb_say(judgement, PDB_SAMPLING, PDB_CHECK_OK, "%s.", counts);
-    else
-        pdb_say(judgement, PDB_SAMPLING, PDB_CHECK_UNKNOWN,
-                "These profiles do not say how many samples they rest on, so noise is known only "
-                "from the spread between replicates.");
+    struct pdb_check check =
+        a->grain > 0 ? pdb_check_of(arena, PDB_CHECK_OK, "%s.", counts)
+                     : pdb_check_of(arena, PDB_CHECK_UNKNOWN,
+                                    "These profiles do not say how many samples they rest on, so "
+                                    "noise is known only from the spread between replicates.");
+    if (differ(a->least_period, b->least_period) || differ(a->most_period, b->most_period))
+        caution(arena, &check, "Record both sides at one sampling rate.",
+                pdb_format(arena,
+                           "The sampling period is %s on the baseline and %s on the new side.",
+                           periods_text(arena, a, type->period_unit),
+                           periods_text(arena, b, type->period_unit)));
+    if (a->grain > 0 && fmin(a->events, b->events) < PDB_FEW_EVENTS)
+        caution(arena, &check, "Record for longer, more often, or at a higher rate.",
+                pdb_format(
+                    arena, "%s: %s.", counts,
+                    found ? "enough for the change that was found, but smaller ones may be hidden"
+                          : "too few to show any but large changes"));
+    return check;
 }
 
 static bool is_uneven(size_t a, size_t b)
@@ -220,28 +162,33 @@ static bool is_uneven(size_t a, size_t b)
     return a > 2 * b || b > 2 * a;
 }
 
-void pdb_check_balance(struct pdb_judgement *judgement)
+struct pdb_check pdb_check_balance(struct pdb_arena *arena, const struct pdb_replicates *replicates)
 {
-    struct pdb_arena *arena = judgement->arena;
-    const struct pdb_replication *replication = &judgement->replication;
-    const struct pdb_side *sides = replication->sides;
-    const size_t *instances = replication->instances;
-    struct cautions cautions = no_cautions(arena);
+    const struct pdb_side_sums *a = &replicates->sides[PDB_BASELINE], *b = a + 1;
     struct pdb_buf counts = {.arena = arena};
-    for (size_t s = 0; s < PDB_SIDES; s++) {
-        pdb_buf_printf(&counts, s == PDB_BASELINE ? "The baseline has %s" : " and the new side %s",
-                       pdb_plural(arena, sides[s].count, "profile").ptr);
-        if (instances[s] && replication->apart)
-            pdb_buf_printf(&counts, " from %s", pdb_plural(arena, instances[s], "instance").ptr);
+    for (const struct pdb_side_sums *side = a; side <= b; side++) {
+        pdb_buf_printf(&counts, side == a ? "The baseline has %s" : " and the new side %s",
+                       pdb_plural(arena, side->profiles, "profile").ptr);
+        if (side->instances)
+            pdb_buf_printf(&counts, " from %s", pdb_plural(arena, side->instances, "instance").ptr);
     }
-    if (pdb_too_few_instances(replication))
+    struct pdb_check check = pdb_check_of(arena, PDB_CHECK_OK, "%s.", counts.ptr);
+    if (a->instances && a->instances + b->instances < PDB_FEW_INSTANCES)
+        caution(arena, &check,
+                "Use six instances or more between the sides, or run both on the same ones.",
+                pdb_format(arena,
+                           "%s. They share no instance, and with so few only a large change can be "
+                           "told from a difference between machines.",
+                           counts.ptr));
+    else if (is_uneven(a->profiles, b->profiles) || is_uneven(a->instances, b->instances))
+        caution(arena, &check, "Give the smaller side more profiles or instances.",
+                pdb_format(arena,
+                           "%s: an uneven split, whose smaller side limits what can be found.",
+                           counts.ptr));
+    if (replicates->shared + replicates->copied)
         caution(
-            &cautions, "Use six instances or more between the sides, or run both on the same ones.",
-            "%s. They share no instance, and have too few to tell code from machine.", counts.ptr);
-    else if (is_uneven(sides[PDB_BASELINE].count, sides[PDB_NEW].count) ||
-             (replication->apart && is_uneven(instances[PDB_BASELINE], instances[PDB_NEW])))
-        caution(&cautions, "Give the smaller side more profiles or instances.",
-                "%s: an uneven split, whose smaller side limits what can be found.", counts.ptr);
-    if (!warn(judgement, PDB_BALANCE, &cautions))
-        pdb_say(judgement, PDB_BALANCE, PDB_CHECK_OK, "%s.", counts.ptr);
+            arena, &check, "Select each profile on one side only.",
+            pdb_format(arena, "The sides share %s, which hides change.",
+                       pdb_plural(arena, replicates->shared + replicates->copied, "profile").ptr));
+    return check;
 }

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "query/stats/costs.h"
 #include "query/stats/distributions.h"
 #include "query/stats/steps.h"
 #include "query/stats/tally.h"
@@ -28,7 +27,7 @@ struct history {
     int64_t *starts; /* by point, and one more: the end of the last */
     double *totals;  /* by point */
     double *rest;    /* by point: the total, less the functions that were found to step */
-    double grain;    /* see struct pdb_replication */
+    double grain;    /* see struct pdb_side_sums */
     PDB_VEC(uint32_t) functions;
     double *costs; /* by point, then index in `functions` */
     double floor;
@@ -60,13 +59,14 @@ static enum pdb_status read_costs(struct pdb_arena *arena, const struct pdb_side
     uint32_t *bin_of_slice = PDB_RAW_ARRAY(arena, uint32_t, staged->slices.count);
     for (size_t i = 0; i < staged->slices.count; i++)
         bin_of_slice[i] = staged->slices.at[i].replicate;
-    struct pdb_layout layout = {.bin_of_slice = bin_of_slice};
-    for (size_t i = 0; i < side->replicates; i++)
-        PDB_PUSH(arena, layout.bins, (struct pdb_bin){.weight = 1});
+    struct pdb_bins bins = {.count = side->replicates, .of_slice = bin_of_slice};
     struct pdb_columns columns = {pdb_by_function(&staged->tree),
                                   choose_functions(arena, side, staged, history)};
     columns.count = history->functions.count;
-    return pdb_tally_bins(arena, staged, &layout, &columns, stop, &history->costs, err);
+    struct pdb_matrix matrix;
+    PDB_TRY(pdb_tally_bins(arena, staged, &bins, &columns, stop, &matrix, err));
+    history->costs = matrix.costs;
+    return PDB_OK;
 }
 
 /* Drops the buckets that cost nothing, since they have no shares. Gives how many are left. */
@@ -114,6 +114,25 @@ static void set_timeline(struct pdb_arena *arena, struct history *history, size_
 static double cost_at(const struct history *history, size_t point, size_t column)
 {
     return history->costs[point * history->functions.count + column];
+}
+
+/* Whether most of the cost is in functions whose shares wander. */
+static bool most_wander(struct pdb_arena *arena, const struct history *history)
+{
+    size_t points = history->timeline.count;
+    double *shares = PDB_RAW_ARRAY(arena, double, points), wandering = 0, all = 0;
+    for (size_t column = 0; column < history->functions.count; column++) {
+        double cost = 0;
+        for (size_t i = 0; i < points; i++) {
+            cost += fabs(cost_at(history, i, column));
+            shares[i] = cost_at(history, i, column) / history->totals[i];
+        }
+        if (cost < history->floor * history->totals[0] * (double)points)
+            continue;
+        all += cost;
+        wandering += pdb_wanders(arena, shares, points) ? cost : 0;
+    }
+    return wandering > all / 2;
 }
 
 static double share_over(const struct history *history, size_t column, size_t from, size_t to)
@@ -298,6 +317,7 @@ enum pdb_status pdb_changes_find(struct pdb_arena *arena, const struct pdb_side 
                             2 * PDB_STEP_MARGIN, points));
     } else {
         set_timeline(scratch, &history, points);
+        history.timeline.wanders = most_wander(scratch, &history);
         PDB_TRY(search(arena, scratch, &history, &staged->tree, stop, out, err));
         pdb_sort(out->at, out->count, sizeof *out->at, by_size, (void *)&staged->tree);
     }

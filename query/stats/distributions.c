@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "db/base/stop.h"
+
 /* Beyond this many degrees of freedom, t is normal to six digits. */
 #define NORMAL_DF 1e7
 
@@ -15,6 +17,7 @@ static double log_beta(double a, double b)
  * converges quickly where x < (a + 1) / (a + b + 2). `y` is 1 - x. */
 static double incomplete_beta(double x, double y, double a, double b)
 {
+    pdb_tick(200);
     double fraction = 1, above = 1, below = 0;
     for (int i = 1; i < 2000; i++) {
         double m = floor(i / 2.0);
@@ -59,6 +62,12 @@ double pdb_t_critical(double p, double df)
     return t;
 }
 
+/* Wilson and Hilferty's approximation. */
+double pdb_chi_median(double df)
+{
+    return pow(1 - 2 / (9 * df), 3);
+}
+
 static int by_target(const void *a, const void *b, void *context)
 {
     (void)context;
@@ -87,4 +96,12 @@ double pdb_median(double *values, size_t count)
 {
     pdb_sort(values, count, sizeof *values, by_value, NULL);
     return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : 0;
+}
+
+double pdb_dot(const double *a, const double *b, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
 }

@@ -1,32 +1,48 @@
-/* query/stats/findings.h: which functions really changed, and which only moved. */
+/* query/stats/findings.h: the question "where?": which units changed, and how far the others may
+ * have. */
 #ifndef PDB_STATS_FINDINGS_H
 #define PDB_STATS_FINDINGS_H
 
-#include "query/stats/trial.h"
+#include "query/stats/units.h"
 
-/* One real change. No sample counts in two. */
 struct pdb_finding {
-    uint32_t function; /* of several that changed together, the one that changed most */
-    double delta, variance;
-    bool spread; /* over the function's callees, none of which changed enough alone */
+    uint32_t key; /* of a unit */
+    double delta, q;
+    bool counts; /* towards the verdict; otherwise load may be all there is to it */
+};
+
+/* A rise that cannot be ruled out. */
+struct pdb_doubt {
+    uint32_t key; /* of a unit; PDB_NONE for the total */
+    double delta, most, df;
 };
 
 struct pdb_findings {
-    const struct pdb_cost *costs;     /* by function, as are the next three */
-    struct pdb_tests tests;           /* of self costs */
-    bool *cancelled;                  /* its own cost went to or came from a relative */
-    bool *relinked;                   /* its cost came through other callers */
-    PDB_VEC(struct pdb_finding) real; /* the largest first */
+    struct pdb_units units;
+    struct pdb_tests tests; /* of units, the largest first; the matrix's last column is the rest */
+    PDB_VEC(struct pdb_finding) named; /* the largest first */
+    bool any;                          /* that count */
+    double net;                        /* of those; 0 if they cancel */
+    struct pdb_doubt doubt;            /* the largest among the units that are not named as grown */
+    double detectable; /* the change in the noisiest unit that is found four times in five */
 };
 
-/* `costs` is by function. */
-enum pdb_status pdb_findings_of(struct pdb_arena *arena, const struct pdb_trial *trial,
-                                const struct pdb_cost *costs, struct pdb_findings *out,
-                                struct pdb_error *err);
+/* A matrix of the tested units, for any bins. */
+enum pdb_status pdb_tally_units(struct pdb_arena *arena, const struct pdb_findings *findings,
+                                const struct pdb_bins *bins, const struct pdb_stop *stop,
+                                struct pdb_matrix *out, struct pdb_error *err);
 
-/* The smallest change in any one function that would be found four times in five. NaN if there are
- * functions that could not be tested. `uniform` is the same for a function that is everything. */
-double pdb_detectable(const struct pdb_trial *trial, const struct pdb_findings *findings,
-                      double uniform);
+/* With `sets_rulers`, the survey's rulers come from this dataset. */
+enum pdb_status pdb_find(struct pdb_arena *arena, struct pdb_survey *survey,
+                         const struct pdb_dataset *dataset, bool sets_rulers,
+                         struct pdb_findings *out, struct pdb_error *err);
+
+/* The same, on another survey's terms, with the units that it led to. */
+enum pdb_status pdb_find_again(struct pdb_arena *arena, struct pdb_survey *survey,
+                               const struct pdb_units *units, bool sets_rulers,
+                               struct pdb_findings *out, struct pdb_error *err);
+
+/* Whether the function traded its cost with a relative, and together they did not change. */
+bool pdb_traded(const struct pdb_findings *findings, uint32_t function);
 
 #endif

@@ -2,15 +2,9 @@
 
 #include <math.h>
 
-enum { HOURS = 24, MAX_SMOOTH = HOURS + 6 };
+#include "query/stats/distributions.h"
 
-double pdb_dot(const double *a, const double *b, size_t count)
-{
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
+enum { HOURS = 24, MAX_SMOOTH = HOURS + 6 };
 
 /* Takes out of `vector` all that the first `rows` rows of `basis` explain. */
 static void project_out(const double *basis, size_t rows, double *vector, size_t count)

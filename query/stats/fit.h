@@ -16,6 +16,7 @@ struct pdb_timeline {
     /* Orthonormal rows of `count`: the constant first, then the trend and the daily cycle. */
     const double *smooth;
     size_t smooth_count;
+    bool wanders; /* most series do, so one that seems not to has only hidden it in steps */
 };
 
 struct pdb_timeline pdb_timeline(struct pdb_arena *arena, const int64_t *times,
@@ -38,7 +39,5 @@ struct pdb_fit pdb_best_fit(struct pdb_arena *arena, const struct pdb_timeline *
 /* Fits the steps in `at` afresh, the one at index `last` last of all. */
 void pdb_refit(struct pdb_fit *fit, size_t last);
 double pdb_fit_freedom(const struct pdb_fit *fit);
-
-double pdb_dot(const double *a, const double *b, size_t count);
 
 #endif

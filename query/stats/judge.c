@@ -1,333 +1,357 @@
+/* The steps in their order: replicates, the tests, the checks, the decision and its wording. */
 #include "query/stats/judgement.h"
 
 #include <math.h>
 
-#include "query/stats/distributions.h"
+#include "query/signs.h"
+#include "query/stats/constants.h"
+#include "query/stats/lore.h"
+#include "query/stats/moves.h"
 
-static void start_trust(struct pdb_judgement *judgement)
+static void set_check(struct pdb_judgement *judgement, enum pdb_check_name name,
+                      struct pdb_check check)
 {
     static const char *const names[PDB_CHECKS] = {"declared", "service",  "mix",    "load",
                                                   "drift",    "sampling", "balance"};
-    const struct pdb_side *sides = judgement->comparison.sides;
-    struct pdb_trust *trust = judgement->trust;
-    *trust = (struct pdb_trust){
-        .detectable_percent = NAN,
-        .scale_mode = judgement->scaling.name,
-        .factor = NAN,
-        .basis = judgement->scaling.basis_name,
-        .relative = NAN,
-        .low = NAN,
-        .high = NAN,
-        .replicate_unit = judgement->replication.unit,
-        .replicates = {sides[PDB_BASELINE].replicates, sides[PDB_NEW].replicates},
+    check.name = names[name];
+    judgement->trust->checks.at[name] = check;
+}
+
+static bool failed(const struct pdb_judgement *judgement, enum pdb_check_name name)
+{
+    return judgement->trust->checks.at[name].status == PDB_CHECK_FAIL;
+}
+
+static struct pdb_terms terms_of(const struct pdb_judgement *judgement)
+{
+    const struct pdb_comparison *comparison = &judgement->comparison;
+    const struct pdb_settings *settings = comparison->settings;
+    const struct pdb_scaling *scaling = &judgement->scaling;
+    const struct pdb_side_sums *sides = judgement->replicates.sides;
+    double floor = settings->has_floor ? settings->floor_percent : PDB_DEFAULT_FLOOR_PERCENT;
+    double detectable = settings->has_detectable             ? settings->detectable_percent
+                        : comparison->detectable_percent > 0 ? comparison->detectable_percent
+                                                             : PDB_DEFAULT_DETECTABLE_PERCENT;
+    /* Against an empty baseline, sizes are told by the new side. */
+    double whole = fabs(sides[0].total ? sides[0].total : sides[PDB_NEW].total * scaling->factor);
+    return (struct pdb_terms){
+        .scaling = scaling,
+        .work_known = judgement->equal_work || scaling->counts_work || !pdb_scales_by_cost(scaling),
+        .whole = whole,
+        .floor = whole * floor / 100,
+        .detectable = whole * detectable / 100,
+        .least = whole * fmin(fmin(floor, detectable), PDB_DEFAULT_FLOOR_PERCENT) / 100,
+        .caution = fmax(comparison->caution, 1),
+        .stop = comparison->stop,
     };
-    for (size_t i = 0; i < PDB_CHECKS; i++)
-        PDB_PUSH(judgement->arena, trust->checks,
-                 (struct pdb_check){names[i], PDB_CHECK_UNKNOWN,
-                                    PDB_STR("Not checked, since no diff was built.")});
-    judgement->checks = trust->checks.at;
+}
+
+/* `findings` is NULL if the diff was refused. */
+static void conclude(struct pdb_judgement *judgement, const struct pdb_findings *findings)
+{
+    struct pdb_arena *arena = judgement->arena;
+    const struct pdb_replicates *replicates = &judgement->replicates;
+    struct pdb_evidence *evidence = &judgement->evidence;
+    set_check(judgement, PDB_DRIFT,
+              pdb_check_drift(arena, replicates, &judgement->terms, findings));
+    set_check(judgement, PDB_SAMPLING,
+              pdb_check_sampling(arena, replicates, judgement->comparison.type,
+                                 replicates->measured && evidence->found));
+    set_check(judgement, PDB_BALANCE, pdb_check_balance(arena, replicates));
+    evidence->other_service = failed(judgement, PDB_SERVICE);
+    evidence->other_workload = failed(judgement, PDB_DECLARED);
+    evidence->other_mix = failed(judgement, PDB_MIX);
+    evidence->other_load = failed(judgement, PDB_LOAD);
+    struct pdb_decision decision = pdb_decide(evidence);
+    judgement->trust->verdict = decision.verdict;
+    judgement->trust->summary = pdb_word_verdict(judgement, decision);
 }
 
 enum pdb_status pdb_judge_begin(struct pdb_arena *arena, const struct pdb_comparison *comparison,
                                 struct pdb_trust *trust, bool *refused, struct pdb_judgement **out,
                                 struct pdb_error *err)
 {
+    const struct pdb_settings *settings = comparison->settings;
     struct pdb_judgement *judgement = *out = PDB_NEW(arena, struct pdb_judgement);
-    *judgement = (struct pdb_judgement){.arena = arena, .comparison = *comparison, .trust = trust};
-    judgement->replication = pdb_replicate(arena, comparison->sides);
-    PDB_TRY(pdb_scaling_read(arena, comparison, &judgement->scaling, err));
-    start_trust(judgement);
-    pdb_check_declared(judgement);
-    pdb_check_service(judgement);
-    pdb_check_balance(judgement);
-    *refused = judgement->checks[PDB_DECLARED].status == PDB_CHECK_FAIL;
-    if (*refused) {
-        pdb_check_drift(judgement);
-        pdb_check_sampling(judgement);
-        pdb_give_verdict(judgement);
-    }
-    return PDB_OK;
-}
-
-/* Also says what unchanged code is expected to cost. */
-static void measure_overall(struct pdb_judgement *judgement)
-{
-    const struct pdb_replication *replication = &judgement->replication;
-    double *totals = PDB_ARRAY(judgement->arena, double, replication->count),
-           basis[PDB_SIDES] = {0};
-    judgement->basis = PDB_ARRAY(judgement->arena, double, replication->count);
+    *judgement =
+        (struct pdb_judgement){arena, *comparison, trust,
+                               pdb_replicate(arena, comparison->sides, comparison->type->gauge)};
+    struct pdb_replicates *replicates = &judgement->replicates;
+    PDB_TRY(pdb_scaling_read(arena, settings, comparison->type->gauge, replicates,
+                             &judgement->scaling, err));
+    *trust = pdb_no_trust();
+    trust->scale_mode = judgement->scaling.name;
+    trust->basis = judgement->scaling.basis_name;
+    trust->replicate_unit = replicates->unit;
     for (size_t s = 0; s < PDB_SIDES; s++)
-        for (size_t i = 0; i < replication->sides[s].count; i++) {
-            const struct pdb_member *member = &replication->sides[s].members[i];
-            size_t replicate = pdb_replicate_index(replication, s, member->replicate);
-            totals[replicate] += (double)member->total;
-            judgement->basis[replicate] += judgement->scaling.basis[s][i];
-            basis[s] += judgement->scaling.basis[s][i];
-        }
-    judgement->overall = pdb_compare_rates(judgement->arena, replication, totals, judgement->basis);
-    judgement->trust->relative = judgement->overall.relative;
-    judgement->trust->low = judgement->overall.low;
-    judgement->trust->high = judgement->overall.high;
-
-    /* Unless the work is known to be equal, a few percent more or less load is no surprise. */
-    double error = judgement->overall.error;
-    judgement->request.ratio = basis[PDB_NEW] / basis[PDB_BASELINE];
-    judgement->request.slack =
-        hypot(isnan(error) ? 0.05 : error, judgement->equal_work ? 0.01 : 0.05);
-}
-
-/* Where most code moved alike, the load differs, and a search inside one label value should expect
- * that of its unchanged code too. */
-static void expect_load(struct pdb_judgement *judgement, const struct pdb_reference *reference)
-{
-    const struct pdb_dataset *whole = judgement->whole;
-    double unchanged[PDB_SIDES] = {0}, total[PDB_SIDES] = {0};
-    for (size_t i = 0; i < whole->slices.count; i++) {
-        unchanged[whole->slices.at[i].side] += (double)reference->unchanged[i];
-        total[whole->slices.at[i].side] += (double)reference->total[i];
+        trust->replicates[s] = replicates->sides[s].replicates;
+    for (enum pdb_check_name name = 0; name < PDB_CHECKS; name++) {
+        PDB_PUSH(arena, trust->checks, (struct pdb_check){0});
+        set_check(judgement, name,
+                  pdb_check_of(arena, PDB_CHECK_UNKNOWN, "Not checked, since no diff was built."));
     }
-    double ratio = unchanged[PDB_NEW] / unchanged[PDB_BASELINE];
-    if (unchanged[PDB_BASELINE] > fabs(total[PDB_BASELINE]) / 2 &&
-        unchanged[PDB_NEW] > fabs(total[PDB_NEW]) / 2 &&
-        fabs(log(ratio / judgement->request.ratio)) > 2 * judgement->request.slack)
-        judgement->request.ratio = ratio;
-}
-
-/* The change in the staged total, where the scale lets a change in everything count. */
-static enum pdb_status test_uniform(struct pdb_judgement *judgement, struct pdb_outcome *outcome,
-                                    struct pdb_error *err)
-{
-    struct pdb_arena *arena = judgement->arena;
-    const struct pdb_dataset *staged = judgement->staged;
-    const struct pdb_layout *layout = &outcome->weights.layout;
-    if (layout->by_cost && !judgement->equal_work)
-        return PDB_OK;
-    int64_t *totals = outcome->weights.reference.total;
-    if (staged != judgement->whole) {
-        PDB_TRY(pdb_tally_parts(arena, pdb_all_slices(staged), NULL, 1, &totals, err));
-        pdb_merge_repeats(staged, totals);
-    }
-    double *costs = PDB_ARRAY(arena, double, layout->bins.count + layout->replication->count);
-    double delta, p, baseline = 0;
-    for (size_t i = 0; i < staged->slices.count; i++) {
-        const struct pdb_bin *bin = &layout->bins.at[layout->bin_of_slice[i]];
-        baseline += bin->side == PDB_BASELINE ? (double)totals[i] : 0;
-        if (layout->by_cost)
-            costs[bin->replicate] += (double)totals[i];
-        else
-            costs[layout->bin_of_slice[i]] += (double)totals[i] * bin->weight;
-    }
-    if (layout->by_cost) {
-        struct pdb_rate_change change =
-            pdb_compare_rates(arena, layout->replication, costs, judgement->basis);
-        delta = change.relative * baseline;
-        p = change.p;
-    } else {
-        const struct pdb_estimate *estimate = pdb_compare(arena, layout, costs, 1, 1);
-        delta = estimate->delta;
-        p = estimate->p;
-    }
-    if (p < PDB_BEYOND_NOISE && pdb_reaches_floor(&outcome->trial, delta))
-        outcome->uniform = delta;
+    set_check(judgement, PDB_DECLARED,
+              pdb_check_declared(arena, replicates, settings->force, &judgement->equal_work));
+    set_check(judgement, PDB_SERVICE, pdb_check_service(arena, replicates, settings->force));
+    judgement->terms = terms_of(judgement);
+    *refused = failed(judgement, PDB_DECLARED);
+    if (*refused)
+        conclude(judgement, NULL);
     return PDB_OK;
 }
 
-static void add_up(struct pdb_outcome *outcome)
+/* A label says so, or most samples are in a benchmark's loop and nothing says what was equal. */
+static bool runs_for_fixed_time(const struct pdb_judgement *judgement,
+                                const struct pdb_dataset *whole)
 {
-    double variance = 0;
-    outcome->net = 0;
-    bool grew = false, shrank = false;
-    for (size_t i = 0; i < outcome->findings.real.count; i++) {
-        const struct pdb_finding *finding = &outcome->findings.real.at[i];
-        outcome->net += finding->delta;
-        variance += finding->variance;
-        grew |= finding->delta > 0;
-        shrank |= finding->delta < 0;
+    const struct pdb_replicates *replicates = &judgement->replicates;
+    const struct pdb_tree *tree = &whole->tree;
+    if (judgement->scaling.counts_work || judgement->comparison.type->gauge)
+        return false;
+    for (size_t i = 0; i < replicates->portions.count; i++)
+        if (pdb_labels_get(replicates->portions.at[i].labels, PDB_STR("fixed_time")).len)
+            return true;
+    uint32_t *loops = PDB_RAW_ARRAY(judgement->arena, uint32_t, tree->functions);
+    bool any = false;
+    for (size_t f = 0; f < tree->functions && !judgement->terms.work_known; f++)
+        any |= loops[f] = pdb_is_timed_loop(tree->frames[f].name);
+    double inside = 0;
+    for (size_t node = 1, until = 0; any && node < tree->count; node++) {
+        until = loops[tree->function[node]] ? PDB_MAX(until, tree->end[node]) : until;
+        inside += node < until ? (double)whole->self[PDB_BASELINE][node] : 0;
     }
-    bool cancel = grew && shrank &&
-                  (!pdb_reaches_floor(&outcome->trial, outcome->net) ||
-                   fabs(outcome->net) < 2 * sqrt(variance));
-    if (outcome->uniform != 0)
-        outcome->net = outcome->uniform;
-    else if (cancel || (!grew && !shrank)) {
-        outcome->verdict = cancel ? PDB_VERDICT_MIXED : PDB_VERDICT_UNCHANGED;
-        return;
-    }
-    outcome->verdict = outcome->net > 0 ? PDB_VERDICT_REGRESSED : PDB_VERDICT_IMPROVED;
+    return inside > PDB_LEAST_COVERED * replicates->sides[PDB_BASELINE].total && any;
 }
 
-static enum pdb_status find_outcome(struct pdb_judgement *judgement,
-                                    const struct pdb_weights *weights, struct pdb_outcome **out,
-                                    struct pdb_error *err)
+/* A survey of the whole samples, and the findings in the staged ones. */
+struct outcome {
+    struct pdb_strata strata;
+    struct pdb_survey survey;
+    struct pdb_findings whole, staged;
+};
+
+static struct outcome *outcome_within(const struct pdb_judgement *judgement,
+                                      const struct pdb_dataset *whole, struct pdb_str label)
 {
     struct pdb_arena *arena = judgement->arena;
-    const struct pdb_dataset *staged = judgement->staged;
-    const struct pdb_side *sides = judgement->comparison.sides;
-    const struct pdb_settings *settings = judgement->comparison.settings;
-    struct pdb_outcome *outcome = *out = PDB_NEW(arena, struct pdb_outcome);
-    outcome->weights = *weights;
-    /* Against an empty baseline, sizes are told by the new side. */
-    double whole = fabs(sides[PDB_BASELINE].total ? (double)sides[PDB_BASELINE].total
-                                                  : (double)sides[PDB_NEW].total * weights->factor);
-    double floor = settings->has_floor ? settings->floor_percent : PDB_DEFAULT_FLOOR_PERCENT;
-    outcome->trial = (struct pdb_trial){
-        .dataset = staged,
-        .layout = &outcome->weights.layout,
-        .weighed = pdb_weigh(arena, weights, staged),
-        .whole = whole,
-        .floor = whole * floor / 100,
-        .stop = judgement->comparison.stop,
-    };
-    const struct pdb_cost *costs =
-        outcome->trial.weighed.self[PDB_NEW] == judgement->whole->self[PDB_NEW] &&
-                staged == judgement->whole
-            ? judgement->request.costs
-            : pdb_weighed_costs(arena, &outcome->trial.weighed, pdb_by_function(&staged->tree));
-    PDB_TRY(pdb_findings_of(arena, &outcome->trial, costs, &outcome->findings, err));
-    PDB_TRY(test_uniform(judgement, outcome, err));
-    add_up(outcome);
-    return PDB_OK;
+    struct outcome *out = PDB_NEW(arena, struct outcome);
+    out->strata = pdb_strata_of(arena, whole, &judgement->replicates, label);
+    out->survey.terms = judgement->terms;
+    out->survey.bins = pdb_bins_of(arena, whole, &judgement->replicates, &out->strata, NULL);
+    return out;
 }
 
-static enum pdb_status find_weights(struct pdb_judgement *judgement, struct pdb_weights *out,
-                                    struct pdb_error *err)
+static enum pdb_status look(const struct pdb_judgement *judgement, const struct pdb_dataset *whole,
+                            const struct pdb_dataset *staged, struct outcome *out,
+                            struct pdb_error *err)
 {
-    struct pdb_arena *arena = judgement->arena;
-    const struct pdb_dataset *whole = judgement->whole;
-    struct pdb_weighed unweighted = {&whole->tree,
-                                     {whole->self[PDB_BASELINE], whole->self[PDB_NEW]}};
-    struct pdb_reference_request *request = &judgement->request;
-    request->replication = &judgement->replication;
-    request->dataset = whole;
-    request->costs = pdb_weighed_costs(arena, &unweighted, pdb_by_function(&whole->tree));
-    request->equal_work = judgement->equal_work;
-    request->stop = judgement->comparison.stop;
-
-    struct pdb_str label = judgement->comparison.settings->within;
-    struct pdb_strata strata = pdb_strata_of(arena, whole, judgement->comparison.sides, label);
-    struct pdb_reference reference;
-    PDB_TRY(pdb_find_reference(arena, request, &reference, err));
-    expect_load(judgement, &reference);
-    if (strata.values.count > 1)
-        PDB_TRY(pdb_find_references(arena, request, &strata, &reference, err));
-    *out =
-        pdb_weights(arena, &judgement->replication, &judgement->scaling, whole, strata, reference);
-    if (out->shared == 0 && strata.values.count > 1)
+    bool split = out->strata.values.count > 1;
+    out->survey.terms.total_aside = judgement->scaling.mode == PDB_SCALE_SHARE || split;
+    PDB_TRY(pdb_find(judgement->arena, &out->survey, whole, true, &out->whole, err));
+    if (split && !out->survey.rulers.has_shares)
         return pdb_fail(err, PDB_BAD_QUERY,
                         "cannot compare within %.*s: no value of it is on both sides",
-                        PDB_FMT(label));
-    return PDB_OK;
+                        PDB_FMT(out->strata.label));
+    out->staged = out->whole;
+    return staged == whole
+               ? PDB_OK
+               : pdb_find(judgement->arena, &out->survey, staged, false, &out->staged, err);
 }
 
-static bool has_finding(const struct pdb_findings *findings, const struct pdb_finding *like)
+static int direction_of(const struct pdb_findings *findings)
 {
-    for (size_t i = 0; i < findings->real.count; i++)
-        if (findings->real.at[i].function == like->function)
-            return findings->real.at[i].delta * like->delta > 0;
-    return false;
-}
-
-/* Under `share`, one change moves every other share the other way. Those rows are marked, but they
- * are a change spread evenly over the rest, and must not cancel it. `auto` tells which they are. */
-static enum pdb_status drop_echoes(struct pdb_judgement *judgement, struct pdb_error *err)
-{
-    struct pdb_outcome *outcome = judgement->outcome, *by_auto;
-    if (judgement->scaling.mode != PDB_SCALE_SHARE || outcome->findings.real.count == 0 ||
-        outcome->weights.reference.contested)
-        return PDB_OK;
-    struct pdb_scaling scaling = judgement->scaling;
-    scaling.mode = PDB_SCALE_AUTO;
-    struct pdb_weights weights =
-        pdb_weights(judgement->arena, &judgement->replication, &scaling, judgement->whole,
-                    outcome->weights.strata, outcome->weights.reference);
-    PDB_TRY(find_outcome(judgement, &weights, &by_auto, err));
-    if (by_auto->verdict != PDB_VERDICT_REGRESSED && by_auto->verdict != PDB_VERDICT_IMPROVED)
-        return PDB_OK;
-    size_t kept = 0;
-    for (size_t i = 0; i < outcome->findings.real.count; i++) {
-        struct pdb_finding finding = outcome->findings.real.at[i];
-        if (finding.delta * by_auto->net > 0 || has_finding(&by_auto->findings, &finding))
-            outcome->findings.real.at[kept++] = finding;
-    }
-    if (kept > 0) {
-        outcome->findings.real.count = kept;
-        add_up(outcome);
-    }
-    return PDB_OK;
+    return !findings->any ? 0 : findings->net > 0 ? 1 : findings->net < 0 ? -1 : 2;
 }
 
 /* A small move in the mix passes the check, yet makes every function under one value look changed.
- * So a verdict that does not survive `within` gives way to the one that does. */
-static enum pdb_status guard_against_mix(struct pdb_judgement *judgement,
-                                         const struct pdb_suspect *suspect, struct pdb_error *err)
+ * So findings that do not survive `within` give way to those that do. */
+static enum pdb_status guard_against_mix(const struct pdb_judgement *judgement, struct pdb_mix *mix,
+                                         struct outcome **outcome, struct pdb_error *err)
 {
-    if (!suspect->strata.label.len || judgement->comparison.settings->within.len ||
-        judgement->scaling.mode != PDB_SCALE_AUTO || judgement->equal_work ||
-        judgement->outcome->verdict == PDB_VERDICT_UNCHANGED)
+    const struct outcome *plain = *outcome;
+    if (!mix->suspect.len || !plain->staged.any || plain->survey.terms.total_aside ||
+        judgement->terms.work_known)
         return PDB_OK;
-    struct pdb_reference reference;
-    PDB_TRY(pdb_find_references(judgement->arena, &judgement->request, &suspect->strata, &reference,
-                                err));
-    struct pdb_weights weights =
-        pdb_weights(judgement->arena, &judgement->replication, &judgement->scaling,
-                    judgement->whole, suspect->strata, reference);
-    struct pdb_outcome *within;
-    PDB_TRY(find_outcome(judgement, &weights, &within, err));
-    if (within->verdict != judgement->outcome->verdict) {
-        judgement->outcome = within;
-        pdb_report_reweighting(judgement, suspect);
+    struct outcome *within = outcome_within(judgement, plain->whole.units.dataset, mix->suspect);
+    PDB_TRY(pdb_find_again(judgement->arena, &within->survey, &plain->whole.units, true,
+                           &within->whole, err));
+    within->staged = within->whole;
+    if (plain->staged.units.dataset != plain->whole.units.dataset)
+        PDB_TRY(pdb_find_again(judgement->arena, &within->survey, &plain->staged.units, false,
+                               &within->staged, err));
+    if (direction_of(&within->staged) != direction_of(&plain->staged)) {
+        *outcome = within;
+        mix->check = mix->reweighted;
     }
     return PDB_OK;
 }
 
-static double detectable_percent(const struct pdb_judgement *judgement)
+static bool has_negative_costs(const struct pdb_dataset *data)
 {
-    const struct pdb_outcome *outcome = judgement->outcome;
-    const struct pdb_rate_change *overall = &judgement->overall;
-    if (!judgement->replication.measured || outcome->trial.whole == 0)
-        return NAN;
-    /* A change in everything is left to the overall test, or else to the load check. */
-    double uniform = judgement->equal_work ? 0 : PDB_LOAD_LIMIT;
-    if (!isnan(overall->p))
-        uniform =
-            fmax(uniform, (pdb_t_critical(PDB_BEYOND_NOISE, overall->df) + 0.84) * overall->error);
-    double whole = outcome->trial.whole;
-    return 100 * pdb_detectable(&outcome->trial, &outcome->findings, uniform * whole) / whole;
+    for (size_t side = 0; side < PDB_SIDES; side++) {
+        double size = 0, negative = 0;
+        for (size_t node = 0; node < data->tree.count; node++) {
+            double value = (double)data->self[side][node];
+            size += fabs(value);
+            negative -= value < 0 ? value : 0;
+        }
+        if (negative > PDB_SIGNS_MATTER * size)
+            return true;
+    }
+    return false;
+}
+
+/* The largest part of a side that is in units which both have, or in too small ones to tell. With
+ * `one`, the least part of a side that is in the largest unit. */
+static double part_in_common(const struct pdb_findings *findings, bool one)
+{
+    double all[PDB_SIDES] = {0}, common[PDB_SIDES] = {0};
+    for (size_t i = 0; i < findings->tests.matrix.columns; i++) {
+        const double *size = findings->tests.at[i].absolute->size;
+        bool counts = one ? i == 0 && findings->tests.keys.count : size[0] > 0 && size[1] > 0;
+        for (size_t s = 0; s < PDB_SIDES; s++) {
+            all[s] += size[s];
+            common[s] += counts ? size[s] : 0;
+        }
+    }
+    return all[0] > 0 && all[1] > 0 ? (one ? fmin : fmax)(common[0] / all[0], common[1] / all[1])
+                                    : NAN;
+}
+
+static enum pdb_obstacle obstacle_of(const struct pdb_judgement *judgement,
+                                     const struct outcome *outcome, bool negative)
+{
+    const struct pdb_rulers *rulers = &outcome->survey.rulers;
+    double size = 0;
+    for (size_t i = 0; i < outcome->staged.tests.matrix.columns; i++)
+        size += outcome->staged.tests.at[i].absolute->size[0] +
+                outcome->staged.tests.at[i].absolute->size[1];
+    if (!judgement->replicates.measured)
+        return PDB_TOO_FEW_PROFILES;
+    if (negative && pdb_scales_by_cost(&judgement->scaling))
+        return PDB_NEGATIVE_COSTS;
+    if (fmin(rulers->covered[PDB_BASELINE], rulers->covered[PDB_NEW]) < PDB_LEAST_COVERED)
+        return PDB_LITTLE_COVERED;
+    if (size == 0)
+        return PDB_NO_SAMPLES;
+    if (judgement->terms.work_known && !judgement->evidence.total_aside)
+        return PDB_NO_OBSTACLE;
+    if (part_in_common(&outcome->whole, false) < PDB_LEAST_COMMON &&
+        part_in_common(&outcome->staged, false) < PDB_LEAST_COMMON && !judgement->terms.work_known)
+        return PDB_LITTLE_IN_COMMON;
+    bool one_share = judgement->scaling.mode == PDB_SCALE_SHARE &&
+                     !(part_in_common(&outcome->whole, true) < 1 - PDB_LEAST_YARDSTICK);
+    return one_share && !(judgement->terms.work_known && judgement->evidence.total > 0)
+               ? PDB_ONE_SHARE
+               : PDB_NO_OBSTACLE;
+}
+
+static void measure_overall(struct pdb_judgement *judgement)
+{
+    struct pdb_arena *arena = judgement->arena;
+    double *totals;
+    struct pdb_bins bins = pdb_plain_bins(arena, &judgement->replicates, &totals);
+    struct pdb_ruler even =
+        pdb_ruler_by_basis(arena, &bins, &judgement->scaling, judgement->scaling.even);
+    struct pdb_total overall = pdb_test_total(arena, &even, totals);
+    double baseline = overall.cost[PDB_BASELINE] != 0 ? fabs(overall.cost[PDB_BASELINE]) : NAN;
+    judgement->trust->relative = overall.relative;
+    judgement->trust->low = pdb_total_bound(&overall, PDB_INTERVAL_TAIL, -1) / baseline;
+    judgement->trust->high = pdb_total_bound(&overall, PDB_INTERVAL_TAIL, 1) / baseline;
+}
+
+/* The question "how much?", of the staged samples. */
+static void measure_total(struct pdb_judgement *judgement, const struct outcome *outcome)
+{
+    const struct pdb_survey *survey = &outcome->survey;
+    const struct pdb_terms *terms = &survey->terms;
+    const double *totals =
+        pdb_row_sums(judgement->arena, &survey->bins, outcome->staged.tests.matrix, NULL);
+    struct pdb_total total = pdb_test_total(judgement->arena, &survey->rulers.basis, totals);
+    bool moved =
+        total.p < PDB_BEYOND_NOISE / terms->caution && pdb_reaches(total.delta, terms->floor);
+    judgement->total = total;
+    judgement->evidence.total = moved ? total.delta : 0;
+    judgement->evidence.total_aside = terms->total_aside;
+    judgement->doubt = (struct pdb_doubt){
+        PDB_NONE, total.delta,
+        terms->total_aside ? -INFINITY
+                           : pdb_total_bound(&total, PDB_INTERVAL_TAIL / terms->caution, 1),
+        total.df};
+}
+
+static enum pdb_status adopt(struct pdb_judgement *judgement, const struct outcome *outcome,
+                             struct pdb_error *err)
+{
+    struct pdb_arena *arena = judgement->arena;
+    const struct pdb_findings *findings = &outcome->staged;
+    const struct pdb_dataset *staged = findings->units.dataset;
+    const struct pdb_ruler *shown = pdb_shown_ruler(&outcome->survey);
+    const struct pdb_side_sums *sides = judgement->replicates.sides;
+    const struct pdb_terms *terms = &judgement->terms;
+    judgement->survey = &outcome->survey;
+    judgement->findings = *findings;
+    if (!isnan(judgement->doubt.most) && !(findings->doubt.most <= judgement->doubt.most))
+        judgement->doubt = findings->doubt;
+    struct pdb_evidence *evidence = &judgement->evidence;
+    evidence->work_known = terms->work_known;
+    evidence->found = findings->any;
+    evidence->net = findings->net;
+    evidence->most = judgement->doubt.most;
+    evidence->detectable = terms->detectable;
+    evidence->shares_profiles =
+        (double)judgement->replicates.shared >
+        PDB_MOST_SHARED * (double)PDB_MIN(sides[0].profiles, sides[1].profiles);
+
+    struct pdb_trust *trust = judgement->trust;
+    trust->factor = judgement->scaling.number
+                        ? judgement->scaling.number
+                        : shown->factor * sides[PDB_NEW].divisor / sides[0].divisor;
+    if (judgement->replicates.measured && terms->whole > 0) {
+        trust->detectable_percent = 100 * fmax(findings->detectable, terms->floor) / terms->whole;
+        trust->ruled_out_percent =
+            isnan(evidence->most) ? NAN : 100 * fmax(evidence->most, terms->least) / terms->whole;
+    }
+    judgement->weighed = pdb_weigh_by(arena, shown, staged);
+    judgement->costs = judgement->weighed.self[PDB_NEW] == staged->self[PDB_NEW]
+                           ? findings->units.costs
+                           : pdb_costs_by_key(arena, &staged->tree, judgement->weighed.self,
+                                              pdb_by_function(&staged->tree));
+    return pdb_find_relinked(arena, judgement->survey, staged, &judgement->weighed,
+                             judgement->costs, &judgement->relinked, err);
 }
 
 enum pdb_status pdb_judge(struct pdb_judgement *judgement, const struct pdb_dataset *whole,
                           const struct pdb_dataset *staged, struct pdb_error *err)
 {
-    judgement->whole = whole;
-    judgement->staged = staged;
+    struct pdb_arena *arena = judgement->arena;
+    struct pdb_trust *trust = judgement->trust;
+    bool fixed_time = runs_for_fixed_time(judgement, whole);
+    judgement->terms.work_known &= !(fixed_time && pdb_scales_by_cost(&judgement->scaling));
+    struct outcome *outcome =
+        outcome_within(judgement, whole, judgement->comparison.settings->within);
+    struct pdb_mix mix;
+    PDB_TRY(look(judgement, whole, staged, outcome, err));
     measure_overall(judgement);
-    struct pdb_weights weights;
-    struct pdb_suspect suspect;
-    PDB_TRY(find_weights(judgement, &weights, err));
-    PDB_TRY(pdb_check_mix(judgement, &weights, &suspect, err));
-    PDB_TRY(find_outcome(judgement, &weights, &judgement->outcome, err));
-    PDB_TRY(drop_echoes(judgement, err));
-    PDB_TRY(guard_against_mix(judgement, &suspect, err));
-    pdb_check_load(judgement, &judgement->outcome->weights);
-    pdb_check_drift(judgement);
-    pdb_check_sampling(judgement);
-
-    const struct pdb_side *sides = judgement->comparison.sides;
-    judgement->trust->factor =
-        pdb_shown_factor(&judgement->scaling, sides, judgement->outcome->weights.factor);
-    judgement->trust->detectable_percent = detectable_percent(judgement);
-    pdb_give_verdict(judgement);
+    measure_total(judgement, outcome);
+    judgement->evidence.fixed_time = fixed_time && !judgement->evidence.total_aside;
+    PDB_TRY(pdb_check_mix(arena, &outcome->survey, &outcome->whole, &outcome->strata,
+                          judgement->comparison.type, judgement->equal_work, &mix, err));
+    PDB_TRY(guard_against_mix(judgement, &mix, &outcome, err));
+    PDB_TRY(adopt(judgement, outcome, err));
+    set_check(judgement, PDB_MIX, mix.check);
+    set_check(judgement, PDB_LOAD,
+              pdb_check_load(arena, &outcome->survey, trust->relative, failed(judgement, PDB_MIX),
+                             fixed_time));
+    bool negative = has_negative_costs(whole);
+    if (negative) { /* these are all ratios of totals */
+        trust->relative = trust->low = trust->high = NAN;
+        for (enum pdb_check_name name = PDB_MIX; name <= PDB_LOAD; name++)
+            set_check(judgement, name,
+                      pdb_check_of(arena, PDB_CHECK_UNKNOWN,
+                                   "Not checked, since a side has negative costs."));
+    }
+    judgement->evidence.obstacle = obstacle_of(judgement, outcome, negative);
+    conclude(judgement, &judgement->findings);
     return PDB_OK;
-}
-
-const struct pdb_cost *pdb_judged_costs(const struct pdb_judgement *judgement,
-                                        const struct pdb_rows *rows)
-{
-    const struct pdb_outcome *outcome = judgement->outcome;
-    if (rows->kind != PDB_ROWS_FUNCTIONS)
-        return NULL;
-    if (rows->dataset == judgement->whole)
-        return judgement->request.costs;
-    bool as_sampled = outcome->trial.weighed.self[PDB_NEW] == rows->dataset->self[PDB_NEW];
-    return as_sampled ? outcome->findings.costs : NULL;
 }

@@ -10,7 +10,8 @@ struct pdb_comparison {
     struct pdb_side *sides; /* two, each with a profile or more */
     const struct pdb_type *type;
     const struct pdb_settings *settings;
-    double detectable_percent; /* demanded; or 0 */
+    double detectable_percent; /* unless the settings have one; 0 for the default */
+    double caution;            /* divides the error rates; 0 is 1 */
     const struct pdb_stop *stop;
 };
 
@@ -43,6 +44,9 @@ struct pdb_change {
     double delta, relative, low, high, q;
     enum pdb_change_kind kind;
 };
+
+/* Only `delta` and `relative`. */
+struct pdb_change pdb_untested_change(double baseline, double new);
 
 enum pdb_rows_kind {
     PDB_ROWS_FUNCTIONS, /* the keys are the staged tree's functions */

@@ -1,139 +1,116 @@
 /* The `mix` check: whether the work is split alike over the values of each sample label. */
-#include "query/stats/judgement.h"
+#include "query/stats/checks.h"
 
 #include <math.h>
 
-#include "db/base/units.h"
 #include "grammar/print.h"
-#include "query/stats/threads.h"
+#include "query/stats/constants.h"
+#include "query/stats/lore.h"
 
-/* The split must move by this share of the work for the check to fail. */
-#define MIX_LIMIT 0.05
-/* Below this p value a move is worth guarding against, though it may be noise. */
-#define SUSPECT_P 0.05
+/* From the least telling to the most. */
+enum grade { NO_SPLIT, STEADY, UNTESTED, SUSPECT, UNSURE, MOVED };
 
 struct split {
-    struct pdb_strata strata;
-    struct pdb_reference reference;
-    double *shares[PDB_SIDES]; /* by value, of the labelled work */
-    double moved;              /* the share of all work that would have to change value */
-    double p;                  /* allowing for the number of values; NaN if noise is unknown */
-    double error;              /* of the share that moved most surely */
-    double least_unchanged;    /* the smallest part of a value that its reference covers */
-    bool comparable;           /* it has two values or more, and one on both sides */
+    struct pdb_str label;
+    enum grade grade;
+    double moved;        /* the share of all work that would have to change value */
+    const char *figures; /* "By endpoint, thumbnail was 14% of the work and is now 54%" */
 };
 
-static double weight_of(const struct pdb_judgement *judgement, const struct pdb_weights *weights,
-                        size_t slice)
+/* Of the value that gained most. The columns' costs are on one scale. */
+static const char *figures_of(struct pdb_arena *arena, const struct pdb_strata *strata,
+                              const struct pdb_estimate *values, double labelled)
 {
-    if (!weights)
-        return 1;
-    return weights->by_stratum[weights->strata.of_slice[slice]]
-               .weight[judgement->whole->slices.at[slice].side] /
-           (judgement->whole->slices.at[slice].side == PDB_NEW ? weights->factor : 1);
+    size_t most = 0;
+    for (size_t v = 1; v + 1 < strata->values.count; v++)
+        most = values[v].delta > values[most].delta ? v : most;
+    struct pdb_str value = pdb_str_copy(arena, strata->values.at[most + 1]);
+    for (char *c = (char *)value.ptr; (c = strchr(c, PDB_VALUE_SEPARATOR));)
+        *c = ',';
+    return pdb_format(arena, "By %.*s, %s was %s of the work and is now %s", PDB_FMT(strata->label),
+                      value.ptr, pdb_ratio_text(arena, values[most].cost[PDB_BASELINE] / labelled),
+                      pdb_ratio_text(arena, values[most].cost[PDB_NEW] / labelled))
+        .ptr;
 }
 
-/* By replicate and value: the work done, as if no code had changed. That is the cost of the value's
- * unchanged code, scaled up to what the whole value cost on the baseline. */
-static double *work_done(struct pdb_arena *arena, const struct pdb_judgement *judgement,
-                         const struct pdb_weights *weights, struct split *split)
+/* `surest` is the value that moved most surely, and `p` allows for the others. */
+static enum grade grade_of(const struct pdb_survey *survey, double moved,
+                           const struct pdb_estimate *surest, double p, double labelled)
 {
-    const struct pdb_dataset *dataset = judgement->whole;
-    size_t values = split->strata.values.count;
-    double *total = PDB_ARRAY(arena, double, values), *unchanged = PDB_ARRAY(arena, double, values);
-    for (size_t i = 0; i < dataset->slices.count && dataset->slices.at[i].side == PDB_BASELINE;
-         i++) {
-        total[split->strata.of_slice[i]] += (double)split->reference.total[i];
-        unchanged[split->strata.of_slice[i]] += (double)split->reference.unchanged[i];
-    }
-    split->least_unchanged = 1;
-    for (size_t v = 1; v < values; v++)
-        split->least_unchanged =
-            fmin(split->least_unchanged, total[v] > 0 ? unchanged[v] / total[v] : 0);
-
-    double *work = PDB_ARRAY(arena, double, judgement->replication.count *values);
-    for (size_t i = 0; i < dataset->slices.count; i++) {
-        const struct pdb_slice *slice = &dataset->slices.at[i];
-        size_t v = split->strata.of_slice[i];
-        size_t replicate =
-            pdb_replicate_index(&judgement->replication, slice->side, slice->replicate);
-        work[replicate * values + v] += (double)split->reference.unchanged[i] *
-                                        (unchanged[v] > 0 ? total[v] / unchanged[v] : 1) *
-                                        weight_of(judgement, weights, i);
-    }
-    return work;
+    bool large = moved > PDB_MIX_LIMIT, sure = p < PDB_BEYOND_NOISE / survey->terms.caution;
+    if (!survey->bins.replicates->measured || isnan(p))
+        return large && sure ? UNSURE : UNTESTED;
+    if (p >= PDB_SUSPECT_P)
+        return STEADY;
+    double error = 2 * hypot(surest->error[0] * sqrt(surest->size[0]),
+                             surest->error[1] * sqrt(surest->size[1]));
+    return !large ? SUSPECT : sure && moved - error / labelled / 2 > PDB_MIX_LIMIT ? MOVED : UNSURE;
 }
 
-/* Samples without the label, such as a collector's, are no part of the split. */
-static void measure(const struct pdb_judgement *judgement, const struct pdb_weights *weights,
-                    struct split *split)
+/* `work` is by bin. Samples without the label, such as a collector's, are no part of the split. */
+static struct split measure(struct pdb_arena *arena, const struct pdb_survey *survey,
+                            const struct pdb_strata *strata, const struct pdb_bins *bins,
+                            const double *work)
 {
-    struct pdb_arena *arena = judgement->arena, *scratch = pdb_arena_child(arena);
-    const struct pdb_replication *replication = &judgement->replication;
-    size_t values = split->strata.values.count, present = 0;
-    double shared = 0;
-    double *work = work_done(scratch, judgement, weights, split);
-    double *exposure = PDB_ARRAY(scratch, double, replication->count);
-    double labelled[PDB_SIDES] = {0}, unlabelled[PDB_SIDES] = {0};
-    for (size_t s = 0; s < PDB_SIDES; s++)
-        split->shares[s] = PDB_ARRAY(arena, double, values);
-    for (size_t r = 0; r < replication->count; r++) {
-        size_t s = r >= replication->sides[PDB_BASELINE].replicates;
-        unlabelled[s] += fabs(work[r * values]);
-        work[r * values] = 0;
-        for (size_t v = 1; v < values; v++) {
-            exposure[r] += work[r * values + v];
-            split->shares[s][v] += work[r * values + v];
-        }
-        labelled[s] += exposure[r];
+    struct pdb_bins plain = pdb_plain_bins(arena, bins->replicates, NULL);
+    size_t values = strata->values.count - 1, present = 0;
+    struct pdb_matrix matrix = {PDB_ARRAY(arena, double, plain.count *values), values};
+    double labelled[PDB_SIDES] = {0}, unlabelled[PDB_SIDES] = {0}, shared = 0;
+    for (const struct pdb_bin *bin = bins->at; bin < bins->at + bins->count; bin++, work++) {
+        size_t row = pdb_bin_of_replicate(bins->replicates, bin->side, bin->replicate);
+        (bin->stratum ? labelled : unlabelled)[bin->side] += *work;
+        if (bin->stratum)
+            matrix.costs[row * values + bin->stratum - 1] += *work;
     }
-    split->moved = 0;
-    for (size_t v = 1; v < values && labelled[PDB_BASELINE] > 0 && labelled[PDB_NEW] > 0; v++) {
-        double baseline = split->shares[PDB_BASELINE][v] /= labelled[PDB_BASELINE];
-        double new = split->shares[PDB_NEW][v] /= labelled[PDB_NEW];
-        present += baseline != 0 || new != 0;
-        shared += baseline != 0 && new != 0 ? fmax(fabs(baseline), fabs(new)) : 0;
-        split->moved += fabs(new - baseline) / 2;
+    struct split split = {strata->label};
+    if (!(labelled[PDB_BASELINE] > 0 && labelled[PDB_NEW] > 0))
+        return split;
+    const double *totals = pdb_row_sums(arena, &plain, matrix, NULL);
+    struct pdb_ruler shares = pdb_ruler_by_cost(arena, &plain, totals, totals);
+    const struct pdb_estimate *tests = pdb_test_columns(arena, &shares, matrix), *surest = tests;
+    for (const struct pdb_estimate *test = tests; test < tests + values; test++) {
+        present += test->size[0] + test->size[1] > 0;
+        shared += test->size[0] > 0 && test->size[1] > 0 ? fmax(test->size[0], test->size[1]) : 0;
+        split.moved += fabs(test->delta) / labelled[PDB_BASELINE] / 2;
+        surest = test->p < surest->p ? test : surest;
     }
     /* Two builds with different names share only the shell that started them. */
-    double least_shared = pdb_is_thread_label(split->strata.label) ? MIX_LIMIT : 0;
-    split->comparable = present >= 2 && shared > least_shared;
-    split->p = NAN;
-    if (split->comparable) {
-        split->moved /= 1 + fmin(unlabelled[PDB_BASELINE] / labelled[PDB_BASELINE],
-                                 unlabelled[PDB_NEW] / labelled[PDB_NEW]);
-        const struct pdb_estimate *tests =
-            pdb_compare_shares(scratch, replication, work, values, exposure, NULL);
-        /* The tests of two values are one test. */
-        for (size_t v = 1; v < values; v++) {
-            double p = tests[v].p * (present > 2 ? (double)present : 1);
-            if (p >= split->p)
-                continue;
-            split->p = p;
-            split->error = sqrt(tests[v].variance) / labelled[PDB_BASELINE];
-        }
-    }
-    pdb_arena_free(scratch);
+    if (present < 2 ||
+        shared <= (pdb_is_thread_label(strata->label) ? PDB_MIX_LIMIT * labelled[0] : 0))
+        return split;
+    split.moved /= 1 + fabs(fmin(unlabelled[0] / labelled[0], unlabelled[1] / labelled[1]));
+    split.figures = figures_of(arena, strata, tests, labelled[PDB_BASELINE]);
+    /* The tests of two values are one test. */
+    split.grade = grade_of(survey, split.moved, surest,
+                           surest->p * (present > 2 ? (double)present : 1), labelled[PDB_BASELINE]);
+    return split;
 }
 
-/* Searching inside every value is the slow part. It is spared where no reading shows a move, or
- * where the search over all values has already explained a small one. */
-static enum pdb_status examine(struct pdb_judgement *judgement, const struct pdb_weights *weights,
-                               struct split *split, struct pdb_error *err)
+/* Each value's work is told by its own unchanged code, so a slower function is not taken for more
+ * requests. What `within` has already evened out is no move. */
+static enum pdb_status examine(struct pdb_arena *arena, const struct pdb_survey *survey,
+                               const struct pdb_findings *whole, const struct pdb_strata *strata,
+                               const struct pdb_strata *within, struct split *out,
+                               struct pdb_error *err)
 {
-    struct split raw = *split;
-    raw.reference = (struct pdb_reference){weights->reference.total, weights->reference.total};
-    measure(judgement, weights, &raw);
-    split->reference = weights->reference;
-    measure(judgement, weights, split);
-    bool steady = !(split->p < SUSPECT_P) && split->moved < MIX_LIMIT && raw.moved < MIX_LIMIT;
-    if (!raw.comparable || (steady && !(raw.p < SUSPECT_P))) {
-        *split = raw;
-    } else if (!steady || split->least_unchanged < 0.6) {
-        PDB_TRY(pdb_find_references(judgement->arena, &judgement->request, &split->strata,
-                                    &split->reference, err));
-        measure(judgement, weights, split);
+    struct pdb_arena *scratch = pdb_arena_child(arena);
+    const struct pdb_ruler *yardstick = &survey->rulers.yardstick;
+    struct pdb_bins bins =
+        pdb_bins_of(scratch, whole->units.dataset, survey->bins.replicates, strata, within);
+    struct pdb_matrix matrix;
+    PDB_TRY(pdb_tally_units(scratch, whole, &bins, survey->terms.stop, &matrix, err));
+    for (size_t i = 0; survey->bins.strata > 1 && i < bins.count * matrix.columns; i++) {
+        const struct pdb_bin *bin = &bins.at[i / matrix.columns];
+        matrix.costs[i] *=
+            yardstick->weights[bin->outer][bin->side] / (bin->side ? yardstick->factor : 1);
     }
+    struct pdb_rulers rulers =
+        pdb_rulers_of(scratch, &bins, matrix, survey->terms.scaling, survey->terms.work_known);
+    *out = measure(scratch, survey, strata, &bins, rulers.work);
+    /* The figures are of costs as they are, which `sum by` confirms. */
+    const char *figures = measure(scratch, survey, strata, &bins, rulers.share.exposure).figures;
+    out->figures = pdb_str_copy(arena, pdb_str_of(figures)).ptr;
+    pdb_arena_free(scratch);
     return PDB_OK;
 }
 
@@ -148,165 +125,110 @@ static struct pdb_strs matchers_on(struct pdb_arena *arena, const struct pdb_sel
     return texts;
 }
 
-static bool describes_work(struct pdb_judgement *judgement, const struct pdb_strata *strata)
+static bool describes_work(struct pdb_arena *arena, const struct pdb_side_sums *sides,
+                           const struct pdb_type *type, const struct pdb_strata *strata)
 {
     /* A heap profile's `bytes` is the size of the object, which the code decides. */
-    bool object_size = pdb_str_is(strata->label, "bytes") &&
-                       pdb_str_is(judgement->comparison.type->family, "memory");
-    if (strata->on_profiles || strata->values.count - 1 > PDB_FEW_VALUES || object_size ||
+    bool object_size = pdb_str_is(strata->label, "bytes") && pdb_str_is(type->family, "memory");
+    if (strata->on_profiles || strata->values.count < 3 ||
+        strata->values.count - 1 > PDB_FEW_VALUES || object_size ||
         pdb_is_instance_label(strata->label))
         return false;
-    const struct pdb_side *sides = judgement->comparison.sides;
-    struct pdb_strs a = matchers_on(judgement->arena, sides[PDB_BASELINE].selector, strata->label);
-    struct pdb_strs b = matchers_on(judgement->arena, sides[PDB_NEW].selector, strata->label);
+    struct pdb_strs a = matchers_on(arena, sides[PDB_BASELINE].selector, strata->label);
+    struct pdb_strs b = matchers_on(arena, sides[PDB_NEW].selector, strata->label);
     return pdb_strs_equal(&a, &b);
 }
 
-/* "thumbnail was 14% of the work and is now 54%", of the value that gained most. */
-static struct pdb_str figures_of(struct pdb_arena *arena, const struct split *split)
+static struct pdb_check report(struct pdb_arena *arena, const struct split *split, bool equal_work)
 {
-    const double *baseline = split->shares[PDB_BASELINE], *new = split->shares[PDB_NEW];
-    size_t most = 1;
-    for (size_t v = 2; v < split->strata.values.count; v++)
-        if (new[v] - baseline[v] > new[most] - baseline[most])
-            most = v;
-    struct pdb_str value = pdb_str_copy(arena, split->strata.values.at[most]);
-    for (char *c = (char *)value.ptr; (c = strchr(c, PDB_VALUE_SEPARATOR));)
-        *c = ',';
-    return pdb_format(arena, "By %.*s, %s was %s of the work and is now %s",
-                      PDB_FMT(split->strata.label), value.ptr,
-                      pdb_ratio_text(arena, baseline[most]), pdb_ratio_text(arena, new[most]));
+    struct pdb_str label = split->label;
+    if (split->grade == NO_SPLIT)
+        return pdb_check_of(arena, PDB_CHECK_UNKNOWN,
+                            "No sample label, such as an endpoint, splits the work on both sides.");
+    if (split->grade == STEADY || split->grade == SUSPECT)
+        return pdb_check_of(arena, PDB_CHECK_OK,
+                            "The split of work by %.*s moved by %.1f points, which is %s.",
+                            PDB_FMT(label), 100 * split->moved,
+                            split->grade == STEADY ? "within noise" : "under the limit of 5");
+    if (split->grade == UNTESTED)
+        return pdb_check_of(arena, PDB_CHECK_UNKNOWN,
+                            "%s, but there are too few profiles to tell that from noise.",
+                            split->figures);
+    if (equal_work)
+        return pdb_check_of(arena, PDB_CHECK_WAIVED,
+                            "%s. The work is known to be equal, so the code did that.",
+                            split->figures);
+    struct pdb_check check =
+        split->grade == UNSURE
+            ? pdb_check_of(arena, PDB_CHECK_WARN,
+                           "%s: these sides may have served different requests.", split->figures)
+            : pdb_check_of(
+                  arena, PDB_CHECK_FAIL,
+                  "%s: these sides served different requests. (One %.*s that got slower all "
+                  "through would look the same; if the requests were equal, give both "
+                  "sides the same label `workload.hash`.)",
+                  split->figures, PDB_FMT(label));
+    check.stage = pdb_format(arena, "within %s", pdb_label_text(arena, label).ptr);
+    check.fix = pdb_format(arena, "Recapture, or compare inside each %.*s with `| %s`.",
+                           PDB_FMT(label), check.stage.ptr);
+    return check;
 }
 
-static void suggest_within(struct pdb_judgement *judgement, struct pdb_str label)
+static struct pdb_check report_within(struct pdb_arena *arena, const struct pdb_survey *survey,
+                                      const struct pdb_strata *within)
 {
-    struct pdb_arena *arena = judgement->arena;
-    struct pdb_check *check = &judgement->checks[PDB_MIX];
-    check->stage = pdb_format(arena, "within %s", pdb_label_text(arena, label).ptr);
-    check->fix = pdb_format(arena, "Recapture, or compare inside each %.*s with `| %s`.",
-                            PDB_FMT(label), check->stage.ptr);
-}
-
-void pdb_report_reweighting(struct pdb_judgement *judgement, const struct pdb_suspect *suspect)
-{
-    struct pdb_str label = suspect->strata.label;
-    pdb_say(judgement, PDB_MIX, PDB_CHECK_WARN,
-            "%s. That is too little to fail, but enough to sway the verdict, so the sides were "
-            "compared inside each %.*s. One that got slower all through would look the same.",
-            suspect->figures.ptr, PDB_FMT(label));
-    judgement->checks[PDB_MIX].fix = PDB_STR(
-        "Recapture with equal requests. If they were equal, `| scale per profile` counts this as "
-        "a change.");
-}
-
-/* From the least telling to the most. */
-enum grade { NO_SPLIT, STEADY, UNTESTED, SUSPECT, UNSURE, MOVED };
-
-static enum grade grade_of(const struct pdb_judgement *judgement, const struct split *split)
-{
-    bool large = split->moved > MIX_LIMIT;
-    if (!split->comparable)
-        return NO_SPLIT;
-    if (!judgement->replication.measured || isnan(split->p))
-        return large && split->p < PDB_BEYOND_NOISE ? UNSURE : UNTESTED;
-    if (split->p >= SUSPECT_P)
-        return STEADY;
-    bool sure = split->p < PDB_BEYOND_NOISE && split->moved - split->error / 2 > MIX_LIMIT;
-    return !large ? SUSPECT : sure ? MOVED : UNSURE;
-}
-
-static void report(struct pdb_judgement *judgement, const struct split *split, enum grade grade)
-{
-    struct pdb_str label = split->strata.label;
-    if (grade == NO_SPLIT) {
-        pdb_say(judgement, PDB_MIX, PDB_CHECK_UNKNOWN,
-                "No sample label, such as an endpoint, splits the work on both sides.");
-        return;
-    }
-    const char *figures = figures_of(judgement->arena, split).ptr;
-    if (grade == STEADY || grade == SUSPECT) {
-        pdb_say(judgement, PDB_MIX, PDB_CHECK_OK,
-                "The split of work by %.*s moved by %.1f points, which is %s.", PDB_FMT(label),
-                100 * split->moved, grade == STEADY ? "within noise" : "under the limit of 5");
-    } else if (grade == UNTESTED) {
-        pdb_say(judgement, PDB_MIX, PDB_CHECK_UNKNOWN,
-                "%s, but there are too few profiles to tell that from noise.", figures);
-    } else if (judgement->equal_work) {
-        pdb_say(judgement, PDB_MIX, PDB_CHECK_WAIVED,
-                "%s. The work is known to be equal, so the code did that.", figures);
-    } else if (grade == UNSURE) {
-        pdb_say(judgement, PDB_MIX, PDB_CHECK_WARN,
-                "%s: these sides may have served different requests.", figures);
-        suggest_within(judgement, label);
-    } else {
-        pdb_say(judgement, PDB_MIX, PDB_CHECK_FAIL,
-                "%s: these sides served different requests. (One %.*s that got slower all through "
-                "would look the same; if the requests were equal, give both sides the same label "
-                "`workload.hash`.)",
-                figures, PDB_FMT(label));
-        suggest_within(judgement, label);
-    }
-}
-
-/* Says what `within` did, unless another label has more to say. */
-static void report_within(struct pdb_judgement *judgement, const struct pdb_weights *weights,
-                          enum grade others)
-{
-    struct pdb_arena *arena = judgement->arena;
-    struct pdb_str label = weights->strata.label;
-    if (weights->strata.values.count == 1) {
-        if (others < UNSURE)
-            pdb_say(judgement, PDB_MIX, PDB_CHECK_WARN,
-                    "No profile or sample has the label %.*s, so `within` did nothing.",
-                    PDB_FMT(label));
-        return;
-    }
-    if (others >= UNSURE)
-        return;
+    const double *covered = survey->rulers.covered;
+    if (within->values.count == 1)
+        return pdb_check_of(arena, PDB_CHECK_WARN,
+                            "No profile or sample has the label %.*s, so `within` did nothing.",
+                            PDB_FMT(within->label));
     struct pdb_buf text = {.arena = arena};
-    struct split split = {weights->strata, weights->reference};
-    measure(judgement, NULL, &split);
-    if (split.comparable)
-        pdb_buf_printf(&text, "%s. ", figures_of(arena, &split).ptr);
+    struct split split =
+        measure(arena, survey, within, &survey->bins, survey->rulers.share.exposure);
+    if (split.grade != NO_SPLIT)
+        pdb_buf_printf(&text, "%s. ", split.figures);
     pdb_buf_printf(&text, "The sides were compared inside each %.*s, at the baseline's mix.",
-                   PDB_FMT(label));
-    if (fmin(weights->covered[PDB_BASELINE], weights->covered[PDB_NEW]) < 1)
-        pdb_buf_printf(&text,
-                       " Values on one side only were left out: %s of the baseline and %s of the "
-                       "new side.",
-                       pdb_ratio_text(arena, 1 - weights->covered[PDB_BASELINE]),
-                       pdb_ratio_text(arena, 1 - weights->covered[PDB_NEW]));
-    pdb_say(judgement, PDB_MIX, PDB_CHECK_WAIVED, "%s", text.ptr);
+                   PDB_FMT(within->label));
+    if (fmin(covered[PDB_BASELINE], covered[PDB_NEW]) < 1)
+        pdb_buf_printf(
+            &text,
+            " Values on one side only were left out: %s of the baseline and %s of the new side.",
+            pdb_ratio_text(arena, 1 - covered[PDB_BASELINE]),
+            pdb_ratio_text(arena, 1 - covered[PDB_NEW]));
+    return (struct pdb_check){.status = PDB_CHECK_WAIVED, pdb_buf_view(&text)};
 }
 
-enum pdb_status pdb_check_mix(struct pdb_judgement *judgement, const struct pdb_weights *weights,
-                              struct pdb_suspect *suspect, struct pdb_error *err)
+enum pdb_status pdb_check_mix(struct pdb_arena *arena, const struct pdb_survey *survey,
+                              const struct pdb_findings *whole, const struct pdb_strata *within,
+                              const struct pdb_type *type, bool equal_work, struct pdb_mix *out,
+                              struct pdb_error *err)
 {
-    const struct pdb_dataset *dataset = judgement->whole;
-    struct split worst = {0};
-    enum grade worst_grade = NO_SPLIT;
+    const struct pdb_dataset *dataset = whole->units.dataset;
+    const struct pdb_replicates *replicates = survey->bins.replicates;
+    struct split worst = {0}, split;
     for (size_t i = 0; i < dataset->labels.count; i++) {
-        struct pdb_str label = dataset->labels.at[i];
-        struct split split = {
-            pdb_strata_of(judgement->arena, dataset, judgement->comparison.sides, label)};
-        if (pdb_str_equal(label, weights->strata.label) ||
-            !describes_work(judgement, &split.strata))
+        struct pdb_strata strata = pdb_strata_of(arena, dataset, replicates, dataset->labels.at[i]);
+        if (pdb_str_equal(strata.label, within->label) ||
+            !describes_work(arena, replicates->sides, type, &strata))
             continue;
-        PDB_TRY(examine(judgement, weights, &split, err));
-        enum grade grade = grade_of(judgement, &split);
+        PDB_TRY(examine(arena, survey, whole, &strata, within, &split, err));
         /* Of labels that tell the same story, the first by name. */
-        int order = grade != worst_grade ? PDB_ORDER(grade, worst_grade)
-                                         : PDB_ORDER(split.moved, worst.moved);
-        if (order > 0 || (order == 0 && pdb_str_compare(label, worst.strata.label) < 0)) {
+        if (split.grade > worst.grade || (split.grade == worst.grade && split.moved > worst.moved))
             worst = split;
-            worst_grade = grade;
-        }
     }
-    report(judgement, &worst, worst_grade);
-    if (weights->strata.label.len)
-        report_within(judgement, weights, worst_grade);
-    *suspect = (struct pdb_suspect){0};
-    if (judgement->replication.measured && (worst_grade == SUSPECT || worst_grade == UNSURE))
-        *suspect = (struct pdb_suspect){worst.strata, figures_of(judgement->arena, &worst)};
+    *out = (struct pdb_mix){within->label.len && worst.grade < UNSURE
+                                ? report_within(arena, survey, within)
+                                : report(arena, &worst, equal_work)};
+    if (!replicates->measured || (worst.grade != SUSPECT && worst.grade != UNSURE))
+        return PDB_OK;
+    out->suspect = worst.label;
+    out->reweighted =
+        pdb_check_of(arena, PDB_CHECK_WARN,
+                     "%s. That is too little to fail, but enough to sway the verdict, so the sides "
+                     "were compared "
+                     "inside each %.*s. One that got slower all through would look the same.",
+                     worst.figures, PDB_FMT(worst.label));
+    out->reweighted.fix = PDB_STR("Recapture with equal requests. If they were equal, `| scale per "
+                                  "profile` counts this as a change.");
     return PDB_OK;
 }

@@ -1,46 +1,43 @@
-/* query/stats/noise.h: how far a difference between the sides exceeds their noise.
- * docs/statistics.md explains the model. */
+/* query/stats/noise.h: the two tests: of the columns of a matrix, and of a total. */
 #ifndef PDB_STATS_NOISE_H
 #define PDB_STATS_NOISE_H
 
-#include "query/stats/layout.h"
-
-/* A single planned test is "beyond noise" below this p value. */
-#define PDB_BEYOND_NOISE 0.01
+#include "query/stats/spread.h"
+#include "query/stats/tally.h"
 
 struct pdb_estimate {
-    double cost[PDB_SIDES]; /* weighted */
+    double cost[PDB_SIDES], size[PDB_SIDES]; /* weighted */
     double delta;
-    /* The last four are NaN where nothing is known of the noise. */
-    double variance, df, p, q;
-    /* On each side, how many times more the cost varies between long stretches of time than its
-     * variation between replicates explains; 0 if there are too few of those to tell. */
+    double df, p, q; /* NaN where nothing is known of the noise */
+    /* Standard errors of the square root of each side's cost: as measured, from counting alone, and
+     * as is usual for a column of this size. */
+    double error[PDB_SIDES], counting[PDB_SIDES], usual[PDB_SIDES];
     double wander[PDB_SIDES];
+    double part; /* its size over the ruler's exposure, if that is a cost; else 0 */
 };
 
-/* Tests each column of `costs`, which has a row for each bin. Columns borrow from each other's
- * noise, so they should be of one kind. q allows for `tests` tests, at least `columns`. */
-struct pdb_estimate *pdb_compare(struct pdb_arena *arena, const struct pdb_layout *layout,
-                                 const double *costs, size_t columns, size_t tests);
+/* Columns borrow from each other's noise, so they should be of one kind. */
+struct pdb_estimate *pdb_test_columns(struct pdb_arena *arena, const struct pdb_ruler *ruler,
+                                      struct pdb_matrix matrix);
+/* The delta that the truth exceeds with a chance of `tail`; with `sign` -1, falls short of. */
+double pdb_estimate_bound(const struct pdb_estimate *estimate, double tail, int sign);
 
-/* Tests the share that each column has of `exposure`. Both are unweighted, with a row for each
- * replicate. `whole`, by side, is the exposure and any cost beside it; NULL if there is none. */
-struct pdb_estimate *pdb_compare_shares(struct pdb_arena *arena,
-                                        const struct pdb_replication *replication,
-                                        const double *costs, size_t columns, const double *exposure,
-                                        const double *whole);
-
-/* A change in cost for each unit of exposure. What cannot be known is NaN. */
-struct pdb_rate_change {
-    double rate[PDB_SIDES];
-    double relative, low, high; /* 0.1 is +10%; a 95% interval */
-    double error, df, p;        /* the standard error is of the log of the ratio */
-};
-
-/* Both arrays are by replicate. Counting noise alone gives no interval: whole runs vary far more.
+/* drift.c. Where most functions differ between the sides by more than the noise inside each
+ * explains, something else differs too: the machine, the data, the hour. Gives the variance that
+ * this adds to the log of a cost on each side, or 0. The columns are self costs, the largest first.
  */
-struct pdb_rate_change pdb_compare_rates(struct pdb_arena *arena,
-                                         const struct pdb_replication *replication,
-                                         const double *costs, const double *exposure);
+double pdb_drift_of(const struct pdb_estimate *columns, size_t count);
+
+/* What cannot be known is NaN. */
+struct pdb_total {
+    double cost[PDB_SIDES], delta, relative;
+    double error; /* of the log of the ratio if both costs are positive, else of the delta */
+    double df, p;
+};
+
+/* `costs` is by bin. Counting noise plays no part: a timer's total is time over its period. */
+struct pdb_total pdb_test_total(struct pdb_arena *arena, const struct pdb_ruler *ruler,
+                                const double *costs);
+double pdb_total_bound(const struct pdb_total *total, double tail, int sign);
 
 #endif

@@ -3,8 +3,7 @@
 #include <math.h>
 
 #include "db/base/hash.h"
-
-enum { MAX_PROFILES = 32, MIN_BUCKETS = 10 };
+#include "query/stats/constants.h"
 
 const struct pdb_bucket_width pdb_bucket_widths[PDB_BUCKET_WIDTHS] = {
     {"1m", PDB_MINUTE},   {"15m", 15 * PDB_MINUTE}, {"1h", PDB_HOUR},
@@ -20,49 +19,112 @@ static uint32_t number_of(struct pdb_arena *arena, struct pdb_map *map, uint64_t
     return *slot;
 }
 
-/* 0 for a profile with no instance label. */
-static uint64_t instance_of(const struct pdb_labels *labels)
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < labels->count; i++)
-        if (pdb_is_instance_label(labels->at[i].name))
-            hash = pdb_hash(labels->at[i].value, pdb_hash(labels->at[i].name, hash));
-    return hash;
-}
+/* The label sets that a side's profiles have, which are far fewer than those. */
+struct series {
+    PDB_VEC(const struct pdb_labels *) labels;
+    uint32_t *of_member;
+};
 
-/* Makes the instances the replicates, and counts them. */
-static void by_instance(struct pdb_arena *arena, struct pdb_side *sides,
-                        struct pdb_replication *out)
+static struct series series_of(struct pdb_arena *arena, const struct pdb_side *side)
 {
-    struct pdb_map instances[PDB_SIDES] = {0};
-    bool shared = false;
-    for (size_t s = 0; s < PDB_SIDES; s++) {
-        struct pdb_map series = {0};
-        bool named = false;
-        for (size_t i = 0; i < sides[s].count; i++) {
-            struct pdb_member *member = &sides[s].members[i];
-            uint32_t *known = pdb_map_slot(arena, &series, (uintptr_t)member->labels);
-            if (*known == PDB_NONE) {
-                uint64_t instance = instance_of(member->labels);
-                named |= instance != 0;
-                shared |= s == PDB_NEW && pdb_map_get(&instances[0], instance) != PDB_NONE;
-                *known = number_of(arena, &instances[s], instance);
-            }
-            member->replicate = *known;
-        }
-        sides[s].replicates = instances[s].count;
-        out->instances[s] = named ? instances[s].count : 0;
+    struct series series = {.of_member = PDB_RAW_ARRAY(arena, uint32_t, side->count)};
+    struct pdb_map known = {0};
+    for (size_t i = 0; i < side->count; i++) {
+        series.of_member[i] = number_of(arena, &known, (uintptr_t)side->members[i].labels);
+        if (series.of_member[i] == series.labels.count)
+            PDB_PUSH(arena, series.labels, side->members[i].labels);
     }
-    out->apart = !shared && out->instances[PDB_BASELINE] && out->instances[PDB_NEW];
+    return series;
 }
 
-/* Copies of a profile join one replicate. */
-static void by_profile(struct pdb_arena *arena, struct pdb_side *side)
+/* The series of both sides, numbered by their values of one or two labels. */
+struct split {
+    uint32_t *of_series[PDB_SIDES];
+    size_t count[PDB_SIDES], both;
+    bool complete; /* every series has the labels */
+};
+
+/* With `jointly`, a value has one number on both sides. */
+static struct split split_by(struct pdb_arena *arena, const struct series *series,
+                             struct pdb_str label, struct pdb_str second, bool jointly)
 {
-    struct pdb_map digests = {0};
+    struct split split = {.complete = true};
+    struct pdb_map numbers[PDB_SIDES] = {0}, all = {0};
+    for (size_t s = 0; s < PDB_SIDES; s++) {
+        split.of_series[s] = PDB_RAW_ARRAY(arena, uint32_t, series[s].labels.count);
+        for (size_t i = 0; i < series[s].labels.count; i++) {
+            struct pdb_str a = pdb_labels_get(series[s].labels.at[i], label);
+            struct pdb_str b = pdb_labels_get(series[s].labels.at[i], second);
+            uint64_t key = pdb_hash(a, pdb_hash(b, 0));
+            uint32_t own = number_of(arena, &numbers[s], key), joint = number_of(arena, &all, key);
+            split.of_series[s][i] = jointly ? joint : own;
+            split.complete &= a.len && b.len;
+        }
+        split.count[s] = numbers[s].count;
+    }
+    split.both = split.count[PDB_BASELINE] + split.count[PDB_NEW] - all.count;
+    return split;
+}
+
+static void adopt(struct pdb_side *sides, const struct series *series, const struct split *split)
+{
+    for (size_t s = 0; s < PDB_SIDES; s++) {
+        sides[s].replicates = split->count[s];
+        for (size_t i = 0; i < sides[s].count; i++)
+            sides[s].members[i].replicate = split->of_series[s][series[s].of_member[i]];
+    }
+}
+
+static bool by_pair(struct pdb_arena *arena, struct pdb_side *sides, const struct series *series)
+{
+    struct split split = split_by(arena, series, PDB_STR("experiment"), PDB_STR("run"), true);
+    if (!split.complete || split.both < PDB_MIN_PROFILES ||
+        split.both < PDB_MAX(split.count[PDB_BASELINE], split.count[PDB_NEW]))
+        return false;
+    adopt(sides, series, &split);
+    return true;
+}
+
+/* Of the instance labels on which the sides share no value, the coarsest counts: ten processes on
+ * one host tell nothing of how hosts differ. */
+static bool by_instance(struct pdb_arena *arena, struct pdb_side *sides,
+                        const struct series *series)
+{
+    const struct pdb_labels *labels = series[PDB_BASELINE].labels.at[0];
+    size_t fewest = SIZE_MAX;
+    for (size_t i = 0; i < labels->count; i++) {
+        struct pdb_str name = labels->at[i].name;
+        if (!pdb_is_instance_label(name))
+            continue;
+        struct split split = split_by(arena, series, name, name, false);
+        size_t count = split.count[PDB_BASELINE] + split.count[PDB_NEW];
+        if (split.complete && split.both == 0 && count < fewest) {
+            fewest = count;
+            adopt(sides, series, &split);
+        }
+    }
+    return fewest < SIZE_MAX;
+}
+
+/* Profiles with the same samples are copies, unless they are empty, or a gauge at another time, or
+ * runs that a harness has numbered. */
+static uint64_t original_of(const struct pdb_side *side, size_t index, bool gauge, bool paired)
+{
+    const struct pdb_member *member = &side->members[index];
+    uint64_t apart = paired               ? member->replicate
+                     : member->total == 0 ? index
+                     : gauge              ? (uint64_t)member->time
+                                          : 0;
+    return member->digest + pdb_mix(apart);
+}
+
+static void by_profile(struct pdb_arena *arena, struct pdb_side *side, bool gauge)
+{
+    struct pdb_map originals = {0};
     for (size_t i = 0; i < side->count; i++)
-        side->members[i].replicate = number_of(arena, &digests, side->members[i].digest);
-    side->replicates = digests.count;
+        side->members[i].replicate =
+            number_of(arena, &originals, original_of(side, i, gauge, false));
+    side->replicates = originals.count;
 }
 
 size_t pdb_replicate_by_time(struct pdb_side *side, int64_t width)
@@ -82,73 +144,147 @@ size_t pdb_replicate_by_time(struct pdb_side *side, int64_t width)
 
 static void by_batch(struct pdb_side *side)
 {
-    side->replicates = PDB_MIN(side->count, MAX_PROFILES);
+    side->replicates = PDB_MIN(side->count, PDB_MAX_PROFILES);
     for (size_t i = 0; i < side->count; i++)
         side->members[i].replicate = (uint32_t)(i * side->replicates / side->count);
 }
 
 /* Both sides get the same unit, so that their spreads can be pooled. */
-static const char *by_profile_or_time(struct pdb_arena *arena, struct pdb_side *sides)
+static const char *by_profile_or_time(struct pdb_arena *arena, struct pdb_side *sides, bool gauge)
 {
-    if (sides[PDB_BASELINE].count <= MAX_PROFILES && sides[PDB_NEW].count <= MAX_PROFILES) {
-        by_profile(arena, &sides[PDB_BASELINE]);
-        by_profile(arena, &sides[PDB_NEW]);
+    if (PDB_MAX(sides[PDB_BASELINE].count, sides[PDB_NEW].count) <= PDB_MAX_PROFILES) {
+        by_profile(arena, &sides[PDB_BASELINE], gauge);
+        by_profile(arena, &sides[PDB_NEW], gauge);
         return "profile";
     }
-    for (size_t i = PDB_BUCKET_WIDTHS; i-- > 0;)
-        if (pdb_replicate_by_time(&sides[PDB_BASELINE], pdb_bucket_widths[i].width) >=
-                MIN_BUCKETS &&
-            pdb_replicate_by_time(&sides[PDB_NEW], pdb_bucket_widths[i].width) >= MIN_BUCKETS)
+    for (size_t i = PDB_BUCKET_WIDTHS; i-- > 0;) {
+        int64_t width = pdb_bucket_widths[i].width;
+        if (pdb_replicate_by_time(&sides[PDB_BASELINE], width) >= PDB_MIN_BUCKETS &&
+            pdb_replicate_by_time(&sides[PDB_NEW], width) >= PDB_MIN_BUCKETS)
             return pdb_bucket_widths[i].name;
+    }
     by_batch(&sides[PDB_BASELINE]);
     by_batch(&sides[PDB_NEW]);
     return "batch";
 }
 
-/* A profile that is there k times adds k squared times its variance. */
-static void count_events(struct pdb_arena *arena, size_t s, struct pdb_replication *out)
+static void add_portions(struct pdb_arena *arena, struct pdb_arena *scratch, uint32_t s,
+                         const struct pdb_side *side, const struct series *series,
+                         struct pdb_replicates *out)
 {
-    const struct pdb_side *side = &out->sides[s];
-    struct pdb_map digests = {0};
-    uint32_t *copies = PDB_ARRAY(arena, uint32_t, side->count);
-    double variance = 0, size = 0, events = 0;
-    bool known = true;
-    pdb_map_reserve(arena, &digests, side->count);
+    struct pdb_map known = {0};
+    size_t first = out->portions.count;
     for (size_t i = 0; i < side->count; i++) {
         const struct pdb_member *member = &side->members[i];
-        double total = (double)member->total;
-        double earlier = copies[number_of(arena, &digests, member->digest)]++;
-        if (member->events > 0)
-            variance += (2 * earlier + 1) * total * total / member->events;
-        else
-            known &= member->total == 0;
-        size += fabs(total);
-        events += member->events;
+        size_t at = first + number_of(scratch, &known,
+                                      (uint64_t)series->of_member[i] << 32 | member->replicate);
+        if (at == out->portions.count)
+            PDB_PUSH(
+                arena, out->portions,
+                (struct pdb_portion){member->labels, s, member->replicate, .time = member->time});
+        struct pdb_portion *portion = &out->portions.at[at];
+        double seconds = member->duration > 0 ? (double)member->duration / PDB_SECOND : NAN;
+        portion->time = isnan(seconds) && !isnan(portion->seconds) ? member->time : portion->time;
+        portion->profiles++;
+        portion->total += (double)member->total;
+        portion->seconds += seconds;
+        out->sides[s].seconds += seconds;
     }
-    out->distinct[s] = digests.count;
-    out->events[s] = known ? events : 0;
-    out->grain[s] = known && size > 0 ? variance / size : 0;
 }
 
-struct pdb_replication pdb_replicate(struct pdb_arena *arena, struct pdb_side *sides)
+/* A profile that is there k times adds k squared times its counting variance. */
+static struct pdb_side_sums sum_side(struct pdb_arena *arena, const struct pdb_side *side,
+                                     bool gauge, bool paired)
+{
+    struct pdb_side_sums sums = {side->selector,
+                                 side->replicates,
+                                 side->count,
+                                 .total = (double)side->total,
+                                 .divisor = side->divisor,
+                                 .first = side->members[0].time,
+                                 .last = side->members[side->count - 1].time};
+    struct pdb_map digests = {0};
+    uint32_t *copies = PDB_ARRAY(arena, uint32_t, side->count);
+    double variance = 0, size = 0;
+    bool known = true;
+    pdb_map_reserve(arena, &digests, side->count);
+    for (const struct pdb_member *at = side->members; at < side->members + side->count; at++) {
+        double
+            total = (double)at->total,
+            earlier = copies[number_of(
+                arena, &digests, original_of(side, (size_t)(at - side->members), gauge, paired))]++;
+        variance += at->events > 0 ? (2 * earlier + 1) * total * total / at->events : 0;
+        known &= at->events > 0 || at->total == 0;
+        size += fabs(total);
+        sums.events += at->events;
+        if (at->period > 0 && (sums.least_period == 0 || at->period < sums.least_period))
+            sums.least_period = at->period;
+        sums.most_period = PDB_MAX(sums.most_period, at->period);
+    }
+    sums.distinct = digests.count;
+    sums.events = known ? sums.events : 0;
+    sums.grain = known && size > 0 ? variance / size : 0;
+    return sums;
+}
+
+/* Selectors may pick other samples of the same profiles, so the total is part of the key. */
+static uint64_t content_of(const struct pdb_member *member)
+{
+    return member->digest ^ pdb_mix((uint64_t)member->total);
+}
+
+/* A profile with a duration has a time of its own, and is the same under any labels. */
+static uint64_t identity_of(const struct pdb_member *member)
+{
+    uint64_t key = pdb_mix(content_of(member)) ^ (uint64_t)member->time;
+    for (size_t i = 0; member->duration <= 0 && i < member->labels->count; i++)
+        key = pdb_hash(member->labels->at[i].value, pdb_hash(member->labels->at[i].name, key));
+    return key;
+}
+
+static void count_shared(struct pdb_arena *arena, const struct pdb_side *sides,
+                         struct pdb_replicates *out)
+{
+    const struct pdb_side *baseline = &sides[PDB_BASELINE], *new = &sides[PDB_NEW];
+    struct pdb_map contents = {0}, identities = {0};
+    pdb_map_reserve(arena, &contents, baseline->count);
+    for (size_t i = 0; i < baseline->count; i++)
+        number_of(arena, &contents, content_of(&baseline->members[i]));
+    for (const struct pdb_member *at = new->members; at < new->members + new->count; at++) {
+        if (at->total == 0 || pdb_map_get(&contents, content_of(at)) == PDB_NONE)
+            continue;
+        for (size_t i = identities.count ? baseline->count : 0; i < baseline->count; i++)
+            number_of(arena, &identities, identity_of(&baseline->members[i]));
+        bool same = pdb_map_get(&identities, identity_of(at)) != PDB_NONE;
+        out->shared += same;
+        /* Few samples can match by chance. */
+        out->copied += !same && !out->paired && at->events >= PDB_FEW_EVENTS;
+    }
+}
+
+struct pdb_replicates pdb_replicate(struct pdb_arena *arena, struct pdb_side *sides, bool gauge)
 {
     struct pdb_arena *scratch = pdb_arena_child(arena);
-    struct pdb_replication out = {.sides = sides, .unit = PDB_STR("instance")};
-    by_instance(scratch, sides, &out);
-    if (!out.apart || pdb_too_few_instances(&out)) {
-        out.unit = pdb_str_of(by_profile_or_time(scratch, sides));
-        out.in_time_order = true;
+    struct series series[] = {series_of(scratch, &sides[0]), series_of(scratch, &sides[1])};
+    struct pdb_replicates out = {.paired = by_pair(scratch, sides, series)};
+    bool apart = !out.paired && by_instance(scratch, sides, series);
+    out.in_time_order = !out.paired && !apart;
+    out.unit = pdb_str_of(out.paired ? "pair"
+                          : apart    ? "instance"
+                                     : by_profile_or_time(scratch, sides, gauge));
+    for (uint32_t s = 0; s < PDB_SIDES; s++) {
+        out.sides[s] = sum_side(scratch, &sides[s], gauge, out.paired);
+        out.sides[s].instances = apart ? sides[s].replicates : 0;
+        add_portions(arena, scratch, s, &sides[s], &series[s], &out);
     }
-    out.count = sides[PDB_BASELINE].replicates + sides[PDB_NEW].replicates;
-
-    count_events(scratch, PDB_BASELINE, &out);
-    count_events(scratch, PDB_NEW, &out);
-    for (size_t s = 0; s < PDB_SIDES; s++)
-        if (sides[s].total == 0 && out.grain[s] == 0)
-            out.grain[s] = out.grain[!s]; /* an empty side would have been counted alike */
-    if (out.grain[PDB_BASELINE] == 0 || out.grain[PDB_NEW] == 0)
-        out.grain[PDB_BASELINE] = out.grain[PDB_NEW] = 0;
-    out.measured = PDB_MIN(out.distinct[PDB_BASELINE], out.distinct[PDB_NEW]) >= PDB_MIN_PROFILES;
+    struct pdb_side_sums *a = &out.sides[PDB_BASELINE], *b = &out.sides[PDB_NEW];
+    /* An empty side would have been counted as the other was. */
+    a->grain = a->total == 0 && a->grain == 0 ? b->grain : a->grain;
+    b->grain = b->total == 0 && b->grain == 0 ? a->grain : b->grain;
+    if (a->grain == 0 || b->grain == 0)
+        a->grain = b->grain = 0;
+    out.measured = PDB_MIN(a->distinct, b->distinct) >= PDB_MIN_PROFILES;
+    count_shared(scratch, sides, &out);
     pdb_arena_free(scratch);
     return out;
 }

@@ -1,46 +1,47 @@
-/* query/stats/replicates.h: what noise is measured between: instances, profiles or spans of time.
- */
+/* query/stats/replicates.h: what noise is measured between, and each one's sums. This is the only
+ * step that sees single profiles. */
 #ifndef PDB_STATS_REPLICATES_H
 #define PDB_STATS_REPLICATES_H
 
 #include "query/dataset.h"
 
-/* With fewer distinct profiles on a side, only counting noise is known. */
-enum { PDB_MIN_PROFILES = 3 };
-/* Sides on different instances need this many between them to tell code from machine. */
-enum { PDB_MIN_INSTANCES = 6 };
+/* The profiles of one series in one replicate. */
+struct pdb_portion {
+    const struct pdb_labels *labels;
+    uint32_t side, replicate;
+    double profiles, total;
+    double seconds; /* NaN if one of them has no duration */
+    int64_t time;   /* of that one, else of the first */
+    double basis;   /* what the scale divides by; set by pdb_scaling_read() */
+};
 
-/* Arrays "by replicate" hold the baseline's, then the new side's. */
-struct pdb_replication {
-    const struct pdb_side *sides;
-    struct pdb_str unit;         /* "instance", "profile", "15m", "batch" */
-    size_t count;                /* on both sides */
-    size_t distinct[PDB_SIDES];  /* profiles, counting copies once */
-    size_t instances[PDB_SIDES]; /* 0 if no profile has an instance label */
-    bool apart;                  /* the sides name their instances, and share none */
-    bool in_time_order;
-    bool measured;            /* there are enough profiles to measure noise */
-    double events[PDB_SIDES]; /* 0 if unknown */
+struct pdb_side_sums {
+    const struct pdb_selector *selector;
+    size_t replicates, profiles;
+    size_t distinct;  /* profiles, counting copies once */
+    size_t instances; /* 0 unless the sides share none */
+    double total, seconds, divisor;
+    double events; /* 0 if unknown */
     /* The counting variance of a sum, divided by that sum: what one independent observation is
      * worth. 0 on both sides unless it is known on both. */
-    double grain[PDB_SIDES];
+    double grain;
+    int64_t first, last;               /* times */
+    int64_t least_period, most_period; /* 0 if none is known */
+};
+
+struct pdb_replicates {
+    struct pdb_side_sums sides[PDB_SIDES];
+    PDB_VEC(struct pdb_portion) portions;
+    struct pdb_str unit; /* "profile", "instance", "15m", "batch" */
+    bool paired;         /* replicate i of each side belongs to round i */
+    bool in_time_order;
+    bool measured; /* there are enough profiles to measure noise */
+    size_t shared; /* profiles that are on both sides */
+    size_t copied; /* other profiles on the new side with the very samples of a baseline's */
 };
 
 /* Sets every member's `replicate` and each side's `replicates`. */
-struct pdb_replication pdb_replicate(struct pdb_arena *arena, struct pdb_side *sides);
-
-/* Whether a difference between the sides may as well be one between their machines. */
-static inline bool pdb_too_few_instances(const struct pdb_replication *replication)
-{
-    const size_t *instances = replication->instances;
-    return replication->apart && instances[PDB_BASELINE] + instances[PDB_NEW] < PDB_MIN_INSTANCES;
-}
-
-static inline size_t pdb_replicate_index(const struct pdb_replication *replication, size_t side,
-                                         size_t replicate)
-{
-    return (side == PDB_NEW ? replication->sides[PDB_BASELINE].replicates : 0) + replicate;
-}
+struct pdb_replicates pdb_replicate(struct pdb_arena *arena, struct pdb_side *sides, bool gauge);
 
 /* The widths of bucket that roll-ups can serve, narrowest first. */
 enum { PDB_BUCKET_WIDTHS = 5 };

@@ -5,32 +5,26 @@
 
 static const char *const side_names[PDB_SIDES] = {"baseline", "new side"};
 
-static enum pdb_status read_label(struct pdb_arena *arena, const struct pdb_member *member,
-                                  struct pdb_str label, double *out, struct pdb_error *err)
+/* NaN unless the label is a number of 0 or more. */
+static double number_in(struct pdb_arena *arena, const struct pdb_labels *labels,
+                        struct pdb_str name)
 {
-    struct pdb_str text = pdb_str_copy(arena, pdb_labels_get(member->labels, label));
-    if (text.len == 0)
-        return pdb_fail(err, PDB_BAD_QUERY, "has no profile label %.*s", PDB_FMT(label));
+    struct pdb_str text = pdb_str_copy(arena, pdb_labels_get(labels, name));
     char *end;
-    *out = strtod(text.ptr, &end);
-    if (end != text.ptr + text.len || !isfinite(*out) || *out < 0)
-        return pdb_fail(err, PDB_BAD_QUERY, "has %.*s=\"%.*s\", which is not a number of 0 or more",
-                        PDB_FMT(label), PDB_FMT(text));
-    return PDB_OK;
+    double number = strtod(text.ptr, &end);
+    return text.len && end == text.ptr + text.len && isfinite(number) && number >= 0 ? number : NAN;
 }
 
-static enum pdb_status read_basis(struct pdb_arena *arena, const struct pdb_settings *settings,
-                                  const struct pdb_member *member, double *out,
-                                  struct pdb_error *err)
+static bool all_count_work(struct pdb_arena *arena, const struct pdb_replicates *replicates)
 {
-    if (settings->scale == PDB_SCALE_PER_LABEL)
-        return read_label(arena, member, settings->scale_label, out, err);
-    *out = settings->scale == PDB_SCALE_PER_SECOND ? (double)member->duration / PDB_SECOND : 1;
-    return *out > 0 ? PDB_OK : pdb_fail(err, PDB_BAD_QUERY, "has no duration");
+    for (size_t i = 0; i < replicates->portions.count; i++)
+        if (isnan(number_in(arena, replicates->portions.at[i].labels, PDB_STR("work"))))
+            return false;
+    return true;
 }
 
-static struct pdb_str name_of(struct pdb_arena *arena, enum pdb_scale mode,
-                              const struct pdb_settings *settings)
+static struct pdb_str name_of(struct pdb_arena *arena, enum pdb_scale mode, struct pdb_str label,
+                              double number)
 {
     static const char *const names[] = {
         [PDB_SCALE_AUTO] = "auto",
@@ -40,71 +34,59 @@ static struct pdb_str name_of(struct pdb_arena *arena, enum pdb_scale mode,
         [PDB_SCALE_PER_PROFILE] = "per profile",
     };
     if (mode == PDB_SCALE_PER_LABEL)
-        return pdb_format(arena, "per %.*s", PDB_FMT(settings->scale_label));
-    if (mode == PDB_SCALE_NUMBER)
-        return pdb_format(arena, "%.15g", settings->scale_number);
-    return pdb_str_of(names[mode]);
+        return pdb_format(arena, "per %.*s", PDB_FMT(label));
+    return mode == PDB_SCALE_NUMBER ? pdb_format(arena, "%.15g", number) : pdb_str_of(names[mode]);
 }
 
-static void find_factor(const struct pdb_comparison *comparison, const double *basis,
-                        struct pdb_scaling *out)
+static enum pdb_status refuse(struct pdb_arena *arena, const struct pdb_scaling *scaling,
+                              const struct pdb_portion *portion, struct pdb_str label,
+                              struct pdb_error *err)
 {
-    const struct pdb_side *baseline = &comparison->sides[PDB_BASELINE];
-    const struct pdb_side *new = &comparison->sides[PDB_NEW];
-    double as_shown = baseline->divisor / new->divisor;
-    switch (out->mode) {
-    case PDB_SCALE_AUTO:
-    case PDB_SCALE_SHARE:
-        /* Totals of zero, or of opposite signs, have no shares to compare. */
-        out->by_cost = baseline->total > 0 && new->total > 0;
-        out->factor = out->by_cost || (baseline->total < 0 && new->total < 0)
-                          ? (double)baseline->total / (double)new->total
-                          : as_shown;
-        break;
-    case PDB_SCALE_ABSOLUTE:
-    case PDB_SCALE_NUMBER:
-        out->number = out->mode == PDB_SCALE_NUMBER ? comparison->settings->scale_number : 1;
-        out->factor = as_shown * out->number;
-        break;
-    default:
-        out->factor = basis[PDB_BASELINE] / basis[PDB_NEW];
-    }
+    struct pdb_str value = pdb_labels_get(portion->labels, label);
+    struct pdb_str fault =
+        !scaling->counts_work ? PDB_STR("no duration")
+        : value.len == 0      ? pdb_format(arena, "no profile label %.*s", PDB_FMT(label))
+                         : pdb_format(arena, "%.*s=\"%.*s\", which is not a number of 0 or more",
+                                      PDB_FMT(label), PDB_FMT(value));
+    return pdb_fail(err, PDB_BAD_QUERY, "cannot scale %.*s: the %s's profile of %s has %s",
+                    PDB_FMT(scaling->basis_name), side_names[portion->side],
+                    pdb_time_text(arena, portion->time).ptr, fault.ptr);
 }
 
-enum pdb_status pdb_scaling_read(struct pdb_arena *arena, const struct pdb_comparison *comparison,
+enum pdb_status pdb_scaling_read(struct pdb_arena *arena, const struct pdb_settings *settings,
+                                 bool gauge, struct pdb_replicates *replicates,
                                  struct pdb_scaling *out, struct pdb_error *err)
 {
-    const struct pdb_settings *settings = comparison->settings;
     *out = (struct pdb_scaling){.mode = settings->scale};
-    if (out->mode == PDB_SCALE_AUTO && comparison->type->gauge)
-        out->mode = PDB_SCALE_ABSOLUTE;
-    out->name = name_of(arena, out->mode, settings);
-    bool has_basis = out->mode == PDB_SCALE_PER_SECOND || out->mode == PDB_SCALE_PER_LABEL;
-    out->basis_name = has_basis ? out->name : PDB_STR("per profile");
+    bool by_work = pdb_scales_by_cost(out) && !gauge && all_count_work(arena, replicates);
+    struct pdb_str label = by_work ? PDB_STR("work") : settings->scale_label;
+    if (out->mode == PDB_SCALE_AUTO)
+        out->mode = gauge ? PDB_SCALE_ABSOLUTE : by_work ? PDB_SCALE_PER_LABEL : PDB_SCALE_AUTO;
+    out->counts_work = by_work || out->mode == PDB_SCALE_PER_LABEL;
+    enum pdb_scale basis = out->counts_work                    ? PDB_SCALE_PER_LABEL
+                           : out->mode == PDB_SCALE_PER_SECOND ? PDB_SCALE_PER_SECOND
+                                                               : PDB_SCALE_PER_PROFILE;
+    out->name = name_of(arena, out->mode, label, settings->scale_number);
+    out->basis_name = name_of(arena, basis, label, 0);
 
     double sums[PDB_SIDES] = {0};
-    for (size_t s = 0; s < PDB_SIDES; s++) {
-        const struct pdb_side *side = &comparison->sides[s];
-        out->basis[s] = PDB_RAW_ARRAY(arena, double, side->count);
-        for (size_t i = 0; i < side->count; i++) {
-            if (read_basis(arena, settings, &side->members[i], &out->basis[s][i], err) != PDB_OK)
-                return pdb_fail(err, PDB_BAD_QUERY, "cannot scale %.*s: the %s's profile of %s %s",
-                                PDB_FMT(out->name), side_names[s],
-                                pdb_time_text(arena, side->members[i].time).ptr,
-                                pdb_str_copy(arena, pdb_str_of(err->message)).ptr);
-            sums[s] += out->basis[s][i];
-        }
+    for (size_t i = 0; i < replicates->portions.count; i++) {
+        struct pdb_portion *portion = &replicates->portions.at[i];
+        portion->basis = basis == PDB_SCALE_PER_SECOND ? portion->seconds : portion->profiles;
+        portion->basis *= out->counts_work ? number_in(arena, portion->labels, label) : 1;
+        if (isnan(portion->basis))
+            return refuse(arena, out, portion, label, err);
+        sums[portion->side] += portion->basis;
+    }
+    for (size_t s = 0; s < PDB_SIDES; s++)
         if (!(sums[s] > 0) || !isfinite(sums[s]))
             return pdb_fail(err, PDB_BAD_QUERY, "cannot scale %.*s: it adds up to %g on the %s",
-                            PDB_FMT(out->name), sums[s], side_names[s]);
+                            PDB_FMT(out->basis_name), sums[s], side_names[s]);
+    out->factor = out->even = sums[PDB_BASELINE] / sums[PDB_NEW];
+    if (out->mode == PDB_SCALE_ABSOLUTE || out->mode == PDB_SCALE_NUMBER) {
+        out->number = out->mode == PDB_SCALE_NUMBER ? settings->scale_number : 1;
+        out->factor = out->number * replicates->sides[PDB_BASELINE].divisor /
+                      replicates->sides[PDB_NEW].divisor;
     }
-    find_factor(comparison, sums, out);
     return PDB_OK;
-}
-
-double pdb_shown_factor(const struct pdb_scaling *scaling, const struct pdb_side *sides,
-                        double factor)
-{
-    double as_shown = sides[PDB_BASELINE].divisor / sides[PDB_NEW].divisor;
-    return scaling->number != 0 ? scaling->number : factor / as_shown;
 }

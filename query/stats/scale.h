@@ -2,26 +2,27 @@
 #ifndef PDB_STATS_SCALE_H
 #define PDB_STATS_SCALE_H
 
-#include "query/stats/judge.h"
+#include "query/stats/replicates.h"
 
 struct pdb_scaling {
-    enum pdb_scale mode; /* a gauge's `auto` has become `absolute` */
+    enum pdb_scale mode; /* `auto` has become `absolute` for a gauge, or `per work` */
     struct pdb_str name; /* as typed after `scale` */
     struct pdb_str basis_name;
-    double *basis[PDB_SIDES]; /* by member: its seconds, its label's number, or 1 */
-    /* Multiplies the new side's sums, before any divisor. For `auto` it is that of `share`. */
-    double factor;
-    double number; /* what `absolute` or NUMBER gave, exactly; else 0 */
-    /* The factor is a ratio of costs, so a change spread evenly over everything is scaled away. */
-    bool by_cost;
+    bool counts_work; /* the basis is a label's number */
+    double even;      /* times the new side's sums, gives both sides the same basis */
+    double factor;    /* `even`, unless `absolute` or NUMBER says otherwise */
+    double number;    /* what those gave, exactly; else 0 */
 };
 
-/* PDB_BAD_QUERY if a profile lacks the duration or the label that the mode needs. */
-enum pdb_status pdb_scaling_read(struct pdb_arena *arena, const struct pdb_comparison *comparison,
+/* Sets each portion's basis. PDB_BAD_QUERY if one lacks the duration or label that is needed. */
+enum pdb_status pdb_scaling_read(struct pdb_arena *arena, const struct pdb_settings *settings,
+                                 bool gauge, struct pdb_replicates *replicates,
                                  struct pdb_scaling *out, struct pdb_error *err);
 
-/* The multiplier of the new side's values as results show them, given that of its sums. */
-double pdb_shown_factor(const struct pdb_scaling *scaling, const struct pdb_side *sides,
-                        double factor);
+/* Whether the factor is a ratio of costs, so that a change in everything is scaled away. */
+static inline bool pdb_scales_by_cost(const struct pdb_scaling *scaling)
+{
+    return scaling->mode == PDB_SCALE_AUTO || scaling->mode == PDB_SCALE_SHARE;
+}
 
 #endif

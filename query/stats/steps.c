@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "query/stats/constants.h"
 #include "query/stats/distributions.h"
 
 static double median_of(const double *values, size_t from, size_t to)
@@ -52,6 +53,21 @@ static double jump_at(const double *values, size_t at, size_t reach)
     return rise / (double)reach;
 }
 
+static double usual_jump(const double *values, size_t count, size_t reach, double *scratch)
+{
+    size_t n = 0;
+    for (size_t at = reach; at + reach <= count; at++)
+        scratch[n++] = fabs(jump_at(values, at, reach));
+    return pdb_median(scratch, n) * sqrt((double)reach);
+}
+
+bool pdb_wanders(struct pdb_arena *arena, const double *values, size_t count)
+{
+    double *scratch = PDB_RAW_ARRAY(arena, double, count);
+    return usual_jump(values, count, PDB_MAX(2, count / 16), scratch) >
+           sqrt(PDB_WANDER_OF_STEPS) * usual_jump(values, count, 1, scratch);
+}
+
 /* Steps can be fitted to a series that only wanders, and then soak up the evidence that it does. So
  * a step is also set against the jumps elsewhere in `rest`, from which it has been taken out. */
 static double p_among_jumps(const struct pdb_fit *fit, const struct pdb_level_step *step,
@@ -70,7 +86,7 @@ static double p_among_jumps(const struct pdb_fit *fit, const struct pdb_level_st
     double usual = sqrt(squares / (double)n), windows = (double)count / (double)reach;
     double independent =
         2 * fmax(fit->error / pdb_fit_freedom(fit), fit->least_noise) / (double)reach;
-    if (usual * usual < 1.5 * independent)
+    if (usual * usual < 1.5 * independent && !fit->timeline->wanders)
         return 0;
     return windows * pdb_t_tail((step->size + jump_at(rest, step->at, reach)) / usual, windows);
 }

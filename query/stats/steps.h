@@ -15,6 +15,9 @@ struct pdb_level_steps {
     size_t count, room;
 };
 
+/* Whether means over a while jump by more than single points explain. A few steps do not count. */
+bool pdb_wanders(struct pdb_arena *arena, const double *values, size_t count);
+
 /* `least_noise` is a floor for the variance of a point of weight 1. */
 struct pdb_level_steps pdb_find_steps(struct pdb_arena *arena, const struct pdb_timeline *timeline,
                                       const double *values, double least_noise);

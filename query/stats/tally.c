@@ -1,19 +1,12 @@
 #include "query/stats/tally.h"
 
+#include <math.h>
+
 #include "db/base/hash.h"
 #include "db/base/parallel.h"
 
 /* Adding to one place over and over stalls the processor, so a busy sum is kept in several. */
 enum { LANES = 4 };
-
-static enum pdb_status run(struct pdb_slices slices, size_t count, pdb_task *task, void *context,
-                           struct pdb_error *err)
-{
-    size_t entries = 0;
-    for (size_t i = 0; i < slices.count; i++)
-        entries += pdb_slice_at(slices, i)->entries.count;
-    return pdb_parallel_if_many(entries, count, task, context, err);
-}
 
 /* The tree, with all but the wanted keys taken out. The first LANES twigs hold what no column
  * wants, and a twig comes after its parent. */
@@ -24,7 +17,6 @@ struct twig {
 struct tally {
     struct pdb_arena *arena;
     const struct pdb_dataset *dataset;
-    const struct pdb_layout *layout;
     const struct pdb_stop *stop;
     struct pdb_gathered slices; /* by bin */
     PDB_VEC(struct twig) twigs;
@@ -92,29 +84,28 @@ static enum pdb_status tally_bin(void *context, size_t bin, size_t worker, struc
         sums[twigs + tally->twigs.at[twig].column] += sums[twig];
     }
     for (size_t column = 0; column < tally->columns; column++)
-        tally->out[bin * tally->columns + column] =
-            (double)sums[twigs + column] * tally->layout->bins.at[bin].weight;
+        tally->out[bin * tally->columns + column] = (double)sums[twigs + column];
     return PDB_OK;
 }
 
 enum pdb_status pdb_tally_bins(struct pdb_arena *arena, const struct pdb_dataset *dataset,
-                               const struct pdb_layout *layout, const struct pdb_columns *columns,
-                               const struct pdb_stop *stop, double **out, struct pdb_error *err)
+                               const struct pdb_bins *bins, const struct pdb_columns *columns,
+                               const struct pdb_stop *stop, struct pdb_matrix *out,
+                               struct pdb_error *err)
 {
-    size_t bins = layout->bins.count, nodes = dataset->tree.count;
-    *out = PDB_RAW_ARRAY(arena, double, bins * columns->count);
+    size_t nodes = dataset->tree.count, cells = bins->count * columns->count, entries = 0;
+    *out = (struct pdb_matrix){PDB_RAW_ARRAY(arena, double, cells), columns->count};
     if (columns->count == 0)
         return PDB_OK;
     struct pdb_arena *scratch = pdb_arena_child(arena);
     struct tally tally = {
         .arena = scratch,
         .dataset = dataset,
-        .layout = layout,
         .stop = stop,
-        .slices = pdb_gather(scratch, layout->bin_of_slice, dataset->slices.count, bins),
+        .slices = pdb_gather(scratch, bins->of_slice, dataset->slices.count, bins->count),
         .twig_of = PDB_RAW_ARRAY(scratch, uint32_t, nodes),
         .columns = columns->count,
-        .out = *out,
+        .out = out->costs,
     };
     for (size_t lane = 0; lane < LANES; lane++)
         PDB_PUSH(scratch, tally.twigs, (struct twig){0});
@@ -126,68 +117,99 @@ enum pdb_status pdb_tally_bins(struct pdb_arena *arena, const struct pdb_dataset
         if (columns->skip[node])
             tally.twig_of[node] = node % LANES;
     tally.twig_of_slot = pdb_by_slot(scratch, dataset, tally.twig_of, 0);
-    PDB_TRY(run(pdb_all_slices(dataset), bins, tally_bin, &tally, err));
+    for (size_t i = 0; i < dataset->slices.count; i++)
+        entries += dataset->slices.at[i].entries.count;
+    PDB_TRY(pdb_parallel_if_many(entries, bins->count, tally_bin, &tally, err));
     pdb_arena_free(scratch);
     return PDB_OK;
 }
 
-struct parts {
-    struct pdb_slices slices;
-    const uint8_t *of_slot; /* `count` for what is dropped */
-    size_t count;
-    int64_t *out;
-};
-
-static enum pdb_status tally_slice(void *context, size_t index, size_t worker,
-                                   struct pdb_error *err)
+/* Moves the sums at the slice's nodes to `weighted`, and leaves them zero. */
+static void move_sums(const struct pdb_slice *slice, const uint32_t *node_of_slot, double weight,
+                      int64_t *sums, double *weighted)
 {
-    (void)worker, (void)err;
-    const struct parts *parts = context;
-    const struct pdb_slice *slice = pdb_slice_at(parts->slices, index);
-    const uint8_t *part_of = parts->of_slot + slice->first_slot;
-    int64_t sums[PDB_MAX_PARTS + 1][LANES] = {{0}};
+    size_t slot = slice->first_slot, count;
     struct pdb_chunks chunks;
-    size_t count;
-    for (pdb_chunks_start(&chunks, &slice->entries); (count = pdb_next_chunk(&chunks));)
-        for (size_t i = 0; i < count; i++)
-            sums[*(part_of += chunks.steps[i])][i % LANES] += chunks.values[i];
-    for (size_t part = 0; part < parts->count; part++)
-        for (size_t lane = 0; lane < LANES; lane++)
-            parts->out[index * parts->count + part] += sums[part][lane];
-    return PDB_OK;
-}
-
-enum pdb_status pdb_tally_parts(struct pdb_arena *arena, struct pdb_slices slices,
-                                const uint8_t *part_of, size_t parts, int64_t **out,
-                                struct pdb_error *err)
-{
-    const struct pdb_slots slots = slices.dataset->slots;
-    *out = PDB_ARRAY(arena, int64_t, slices.count * parts);
-    uint8_t *of_slot = PDB_RAW_ARRAY(arena, uint8_t, slots.bound);
-    for (size_t i = 0; i < slots.count; i++) {
-        uint32_t node = slots.nodes[i];
-        of_slot[slots.ids[i]] = node == PDB_NONE ? (uint8_t)parts : part_of ? part_of[node] : 0;
-    }
-    PDB_TRY(
-        run(slices, slices.count, tally_slice, &(struct parts){slices, of_slot, parts, *out}, err));
-    pdb_resize(arena, of_slot, slots.bound, 0, sizeof *of_slot);
-    return PDB_OK;
-}
-
-void pdb_merge_repeats(const struct pdb_dataset *dataset, int64_t *sums)
-{
-    for (size_t i = dataset->slices.count; i-- > 1;) {
-        const struct pdb_slice *slice = &dataset->slices.at[i], *before = slice - 1;
-        if (slice->side == before->side && slice->replicate == before->replicate &&
-            slice->label_set == before->label_set) {
-            sums[i - 1] += sums[i];
-            sums[i] = 0;
+    for (pdb_chunks_start(&chunks, &slice->entries); (count = pdb_next_steps(&chunks));)
+        for (size_t i = 0; i < count; i++) {
+            uint32_t node = node_of_slot[slot += chunks.steps[i]];
+            weighted[node] += (double)sums[node] * weight;
+            sums[node] = 0;
         }
-    }
 }
 
-void pdb_tally_nodes(struct pdb_slices slices, const uint32_t *node_of_slot, int64_t *const *self)
+/* To integers again, as fine as they can be, so that sums do not depend on the order of nodes. */
+static double to_fixed_point(const double *values, size_t count, int64_t *out)
 {
-    for (size_t at = 0; at < slices.count; at++)
-        pdb_add_slice(pdb_slice_at(slices, at), node_of_slot, self[pdb_slice_at(slices, at)->side]);
+    double largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = fmax(largest, fabs(values[i]));
+    double unit = largest > 0 ? ldexp(1, ilogb(largest * (double)count) - 60) : 1;
+    for (size_t i = 0; i < count; i++)
+        out[i] = llrint(values[i] / unit);
+    return unit;
+}
+
+struct pdb_weighed pdb_weigh(struct pdb_arena *arena, const struct pdb_dataset *dataset,
+                             const struct pdb_bins *bins, const double (*weights)[PDB_SIDES])
+{
+    const struct pdb_tree *tree = &dataset->tree;
+    struct pdb_weighed out = {tree, {dataset->self[0], dataset->self[1]}, {1, weights[0][PDB_NEW]}};
+    if (bins->strata == 1)
+        return out;
+
+    struct pdb_arena *scratch = pdb_arena_child(arena);
+    const struct pdb_slice *slices = dataset->slices.at;
+    uint32_t *keys = PDB_RAW_ARRAY(scratch, uint32_t, dataset->slices.count);
+    for (size_t i = 0; i < dataset->slices.count; i++)
+        keys[i] = bins->at[bins->of_slice[i]].stratum * PDB_SIDES + slices[i].side;
+    struct pdb_gathered by =
+        pdb_gather(scratch, keys, dataset->slices.count, bins->strata * PDB_SIDES);
+    /* What is dropped goes to a spare node. */
+    const uint32_t *node_of_slot = pdb_by_slot(scratch, dataset, NULL, (uint32_t)tree->count);
+    for (size_t s = 0; s < PDB_SIDES; s++) {
+        int64_t *sums = out.self[s] = PDB_ARRAY(arena, int64_t, tree->count + 1);
+        double *weighted = PDB_ARRAY(scratch, double, tree->count + 1);
+        for (size_t v = 0, key = s; v < bins->strata; v++, key += PDB_SIDES) {
+            for (size_t at = by.start[key]; at < by.start[key + 1]; at++)
+                pdb_add_slice(&slices[by.at[at]], node_of_slot, sums);
+            for (size_t at = by.start[key]; at < by.start[key + 1]; at++)
+                move_sums(&slices[by.at[at]], node_of_slot, weights[v][s], sums, weighted);
+        }
+        out.unit[s] = to_fixed_point(weighted, tree->count, sums);
+    }
+    pdb_arena_free(scratch);
+    return out;
+}
+
+double pdb_difference(double baseline, double new)
+{
+    return fabs(new - baseline) <= 1e-14 * fabs(baseline) ? 0 : new - baseline;
+}
+
+double pdb_relative(double baseline, double new)
+{
+    return baseline != 0 ? pdb_difference(baseline, new) / fabs(baseline) : NAN;
+}
+
+double pdb_delta(const struct pdb_weighed *weighed, const int64_t *sums)
+{
+    return pdb_difference((double)sums[PDB_BASELINE] * weighed->unit[PDB_BASELINE],
+                          (double)sums[PDB_NEW] * weighed->unit[PDB_NEW]);
+}
+
+double pdb_size(const struct pdb_weighed *weighed, const int64_t *sums)
+{
+    return fabs((double)sums[PDB_BASELINE] * weighed->unit[PDB_BASELINE]) +
+           fabs((double)sums[PDB_NEW] * weighed->unit[PDB_NEW]);
+}
+
+int pdb_function_compare(const struct pdb_tree *tree, uint32_t a, uint32_t b)
+{
+    if (a == tree->functions || b == tree->functions)
+        return PDB_ORDER(a, b);
+    const struct pdb_frame *x = &tree->frames[a], *y = &tree->frames[b];
+    int order = pdb_str_compare(x->name, y->name);
+    order = order ? order : pdb_str_compare(x->file, y->file);
+    return order ? order : PDB_ORDER(x->line, y->line);
 }

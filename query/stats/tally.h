@@ -3,7 +3,7 @@
 #define PDB_STATS_TALLY_H
 
 #include "db/base/stop.h"
-#include "query/stats/layout.h"
+#include "query/stats/bins.h"
 
 /* Which costs are wanted: those of some keys of a grouping, each in a column. */
 struct pdb_columns {
@@ -11,55 +11,46 @@ struct pdb_columns {
     const uint32_t *of_key; /* PDB_NONE for a key that is not wanted */
     size_t count;
     bool by_total;
-    const uint8_t *skip; /* by node: samples to leave out; or NULL */
+    const bool *skip; /* by node: samples to leave out; or NULL */
 };
 
-/* A row of weighted costs for each of the layout's bins. Only its weights and slices are read. */
+/* A row for each bin, as sampled. */
+struct pdb_matrix {
+    double *costs;
+    size_t columns;
+};
+
+/* Only the bins' count and slices are read. */
 enum pdb_status pdb_tally_bins(struct pdb_arena *arena, const struct pdb_dataset *dataset,
-                               const struct pdb_layout *layout, const struct pdb_columns *columns,
-                               const struct pdb_stop *stop, double **out, struct pdb_error *err);
+                               const struct pdb_bins *bins, const struct pdb_columns *columns,
+                               const struct pdb_stop *stop, struct pdb_matrix *out,
+                               struct pdb_error *err);
 
-/* Some of a dataset's slices. */
-struct pdb_slices {
-    const struct pdb_dataset *dataset;
-    const uint32_t *at; /* NULL for all */
-    size_t count;
+/* Self values by node. Times `unit`, both sides are on the baseline's scale. */
+struct pdb_weighed {
+    const struct pdb_tree *tree;
+    int64_t *self[PDB_SIDES];
+    double unit[PDB_SIDES];
 };
 
-static inline struct pdb_slices pdb_all_slices(const struct pdb_dataset *dataset)
+/* `weights` is by stratum, then side. */
+struct pdb_weighed pdb_weigh(struct pdb_arena *arena, const struct pdb_dataset *dataset,
+                             const struct pdb_bins *bins, const double (*weights)[PDB_SIDES]);
+
+/* New less baseline. What is only rounding is 0. */
+double pdb_difference(double baseline, double new);
+/* That over the baseline's size, so that growth from a negative cost is no fall; NaN from 0. */
+double pdb_relative(double baseline, double new);
+double pdb_delta(const struct pdb_weighed *weighed, const int64_t *sums);
+/* Both sides together, without their signs. */
+double pdb_size(const struct pdb_weighed *weighed, const int64_t *sums);
+
+static inline struct pdb_grouping pdb_by_function(const struct pdb_tree *tree)
 {
-    return (struct pdb_slices){dataset, NULL, dataset->slices.count};
+    return (struct pdb_grouping){tree->function, tree->functions};
 }
 
-static inline struct pdb_slices pdb_slices_of(const struct pdb_dataset *dataset,
-                                              struct pdb_gathered gathered, size_t key)
-{
-    return (struct pdb_slices){dataset, &gathered.at[gathered.start[key]],
-                               gathered.start[key + 1] - gathered.start[key]};
-}
-
-static inline size_t pdb_slice_index(struct pdb_slices slices, size_t i)
-{
-    return slices.at ? slices.at[i] : i;
-}
-
-static inline const struct pdb_slice *pdb_slice_at(struct pdb_slices slices, size_t i)
-{
-    return &slices.dataset->slices.at[pdb_slice_index(slices, i)];
-}
-
-enum { PDB_MAX_PARTS = 32 };
-
-/* A row of `parts` sums for each slice. `part_of` is by node, and may be NULL for one part. */
-enum pdb_status pdb_tally_parts(struct pdb_arena *arena, struct pdb_slices slices,
-                                const uint8_t *part_of, size_t parts, int64_t **out,
-                                struct pdb_error *err);
-
-/* Gives the first of several slices with the same keys all their `sums`, and the others 0. After
- * that, adding them in floating point does not depend on how the samples were cut up. */
-void pdb_merge_repeats(const struct pdb_dataset *dataset, int64_t *sums);
-
-/* Adds the slices to `self`, which is by side and then by the node that pdb_by_slot() gave. */
-void pdb_tally_nodes(struct pdb_slices slices, const uint32_t *node_of_slot, int64_t *const *self);
+/* An order that does not depend on the order of ingest. The root, `tree->functions`, is last. */
+int pdb_function_compare(const struct pdb_tree *tree, uint32_t a, uint32_t b);
 
 #endif

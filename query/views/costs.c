@@ -1,7 +1,5 @@
 #include "query/views/costs.h"
 
-#include <math.h>
-
 #include "query/views/cells.h"
 
 static const int64_t *compared(const struct pdb_costs *costs, size_t side)
@@ -18,12 +16,10 @@ enum pdb_status pdb_costs_compare(struct pdb_query *query, const struct pdb_rows
     if (!query->statement->diff)
         return PDB_OK;
     costs->changes = PDB_RAW_ARRAY(query->work, struct pdb_change, costs->count);
-    for (size_t key = 0; key < costs->count; key++) {
-        double before = (double)compared(costs, PDB_BASELINE)[key] / query->sides[0].divisor;
-        double delta = (double)compared(costs, PDB_NEW)[key] / query->sides[1].divisor - before;
-        costs->changes[key] =
-            (struct pdb_change){delta, before != 0 ? delta / before : NAN, NAN, NAN, NAN};
-    }
+    for (size_t key = 0; key < costs->count; key++)
+        costs->changes[key] = pdb_untested_change(
+            (double)compared(costs, PDB_BASELINE)[key] / query->sides[0].divisor,
+            (double)compared(costs, PDB_NEW)[key] / query->sides[1].divisor);
     return PDB_OK;
 }
 

@@ -1,7 +1,5 @@
 #include "query/views/tally.h"
 
-#include "query/stats/tally.h"
-
 struct counter {
     struct pdb_query *query;
     struct pdb_set_table table;
@@ -82,14 +80,16 @@ static enum pdb_status recount_from_samples(struct counter *counter, struct pdb_
     PDB_TRY(pdb_query_load(counter->query, &load, err));
     for (size_t i = 0; i < counter->out->count; i++)
         counter->out->at[i].total = 0;
-    int64_t *totals;
-    PDB_TRY(pdb_tally_parts(counter->query->work, pdb_all_slices(&data), NULL, 1, &totals, err));
+    const uint32_t *kept = PDB_ARRAY(counter->query->work, uint32_t, data.tree.count);
+    const uint32_t *dropped = pdb_by_slot(counter->query->work, &data, kept, 1);
     for (size_t i = 0; i < data.slices.count; i++) {
         const struct pdb_slice *slice = &data.slices.at[i];
         uint32_t set = pdb_label_set_of(counter->query->work, &counter->table,
                                         &data.label_sets.at[slice->label_set]);
         uint32_t id = tally_of(counter, slice->side, slice->replicate, set);
-        counter->out->at[id].total += totals[i];
+        int64_t sums[2] = {0};
+        pdb_add_slice(slice, dropped, sums);
+        counter->out->at[id].total += sums[0];
     }
     return PDB_OK;
 }

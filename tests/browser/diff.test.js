@@ -92,7 +92,7 @@ test("mix is a mismatch, which one click clears", async (t) => {
 
 test("moved: hover is linked, and withMetrics is only in B", async (t) => {
   const page = await open(t, browser, shopDiff("moved"));
-  await shows(verdict(page), /Unchanged/);
+  await shows(verdict(page), /Inconclusive[^]*only moved/);
   await press(page, "Side by side");
   const [a, b] = ["Baseline", "Comparison"].map((side) => new Graph(page, `${side} flame graph`));
   const [here, there] = await Promise.all([a, b].map((graph) => graph.frame("main.scoreProduct")));
@@ -274,7 +274,7 @@ test("each side has its own sample count; the statement and downloads are what i
 
 test("a slow answer does not overwrite a newer one", async (t) => {
   const page = await open(t, browser, shopDiff("moved"));
-  await shows(verdict(page), /Unchanged/);
+  await shows(verdict(page), /Inconclusive[^]*only moved/);
   const held = [];
   await page.route(/api\/query.*mix/, (route) => held.push(route));
   const box = page.getByLabel("Comparison selector");
@@ -310,8 +310,8 @@ test("each gives a choice of parts", async (t) => {
   await shows(functionRows(page).first(), /main\.applyDiscounts/);
   await page.getByRole("combobox", { name: "Each endpoint" }).selectOption("search");
   await new Graph(page).frame("main.scoreProduct");
-  await shows(verdict(page), /Unchanged/);
-  await shows(page.getByRole("main"), /By endpoint: 1 regressed, 2 unchanged/);
+  await shows(verdict(page), /Inconclusive/);
+  await shows(page.getByRole("main"), /By endpoint: 1 regressed, 2 inconclusive/);
 });
 
 test("sides with little code in common are inconclusive, in the legend too", async (t) => {

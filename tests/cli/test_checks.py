@@ -51,25 +51,21 @@ class Changes(HandMade):
         result = self.against_plain(stacks, "improved", {"b": "grew", "e": "shrank", "f": "shrank"})
         self.assertRegex(result["summary"], r"^Improved: e shrank by 5.5% .*, b grew by .* and f")
 
-    def test_the_summary_does_not_give_one_function_the_cost_of_several(self):
-        result = self.against_plain(
-            {"main;f": 0, "main;x": 900, "main;y": 800},
-            "regressed",
-            {"f": "gone", "x": "new", "y": "new"},
-        )
-        self.assertIn("x, with related functions, grew by 15%", result["summary"])
-
     def test_changes_cancel(self):
         self.against_plain({"main;b": 2600, "main;c;e": 400}, "mixed", {"b": "grew", "e": "shrank"})
 
     def test_new_function(self):
         self.against_plain({"main;g": 400}, "regressed", {"g": "new"})
 
-    def test_renamed(self):
-        self.against_plain({"main;b": 0, "main;g": 2000}, "unchanged", {"b": "moved", "g": "moved"})
+    def test_replaced_at_like_cost_is_no_move(self):
+        self.against_plain({"main;b": 0, "main;g": 2000}, "mixed", {"b": "gone", "g": "new"})
 
-    def test_renamed_and_slower(self):
+    def test_replaced_and_slower(self):
         self.against_plain({"main;b": 0, "main;g": 3000}, "regressed", {"b": "gone", "g": "new"})
+
+    def test_a_callee_comes_while_its_caller_falls_by_something_else(self):
+        changes = {"a": "shrank", "g": "new"}
+        self.against_plain({"main;a": 2000, "main;a;g": 400}, "improved", changes)
 
     def test_inlined(self):
         self.against_plain(
@@ -120,8 +116,9 @@ class Checks(HandMade):
             self.assertIn(cause, self.profdb("query", text, status=2).stderr)
 
     def test_a_small_uniform_change_warns(self):
-        result = self.against_plain({k: v * 11 // 10 for k, v in PLAIN.items()}, "unchanged", {})
-        self.assertIn("everything moved by +10%", self.check(result, "load")["detail"])
+        result = self.against_plain({k: v * 21 // 20 for k, v in PLAIN.items()}, "unchanged", {})
+        self.assertIn("The total rose by 5.0%", result["summary"])
+        self.assertIn("everything moved by +5.0%", self.check(result, "load")["detail"])
 
     def test_equal_work_makes_it_real(self):
         self.store("a", PLAIN, "workload.hash=1")
@@ -144,7 +141,7 @@ class Checks(HandMade):
         for name in ("drift", "sampling", "balance"):
             self.assertEqual(self.check(result, name)["status"], "warn", name)
         self.assertEqual(
-            (result["verdict"], result["replicates"]["unit"]), ("unchanged", "profile")
+            (result["verdict"], result["replicates"]["unit"]), ("inconclusive", "instance")
         )
 
     def test_instances_are_replicates(self):
@@ -251,13 +248,13 @@ class Wording(Files):
     def test_too_few_instances(self):
         self.store("a", wobbling(PLAIN), "-l", "pod=old")
         self.store("b", wobbling(PLAIN | {"main;f": 900}), "-l", "pod=new")
-        self.assertRegex(self.diff()["summary"], "^Regressed: f grew.*tell code from machine")
+        self.assertRegex(self.diff()["summary"], "^Regressed: f grew.*code against machine")
 
     def test_few_samples_that_show_nothing(self):
         few = {"main;a": 6, "main;b": 4, "main;c": 3}
         self.store("a", wobbling(few))
         self.store("b", wobbling(few))
-        self.assertRegex(self.diff()["summary"], "^Unchanged.*weak evidence")
+        self.assertRegex(self.diff()["summary"], r"^Inconclusive.*About \d+ more profiles")
         self.assertIn("too few", self.checks["sampling"]["detail"])
 
     def test_few_samples_that_show_a_change(self):
@@ -269,10 +266,10 @@ class Wording(Files):
 
     def test_evidence_near_the_limit_is_called_so(self):
         self.store("a", wobbling(PLAIN))
-        self.store("b", wobbling(PLAIN | {"main;f": 560}))
         seen = set()
-        for factor in range(920, 1010, 5):
-            result = self.diff(f'scale {factor / 1000} | focus "f" | floor 0.1%')
+        for cost in range(540, 580, 2):
+            self.store(f"b{cost}", wobbling(PLAIN | {"main;f": cost}))
+            result = self.query(f"diff {{side=a}} vs {{side=b{cost}}} | floor 0.1%")
             q, summary = result["rows"][0]["q"], result["summary"]
             hints = ("f may have grown" in summary, "only just beyond noise" in summary)
             self.assertEqual(hints, (0.05 <= q < 0.1, 0.01 <= q < 0.05), summary)

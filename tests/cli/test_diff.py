@@ -102,11 +102,12 @@ class Diff(Case):
 class Check(Case):
     def test_the_verdict_is_the_exit_status(self):
         for base, new, stages, verdict, status in [
-            ("base", "same", "", "unchanged", 0),
-            ("base", "moved", "", "unchanged", 0),
+            ("base", "same", "", "inconclusive", 5),
+            ("base", "same", "detectable 15%", "unchanged", 0),
+            ("base", "moved", "scale share", "unchanged", 0),
             ("slower", "base", "", "improved", 0),
             ("base", "slower", "", "regressed", 3),
-            ("base", "slower", "floor 20%", "unchanged", 0),
+            ("base", "slower", "floor 20% | detectable 25%", "unchanged", 0),
             ("base", "mix", "", "mismatch", 4),
             ("base", "mix", "within endpoint", "unchanged", 0),
             ("base", "load", "", "mismatch", 4),
@@ -121,6 +122,7 @@ class Check(Case):
     def test_detectable(self):
         self.profdb("check", "--detectable", "50%", BASE, SHOP / "same")
         self.profdb("check", "--detectable", "0.1", BASE, SHOP / "same", status=5)
+        self.profdb("check", "--detectable", "0.1", BASE, SHOP / "same", "detectable 50%")
 
     def test_each_exits_by_the_worst(self):
         self.profdb("check", BASE, SLOWER, "each endpoint", status=3)
@@ -147,4 +149,4 @@ class Check(Case):
         self.profdb("diff", small, other)
         self.assertEqual(self.json("diff", small, large, status=4)["rows"], [])
         self.profdb("query", f"diff {small} vs {large}; {small}", status=4)
-        self.profdb("check", small, large, "force")
+        self.profdb("check", small, large, "force | scale share")

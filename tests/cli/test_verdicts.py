@@ -26,7 +26,29 @@ class Shop(Case):
         return result
 
     def test_same(self):
-        self.assertLess(self.expect("base", "same", "unchanged", {})["detectable_percent"], 10)
+        """Its totals vary by 14% from run to run, so only its functions can be cleared."""
+        result = self.expect("base", "same", "inconclusive", {})
+        self.assertLess(result["detectable_percent"], 10)
+        self.assertAlmostEqual(result["ruled_out_percent"], 100 * result["overall"]["high"], 2)
+        self.expect("base", "same", "unchanged", {}, "scale share")
+
+    def test_invert_and_the_view_change_nothing(self):
+        for scale in ("auto", "share"):
+            summaries = {
+                self.expect("base", "slower", "regressed", None, f"scale {scale} | {rest}")[
+                    "summary"
+                ]
+                for rest in (
+                    "top",
+                    "invert",
+                    "invert | tree",
+                    "callers main",
+                    "lines main",
+                    "series",
+                )
+            }
+            (summary,) = summaries
+            self.assertRegex(summary, "^Regressed: main.applyDiscounts grew")
 
     def test_slower_and_reversed(self):
         row = self.expect("base", "slower", "regressed", {"main.applyDiscounts": "grew"})["rows"][0]
@@ -35,7 +57,7 @@ class Shop(Case):
         self.expect("slower", "base", "improved", {"main.applyDiscounts": "shrank"})
 
     def test_verdict_is_of_what_stages_leave(self):
-        self.expect("base", "slower", "unchanged", {}, 'focus "handleSearch"')
+        self.expect("base", "slower", "unchanged", {}, 'focus "handleSearch" | scale share')
         self.expect("base", "slower", "inconclusive", {}, 'focus "noSuchFunction"')
 
     def test_mix(self):
@@ -58,9 +80,9 @@ class Shop(Case):
         self.expect("mix", "slower", "regressed", None, "scale share | within endpoint")
 
     def test_moved(self):
-        self.expect("base", "moved", "unchanged", {"main.scoreProduct": "moved"})
+        self.expect("base", "moved", "unchanged", {"main.scoreProduct": "moved"}, "scale share")
         paths = {"main.scoreProduct": "moved", "main.withMetrics": "moved"}
-        self.expect("base", "moved", "unchanged", paths, "tree")
+        self.expect("base", "moved", "unchanged", paths, "scale share | tree")
 
     def test_one_file_against_one(self):
         for arm in ("slower", "mix", "load"):
@@ -75,7 +97,7 @@ class Indexer(Case):
         return self.json("diff", INDEXER / "base", INDEXER / arm, stages)
 
     def test_same(self):
-        self.assertEqual(self.diff("same")["verdict"], "unchanged")
+        self.assertEqual(self.diff("same", "scale share")["verdict"], "unchanged")
 
     def test_regression(self):
         result = self.diff("slower")

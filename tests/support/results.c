@@ -55,6 +55,7 @@ static void make_diff(struct pdb_result *result)
         .verdict = PDB_VERDICT_REGRESSED,
         .summary = PDB_STR("Regressed: slow grew."),
         .detectable_percent = 7.1,
+        .ruled_out_percent = 18,
         .scale_mode = PDB_STR("auto"),
         .factor = 1,
         .basis = PDB_STR("per profile"),

@@ -149,7 +149,8 @@ static void json_says_how_far_to_trust_a_diff(void **state)
     struct pdb_result result = diff();
     assert_holds(render("json", &result),
                  "\"verdict\":\"regressed\",\"summary\":\"Regressed: slow grew.\","
-                 "\"detectable_percent\":7.1,\"scale\":{\"mode\":\"auto\",\"factor\":1},"
+                 "\"detectable_percent\":7.1,\"ruled_out_percent\":18,"
+                 "\"scale\":{\"mode\":\"auto\",\"factor\":1},"
                  "\"overall\":{\"basis\":\"per profile\",\"relative\":0.066,\"low\":-0.05,"
                  "\"high\":0.18},\"replicates\":{\"unit\":\"profile\",\"baseline\":10,\"new\":10},"
                  "\"checks\":[{\"name\":\"load\",\"status\":\"ok\",\"detail\":\"Even.\","

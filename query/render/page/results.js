@@ -2,8 +2,6 @@
 
 /** @import { ProfileSet, Result, Row, Side } from "./types.js" */
 
-const FEWEST_REPLICATES = 3;
-
 export const SIDE_NAMES = ["Baseline", "Comparison"];
 export const SIDE_LETTERS = ["A", "B"];
 
@@ -48,12 +46,11 @@ export const factorOf = (result) => result.scale?.factor ?? 1;
 export const isTested = (result) => result.rows.some((row) => typeof row.q === "number");
 
 /**
- * Whether noise between runs was measured. With fewer replicates, tests allow only for counting.
+ * Whether noise between runs was measured. With too few profiles, tests allow only for counting.
  * @param {Result} result
  */
 export function isNoiseKnown(result) {
-  const { baseline = 0, new: comparison = 0 } = result.replicates ?? {};
-  return Math.min(baseline, comparison) >= FEWEST_REPLICATES && isTested(result);
+  return result.detectable_percent != null && isTested(result);
 }
 
 /**

@@ -47,6 +47,7 @@
  * @property {string} [verdict]
  * @property {string} [summary]
  * @property {number | null} [detectable_percent]
+ * @property {number | null} [ruled_out_percent]
  * @property {{mode: string, factor: number | null}} [scale]
  * @property {Overall} [overall]
  * @property {{unit: string, baseline: number, new: number}} [replicates]

@@ -57,7 +57,7 @@ const figure = (title, value, remark, help) =>
   );
 
 /** @param {Result} result */
-function figures({ overall, scale, replicates, detectable_percent: detectable }) {
+function figures({ overall, scale, replicates, ruled_out_percent: ruledOut }) {
   const items = [];
   if (overall?.relative != null) {
     const { basis, relative, low, high } = overall;
@@ -66,10 +66,10 @@ function figures({ overall, scale, replicates, detectable_percent: detectable })
     const help = "The change in total cost, with its 95% interval";
     items.push(figure(`Overall, ${basis}`, relativeText(relative), interval, help));
   }
-  if (detectable != null && replicates) {
+  if (ruledOut != null && replicates) {
     const from = `${replicates.baseline} + ${replicates.new} replicates`;
-    const help = `The smallest change that would have been found. Each replicate is one ${replicates.unit}.`;
-    items.push(figure("Detectable", `${detectable.toFixed(1)}%`, from, help));
+    const help = `A larger rise is ruled out, as a share of the baseline, except in functions that grew. Each replicate is one ${replicates.unit}.`;
+    items.push(figure("Rise at most", `${ruledOut.toFixed(1)}%`, from, help));
   }
   if (scale?.factor != null) {
     const help = "The comparison side is multiplied by this before it is compared";

@@ -1,17 +1,16 @@
-#include "query/stats/judgement.h"
+#include "query/stats/checks.h"
 
 #include <math.h>
 
-void pdb_say(struct pdb_judgement *judgement, enum pdb_check_name name,
-             enum pdb_check_status status, const char *format, ...)
+struct pdb_check pdb_check_of(struct pdb_arena *arena, enum pdb_check_status status,
+                              const char *format, ...)
 {
-    struct pdb_buf detail = {.arena = judgement->arena};
+    struct pdb_buf detail = {.arena = arena};
     va_list args;
     va_start(args, format);
     pdb_buf_vprintf(&detail, format, args);
     va_end(args);
-    struct pdb_check *check = &judgement->checks[name];
-    *check = (struct pdb_check){check->name, status, pdb_buf_view(&detail)};
+    return (struct pdb_check){.status = status, pdb_buf_view(&detail)};
 }
 
 const char *pdb_ratio_text(struct pdb_arena *arena, double ratio)
