@@ -183,7 +183,7 @@ static void add_portions(struct pdb_arena *arena, struct pdb_arena *scratch, uin
                 arena, out->portions,
                 (struct pdb_portion){member->labels, s, member->replicate, .time = member->time});
         struct pdb_portion *portion = &out->portions.at[at];
-        double seconds = member->duration > 0 ? (double)member->duration / PDB_SECOND : NAN;
+        double seconds = member->span > 0 ? (double)member->span / PDB_SECOND : NAN;
         portion->time = isnan(seconds) && !isnan(portion->seconds) ? member->time : portion->time;
         portion->profiles++;
         portion->total += (double)member->total;

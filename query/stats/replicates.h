@@ -10,7 +10,7 @@ struct pdb_portion {
     const struct pdb_labels *labels;
     uint32_t side, replicate;
     double profiles, total;
-    double seconds; /* NaN if one of them has no duration */
+    double seconds; /* NaN if one of them has no span */
     int64_t time;   /* of that one, else of the first */
     double basis;   /* what the scale divides by; set by pdb_scaling_read() */
 };

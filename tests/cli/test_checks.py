@@ -104,6 +104,7 @@ class Checks(HandMade):
             ("share", 1 / 3, "unchanged", 2),
             ("per requests", 1 / 3, "unchanged", 0),
             ("per profile", 1, "regressed", 2),
+            ("per second", 1, "regressed", 2),
             ("absolute", 1, "regressed", 2),
             ("0.25", 0.25, "improved", 2),
         ):
@@ -111,9 +112,8 @@ class Checks(HandMade):
             self.assertEqual((result["verdict"], result["scale"]["mode"]), (verdict, mode))
             self.assertAlmostEqual(result["scale"]["factor"], factor)
             self.assertAlmostEqual(result["overall"]["relative"], overall)
-        for mode, cause in (("per second", "has no duration"), ("per side", "not a number")):
-            text = f"diff {{side=a}} vs {{side=b}} | scale {mode}"
-            self.assertIn(cause, self.profdb("query", text, status=2).stderr)
+        text = "diff {side=a} vs {side=b} | scale per side"
+        self.assertIn("not a number", self.profdb("query", text, status=2).stderr)
 
     def test_a_small_uniform_change_warns(self):
         result = self.against_plain({k: v * 21 // 20 for k, v in PLAIN.items()}, "unchanged", {})

@@ -73,6 +73,8 @@ class Rates(Case):
         self.cpu(range(0, 300, 60), 60, stated=False, pod="b")
         self.assertEqual(self.cores("cpu{pod=a} | series 1m"), [1, 1])
         self.assertEqual(self.cores("cpu{pod=b} | series 2m"), [1, 1, 1])
+        diff = self.query("diff cpu{pod=a} vs cpu{pod=b} | scale per second")
+        self.assertEqual([diff["scale"]["factor"], diff["rows"][0]["delta"]], [105 / 300, 0])
 
     def test_without_any_time_there_is_no_rate(self):
         self.cpu([0], 5, stated=False, pod="a")
