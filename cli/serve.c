@@ -202,6 +202,7 @@ static enum pdb_status serve(struct pdb_arena *arena, struct http_server *server
     pthread_sigmask(SIG_BLOCK, &signals, NULL); /* the threads inherit this */
 
     struct http_daemon *daemon;
+    http_log_start();
     if (!server->config.read_only)
         PDB_TRY(http_upkeep_start(arena, server, err));
     PDB_TRY(http_daemon_start(arena, server, fd, &daemon, err));

@@ -1,5 +1,6 @@
 #include "cli/http/log.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <unistd.h>
@@ -11,13 +12,24 @@ enum { LONGEST_PATH = 200, PATIENCE_MILLISECONDS = 250 };
 /* Whoever reads the log may stall, and must not stall the server. Lines are then dropped. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_size_t dropped;
+static int output = STDERR_FILENO;
+
+/* A terminal blocks even when it has some room. Its descriptor is shared with the user's shell, so
+ * the flag goes on a new one. */
+void http_log_start(void)
+{
+    const char *terminal = ttyname(STDERR_FILENO);
+    int own = terminal ? open(terminal, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+    if (own >= 0)
+        output = own;
+}
 
 /* A pipe that has any room takes PIPE_BUF bytes without blocking. */
 static bool try_to_write(struct pdb_str line)
 {
-    struct pollfd log = {.fd = STDERR_FILENO, .events = POLLOUT};
+    struct pollfd log = {.fd = output, .events = POLLOUT};
     return poll(&log, 1, dropped ? 0 : PATIENCE_MILLISECONDS) > 0 &&
-           write(STDERR_FILENO, line.ptr, line.len) > 0;
+           write(output, line.ptr, line.len) == (ssize_t)line.len;
 }
 
 static struct pdb_str line_of(struct pdb_arena *arena, struct pdb_str text)

@@ -4,6 +4,8 @@
 
 #include "cli/http/request.h"
 
+/* Call it before any thread starts. */
+void http_log_start(void);
 /* One line, after the time. What is not printable is spelt out, so a client cannot forge a line. */
 void http_log(struct pdb_arena *arena, const char *format, ...) PDB_PRINTF(2, 3);
 /* Leaves out the headers and the query string, which may hold secrets. `reason` may be NULL. */

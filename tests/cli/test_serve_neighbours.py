@@ -179,6 +179,21 @@ class Clients(ServerCase):
                 server.terminate()
         self.assertEqual(server.returncode, 0)
 
+    def test_a_terminal_that_nobody_reads_does_not_keep_the_server_from_ending(self):
+        screen, terminal = os.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        command = [PROFDB, "serve", "--listen", "127.0.0.1:0"]
+        with subprocess.Popen(command, env=self.env, stderr=terminal) as server:
+            try:
+                port = int(re.findall(rb":(\d+)\s*$", os.read(screen, 999))[0])
+                for _ in range(400):
+                    self.touch(port, "/" + "x" * 300)
+                server.terminate()
+                self.assertEqual(server.wait(SOON), 0)
+            finally:
+                server.kill()
+
     def touch(self, port, path):
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, TIMEOUT)) as client:
             client.request("GET", path)
