@@ -164,6 +164,20 @@ static enum pdb_status open_folder(struct pdb_store *store, struct pdb_error *er
     return PDB_OK;
 }
 
+/* A relative name would follow a folder above it that is moved aside for a restore. It stays for a
+ * user who may not pass through those folders. */
+static const char *full_name(const struct pdb_store *store)
+{
+    char here[PATH_MAX];
+    if (*store->name == '/' || !getcwd(here, sizeof here))
+        return store->name;
+    const char *name = store->name;
+    for (char *last; strncmp(name, "../", 3) == 0 && (last = strrchr(here, '/')); name += 3)
+        *last = '\0'; /* the folders that it leaves may go */
+    const char *full = pdb_format(store->arena, "%s/%s", here, name).ptr;
+    return pdb_is_store(full) ? full : store->name;
+}
+
 static enum pdb_status open_data_file(struct pdb_store *store, bool writable, struct pdb_error *err)
 {
     struct stat info;
@@ -174,7 +188,7 @@ static enum pdb_status open_data_file(struct pdb_store *store, bool writable, st
     if (info.st_size == 0) /* LMDB would start afresh */
         return pdb_fail(err, PDB_CORRUPT, "the database %s is damaged: %s is empty", store->name,
                         PDB_DATA_FILE);
-    store->path = store->name;
+    store->path = full_name(store);
     if (!has_file(store, PDB_LOCK_FILE)) {
         /* Look first, so as to leave no lock file in a folder that is not ours. */
         store->env_flags = MDB_RDONLY | MDB_NOLOCK;

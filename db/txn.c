@@ -38,7 +38,7 @@ static enum pdb_status begin_in_lmdb(struct pdb_txn *txn, struct pdb_error *err)
     struct pdb_store *store = txn->store;
     unsigned flags = txn->writes ? 0 : MDB_RDONLY;
     if (txn->writes)
-        mdb_reader_check(store->env, NULL);
+        PDB_IN_PAGES(store, mdb_reader_check(store->env, NULL));
     int code = PDB_IN_PAGES(store, mdb_txn_begin(store->env, NULL, flags, &txn->lmdb));
     if (code == MDB_READERS_FULL && mdb_reader_check(store->env, NULL) == 0)
         code = PDB_IN_PAGES(store, mdb_txn_begin(store->env, NULL, flags, &txn->lmdb));
@@ -156,7 +156,7 @@ struct pdb_txn *pdb_snapshot_twin(struct pdb_arena *arena, struct pdb_txn *snaps
     *twin = (struct pdb_txn){.store = snapshot->store,
                              .map_size = snapshot->map_size,
                              .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (mdb_txn_begin(snapshot->store->env, NULL, MDB_RDONLY, &twin->lmdb) != 0)
+    if (PDB_IN_PAGES(twin->store, mdb_txn_begin(twin->store->env, NULL, MDB_RDONLY, &twin->lmdb)))
         return snapshot;
     if (mdb_txn_id(twin->lmdb) != mdb_txn_id(snapshot->lmdb)) {
         end_twin(twin);

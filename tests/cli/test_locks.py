@@ -15,7 +15,7 @@ from pathlib import Path
 
 from faults import FaultCase, folded
 from harness import PROFDB, TIMEOUT
-from server import wait_until
+from server import Server, wait_until
 
 NOBODY = 65534
 WANTED_ALONE = 2
@@ -113,6 +113,13 @@ class Restoring(FaultCase):
 
     def test_as_a_file(self):
         self.assert_refuses_after(lambda copy: (copy / "data.mdb").rename(self.db / "data.mdb"))
+
+    def test_as_the_folder_that_the_server_runs_in(self):
+        self.profdb("--db", "site/db", *self.files([0]))
+        server = Server(["--db", "db"], self.dir / "log", env=self.env, cwd=self.dir / "site")
+        self.addCleanup(server.stop)
+        shutil.copytree((self.dir / "site").rename(self.dir / "aside"), self.dir / "site")
+        self.refused(server.post("/api/ingest", folded(1)), 503, "replaced")
 
     def test_in_place(self):
         self.assert_refuses_after(lambda copy: self.overwrite(copy, "data.mdb"))
