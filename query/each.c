@@ -218,6 +218,7 @@ static void sum_up(struct pdb_query *query, const struct parts *parts, size_t on
 enum pdb_status pdb_query_each(struct pdb_query *query, struct pdb_error *err)
 {
     struct pdb_str label = query->statement->settings.each;
+    const struct pdb_limit *limit = &query->engine->max_parts;
     struct pdb_strs values = {0};
     struct parts parts = {0};
     query->result->each = pdb_str_copy(query->arena, label);
@@ -228,6 +229,8 @@ enum pdb_status pdb_query_each(struct pdb_query *query, struct pdb_error *err)
         struct pdb_arena *work = pdb_arena_child(query->work);
         PDB_TRY(run_part(query, work, values.at[i], &parts, err));
         pdb_arena_free(work);
+        if (limit->bytes && pdb_arena_size(query->arena) > limit->bytes)
+            return pdb_fail(err, PDB_LIMIT, "%s", limit->message);
     }
     if (values.count && !parts.count)
         return pdb_fail(err, PDB_NO_MATCH,

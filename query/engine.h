@@ -27,15 +27,16 @@ struct pdb_engine {
     struct pdb_files *files; /* NULL refuses file selectors */
     const struct pdb_stop *stop;
     enum pdb_shape shape;
-    struct pdb_str type;       /* for selectors that name none */
-    double detectable_percent; /* the rise that a pass must rule out; 0 for the default */
-    double caution;            /* divides a verdict's error rates, for repeated looks; 0 is 1 */
-    size_t max_rows;           /* a larger result is PDB_LIMIT; 0 for no limit */
-    bool explain;              /* fill `steps` */
-    bool raw_sums;             /* a gauge is not divided by the number of profiles */
-    bool untested;             /* a diff has no statistics, checks or verdict, and is not scaled */
-    bool label_names_only;     /* `labels` reads no samples, so its counts mean nothing */
-    bool no_roll_ups;          /* read every profile: the answer is the same */
+    struct pdb_str type;        /* for selectors that name none */
+    double detectable_percent;  /* the rise that a pass must rule out; 0 for the default */
+    double caution;             /* divides a verdict's error rates, for repeated looks; 0 is 1 */
+    size_t max_rows;            /* a larger result is PDB_LIMIT; 0 for no limit */
+    struct pdb_limit max_parts; /* on what the parts of `each` hold; 0 bytes for none */
+    bool explain;               /* fill `steps` */
+    bool raw_sums;              /* a gauge is not divided by the number of profiles */
+    bool untested;              /* a diff has no statistics, checks or verdict, and is not scaled */
+    bool label_names_only;      /* `labels` reads no samples, so its counts mean nothing */
+    bool no_roll_ups;           /* read every profile: the answer is the same */
 };
 
 /* Reads one snapshot, which has ended when the call returns. Several threads may run at once.

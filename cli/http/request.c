@@ -106,13 +106,18 @@ enum pdb_status http_check_result(const struct http_request *request, size_t siz
     return size <= limit->bytes ? PDB_OK : pdb_fail(err, PDB_LIMIT, "%s", limit->message);
 }
 
+static struct pdb_limit scratch_limit(const struct http_request *request)
+{
+    size_t result = request->server->config.result.bytes;
+    return (struct pdb_limit){
+        PDB_MIN(result, SIZE_MAX / 2 / SCRATCH_TIMES) * SCRATCH_TIMES + LEAST_SCRATCH,
+        "the result is too large to lay out; ask for fewer rows, or raise --max-result"};
+}
+
 struct pdb_buf http_result_buffer(const struct http_request *request, struct pdb_arena *arena)
 {
-    const struct pdb_limit *limit = &request->server->config.result;
-    struct pdb_limit scratch = {
-        PDB_MIN(limit->bytes, SIZE_MAX / 2 / SCRATCH_TIMES) * SCRATCH_TIMES + LEAST_SCRATCH,
-        "the result is too large to lay out; ask for fewer rows, or raise --max-result"};
-    return (struct pdb_buf){.arena = pdb_arena_limited(arena, scratch), .limit = limit};
+    return (struct pdb_buf){.arena = pdb_arena_limited(arena, scratch_limit(request)),
+                            .limit = &request->server->config.result};
 }
 
 struct pdb_engine http_engine(const struct http_request *request, enum pdb_shape shape)
@@ -122,6 +127,7 @@ struct pdb_engine http_engine(const struct http_request *request, enum pdb_shape
         .stop = request->stop,
         .shape = shape,
         .max_rows = request->server->config.result.bytes / LEAST_ROW_BYTES + 1,
+        .max_parts = scratch_limit(request),
     };
 }
 

@@ -63,6 +63,14 @@ class Costs(ServerCase):
             self.refused(answer, 422, "--max-result")
         self.assert_small(server)
 
+    def test_the_parts_of_each_count_towards_the_result(self):
+        server = self.serve("--max-result", "1M")
+        stack = ";".join(f"{i}{'f' * 60_000}" for i in range(5))
+        parts = [(stack, [1], {"e": f"{e}"}) for e in range(600)]
+        self.ok(server.post("/api/ingest", pprof(["cpu:ns"], parts)))
+        self.refused(server.post("/api/query", "{} | names raw | each e"), 422, "--max-result")
+        self.assert_small(server)
+
     def test_a_large_pprof_result_is_packed_in_pieces_to_the_same_content(self):
         self.profdb("ingest", "-", stdin="".join(f"{i}{'f' * 60_000} 1\n" for i in range(100)))
         served = self.ok(self.serve().get("/api/query", q="{}", format="pprof")).body
