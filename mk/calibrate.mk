@@ -7,4 +7,4 @@ $(B)/calibrate: $(patsubst %.c,$(B)/%.o,$(wildcard bench/calibrate/*.c)) $(B)/li
 
 .PHONY: calibrate
 calibrate: $(B)/calibrate
-	$< examples/shop ../shared/cases/programs $(TRIALS) '$(ONLY)'
+	$< examples/shop bench/calibrate/programs ../shared/cases/programs $(TRIALS) '$(ONLY)'

@@ -17,13 +17,14 @@ struct test_case {
 };
 
 /* Each ends with a row that has no name. */
-extern const struct test_case shop_cases[], program_cases[], model_cases[];
+extern const struct test_case shop_cases[], program_cases[], held_out_cases[], model_cases[];
 
 /* Reads the shop's profiles from `folder`, for every later shop case. */
 void shop_load(struct pdb_arena *arena, const char *folder);
 
 /* Likewise for the recorded programs. False if the folder is not there. */
 bool programs_load(struct pdb_arena *arena, const char *folder);
+bool held_out_load(struct pdb_arena *arena, const char *folder);
 
 /* A verdict that says the code changed, or that the sides mismatch. */
 bool is_alarm(const struct trial *trial);

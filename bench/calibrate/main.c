@@ -1,7 +1,8 @@
-/* calibrate SHOP PROGRAMS TRIALS [WORDS]: scores query/stats on cases whose truth is known, and
- * fails if a score misses its bound. Modelled cases, which are slower, get a quarter of the trials.
- * WORDS picks cases by name. The output is a Markdown table; with $SHOW set, the sentence of each
- * wrong verdict goes to standard error. */
+/* calibrate SHOP HELD_OUT PROGRAMS TRIALS [WORDS]: scores query/stats on cases whose truth is
+ * known, and fails if a score misses its bound. Modelled cases, which are slower, get a quarter of
+ * the trials. Held-out cases are only reported, so that nobody tunes to them. WORDS picks cases by
+ * name. The output is a Markdown table; with $SHOW set, the sentence of each wrong verdict goes to
+ * standard error. */
 #include "bench/calibrate/cases.h"
 
 #include <math.h>
@@ -48,26 +49,31 @@ static bool meets_bound(struct pdb_arena *arena, const struct test_case *test, s
 
 int main(int argc, char **argv)
 {
-    size_t trials = argc > 3 ? strtoul(argv[3], NULL, 10) : 0, missed = 0;
+    size_t trials = argc > 4 ? strtoul(argv[4], NULL, 10) : 0, missed = 0;
     struct pdb_arena *arena = pdb_arena_root();
     if (trials == 0 || !arena) {
-        fputs("usage: calibrate SHOP PROGRAMS TRIALS [WORDS]\n", stderr);
+        fputs("usage: calibrate SHOP HELD_OUT PROGRAMS TRIALS [WORDS]\n", stderr);
         return 2;
     }
     shop_load(arena, argv[1]);
-    bool has_programs = programs_load(arena, argv[2]);
+    if (!held_out_load(arena, argv[2])) {
+        perror(argv[2]);
+        return 2;
+    }
+    bool has_programs = programs_load(arena, argv[3]);
     if (!has_programs)
         fprintf(stderr, "calibrate: skipping the recorded programs, which are not at %s\n",
-                argv[2]);
+                argv[3]);
     puts("| case | runs | score | bound |\n|---|---:|---:|---:|");
     const struct test_case *tables[] = {shop_cases, has_programs ? program_cases : NULL,
-                                        model_cases};
+                                        held_out_cases, model_cases};
     for (size_t i = 0; i < PDB_COUNT(tables); i++)
         for (const struct test_case *test = tables[i]; test && test->name; test++)
-            if (argc < 5 || strstr(test->name, argv[4]))
+            if (argc < 6 || strstr(test->name, argv[5]))
                 missed +=
                     !meets_bound(arena, test, tables[i] == model_cases ? (trials + 3) / 4 : trials,
-                                 trials < FULL_TRIALS);
+                                 trials < FULL_TRIALS) &&
+                    tables[i] != held_out_cases;
     pdb_arena_free(arena);
     if (missed)
         fprintf(stderr, "calibrate: %zu bounds were missed\n", missed);

@@ -1,9 +1,9 @@
-/* Cases made of real runs of a C, a Python and a Go program, recorded on a very busy machine. */
+/* Cases made of real runs of small programs, recorded on very busy machines. */
 #include "bench/calibrate/cases.h"
 
 #include <stdio.h>
 
-enum { MAX_ARMS = 16 };
+enum { MAX_ARMS = 24 };
 
 static struct arm {
     const char *name; /* "c/base" */
@@ -40,6 +40,11 @@ static bool load_program(struct pdb_arena *arena, const char *folder, const char
         PDB_PUSH(arena, arm->runs, run);
     }
     return list && fclose(list) == 0;
+}
+
+bool held_out_load(struct pdb_arena *arena, const char *folder)
+{
+    return load_program(arena, folder, "java") && load_program(arena, folder, "node");
 }
 
 bool programs_load(struct pdb_arena *arena, const char *folder)
@@ -143,5 +148,26 @@ const struct test_case program_cases[] = {
      ARMS("c-together/base", "c-together/uniform", PAIRED, PDB_VERDICT_REGRESSED)},
     {"C, together: the same is unchanged", right, 5, AT_LEAST, 100,
      ARMS("c-together/base", "c-together/same", PAIRED, PDB_VERDICT_UNCHANGED)},
+    {0},
+};
+
+/* Recorded after the method was settled. Tune nothing to them. */
+const struct test_case held_out_cases[] = {
+    AT_3_AND_5("Java: false alarms", false_alarm, AT_MOST, 2, "java/base", "java/base"),
+    AT_3_AND_5("Java, work counted: false alarms", false_alarm, AT_MOST, 2, "java/base",
+               "java/base", COUNTED),
+    AT_3_AND_5("Java: everything 15% slower passes", passes, AT_MOST, 5, "java/base",
+               "java/uniform"),
+    AT_3_AND_5("Java: 13% more in one function passes", passes, AT_MOST, 5, "java/base",
+               "java/slower"),
+    AT_3_AND_5("Java: 13% more in one function is found", right, AT_LEAST, 45, "java/base",
+               "java/slower", UNKNOWN, PDB_VERDICT_REGRESSED, "Ledger.interest"),
+    AT_3_AND_5("Node: false alarms", false_alarm, AT_MOST, 2, "node/base", "node/base"),
+    AT_3_AND_5("Node, work counted: false alarms", false_alarm, AT_MOST, 2, "node/base",
+               "node/base", COUNTED),
+    AT_3_AND_5("Node: everything 15% slower passes", passes, AT_MOST, 5, "node/base",
+               "node/uniform"),
+    AT_3_AND_5("Node: 8% more in one function is found", right, AT_LEAST, 45, "node/base",
+               "node/slower", UNKNOWN, PDB_VERDICT_REGRESSED, "distance"),
     {0},
 };
