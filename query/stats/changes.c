@@ -2,22 +2,20 @@
 
 #include <math.h>
 
+#include "query/stats/constants.h"
 #include "query/stats/distributions.h"
 #include "query/stats/steps.h"
 #include "query/stats/tally.h"
 
-enum { MAX_BUCKETS = 750, FEW_BUCKETS = 12 };
-#define STEP_Q 0.01
-
 /* The narrowest buckets that are not too many. Within a few minutes, each time is its own. */
 void pdb_changes_plan(struct pdb_side *side)
 {
-    if (pdb_replicate_by_time(side, PDB_MINUTE) < FEW_BUCKETS) {
-        if (pdb_replicate_by_time(side, 1) > MAX_BUCKETS)
+    if (pdb_replicate_by_time(side, PDB_MINUTE) < PDB_FEW_BUCKETS) {
+        if (pdb_replicate_by_time(side, 1) > PDB_MAX_BUCKETS)
             pdb_replicate_by_time(side, PDB_SECOND);
         return;
     }
-    for (size_t i = 1; i < PDB_BUCKET_WIDTHS && side->replicates > MAX_BUCKETS; i++)
+    for (size_t i = 1; i < PDB_BUCKET_WIDTHS && side->replicates > PDB_MAX_BUCKETS; i++)
         pdb_replicate_by_time(side, pdb_bucket_widths[i].width);
 }
 
@@ -212,7 +210,7 @@ static struct suspect examine(struct pdb_arena *arena, const struct history *his
     for (size_t k = 0; k < steps.count; k++) {
         struct pdb_level_step step = steps.at[k];
         step.p *= (double)history->functions.count;
-        if (step.p >= STEP_Q)
+        if (step.p >= PDB_STEP_Q)
             continue;
         PDB_PUSH(arena, suspect.steps, step);
         suspect.size = fmax(suspect.size, fabs(step.size));

@@ -90,4 +90,19 @@ enum { PDB_MAX_SUBTREES = 4 };     /* each takes two more passes over the sample
 #define PDB_PERIOD_LIMIT 0.05
 enum { PDB_FEW_EVENTS = 1000 };
 
+/* `changes` */
+
+enum {
+    PDB_MAX_BUCKETS = 750,
+    PDB_FEW_BUCKETS = 12, /* with fewer minutes than this, each profile's time is a bucket */
+    PDB_MAX_STEPS = 8,    /* of one function */
+    PDB_STEP_MARGIN = 3,  /* a level must hold for this many buckets */
+};
+#define PDB_STEP_Q 0.01         /* after allowing for every time and every function */
+#define PDB_SPIKE_Z 5           /* from the median of its neighbours, a bucket is a spike */
+#define PDB_OTHER_STEP 6        /* times the median jump is another step, and no noise */
+#define PDB_STEP_OF_SWING 0.125 /* a smaller step may be what is left of a daily cycle */
+#define PDB_ROLL_OUT 0.1        /* of the range: steps this close, the same way, are one */
+#define PDB_PLATEAU 0.25        /* of the range: a level that is left again so soon is no step */
+
 #endif

@@ -27,7 +27,7 @@ static int by_size(const void *a, const void *b, void *context)
 
 /* The factor is not known yet, so a unit is tested if it is large enough by either likely one. */
 static struct pdb_tests choose_units(struct pdb_arena *arena, const struct pdb_survey *survey,
-                                     const struct pdb_units *units)
+                                     const struct pdb_units *units, size_t *large)
 {
     struct pdb_tests tests = {PDB_RAW_ARRAY(arena, uint32_t, units->count)};
     struct pdb_arena *scratch = pdb_arena_child(arena);
@@ -40,9 +40,12 @@ static struct pdb_tests choose_units(struct pdb_arena *arena, const struct pdb_s
     const int64_t *b =
         pdb_sum_by_key(scratch, &units->dataset->tree, grouping, units->dataset->self[1]);
     struct sizes sizes = {units, PDB_RAW_ARRAY(scratch, double, units->count)};
+    *large = 0;
     for (uint32_t key = 0; key < units->count; key++) {
         tests.column_of[key] = PDB_NONE;
         sizes.by_key[key] = fabs((double)a[key]) + fabs((double)b[key]) * factor;
+        *large +=
+            pdb_reaches(sizes.by_key[key], survey->terms.whole * PDB_DEFAULT_FLOOR_PERCENT / 100);
         if (pdb_reaches(sizes.by_key[key], survey->terms.least))
             PDB_PUSH(arena, tests.keys, key);
     }
@@ -53,17 +56,24 @@ static struct pdb_tests choose_units(struct pdb_arena *arena, const struct pdb_s
     return tests;
 }
 
+/* The first `count` units, and the rest. */
+static enum pdb_status tally(struct pdb_arena *arena, const struct pdb_findings *findings,
+                             size_t count, const struct pdb_bins *bins, const struct pdb_stop *stop,
+                             struct pdb_matrix *out, struct pdb_error *err)
+{
+    const struct pdb_units *units = &findings->units;
+    uint32_t *of_key = PDB_RAW_ARRAY(arena, uint32_t, units->count);
+    for (size_t key = 0; key < units->count; key++)
+        of_key[key] = PDB_MIN(findings->tests.column_of[key], (uint32_t)count);
+    struct pdb_columns columns = {{units->of_node, units->count}, of_key, count + 1};
+    return pdb_tally_bins(arena, units->dataset, bins, &columns, stop, out, err);
+}
+
 enum pdb_status pdb_tally_units(struct pdb_arena *arena, const struct pdb_findings *findings,
                                 const struct pdb_bins *bins, const struct pdb_stop *stop,
                                 struct pdb_matrix *out, struct pdb_error *err)
 {
-    const struct pdb_units *units = &findings->units;
-    uint32_t *of_key = PDB_RAW_ARRAY(arena, uint32_t, units->count);
-    uint32_t rest = (uint32_t)findings->tests.keys.count;
-    for (size_t key = 0; key < units->count; key++)
-        of_key[key] = PDB_MIN(findings->tests.column_of[key], rest);
-    struct pdb_columns columns = {{units->of_node, units->count}, of_key, rest + 1};
-    return pdb_tally_bins(arena, units->dataset, bins, &columns, stop, out, err);
+    return tally(arena, findings, findings->large, bins, stop, out, err);
 }
 
 static enum pdb_status test_units(struct pdb_arena *arena, struct pdb_survey *survey,
@@ -71,13 +81,16 @@ static enum pdb_status test_units(struct pdb_arena *arena, struct pdb_survey *su
 {
     const struct pdb_terms *terms = &survey->terms;
     struct pdb_tests *tests = &out->tests;
-    *tests = choose_units(arena, survey, &out->units);
-    PDB_TRY(pdb_tally_units(arena, out, &survey->bins, terms->stop, &tests->matrix, err));
+    *tests = choose_units(arena, survey, &out->units, &out->large);
+    PDB_TRY(tally(arena, out, tests->keys.count, &survey->bins, terms->stop, &tests->matrix, err));
+    struct pdb_matrix large = tests->matrix;
+    if (sets_rulers && out->large < tests->keys.count)
+        PDB_TRY(pdb_tally_units(arena, out, &survey->bins, terms->stop, &large, err));
     if (sets_rulers)
         survey->rulers =
-            pdb_rulers_of(arena, &survey->bins, tests->matrix, terms->scaling, terms->work_known);
-    tests->at = pdb_assess(arena, survey, tests->matrix);
-    return pdb_stop_check(terms->stop, err);
+            pdb_rulers_of(arena, &survey->bins, large, terms->scaling, terms->work_known);
+    tests->at = pdb_assess(arena, survey, tests->matrix, true);
+    return PDB_OK;
 }
 
 static int by_delta(const void *a, const void *b, void *context)

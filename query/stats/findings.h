@@ -20,6 +20,7 @@ struct pdb_doubt {
 struct pdb_findings {
     struct pdb_units units;
     struct pdb_tests tests; /* of units, the largest first; the matrix's last column is the rest */
+    size_t large; /* so many reach the default floor; the factor and the checks go by those alone */
     PDB_VEC(struct pdb_finding) named; /* the largest first */
     bool any;                          /* that count */
     double net;                        /* of those; 0 if they cancel */
@@ -27,7 +28,7 @@ struct pdb_findings {
     double detectable; /* the change in the noisiest unit that is found four times in five */
 };
 
-/* A matrix of the tested units, for any bins. */
+/* A matrix of the large units, for any bins. */
 enum pdb_status pdb_tally_units(struct pdb_arena *arena, const struct pdb_findings *findings,
                                 const struct pdb_bins *bins, const struct pdb_stop *stop,
                                 struct pdb_matrix *out, struct pdb_error *err);

@@ -3,10 +3,7 @@
 #define PDB_STATS_FIT_H
 
 #include "db/base/clock.h"
-
-enum { PDB_MAX_STEPS = 8 };
-/* A level must hold for this many points. */
-enum { PDB_STEP_MARGIN = 3 };
+#include "query/stats/constants.h"
 
 /* What all series over the same times have in common. */
 struct pdb_timeline {

@@ -27,7 +27,8 @@ static double *without_spikes(struct pdb_arena *arena, const struct pdb_timeline
         size_t from = PDB_MIN(i - PDB_MIN(i, reach), count - 2 * reach - 1);
         double median = median_of(values, from, from + 2 * reach + 1),
                root = sqrt(timeline->weights[i]);
-        out[i] = root * (fabs(values[i] - median) * root > 5 * deviation ? median : values[i]);
+        out[i] =
+            root * (fabs(values[i] - median) * root > PDB_SPIKE_Z * deviation ? median : values[i]);
     }
     return out;
 }
@@ -78,7 +79,7 @@ static double p_among_jumps(const struct pdb_fit *fit, const struct pdb_level_st
     for (size_t at = reach; at + reach <= count; at++)
         scratch[n++] = fabs(jump_at(rest, at, reach));
     /* Their root mean square, less those so large that they must be other steps. */
-    double limit = 6 * pdb_median(scratch, n), squares = 0;
+    double limit = PDB_OTHER_STEP * pdb_median(scratch, n), squares = 0;
     while (scratch[n - 1] > limit)
         n--;
     for (size_t i = 0; i < n; i++)
@@ -116,7 +117,7 @@ static void allow_for_wander(struct pdb_arena *arena, const struct pdb_fit *fit,
         high = fmax(high, smooth);
     }
     for (size_t k = 0; k < steps.count; k++)
-        if (fit->smooth > 2 && fabs(steps.at[k].size) < (high - low) / 8)
+        if (fit->smooth > 2 && fabs(steps.at[k].size) < PDB_STEP_OF_SWING * (high - low))
             steps.at[k].p = 1;
     bool done[PDB_MAX_STEPS] = {0};
     for (size_t round = 0; round < steps.count; round++) {
@@ -166,7 +167,8 @@ static void join_roll_outs(struct pdb_level_steps *steps, size_t count)
     size_t kept = 0;
     for (size_t k = 0; k < steps->count; k++) {
         struct pdb_level_step step = steps->at[k], *last = &steps->at[kept - (kept > 0)];
-        if (kept == 0 || step.size * last->size < 0 || step.at - step.from > count / 10) {
+        if (kept == 0 || step.size * last->size < 0 ||
+            (double)(step.at - step.from) > PDB_ROLL_OUT * (double)count) {
             steps->at[kept++] = step;
             continue;
         }
@@ -186,7 +188,9 @@ static void drop_passing(struct pdb_level_steps *steps, size_t count)
         double level = steps->at[k].size, peak = fabs(level);
         size_t back = 0;
         for (size_t j = k + 1;
-             !back && j < steps->count && steps->at[j].at - steps->at[k].at <= count / 4; j++) {
+             !back && j < steps->count &&
+             (double)(steps->at[j].at - steps->at[k].at) <= PDB_PLATEAU * (double)count;
+             j++) {
             level += steps->at[j].size;
             peak = fmax(peak, fabs(level));
             back = fabs(level) < peak / 2 ? j : 0;
@@ -212,7 +216,7 @@ static void keep_plain(const struct pdb_fit *fit, struct pdb_level_steps *steps)
 {
     size_t kept = 0, count = fit->timeline->count;
     for (size_t k = 0; k < steps->count; k++)
-        if (steps->at[k].p < 0.01)
+        if (steps->at[k].p < PDB_STEP_Q)
             steps->at[kept++] = steps->at[k];
     steps->count = kept;
     kept = 0;

@@ -51,7 +51,7 @@ static void conclude(const struct pdb_survey *survey, const struct pdb_ruler *sh
 }
 
 struct pdb_assessment *pdb_assess(struct pdb_arena *arena, const struct pdb_survey *survey,
-                                  struct pdb_matrix matrix)
+                                  struct pdb_matrix matrix, bool of_units)
 {
     const struct pdb_rulers *rulers = &survey->rulers;
     const struct pdb_ruler *ruler = pdb_shown_ruler(survey);
@@ -59,8 +59,10 @@ struct pdb_assessment *pdb_assess(struct pdb_arena *arena, const struct pdb_surv
     const struct pdb_estimate *relative = ruler == &rulers->yardstick || !rulers->has_yardstick
                                               ? shown
                                               : pdb_test_columns(arena, &rulers->yardstick, matrix);
-    const struct pdb_estimate *absolute =
-        ruler == &rulers->basis ? shown : pdb_test_columns(arena, &rulers->basis, matrix);
+    const struct pdb_estimate *absolute = ruler == &rulers->basis ? shown
+                                          : of_units || survey->terms.work_known
+                                              ? pdb_test_columns(arena, &rulers->basis, matrix)
+                                              : shown;
     struct pdb_assessment *out = PDB_RAW_ARRAY(arena, struct pdb_assessment, matrix.columns);
     for (size_t i = 0; i < matrix.columns; i++) {
         out[i] = (struct pdb_assessment){&shown[i], &relative[i], &absolute[i]};
@@ -86,6 +88,6 @@ enum pdb_status pdb_test_keys(struct pdb_arena *arena, const struct pdb_survey *
     columns.count = out->keys.count;
     PDB_TRY(pdb_tally_bins(arena, dataset, &survey->bins, &columns, survey->terms.stop,
                            &out->matrix, err));
-    out->at = pdb_assess(arena, survey, out->matrix);
+    out->at = pdb_assess(arena, survey, out->matrix, false);
     return PDB_OK;
 }

@@ -54,8 +54,9 @@ static inline const struct pdb_assessment *pdb_test_of(const struct pdb_tests *t
     return tests->column_of[key] == PDB_NONE ? NULL : &tests->at[tests->column_of[key]];
 }
 
+/* Unless the columns are units or the work is known, `absolute` is not needed, and is `shown`. */
 struct pdb_assessment *pdb_assess(struct pdb_arena *arena, const struct pdb_survey *survey,
-                                  struct pdb_matrix matrix);
+                                  struct pdb_matrix matrix, bool of_units);
 
 /* Tests the keys that are large enough by `costs`, which are weighed. `columns` has no keys yet. */
 enum pdb_status pdb_test_keys(struct pdb_arena *arena, const struct pdb_survey *survey,
