@@ -112,6 +112,17 @@ static void warn_of_strays(struct cli_runner *runner, const struct bench *bench,
                                 full_name(arena, &own->at[i]).ptr, bench->sides[index].revision));
 }
 
+static void warn_of_one_commit(struct cli_runner *runner, const struct bench *bench)
+{
+    const char *commit = bench->sides[PDB_NEW].commit;
+    if (strcmp(bench->sides[PDB_BASELINE].commit, commit) == 0)
+        PDB_PUSH(runner->call->arena, runner->warnings,
+                 pdb_format(
+                     runner->call->arena,
+                     "both sides are the commit %.12s; changes that are not committed take no part",
+                     commit));
+}
+
 static enum pdb_status enter(struct pdb_arena *arena, struct cli_experiment *experiment,
                              const struct bench *bench, const struct cli_go_benchmark *const *pair,
                              struct pdb_error *err)
@@ -120,7 +131,8 @@ static enum pdb_status enter(struct pdb_arena *arena, struct cli_experiment *exp
     struct cli_go_plan plan;
     PDB_TRY(cli_go_plan(arena, pair, &plan, err));
     /* On one core a parallel benchmark would meet no contention, which is what it measures. */
-    struct cli_contest contest = {.together = !bench->in_turn && !plan.parallel};
+    struct cli_contest contest = {.together = !bench->in_turn && !plan.parallel,
+                                  .wall_time_counts = true};
     for (size_t side = 0; side < PDB_SIDES; side++)
         contest.sides[side] = (struct cli_contender){
             pair[side]->name,
@@ -170,6 +182,7 @@ static enum pdb_status set_up(struct pdb_arena *arena, struct cli_experiment *ex
     struct cli_repository *repository = PDB_NEW(arena, struct cli_repository);
     PDB_TRY(cli_repository_find(arena, "", repository, err));
     PDB_TRY(resolve(arena, repository, bench, err));
+    warn_of_one_commit(&experiment->runner, bench);
     for (size_t side = 0; side < PDB_SIDES; side++)
         PDB_TRY(prepare_side(arena, repository, bench, side, err));
     for (size_t side = 0; side < PDB_SIDES; side++)

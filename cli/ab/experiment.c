@@ -122,5 +122,8 @@ enum pdb_status cli_experiment_run(struct cli_experiment *experiment, cli_set_up
     if (capture_and_store(experiment, set_up, context, err) != PDB_OK)
         return pdb_fail(err, err->status, "%s; nothing was stored", err->message);
     say_what_was_stored(experiment);
-    return cli_run_check(runner, &experiment->statement, err);
+    PDB_TRY(cli_run_check(runner, &experiment->statement, err));
+    if (experiment->waits_longer && runner->call->exit == CLI_EXIT_OK)
+        runner->call->exit = CLI_EXIT_INCONCLUSIVE;
+    return PDB_OK;
 }

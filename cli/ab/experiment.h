@@ -7,6 +7,7 @@
 #include "cli/ab/capture.h"
 #include "cli/ab/checkout.h"
 #include "cli/ab/stopping.h"
+#include "cli/ab/waiting.h"
 #include "cli/ab/watch.h"
 #include "cli/runner.h"
 
@@ -26,10 +27,12 @@ struct cli_contest {
     struct pdb_labels labels; /* they are kept, and so must be in the call's arena */
     bool together;            /* both sides at once, on one core */
     bool work_in_doubt;       /* the command may run for a fixed time */
+    bool wall_time_counts;    /* it must not pass if it takes longer by waiting */
 
     /* Filled by the rounds. */
     struct cli_profiles profiles;
     PDB_VEC(int64_t) cpu_times;
+    struct cli_waits waits;
     struct cli_looks looks;
     bool fixed_time, settled;
 };
@@ -52,6 +55,7 @@ struct cli_experiment {
     struct pdb_str id;
     struct cli_profiles profiles;
     const char *ending; /* why they ended, or NULL if `runs` says */
+    bool waits_longer;  /* in some contest, by `detectable` */
 };
 
 /* Checks out, builds, and fills in the contests. `scratch` ends with the last run. */

@@ -188,6 +188,8 @@ static enum pdb_status play(struct pdb_arena *scratch, struct rounds *rounds,
         return PDB_OK;
     for (size_t side = 0; side < PDB_SIDES; side++)
         PDB_TRY(keep(rounds, contest, side, run, &captures[side], err));
+    cli_waits_add(rounds->arena, &contest->waits, &contest->sides[PDB_BASELINE].recorder.process,
+                  &contest->sides[PDB_NEW].recorder.process);
     return look(scratch, rounds->experiment, contest, run, err);
 }
 
@@ -252,6 +254,21 @@ static void warn_of_cpu_box(struct rounds *rounds, struct cli_contest *contest)
                          "read a count from its output. If not, set 'work = fixed'"));
 }
 
+static void mind_waiting(struct rounds *rounds, const struct cli_contest *contest)
+{
+    struct cli_experiment *experiment = rounds->experiment;
+    const struct pdb_engine *engine = &experiment->runner.engine;
+    double percent = 100 * cli_waits_rise(&contest->waits, engine->caution);
+    if (!contest->wall_time_counts || percent < cli_detectable(engine, &experiment->statement))
+        return;
+    experiment->waits_longer = true;
+    PDB_PUSH(rounds->arena, experiment->runner.warnings,
+             pdb_format(rounds->arena,
+                        "%s does not pass: it took %.0f%% longer than its CPU time explains, so it "
+                        "waits more or uses fewer cores. A block or mutex profile can show where",
+                        contest->sides[PDB_NEW].name, percent));
+}
+
 enum pdb_status cli_run_rounds(struct pdb_arena *scratch, struct cli_experiment *experiment,
                                struct pdb_error *err)
 {
@@ -262,7 +279,9 @@ enum pdb_status cli_run_rounds(struct pdb_arena *scratch, struct cli_experiment 
                             .coin = pdb_hash(experiment->id, 0)};
     enum pdb_status status = play_until_done(scratch, &rounds, err);
     cli_progress_clear(&rounds.bar);
-    for (size_t i = 0; i < experiment->contests.count; i++)
+    for (size_t i = 0; i < experiment->contests.count; i++) {
         warn_of_cpu_box(&rounds, &experiment->contests.at[i]);
+        mind_waiting(&rounds, &experiment->contests.at[i]);
+    }
     return status;
 }

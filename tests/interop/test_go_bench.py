@@ -49,6 +49,19 @@ func BenchmarkAll(b *testing.B) {
 	})
 }
 """
+WAITING = """package one
+
+import ("testing"; "time")
+
+func BenchmarkWait(b *testing.B) {{
+	for i := 0; i < b.N; i++ {{
+		spin(10000)
+	}}
+	if b.N > 1000 {{
+		time.Sleep({} * time.Millisecond)
+	}}
+}}
+"""
 
 
 @needs("go", "git")
@@ -105,6 +118,18 @@ class Bench(Case):
             self.assertIn(f'full_name="example.com/shop/{name}"', done.stdout)
         cores = {x[2] for x in self.last_runs("two", "BenchmarkAll", 2)}
         self.assertEqual(cores, {len(os.sched_getaffinity(0))})
+
+    def test_a_benchmark_that_only_waits_longer_does_not_pass(self):
+        for pause in (0, 1500):
+            self.write("shop/one/wait_test.go", WAITING.format(pause))
+            self.commit()
+        options = ["--run", "Wait", "--runs", "5", "--detectable", "20"]
+        done = self.bench("HEAD^..", "./one", *options, status=5)
+        self.assertRegex(done.stderr, r"BenchmarkWait does not pass: it took \d+% longer")
+
+    def test_one_commit_on_both_sides_gets_a_warning(self):
+        done = self.bench("HEAD..", "./one", "--run", "Only", "--runs", "1", status=5)
+        self.assertIn("both sides are the commit", done.stderr)
 
     def test_failures(self):
         self.write("shop/one/work.go", "package one\nfunc spin(")
