@@ -119,6 +119,7 @@ enum pdb_status cli_runner_start(struct cli_call *call, struct cli_runner *out,
     PDB_TRY(cli_number(call, "detectable", &out->engine.detectable_percent, err));
     struct pdb_read_options *read = PDB_NEW(call->arena, struct pdb_read_options);
     PDB_TRY(cli_read_options(call, read, err));
+    out->engine.counting = read->counting;
     out->engine.files = pdb_files_new(call->arena, read);
     return PDB_OK;
 }

@@ -11,6 +11,8 @@
 
 /* A climb shows one process if separate runs would give it less than once in so many tries. */
 #define ODDS 1000.0
+/* So many climbs for each fall show one process that restarts, at better odds than those. */
+#define CLIMBS_PER_RESTART 8
 /* How long a process is remembered after its snapshots have gone, by the times of others that go.
  */
 #define MEMORY (32 * PDB_DAY)
@@ -33,8 +35,9 @@ struct chain {
 
 /* What a chain's snapshots say of where they came from. */
 struct evidence {
-    bool told[PDB_COUNTINGS], fell, continued;
-    size_t count;
+    bool told[PDB_COUNTINGS], continued;
+    bool fell; /* other than at what is known to be a restart */
+    size_t count, climbs, falls;
     double log_odds;
 };
 
@@ -63,14 +66,17 @@ static uint32_t fresh_index(const struct chain *chain, const struct pdb_entry *e
     return pdb_map_get(&chain->fresh, pdb_load64(entry->id.bytes));
 }
 
-static void weigh(struct evidence *evidence, const struct pdb_entry *entry)
+/* `stale` says that it has been compared anew, and is yet to be counted. */
+static void weigh(struct evidence *evidence, const struct pdb_entry *entry, bool stale)
 {
     const struct pdb_counted *counted = entry->counted;
     evidence->told[counted->told] = true;
     if (stands_apart(entry))
         return;
     evidence->count++;
-    evidence->fell |= counted->fell;
+    evidence->fell |= counted->fell && (stale || !counted->continued);
+    evidence->falls += counted->fell && counted->size;
+    evidence->climbs += !counted->fell && counted->risen;
     evidence->continued |= counted->continued;
     /* A stack is highest in the last of n runs once in n times. A slow run raises many stacks at
      * once, so the others count for half. */
@@ -82,6 +88,8 @@ static void weigh(struct evidence *evidence, const struct pdb_entry *entry)
 static enum pdb_counting judge(const struct chain *chain, const struct evidence *evidence)
 {
     if (chain->names_process || evidence->told[PDB_ONE_PROCESS])
+        return PDB_ONE_PROCESS;
+    if (evidence->climbs >= CLIMBS_PER_RESTART * PDB_MAX(evidence->falls, 1))
         return PDB_ONE_PROCESS;
     if (evidence->fell)
         return PDB_SEPARATE_RUNS;
@@ -195,7 +203,7 @@ static enum pdb_status compare_stale(struct chain *chain, struct evidence *evide
         bool stale = !stands_apart(entry) && is_stale(chain, entry, previous, passed);
         if (stale)
             PDB_TRY(compare(chain, entry, previous, &increase, err));
-        weigh(evidence, entry);
+        weigh(evidence, entry, stale);
         if (stale)
             PDB_TRY(recount(chain, entry, judge(chain, evidence), false, &increase, err));
         passed = is_passed_over(entry) ? PDB_MIN(passed, entry->time) : INT64_MAX;

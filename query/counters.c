@@ -12,8 +12,9 @@ static enum pdb_status refuse_ambiguous(const struct pdb_selection *selection,
                         PDB_FMT(selection->selector->path), options);
     return pdb_fail(err, PDB_BAD_INPUT,
                     PDB_AMBIGUOUS_COUNTERS
-                    ": ingest one of them again, such as that of %s, with %s (counters= over HTTP)",
-                    pdb_time_text(arena, pdb_time_floor(entry->time, PDB_SECOND)).ptr, options);
+                    ": add %s. To settle it for good, ingest them again with that (counters= over "
+                    "HTTP); one is of %s",
+                    options, pdb_time_text(arena, pdb_time_floor(entry->time, PDB_SECOND)).ptr);
 }
 
 enum pdb_status pdb_set_bases_aside(struct pdb_selection *selection, struct pdb_error *err)

@@ -4,6 +4,7 @@
 #include "query/advice.h"
 #include "query/files.h"
 #include "query/query.h"
+#include "query/recount.h"
 #include "query/signs.h"
 #include "query/types.h"
 
@@ -65,8 +66,10 @@ static enum pdb_status find_store(struct pdb_query *query, const struct pdb_sele
     const struct pdb_engine *engine = query->engine;
     const struct pdb_file *file;
     *out = engine->store;
+    if (!selector->path.len && !*out)
+        return pdb_fail(err, PDB_IO, "there is no database to select from");
     if (!selector->path.len)
-        return *out ? PDB_OK : pdb_fail(err, PDB_IO, "there is no database to select from");
+        return engine->counting ? pdb_recount(query->work, engine, selector, out, err) : PDB_OK;
     if (!engine->files) {
         pdb_fail(err, PDB_BAD_QUERY, "a selector cannot name a file here");
         return pdb_error_place(err, selector->span.offset, selector->span.length);

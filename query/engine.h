@@ -28,6 +28,7 @@ struct pdb_engine {
     const struct pdb_stop *stop;
     enum pdb_shape shape;
     struct pdb_str type;        /* for selectors that name none */
+    enum pdb_counting counting; /* overrules how stored snapshots count */
     double detectable_percent;  /* the rise that a pass must rule out; 0 for the default */
     double caution;             /* divides a verdict's error rates, for repeated looks; 0 is 1 */
     size_t max_rows;            /* a larger result is PDB_LIMIT; 0 for no limit */

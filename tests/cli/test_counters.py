@@ -154,11 +154,49 @@ class Counters(ServerCase):
                 self.assertEqual(self.costs(selector).get("a", 0), total)
         self.profdb("verify")
 
+    def test_a_query_can_say_how_stored_snapshots_count(self):
+        self.files("few", *(heap(i, a=n) for i, n in enumerate((10, 30, 70))))
+        self.profdb("ingest", "-l", "case=few", "few")
+        self.profdb("ingest", "-l", "case=pod", "-l", "pod=p", "few")
+        self.profdb("ingest", "-l", "case=runs", "--counters", "separate-runs", "few")
+        self.profdb("ingest", "-l", "case=other", self.write("d.pb", lasting(heap(0, a=5), 9)))
+        stored = (self.db / "data.mdb").read_bytes()
+        for choice, whole, middle in (("one-process", 60, 20), ("separate-runs", 110, 30)):
+            for case in ("few", "pod", "runs"):
+                self.assertEqual(self.costs(f"{{case={case}}}", "--counters", choice), {"a": whole})
+                one = f"{{case={case}, timestamp>{T}, timestamp<{T + 90}}}"
+                self.assertEqual(self.costs(one, "--counters", choice), {"a": middle})
+            self.assertEqual(self.costs("{}", "--counters", choice), {"a": 3 * whole + 5})
+            sides = "alloc_space{case=few}", "alloc_space{case=pod}"
+            diff = self.json("diff", *sides, "--counters", choice)
+            self.assertEqual([diff[side]["total"] for side in ("baseline", "new")], [whole] * 2)
+        latest = self.query("{case=few} | profiles")["rows"][0]["id"]
+        self.assertEqual(self.costs(f'{{id="{latest}"}}', "--counters", "one-process"), {"a": 40})
+        self.assertTrue((self.db / "data.mdb").read_bytes() == stored)
+
+    def test_a_rare_fall_in_a_long_climb_is_a_restart(self):
+        values = [*range(1000, 1080, 10), 500, 510, 520, 530]
+        files = self.files("in", *(heap(i, a=n) for i, n in enumerate(values)))
+        self.assertEqual(self.costs('"in"'), {"a": 70 + 520 + 10})
+        for seed in range(3):
+            shutil.rmtree(self.db, ignore_errors=True)
+            for file in random.Random(seed).sample(files[:-1], 11) if seed else files[:-1]:
+                self.profdb("ingest", file)
+            self.assertEqual(self.totals(), [0, *[10] * 7, 500, 10, 10])
+        self.delete(0, 6)
+        self.profdb("ingest", files[-1])
+        self.assertEqual(self.totals(), [10, 500, 10, 10, 10])
+        sizes = [100, 200, 400] * 20
+        self.files("runs", *(heap(i, a=n) for i, n in enumerate(sizes)))
+        self.assertEqual(self.costs('"runs"'), {"a": sum(sizes)})
+
     def test_an_empty_profile_is_a_base_but_no_restart(self):
         delays = (0, 100, 0, 250)  # the third is an empty block profile, which looks the same
         self.files("in", *(mutex(i, delay) for i, delay in enumerate(delays)))
         self.profdb("ingest", "-l", "pid=1", "in")
         self.assertEqual(self.totals("delay{}"), [0, 100, 0, 150])
+        self.files("unlabelled", *(mutex(i, i % 2 * i) for i in range(1, 20)))
+        self.assertEqual(self.query('"unlabelled"')["set"]["total"], 18)
 
     def test_snapshots_of_one_time_are_ordered_by_size(self):
         for file in self.files("in", heap(0, a=30), heap(0, a=10), heap(0, a=20)):
@@ -178,12 +216,18 @@ class Counters(ServerCase):
         self.assertEqual(self.totals(), [0, 15, 5])
         self.refused(server.post("/api/ingest", heap(0, a=1), counters="x"), 400, "separate-runs")
 
-        for name, more in (("agent", {}), ("curl", {"counters": "one-process"})):
+        for name, more, expected in (
+            ("agent", {"spyName": "gospy"}, [10, 20]),
+            ("window", {"from": T, "until": T + 10}, [10, 20]),
+            ("curl", {}, [0, 10]),
+            ("told", {"spyName": "gospy", "counters": "one-process"}, [0, 10]),
+        ):
             for i in (1, 2):
                 body = heap(i, a=10 * i)
                 self.ok(server.post("/ingest", body, name=name + "{pod=p}", format="pprof", **more))
-        self.assertEqual(self.totals("alloc_space{service=agent}"), [10, 20])
-        self.assertEqual(self.totals("alloc_space{service=curl}"), [0, 10])
+            self.assertEqual(self.totals(f"alloc_space{{service={name}}}"), expected, name)
+        self.ok(server.post("/ingest", lasting(heap(3, a=30), 30), name="seconds", format="pprof"))
+        self.assertEqual(self.totals("delta_inuse_space{service=seconds}"), [7])
 
     def test_a_difference_has_no_gauges(self):
         plain, difference, agents = self.files(

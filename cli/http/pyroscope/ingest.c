@@ -68,6 +68,8 @@ static enum pdb_status decode(struct http_request *request, struct http_batch *b
                                  err));
     PDB_TRY(pyroscope_time_parameter(request, "from", &from, err));
     PDB_TRY(pyroscope_time_parameter(request, "until", &until, err));
+    bool has_window = from != PDB_NO_TIME && until > from;
+    upload.from_agent = has_window || http_parameter(request, "spyName").len > 0;
     struct body_kind kind = kind_of(request);
     if (!kind.read)
         return http_refuse(request, 415, err,
@@ -76,7 +78,7 @@ static enum pdb_status decode(struct http_request *request, struct http_batch *b
     if (profile->columns.count == 0)
         return PDB_OK;
 
-    if (profile->duration == 0 && !profile->is_snapshot && from != PDB_NO_TIME && until > from &&
+    if (profile->duration == 0 && !profile->is_snapshot && has_window &&
         !__builtin_sub_overflow(until, from, &span))
         profile->duration = span;
     bool own_time = kind.keeps_time && profile->time != PDB_NO_TIME && !profile->time_is_guessed;

@@ -18,7 +18,7 @@ static enum pdb_status read_pprof(struct pyroscope_upload *upload, struct pdb_st
                                   struct pdb_error *err)
 {
     struct pdb_read_options options = http_read_options(upload->request, "pprof");
-    options.from_agent = true;
+    options.from_agent = upload->from_agent;
     PDB_TRY(http_read_counting(upload->request, &options, err));
     return pdb_read_memory(upload->request->work, bytes, &options, &upload->profile, err);
 }
@@ -63,8 +63,9 @@ enum pdb_status pyroscope_read_multipart(struct pyroscope_upload *upload, struct
         upload->request->remark = "nothing was stored: the part 'profile' is missing or empty";
         return PDB_OK;
     }
-    PDB_TRY(read_pprof(upload, bytes, err));
     struct pdb_str config = pdb_labels_get(&parts, PDB_STR("sample_type_config"));
+    upload->from_agent |= config.len > 0;
+    PDB_TRY(read_pprof(upload, bytes, err));
     return config.len > 0 ? apply_type_config(upload->request->work, config, &upload->profile, err)
                           : PDB_OK;
 }

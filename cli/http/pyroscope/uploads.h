@@ -9,6 +9,7 @@ struct pyroscope_upload {
     struct pdb_str app;         /* a reader takes a type's suffix off it */
     int64_t period;             /* nanoseconds a sample, from sampleRate; 0 if that is 0 */
     struct pdb_profile profile; /* left without columns if there is nothing to store */
+    bool from_agent;            /* which has subtracted its counters */
 };
 
 typedef enum pdb_status pyroscope_reader(struct pyroscope_upload *upload, struct pdb_error *err);
