@@ -15,7 +15,7 @@
 /* A stretch, while its time is added up. */
 struct draft {
     uint32_t step; /* PDB_NONE until it has a member */
-    int64_t start, until;
+    int64_t start, from, until;
     double covered, longest, weight;
 };
 
@@ -145,6 +145,29 @@ static double time_added(const struct lane *lane, const struct pdb_watch *watch)
     return (double)PDB_MAX(watch->time + watch->span - lane->end, 0);
 }
 
+static void stand_for(struct draft *draft, int64_t from, int64_t until)
+{
+    draft->from = draft->until ? PDB_MIN(draft->from, from) : from;
+    draft->until = PDB_MAX(draft->until, until);
+}
+
+/* A range cuts through schedules: an instance that was not due at its edge was running there. */
+static void reach_edges(struct draft *draft, const struct pdb_cadence *cadence,
+                        const struct instance *instance, const struct pdb_watch *watch,
+                        int64_t width)
+{
+    int64_t first = cadence->watches.at[0].time;
+    int64_t last = cadence->watches.at[cadence->watches.count - 1].time;
+    double gap = (double)cadence->sources.at[watch->source].gap;
+    if (instance->first == instance->last)
+        return;
+    if (watch->time == instance->first && first < draft->start &&
+        (double)(watch->time - first) < APART * gap)
+        stand_for(draft, pdb_time_floor(first, width), draft->start);
+    if (watch->time == instance->last && instance->goes_on && last - draft->start >= width)
+        stand_for(draft, draft->start, last + 1);
+}
+
 static struct draft *extend(struct pdb_arena *arena, struct drafts *drafts, struct lane *lane,
                             const struct pdb_watch *watch, int64_t gap, int64_t width)
 {
@@ -153,7 +176,7 @@ static struct draft *extend(struct pdb_arena *arena, struct drafts *drafts, stru
     if (!draft || draft->start != start) {
         if (draft && start - draft->start > width &&
             (double)(watch->time - lane->last.time) <= LATE * (double)gap)
-            draft->until = start;
+            stand_for(draft, draft->start, start);
         lane->draft = (uint32_t)drafts->count;
         PDB_PUSH(arena, *drafts, (struct draft){PDB_NONE, start});
         draft = &drafts->at[lane->draft];
@@ -182,6 +205,7 @@ static struct drafts make_drafts(struct pdb_arena *arena, const struct pdb_caden
         struct lane *lane = &lanes[watch->span ? instance->lane : unknown];
         struct draft *draft =
             extend(arena, &drafts, lane, watch, cadence->sources.at[watch->source].gap, width);
+        reach_edges(draft, cadence, instance, watch, width);
         if (watch->index == PDB_NONE)
             continue;
         struct pdb_member *member = &side->members[watch->index];
@@ -216,7 +240,8 @@ struct pdb_stretch *pdb_assign_stretches(const struct pdb_selection *selection,
             id = pdb_map_slot(arena, &alike, (uint64_t)draft->step << 32 | kind);
         }
         if (*id == PDB_NONE)
-            stretches[ *id = count++] = (struct pdb_stretch){draft->step, rate, draft->until};
+            stretches[ *id = count++] =
+                (struct pdb_stretch){draft->step, rate, draft->from, draft->until};
         ids[i] = *id;
         /* The mean by cost keeps the rate of the whole exact. */
         weights[*id] += draft->weight;

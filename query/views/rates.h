@@ -12,9 +12,9 @@
 struct pdb_stretch {
     uint32_t step;
     double per_second; /* turns their cost into a rate; NaN if their time is unknown */
-    /* The lane's next profile came on schedule, but only in the step that starts now. Its rate
-     * stands for the steps between. */
-    int64_t until;
+    /* Its rate also stands for the other steps that start in this time, in which the lane was
+     * between two profiles of its schedule. Both are 0 if there are none. */
+    int64_t from, until;
 };
 
 /* The members' replicates are their steps on entry, and their stretches afterwards. `merge` joins

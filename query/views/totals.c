@@ -198,14 +198,16 @@ static void add_point(struct chart *chart, const struct pdb_tally *tally)
 }
 
 /* An instance that was between two profiles was still running. */
-static void carry_forward(struct chart *chart, const struct pdb_tally *tally)
+static void carry_over(struct chart *chart, const struct pdb_tally *tally)
 {
     const struct pdb_stretch *stretch = &chart->stretches[tally->side][tally->replicate];
     const struct step *steps = chart->steps[tally->side];
-    for (size_t step = stretch->step + 1;
-         step < chart->step_counts[tally->side] && steps[step].time < stretch->until; step++) {
+    size_t step = stretch->step;
+    while (stretch->until && step > 0 && steps[step - 1].time >= stretch->from)
+        step--;
+    for (; step < chart->step_counts[tally->side] && steps[step].time < stretch->until; step++) {
         uint32_t id = pdb_map_get(&chart->point_ids, point_key(tally, step));
-        if (id != PDB_NONE)
+        if (id != PDB_NONE && step != stretch->step)
             add_rate(&chart->points.at[id], (double)tally->total * stretch->per_second);
     }
 }
@@ -229,7 +231,7 @@ static enum pdb_status gather_points(struct chart *chart, struct pdb_error *err)
         add_point(chart, &tallies.at[i]);
     for (size_t i = 0; i < tallies.count && !query->type.gauge; i++) {
         PDB_TRY(pdb_stop_check(query->engine->stop, err));
-        carry_forward(chart, &tallies.at[i]);
+        carry_over(chart, &tallies.at[i]);
     }
     pdb_sort(chart->points.at, chart->points.count, sizeof *chart->points.at, compare_points, NULL);
     return PDB_OK;

@@ -114,6 +114,16 @@ class Counters(ServerCase):
         self.profdb("ingest", "-l", "instance=i", files[2])
         self.assertEqual(self.totals(), [0, 100, 40, 10, 20])
 
+    def test_processes_that_have_gone_are_forgotten(self):
+        days, records = 24 * 60, []
+        for first in range(0, 900, 150):
+            for day in range(first, first + 150):
+                self.write(f"in{first}/{day}/heap.pb", heap((day - 900) * days, a=1))
+            self.profdb("ingest", "--path-labels", "{pod}/*", f"in{first}")
+            self.profdb("delete", "{}", "--yes")
+            records.append(self.json("verify")["records"])
+        self.assertLess(max(records), 150, records)  # one is kept for each pod of 32 days
+
     def test_a_lone_snapshot_counts_whole(self):
         old, new = self.files("in", heap(0, a=100), heap(1, a=130))
         self.profdb("ingest", "-l", "pod=p", old)

@@ -60,6 +60,28 @@ class MaxSize(FaultCase):
         self.assertIn("for --max-size", server.log)
         self.assert_newest_are_whole(self.serve(), 160)
 
+    def test_snapshots_that_stay_keep_their_increases(self):
+        server, end = self.serve("--max-size", LIMIT), 200
+        for number in range(end):
+            pod, age = divmod(number, PER_DEPLOY)
+            counts = [(stack, [1, 1000 + 3 * age]) for stack, *_ in samples(pod * PER_DEPLOY)]
+            steady = [("main;steady", [1, 1000 + number])]
+            for label, stacks in ((f"pod=p{pod}", counts), ("pod=steady", steady)):
+                body = pprof(["contentions:count", "delay:nanoseconds"], stacks, START + number)
+                self.ok(server.post("/api/ingest", body, label=label))
+        self.assertEqual(server.stop(), 0)
+        self.assertIn("for --max-size", server.log)
+        self.assertLess(self.file_size(), LIMIT * 1.25)
+        rows = self.query("{} | profiles")["rows"]
+        self.assertLess(len(rows), 2 * end)
+        self.assertGreater(len(rows), 8 * PER_DEPLOY)
+        for row in rows:
+            age = int(row["time"][17:19]) % PER_DEPLOY
+            self.assertEqual(row["total"], 1 if row["labels"]["pod"] == "steady" else age and 240)
+        stacks = self.profdb("query", "{}", "--format", "folded").stdout.splitlines()
+        self.assertEqual(sum(int(x.split()[1]) for x in stacks), sum(x["total"] for x in rows))
+        self.json("verify")
+
     def test_a_database_that_is_too_large_already_keeps_its_newest(self):
         for number in range(100):
             self.write(f"in/{number}", profile(number))

@@ -17,11 +17,23 @@ FOLDERS = sorted(path.parent for path in ROOT.glob("tests/databases/*/data.mdb.g
     "LMDB's pages are those of a 64-bit little-endian machine",
 )
 class OldDatabases(Case):
+    def stored(self):
+        return (self.db / "data.mdb").read_bytes()
+
+    def assert_rates(self, rows, profiles):
+        """Two pods take turns, a profile a minute. Each one's rate stands until its next."""
+        shop = [x for x in profiles if x["labels"].get("service") == "shop"]
+        a, b, c, d = (x["total"] / x["duration"] * 1e9 for x in reversed(shop))
+        for row, rate in zip(rows, (a + b, a + b, b + c, c + d), strict=True):
+            self.assertAlmostEqual(row["value"], rate, delta=1)
+
     def assert_answers(self, folder):
-        for line in (folder / "answers.jsonl").read_text(encoding="utf-8").splitlines():
-            old = json.loads(line)
+        lines = (folder / "answers.jsonl").read_text(encoding="utf-8").splitlines()
+        answers = [json.loads(line) for line in lines]
+        for old in answers:
             rows = self.query(old["statement"])["rows"]
             if "| series" in old["statement"]:  # rates were once taken over the whole step
+                self.assert_rates(rows, answers[0]["rows"])
                 old["rows"] = [{k: v for k, v in x.items() if k != "value"} for x in old["rows"]]
             known = [{name: row[name] for name in old["rows"][0]} for row in rows]
             self.assertEqual(known, old["rows"], old["statement"])
@@ -34,10 +46,15 @@ class OldDatabases(Case):
                 self.write("db/data.mdb", gzip.decompress((folder / "data.mdb.gz").read_bytes()))
                 self.assertEqual(self.json("verify")["roll_ups"], 5)
                 self.assert_answers(folder)
+                self.assertIn(b"formatprofdb " + folder.name.encode(), self.stored())
 
                 ingest = "ingest --time 2025-01-01T00:01 -l service=shop -l pod=p1 -l n=0".split()
                 self.assertIn("1 duplicate", self.profdb(*ingest, SHOP / "base/01.pb.gz").stderr)
                 self.profdb(*ingest, "-l", "late=yes", SHOP / "slower/01.pb.gz")
                 self.profdb("delete", "{late=yes}", "--yes")
+                self.profdb("verify")
+                self.assert_answers(folder)
+                self.assertIn(b"formatprofdb " + folder.name.encode(), self.stored())
+                self.profdb("compact")
                 self.profdb("verify")
                 self.assert_answers(folder)

@@ -1,5 +1,7 @@
 """Rates, the time that profiles stand for, and counts taken at different rates."""
 
+import random
+
 from harness import Case
 from server import message, pprof
 
@@ -32,7 +34,7 @@ class Rates(Case):
         self.assertEqual(self.cores("cpu{} | series 5m"), [3, 3])
         self.assertEqual(self.cores("cpu{} | series 5m by pod"), [1, 2, 1, 2])
         self.assertEqual(self.cores('cpu{} | focus "other" | series 1h'), [2])
-        self.assertEqual(self.cores("cpu{} | series 10s")[1:-1], [3] * 18)
+        self.assertEqual(self.cores("cpu{} | series 10s"), [3] * 20)
         self.assertIn("3 s/s ┤", self.profdb("query", "cpu{} | series").stdout)
 
     def test_a_flat_service_is_flat_at_any_step(self):
@@ -41,6 +43,22 @@ class Rates(Case):
         for step in ("10s", "15s", "25s", "1m", "7m"):
             for rate in self.cores(f"cpu{{}} | series {step}")[1:-1]:
                 self.assertAlmostEqual(rate, 2, delta=0.05, msg=step)
+
+    def test_random_fleets_show_the_cores_that_they_use(self):
+        for seed in range(4):
+            dice, fleet = random.Random(seed), f"s{seed}"
+            gap = dice.choice((10, 15, 60))
+            used = [dice.randrange(1, 9) for _ in range(5)]
+            for pod, cores in enumerate(used):
+                first = dice.randrange(gap * 9 // 10)
+                starts = range(first, first + 20 * gap, gap)
+                stated = pod > 0
+                seconds = dice.choice((1, gap // 2, gap)) if stated else gap
+                self.cpu(starts, seconds, cores, stated, service=fleet, pod=pod)
+            for step in ("", "1s", "7s", "15s", "1m", "1h"):
+                for cut in ("", f", timestamp>={T + gap + 4}, timestamp<{T + 9 * gap + 3}"):
+                    rates = self.cores(f"cpu{{service={fleet}{cut}}} | series {step}")
+                    self.assertEqual(set(rates), {sum(used)}, (seed, step, cut))
 
     def test_instances_that_follow_one_another_are_not_summed(self):
         for pod in range(4):
