@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "db/base/order.h"
+#include "db/formats/text.h"
 #include "query/cadence.h"
 
 /* Captures overrun a little. Two that start closer than this part of their span ran at once. */
@@ -45,9 +46,21 @@ static bool tells_service(struct pdb_str name)
     return pdb_str_is(name, "service");
 }
 
+/* Such as `region` or `k8s_pod_name`: no process is in two of them. */
+static bool names_place(struct pdb_str name)
+{
+    static const char places[] =
+        "pod instance replica container host node zone region cluster namespace";
+    for (struct pdb_str word; pdb_str_next(&name, '_', &word);)
+        if (pdb_is_among(word, places))
+            return true;
+    return false;
+}
+
 static bool tells_instance(struct pdb_str name)
 {
-    return tells_service(name) || (pdb_is_instance_label(name) && !pdb_str_is(name, "run"));
+    return tells_service(name) || names_place(name) ||
+           (pdb_is_instance_label(name) && !pdb_str_is(name, "run"));
 }
 
 /* Each value of the label `by` has its own, as if it had been selected alone. */
@@ -174,6 +187,8 @@ static struct draft *extend(struct pdb_arena *arena, struct drafts *drafts, stru
     int64_t start = pdb_time_floor(watch->time, width);
     struct draft *draft = lane->draft == PDB_NONE ? NULL : &drafts->at[lane->draft];
     if (!draft || draft->start != start) {
+        if (draft)
+            draft->until = PDB_MIN(draft->until, start);
         if (draft && start - draft->start > width &&
             (double)(watch->time - lane->last.time) <= LATE * (double)gap)
             stand_for(draft, draft->start, start);
@@ -185,6 +200,8 @@ static struct draft *extend(struct pdb_arena *arena, struct drafts *drafts, stru
     draft->longest = fmax(draft->longest, (double)watch->span);
     lane->end = PDB_MAX(lane->end, watch->time + watch->span);
     lane->last = *watch;
+    if (lane->end - start - width > width / 2) /* it lasts through most of the next step */
+        stand_for(draft, start, lane->end - width / 2);
     return draft;
 }
 

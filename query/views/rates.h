@@ -13,7 +13,8 @@ struct pdb_stretch {
     uint32_t step;
     double per_second; /* turns their cost into a rate; NaN if their time is unknown */
     /* Its rate also stands for the other steps that start in this time, in which the lane was
-     * between two profiles of its schedule. Both are 0 if there are none. */
+     * still being profiled, or between two profiles of its schedule. Both are 0 if there are none.
+     */
     int64_t from, until;
 };
 

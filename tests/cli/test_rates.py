@@ -60,6 +60,18 @@ class Rates(Case):
                     rates = self.cores(f"cpu{{service={fleet}{cut}}} | series {step}")
                     self.assertEqual(set(rates), {sum(used)}, (seed, step, cut))
 
+    def test_a_long_profile_counts_while_it_lasts(self):
+        self.cpu(range(0, 600, 10), 10, pod="a")
+        self.cpu([0], 180, cores=2, pod="b")
+        self.cpu([300, 420], 121, cores=4, pod="c")
+        self.assertEqual(self.cores("cpu{} | series 1m"), [3, 3, 3, 1, 1, 5, 5, 5, 5, 1])
+
+    def test_places_are_summed_and_variants_are_not(self):
+        for label, cores in (("region", 2), ("k8s_pod_name", 2), ("variant", 1)):
+            for first in (0, 30):
+                self.cpu(range(first, 240, 60), 2, service=label, **{label: first})
+            self.assertEqual(self.cores(f"cpu{{service={label}}} | series 2m"), [cores] * 2)
+
     def test_instances_that_follow_one_another_are_not_summed(self):
         for pod in range(4):
             self.cpu(range(600 * pod, 600 * pod + 660, 60), 10, service="s", pod=pod)
