@@ -138,9 +138,9 @@ enum pdb_status pdb_query_answer(struct pdb_query *query, struct pdb_error *err)
     const struct pdb_engine *engine = query->engine;
     struct pdb_result *result = query->result;
     const struct pdb_dataset *data = NULL;
-    struct pdb_comparison comparison = {query->sides,         &query->type,
-                                        &statement->settings, engine->detectable_percent,
-                                        engine->caution,      engine->stop};
+    struct pdb_comparison comparison = {
+        query->sides,    &query->type,  &statement->settings, engine->detectable_percent,
+        engine->caution, engine->parts, engine->stop};
     if (statement->diff && !engine->untested && !pdb_view_is_listing(statement->view.kind))
         PDB_TRY(pdb_judge_begin(query->work, &comparison, &result->trust, &result->refused,
                                 &query->judgement, err));

@@ -11,6 +11,8 @@ enum { MAX_VALUES = 1000 };
 struct parts {
     struct pdb_result *at; /* one for each of the whole result's `parts` */
     size_t count, room;
+    struct pdb_engine engine; /* that they run on */
+    double totals[PDB_SIDES];
 };
 
 static enum pdb_status list_values(struct pdb_query *query, struct pdb_str label,
@@ -86,8 +88,8 @@ static enum pdb_status run_part(struct pdb_query *whole, struct pdb_arena *work,
                                 .diff = whole->result->diff,
                                 .step = whole->result->step,
                                 .trust = pdb_no_trust()};
-    struct pdb_query query = {whole->arena,    work,    whole->engine, &statement,
-                              whole->patterns, &result, whole->clock,  whole->side_count};
+    struct pdb_query query = {whole->arena,    work,    &parts->engine, &statement,
+                              whole->patterns, &result, whole->clock,   whole->side_count};
     memcpy(query.txns, whole->txns, sizeof query.txns);
     PDB_TRY(pdb_query_select(&query, err));
     if (is_one_sided(whole, &query, value))
@@ -95,6 +97,8 @@ static enum pdb_status run_part(struct pdb_query *whole, struct pdb_arena *work,
     PDB_TRY(pdb_query_settle(&query, err));
     PDB_TRY(pdb_query_answer(&query, err));
     pdb_mind_signs(&query);
+    for (size_t side = 0; side < query.side_count; side++)
+        parts->totals[side] += (double)query.sides[side].total;
     for (size_t i = 0; i < result.warnings.count; i++)
         pdb_query_warn(whole, result.warnings.at[i]);
     PDB_PUSH(whole->work, *parts, result);
@@ -187,6 +191,19 @@ static int gravity(enum pdb_verdict verdict)
     return verdict == PDB_VERDICT_REGRESSED ? PDB_VERDICT_COMPARISON + 1 : (int)verdict;
 }
 
+/* No part vouches for samples without the label, or with a new value. Gives how much more those
+ * cost beside the parts than they did, as a share of the baseline, if that may be the rise to rule
+ * out. */
+static double rise_left_out(const struct pdb_query *query, const struct parts *parts)
+{
+    double baseline = (double)query->sides[PDB_BASELINE].total,
+           new = (double)query->sides[PDB_NEW].total;
+    double rise = new / parts->totals[PDB_NEW] * parts->totals[PDB_BASELINE] / baseline - 1;
+    double detectable =
+        pdb_detectable_percent(&query->statement->settings, query->engine->detectable_percent);
+    return baseline > 0 && parts->totals[PDB_NEW] > 0 && 200 * rise >= detectable ? rise : 0;
+}
+
 static void sum_up(struct pdb_query *query, const struct parts *parts, size_t one_sided)
 {
     struct pdb_result *result = query->result;
@@ -212,6 +229,15 @@ static void sum_up(struct pdb_query *query, const struct parts *parts, size_t on
     if (one_sided)
         pdb_buf_printf(&summary, "; %zu on one side only, and not compared", one_sided);
     pdb_buf_char(&summary, '.');
+    double rise = rise_left_out(query, parts);
+    if (rise > 0) {
+        pdb_buf_printf(&summary,
+                       " What is in no part has grown by %.0f%% of the baseline total; compare it "
+                       "without `each`.",
+                       100 * rise);
+        if (gravity(result->trust.verdict) < gravity(PDB_VERDICT_INCONCLUSIVE))
+            result->trust.verdict = PDB_VERDICT_INCONCLUSIVE;
+    }
     result->trust.summary = pdb_buf_view(&summary);
 }
 
@@ -220,9 +246,10 @@ enum pdb_status pdb_query_each(struct pdb_query *query, struct pdb_error *err)
     struct pdb_str label = query->statement->settings.each;
     const struct pdb_limit *limit = &query->engine->max_parts;
     struct pdb_strs values = {0};
-    struct parts parts = {0};
+    struct parts parts = {.engine = *query->engine};
     query->result->each = pdb_str_copy(query->arena, label);
     PDB_TRY(list_values(query, label, &values, err));
+    parts.engine.parts = values.count;
     if (query->result->view == PDB_VIEW_SERIES)
         query->result->step = pdb_series_step(query);
     for (size_t i = 0; i < values.count; i++) {

@@ -31,6 +31,7 @@ struct pdb_engine {
     enum pdb_counting counting; /* overrules how stored snapshots count */
     double detectable_percent;  /* the rise that a pass must rule out; 0 for the default */
     double caution;             /* divides a verdict's error rates, for repeated looks; 0 is 1 */
+    size_t parts;               /* set by `each`: so many verdicts share a rate of false alarms */
     size_t max_rows;            /* a larger result is PDB_LIMIT; 0 for no limit */
     struct pdb_limit max_parts; /* on what the parts of `each` hold; 0 bytes for none */
     bool explain;               /* fill `steps` */

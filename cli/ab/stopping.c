@@ -1,18 +1,17 @@
 #include "cli/ab/stopping.h"
 
+#include "query/stats/judge.h"
+
 #include "cli/runner.h"
 
 /* With fewer rounds a spread is so uncertain that a look would only waste its share. */
 enum { FIRST_LOOK = 5 };
-#define DEFAULT_DETECTABLE 10.0
 /* More rounds might still show a smaller rise, so an early pass must rule out this part of it. */
 #define EARLY_PART (1.0 / 3)
 
 double cli_detectable(const struct pdb_engine *engine, const struct pdb_statement *statement)
 {
-    if (statement->settings.has_detectable)
-        return statement->settings.detectable_percent;
-    return engine->detectable_percent > 0 ? engine->detectable_percent : DEFAULT_DETECTABLE;
+    return pdb_detectable_percent(&statement->settings, engine->detectable_percent);
 }
 
 enum pdb_status cli_judge(struct pdb_arena *arena, struct pdb_engine engine,

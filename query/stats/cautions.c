@@ -185,10 +185,9 @@ struct pdb_check pdb_check_balance(struct pdb_arena *arena, const struct pdb_rep
                 pdb_format(arena,
                            "%s: an uneven split, whose smaller side limits what can be found.",
                            counts.ptr));
-    if (replicates->shared + replicates->copied)
-        caution(
-            arena, &check, "Select each profile on one side only.",
-            pdb_format(arena, "The sides share %s, which hides change.",
-                       pdb_plural(arena, replicates->shared + replicates->copied, "profile").ptr));
+    if (replicates->shared)
+        caution(arena, &check, "Select each profile on one side only.",
+                pdb_format(arena, "The sides share %s, which hides change.",
+                           pdb_plural(arena, replicates->shared, "profile").ptr));
     return check;
 }

@@ -9,11 +9,12 @@
 #define PDB_REAL_Q 0.05         /* for a row */
 #define PDB_SUBTREE_Q 0.005     /* subtrees are many and overlap */
 #define PDB_INTERVAL_TAIL 0.025 /* at each end of an interval; a rise beyond one is ruled out */
-#define PDB_Q_MARGIN 2.5   /* multiplies q, so that 0.05 means false alarms in 2% of comparisons */
-#define PDB_SURE_Q 0.01    /* above this, the sentence calls a finding narrow */
-#define PDB_SUSPECT_P 0.05 /* worth a second look, though it may be noise */
-#define PDB_BORDERLINE_Q 0.1 /* worth a word in the sentence */
-#define PDB_POWER_Z 0.84     /* `detectable_percent` is found four times in five */
+#define PDB_Q_MARGIN 2.5 /* multiplies q, so that 0.05 means false alarms in 2% of comparisons */
+#define PDB_PARTS_A_VERDICT 3 /* parts of `each` raise no more false alarms than that */
+#define PDB_SURE_Q 0.01       /* above this, the sentence calls a finding narrow */
+#define PDB_SUSPECT_P 0.05    /* worth a second look, though it may be noise */
+#define PDB_BORDERLINE_Q 0.1  /* worth a word in the sentence */
+#define PDB_POWER_Z 0.84      /* `detectable_percent` is found four times in five */
 #define PDB_DEFAULT_DETECTABLE_PERCENT 10
 
 /* Replicates */
@@ -24,7 +25,8 @@ enum {
     PDB_MIN_BUCKETS = 10,
     PDB_FEW_INSTANCES = 6, /* under this many on both sides together, only large changes show */
 };
-#define PDB_MOST_SHARED 0.1 /* of a side's profiles may be on the other side too */
+enum { PDB_COPY_EVENTS = 100 }; /* two profiles with fewer samples may be equal by chance */
+#define PDB_MOST_SHARED 0.1     /* of a side's profiles may be on the other side too */
 
 /* Noise */
 
@@ -69,14 +71,19 @@ enum {
 
 #define PDB_RUNTIME_SPLIT 0.25 /* a runtime's function with this share is split by its callers */
 #define PDB_INLINE_SLACK (1.0 / 3) /* how far a caller's gain may miss its lost callee's cost */
-#define PDB_NAMES_ALIKE 0.6        /* of the longer name is in the shorter, */
-enum { PDB_NAME_LETTERS = 4 };     /* and at least this many letters */
+enum { PDB_NAME_LETTERS = 4 };     /* of a name must be left in the one that it became, */
+#define PDB_SAME_CALLEE 0.25       /* or this much of each one's cost be in one callee */
 #define PDB_SUBTREE_OF_OWN 0.10    /* a spread change is this much of its subtree, */
 #define PDB_SUBTREE_OF_WHOLE 0.05  /* or this much of the baseline, */
 #define PDB_SUBTREE_ONE (2.0 / 3)  /* and no one function has more of it than this */
 #define PDB_SUBTREE_INNER 0.8      /* a smaller subtree with this much of it is named instead */
 enum { PDB_MAX_SUBTREES = 4 };     /* each takes two more passes over the samples */
 #define PDB_RELINKED 0.25 /* a call gained or lost this much of its cost on both sides together */
+
+/* A rise at the end of the new side keeps it from passing, if it is this many of the baseline's
+ * standard deviations, and this much of `detectable`. */
+#define PDB_LATE_Z 4
+#define PDB_LATE_LEAST 0.25
 
 /* Checks */
 

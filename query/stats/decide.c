@@ -4,8 +4,8 @@
 struct pdb_decision pdb_decide(const struct pdb_evidence *evidence)
 {
     const struct pdb_evidence e = *evidence;
-    bool promise = e.most < e.detectable && !e.shares_profiles && !e.fixed_time;
-    bool total_rose = e.total > 0 && !e.total_aside;
+    bool promise = e.most < e.detectable && !e.shares_profiles && !e.fixed_time && !e.late_rise;
+    bool total_rose = (e.total > 0 || e.rest_rose) && !e.total_aside;
     /* clang-format off */
     const struct {
         bool applies;
@@ -21,6 +21,7 @@ struct pdb_decision pdb_decide(const struct pdb_evidence *evidence)
         {e.net > 0 && !(e.work_known && e.total < 0),
                                                  {PDB_VERDICT_REGRESSED,    PDB_BY_FUNCTIONS}},
         {e.fixed_time,                           {PDB_VERDICT_INCONCLUSIVE, PDB_BY_FIXED_TIME}},
+        {e.late_rise,                            {PDB_VERDICT_INCONCLUSIVE, PDB_BY_LATE_RISE}},
         {total_rose && !promise,                 {PDB_VERDICT_MISMATCH,     PDB_BY_UNEXPLAINED_RISE}},
         {e.shares_profiles,                      {PDB_VERDICT_INCONCLUSIVE, PDB_BY_SHARED_PROFILES}},
         {!promise,                               {PDB_VERDICT_INCONCLUSIVE, PDB_BY_DOUBT}},

@@ -20,6 +20,8 @@ struct pdb_evidence {
     enum pdb_obstacle obstacle;
     bool work_known, total_aside, fixed_time, shares_profiles;
     double total;      /* its change if that is beyond noise and the floor, else 0 */
+    bool rest_rose;    /* unchanged code did, with the work unknown */
+    bool late_rise;    /* at the end of the new side */
     bool found;        /* some functions changed, */
     double net;        /* by this much in all; 0 if they cancel */
     double most;       /* the largest rise that is not ruled out; NaN if there is no telling */
@@ -38,6 +40,7 @@ enum pdb_ground {
     PDB_BY_FIXED_TIME,
     PDB_BY_UNEXPLAINED_RISE,
     PDB_BY_SHARED_PROFILES,
+    PDB_BY_LATE_RISE,
     PDB_BY_DOUBT,
     PDB_BY_PROMISE,
 };

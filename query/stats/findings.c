@@ -101,7 +101,8 @@ static int by_delta(const void *a, const void *b, void *context)
 }
 
 /* A unit that only moved with all the rest is not named, unless there is no rest. It counts where
- * the work is known, and never under `share`, in which one change moves every other share. */
+ * the work is known or the one cost is a wait, and never under `share`, in which one change moves
+ * every other share. */
 static void add_up(struct pdb_arena *arena, const struct pdb_survey *survey,
                    struct pdb_findings *out)
 {
@@ -114,11 +115,13 @@ static void add_up(struct pdb_arena *arena, const struct pdb_survey *survey,
         const struct pdb_assessment *test = &out->tests.at[i];
         if (!test->stands_out && !(test->real && by_basis))
             continue;
-        bool counts = test->stands_out || survey->terms.work_known;
-        if (test->stands_out || survey->rulers.lone || !uniform)
-            PDB_PUSH(
-                arena, out->named,
-                (struct pdb_finding){out->tests.keys.at[i], test->shown->delta, test->q, counts});
+        bool counts = test->stands_out || survey->terms.work_known ||
+                      (survey->terms.waits && survey->rulers.lone);
+        bool named = test->stands_out || survey->rulers.lone || !uniform;
+        out->rest_counts |= counts && !named;
+        if (named)
+            PDB_PUSH(arena, out->named,
+                     (struct pdb_finding){out->tests.keys.at[i], test->shown->delta, test->q});
         if (!counts)
             continue;
         const struct pdb_estimate *estimate =
@@ -137,13 +140,17 @@ static void add_up(struct pdb_arena *arena, const struct pdb_survey *survey,
 }
 
 /* A unit's rise is measured against the rest of the yardstick, so `*times` undoes what it lifts
- * that by. One that leaves too little of a rest is taken as the total is. */
+ * that by. One that leaves too little of a rest is taken as the total is or, if that is set aside,
+ * measured against all else. */
 static const struct pdb_estimate *own_rise(const struct pdb_survey *survey,
                                            const struct pdb_assessment *test, double *times)
 {
-    bool by_rest = survey->rulers.has_yardstick && test->relative->part < PDB_DOMINANT;
-    *times = by_rest ? 1 / (1 - test->relative->part) : 1;
-    return by_rest ? test->relative : survey->terms.total_aside ? test->shown : test->absolute;
+    bool aside = survey->terms.total_aside;
+    const struct pdb_estimate *own =
+        aside && test->shown->part >= PDB_DOMINANT ? test->shown : test->relative;
+    bool by_rest = survey->rulers.has_yardstick && (own->part < PDB_DOMINANT || aside);
+    *times = by_rest && own->part < 1 ? 1 / fmax(1 - own->part, PDB_LEAST_YARDSTICK) : 1;
+    return by_rest ? own : test->absolute;
 }
 
 static void weigh_doubts(const struct pdb_survey *survey, struct pdb_findings *out)
@@ -160,13 +167,13 @@ static void weigh_doubts(const struct pdb_survey *survey, struct pdb_findings *o
                                                 fmax(own->error[1], own->counting[1]));
         double root = sqrt(fmin(own->size[PDB_BASELINE], own->size[PDB_NEW]));
         out->detectable = fmax(out->detectable, step * (2 * root + step) * times);
-        if (test->real && test->shown->delta > 0)
+        if (test->real && test->shown->delta > 0 && (test->stands_out || !terms->total_aside))
             continue;
         if (terms->work_known && !terms->total_aside) {
             own = test->absolute;
             times = 1;
         }
-        double most = pdb_estimate_bound(own, PDB_INTERVAL_TAIL / terms->caution, 1) * times;
+        double most = pdb_estimate_bound(own, terms->risk, 1) * times;
         if (!(most <= out->doubt.most) && !isnan(out->doubt.most))
             out->doubt =
                 (struct pdb_doubt){out->tests.keys.at[i], own->delta * times, most, own->df};

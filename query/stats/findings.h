@@ -8,7 +8,6 @@
 struct pdb_finding {
     uint32_t key; /* of a unit */
     double delta, q;
-    bool counts; /* towards the verdict; otherwise load may be all there is to it */
 };
 
 /* A rise that cannot be ruled out. */
@@ -22,7 +21,8 @@ struct pdb_findings {
     struct pdb_tests tests; /* of units, the largest first; the matrix's last column is the rest */
     size_t large; /* so many reach the default floor; the factor and the checks go by those alone */
     PDB_VEC(struct pdb_finding) named; /* the largest first */
-    bool any;                          /* that count */
+    bool any;                          /* that count, and may not be mere load */
+    bool rest_counts;                  /* among those are units that only moved with all the rest */
     double net;                        /* of those; 0 if they cancel */
     struct pdb_doubt doubt;            /* the largest among the units that are not named as grown */
     double detectable; /* the change in the noisiest unit that is found four times in five */

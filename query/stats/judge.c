@@ -3,9 +3,7 @@
 
 #include <math.h>
 
-#include "query/signs.h"
 #include "query/stats/constants.h"
-#include "query/stats/lore.h"
 #include "query/stats/moves.h"
 
 static void set_check(struct pdb_judgement *judgement, enum pdb_check_name name,
@@ -22,16 +20,22 @@ static bool failed(const struct pdb_judgement *judgement, enum pdb_check_name na
     return judgement->trust->checks.at[name].status == PDB_CHECK_FAIL;
 }
 
+double pdb_detectable_percent(const struct pdb_settings *settings, double otherwise)
+{
+    return settings->has_detectable ? settings->detectable_percent
+           : otherwise > 0          ? otherwise
+                                    : PDB_DEFAULT_DETECTABLE_PERCENT;
+}
+
 static struct pdb_terms terms_of(const struct pdb_judgement *judgement)
 {
     const struct pdb_comparison *comparison = &judgement->comparison;
     const struct pdb_settings *settings = comparison->settings;
     const struct pdb_scaling *scaling = &judgement->scaling;
     const struct pdb_side_sums *sides = judgement->replicates.sides;
+    struct pdb_str family = comparison->type->family;
     double floor = settings->has_floor ? settings->floor_percent : PDB_DEFAULT_FLOOR_PERCENT;
-    double detectable = settings->has_detectable             ? settings->detectable_percent
-                        : comparison->detectable_percent > 0 ? comparison->detectable_percent
-                                                             : PDB_DEFAULT_DETECTABLE_PERCENT;
+    double detectable = pdb_detectable_percent(settings, comparison->detectable_percent);
     /* Against an empty baseline, sizes are told by the new side. */
     double whole = fabs(sides[0].total ? sides[0].total : sides[PDB_NEW].total * scaling->factor);
     return (struct pdb_terms){
@@ -41,7 +45,10 @@ static struct pdb_terms terms_of(const struct pdb_judgement *judgement)
         .floor = whole * floor / 100,
         .detectable = whole * detectable / 100,
         .least = whole * fmin(fmin(floor, detectable), PDB_DEFAULT_FLOOR_PERCENT) / 100,
-        .caution = fmax(comparison->caution, 1),
+        .caution =
+            fmax(fmax(comparison->caution, 1), (double)comparison->parts / PDB_PARTS_A_VERDICT),
+        .risk = PDB_INTERVAL_TAIL / fmax(comparison->caution, 1),
+        .waits = pdb_str_is(family, "mutex") || pdb_str_is(family, "block"),
         .stop = comparison->stop,
     };
 }
@@ -98,29 +105,6 @@ enum pdb_status pdb_judge_begin(struct pdb_arena *arena, const struct pdb_compar
     if (*refused)
         conclude(judgement, NULL);
     return PDB_OK;
-}
-
-/* A label says so, or most samples are in a benchmark's loop and nothing says what was equal. */
-static bool runs_for_fixed_time(const struct pdb_judgement *judgement,
-                                const struct pdb_dataset *whole)
-{
-    const struct pdb_replicates *replicates = &judgement->replicates;
-    const struct pdb_tree *tree = &whole->tree;
-    if (judgement->scaling.counts_work || judgement->comparison.type->gauge)
-        return false;
-    for (size_t i = 0; i < replicates->portions.count; i++)
-        if (pdb_labels_get(replicates->portions.at[i].labels, PDB_STR("fixed_time")).len)
-            return true;
-    uint32_t *loops = PDB_RAW_ARRAY(judgement->arena, uint32_t, tree->functions);
-    bool any = false;
-    for (size_t f = 0; f < tree->functions && !judgement->terms.work_known; f++)
-        any |= loops[f] = pdb_is_timed_loop(tree->frames[f].name);
-    double inside = 0;
-    for (size_t node = 1, until = 0; any && node < tree->count; node++) {
-        until = loops[tree->function[node]] ? PDB_MAX(until, tree->end[node]) : until;
-        inside += node < until ? (double)whole->self[PDB_BASELINE][node] : 0;
-    }
-    return inside > PDB_LEAST_COVERED * replicates->sides[PDB_BASELINE].total && any;
 }
 
 /* A survey of the whole samples, and the findings in the staged ones. */
@@ -186,66 +170,6 @@ static enum pdb_status guard_against_mix(const struct pdb_judgement *judgement, 
     return PDB_OK;
 }
 
-static bool has_negative_costs(const struct pdb_dataset *data)
-{
-    for (size_t side = 0; side < PDB_SIDES; side++) {
-        double size = 0, negative = 0;
-        for (size_t node = 0; node < data->tree.count; node++) {
-            double value = (double)data->self[side][node];
-            size += fabs(value);
-            negative -= value < 0 ? value : 0;
-        }
-        if (negative > PDB_SIGNS_MATTER * size)
-            return true;
-    }
-    return false;
-}
-
-/* The largest part of a side that is in units which both have, or in too small ones to tell. With
- * `one`, the least part of a side that is in the largest unit. */
-static double part_in_common(const struct pdb_findings *findings, bool one)
-{
-    double all[PDB_SIDES] = {0}, common[PDB_SIDES] = {0};
-    for (size_t i = 0; i < findings->tests.matrix.columns; i++) {
-        const double *size = findings->tests.at[i].absolute->size;
-        bool counts = one ? i == 0 && findings->tests.keys.count : size[0] > 0 && size[1] > 0;
-        for (size_t s = 0; s < PDB_SIDES; s++) {
-            all[s] += size[s];
-            common[s] += counts ? size[s] : 0;
-        }
-    }
-    return all[0] > 0 && all[1] > 0 ? (one ? fmin : fmax)(common[0] / all[0], common[1] / all[1])
-                                    : NAN;
-}
-
-static enum pdb_obstacle obstacle_of(const struct pdb_judgement *judgement,
-                                     const struct outcome *outcome, bool negative)
-{
-    const struct pdb_rulers *rulers = &outcome->survey.rulers;
-    double size = 0;
-    for (size_t i = 0; i < outcome->staged.tests.matrix.columns; i++)
-        size += outcome->staged.tests.at[i].absolute->size[0] +
-                outcome->staged.tests.at[i].absolute->size[1];
-    if (!judgement->replicates.measured)
-        return PDB_TOO_FEW_PROFILES;
-    if (negative && pdb_scales_by_cost(&judgement->scaling))
-        return PDB_NEGATIVE_COSTS;
-    if (fmin(rulers->covered[PDB_BASELINE], rulers->covered[PDB_NEW]) < PDB_LEAST_COVERED)
-        return PDB_LITTLE_COVERED;
-    if (size == 0)
-        return PDB_NO_SAMPLES;
-    if (judgement->terms.work_known && !judgement->evidence.total_aside)
-        return PDB_NO_OBSTACLE;
-    if (part_in_common(&outcome->whole, false) < PDB_LEAST_COMMON &&
-        part_in_common(&outcome->staged, false) < PDB_LEAST_COMMON && !judgement->terms.work_known)
-        return PDB_LITTLE_IN_COMMON;
-    bool one_share = judgement->scaling.mode == PDB_SCALE_SHARE &&
-                     !(part_in_common(&outcome->whole, true) < 1 - PDB_LEAST_YARDSTICK);
-    return one_share && !(judgement->terms.work_known && judgement->evidence.total > 0)
-               ? PDB_ONE_SHARE
-               : PDB_NO_OBSTACLE;
-}
-
 static void measure_overall(struct pdb_judgement *judgement)
 {
     struct pdb_arena *arena = judgement->arena;
@@ -275,9 +199,22 @@ static void measure_total(struct pdb_judgement *judgement, const struct outcome 
     judgement->evidence.total_aside = terms->total_aside;
     judgement->doubt = (struct pdb_doubt){
         PDB_NONE, total.delta,
-        terms->total_aside ? -INFINITY
-                           : pdb_total_bound(&total, PDB_INTERVAL_TAIL / terms->caution, 1),
-        total.df};
+        terms->total_aside ? -INFINITY : pdb_total_bound(&total, terms->risk, 1), total.df};
+}
+
+/* A function that shrank could hide from the total a rise in all the rest, which is not named. */
+static void measure_rest(struct pdb_judgement *judgement, const struct outcome *outcome)
+{
+    const struct pdb_survey *survey = &outcome->survey;
+    const struct pdb_total *load = &survey->rulers.load;
+    if (survey->terms.total_aside || judgement->staged || outcome->staged.rest_counts ||
+        !(load->p < PDB_SUSPECT_P && load->delta > 0 && load->cost[PDB_BASELINE] > 0))
+        return;
+    double part = 1 - survey->rulers.yardstick.beside[PDB_BASELINE] / load->cost[PDB_BASELINE];
+    double most = part * pdb_total_bound(load, survey->terms.risk, 1);
+    judgement->evidence.rest_rose = pdb_load_moved(survey) && !survey->terms.work_known;
+    if (most > judgement->doubt.most)
+        judgement->doubt = (struct pdb_doubt){PDB_NONE, part * load->delta, most, load->df};
 }
 
 static enum pdb_status adopt(struct pdb_judgement *judgement, const struct outcome *outcome,
@@ -326,7 +263,8 @@ enum pdb_status pdb_judge(struct pdb_judgement *judgement, const struct pdb_data
 {
     struct pdb_arena *arena = judgement->arena;
     struct pdb_trust *trust = judgement->trust;
-    bool fixed_time = runs_for_fixed_time(judgement, whole);
+    judgement->staged = staged != whole;
+    bool fixed_time = pdb_runs_for_fixed_time(judgement, whole);
     judgement->terms.work_known &= !(fixed_time && pdb_scales_by_cost(&judgement->scaling));
     struct outcome *outcome =
         outcome_within(judgement, whole, judgement->comparison.settings->within);
@@ -338,12 +276,13 @@ enum pdb_status pdb_judge(struct pdb_judgement *judgement, const struct pdb_data
     PDB_TRY(pdb_check_mix(arena, &outcome->survey, &outcome->whole, &outcome->strata,
                           judgement->comparison.type, judgement->equal_work, &mix, err));
     PDB_TRY(guard_against_mix(judgement, &mix, &outcome, err));
+    measure_rest(judgement, outcome);
     PDB_TRY(adopt(judgement, outcome, err));
     set_check(judgement, PDB_MIX, mix.check);
     set_check(judgement, PDB_LOAD,
               pdb_check_load(arena, &outcome->survey, trust->relative, failed(judgement, PDB_MIX),
                              fixed_time));
-    bool negative = has_negative_costs(whole);
+    bool negative = pdb_has_negative_costs(whole);
     if (negative) { /* these are all ratios of totals */
         trust->relative = trust->low = trust->high = NAN;
         for (enum pdb_check_name name = PDB_MIX; name <= PDB_LOAD; name++)
@@ -351,7 +290,9 @@ enum pdb_status pdb_judge(struct pdb_judgement *judgement, const struct pdb_data
                       pdb_check_of(arena, PDB_CHECK_UNKNOWN,
                                    "Not checked, since a side has negative costs."));
     }
-    judgement->evidence.obstacle = obstacle_of(judgement, outcome, negative);
+    judgement->late = pdb_late_rise(judgement);
+    judgement->evidence.late_rise = judgement->late.delta > 0;
+    judgement->evidence.obstacle = pdb_obstacle_of(judgement, &outcome->whole, negative);
     conclude(judgement, &judgement->findings);
     return PDB_OK;
 }

@@ -12,8 +12,12 @@ struct pdb_comparison {
     const struct pdb_settings *settings;
     double detectable_percent; /* unless the settings have one; 0 for the default */
     double caution;            /* divides the error rates; 0 is 1 */
+    size_t parts;              /* of `each`, which share a rate of false alarms; or 0 */
     const struct pdb_stop *stop;
 };
+
+/* The rise that a pass must rule out. `otherwise` is as in a comparison. */
+double pdb_detectable_percent(const struct pdb_settings *settings, double otherwise);
 
 struct pdb_judgement;
 

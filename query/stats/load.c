@@ -62,7 +62,8 @@ struct pdb_check pdb_check_load(struct pdb_arena *arena, const struct pdb_survey
     const struct pdb_total *load = &survey->rulers.load;
     const struct pdb_scaling *scaling = survey->terms.scaling;
     const char *sizes = sizes_text(arena, survey->bins.replicates->sides);
-    if (mix_differs || !survey->rulers.has_yardstick)
+    if (mix_differs || !survey->rulers.has_yardstick ||
+        (survey->terms.waits && survey->rulers.lone))
         return pdb_check_of(
             arena, PDB_CHECK_UNKNOWN, "Load cannot be compared %s. %s",
             mix_differs ? "while the mix differs" : "with no unchanged code to go by", sizes);

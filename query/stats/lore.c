@@ -82,46 +82,45 @@ bool pdb_is_timed_loop(struct pdb_str function)
     return starts_with_any(function, starts, PDB_COUNT(starts));
 }
 
-struct stem {
-    char letters[64];
-    size_t count;
-};
-
-/* The letters of the last identifier before the arguments or the file: no package, case or digit.
- */
-static struct stem stem_of(struct pdb_str name)
+/* A name's identifiers, up to its arguments or file, each ended by a dot: no case, digit or `_`. */
+static struct pdb_str stem_of(struct pdb_str name, char *letters, size_t room)
 {
-    struct stem stem = {0};
-    bool ended = false;
-    for (size_t i = 0; i < name.len; i++) {
+    size_t count = 0;
+    for (size_t i = 0; i < name.len && count + 2 < room; i++) {
         char c = name.ptr[i], lower = (char)(c | 0x20);
         if (c == '(' && i > 0 && name.ptr[i - 1] != '.')
             break;
-        if (lower < 'a' || lower > 'z') {
-            ended |= !pdb_is_digit(c) && c != '_';
-            continue;
-        }
-        stem.count = ended ? 0 : stem.count;
-        ended = false;
-        if (stem.count < sizeof stem.letters)
-            stem.letters[stem.count++] = lower;
+        if (lower >= 'a' && lower <= 'z')
+            letters[count++] = lower;
+        else if (!pdb_is_digit(c) && c != '_' && count && letters[count - 1] != '.')
+            letters[count++] = '.';
     }
-    return stem;
+    if (count && letters[count - 1] != '.')
+        letters[count++] = '.';
+    return (struct pdb_str){letters, count};
 }
 
+/* Once the identifiers that both start and end with are off, what is left of one is in the other.
+ */
 bool pdb_names_are_alike(struct pdb_str a, struct pdb_str b)
 {
-    struct stem x = stem_of(a), y = stem_of(b);
-    size_t longest = 0;
-    pdb_tick(a.len + b.len + x.count * y.count);
-    for (size_t i = 0; i < x.count; i++)
-        for (size_t j = 0; j < y.count; j++) {
-            size_t n = 0;
-            while (i + n < x.count && j + n < y.count && x.letters[i + n] == y.letters[j + n])
-                n++;
-            longest = PDB_MAX(longest, n);
-        }
-    return longest >= PDB_NAME_LETTERS &&
-           (longest == PDB_MIN(x.count, y.count) ||
-            (double)longest > PDB_NAMES_ALIKE * (double)PDB_MAX(x.count, y.count));
+    char one[256], other[256];
+    struct pdb_str x = stem_of(a, one, sizeof one), y = stem_of(b, other, sizeof other);
+    struct pdb_str shorter = x.len < y.len ? x : y, longer = x.len < y.len ? y : x, word;
+    pdb_tick(x.len + y.len);
+    size_t start = 0, end = 0, last = 0;
+    for (size_t i = 0; i < shorter.len && shorter.ptr[i] == longer.ptr[i]; i++)
+        start = shorter.ptr[i] == '.' ? i + 1 : start;
+    for (size_t i = 1;
+         start + i <= shorter.len && shorter.ptr[shorter.len - i] == longer.ptr[longer.len - i];
+         i++)
+        end = shorter.ptr[shorter.len - i] == '.' ? i : end;
+    if (start == shorter.len) { /* they differ only in digits, unless one is a part of the other */
+        for (struct pdb_str rest = shorter; pdb_str_next(&rest, '.', &word);)
+            last = word.len ? word.len : last;
+        return shorter.len == longer.len && last >= PDB_NAME_LETTERS;
+    }
+    size_t left = shorter.len - start - end;
+    return left >= PDB_NAME_LETTERS &&
+           memmem(longer.ptr + start, longer.len - start - end, shorter.ptr + start, left);
 }

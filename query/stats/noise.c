@@ -365,6 +365,7 @@ double pdb_total_bound(const struct pdb_total *total, double tail, int sign)
     if (isnan(total->df))
         return NAN;
     double reach = sign * pdb_t_critical(2 * tail, total->df) * total->error;
-    return on_log_scale(total) ? total->cost[PDB_NEW] * exp(fmin(reach, 500)) - total->cost[0]
-                               : total->delta + reach;
+    return on_log_scale(total)
+               ? total->cost[PDB_NEW] * exp(fmin(reach, 500)) - total->cost[0]
+               : fmax(total->delta + reach, total->cost[PDB_NEW] == 0 ? total->delta : -INFINITY);
 }

@@ -104,7 +104,8 @@ static bool seems_renamed(const struct kin *kin, const struct place *places, uin
 {
     const struct place *a = &places[from], *b = &places[to];
     return a->caller == b->caller &&
-           ((a->calling > 0 && b->calling > 0 && a->callee == b->callee) ||
+           ((a->calling > PDB_SAME_CALLEE * a->called && b->calling > PDB_SAME_CALLEE * b->called &&
+             a->callee == b->callee) ||
             pdb_names_are_alike(kin->tree->frames[from].name, kin->tree->frames[to].name));
 }
 

@@ -75,12 +75,25 @@ static void adopt(struct pdb_side *sides, const struct series *series, const str
     }
 }
 
+/* A run that the other side lacks joins a pair, so that one lost file does not undo them all. */
 static bool by_pair(struct pdb_arena *arena, struct pdb_side *sides, const struct series *series)
 {
     struct split split = split_by(arena, series, PDB_STR("experiment"), PDB_STR("run"), true);
-    if (!split.complete || split.both < PDB_MIN_PROFILES ||
-        split.both < PDB_MAX(split.count[PDB_BASELINE], split.count[PDB_NEW]))
+    size_t runs = split.count[PDB_BASELINE] + split.count[PDB_NEW] - split.both;
+    if (!split.complete || split.both < PDB_MIN_PROFILES || 3 * split.both < 2 * runs)
         return false;
+    uint32_t *on_sides = PDB_ARRAY(arena, uint32_t, runs),
+             *pair_of = PDB_ARRAY(arena, uint32_t, runs);
+    for (size_t s = 0; s < PDB_SIDES; s++)
+        for (size_t i = 0; i < series[s].labels.count; i++)
+            on_sides[split.of_series[s][i]] |= 1U << s;
+    for (size_t run = 0, pairs = 0, strays = 0; run < runs; run++)
+        pair_of[run] = (uint32_t)(on_sides[run] == 3 ? pairs++ : strays++ % split.both);
+    for (size_t s = 0; s < PDB_SIDES; s++) {
+        split.count[s] = split.both;
+        for (size_t i = 0; i < series[s].labels.count; i++)
+            split.of_series[s][i] = pair_of[split.of_series[s][i]];
+    }
     adopt(sides, series, &split);
     return true;
 }
@@ -227,39 +240,30 @@ static struct pdb_side_sums sum_side(struct pdb_arena *arena, const struct pdb_s
     return sums;
 }
 
-/* Selectors may pick other samples of the same profiles, so the total is part of the key. */
-static uint64_t content_of(const struct pdb_member *member)
+/* Many samples do not fall alike by chance, so a profile that has them is the same under any labels
+ * and time. Selectors may pick other samples of one profile, so the total is part of the key. */
+static uint64_t identity_of(const struct pdb_member *member, bool by_samples)
 {
-    return member->digest ^ pdb_mix((uint64_t)member->total);
-}
-
-/* A profile with a duration has a time of its own, and is the same under any labels. */
-static uint64_t identity_of(const struct pdb_member *member)
-{
-    uint64_t key = pdb_mix(content_of(member)) ^ (uint64_t)member->time;
+    uint64_t key = member->digest ^ pdb_mix((uint64_t)member->total);
+    if (by_samples && member->events >= PDB_COPY_EVENTS)
+        return key;
+    key = pdb_mix(key) ^ (uint64_t)member->time;
     for (size_t i = 0; member->duration <= 0 && i < member->labels->count; i++)
         key = pdb_hash(member->labels->at[i].value, pdb_hash(member->labels->at[i].name, key));
     return key;
 }
 
-static void count_shared(struct pdb_arena *arena, const struct pdb_side *sides,
-                         struct pdb_replicates *out)
+static size_t count_shared(struct pdb_arena *arena, const struct pdb_side *sides, bool by_samples)
 {
     const struct pdb_side *baseline = &sides[PDB_BASELINE], *new = &sides[PDB_NEW];
-    struct pdb_map contents = {0}, identities = {0};
-    pdb_map_reserve(arena, &contents, baseline->count);
+    struct pdb_map known = {0};
+    size_t shared = 0;
+    pdb_map_reserve(arena, &known, baseline->count);
     for (size_t i = 0; i < baseline->count; i++)
-        number_of(arena, &contents, content_of(&baseline->members[i]));
-    for (const struct pdb_member *at = new->members; at < new->members + new->count; at++) {
-        if (at->total == 0 || pdb_map_get(&contents, content_of(at)) == PDB_NONE)
-            continue;
-        for (size_t i = identities.count ? baseline->count : 0; i < baseline->count; i++)
-            number_of(arena, &identities, identity_of(&baseline->members[i]));
-        bool same = pdb_map_get(&identities, identity_of(at)) != PDB_NONE;
-        out->shared += same;
-        /* Few samples can match by chance. */
-        out->copied += !same && !out->paired && at->events >= PDB_FEW_EVENTS;
-    }
+        number_of(arena, &known, identity_of(&baseline->members[i], by_samples));
+    for (const struct pdb_member *at = new->members; at < new->members + new->count; at++)
+        shared += at->total != 0 && pdb_map_get(&known, identity_of(at, by_samples)) != PDB_NONE;
+    return shared;
 }
 
 struct pdb_replicates pdb_replicate(struct pdb_arena *arena, struct pdb_side *sides, bool gauge)
@@ -284,7 +288,7 @@ struct pdb_replicates pdb_replicate(struct pdb_arena *arena, struct pdb_side *si
     if (a->grain == 0 || b->grain == 0)
         a->grain = b->grain = 0;
     out.measured = PDB_MIN(a->distinct, b->distinct) >= PDB_MIN_PROFILES;
-    count_shared(scratch, sides, &out);
+    out.shared = count_shared(scratch, sides, !gauge && !out.paired);
     pdb_arena_free(scratch);
     return out;
 }

@@ -36,8 +36,7 @@ struct pdb_replicates {
     bool paired;         /* replicate i of each side belongs to round i */
     bool in_time_order;
     bool measured; /* there are enough profiles to measure noise */
-    size_t shared; /* profiles that are on both sides */
-    size_t copied; /* other profiles on the new side with the very samples of a baseline's */
+    size_t shared; /* profiles that are on both sides, or copied to them */
 };
 
 /* Sets every member's `replicate` and each side's `replicates`. */

@@ -10,8 +10,10 @@ struct pdb_terms {
     bool total_aside; /* by `scale share` or `within` */
     double whole;     /* the baseline's cost, of which the next three are parts */
     double floor, detectable;
-    double least; /* a cost is tested if its two sides together reach this */
-    double caution;
+    double least;   /* a cost is tested if its two sides together reach this */
+    double caution; /* divides the rates of false alarms */
+    double risk;    /* that a rise which is ruled out is there after all */
+    bool waits;     /* the cost is contention, which does not keep step with load */
     const struct pdb_stop *stop;
 };
 

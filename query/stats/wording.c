@@ -132,35 +132,47 @@ static void put_total(struct writer *w)
     double total = judgement->evidence.total;
     size_t count = judgement->findings.named.count;
     bool explained = named_sum(&judgement->findings) / total > 0.5;
+    if (judgement->replicates.sides[PDB_BASELINE].total == 0)
+        SAY(w, "the baseline cost nothing, so shares are of the new side; ");
     if (!explained)
         SAY(w, "the cost %s by %s of the baseline total, %s", total > 0 ? "rose" : "fell",
             of_baseline(w, total),
             count ? "much of it spread over many functions; " : "and no function stands out");
     put_findings(w, total);
     if (explained && count > 1)
-        SAY(w, "; in all, %s %s", of_baseline(w, total), total > 0 ? "more" : "less");
+        SAY(w, "; the total %s by %s", total > 0 ? "rose" : "fell", of_baseline(w, total));
     SAY(w, ".");
 }
 
 static void put_functions(struct writer *w, enum pdb_verdict verdict)
 {
     const struct pdb_findings *findings = &w->judgement->findings;
-    double sum = named_sum(findings), least_q = 1;
+    double sum = named_sum(findings), least_q = findings->named.count ? 1 : 0;
     for (size_t i = 0; i < findings->named.count; i++)
         least_q = fmin(least_q, findings->named.at[i].q);
-    if (findings->named.count == 0) {
-        SAY(w, "all the code moved alike, by %s of the baseline total.",
-            of_baseline(w, findings->net));
-        return;
-    }
+    const struct pdb_total *load = &w->judgement->survey->rulers.load;
+    bool rest = findings->rest_counts || w->judgement->evidence.rest_rose;
     put_findings(w, verdict == PDB_VERDICT_MIXED ? 0 : findings->net);
-    if (verdict == PDB_VERDICT_MIXED)
+    if (rest && (verdict == PDB_VERDICT_MIXED || sum * findings->net <= 0))
+        SAY(w, "%s the code costs %s %s %.*s",
+            findings->named.count ? ", and the rest of" : "nearly all",
+            pdb_ratio_text(w->text.arena, load->relative), load->delta > 0 ? "more" : "less",
+            PDB_FMT(w->judgement->scaling.basis_name));
+    else if (verdict == PDB_VERDICT_MIXED)
         SAY(w, findings->net == 0 ? ", and these cancel" : ", but the total rose");
     else if (findings->named.count > 1 && sum * findings->net > 0)
         SAY(w, "; in all, %s %s", of_baseline(w, sum), sum > 0 ? "more" : "less");
     SAY(w, ".%s",
         least_q >= PDB_SURE_Q ? " That is only just beyond noise: more runs would confirm it."
                               : "");
+}
+
+static void put_nothing_found(struct writer *w)
+{
+    const struct pdb_terms *terms = &w->judgement->terms;
+    SAY(w, "no function changed beyond noise");
+    if (terms->floor > terms->whole * PDB_DEFAULT_FLOOR_PERCENT / 100)
+        SAY(w, " and by the floor of %s", of_baseline(w, terms->floor));
 }
 
 /* What was found, or that nothing was, and how far the total may have moved. */
@@ -172,7 +184,7 @@ static void put_what_is_known(struct writer *w)
     if (judgement->findings.named.count)
         put_findings(w, 1);
     else
-        SAY(w, "no function changed beyond noise");
+        put_nothing_found(w);
     if (!isnan(low) && !judgement->evidence.total_aside)
         SAY(w, ", and the total is within %c%s to %c%s", low < 0 ? '-' : '+', of_baseline(w, low),
             high < 0 ? '-' : '+', of_baseline(w, high));
@@ -186,7 +198,9 @@ static void put_borderline(struct writer *w)
     double most = 0;
     for (size_t i = 0; i < tests->keys.count; i++) {
         double delta = tests->at[i].shown->delta;
-        if (!tests->at[i].real && tests->at[i].q < PDB_BORDERLINE_Q &&
+        if (!tests->at[i].real &&
+            (tests->at[i].q < PDB_BORDERLINE_Q || (tests->at[i].shown->p < PDB_SUSPECT_P &&
+                                                   2 * delta > w->judgement->terms.detectable)) &&
             pdb_reaches(delta, w->judgement->terms.floor) && fabs(delta) > fabs(most)) {
             largest = i;
             most = delta;
@@ -227,15 +241,14 @@ static void put_promise(struct writer *w)
 {
     const struct pdb_judgement *judgement = w->judgement;
     const struct pdb_terms *terms = &judgement->terms;
-    SAY(w, "no function changed beyond noise");
-    if (terms->floor > terms->whole * PDB_DEFAULT_FLOOR_PERCENT / 100)
-        SAY(w, " and by the floor of %s", of_baseline(w, terms->floor));
+    put_nothing_found(w);
     SAY(w, ". A rise of over %s of the baseline total is ruled out in any one",
         of_baseline(w, fmax(judgement->evidence.most, terms->least)));
     if (judgement->evidence.total_aside)
         SAY(w, "; the total was set aside.");
     else
-        SAY(w, ", and in the total %.*s.", PDB_FMT(judgement->scaling.basis_name));
+        SAY(w, ", and in %s %.*s.", judgement->staged ? "all that the stages leave" : "the total",
+            PDB_FMT(judgement->scaling.basis_name));
     if (judgement->evidence.total != 0 && !judgement->evidence.total_aside)
         SAY(w, " The total %s by %s, which may be load.",
             judgement->evidence.total > 0 ? "rose" : "fell",
@@ -252,7 +265,7 @@ static void put_more(struct writer *w)
     const struct pdb_side_sums *sides = judgement->replicates.sides;
     double detectable = judgement->terms.detectable;
     double room = fmax(fabs(detectable - fmax(doubt->delta, 0)), detectable / 3);
-    double tail = 2 * PDB_INTERVAL_TAIL / judgement->terms.caution;
+    double tail = 2 * judgement->terms.risk;
     double times = pow((doubt->most - doubt->delta) / room * pdb_t_critical(tail, INFINITY) /
                            pdb_t_critical(tail, doubt->df),
                        2);
@@ -264,7 +277,9 @@ static void put_more(struct writer *w)
         pdb_plural(w->text.arena, (uint64_t)more,
                    sides[0].instances ? "more instance" : "more profile")
             .ptr);
-    SAY(w, doubt->key == PDB_NONE ? "; `| scale share` judges the functions alone." : ".");
+    SAY(w, doubt->key == PDB_NONE && !judgement->survey->rulers.lone
+               ? "; `| scale share` judges the functions alone."
+               : ".");
 }
 
 static void put_doubt(struct writer *w)
@@ -333,7 +348,9 @@ static void put_obstacle(struct writer *w)
                "with `| scale per profile`.");
         break;
     default:
-        SAY(w, "no samples are left on either side. Check the selectors and stages.");
+        SAY(w, a->total != 0 && b->total == 0
+                   ? "the new side has no samples. Check how it was recorded."
+                   : "no samples are left on either side. Check the selectors and stages.");
     }
 }
 
@@ -375,8 +392,11 @@ static void put_ground(struct writer *w, struct pdb_decision decision)
         put_also(w);
         break;
     case PDB_BY_UNEXPLAINED_RISE:
-        SAY(w, "the total rose by %s per profile, which is more load or a slower program.",
-            of_baseline(w, judgement->evidence.total));
+        SAY(w, "%s rose by %s per profile, which is more load or a slower program.",
+            judgement->evidence.total > 0 ? "the total" : "the cost of most code",
+            judgement->evidence.total > 0
+                ? of_baseline(w, judgement->evidence.total)
+                : pdb_ratio_text(w->text.arena, judgement->survey->rulers.load.relative));
         put_also(w);
         SAY(w, " To tell, give each profile a count of its work as the label `work`; if the work "
                "was equal, use `| scale per profile`.");
@@ -384,6 +404,17 @@ static void put_ground(struct writer *w, struct pdb_decision decision)
     case PDB_BY_SHARED_PROFILES:
         SAY(w, "a profile that is compared with itself shows no change.");
         put_also(w);
+        break;
+    case PDB_BY_LATE_RISE:
+        SAY(w, "at the end of the new side, ");
+        if (judgement->late.key == PDB_NONE)
+            SAY(w, "the total");
+        else
+            put_unit(w, judgement->late.key);
+        SAY(w,
+            " is up by %s of the baseline total, which the mean hides. `| changes` shows since "
+            "when: compare from there.",
+            of_baseline(w, judgement->late.delta));
         break;
     case PDB_BY_DOUBT:
         put_doubt(w);
@@ -404,13 +435,16 @@ struct pdb_str pdb_word_verdict(const struct pdb_judgement *judgement, struct pd
     bool passes = decision.verdict == PDB_VERDICT_IMPROVED || decision.verdict == PDB_VERDICT_MIXED;
     if (passes && judgement->evidence.total_aside && decision.ground != PDB_BY_TOTAL)
         SAY(&w, " The total was set aside.");
+    if (decision.ground == PDB_BY_FUNCTIONS && judgement->survey->rulers.lone &&
+        !judgement->terms.work_known && judgement->terms.waits)
+        SAY(&w, " That is per profile: nothing else in these shows whether the load was equal.");
     size_t instances =
         replicates->sides[PDB_BASELINE].instances + replicates->sides[PDB_NEW].instances;
     if (decision.ground == PDB_BY_FUNCTIONS && instances && instances < PDB_FEW_INSTANCES)
         SAY(&w,
             " The sides ran on different instances, too few to be sure of code against machine.");
-    if (replicates->shared + replicates->copied)
+    if (replicates->shared)
         SAY(&w, " The sides share %s.",
-            pdb_plural(judgement->arena, replicates->shared + replicates->copied, "profile").ptr);
+            pdb_plural(judgement->arena, replicates->shared, "profile").ptr);
     return pdb_buf_view(&w.text);
 }

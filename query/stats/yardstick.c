@@ -237,7 +237,11 @@ static void sum_up(struct pdb_arena *arena, const struct pdb_ruler *even, struct
         out->work[b] =
             yardstick->exposure[b] * (unchanged[v][0] > 0 ? totals[v][0] / unchanged[v][0] : 1);
     }
-    out->load = pdb_test_total(arena, even, out->work);
+    double *shared = PDB_RAW_ARRAY(arena, double, bins->count);
+    for (size_t b = 0; b < bins->count; b++) /* a value on one side only is no load */
+        shared[b] =
+            bins->strata == 1 || yardstick->weights[bins->at[b].stratum][0] > 0 ? out->work[b] : 0;
+    out->load = pdb_test_total(arena, even, shared);
     for (size_t v = 0; v < bins->strata; v++)
         for (size_t s = 0; s < PDB_SIDES; s++) {
             all[s] += fabs(totals[v][s]);

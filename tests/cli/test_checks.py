@@ -127,7 +127,7 @@ class Checks(HandMade):
 
     def test_declared_and_service(self):
         self.store("a", PLAIN, "workload.size=1", "service=x")
-        self.store("b", PLAIN, "workload.size=2", "service=y")
+        self.store("b", PLAIN | {"main;f": 501}, "workload.size=2", "service=y")
         result = self.diff(status=4)
         self.assertEqual((result["verdict"], result["rows"]), ("comparison", []))
         forced = self.diff("force")

@@ -112,6 +112,40 @@ class Totals(Model):
         self.check("regressed", "each job")
         self.assertEqual(self.summary, "By job: 1 regressed, 2 mismatch.")
 
+    def test_copies_under_other_labels_are_shared_too(self):
+        for side in "ab":
+            self.dice.seed(1)
+            self.store(side, USUAL)
+        self.check("inconclusive")
+
+    def test_a_profiler_that_wrote_nothing_does_not_pass(self):
+        self.store("a", USUAL)
+        self.store("b", {"main": 0})
+        self.check("inconclusive", "scale per profile")
+        self.assertIn("the new side has no samples", self.summary)
+
+    def test_each_does_not_pass_growth_in_what_it_leaves_out(self):
+        for side in "ab":
+            self.store(side, USUAL, "-l", "job=old")
+        self.check("unchanged", "each job")
+        self.store("b", scaled(USUAL, 0.2), "-l", "job=new")
+        self.check("inconclusive", "each job")
+        self.assertIn("in no part has grown by 20%", self.summary)
+
+    def test_one_saving_does_not_hide_a_rise_in_all_the_rest(self):
+        self.store("a", USUAL)
+        self.store("b", scaled(USUAL, 1.16) | {"main;serve;step0": 2000})
+        self.assertAlmostEqual(self.check("mismatch")["overall"]["relative"], 0, 1)
+        self.check("mixed", "scale per profile")
+        self.assertRegex(self.summary, "step0 shrank.*the rest of the code costs 1[5-7]% more")
+
+    def test_one_lost_run_leaves_the_pairs(self):
+        for run, speed in enumerate((1, 1.4, 0.7, 1.2, 0.8, 1.3, 1)):
+            labels = ["-l", "workload.hash=1", "-l", f"run={run}", "-l", "experiment=one"]
+            for side, times in (("a", 1), ("b", 1.12))[: 2 - run // 6]:
+                self.run_of(side, run, USUAL, *labels, speed=speed * times)
+        self.assertEqual(self.check("regressed")["replicates"]["new"], 6)
+
     def test_empty_profiles_are_no_copies(self):
         self.store("a", {"main;wait": 0})
         self.store("b", {"main;wait": 900})
@@ -145,6 +179,34 @@ class Places(Model):
         self.check("regressed")
         self.assertEqual(self.marked, {"step1": "grew"})
 
+    def test_a_step_near_the_end(self):
+        self.store("a", USUAL, runs=20)
+        self.store("b", lambda n: USUAL | {"main;serve;step1": 8000 * (1 + n // 17)}, runs=20)
+        self.check("inconclusive")
+        self.assertIn("at the end of the new side, step1 is up by 1", self.summary)
+
+    def test_shares_do_not_clear_a_function_that_is_nearly_everything(self):
+        self.store("a", {"main;big": 8500, "main;b": 800, "main;c": 700}, runs=3)
+        self.store("b", {"main;big": 9400, "main;b": 800, "main;c": 700}, runs=3)
+        result = self.query("diff {side=a} vs {side=b} | scale share | detectable 5%")
+        self.assertIn(result["verdict"], ("regressed", "inconclusive"))
+
+    def test_names_that_share_a_part_are_not_alike(self):
+        for n, (old, new, verdict) in enumerate(
+            (
+                ("main.Compress.func1", "main.Encrypt.func1", "mixed"),
+                ("Cache.update", "Renderer.update", "mixed"),
+                ("handleLogin", "handleLogout", "mixed"),
+                ("lib/v1/codec.Decode", "lib/v2/codec.Decode", "unchanged"),
+                ("app.parse_rows", "app.fastParseRows", "unchanged"),
+            )
+        ):
+            for side, name in (("a", old), ("b", new)):
+                own = {f"main;{name}": 5000, f"main;{name};copy": 250}
+                self.store(side, USUAL | own, "-l", f"case={n}", runs=3)
+            result = self.query(f"diff {{side=a,case={n}}} vs {{side=b,case={n}}}")
+            self.assertEqual(result["verdict"], verdict, old)
+
     def test_a_rename_needs_evidence(self):
         self.store("a", USUAL | {"main;app.scoreItem": 5000, "main;app.scoreItem;mul": 2000})
         for side, stacks, change in (
@@ -157,11 +219,17 @@ class Places(Model):
             self.assertEqual(self.marked["app.scoreItem"], change)
 
     def test_the_only_lock_is_not_scaled_away(self):
-        self.store("a", {"main.stats;sync.(*Mutex).Unlock": 1000})
-        self.store("b", {"main.stats;sync.(*Mutex).Unlock": 5000})
-        self.assertAlmostEqual(self.check("mismatch")["rows"][0]["relative"], 4, delta=0.3)
+        mutex = ("--as", "delay:ns", "-l", "__name__=mutex")
+        self.store("a", {"main.stats;sync.(*Mutex).Unlock": 1000}, *mutex)
+        self.store("b", {"main.stats;sync.(*Mutex).Unlock": 5000}, *mutex)
+        self.assertAlmostEqual(self.check("regressed")["rows"][0]["relative"], 4, delta=0.3)
         self.assertIn("main.stats, in sync.(*Mutex).Unlock, grew", self.summary)
         self.check("inconclusive", "scale share")
+
+    def test_the_only_function_may_have_more_load(self):
+        self.store("a", {"main;hash": 1000})
+        self.store("b", {"main;hash": 2000})
+        self.assertAlmostEqual(self.check("mismatch")["rows"][0]["relative"], 1, delta=0.1)
 
     def test_one_lock_of_several(self):
         locks = {f"main.{name};sync.(*Mutex).Unlock": 3000 for name in ("get", "put", "stats")}
