@@ -47,9 +47,8 @@ enum {
 #define PDB_WANDER_UNSEEN 2     /* what is slower than a stretch does not show between stretches */
 
 enum { PDB_DRIFT_LEAST = 8, PDB_DRIFT_MOST = 24 }; /* functions, to tell drift from change */
-#define PDB_DRIFT_REACH \
-    0.25 /* functions that moved further apart, or could by noise, are no sign of it */
-#define PDB_DRIFT_CHANCE 28 /* over their number: the excess variance that chance gives */
+#define PDB_DRIFT_REACH 0.25 /* functions that moved further apart are no sign of it */
+#define PDB_DRIFT_CHANCE 28  /* over their number: the excess variance that chance gives */
 
 /* The yardstick: code that did not change */
 
@@ -80,9 +79,10 @@ enum { PDB_NAME_LETTERS = 4 };     /* of a name must be left in the one that it 
 enum { PDB_MAX_SUBTREES = 4 };     /* each takes two more passes over the samples */
 #define PDB_RELINKED 0.25 /* a call gained or lost this much of its cost on both sides together */
 
-/* A rise at the end of the new side keeps it from passing, if it is this many of the baseline's
- * standard deviations, and this much of `detectable`. */
+/* A rise at the end of the new side keeps it from passing, if it is so many of the baseline's
+ * standard deviations, so many times the mean rise, and so much of `detectable`. */
 #define PDB_LATE_Z 4
+#define PDB_LATE_OF_MEAN 1.25
 #define PDB_LATE_LEAST 0.25
 
 /* Checks */

@@ -100,42 +100,56 @@ static int by_delta(const void *a, const void *b, void *context)
     return order ? order : compare_units(context, x->key, y->key);
 }
 
-/* A unit that only moved with all the rest is not named, unless there is no rest. It counts where
- * the work is known or the one cost is a wait, and never under `share`, in which one change moves
- * every other share. */
+struct sum {
+    double net, reach; /* of its 95% interval, towards zero */
+    bool grew, shrank;
+};
+
+static void add(struct sum *sum, double delta, double nearest)
+{
+    sum->net += delta;
+    sum->reach = hypot(sum->reach, nearest - delta);
+    sum->grew |= delta > 0;
+    sum->shrank |= delta < 0;
+}
+
+/* Units that only moved with all the rest are not named, unless there is no rest. They count where
+ * the work is known, and never under `share`, in which one change moves every other share. */
 static void add_up(struct pdb_arena *arena, const struct pdb_survey *survey,
                    struct pdb_findings *out)
 {
-    bool by_basis = pdb_shown_ruler(survey) == &survey->rulers.basis;
-    bool uniform =
-        pdb_load_moved(survey) || survey->terms.scaling->factor != survey->terms.scaling->even;
-    bool grew = false, shrank = false;
-    double reach = 0;
-    for (size_t i = 0; i < out->tests.keys.count; i++) {
+    const struct pdb_terms *terms = &survey->terms;
+    const struct pdb_total *load = &survey->rulers.load;
+    bool by_basis = pdb_shown_ruler(survey) == &survey->rulers.basis, lone = survey->rulers.lone;
+    bool uniform = by_basis && !lone &&
+                   (pdb_load_moved(survey) || terms->scaling->factor != terms->scaling->even);
+    struct sum sum = {0};
+    double rest = 0;
+    for (size_t i = 0; i < out->tests.matrix.columns; i++) {
         const struct pdb_assessment *test = &out->tests.at[i];
-        if (!test->stands_out && !(test->real && by_basis))
+        if (i == out->tests.keys.count ||
+            !(test->stands_out || (test->real && by_basis && !uniform))) {
+            rest += test->shown->delta;
             continue;
-        bool counts = test->stands_out || survey->terms.work_known ||
-                      (survey->terms.waits && survey->rulers.lone);
-        bool named = test->stands_out || survey->rulers.lone || !uniform;
-        out->rest_counts |= counts && !named;
-        if (named)
-            PDB_PUSH(arena, out->named,
-                     (struct pdb_finding){out->tests.keys.at[i], test->shown->delta, test->q});
-        if (!counts)
-            continue;
-        const struct pdb_estimate *estimate =
-            test->stands_out && !(by_basis && uniform) ? test->relative : test->shown;
-        int towards_zero = estimate->delta > 0 ? -1 : 1;
-        out->net += estimate->delta;
-        reach = hypot(reach, pdb_estimate_bound(estimate, PDB_INTERVAL_TAIL, towards_zero) -
-                                 estimate->delta);
-        grew |= estimate->delta > 0;
-        shrank |= estimate->delta < 0;
+        }
+        PDB_PUSH(arena, out->named,
+                 (struct pdb_finding){out->tests.keys.at[i], test->shown->delta, test->q});
+        const struct pdb_estimate *own = test->stands_out && !(by_basis && pdb_load_moved(survey))
+                                             ? test->relative
+                                             : test->shown;
+        if (test->stands_out || terms->work_known || (terms->waits && lone))
+            add(&sum, own->delta,
+                pdb_estimate_bound(own, PDB_INTERVAL_TAIL, own->delta > 0 ? -1 : 1));
     }
-    out->any = grew || shrank;
-    if (grew && shrank && !pdb_reaches(out->net, fmax(survey->terms.floor, reach)))
-        out->net = 0;
+    out->rest_counts = uniform && pdb_load_moved(survey) && pdb_reaches(rest, terms->floor);
+    if (out->rest_counts)
+        add(&sum, rest,
+            rest / load->delta *
+                pdb_total_bound(load, PDB_INTERVAL_TAIL, load->delta > 0 ? -1 : 1));
+    out->any = sum.grew || sum.shrank;
+    out->net = sum.grew && sum.shrank && !pdb_reaches(sum.net, fmax(terms->floor, sum.reach))
+                   ? 0
+                   : sum.net;
     pdb_sort(out->named.at, out->named.count, sizeof *out->named.at, by_delta, &out->units);
 }
 

@@ -22,7 +22,7 @@ struct pdb_findings {
     size_t large; /* so many reach the default floor; the factor and the checks go by those alone */
     PDB_VEC(struct pdb_finding) named; /* the largest first */
     bool any;                          /* that count, and may not be mere load */
-    bool rest_counts;                  /* among those are units that only moved with all the rest */
+    bool rest_counts;                  /* so do the other units together, which moved alike */
     double net;                        /* of those; 0 if they cancel */
     struct pdb_doubt doubt;            /* the largest among the units that are not named as grown */
     double detectable; /* the change in the noisiest unit that is found four times in five */

@@ -202,17 +202,17 @@ static void measure_total(struct pdb_judgement *judgement, const struct outcome 
         terms->total_aside ? -INFINITY : pdb_total_bound(&total, terms->risk, 1), total.df};
 }
 
-/* A function that shrank could hide from the total a rise in all the rest, which is not named. */
+/* With the work unknown, a function that shrank could hide a rise in all the rest. */
 static void measure_rest(struct pdb_judgement *judgement, const struct outcome *outcome)
 {
     const struct pdb_survey *survey = &outcome->survey;
     const struct pdb_total *load = &survey->rulers.load;
-    if (survey->terms.total_aside || judgement->staged || outcome->staged.rest_counts ||
-        !(load->p < PDB_SUSPECT_P && load->delta > 0 && load->cost[PDB_BASELINE] > 0))
+    if (survey->terms.total_aside || survey->terms.work_known || judgement->staged ||
+        !pdb_load_moved(survey) || !(load->delta > 0 && load->cost[PDB_BASELINE] > 0))
         return;
     double part = 1 - survey->rulers.yardstick.beside[PDB_BASELINE] / load->cost[PDB_BASELINE];
     double most = part * pdb_total_bound(load, survey->terms.risk, 1);
-    judgement->evidence.rest_rose = pdb_load_moved(survey) && !survey->terms.work_known;
+    judgement->evidence.rest_rose = true;
     if (most > judgement->doubt.most)
         judgement->doubt = (struct pdb_doubt){PDB_NONE, part * load->delta, most, load->df};
 }

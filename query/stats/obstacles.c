@@ -110,7 +110,8 @@ static double late_rise(const struct pdb_design *design, const double *costs, si
                               : 0);
     double counting = design->ruler->bins->replicates->sides[PDB_BASELINE].grain * late;
     double deviation = sqrt(fmax(spreads[PDB_BASELINE].variance, counting) / a->concentration);
-    return late > fmax(highest, usual + PDB_LATE_Z * deviation) ? late - usual : 0;
+    bool hidden = late - usual > PDB_LATE_OF_MEAN * (spreads[PDB_NEW].cost - usual);
+    return hidden && late > fmax(highest, usual + PDB_LATE_Z * deviation) ? late - usual : 0;
 }
 
 /* The mean of a side hides what arrived near its end. */

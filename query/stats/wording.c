@@ -437,7 +437,7 @@ struct pdb_str pdb_word_verdict(const struct pdb_judgement *judgement, struct pd
         SAY(&w, " The total was set aside.");
     if (decision.ground == PDB_BY_FUNCTIONS && judgement->survey->rulers.lone &&
         !judgement->terms.work_known && judgement->terms.waits)
-        SAY(&w, " That is per profile: nothing else in these shows whether the load was equal.");
+        SAY(&w, " That is per profile: no other code shows whether the load was equal.");
     size_t instances =
         replicates->sides[PDB_BASELINE].instances + replicates->sides[PDB_NEW].instances;
     if (decision.ground == PDB_BY_FUNCTIONS && instances && instances < PDB_FEW_INSTANCES)
