@@ -68,8 +68,8 @@ static enum pdb_status find_store(struct pdb_query *query, const struct pdb_sele
     *out = engine->store;
     if (!selector->path.len && !*out)
         return pdb_fail(err, PDB_IO, "there is no database to select from");
-    if (!selector->path.len)
-        return engine->counting ? pdb_recount(query->work, engine, selector, out, err) : PDB_OK;
+    if (!selector->path.len) /* a store must outlive its snapshot, which goes with `work` */
+        return engine->counting ? pdb_recount(query->arena, engine, selector, out, err) : PDB_OK;
     if (!engine->files) {
         pdb_fail(err, PDB_BAD_QUERY, "a selector cannot name a file here");
         return pdb_error_place(err, selector->span.offset, selector->span.length);
