@@ -28,7 +28,6 @@ void pdb_harvest_add(struct pdb_harvest *harvest, const struct pdb_paths *paths,
 
 enum { FINE, STAGED, WHOLE, KINDS };
 
-/* Folding runs on one core, so the others add the slices up meanwhile. */
 struct finish {
     const struct pdb_harvest *harvest;
     const struct pdb_query *query;
@@ -40,18 +39,27 @@ struct finish {
     struct pdb_arena *scratch;
 };
 
-/* By node of the forest. `side` is PDB_SIDES for either. */
-static bool *find_sampled(const struct finish *finish, struct pdb_arena *arena, size_t side)
+/* By node of the forest. */
+static bool *find_sampled(const struct finish *finish, struct pdb_arena *arena)
 {
     const struct pdb_dataset *common = &finish->harvest->common;
     bool *marks = PDB_ARRAY(arena, bool, common->slots.bound);
     bool *sampled = PDB_ARRAY(arena, bool, finish->nodes);
     for (size_t i = 0; i < common->slices.count; i++)
-        if (side == PDB_SIDES || common->slices.at[i].side == side)
-            pdb_sparse_mark(&common->slices.at[i].entries, marks + common->slices.at[i].first_slot);
+        pdb_sparse_mark(&common->slices.at[i].entries, marks + common->slices.at[i].first_slot);
     for (size_t i = 0; i < common->slots.count; i++)
         sampled[i < finish->nodes ? i : 0] |= marks[common->slots.ids[i]];
     return sampled;
+}
+
+/* Likewise, for those that cost anything on one side. */
+static bool *find_costly(const struct finish *finish, size_t side)
+{
+    const struct pdb_slots slots = finish->harvest->common.slots;
+    bool *costly = PDB_ARRAY(finish->scratch, bool, finish->nodes);
+    for (size_t i = 0; i < finish->nodes; i++)
+        costly[i] = finish->self[side][slots.ids[i]] != 0;
+    return costly;
 }
 
 static void name_functions(const struct finish *finish, struct pdb_forest *forest)
@@ -63,7 +71,7 @@ static void name_functions(const struct finish *finish, struct pdb_forest *fores
     for (size_t side = 0; side < query->side_count; side++) {
         lone &= query->sides[side].count == 1;
         if (sides)
-            pdb_forest_mark(forest, find_sampled(finish, finish->scratch, side), side, sides);
+            pdb_forest_mark(forest, find_costly(finish, side), side, sides);
     }
     pdb_forest_name(forest, lone);
 }
@@ -87,7 +95,7 @@ static enum pdb_status fold_staged(const struct finish *finish, struct pdb_fores
     const struct pdb_query *query = finish->query;
     struct pdb_staging staging = {query->statement, query->patterns, NULL, query->engine->stop};
     if (pdb_inversions(query->statement))
-        staging.sampled = find_sampled(finish, forest->arena, PDB_SIDES);
+        staging.sampled = find_sampled(finish, forest->arena);
     for (size_t kind = FINE; kind <= STAGED; kind++) {
         struct pdb_folding folding;
         if (!finish->datasets[kind])
@@ -100,19 +108,22 @@ static enum pdb_status fold_staged(const struct finish *finish, struct pdb_fores
     return PDB_OK;
 }
 
-static void add_side(struct finish *finish, size_t side)
+static enum pdb_status add_side(void *context, size_t side, size_t worker, struct pdb_error *err)
 {
+    struct finish *finish = context;
+    (void)worker, (void)err;
     const struct pdb_dataset *common = &finish->harvest->common;
     int64_t *self = PDB_ARRAY(pdb_arena_child(finish->scratch), int64_t, common->slots.bound);
     for (size_t i = 0; i < common->slices.count; i++)
         if (common->slices.at[i].side == side)
             pdb_sparse_add(&common->slices.at[i].entries, self + common->slices.at[i].first_slot);
     finish->self[side] = self;
+    return PDB_OK;
 }
 
-enum { FOLD_STAGED, FOLD_WHOLE, ADD_SIDE };
+enum { FOLD_STAGED, FOLD_WHOLE, FOLDS };
 
-static enum pdb_status fold_or_add(void *context, size_t task, size_t worker, struct pdb_error *err)
+static enum pdb_status fold(void *context, size_t task, size_t worker, struct pdb_error *err)
 {
     struct finish *finish = context;
     struct pdb_forest forest = finish->harvest->forest;
@@ -120,9 +131,7 @@ static enum pdb_status fold_or_add(void *context, size_t task, size_t worker, st
     forest.arena = pdb_arena_child(finish->harvest->arena);
     if (task == FOLD_STAGED)
         return fold_staged(finish, &forest, err);
-    if (task >= ADD_SIDE)
-        add_side(finish, task - ADD_SIDE);
-    else if (finish->datasets[WHOLE])
+    if (finish->datasets[WHOLE])
         adopt(finish, forest.arena, pdb_fold_functions(&forest), finish->datasets[WHOLE]);
     return PDB_OK;
 }
@@ -169,13 +178,13 @@ enum pdb_status pdb_harvest_finish(struct pdb_harvest *harvest, const struct pdb
         PDB_PUSH(harvest->arena, harvest->slots, harvest->roots.at[i]);
     harvest->common.slots =
         (struct pdb_slots){harvest->slot_bound, harvest->slots.count, harvest->slots.at};
-    name_functions(&finish, &harvest->forest);
 
     size_t entries = 0, sides = query->side_count;
     for (size_t i = 0; i < harvest->common.slices.count; i++)
         entries += harvest->common.slices.at[i].entries.count;
-    PDB_TRY(
-        pdb_parallel_if_many(entries + finish.nodes, ADD_SIDE + sides, fold_or_add, &finish, err));
+    PDB_TRY(pdb_parallel_if_many(entries, sides, add_side, &finish, err));
+    name_functions(&finish, &harvest->forest);
+    PDB_TRY(pdb_parallel_if_many(finish.nodes, FOLDS, fold, &finish, err));
     PDB_TRY(pdb_parallel_if_many(finish.nodes, sides, place_side, &finish, err));
     pdb_arena_free(finish.scratch);
     return PDB_OK;

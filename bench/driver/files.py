@@ -57,7 +57,8 @@ def race_folders(lab: Lab, baseline: Path, new: Path) -> list[Run]:
     merged = lab.folder / "baseline.pb.gz"
     merge: Command = [lab.peers.pprof, "-proto", "-symbolize=none", "-output", merged, *old_files]
     compare: Command = [*pprof_top(lab, "cpu", "ns"), "-diff_base", merged, *new_files]
-    ours: Command = [lab.profdb, "diff", "--format", "json", baseline, new, "top 20"]
+    stages = "names raw | top 20"  # as pprof names them
+    ours: Command = [lab.profdb, "diff", "--format", "json", baseline, new, stages]
     return lab.meter.race([lab.meter.timing(ours), lab.meter.timing(merge, compare)], check_top)
 
 
