@@ -151,7 +151,7 @@ const struct test_case program_cases[] = {
     {0},
 };
 
-/* Recorded after the method was settled. Tune nothing to them. */
+/* Recorded after the thresholds were set. Tune nothing to them. */
 const struct test_case held_out_cases[] = {
     AT_3_AND_5("Java: false alarms", false_alarm, AT_MOST, 2, "java/base", "java/base"),
     AT_3_AND_5("Java, work counted: false alarms", false_alarm, AT_MOST, 2, "java/base",
