@@ -18,15 +18,6 @@ struct survey {
     PDB_VEC(struct gaps) gaps; /* by source */
 };
 
-uint64_t pdb_hash_labels(const struct pdb_labels *labels, bool (*counts)(struct pdb_str name))
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < labels->count; i++)
-        if (!counts || counts(labels->at[i].name))
-            hash = pdb_hash(labels->at[i].value, pdb_hash(labels->at[i].name, hash));
-    return hash;
-}
-
 static uint32_t source_of(struct survey *survey, const struct pdb_entry *entry)
 {
     const struct pdb_series *series = entry->series;

@@ -30,7 +30,4 @@ struct pdb_cadence pdb_cadence_of(const struct pdb_selection *selection);
 /* Fills in the `span` of the selection's profiles. */
 void pdb_set_spans(struct pdb_selection *selection);
 
-/* Of the labels for which `counts` is true; of all, if it is NULL. */
-uint64_t pdb_hash_labels(const struct pdb_labels *labels, bool (*counts)(struct pdb_str name));
-
 #endif

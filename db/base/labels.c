@@ -1,5 +1,7 @@
 #include "db/base/labels.h"
 
+#include "db/base/hash.h"
+
 struct pdb_str pdb_labels_get(const struct pdb_labels *labels, struct pdb_str name)
 {
     for (size_t i = 0; i < labels->count; i++)
@@ -46,6 +48,15 @@ int pdb_labels_compare(const struct pdb_labels *a, const struct pdb_labels *b)
             return order;
     }
     return PDB_ORDER(a->count, b->count);
+}
+
+uint64_t pdb_hash_labels(const struct pdb_labels *labels, bool (*counts)(struct pdb_str name))
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < labels->count; i++)
+        if (!counts || counts(labels->at[i].name))
+            hash = pdb_hash(labels->at[i].value, pdb_hash(labels->at[i].name, hash));
+    return hash;
 }
 
 bool pdb_is_instance_label(struct pdb_str name)

@@ -26,6 +26,8 @@ void pdb_labels_set(struct pdb_arena *arena, struct pdb_labels *labels, struct p
 struct pdb_labels pdb_labels_copy(struct pdb_arena *arena, const struct pdb_labels *labels);
 /* Natural order, pair by pair. */
 int pdb_labels_compare(const struct pdb_labels *a, const struct pdb_labels *b);
+/* Of the labels for which `counts` is true; of all, if it is NULL. */
+uint64_t pdb_hash_labels(const struct pdb_labels *labels, bool (*counts)(struct pdb_str name));
 
 /* Whether the label says where a profile ran: pod, host, pid and the like. */
 bool pdb_is_instance_label(struct pdb_str name);

@@ -248,9 +248,7 @@ static uint64_t identity_of(const struct pdb_member *member, bool by_samples)
     if (by_samples && member->events >= PDB_COPY_EVENTS)
         return key;
     key = pdb_mix(key) ^ (uint64_t)member->time;
-    for (size_t i = 0; member->duration <= 0 && i < member->labels->count; i++)
-        key = pdb_hash(member->labels->at[i].value, pdb_hash(member->labels->at[i].name, key));
-    return key;
+    return member->duration > 0 ? key : key ^ pdb_hash_labels(member->labels, NULL);
 }
 
 static size_t count_shared(struct pdb_arena *arena, const struct pdb_side *sides, bool by_samples)
