@@ -15,15 +15,10 @@ struct watch {
     pthread_t thread;
 };
 
-static struct timespec as_timespec(int64_t time)
-{
-    return (struct timespec){time / PDB_SECOND, time % PDB_SECOND};
-}
-
 /* True if the store is closed within `span`. */
 static bool ends_within(struct watch *watch, int64_t span)
 {
-    struct timespec limit = as_timespec(pdb_monotonic() + span);
+    struct timespec limit = pdb_timespec(pdb_monotonic() + span);
     return sem_clockwait(&watch->ended, CLOCK_MONOTONIC, &limit) == 0;
 }
 
@@ -45,7 +40,7 @@ static void *run(void *context)
     struct pdb_store *store = watch->store;
     for (bool open = true; open && !ends_within(watch, PAUSE);)
         while (pdb_folder_is_wanted(store)) {
-            struct timespec limit = as_timespec(pdb_now() + PAUSE);
+            struct timespec limit = pdb_timespec(pdb_now() + PAUSE);
             if (pthread_rwlock_timedwrlock(&store->map_lock, &limit) == 0) {
                 open = stand_aside(watch);
                 pthread_rwlock_unlock(&store->map_lock);

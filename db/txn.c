@@ -71,8 +71,7 @@ static enum pdb_status try_to_begin(struct pdb_txn *txn, struct pdb_error *err)
 static enum pdb_status hold_map(struct pdb_store *store, struct pdb_error *err)
 {
     for (;;) {
-        int64_t until = pdb_now() + 100 * PDB_MILLISECOND;
-        struct timespec limit = {until / PDB_SECOND, until % PDB_SECOND};
+        struct timespec limit = pdb_timespec(pdb_now() + 100 * PDB_MILLISECOND);
         if (pthread_rwlock_timedrdlock(&store->map_lock, &limit) == 0)
             return PDB_OK;
         PDB_TRY(pdb_write_lock_check(store, store->writers.patience, err));

@@ -295,11 +295,10 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **s
 static void adopt(void *context, int fd, const struct sockaddr *peer, socklen_t size)
 {
     struct http_daemon *daemon = context;
-    int64_t until = pdb_monotonic() + PDB_SECOND;
+    struct timespec until = pdb_timespec(pdb_monotonic() + PDB_SECOND);
     sem_trywait(&daemon->adopted); /* one that came too late */
     if (daemon->mhd.add_connection(daemon->handle, fd, peer, size) == MHD_YES)
-        sem_clockwait(&daemon->adopted, CLOCK_MONOTONIC,
-                      &(struct timespec){until / PDB_SECOND, until % PDB_SECOND});
+        sem_clockwait(&daemon->adopted, CLOCK_MONOTONIC, &until);
 }
 
 void http_daemon_close(struct http_daemon *daemon)

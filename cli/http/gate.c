@@ -32,9 +32,8 @@ static bool wait_in_queue(struct http_gate *gate, const struct pdb_stop *stop)
     *link_to(gate, NULL) = &self;
     gate->waiting++;
     while (!self.admitted && pdb_stop_check(stop, &ignored) == PDB_OK) {
-        int64_t until = pdb_monotonic() + LOOK_EVERY;
-        pthread_cond_clockwait(&self.wake, &gate->lock, CLOCK_MONOTONIC,
-                               &(struct timespec){until / PDB_SECOND, until % PDB_SECOND});
+        struct timespec until = pdb_timespec(pdb_monotonic() + LOOK_EVERY);
+        pthread_cond_clockwait(&self.wake, &gate->lock, CLOCK_MONOTONIC, &until);
     }
     if (!self.admitted) {
         *link_to(gate, &self) = self.next;

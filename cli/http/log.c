@@ -45,8 +45,8 @@ static struct pdb_str line_of(struct pdb_arena *arena, struct pdb_str text)
 
 static bool deliver(struct pdb_str line)
 {
-    int64_t until = pdb_now() + PATIENCE_MILLISECONDS * PDB_MILLISECOND;
-    if (pthread_mutex_timedlock(&lock, &(struct timespec){until / PDB_SECOND, until % PDB_SECOND}))
+    struct timespec until = pdb_timespec(pdb_now() + PATIENCE_MILLISECONDS * PDB_MILLISECOND);
+    if (pthread_mutex_timedlock(&lock, &until))
         return false;
     bool written = try_to_write(line);
     pthread_mutex_unlock(&lock);

@@ -28,9 +28,8 @@ struct http_upkeep {
 
 static void wait_for(sem_t *semaphore, int64_t duration)
 {
-    int64_t end = pdb_monotonic() + duration;
-    sem_clockwait(semaphore, CLOCK_MONOTONIC,
-                  &(struct timespec){end / PDB_SECOND, end % PDB_SECOND});
+    struct timespec end = pdb_timespec(pdb_monotonic() + duration);
+    sem_clockwait(semaphore, CLOCK_MONOTONIC, &end);
 }
 
 static const char *bytes_text(struct pdb_arena *arena, size_t bytes)

@@ -1,7 +1,6 @@
 #include "db/base/clock.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 static int64_t read_clock(clockid_t clock)
 {

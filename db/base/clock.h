@@ -5,6 +5,8 @@
 
 #include "db/base/str.h"
 
+#include <time.h>
+
 #define PDB_MILLISECOND INT64_C(1000000)
 #define PDB_SECOND (1000 * PDB_MILLISECOND)
 #define PDB_MINUTE (60 * PDB_SECOND)
@@ -17,6 +19,11 @@
 int64_t pdb_now(void);
 /* For measuring spans: it never steps back. */
 int64_t pdb_monotonic(void);
+
+static inline struct timespec pdb_timespec(int64_t time)
+{
+    return (struct timespec){time / PDB_SECOND, time % PDB_SECOND};
+}
 
 /* The start of the UTC-aligned bucket of `width` that holds `time`. */
 static inline int64_t pdb_time_floor(int64_t time, int64_t width)
