@@ -44,8 +44,7 @@ static struct pdb_tests choose_units(struct pdb_arena *arena, const struct pdb_s
     for (uint32_t key = 0; key < units->count; key++) {
         tests.column_of[key] = PDB_NONE;
         sizes.by_key[key] = fabs((double)a[key]) + fabs((double)b[key]) * factor;
-        *large +=
-            pdb_reaches(sizes.by_key[key], survey->terms.whole * PDB_DEFAULT_FLOOR_PERCENT / 100);
+        *large += pdb_reaches(sizes.by_key[key], survey->terms.default_floor);
         if (pdb_reaches(sizes.by_key[key], survey->terms.least))
             PDB_PUSH(arena, tests.keys, key);
     }

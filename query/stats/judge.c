@@ -43,6 +43,7 @@ static struct pdb_terms terms_of(const struct pdb_judgement *judgement)
         .work_known = judgement->equal_work || scaling->counts_work || !pdb_scales_by_cost(scaling),
         .whole = whole,
         .floor = whole * floor / 100,
+        .default_floor = whole * PDB_DEFAULT_FLOOR_PERCENT / 100,
         .detectable = whole * detectable / 100,
         .least = whole * fmin(fmin(floor, detectable), PDB_DEFAULT_FLOOR_PERCENT) / 100,
         .caution =

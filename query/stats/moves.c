@@ -106,7 +106,7 @@ enum pdb_status pdb_find_relinked(struct pdb_arena *arena, const struct pdb_surv
 {
     *out = PDB_ARRAY(arena, bool, dataset->tree.functions);
     struct pdb_arena *scratch = pdb_arena_child(arena);
-    double floor = fmax(survey->terms.floor, survey->terms.whole * PDB_DEFAULT_FLOOR_PERCENT / 100);
+    double floor = fmax(survey->terms.floor, survey->terms.default_floor);
     uint32_t *callees;
     struct pdb_columns calls = {by_call(scratch, weighed, costs, floor, &callees),
                                 .by_total = true};

@@ -46,7 +46,7 @@ static bool is_large_enough(const struct search *search, size_t function)
     const struct pdb_cost *cost = &search->costs[function];
     double delta = fabs(pdb_delta(&search->open, cost->total));
     double smaller = (pdb_size(&search->open, cost->total) - delta) / 2;
-    return pdb_reaches(delta, fmax(terms->floor, terms->whole * PDB_DEFAULT_FLOOR_PERCENT / 100)) &&
+    return pdb_reaches(delta, fmax(terms->floor, terms->default_floor)) &&
            memcmp(cost->self, cost->total, sizeof cost->self) != 0 &&
            delta >= fmin(PDB_SUBTREE_OF_OWN * smaller, PDB_SUBTREE_OF_WHOLE * terms->whole);
 }

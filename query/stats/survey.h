@@ -8,8 +8,8 @@ struct pdb_terms {
     const struct pdb_scaling *scaling;
     bool work_known;
     bool total_aside; /* by `scale share` or `within` */
-    double whole;     /* the baseline's cost, of which the next three are parts */
-    double floor, detectable;
+    double whole;     /* the baseline's cost, of which the next four are parts */
+    double floor, default_floor, detectable;
     double least;   /* a cost is tested if its two sides together reach this */
     double caution; /* divides the rates of false alarms */
     double risk;    /* that a rise which is ruled out is there after all */

@@ -171,7 +171,7 @@ static void put_nothing_found(struct writer *w)
 {
     const struct pdb_terms *terms = &w->judgement->terms;
     SAY(w, "no function changed beyond noise");
-    if (terms->floor > terms->whole * PDB_DEFAULT_FLOOR_PERCENT / 100)
+    if (terms->floor > terms->default_floor)
         SAY(w, " and by the floor of %s", of_baseline(w, terms->floor));
 }
 
