@@ -145,6 +145,9 @@ bool pdb_head_keeps(const struct pdb_head *head, const struct pdb_strs *labels);
 uint32_t pdb_head_find(const struct pdb_head *head, struct pdb_str name);
 /* The group's value of the label with that index; empty for PDB_NONE. */
 struct pdb_str pdb_head_value(const struct pdb_head *head, size_t group, uint32_t label);
+/* All of a group's. The strings are borrowed. */
+struct pdb_labels pdb_head_labels(struct pdb_arena *arena, const struct pdb_head *head,
+                                  size_t group);
 
 /* A profile to be summed. Only profiles of one bin are added together. */
 struct pdb_pick {

@@ -116,16 +116,6 @@ enum pdb_status pdb_subtract(struct pdb_arena *arena, struct pdb_txn *txn,
     return PDB_OK;
 }
 
-static struct pdb_labels labels_of(struct pdb_arena *arena, const struct pdb_head *head,
-                                   size_t group)
-{
-    struct pdb_labels labels = {0};
-    for (uint32_t label = 0; label < head->label_count; label++)
-        pdb_labels_set(arena, &labels, head->labels[label].name,
-                       pdb_head_value(head, group, label));
-    return labels;
-}
-
 /* Most stacks have not moved, and leaving them out here spares the encoder. */
 static enum pdb_status write_values(struct pdb_arena *arena, struct pdb_txn *txn,
                                     const struct pdb_raw *raw, const int64_t *const *values,
@@ -150,7 +140,7 @@ static enum pdb_status write_values(struct pdb_arena *arena, struct pdb_txn *txn
             count += any != 0;
         }
         if (count > first)
-            PDB_PUSH(arena, sets, labels_of(arena, head, group));
+            PDB_PUSH(arena, sets, pdb_head_labels(arena, head, group));
     }
     struct pdb_samples samples = {count,  types, nodes, set_ids, (const int64_t *const *)kept,
                                   sets.at};

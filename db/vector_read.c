@@ -93,6 +93,16 @@ struct pdb_str pdb_head_value(const struct pdb_head *head, size_t group, uint32_
     return head->labels[label].values[head->values[group * head->label_count + label]];
 }
 
+struct pdb_labels pdb_head_labels(struct pdb_arena *arena, const struct pdb_head *head,
+                                  size_t group)
+{
+    struct pdb_labels labels = {0};
+    for (uint32_t label = 0; label < head->label_count; label++)
+        pdb_labels_set(arena, &labels, head->labels[label].name,
+                       pdb_head_value(head, group, label));
+    return labels;
+}
+
 bool pdb_vector_open(const struct pdb_head *head, struct pdb_str body, size_t type,
                      struct pdb_sparse *out)
 {

@@ -97,13 +97,8 @@ static void describe(struct pdb_arena *arena, const struct pdb_entry *entry,
         PDB_PUSH(arena, out->columns,
                  (struct pdb_column){copy_type(arena, series->types.at[i]), samples->values[i],
                                      entry->measures[i].period, entry->measures[i].events});
-    for (size_t group = 0; group < samples->head.group_count; group++) {
-        struct pdb_labels set = {0};
-        for (uint32_t label = 0; label < samples->head.label_count; label++)
-            pdb_labels_set(arena, &set, samples->head.labels[label].name,
-                           pdb_head_value(&samples->head, group, label));
-        PDB_PUSH(arena, out->label_sets, set);
-    }
+    for (size_t group = 0; group < samples->head.group_count; group++)
+        PDB_PUSH(arena, out->label_sets, pdb_head_labels(arena, &samples->head, group));
 }
 
 /* Gives, for each node of `paths`, its frame. */
