@@ -1,9 +1,9 @@
 /* The table of commands, and what they all share. */
 #include <stdlib.h>
 
-#include "cli/args.h"
-#include "cli/damage.h"
-#include "db/base/nearest.h"
+#include "cli/common/args.h"
+#include "cli/common/damage.h"
+#include "db/text/nearest.h"
 
 /* In the order that help lists them. Each NAME is a `const struct cli_command cli_NAME_command`. */
 /* clang-format off */

@@ -1,6 +1,6 @@
 /* The command table, as completion scripts for bash and zsh. */
+#include "cli/common/io.h"
 #include "cli/help.h"
-#include "cli/io.h"
 
 static bool takes_path(const struct cli_option *option)
 {

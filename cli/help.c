@@ -1,6 +1,6 @@
 #include "cli/help.h"
 
-#include "cli/io.h"
+#include "cli/common/io.h"
 
 enum { PAGE_WIDTH = 80, COMMAND_COLUMN = 14, OPTION_COLUMN = 28 };
 

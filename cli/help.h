@@ -2,7 +2,7 @@
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 extern const char cli_tagline[];
 /* What each exit status means. */

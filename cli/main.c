@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/args.h"
+#include "cli/common/args.h"
+#include "cli/common/io.h"
+#include "cli/common/report.h"
 #include "cli/heap.h"
 #include "cli/help.h"
-#include "cli/io.h"
-#include "cli/report.h"
 
 struct program {
     int argc;

@@ -1,6 +1,6 @@
 /* The command table, as a man page. */
+#include "cli/common/io.h"
 #include "cli/help.h"
-#include "cli/io.h"
 
 static const char *const environment[][2] = {
     {"PROFDB_DB", "the database, where --db is not given"},

@@ -2,7 +2,7 @@
  * what it wanted, which gives both the error's wording and the completions. */
 #include <math.h>
 
-#include "db/base/nearest.h"
+#include "db/text/nearest.h"
 #include "grammar/resolve.h"
 
 struct reader {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "db/base/utf8.h"
+#include "db/text/utf8.h"
 
 static bool is_one_of(char c, const char *set)
 {

@@ -1,5 +1,5 @@
 /* What each operator makes of its value. */
-#include "db/base/regex.h"
+#include "db/text/regex.h"
 #include "grammar/resolve.h"
 
 static const struct operation {

@@ -4,7 +4,7 @@
 #ifndef PDB_GRAMMAR_PARSE_H
 #define PDB_GRAMMAR_PARSE_H
 
-#include "db/base/labels.h"
+#include "db/model/labels.h"
 #include "grammar/ast.h"
 #include "grammar/source.h"
 

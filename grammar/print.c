@@ -1,6 +1,6 @@
 #include "grammar/print.h"
 
-#include "db/base/utf8.h"
+#include "db/text/utf8.h"
 #include "grammar/resolve.h"
 
 static void put_label(struct pdb_buf *buf, struct pdb_str name)

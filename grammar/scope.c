@@ -1,5 +1,5 @@
 /* Names and parameters, and the literals that a parameter can stand for. */
-#include "db/base/nearest.h"
+#include "db/text/nearest.h"
 #include "grammar/resolve.h"
 
 enum pdb_status pdb_scope_bind(struct pdb_scope *scope, struct pdb_str name, struct pdb_str value,

@@ -1,6 +1,6 @@
 #include "grammar/source.h"
 
-#include "db/base/utf8.h"
+#include "db/text/utf8.h"
 
 enum { EXCERPT_WIDTH = 100, EXCERPT_LEAD = 60 };
 

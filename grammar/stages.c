@@ -1,5 +1,5 @@
 /* Puts what follows each `|` in its place in the statement. */
-#include "db/base/nearest.h"
+#include "db/text/nearest.h"
 #include "grammar/resolve.h"
 
 static enum pdb_status fail_unknown(const struct pdb_resolver *resolver,

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "db/base/nearest.h"
-#include "db/base/utf8.h"
+#include "db/text/nearest.h"
+#include "db/text/utf8.h"
 #include "grammar/verbs.h"
 
 enum pdb_status pdb_place_at(struct pdb_error *err, const struct pdb_token *token)

@@ -12,10 +12,11 @@ $(UNIT_TESTS): %: %.o $(B)/libsupport.a $(B)/libprofdb.a
 
 # Every test file is a target, so they run side by side under -j. ONLY=NAME picks
 # tests/unit/NAME.c, tests/scripts/NAME.test, tests/browser/NAME.test.js, or test_NAME.py in
-# tests/cli or tests/interop.
+# one of the other folders.
+CLI_FOLDERS := faults server cli
 PICKED = $(or $(ONLY),*)
 UNIT_RUNS := $(patsubst %.c,run/%,$(wildcard tests/unit/$(PICKED).c))
-CLI_RUNS := $(addprefix run/,$(wildcard tests/cli/test_$(PICKED).py))
+CLI_RUNS := $(addprefix run/,$(wildcard $(CLI_FOLDERS:%=tests/%/test_$(PICKED).py)))
 INTEROP_RUNS := $(addprefix run/,$(wildcard tests/interop/test_$(PICKED).py))
 SCRIPTS := $(wildcard tests/scripts/$(PICKED).test)
 

@@ -16,7 +16,7 @@ $(B)/gen/export_page.h: mk/embed.sh $(B)/gen/export.html
 	@sh mk/embed.sh $(B)/gen/export.html >$@
 
 $(B)/cli/web/assets.o: $(B)/gen/web_files.h
-$(B)/query/render/html.o: $(B)/gen/export_page.h
+$(B)/query/render/picture/html.o: $(B)/gen/export_page.h
 GENERATED_HEADERS += $(B)/gen/web_files.h $(B)/gen/export_page.h
 
 WEB_SOURCES := cli/web $(PAGE) tests/browser bench/web

@@ -1,5 +1,5 @@
 /* A settled query to its rows: statistics if it is a diff, then the view. */
-#include "db/base/units.h"
+#include "db/text/units.h"
 #include "grammar/print.h"
 #include "query/views/cells.h"
 #include "query/views/views.h"

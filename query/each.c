@@ -1,8 +1,8 @@
 /* `each LABEL`: the statement once for each value, and the results end to end. */
-#include "db/base/units.h"
+#include "db/text/units.h"
 #include "grammar/parse.h"
-#include "query/census.h"
-#include "query/signs.h"
+#include "query/plan/signs.h"
+#include "query/select/label_counts.h"
 #include "query/views/cells.h"
 #include "query/views/totals.h"
 

@@ -1,12 +1,12 @@
 #include "query/engine.h"
 
 #include "grammar/print.h"
-#include "query/advice.h"
 #include "query/files.h"
-#include "query/query.h"
+#include "query/plan/query.h"
+#include "query/plan/signs.h"
 #include "query/recount.h"
-#include "query/signs.h"
-#include "query/types.h"
+#include "query/select/advice.h"
+#include "query/select/types.h"
 
 void pdb_query_step(struct pdb_query *query, const char *name, const char *format, ...)
 {

@@ -5,7 +5,7 @@
 #include "db/base/stop.h"
 #include "db/formats/format.h"
 #include "db/store.h"
-#include "query/result.h"
+#include "query/result/result.h"
 
 /* What the result is for. It picks the default view, and how far `tree` trims without an N. */
 enum pdb_shape {

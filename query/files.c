@@ -1,7 +1,7 @@
 #include "query/files.h"
 
-#include "db/base/units.h"
-#include "db/import.h"
+#include "db/ingest/import.h"
+#include "db/text/units.h"
 
 enum { NOTES_SHOWN = 3 };
 

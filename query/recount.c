@@ -1,9 +1,9 @@
 #include "query/recount.h"
 
 #include "db/base/hash.h"
-#include "db/series.h"
-#include "db/upkeep/unpack.h"
-#include "query/select.h"
+#include "db/lmdb/tables/series.h"
+#include "db/lmdb/tables/unpack.h"
+#include "query/select/select.h"
 
 struct copy {
     struct pdb_arena *arena;

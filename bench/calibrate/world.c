@@ -8,7 +8,7 @@
 
 #include "db/base/order.h"
 #include "db/formats/format.h"
-#include "query/names.h"
+#include "query/tree/names/names.h"
 
 void must(enum pdb_status status, const struct pdb_error *err)
 {

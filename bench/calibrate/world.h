@@ -5,7 +5,7 @@
 #include "bench/calibrate/dice.h"
 #include "db/base/hash.h"
 #include "query/stats/changes.h"
-#include "query/stats/judge.h"
+#include "query/stats/verdict/judge.h"
 
 /* A stack, as in folded text, with its endpoint. */
 struct path {

@@ -1,7 +1,7 @@
 /* A capture as pprof. Like Go's profiler, it numbers locations in the order that it meets them, so
  * no two files share ids. profdb's own writer is not used: a change to it must not change the
  * benchmark's input. */
-#include "db/formats/pprof.h"
+#include "db/formats/pprof/pprof.h"
 
 #include <inttypes.h>
 

@@ -4,8 +4,8 @@
 #define CLI_AB_CAPTURE_H
 
 #include "cli/ab/process.h"
-#include "db/base/regex.h"
 #include "db/formats/format.h"
+#include "db/text/regex.h"
 
 struct cli_recorder {
     struct cli_process command; /* as it runs with no profiler around it */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/ab/scratch.h"
-#include "cli/io.h"
+#include "cli/common/io.h"
 
 enum { LONGEST_ANSWER = 1 << 30 };
 

@@ -3,7 +3,7 @@
 #ifndef CLI_AB_CHECKOUT_H
 #define CLI_AB_CHECKOUT_H
 
-#include "db/formats/profile.h"
+#include "db/model/profile.h"
 
 struct cli_repository {
     const char *top;     /* of the user's checkout; absolute */

@@ -3,12 +3,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/damage.h"
-#include "cli/diff.h"
-#include "cli/read_options.h"
-#include "cli/report.h"
+#include "cli/commands/diff.h"
+#include "cli/common/damage.h"
+#include "cli/common/read_options.h"
+#include "cli/common/report.h"
 #include "db/base/hash.h"
-#include "db/base/units.h"
+#include "db/text/units.h"
 #include "grammar/print.h"
 
 const char *const cli_side_names[PDB_SIDES] = {"baseline", "new"};

@@ -9,7 +9,7 @@
 #include "cli/ab/stopping.h"
 #include "cli/ab/waiting.h"
 #include "cli/ab/watch.h"
-#include "cli/runner.h"
+#include "cli/common/runner.h"
 
 enum { CLI_MOST_RUNS = 10000 };
 

@@ -2,9 +2,9 @@
 #include "cli/ab/experiment.h"
 #include "cli/ab/scratch.h"
 #include "cli/ab/time_box.h"
-#include "cli/progress.h"
+#include "cli/common/progress.h"
 #include "db/base/hash.h"
-#include "db/base/units.h"
+#include "db/text/units.h"
 
 /* Fewer rounds give no verdict, so a budget never cuts below this. Memory sets the most. */
 enum { LEAST_ROUNDS = 3, MOST_OPEN_ROUNDS = 1000, NOTES_KEPT = 5 };

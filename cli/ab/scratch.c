@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/report.h"
+#include "cli/common/report.h"
 
 enum { OUTPUT_READ = 4 << 20, LINES_SHOWN = 10, COLUMNS_SHOWN = 300, OPEN_FOLDERS = 8 };
 

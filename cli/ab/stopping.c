@@ -1,8 +1,8 @@
 #include "cli/ab/stopping.h"
 
-#include "query/stats/judge.h"
+#include "query/stats/verdict/judge.h"
 
-#include "cli/runner.h"
+#include "cli/common/runner.h"
 
 /* With fewer rounds a spread is so uncertain that a look would only waste its share. */
 enum { FIRST_LOOK = 5 };

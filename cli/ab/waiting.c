@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "query/stats/constants.h"
-#include "query/stats/distributions.h"
+#include "query/stats/math/constants.h"
+#include "query/stats/math/distributions.h"
 
 static double log_ratio(int64_t baseline, int64_t new)
 {

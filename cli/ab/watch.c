@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "db/base/hash.h"
-#include "db/walk.h"
+#include "db/ingest/walk.h"
 
 enum { CHUNK = 1 << 16 };
 

@@ -8,8 +8,8 @@
 
 #include "cli/ab/experiment.h"
 #include "cli/ab/ini_value.h"
-#include "cli/io.h"
-#include "db/base/nearest.h"
+#include "cli/common/io.h"
+#include "db/text/nearest.h"
 #include "grammar/parse.h"
 
 enum { LONGEST_FILE = 1 << 20, DEFAULT_WARMUP = 1 };

@@ -3,7 +3,7 @@
 #ifndef CLI_AB_WORKLOAD_H
 #define CLI_AB_WORKLOAD_H
 
-#include "db/base/regex.h"
+#include "db/text/regex.h"
 #include "grammar/ast.h"
 
 struct cli_workload {

@@ -5,7 +5,7 @@
 
 #include <sys/socket.h>
 
-#include "cli/http/connections.h"
+#include "cli/http/server/connections.h"
 
 /* Takes over the socket, and returns once it is counted among the connections. */
 typedef void http_adopter(void *context, int fd, const struct sockaddr *peer, socklen_t size);

@@ -7,10 +7,10 @@
 #include "cli/http/acceptor.h"
 #include "cli/http/failure.h"
 #include "cli/http/listen.h"
-#include "cli/http/log.h"
-#include "cli/http/metrics.h"
 #include "cli/http/mhd.h"
-#include "cli/http/routes.h"
+#include "cli/http/routes/routes.h"
+#include "cli/http/server/log.h"
+#include "cli/http/server/metrics.h"
 
 enum {
     HEADER_BYTES = 64 * 1024, /* the request line and headers */

@@ -2,7 +2,7 @@
 #ifndef PDB_CLI_HTTP_DAEMON_H
 #define PDB_CLI_HTTP_DAEMON_H
 
-#include "cli/http/server.h"
+#include "cli/http/server/server.h"
 
 /* Accepted past --max-connections, so that they can be refused in words. Any more are closed. */
 enum { HTTP_SURPLUS_CONNECTIONS = 64 };

@@ -1,9 +1,9 @@
 #include "cli/http/failure.h"
 
-#include "cli/http/routes.h"
-#include "db/base/json_write.h"
+#include "cli/http/routes/routes.h"
+#include "db/text/json_write.h"
 #include "grammar/source.h"
-#include "query/render/json.h"
+#include "query/render/data/json.h"
 
 static unsigned status_of(const struct http_request *request, enum pdb_status status)
 {

@@ -2,7 +2,7 @@
 #ifndef PDB_CLI_HTTP_FAILURE_H
 #define PDB_CLI_HTTP_FAILURE_H
 
-#include "cli/http/request.h"
+#include "cli/http/server/request.h"
 
 /* Makes `err` the answer. A status chosen with http_refuse() stands. */
 void http_reply_error(struct http_request *request, const struct pdb_error *err);

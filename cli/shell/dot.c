@@ -1,10 +1,10 @@
 /* The shell's own commands. One table drives running them, help and Tab. */
 #include <stdlib.h>
 
-#include "cli/io.h"
-#include "cli/report.h"
+#include "cli/common/io.h"
+#include "cli/common/report.h"
 #include "cli/shell/shell.h"
-#include "db/base/nearest.h"
+#include "db/text/nearest.h"
 #include "grammar/print.h"
 
 static const char *switch_choice(size_t index)

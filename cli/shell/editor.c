@@ -8,9 +8,9 @@
 #include <locale.h>
 #include <stdlib.h>
 
-#include "cli/io.h"
+#include "cli/common/io.h"
 #include "cli/shell/history.h"
-#include "db/base/utf8.h"
+#include "db/text/utf8.h"
 
 /* clang-format off */
 #define LIBEDIT_CALLS(EACH) \

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/io.h"
+#include "cli/common/io.h"
 
 enum { LARGEST_FILE = 64 << 20 };
 

@@ -1,6 +1,6 @@
 /* What an input means: new statements, or a change to the last one. */
-#include "cli/read_options.h"
-#include "cli/report.h"
+#include "cli/common/read_options.h"
+#include "cli/common/report.h"
 #include "cli/shell/shell.h"
 #include "grammar/lexer.h"
 #include "grammar/print.h"

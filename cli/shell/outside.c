@@ -7,8 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/io.h"
-#include "cli/report.h"
+#include "cli/common/io.h"
+#include "cli/common/report.h"
 #include "cli/shell/shell.h"
 
 size_t shell_screen_height(void)

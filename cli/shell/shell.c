@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/args.h"
-#include "cli/io.h"
-#include "cli/read_options.h"
-#include "cli/report.h"
+#include "cli/common/args.h"
+#include "cli/common/io.h"
+#include "cli/common/read_options.h"
+#include "cli/common/report.h"
 #include "cli/shell/editor.h"
 #include "grammar/lexer.h"
 

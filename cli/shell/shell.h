@@ -2,7 +2,7 @@
 #ifndef CLI_SHELL_SHELL_H
 #define CLI_SHELL_SHELL_H
 
-#include "cli/runner.h"
+#include "cli/common/runner.h"
 #include "query/complete.h"
 
 struct shell {

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/io.h"
+#include "cli/common/io.h"
 #include "cli/shell/shell.h"
-#include "db/base/utf8.h"
+#include "db/text/utf8.h"
 
 static void offer(struct pdb_arena *arena, struct pdb_completions *out, struct pdb_str line,
                   const char *word, const char *help)

@@ -1,6 +1,6 @@
 /* `.help`. Lines that start with four spaces are examples, which a test runs. */
 #include "cli/shell/shell.h"
-#include "db/base/nearest.h"
+#include "db/text/nearest.h"
 #include "grammar/verbs.h"
 
 static const char overview[] =

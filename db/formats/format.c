@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "db/formats/folded_layout.h"
-#include "db/formats/folded_line.h"
-#include "db/formats/strangers.h"
-#include "db/formats/text.h"
-#include "db/formats/unpack.h"
+#include "db/formats/common/text.h"
+#include "db/formats/common/unpack.h"
+#include "db/formats/folded/layout.h"
+#include "db/formats/folded/line.h"
+#include "db/formats/unsupported.h"
 
 /* In the order of detection: the strictest first. */
 static const struct pdb_format *const formats[] = {

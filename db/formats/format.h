@@ -3,7 +3,7 @@
 #ifndef PDB_FORMATS_FORMAT_H
 #define PDB_FORMATS_FORMAT_H
 
-#include "db/formats/profile.h"
+#include "db/model/profile.h"
 
 /* 0 means the default. docs/formats.md lists those, and the flags that raise them. */
 struct pdb_limits {

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "query/stats/constants.h"
-#include "query/stats/distributions.h"
-#include "query/stats/steps.h"
-#include "query/stats/tally.h"
+#include "query/stats/math/constants.h"
+#include "query/stats/math/distributions.h"
+#include "query/stats/math/steps.h"
+#include "query/stats/replicates/tally.h"
 
 /* The narrowest buckets that are not too many. Within a few minutes, each time is its own. */
 void pdb_changes_plan(struct pdb_side *side)

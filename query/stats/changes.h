@@ -3,7 +3,7 @@
 #define PDB_STATS_CHANGES_H
 
 #include "db/base/stop.h"
-#include "query/dataset.h"
+#include "query/tree/dataset.h"
 
 struct pdb_share_step {
     uint32_t function;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "db/base/units.h"
+#include "db/text/units.h"
 
 enum pdb_status pdb_set_rows(struct pdb_query *query, size_t rows, struct pdb_error *err)
 {

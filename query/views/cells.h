@@ -2,7 +2,7 @@
 #ifndef PDB_VIEWS_CELLS_H
 #define PDB_VIEWS_CELLS_H
 
-#include "query/query.h"
+#include "query/plan/query.h"
 
 /* Sets the number of rows, before any field is added. Fails past the engine's limit. */
 enum pdb_status pdb_set_rows(struct pdb_query *query, size_t rows, struct pdb_error *err);

@@ -2,7 +2,7 @@
 #ifndef PDB_VIEWS_COSTS_H
 #define PDB_VIEWS_COSTS_H
 
-#include "query/query.h"
+#include "query/plan/query.h"
 
 struct pdb_costs {
     size_t count;

@@ -1,6 +1,6 @@
 /* What a selection holds: profiles, types, labels and values. */
-#include "query/census.h"
-#include "query/types.h"
+#include "query/select/label_counts.h"
+#include "query/select/types.h"
 #include "query/views/cells.h"
 #include "query/views/tally.h"
 #include "query/views/views.h"

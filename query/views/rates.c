@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "db/base/order.h"
-#include "db/formats/text.h"
-#include "query/cadence.h"
+#include "db/formats/common/text.h"
+#include "query/select/cadence.h"
 
 /* Captures overrun a little. Two that start closer than this part of their span ran at once. */
 #define APART 0.95

@@ -5,8 +5,8 @@
 #ifndef PDB_VIEWS_RATES_H
 #define PDB_VIEWS_RATES_H
 
-#include "query/dataset.h"
-#include "query/select.h"
+#include "query/select/select.h"
+#include "query/tree/dataset.h"
 
 /* The profiles of a lane that start in one step. */
 struct pdb_stretch {

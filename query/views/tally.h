@@ -3,7 +3,7 @@
 #ifndef PDB_VIEWS_TALLY_H
 #define PDB_VIEWS_TALLY_H
 
-#include "query/query.h"
+#include "query/plan/query.h"
 
 struct pdb_tally {
     uint32_t side, replicate;

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "db/base/units.h"
-#include "query/cadence.h"
+#include "db/text/units.h"
+#include "query/select/cadence.h"
 #include "query/views/cells.h"
 #include "query/views/rates.h"
 #include "query/views/tally.h"

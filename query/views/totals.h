@@ -2,7 +2,7 @@
 #ifndef PDB_VIEWS_TOTALS_H
 #define PDB_VIEWS_TOTALS_H
 
-#include "query/query.h"
+#include "query/plan/query.h"
 
 /* For a settled query: the step that it names, or else one that suits its profiles. The view uses
  * it unless the result has a step already. */

@@ -2,7 +2,7 @@
 #ifndef PDB_VIEWS_VIEWS_H
 #define PDB_VIEWS_VIEWS_H
 
-#include "query/query.h"
+#include "query/plan/query.h"
 
 /* From loaded samples. `limit` 0 means all. */
 enum pdb_status pdb_view_top(struct pdb_query *query, const struct pdb_dataset *data, size_t limit,

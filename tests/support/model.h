@@ -6,7 +6,7 @@
 #define PDB_TESTS_MODEL_H
 
 #include "db/store.h"
-#include "query/result.h"
+#include "query/result/result.h"
 #include "tests/support/unit.h"
 
 enum { MODEL_DEPTH = 7, MODEL_SAMPLES = 14, MODEL_PROFILES = 24, MODEL_LIST = 6 };

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "db/formats/format.h"
-#include "db/write.h"
+#include "db/lmdb/write.h"
 #include "tests/support/model.h"
 
 static const struct model_frame functions[] = {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "db/formats/format.h"
-#include "db/upkeep/verify.h"
+#include "db/lmdb/upkeep/verify.h"
 #include "grammar/parse.h"
 #include "query/engine.h"
 #include "tests/support/unit.h"

@@ -2,7 +2,7 @@
 #ifndef PDB_TESTS_NUMBERED_H
 #define PDB_TESTS_NUMBERED_H
 
-#include "db/write.h"
+#include "db/lmdb/write.h"
 
 /* The profile's total is `number`, which is above 0 and is its label `run`. It has functions of its
  * own, as a new build would, and one of three services. */

@@ -3,10 +3,10 @@
 
 #include "db/base/clock.h"
 #include "db/base/hash.h"
-#include "db/base/labels.h"
-#include "db/base/nearest.h"
 #include "db/base/parallel.h"
-#include "db/base/regex.h"
+#include "db/model/labels.h"
+#include "db/text/nearest.h"
+#include "db/text/regex.h"
 
 static void count_release(void *count)
 {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "db/formats/builder.h"
-#include "db/formats/types.h"
+#include "db/formats/common/builder.h"
+#include "db/model/types.h"
 #include "tests/support/profiles.h"
 #include "tests/support/unit.h"
 

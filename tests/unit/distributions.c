@@ -1,4 +1,4 @@
-#include "query/stats/distributions.h"
+#include "query/stats/math/distributions.h"
 
 #include <math.h>
 

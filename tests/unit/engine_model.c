@@ -5,7 +5,7 @@
 
 #include "grammar/parse.h"
 #include "query/engine.h"
-#include "query/render/rows.h"
+#include "query/render/common/rows.h"
 #include "tests/support/model.h"
 
 enum { WORLDS = 20, STATEMENTS = 60 };

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "db/base/parallel.h"
-#include "db/formats/builder.h"
-#include "db/upkeep/remove.h"
-#include "db/write.h"
+#include "db/formats/common/builder.h"
+#include "db/lmdb/upkeep/remove.h"
+#include "db/lmdb/write.h"
 #include "grammar/parse.h"
 #include "query/render/render.h"
 

@@ -1,8 +1,8 @@
 /* Folded stacks, and what every format shares: packing, encodings, detection and limits. */
 #include <zstd.h>
 
-#include "db/formats/text.h"
-#include "db/formats/unpack.h"
+#include "db/formats/common/text.h"
+#include "db/formats/common/unpack.h"
 #include "tests/support/profiles.h"
 #include "tests/support/unit.h"
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "db/import.h"
+#include "db/ingest/import.h"
 #include "tests/support/unit.h"
 
 struct trial {

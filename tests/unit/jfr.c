@@ -1,9 +1,9 @@
 /* Recordings are written here field by field. Real ones are read by the corpus and interop tests.
  */
-#include "db/formats/jfr.h"
+#include "db/formats/jfr/jfr.h"
 #include "db/base/bytes.h"
 #include "db/base/hash.h"
-#include "db/formats/builder.h"
+#include "db/formats/common/builder.h"
 #include "tests/support/profiles.h"
 #include "tests/support/unit.h"
 

@@ -1,4 +1,4 @@
-#include "db/base/json.h"
+#include "db/text/json.h"
 #include "tests/support/unit.h"
 
 enum { DEPTH = 3 };

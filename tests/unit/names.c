@@ -1,6 +1,6 @@
 /* Mangled names are expected to read as c++filt and rustc's backtraces print them. */
-#include "query/names.h"
-#include "query/names/rule_set.h"
+#include "query/tree/names/names.h"
+#include "query/tree/names/rule_set.h"
 #include "tests/support/unit.h"
 
 static void gives(const char *raw, const char *clean)

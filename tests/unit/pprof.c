@@ -1,7 +1,7 @@
 /* Messages are spelled out with profile.proto's own field numbers, apart from the writer. */
-#include "db/formats/builder.h"
-#include "db/formats/protobuf.h"
-#include "db/formats/types.h"
+#include "db/formats/common/builder.h"
+#include "db/formats/pprof/protobuf.h"
+#include "db/model/types.h"
 #include "tests/support/profiles.h"
 #include "tests/support/unit.h"
 

@@ -1,6 +1,6 @@
 /* Properties of the printer and the parser together, on seeded random input. */
 #include "grammar/print.h"
-#include "db/base/utf8.h"
+#include "db/text/utf8.h"
 #include "grammar/cursor.h"
 #include "tests/support/unit.h"
 

@@ -1,6 +1,6 @@
 /* The formats that show any view: text, JSON, CSV and Markdown. */
-#include "db/base/utf8.h"
-#include "query/render/json.h"
+#include "db/text/utf8.h"
+#include "query/render/data/json.h"
 #include "tests/support/results.h"
 
 static struct pdb_result top(void)

@@ -1,7 +1,7 @@
 /* Packed runs, sparse vectors and their sums, against plain arrays. */
 #include "tests/support/unit.h"
 
-#include "db/base/adder.h"
+#include "db/sparse/adder.h"
 
 enum { BLOCKS = 7, NUMBERS = BLOCKS * PDB_PACKED_BLOCK };
 

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "db/import.h"
-#include "db/upkeep/copy.h"
-#include "db/upkeep/expire.h"
-#include "db/upkeep/export.h"
-#include "db/upkeep/remove.h"
+#include "db/ingest/import.h"
+#include "db/lmdb/upkeep/copy.h"
+#include "db/lmdb/upkeep/expire.h"
+#include "db/lmdb/upkeep/export.h"
+#include "db/lmdb/upkeep/remove.h"
 #include "grammar/parse.h"
 #include "query/engine.h"
 #include "query/render/render.h"

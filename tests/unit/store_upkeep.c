@@ -3,11 +3,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "db/env.h"
-#include "db/upkeep/copy.h"
-#include "db/upkeep/expire.h"
-#include "db/upkeep/remove.h"
-#include "db/upkeep/verify.h"
+#include "db/lmdb/kv/env.h"
+#include "db/lmdb/upkeep/copy.h"
+#include "db/lmdb/upkeep/expire.h"
+#include "db/lmdb/upkeep/remove.h"
+#include "db/lmdb/upkeep/verify.h"
 #include "tests/support/numbered.h"
 #include "tests/support/profiles.h"
 #include "tests/support/unit.h"

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "db/base/json_write.h"
-#include "db/base/units.h"
-#include "db/base/utf8.h"
+#include "db/text/json_write.h"
+#include "db/text/units.h"
+#include "db/text/utf8.h"
 #include "tests/support/unit.h"
 
 #define assert_writes(text, function, ...)     \

@@ -1,6 +1,6 @@
 #include "db/formats/jfr/events.h"
 
-#include "db/formats/types.h"
+#include "db/model/types.h"
 
 const struct pdb_jfr_mapping pdb_jfr_mappings[PDB_JFR_SOURCES] = {
     [PDB_JFR_EXECUTION] = {"jdk.ExecutionSample", "process_cpu", "samples", "cpu", NULL,

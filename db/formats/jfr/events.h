@@ -2,7 +2,7 @@
 #ifndef PDB_FORMATS_JFR_EVENTS_H
 #define PDB_FORMATS_JFR_EVENTS_H
 
-#include "db/formats/profile.h"
+#include "db/model/profile.h"
 
 /* In the order in which one that occurs becomes the default. */
 enum pdb_jfr_source {

@@ -3,9 +3,9 @@
 #ifndef PDB_FORMATS_JFR_LABELS_H
 #define PDB_FORMATS_JFR_LABELS_H
 
-#include "db/formats/builder.h"
-#include "db/formats/jfr.h"
+#include "db/formats/common/builder.h"
 #include "db/formats/jfr/chunk.h"
+#include "db/formats/jfr/jfr.h"
 
 /* Start as `{chunk, builder, agent}` for each chunk. `agent` may be NULL. */
 struct pdb_jfr_labels {

@@ -1,6 +1,6 @@
 #include "db/formats/jfr/settings.h"
 
-#include "db/formats/types.h"
+#include "db/model/types.h"
 
 /* The JDK writes "20 ms", and async-profiler a number of nanoseconds. Anything else gives 0. */
 static int64_t parse_period(struct pdb_str text)

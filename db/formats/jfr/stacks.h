@@ -2,7 +2,7 @@
 #ifndef PDB_FORMATS_JFR_STACKS_H
 #define PDB_FORMATS_JFR_STACKS_H
 
-#include "db/formats/builder.h"
+#include "db/formats/common/builder.h"
 #include "db/formats/jfr/chunk.h"
 
 /* Start with `chunk`, `builder` and `name.arena`. Each frame and trace is worked out once, when

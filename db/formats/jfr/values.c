@@ -1,6 +1,6 @@
 #include "db/formats/jfr/chunk.h"
 
-#include "db/base/utf8.h"
+#include "db/text/utf8.h"
 
 /* Real records nest two deep. The bound also ends a type that holds itself. */
 enum { MAX_NESTING = 8, MAX_WRAPPERS = 4 };

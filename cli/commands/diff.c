@@ -1,0 +1,175 @@
+/* `diff` and `check`. */
+#include "cli/commands/diff.h"
+
+#include <sys/stat.h>
+
+#include "cli/common/read_options.h"
+#include "grammar/print.h"
+
+/* The call keeps the text, so that the engine's errors can point into it as well. */
+static const struct pdb_source *add_source(struct cli_call *call, const char *name,
+                                           struct pdb_str text)
+{
+    struct pdb_source source = {.name = name, .text = text};
+    if (call->sources.count)
+        source = pdb_source_after(&call->sources.at[call->sources.count - 1], name, text);
+    PDB_PUSH(call->arena, call->sources, source);
+    return &call->sources.at[call->sources.count - 1];
+}
+
+static bool exists(const char *path)
+{
+    struct stat info;
+    return lstat(path, &info) == 0;
+}
+
+static enum pdb_status no_such_side(const char *text, struct pdb_error *err)
+{
+    return pdb_fail(err, PDB_IO,
+                    "%s: no such file or folder; a selector looks like 'cpu{version=\"1.4\"}', and "
+                    "needs a database",
+                    text);
+}
+
+static bool has_selector_syntax(const char *text)
+{
+    return strpbrk(text, "{[\"'$=") != NULL;
+}
+
+static enum pdb_status parse_side(struct cli_runner *runner, const char *name, const char *text,
+                                  struct pdb_selector *out, struct pdb_error *err)
+{
+    struct cli_call *call = runner->call;
+    if (strcmp(text, "-") == 0 || exists(text)) {
+        out->path = pdb_str_of(text);
+        return PDB_OK;
+    }
+    const struct pdb_source *source = add_source(call, name, pdb_str_of(text));
+    bool parsed = pdb_parse_selector(call->arena, &runner->scope, source, out, err) == PDB_OK;
+    if (has_selector_syntax(text))
+        return parsed ? PDB_OK : pdb_error_prefix(err, "neither an existing file nor a selector");
+    return parsed && pdb_is_store(cli_db_folder(call)) ? PDB_OK : no_such_side(text, err);
+}
+
+/* A bare word that names no file was taken for a type, but may be a mistyped path. It is tried
+ * alone, since the other side would take it as its own type and be blamed. */
+static enum pdb_status check_bare_word(struct cli_runner *runner, const char *text,
+                                       const struct pdb_selector *selector, struct pdb_error *err)
+{
+    struct pdb_statement alone = {.sides = {*selector}, .view.kind = PDB_VIEW_SUM};
+    struct pdb_result ignored;
+    if (selector->path.len || has_selector_syntax(text))
+        return PDB_OK;
+    PDB_TRY(cli_runner_open_store(runner, err));
+    if (pdb_run(runner->call->arena, &runner->engine, &alone, &ignored, err) != PDB_NO_MATCH)
+        return PDB_OK;
+    return pdb_error_prefix(err, "no such file or folder, and as a selector");
+}
+
+enum pdb_status cli_parse_stages(struct cli_runner *runner, size_t first,
+                                 struct pdb_statement *statement, struct pdb_error *err)
+{
+    struct cli_call *call = runner->call;
+    struct pdb_buf text = {.arena = call->arena};
+    for (size_t i = first; i < call->operands.count; i++)
+        pdb_buf_printf(&text, "%s%s", i > first ? " " : "", call->operands.at[i]);
+    const struct pdb_source *source = add_source(call, "STAGES", pdb_buf_view(&text));
+    if (pdb_parse_stages(call->arena, &runner->scope, source, statement, err) == PDB_OK)
+        return PDB_OK;
+    if (first < call->operands.count && exists(call->operands.at[first]))
+        return pdb_fail(err, PDB_BAD_QUERY,
+                        "'%s' is one file too many; to compare several, put each side in a folder",
+                        call->operands.at[first]);
+    return err->status;
+}
+
+enum pdb_status cli_require_verdict(const struct pdb_statement *statement, struct pdb_error *err)
+{
+    switch (statement->view.kind) {
+    case PDB_VIEW_PROFILES:
+    case PDB_VIEW_TYPES:
+    case PDB_VIEW_LABELS:
+    case PDB_VIEW_VALUES:
+        pdb_fail(err, PDB_BAD_QUERY, "'%s' is a listing and has no verdict; use 'profdb diff'",
+                 pdb_view_name(statement->view.kind));
+        return pdb_error_place(err, statement->view.span.offset, statement->view.span.length);
+    default:
+        return PDB_OK;
+    }
+}
+
+enum pdb_status cli_run_check(struct cli_runner *runner, const struct pdb_statement *statement,
+                              struct pdb_error *err)
+{
+    PDB_TRY(cli_run_script(runner, statement, 1, err));
+    runner->call->exit = cli_exit_of_verdict(runner->verdict);
+    return PDB_OK;
+}
+
+static enum pdb_status start(struct cli_call *call, struct cli_runner *runner,
+                             struct pdb_statement *statement, struct pdb_error *err)
+{
+    const char **operands = call->operands.at;
+    *statement = (struct pdb_statement){.diff = true};
+    PDB_TRY(cli_runner_start(call, runner, err));
+    if (strcmp(operands[0], "-") == 0 && strcmp(operands[1], "-") == 0)
+        return pdb_fail(err, PDB_BAD_QUERY, "only one side can come from standard input");
+    PDB_TRY(parse_side(runner, "BASE", operands[0], &statement->sides[PDB_BASELINE], err));
+    PDB_TRY(parse_side(runner, "NEW", operands[1], &statement->sides[PDB_NEW], err));
+    for (size_t side = 0; side < PDB_SIDES; side++)
+        PDB_TRY(check_bare_word(runner, operands[side], &statement->sides[side], err));
+    return cli_parse_stages(runner, 2, statement, err);
+}
+
+static enum pdb_status run_diff(struct cli_call *call, struct pdb_error *err)
+{
+    struct cli_runner runner;
+    struct pdb_statement statement;
+    PDB_TRY(start(call, &runner, &statement, err));
+    return cli_run_script(&runner, &statement, 1, err);
+}
+
+static enum pdb_status run_check(struct cli_call *call, struct pdb_error *err)
+{
+    struct cli_runner runner;
+    struct pdb_statement statement;
+    PDB_TRY(start(call, &runner, &statement, err));
+    PDB_TRY(cli_require_verdict(&statement, err));
+    return cli_run_check(&runner, &statement, err);
+}
+
+const struct cli_command cli_diff_command = {
+    .name = "diff",
+    .operands = "BASE NEW [STAGES]",
+    .min_operands = 2,
+    .max_operands = CLI_ANY_NUMBER,
+    .summary = "show what changed between two files, folders or selectors",
+    .description =
+        "Shows what changed from BASE to NEW, by how much, and whether the comparison can be "
+        "trusted. Short for: profdb query 'diff BASE vs NEW | STAGES'.\n"
+        "A side is a selector, a file, a folder, a pipe, or - for standard input. Files need no "
+        "database and leave none behind. To tell a change from noise takes at least three "
+        "profiles on each side; five to ten are better.",
+    .examples = "profdb diff examples/shop/base examples/shop/slower\n"
+                "profdb diff examples/shop/base examples/shop/slower -o diff.html\n"
+                "profdb diff 'cpu{arm=\"base\"}' 'cpu{arm=\"mix\"}' 'within endpoint | top 5'",
+    .options = {cli_result_options, cli_verdict_options, cli_input_options, cli_limit_options},
+    .run = run_diff,
+};
+
+const struct cli_command cli_check_command = {
+    .name = "check",
+    .operands = "BASE NEW [STAGES]",
+    .min_operands = 2,
+    .max_operands = CLI_ANY_NUMBER,
+    .summary = "diff, with the verdict as the exit status: a gate for CI",
+    .description =
+        "Does what diff does, and exits by the verdict: 0 for unchanged, improved or mixed; 3 for "
+        "regressed; 4 if the sides did different work; 5 for inconclusive. 0 means that a rise of "
+        "10% of the baseline is ruled out. With the stage 'each', regressed counts first, and then "
+        "the worst verdict.",
+    .examples = "profdb check examples/shop/base examples/shop/slower -o report.md -o diff.html\n"
+                "profdb check --detectable 20 'cpu{arm=\"base\"}' 'cpu{arm=\"same\"}' 'floor 2%'",
+    .options = {cli_result_options, cli_verdict_options, cli_input_options, cli_limit_options},
+    .run = run_check,
+};

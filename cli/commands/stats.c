@@ -1,0 +1,164 @@
+#include "cli/commands/upkeep.h"
+#include "cli/common/io.h"
+#include "db/lmdb/upkeep/survey.h"
+#include "db/text/json_write.h"
+#include "db/text/units.h"
+#include "db/text/utf8.h"
+
+enum { ROWS_SHOWN = 20 };
+
+/* The tables, as a user would sort them. */
+static const struct part {
+    const char *name;
+    enum pdb_table first, last;
+} parts[] = {
+    {"samples and roll-ups", PDB_TABLE_HEADS, PDB_TABLE_PENDING},
+    {"call trees", PDB_TABLE_PARTITIONS, PDB_TABLE_NODES},
+    {"symbols", PDB_TABLE_SYMBOLS, PDB_TABLE_SYMBOLS},
+    {"index of profiles", PDB_TABLE_PROFILES, PDB_TABLE_IDS},
+    {"series and labels", PDB_TABLE_META, PDB_TABLE_POSTINGS},
+};
+
+static size_t free_bytes(const struct pdb_survey *survey)
+{
+    return survey->file_bytes - PDB_MIN(survey->used_bytes, survey->file_bytes);
+}
+
+static void open_item(struct pdb_buf *out, size_t index, struct pdb_str name)
+{
+    pdb_buf_text(out, index ? ", {\"name\": " : "{\"name\": ");
+    pdb_put_json_string(out, name);
+}
+
+static void put_json(struct pdb_buf *out, const struct pdb_survey *survey)
+{
+    const struct pdb_usage *tables = survey->tables;
+    pdb_buf_printf(out, "{\"profiles\": %zu, \"series\": %zu, \"trees\": %zu, \"roll_ups\": %zu",
+                   tables[PDB_TABLE_PROFILES].records, survey->series,
+                   tables[PDB_TABLE_PARTITIONS].records, tables[PDB_TABLE_ROLL_UPS].records);
+    cli_put_json_span(out, survey->oldest, survey->newest);
+    pdb_buf_printf(out, ", \"file_bytes\": %zu, \"used_bytes\": %zu, \"free_bytes\": %zu",
+                   survey->file_bytes, survey->used_bytes, free_bytes(survey));
+    pdb_buf_text(out, ", \"tables\": [");
+    for (enum pdb_table table = 0; table < PDB_TABLES; table++) {
+        open_item(out, table, pdb_str_of(pdb_table_name(table)));
+        pdb_buf_printf(out, ", \"records\": %zu, \"bytes\": %zu}", tables[table].records,
+                       tables[table].bytes);
+    }
+    pdb_buf_text(out, "], \"services\": [");
+    for (size_t i = 0; i < survey->services.count; i++) {
+        const struct pdb_service_share *service = &survey->services.at[i];
+        open_item(out, i, service->name);
+        pdb_buf_printf(out,
+                       ", \"profiles\": %zu, \"series\": %zu, \"sample_bytes\": %zu, "
+                       "\"nodes\": %zu}",
+                       service->profiles, service->series, service->sample_bytes, service->nodes);
+    }
+    pdb_buf_text(out, "], \"labels\": [");
+    for (size_t i = 0; i < survey->labels.count; i++) {
+        const struct pdb_label_share *label = &survey->labels.at[i];
+        open_item(out, i, label->name);
+        pdb_buf_printf(out, ", \"on\": \"%s\", \"values\": %zu, \"series\": %zu}",
+                       label->on_samples ? "samples" : "profiles", label->values, label->series);
+    }
+    pdb_buf_text(out, "]}\n");
+}
+
+static void put_space(struct pdb_buf *out, const struct pdb_survey *survey, const char *name,
+                      size_t bytes)
+{
+    pdb_buf_printf(out, "%10s %9.1f%%  %s\n", cli_bytes_text(out->arena, bytes),
+                   100.0 * (double)bytes / (double)survey->file_bytes, name);
+}
+
+static void put_spaces(struct pdb_buf *out, const struct pdb_survey *survey)
+{
+    pdb_buf_printf(out, "\n%10s %10s  %s\n", "size", "share", "part");
+    for (const struct part *part = parts; part < parts + PDB_COUNT(parts); part++) {
+        size_t bytes = 0;
+        for (enum pdb_table table = part->first; table <= part->last; table++)
+            bytes += survey->tables[table].bytes;
+        put_space(out, survey, part->name, bytes);
+    }
+    put_space(out, survey, "free for reuse", free_bytes(survey));
+    put_space(out, survey, "the file", survey->file_bytes);
+}
+
+static void put_rest(struct pdb_buf *out, size_t count)
+{
+    if (count > ROWS_SHOWN)
+        pdb_buf_printf(out, "and %zu more; --format json lists all\n", count - ROWS_SHOWN);
+}
+
+static void put_services(struct pdb_buf *out, const struct pdb_survey *survey)
+{
+    struct pdb_arena *arena = out->arena;
+    pdb_buf_printf(out, "\n%10s %10s %10s %10s  %s\n", "samples", "tree nodes", "profiles",
+                   "series", "service");
+    for (size_t i = 0; i < PDB_MIN(survey->services.count, (size_t)ROWS_SHOWN); i++) {
+        const struct pdb_service_share *service = &survey->services.at[i];
+        pdb_buf_printf(
+            out, "%10s %10s %10s %10s  %s\n", cli_bytes_text(arena, service->sample_bytes),
+            pdb_count_text(arena, service->nodes).ptr, pdb_count_text(arena, service->profiles).ptr,
+            pdb_count_text(arena, service->series).ptr,
+            service->name.len ? pdb_printable(arena, service->name).ptr : "(none)");
+    }
+    put_rest(out, survey->services.count);
+}
+
+static void put_labels(struct pdb_buf *out, const struct pdb_survey *survey)
+{
+    struct pdb_arena *arena = out->arena;
+    pdb_buf_printf(out, "\n%10s %10s %10s  %s\n", "values", "series", "on", "label");
+    for (size_t i = 0; i < PDB_MIN(survey->labels.count, (size_t)ROWS_SHOWN); i++) {
+        const struct pdb_label_share *label = &survey->labels.at[i];
+        pdb_buf_printf(out, "%10s %10s %10s  %s\n", pdb_count_text(arena, label->values).ptr,
+                       pdb_count_text(arena, label->series).ptr,
+                       label->on_samples ? "samples" : "profiles",
+                       pdb_printable(arena, label->name).ptr);
+    }
+    put_rest(out, survey->labels.count);
+}
+
+static void put_text(struct pdb_buf *out, const struct pdb_survey *survey)
+{
+    struct pdb_arena *arena = out->arena;
+    const struct pdb_usage *tables = survey->tables;
+    pdb_buf_printf(out, "%s in %s series, with %s and %s\n",
+                   pdb_plural(arena, tables[PDB_TABLE_PROFILES].records, "profile").ptr,
+                   pdb_count_text(arena, survey->series).ptr,
+                   pdb_plural(arena, tables[PDB_TABLE_PARTITIONS].records, "tree").ptr,
+                   pdb_plural(arena, tables[PDB_TABLE_ROLL_UPS].records, "roll-up").ptr);
+    if (survey->oldest != PDB_NO_TIME)
+        pdb_buf_printf(out, "from %s to %s\n",
+                       pdb_time_text(arena, pdb_time_floor(survey->oldest, PDB_SECOND)).ptr,
+                       pdb_time_text(arena, pdb_time_floor(survey->newest, PDB_SECOND)).ptr);
+    put_spaces(out, survey);
+    if (survey->services.count)
+        put_services(out, survey);
+    if (survey->labels.count)
+        put_labels(out, survey);
+}
+
+static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
+{
+    bool json = cli_report_is_json(call);
+    struct pdb_buf out = {.arena = call->arena};
+    struct pdb_store *store;
+    struct pdb_survey survey;
+    PDB_TRY(cli_open_store(call, PDB_OPEN_READ, &store, err));
+    PDB_TRY(pdb_survey(call->arena, store, &survey, err));
+    (json ? put_json : put_text)(&out, &survey);
+    return cli_print(pdb_buf_view(&out), err);
+}
+
+const struct cli_command cli_stats_command = {
+    .name = "stats",
+    .operands = "",
+    .summary = "show what takes the space, and label cardinality",
+    .description = "Shows what the database holds, how its file divides among parts and among "
+                   "services, and how many values each label has.",
+    .examples = "profdb stats",
+    .options = {cli_report_options},
+    .run = run,
+};

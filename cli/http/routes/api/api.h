@@ -1,0 +1,11 @@
+/* cli/http/routes/api/api.h: our own routes; docs/openapi.yaml describes them. */
+#ifndef PDB_HTTP_ROUTES_API_API_H
+#define PDB_HTTP_ROUTES_API_API_H
+
+#include "cli/http/server/request.h"
+
+http_handler api_query, api_complete; /* api_query.c */
+http_handler api_ingest;              /* api_ingest.c */
+http_handler api_page, api_ready;     /* api_page.c */
+
+#endif

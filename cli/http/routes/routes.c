@@ -1,0 +1,147 @@
+#include "cli/http/routes/routes.h"
+
+#include <fnmatch.h>
+
+#include "cli/http/routes/access.h"
+#include "cli/http/routes/api/api.h"
+#include "cli/http/routes/pyroscope/pyroscope.h"
+#include "cli/http/routes/wire/connect.h"
+#include "cli/http/server/metrics.h"
+#include "db/text/units.h"
+
+#define QUERIER "/querier.v1.QuerierService/"
+#define SETTINGS "/settings.v1.SettingsService/"
+#define FEATURES "/capabilities.v1.FeatureFlagsService/"
+
+static const struct http_route routes[] = {
+    {"/api/query", HTTP_GET | HTTP_POST, HTTP_QUERY, false, api_query},
+    {"/api/complete", HTTP_GET, HTTP_QUERY, false, api_complete},
+    {"/api/ingest", HTTP_POST, HTTP_WRITE, false, api_ingest},
+    {"/ready", HTTP_GET, HTTP_OPEN, false, api_ready},
+    {"/metrics", HTTP_GET, HTTP_LOOK, false, http_metrics_page},
+    {"/", HTTP_GET, HTTP_LOOK, false, api_page},
+    {"/diff", HTTP_GET, HTTP_LOOK, false, api_page},
+    {"/static/*", HTTP_GET, HTTP_LOOK, false, api_page},
+
+    {"/ingest", HTTP_POST, HTTP_WRITE, true, pyroscope_ingest},
+    {"/pyroscope/ingest", HTTP_POST, HTTP_WRITE, true, pyroscope_ingest},
+    {"/push.v1.PusherService/Push", HTTP_POST, HTTP_WRITE, true, pyroscope_push},
+    {"/pyroscope/render", HTTP_GET, HTTP_QUERY, true, pyroscope_render},
+    {"/pyroscope/render-diff", HTTP_GET, HTTP_QUERY, true, pyroscope_render_diff},
+    {QUERIER "ProfileTypes", HTTP_POST, HTTP_QUERY, true, pyroscope_profile_types},
+    {QUERIER "LabelNames", HTTP_POST, HTTP_QUERY, true, pyroscope_label_names},
+    {QUERIER "LabelValues", HTTP_POST, HTTP_QUERY, true, pyroscope_label_values},
+    {QUERIER "Series", HTTP_POST, HTTP_QUERY, true, pyroscope_label_sets},
+    {QUERIER "GetProfileStats", HTTP_POST, HTTP_QUERY, true, pyroscope_stats},
+    {QUERIER "SelectSeries", HTTP_POST, HTTP_QUERY, true, pyroscope_select_series},
+    {QUERIER "SelectMergeStacktraces", HTTP_POST, HTTP_QUERY, true, pyroscope_stacktraces},
+    {QUERIER "SelectMergeSpanProfile", HTTP_POST, HTTP_QUERY, true, pyroscope_span_profile},
+    {QUERIER "SelectMergeProfile", HTTP_POST, HTTP_QUERY, true, pyroscope_profile},
+    {QUERIER "Diff", HTTP_POST, HTTP_QUERY, true, pyroscope_diff},
+    {QUERIER "AnalyzeQuery", HTTP_POST, HTTP_LOOK, true, pyroscope_analyze},
+    {SETTINGS "Get", HTTP_POST, HTTP_LOOK, true, pyroscope_get_settings},
+    {SETTINGS "Set", HTTP_POST, HTTP_CHANGE, true, pyroscope_set_setting},
+    {FEATURES "GetFeatureFlags", HTTP_POST, HTTP_LOOK, true, pyroscope_features},
+    {"/*.v1.*/*", HTTP_POST, HTTP_LOOK, true, connect_unimplemented},
+    {"/v1development/profiles", HTTP_POST, HTTP_LOOK, true, connect_unimplemented},
+};
+
+const struct http_route *http_route_at(size_t index)
+{
+    return index < PDB_COUNT(routes) ? &routes[index] : NULL;
+}
+
+size_t http_route_index(const struct http_route *route)
+{
+    return route ? (size_t)(route - routes) : PDB_COUNT(routes);
+}
+
+static const struct http_route *find_route(struct pdb_str path)
+{
+    if (strlen(path.ptr) < path.len)
+        return NULL;
+    for (size_t i = 0; i < PDB_COUNT(routes); i++)
+        if (fnmatch(routes[i].path, path.ptr, 0) == 0)
+            return &routes[i];
+    return NULL;
+}
+
+static enum pdb_status check_method(struct http_request *request, struct pdb_error *err)
+{
+    unsigned allowed = request->route->methods;
+    bool get = pdb_str_is(request->method, "GET") || pdb_str_is(request->method, "HEAD");
+    if (allowed & (get ? HTTP_GET : pdb_str_is(request->method, "POST") ? HTTP_POST : 0))
+        return PDB_OK;
+    const char *names = allowed == HTTP_POST  ? "POST"
+                        : allowed == HTTP_GET ? "GET, HEAD"
+                                              : "GET, HEAD, POST";
+    http_reply_header(request, "Allow", pdb_str_of(names));
+    return http_refuse(request, 405, err, "%s takes %s", request->path.ptr, names);
+}
+
+enum pdb_status http_admit(struct http_request *request, struct pdb_error *err)
+{
+    request->route = find_route(request->path);
+    PDB_TRY(http_check_site(request, err));
+    if (http_answer_preflight(request))
+        return PDB_OK;
+    PDB_TRY(http_check_token(request, request->route ? request->route->kind : HTTP_LOOK, err));
+    if (!request->route)
+        return http_refuse(request, 404, err, "there is nothing at %s", request->path.ptr);
+    PDB_TRY(check_method(request, err));
+    if (request->route->kind == HTTP_WRITE && request->server->config.read_only)
+        return http_refuse(request, 403, err, "the database is read-only");
+    return PDB_OK;
+}
+
+enum pdb_status http_check_body(struct http_request *request, uint64_t size, struct pdb_error *err)
+{
+    bool write = request->route->kind == HTTP_WRITE;
+    size_t limit = write ? request->server->config.max_body : HTTP_MAX_QUERY_BODY;
+    if (size <= limit)
+        return PDB_OK;
+    return http_refuse(request, 413, err, "the body is over the limit of %s%s",
+                       pdb_amount_text(request->arena, (double)limit, PDB_STR("bytes")).ptr,
+                       write ? "; raise that with --max-body" : " for a query");
+}
+
+/* The place is kept as long as the work's memory. Time in the queue counts towards the limit. */
+static enum pdb_status take_query_place(struct http_request *request, struct pdb_error *err)
+{
+    struct http_server *server = request->server;
+    request->stop->deadline = pdb_monotonic() + server->config.query_timeout;
+    bool entered = http_gate_enter(request->work, &server->queries, request->stop);
+    if (!entered && !request->stop->cancelled)
+        return http_refuse(request, 429, err,
+                           "too many queries at once; try again, or raise --max-queries or "
+                           "--max-waiting");
+    return pdb_stop_check(request->stop, err);
+}
+
+static enum pdb_status run_handler(void *context, struct pdb_error *err)
+{
+    struct http_request *request = context;
+    return request->route->handler(request, err);
+}
+
+static enum pdb_status run_query(struct http_request *request, struct pdb_error *err)
+{
+    struct pdb_arena *work = request->work;
+    PDB_TRY(take_query_place(request, err));
+    request->work = pdb_arena_limited(work, request->server->config.query_memory);
+    enum pdb_status status = pdb_guard_until(request->stop, run_handler, request, err);
+    request->work = work;
+    PDB_TRY(status);
+    PDB_TRY(http_check_result(request, request->response.body.len, err));
+    if (!http_hold(request, request->response.body.len))
+        return http_refuse(request, 429, err, "too much data is in transit; try again");
+    return PDB_OK;
+}
+
+enum pdb_status http_handle(struct http_request *request, struct pdb_error *err)
+{
+    PDB_TRY(request->route->kind == HTTP_QUERY ? run_query(request, err)
+                                               : run_handler(request, err));
+    request->response.body = pdb_str_copy(request->arena, request->response.body);
+    return PDB_OK;
+}

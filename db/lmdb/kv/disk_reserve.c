@@ -1,0 +1,55 @@
+#include "db/lmdb/kv/disk_reserve.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "db/lmdb/kv/env.h"
+
+#define MEGABYTE ((size_t)1 << 20)
+
+/* Enough for copies of the pages that list one profile with 100 labels, or of all pages if those
+ * are fewer. And LMDB notes each page that is freed, in 8 bytes. */
+static size_t reserve_for(size_t used)
+{
+    return PDB_MIN(used + MEGABYTE / 16, 2 * MEGABYTE) + used / 256;
+}
+
+enum pdb_status pdb_room_keep(struct pdb_txn *txn, struct pdb_error *err)
+{
+    struct stat info;
+    size_t used;
+    int file;
+    PDB_TRY(pdb_used_bytes(txn, &used, err));
+    size_t reserve = reserve_for(used);
+    if (txn->store->scratch || mdb_env_get_fd(txn->store->env, &file) != 0 ||
+        fstat(file, &info) != 0 || (size_t)info.st_blocks * 512 >= used + reserve)
+        return PDB_OK;
+    /* A quarter more, so as to ask seldom. A file system that cannot do this goes without. */
+    off_t size = (off_t)(used + reserve + reserve / 4);
+    if (TEMP_FAILURE_RETRY(fallocate(file, FALLOC_FL_KEEP_SIZE, 0, size)) != 0 &&
+        (errno == ENOSPC || errno == EDQUOT))
+        return pdb_env_fail(txn->store, errno, err);
+    return PDB_OK;
+}
+
+/* A short write is all that LMDB sees of a full disk or a size limit, and it reports EIO. */
+const char *pdb_room_shortage(const struct pdb_store *store, int code)
+{
+    struct statvfs disk;
+    struct rlimit limit;
+    if (code == EDQUOT)
+        return "the disk quota is used up";
+    if (code != EIO && code != EFBIG && code != ENOSPC)
+        return NULL;
+    bool limited = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    if (limited && (code == EFBIG || pdb_env_file_size(store) + MEGABYTE >= limit.rlim_cur))
+        return "the file size limit (ulimit -f) was reached";
+    if (code == ENOSPC || (fstatvfs(store->fd, &disk) == 0 && disk.f_blocks &&
+                           disk.f_bavail * disk.f_frsize < MEGABYTE))
+        return "the disk is full (no space left on device)";
+    return NULL;
+}

@@ -1,0 +1,210 @@
+#include "db/lmdb/kv/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "db/lmdb/kv/env.h"
+
+/* How long to wait for other processes, which are often just ending. */
+#define PATIENCE (2 * PDB_SECOND)
+
+enum {
+    POLL_MICROSECONDS = 2000,
+    LOCK_FILE_SIZE = (PDB_MAX_READERS + 2) * 64,
+};
+
+/* A folder opens only for reading, so its locks are all shared. Each is a sign for others to see.
+ */
+enum sign { WRITING, READING_UNSEEN, WANTED_ALONE, WRITE_AWAITED };
+
+static void set_sign(int folder, enum sign sign, bool up)
+{
+    struct flock lock = {.l_type = up ? F_RDLCK : F_UNLCK, .l_start = sign, .l_len = 1};
+    fcntl(folder, F_OFD_SETLK, &lock);
+}
+
+/* Whether another process has it up. */
+static bool sees_sign(int folder, enum sign sign)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = sign, .l_len = 1};
+    return fcntl(folder, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+enum pdb_status pdb_refuse_url(const char *folder, struct pdb_error *err)
+{
+    const char *end = strstr(folder, "://");
+    if (!end || strchr(folder, '/') < end)
+        return PDB_OK;
+    /* The rest may hold a password. */
+    return pdb_fail(err, PDB_BAD_QUERY,
+                    "%.*s:// is not supported: name a folder on this machine, not a URL",
+                    (int)(end - folder), folder);
+}
+
+enum pdb_status pdb_make_folders(struct pdb_arena *arena, const char *folder, struct pdb_error *err)
+{
+    char *path = (char *)pdb_format(arena, "%s/", folder).ptr;
+    PDB_TRY(pdb_refuse_url(folder, err));
+    if (!*folder)
+        return pdb_fail(err, PDB_IO, "the name of the folder is empty");
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (access(path, F_OK) != 0 && mkdir(path, 0700) != 0 && errno != EEXIST)
+            return pdb_fail_errno(err, "cannot create %s", path);
+        *slash = '/';
+    }
+    return PDB_OK;
+}
+
+bool pdb_folder_has_other_files(const char *folder)
+{
+    static const char *const harmless[] = {".", "..", "lost+found", PDB_LOCK_FILE,
+                                           PDB_UNFINISHED_FILE};
+    DIR *listing = opendir(folder);
+    bool found = false;
+    for (struct dirent *entry; listing && !found && (entry = readdir(listing));) {
+        found = true;
+        for (size_t i = 0; i < PDB_COUNT(harmless); i++)
+            found &= strcmp(entry->d_name, harmless[i]) != 0;
+    }
+    if (listing)
+        closedir(listing);
+    return found;
+}
+
+bool pdb_folder_try_to_share(struct pdb_store *store)
+{
+    bool kept_out = flock(store->fd, LOCK_SH | LOCK_NB) != 0;
+    int cause = errno;
+    pdb_write_lock_look_from_outside(store, kept_out);
+    errno = cause;
+    return !kept_out;
+}
+
+enum pdb_status pdb_folder_share(struct pdb_store *store, struct pdb_error *err)
+{
+    for (; !pdb_folder_try_to_share(store); usleep(POLL_MICROSECONDS)) {
+        if (errno != EWOULDBLOCK)
+            return pdb_fail_errno(err, "cannot lock %s", store->name);
+        PDB_TRY(pdb_write_lock_check(store, store->writers.patience, err));
+        PDB_TRY(pdb_stop_check(pdb_heeded_stop(), err));
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status wait_to_be_alone(const struct pdb_store *store, struct pdb_error *err)
+{
+    int64_t deadline = pdb_monotonic() + PATIENCE;
+    while (TEMP_FAILURE_RETRY(flock(store->fd, LOCK_EX | LOCK_NB)) != 0) {
+        if (errno != EWOULDBLOCK)
+            return pdb_fail_errno(err, "cannot lock %s", store->name);
+        if (pdb_monotonic() > deadline)
+            return pdb_fail(err, PDB_IO,
+                            "the database %s is in use by another process: try again when that is "
+                            "idle or has ended",
+                            store->name);
+        usleep(POLL_MICROSECONDS);
+    }
+    return PDB_OK;
+}
+
+enum pdb_status pdb_folder_take(const struct pdb_store *store, struct pdb_error *err)
+{
+    set_sign(store->fd, WANTED_ALONE, true);
+    enum pdb_status status = wait_to_be_alone(store, err);
+    set_sign(store->fd, WANTED_ALONE, false);
+    return status;
+}
+
+bool pdb_folder_is_wanted(const struct pdb_store *store)
+{
+    return sees_sign(store->fd, WANTED_ALONE);
+}
+
+void pdb_folder_await_write(const struct pdb_store *store, bool waiting)
+{
+    set_sign(store->fd, WRITE_AWAITED, waiting);
+}
+
+bool pdb_folder_write_is_awaited(const struct pdb_store *store)
+{
+    return sees_sign(store->fd, WRITE_AWAITED);
+}
+
+void pdb_folder_leave(const struct pdb_store *store)
+{
+    int64_t deadline = pdb_monotonic() + PATIENCE;
+    flock(store->fd, LOCK_UN);
+    while (pdb_folder_is_wanted(store) && pdb_monotonic() < deadline)
+        usleep(POLL_MICROSECONDS);
+}
+
+/* A new one is for whoever may use the data file: root may be looking at a server's backup. */
+static int open_lock_file(int folder)
+{
+    struct stat data;
+    int fd = openat(folder, PDB_LOCK_FILE, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return errno == EEXIST ? openat(folder, PDB_LOCK_FILE, O_RDWR | O_CLOEXEC) : -1;
+    if (fstatat(folder, PDB_DATA_FILE, &data, 0) == 0 && fchown(fd, data.st_uid, data.st_gid) == 0)
+        fchmod(fd, 0600 | (data.st_mode & 0066));
+    return fd;
+}
+
+/* LMDB maps the file with holes in it, and on a full disk touching one is SIGBUS. */
+int pdb_folder_reserve_lock_file(int folder)
+{
+    int fd = open_lock_file(folder), code = 0;
+    if (fd < 0)
+        return errno;
+    struct stat info;
+    if (fstat(fd, &info) == 0 && info.st_blocks * 512 < LOCK_FILE_SIZE &&
+        fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, LOCK_FILE_SIZE) != 0 &&
+        (errno == ENOSPC || errno == EDQUOT))
+        code = errno;
+    close(fd);
+    return code;
+}
+
+/* Each side puts up its sign, then looks for the other's. False if that is there and stays. */
+static bool join_writers(int folder)
+{
+    int64_t deadline = pdb_monotonic() + PATIENCE;
+    set_sign(folder, WRITING, true);
+    for (; sees_sign(folder, READING_UNSEEN); usleep(POLL_MICROSECONDS))
+        if (pdb_monotonic() > deadline)
+            return false;
+    return true;
+}
+
+static bool join_unseen_readers(int folder)
+{
+    set_sign(folder, READING_UNSEEN, true);
+    return !sees_sign(folder, WRITING);
+}
+
+enum pdb_status pdb_folder_join(const struct pdb_store *store, bool writable, bool *unseen,
+                                struct pdb_error *err)
+{
+    int code = pdb_folder_reserve_lock_file(store->fd);
+    *unseen = code != 0;
+    if (writable && code)
+        return pdb_env_fail(store, code, err);
+    if (writable && !join_writers(store->fd))
+        return pdb_fail(err, PDB_IO,
+                        "cannot write the database %s while a process that has no write access "
+                        "to %s is reading it",
+                        store->name, PDB_LOCK_FILE);
+    if (*unseen && !join_unseen_readers(store->fd)) {
+        errno = code;
+        return pdb_fail_errno(err,
+                              "another process is writing the database %s, so reading it needs "
+                              "write access to %s",
+                              store->name, PDB_LOCK_FILE);
+    }
+    return PDB_OK;
+}

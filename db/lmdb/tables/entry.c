@@ -1,0 +1,188 @@
+#include "db/lmdb/tables/entry.h"
+
+#include "db/base/bytes.h"
+#include "db/lmdb/tables/blob.h"
+#include "db/lmdb/tables/summary.h"
+
+/* The flags of a snapshot. Two bits each below these hold `as` and `told`. */
+enum { CONTINUED = 16, AMBIGUOUS = 32, FELL = 64 };
+
+static struct pdb_key time_key(uint32_t series, int64_t time)
+{
+    return pdb_key_with(pdb_key_of(series, 4), (uint64_t)time, 8);
+}
+
+struct pdb_key pdb_entry_key(const struct pdb_entry *entry)
+{
+    return pdb_key_with(time_key(entry->series->id, entry->time), entry->blob.id, 8);
+}
+
+struct pdb_key pdb_id_key(struct pdb_id id)
+{
+    return pdb_key_from((struct pdb_str){(const char *)id.bytes, sizeof id.bytes});
+}
+
+struct pdb_str pdb_id_text(struct pdb_arena *arena, struct pdb_id id)
+{
+    char *text = pdb_alloc(arena, 2 * sizeof id.bytes + 1, 1);
+    for (size_t i = 0; i < 2 * sizeof id.bytes; i++)
+        text[i] = "0123456789abcdef"[id.bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    return (struct pdb_str){text, 2 * sizeof id.bytes};
+}
+
+static enum pdb_status store_vector(struct pdb_arena *arena, struct pdb_txn *txn,
+                                    uint32_t partition, const struct pdb_samples *samples,
+                                    struct pdb_blob *out, struct pdb_error *err)
+{
+    struct pdb_str head, body;
+    pdb_vector_encode(arena, samples, &head, &body);
+    return pdb_blob_write(txn, partition, head, body, out, err);
+}
+
+enum pdb_status pdb_entry_write_samples(struct pdb_arena *arena, struct pdb_txn *txn,
+                                        uint32_t partition, const struct pdb_samples *samples,
+                                        size_t set_count, struct pdb_entry *entry,
+                                        struct pdb_error *err)
+{
+    struct pdb_samples summary;
+    entry->summary = (struct pdb_blob){0};
+    /* Most snapshots count whole only until the end of their transaction. */
+    bool whole_snapshot = entry->counted && entry->counted->as == PDB_AS_WHOLE;
+    if (!whole_snapshot && pdb_summarize(arena, samples, set_count, &summary))
+        PDB_TRY(store_vector(arena, txn, partition, &summary, &entry->summary, err));
+    return store_vector(arena, txn, partition, samples, &entry->blob, err);
+}
+
+static void put_counted(struct pdb_buf *buf, const struct pdb_counted *counted)
+{
+    pdb_put_varint(buf, counted->as | counted->told << 2 | counted->continued * CONTINUED |
+                            counted->ambiguous * AMBIGUOUS | counted->fell * FELL);
+    pdb_put_varint(buf, (uint64_t)counted->size);
+    pdb_put_signed(buf, counted->since);
+    pdb_put_varint(buf, counted->risen);
+    pdb_put_blob(buf, &counted->raw);
+}
+
+static struct pdb_counted *read_counted(struct pdb_arena *arena, struct pdb_reader *in)
+{
+    struct pdb_counted *counted = PDB_NEW(arena, struct pdb_counted);
+    uint64_t flags = pdb_read_varint(in);
+    counted->as = flags & 3;
+    counted->told = flags >> 2 & 3;
+    counted->continued = flags & CONTINUED;
+    counted->ambiguous = flags & AMBIGUOUS;
+    counted->fell = flags & FELL;
+    counted->size = (int64_t)pdb_read_varint(in);
+    counted->since = pdb_read_signed(in);
+    counted->risen = pdb_read_varint(in);
+    counted->raw = pdb_read_blob(in);
+    in->failed |= counted->as > PDB_AS_INCREASE || counted->told >= PDB_COUNTINGS;
+    return counted;
+}
+
+enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
+                              const struct pdb_entry *entry, struct pdb_error *err)
+{
+    struct pdb_buf buf = {.arena = arena};
+    struct pdb_key key = pdb_entry_key(entry);
+    pdb_buf_add(&buf, entry->id.bytes, sizeof entry->id.bytes);
+    pdb_put_big(&buf, entry->digest, 8);
+    pdb_put_varint(&buf, (uint64_t)entry->duration);
+    pdb_put_blob(&buf, &entry->blob);
+    for (size_t i = 0; i < entry->series->types.count; i++) {
+        const struct pdb_measure *measure = &entry->measures[i];
+        pdb_put_signed(&buf, measure->total);
+        pdb_put_varint(&buf, (uint64_t)measure->magnitude - (uint64_t)measure->total);
+        pdb_put_signed(&buf, measure->events);
+        pdb_put_signed(&buf, measure->period);
+    }
+    if (entry->summary.head_size || entry->counted)
+        pdb_put_blob(&buf, &entry->summary);
+    if (entry->counted)
+        put_counted(&buf, entry->counted);
+    PDB_TRY(pdb_put(txn, PDB_TABLE_PROFILES, key, pdb_buf_view(&buf), err));
+    return pdb_put(txn, PDB_TABLE_IDS, pdb_id_key(entry->id), (struct pdb_str){key.bytes, key.len},
+                   err);
+}
+
+static bool decode(struct pdb_arena *arena, struct pdb_record record, struct pdb_measure *measures,
+                   struct pdb_entry *entry)
+{
+    struct pdb_reader key = pdb_reader_of(record.key), in = pdb_reader_of(record.value);
+    pdb_read_bytes(&key, 4);
+    entry->time = (int64_t)pdb_read_big(&key, 8);
+    struct pdb_str id = pdb_read_bytes(&in, sizeof entry->id.bytes);
+    memcpy(entry->id.bytes, id.ptr, id.len);
+    entry->digest = pdb_read_big(&in, 8);
+    entry->duration = (int64_t)pdb_read_varint(&in);
+    entry->blob = pdb_read_blob(&in);
+    for (size_t i = 0; i < entry->series->types.count; i++) {
+        measures[i].total = pdb_read_signed(&in);
+        measures[i].magnitude = (int64_t)(pdb_read_varint(&in) + (uint64_t)measures[i].total);
+        measures[i].events = pdb_read_signed(&in);
+        measures[i].period = pdb_read_signed(&in);
+    }
+    entry->measures = measures;
+    entry->summary = pdb_reader_left(&in) ? pdb_read_blob(&in) : (struct pdb_blob){0};
+    entry->counted = entry->series->of_snapshots ? read_counted(arena, &in) : NULL;
+    return !key.failed && !in.failed;
+}
+
+enum pdb_status pdb_entry_get(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_key key,
+                              struct pdb_entry *out, struct pdb_error *err)
+{
+    struct pdb_record record = {pdb_key_bytes(&key)};
+    struct pdb_reader in = pdb_reader_of(record.key);
+    struct pdb_series *series;
+    PDB_TRY(pdb_get(txn, PDB_TABLE_PROFILES, key, &record.value, err));
+    PDB_TRY(pdb_read_series(arena, txn, (uint32_t)pdb_read_big(&in, 4), &series, err));
+    out->series = series;
+    if (!decode(arena, record, PDB_RAW_ARRAY(arena, struct pdb_measure, series->types.count), out))
+        return pdb_damaged(txn, PDB_TABLE_PROFILES, "is malformed", err);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_list_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  const struct pdb_series *series, int64_t from, int64_t to,
+                                  struct pdb_entries *out, struct pdb_error *err)
+{
+    struct pdb_records records = {0};
+    size_t types = series->types.count;
+    from = PDB_MAX(from, 0);
+    if (to <= from)
+        return PDB_OK;
+    PDB_TRY(pdb_range(arena, txn, PDB_TABLE_PROFILES, time_key(series->id, from),
+                      time_key(series->id, to - 1), &records, err));
+    struct pdb_measure *measures = PDB_RAW_ARRAY(arena, struct pdb_measure, records.count * types);
+    PDB_RESERVE(arena, *out, records.count);
+    for (size_t i = 0; i < records.count; i++) {
+        struct pdb_entry *entry = &out->at[out->count++];
+        entry->series = series;
+        if (!decode(arena, records.at[i], measures + i * types, entry))
+            return pdb_damaged(txn, PDB_TABLE_PROFILES, "is malformed", err);
+    }
+    pdb_resize(arena, records.at, records.room, 0, sizeof *records.at);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_count_profiles(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t series,
+                                   int64_t from, int64_t to, size_t *count, struct pdb_error *err)
+{
+    struct pdb_records records = {0};
+    PDB_TRY(pdb_range(arena, txn, PDB_TABLE_PROFILES, time_key(series, from),
+                      time_key(series, to - 1), &records, err));
+    *count = records.count;
+    pdb_resize(arena, records.at, records.room, 0, sizeof *records.at);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_next_profile(struct pdb_txn *txn, uint32_t series, int64_t from, int64_t *time,
+                                 struct pdb_error *err)
+{
+    struct pdb_record next;
+    PDB_TRY(pdb_first(txn, PDB_TABLE_PROFILES, time_key(series, from), &next, err));
+    struct pdb_reader key = pdb_reader_of(next.key);
+    bool ours = next.key.ptr && pdb_read_big(&key, 4) == series;
+    *time = ours ? (int64_t)pdb_read_big(&key, 8) : INT64_MAX;
+    return PDB_OK;
+}

@@ -1,0 +1,142 @@
+/* Reads the part of a partition's tree that a query has touched. */
+#include "db/lmdb/tables/paths.h"
+
+#include "db/base/parallel.h"
+#include "db/lmdb/tables/partition.h"
+
+struct walk {
+    struct pdb_arena *arena, *names;
+    struct pdb_txn *txn;
+    struct pdb_partition partition;
+    bool *wanted;        /* by node */
+    const char **blocks; /* NULL where no node is wanted */
+    bool *symbol_blocks; /* whether each is wanted */
+    size_t count;
+};
+
+/* Children come after their parents, so one pass backwards reaches every ancestor. */
+static enum pdb_status want_ancestors(struct walk *walk, size_t block, struct pdb_error *err)
+{
+    size_t first = block * PDB_BLOCK_NODES, count = 0;
+    size_t size = PDB_MIN(PDB_BLOCK_NODES, walk->partition.nodes - first);
+    bool *wanted = walk->wanted, *symbol_blocks = walk->symbol_blocks;
+    if (!memchr(wanted + first, true, size))
+        return PDB_OK;
+    PDB_TRY(pdb_node_block(walk->txn, &walk->partition, block, &walk->blocks[block], err));
+    const char *nodes = walk->blocks[block];
+    for (size_t i = size; i-- > !first;) {
+        struct pdb_node node = pdb_node_in(nodes, i);
+        bool here = wanted[first + i];
+        /* Only stores: reading a flag back would make each node wait for the one before. */
+        wanted[here ? node.parent : 0] = true;
+        symbol_blocks[here ? node.symbol / PDB_BLOCK_SYMBOLS + 1 : 0] = true;
+        count += here;
+    }
+    walk->count += count;
+    return PDB_OK;
+}
+
+static void copy_nodes(const struct walk *walk, size_t block, struct pdb_paths *out)
+{
+    size_t first = block * PDB_BLOCK_NODES, count = out->count;
+    size_t size = PDB_MIN(PDB_BLOCK_NODES, walk->partition.nodes - first);
+    const char *nodes = walk->blocks[block];
+    for (size_t i = !first; i < size; i++) {
+        out->ids[count] = (uint32_t)(first + i);
+        out->nodes[count] = pdb_node_in(nodes, i);
+        count += walk->wanted[first + i];
+    }
+    out->count = count;
+}
+
+static enum pdb_status start_walk(struct walk *walk, uint32_t partition, struct pdb_error *err)
+{
+    PDB_TRY(pdb_partition_get(walk->txn, partition, &walk->partition, err));
+    walk->wanted = PDB_ARRAY(walk->arena, bool, walk->partition.nodes);
+    return PDB_OK;
+}
+
+static enum pdb_status finish_walk(struct walk *walk, struct pdb_paths *out, struct pdb_error *err)
+{
+    size_t nodes = walk->partition.nodes, symbols = walk->partition.symbols;
+    size_t blocks = (nodes + PDB_BLOCK_NODES - 1) / PDB_BLOCK_NODES;
+    size_t symbol_blocks = (symbols + PDB_BLOCK_SYMBOLS - 1) / PDB_BLOCK_SYMBOLS;
+    walk->blocks = PDB_ARRAY(walk->arena, const char *, blocks);
+    walk->symbol_blocks = PDB_ARRAY(walk->arena, bool, symbol_blocks + 1);
+    for (size_t block = blocks; block-- > 0;)
+        PDB_TRY(want_ancestors(walk, block, err));
+
+    /* One spare slot lets copy_nodes() write before it knows whether a node is wanted. */
+    *out = (struct pdb_paths){
+        .node_count = nodes,
+        .symbol_count = symbols,
+        .ids = PDB_RAW_ARRAY(walk->arena, uint32_t, walk->count + 1),
+        .nodes = PDB_RAW_ARRAY(walk->arena, struct pdb_node, walk->count + 1),
+        .symbols = PDB_RAW_ARRAY(walk->arena, struct pdb_frame, symbols),
+    };
+    for (size_t block = 0; block < blocks; block++)
+        if (walk->blocks[block])
+            copy_nodes(walk, block, out);
+    for (size_t block = 0; block < symbol_blocks; block++)
+        if (walk->symbol_blocks[block + 1])
+            PDB_TRY(pdb_symbol_block(walk->names, walk->txn, &walk->partition, block,
+                                     out->symbols + block * PDB_BLOCK_SYMBOLS, err));
+    return PDB_OK;
+}
+
+enum pdb_status pdb_paths_to(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t partition,
+                             const uint32_t *nodes, size_t count, struct pdb_paths *out,
+                             struct pdb_error *err)
+{
+    struct walk walk = {arena, arena, txn};
+    PDB_TRY(start_walk(&walk, partition, err));
+    for (size_t i = 0; i < count; i++)
+        walk.wanted[nodes[i]] = true;
+    return finish_walk(&walk, out, err);
+}
+
+/* Workers mark nodes apart, since they would fight over shared cache lines. */
+struct marking {
+    struct pdb_arena *scratch;
+    const struct pdb_sums *sums;
+    size_t nodes;
+    bool *marks[PDB_MAX_WORKERS];
+};
+
+static enum pdb_status mark_sum(void *context, size_t index, size_t worker, struct pdb_error *err)
+{
+    struct marking *marking = context;
+    if (!marking->marks[worker])
+        marking->marks[worker] = PDB_ARRAY(pdb_arena_child(marking->scratch), bool, marking->nodes);
+    (void)err;
+    pdb_sparse_mark(&marking->sums->at[index].vector, marking->marks[worker]);
+    return PDB_OK;
+}
+
+static void join_marks(bool *restrict into, const bool *restrict marks, size_t count)
+{
+    size_t node = 0;
+    for (uint64_t ours, theirs; node + sizeof ours <= count; node += sizeof ours) {
+        memcpy(&ours, into + node, sizeof ours);
+        memcpy(&theirs, marks + node, sizeof theirs);
+        ours |= theirs;
+        memcpy(into + node, &ours, sizeof ours);
+    }
+    for (; node < count; node++)
+        into[node] |= marks[node];
+}
+
+enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_arena *names,
+                               struct pdb_txn *txn, const struct pdb_sums *sums,
+                               struct pdb_paths *out, struct pdb_error *err)
+{
+    struct walk walk = {arena, names, txn};
+    PDB_TRY(start_walk(&walk, sums->at[0].partition, err));
+    struct marking marking = {pdb_arena_child(arena), sums, walk.partition.nodes, {walk.wanted}};
+    PDB_TRY(pdb_parallel_if_many(pdb_sums_entries(sums), sums->count, mark_sum, &marking, err));
+    for (size_t worker = 1; worker < PDB_MAX_WORKERS; worker++)
+        if (marking.marks[worker])
+            join_marks(walk.wanted, marking.marks[worker], marking.nodes);
+    pdb_arena_free(marking.scratch);
+    return finish_walk(&walk, out, err);
+}

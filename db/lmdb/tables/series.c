@@ -1,0 +1,296 @@
+#include "db/lmdb/tables/series.h"
+
+#include "db/base/bytes.h"
+#include "db/base/hash.h"
+#include "db/lmdb/kv/long_value.h"
+
+/* A term is a hash, seeded with one of these. A collision only adds a candidate. */
+enum term_kind { TERM_RECORD = 1, TERM_POOL, TERM_NAME, TERM_SAMPLE_NAME, TERM_PAIR, TERM_CHAIN };
+
+enum { EVERY_SERIES = 0 }; /* a term, and no hash */
+
+enum { FLAG_GAUGE = 1, FLAG_FRACTIONAL = 2 };
+
+static uint64_t pair_term(struct pdb_str name, struct pdb_str value)
+{
+    return pdb_hash(value, pdb_hash(name, TERM_PAIR));
+}
+
+struct pdb_key pdb_posting_key(uint64_t term, uint32_t series)
+{
+    return pdb_key_with(pdb_key_of(term, 8), series, 4);
+}
+
+static void put_types(struct pdb_buf *buf, const struct pdb_series *series)
+{
+    pdb_put_varint(buf, series->types.count);
+    for (size_t i = 0; i < series->types.count; i++) {
+        const struct pdb_type *type = &series->types.at[i];
+        pdb_put_str(buf, type->family);
+        pdb_put_str(buf, type->name);
+        pdb_put_str(buf, type->unit);
+        pdb_put_str(buf, type->period_type);
+        pdb_put_str(buf, type->period_unit);
+        pdb_put_varint(buf,
+                       (type->gauge ? FLAG_GAUGE : 0) | (type->fractional ? FLAG_FRACTIONAL : 0));
+    }
+}
+
+static void put_strs(struct pdb_buf *buf, const struct pdb_strs *list)
+{
+    pdb_put_varint(buf, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        pdb_put_str(buf, list->at[i]);
+}
+
+static void put_labels(struct pdb_buf *buf, const struct pdb_series *series)
+{
+    pdb_put_varint(buf, series->labels.count);
+    for (size_t i = 0; i < series->labels.count; i++) {
+        pdb_put_str(buf, series->labels.at[i].name);
+        pdb_put_str(buf, series->labels.at[i].value);
+    }
+}
+
+uint64_t pdb_chain_term(struct pdb_arena *arena, const struct pdb_series *series)
+{
+    struct pdb_buf buf = {.arena = arena};
+    put_labels(&buf, series);
+    put_types(&buf, series);
+    return pdb_hash(pdb_buf_view(&buf), TERM_CHAIN);
+}
+
+struct pdb_str pdb_series_encode(struct pdb_arena *arena, const struct pdb_series *series)
+{
+    struct pdb_buf buf = {.arena = arena};
+    put_labels(&buf, series);
+    put_types(&buf, series);
+    pdb_put_varint(&buf, series->default_type);
+    put_strs(&buf, &series->build_ids);
+    put_strs(&buf, &series->sample_labels);
+    if (series->of_snapshots)
+        pdb_put_varint(&buf, 1);
+    return pdb_buf_view(&buf);
+}
+
+uint64_t pdb_series_pool(struct pdb_arena *arena, const struct pdb_series *series)
+{
+    struct pdb_buf buf = {.arena = arena};
+    put_types(&buf, series);
+    for (size_t i = 0; i < series->labels.count; i++) {
+        if (!pdb_is_instance_label(series->labels.at[i].name)) {
+            pdb_put_str(&buf, series->labels.at[i].name);
+            pdb_put_str(&buf, series->labels.at[i].value);
+        }
+    }
+    return pdb_hash(pdb_buf_view(&buf), TERM_POOL);
+}
+
+static void read_strs(struct pdb_arena *arena, struct pdb_reader *in, struct pdb_strs *list)
+{
+    for (size_t left = pdb_read_count(in); left > 0; left--)
+        PDB_PUSH(arena, *list, pdb_read_str(in));
+}
+
+static struct pdb_type read_type(struct pdb_reader *in)
+{
+    struct pdb_type type;
+    type.family = pdb_read_str(in);
+    type.name = pdb_read_str(in);
+    type.unit = pdb_read_str(in);
+    type.period_type = pdb_read_str(in);
+    type.period_unit = pdb_read_str(in);
+    uint64_t flags = pdb_read_varint(in);
+    type.gauge = flags & FLAG_GAUGE;
+    type.fractional = flags & FLAG_FRACTIONAL;
+    return type;
+}
+
+enum pdb_status pdb_read_series(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t id,
+                                struct pdb_series **out, struct pdb_error *err)
+{
+    struct pdb_str record;
+    PDB_TRY(pdb_cut_get(arena, txn, PDB_TABLE_SERIES, pdb_key_of(id, 4), &record, err));
+    struct pdb_series *series = PDB_NEW(arena, struct pdb_series);
+    struct pdb_reader in = pdb_reader_of(record);
+    for (size_t left = pdb_read_count(&in); left > 0; left--) {
+        struct pdb_str name = pdb_read_str(&in);
+        PDB_PUSH(arena, series->labels, (struct pdb_label){name, pdb_read_str(&in)});
+    }
+    for (size_t left = pdb_read_count(&in); left > 0; left--)
+        PDB_PUSH(arena, series->types, read_type(&in));
+    series->default_type = pdb_read_varint(&in);
+    read_strs(arena, &in, &series->build_ids);
+    read_strs(arena, &in, &series->sample_labels);
+    series->of_snapshots = pdb_reader_left(&in) && pdb_read_varint(&in) == 1;
+    if (in.failed || series->default_type >= series->types.count)
+        return pdb_damaged(txn, PDB_TABLE_SERIES, "is malformed", err);
+    series->id = id;
+    series->pool = pdb_series_pool(arena, series);
+    *out = series;
+    return PDB_OK;
+}
+
+/* Appends the series that are listed under the terms from `first` to `last`. */
+static enum pdb_status list_terms(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t first,
+                                  uint64_t last, struct pdb_series_ids *out, struct pdb_error *err)
+{
+    struct pdb_records records = {0};
+    PDB_TRY(pdb_range(arena, txn, PDB_TABLE_POSTINGS, pdb_key_of(first, 8), pdb_key_of(last, 8),
+                      &records, err));
+    PDB_RESERVE(arena, *out, records.count);
+    for (size_t i = 0; i < records.count; i++) {
+        struct pdb_reader key = pdb_reader_of(records.at[i].key);
+        pdb_read_bytes(&key, 8);
+        out->at[out->count++] = (uint32_t)pdb_read_big(&key, 4);
+    }
+    pdb_resize(arena, records.at, records.room, 0, sizeof *records.at);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_series_of_term(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t term,
+                                   struct pdb_series_ids *out, struct pdb_error *err)
+{
+    return list_terms(arena, txn, term, term, out, err);
+}
+
+uint64_t pdb_day_term(uint64_t pool, int64_t time)
+{
+    return (uint64_t)(time / PDB_DAY + 1) << 32 | (uint32_t)pool;
+}
+
+enum pdb_status pdb_series_of_day(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t pool,
+                                  int64_t time, struct pdb_series_ids *out, struct pdb_error *err)
+{
+    return pdb_series_of_term(arena, txn, pdb_day_term(pool, time), out, err);
+}
+
+enum pdb_status pdb_series_note_day(struct pdb_txn *txn, const struct pdb_series *series,
+                                    int64_t time, struct pdb_error *err)
+{
+    struct pdb_key key = pdb_posting_key(pdb_day_term(series->pool, time), series->id);
+    struct pdb_str known;
+    PDB_TRY(pdb_lookup(txn, PDB_TABLE_POSTINGS, key, &known, err));
+    return known.ptr ? PDB_OK : pdb_put(txn, PDB_TABLE_POSTINGS, key, PDB_STR(""), err);
+}
+
+enum pdb_status pdb_label_exists(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_str name,
+                                 bool *exists, struct pdb_error *err)
+{
+    struct pdb_series_ids ids = {0};
+    PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(name, TERM_NAME), &ids, err));
+    if (!ids.count)
+        PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(name, TERM_SAMPLE_NAME), &ids, err));
+    *exists = ids.count > 0;
+    return PDB_OK;
+}
+
+static int compare_ids(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return PDB_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+/* The values of sample labels are not indexed, so any series with such a label is a candidate. */
+static enum pdb_status list_hint(struct pdb_arena *arena, struct pdb_txn *txn,
+                                 const struct pdb_hint *hint, struct pdb_series_ids *out,
+                                 struct pdb_error *err)
+{
+    PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(hint->label, TERM_SAMPLE_NAME), out, err));
+    for (size_t i = 0; i < hint->values.count; i++)
+        PDB_TRY(
+            pdb_series_of_term(arena, txn, pair_term(hint->label, hint->values.at[i]), out, err));
+    pdb_sort(out->at, out->count, sizeof *out->at, compare_ids, NULL);
+    return PDB_OK;
+}
+
+/* Keeps each id of `ids` that `other` has too, once. They may be the same list. */
+static void intersect(struct pdb_series_ids *ids, const struct pdb_series_ids *other)
+{
+    size_t kept = 0;
+    for (size_t i = 0, j = 0; i < ids->count; i++) {
+        uint32_t id = ids->at[i];
+        while (j < other->count && other->at[j] < id)
+            j++;
+        if (j < other->count && other->at[j] == id && (!kept || ids->at[kept - 1] != id))
+            ids->at[kept++] = id;
+    }
+    ids->count = kept;
+}
+
+enum pdb_status pdb_find_series(struct pdb_arena *arena, struct pdb_txn *txn,
+                                const struct pdb_hints *hints, struct pdb_series_ids *out,
+                                struct pdb_error *err)
+{
+    /* Where pods come and go, most series are long dead. But the lists by day take in every
+     * service, so they are not worth reading for a long range, or to sift a few candidates. */
+    enum { MOST_DAYS = 32, FEW_SERIES = 256 };
+    size_t count = hints ? hints->count : 0;
+    *out = (struct pdb_series_ids){0};
+    for (size_t i = 0; i < count; i++) {
+        struct pdb_series_ids ids = {0};
+        PDB_TRY(list_hint(arena, txn, &hints->at[i], &ids, err));
+        if (i == 0)
+            *out = ids;
+        intersect(out, &ids);
+    }
+    int64_t from = hints ? PDB_MAX(hints->from, 0) : 0, to = hints ? hints->to : INT64_MAX;
+    if (to <= from || to - from > MOST_DAYS * PDB_DAY || (count && out->count <= FEW_SERIES))
+        return count ? PDB_OK : pdb_series_of_term(arena, txn, EVERY_SERIES, out, err);
+    struct pdb_series_ids alive = {0};
+    PDB_TRY(list_terms(arena, txn, pdb_day_term(0, from), pdb_day_term(UINT32_MAX, to - 1), &alive,
+                       err));
+    pdb_sort(alive.at, alive.count, sizeof *alive.at, compare_ids, NULL);
+    if (!count)
+        *out = alive;
+    intersect(out, &alive);
+    return PDB_OK;
+}
+
+struct pdb_terms pdb_series_terms(struct pdb_arena *arena, const struct pdb_series *series)
+{
+    struct pdb_terms terms = {0};
+    PDB_PUSH(arena, terms, pdb_hash(pdb_series_encode(arena, series), TERM_RECORD));
+    PDB_PUSH(arena, terms, EVERY_SERIES);
+    if (series->of_snapshots)
+        PDB_PUSH(arena, terms, pdb_chain_term(arena, series));
+    for (size_t i = 0; i < series->labels.count; i++) {
+        struct pdb_label label = series->labels.at[i];
+        PDB_PUSH(arena, terms, pdb_hash(label.name, TERM_NAME));
+        PDB_PUSH(arena, terms, pair_term(label.name, label.value));
+    }
+    for (size_t i = 0; i < series->sample_labels.count; i++)
+        PDB_PUSH(arena, terms, pdb_hash(series->sample_labels.at[i], TERM_SAMPLE_NAME));
+    return terms;
+}
+
+static enum pdb_status add_series(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  struct pdb_series *series, struct pdb_str record,
+                                  struct pdb_error *err)
+{
+    struct pdb_counters *counters = pdb_txn_counters(txn);
+    if (counters->series >= PDB_NONE)
+        return pdb_fail(err, PDB_LIMIT, "the database has used all of its 4 billion series ids");
+    series->id = (uint32_t)counters->series++;
+    PDB_TRY(pdb_cut_append(txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), record, err));
+    struct pdb_terms terms = pdb_series_terms(arena, series);
+    for (size_t i = 0; i < terms.count; i++)
+        PDB_TRY(pdb_put(txn, PDB_TABLE_POSTINGS, pdb_posting_key(terms.at[i], series->id),
+                        PDB_STR(""), err));
+    return PDB_OK;
+}
+
+enum pdb_status pdb_series_intern(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  struct pdb_series *series, struct pdb_error *err)
+{
+    struct pdb_str record = pdb_series_encode(arena, series), stored;
+    struct pdb_series_ids ids = {0};
+    PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(record, TERM_RECORD), &ids, err));
+    for (size_t i = 0; i < ids.count; i++) {
+        series->id = ids.at[i];
+        PDB_TRY(pdb_cut_get(arena, txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), &stored, err));
+        if (pdb_str_equal(stored, record))
+            return PDB_OK;
+    }
+    return add_series(arena, txn, series, record, err);
+}

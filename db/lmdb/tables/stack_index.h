@@ -1,0 +1,22 @@
+/* db/lmdb/tables/stack_index.h: the writer's index of partitions' trees, from the hash of a stack
+ * to its node. It is rebuilt from the tree when needed, and kept from one write to the next. */
+#ifndef PDB_LMDB_TABLES_STACK_INDEX_H
+#define PDB_LMDB_TABLES_STACK_INDEX_H
+
+#include "db/lmdb/prepare.h"
+#include "db/lmdb/tables/partition.h"
+
+struct pdb_growers;
+
+struct pdb_growers *pdb_growers_new(struct pdb_arena *arena);
+/* Call it when a write has failed: the index may hold nodes that were never stored. */
+void pdb_growers_forget(struct pdb_growers *growers);
+
+/* Gives the node of each sample, storing the nodes and symbols that are new. It raises the counts
+ * in `partition`, which the caller saves. */
+enum pdb_status pdb_grow(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_growers *growers,
+                         struct pdb_partition *partition,
+                         const struct pdb_prepared_samples *samples, uint32_t **nodes,
+                         struct pdb_error *err);
+
+#endif

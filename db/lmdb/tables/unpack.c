@@ -1,0 +1,166 @@
+#include "db/lmdb/tables/unpack.h"
+
+#include "db/base/hash.h"
+#include "db/lmdb/tables/blob.h"
+#include "db/lmdb/tables/partition.h"
+#include "db/lmdb/tables/paths.h"
+#include "db/lmdb/tables/vector.h"
+
+/* The steps were added up over all groups, but each group's start from 0. */
+static bool rebase_nodes(const struct pdb_head *head, uint32_t *nodes, size_t node_count)
+{
+    uint32_t reached = 0;
+    for (size_t group = 0, i = 0; group < head->group_count; group++) {
+        for (uint32_t base = reached, last = 0; i < head->starts[group + 1]; last = nodes[i++]) {
+            reached = nodes[i];
+            nodes[i] -= base;
+            if (nodes[i] < last || nodes[i] >= node_count)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* In one go, as groups are often tiny. */
+static bool unpack_type(struct pdb_arena *arena, struct pdb_str body, size_t type,
+                        size_t node_count, struct pdb_unpacked *out)
+{
+    const struct pdb_head *head = &out->head;
+    struct pdb_sparse entries;
+    if (!pdb_vector_open(head, body, type, &entries) ||
+        (type == 0 && !pdb_sparse_is_below(&entries, SIZE_MAX)))
+        return false;
+    uint32_t *nodes = PDB_RAW_ARRAY(arena, uint32_t, out->count);
+    int64_t *values = out->values[type] = PDB_RAW_ARRAY(arena, int64_t, out->count);
+    pdb_sparse_unpack(&entries, nodes, values);
+    for (size_t group = 0, i = 0; group < head->group_count; group++) {
+        uint64_t total = 0;
+        for (; i < head->starts[group + 1]; i++)
+            total += (uint64_t)values[i];
+        if ((int64_t)total != head->totals[group * head->type_count + type])
+            return false;
+    }
+    if (type > 0)
+        return true;
+    out->nodes = nodes;
+    return rebase_nodes(head, nodes, node_count);
+}
+
+enum pdb_status pdb_unpack_blob(struct pdb_arena *arena, struct pdb_txn *txn,
+                                const struct pdb_blob *blob, size_t types, struct pdb_unpacked *out,
+                                struct pdb_error *err)
+{
+    struct pdb_partition partition;
+    char *body = pdb_alloc_raw(arena, blob->body_size + PDB_BLOB_PADDING, 1);
+    *out = (struct pdb_unpacked){.values = PDB_RAW_ARRAY(arena, int64_t *, types)};
+    PDB_TRY(pdb_partition_get(txn, blob->partition, &partition, err));
+    PDB_TRY(pdb_read_head(arena, txn, blob, &out->head, err));
+    PDB_TRY(pdb_blob_read(arena, txn, PDB_TABLE_BODIES, blob, &(struct pdb_records){0}, body, err));
+    if (out->head.type_count != types)
+        return pdb_damaged(txn, PDB_TABLE_HEADS, "does not fit its series", err);
+    out->count = out->head.starts[out->head.group_count];
+    for (size_t type = 0; type < types; type++)
+        if (!unpack_type(arena, (struct pdb_str){body, blob->body_size}, type, partition.nodes,
+                         out))
+            return pdb_damaged(txn, PDB_TABLE_BODIES, "does not fit its head or its tree", err);
+    return PDB_OK;
+}
+
+static struct pdb_type copy_type(struct pdb_arena *arena, struct pdb_type type)
+{
+    struct pdb_str *texts[] = {&type.family, &type.name, &type.unit, &type.period_type,
+                               &type.period_unit};
+    for (size_t i = 0; i < PDB_COUNT(texts); i++)
+        *texts[i] = pdb_str_copy(arena, *texts[i]);
+    return type;
+}
+
+static void describe(struct pdb_arena *arena, const struct pdb_entry *entry,
+                     const struct pdb_unpacked *samples, struct pdb_profile *out)
+{
+    const struct pdb_series *series = entry->series;
+    *out = (struct pdb_profile){
+        .labels = pdb_labels_copy(arena, &series->labels),
+        .time = entry->time,
+        .duration = entry->duration,
+        .default_column = series->default_type,
+    };
+    if (entry->counted) {
+        out->duration = 0;
+        out->is_snapshot = true;
+        out->is_continued = entry->counted->continued;
+        out->counting = entry->counted->told;
+    }
+    for (size_t i = 0; i < series->build_ids.count; i++)
+        PDB_PUSH(arena, out->build_ids, pdb_str_copy(arena, series->build_ids.at[i]));
+    for (size_t i = 0; i < series->types.count; i++)
+        PDB_PUSH(arena, out->columns,
+                 (struct pdb_column){copy_type(arena, series->types.at[i]), samples->values[i],
+                                     entry->measures[i].period, entry->measures[i].events});
+    for (size_t group = 0; group < samples->head.group_count; group++)
+        PDB_PUSH(arena, out->label_sets, pdb_head_labels(arena, &samples->head, group));
+}
+
+/* Gives, for each node of `paths`, its frame. */
+static uint32_t *add_frames(struct pdb_arena *arena, const struct pdb_paths *paths,
+                            struct pdb_profile *out)
+{
+    uint32_t *frames = PDB_RAW_ARRAY(arena, uint32_t, paths->count);
+    struct pdb_map known = {0};
+    for (size_t i = 0; i < paths->count; i++) {
+        struct pdb_node node = paths->nodes[i];
+        uint64_t key = ((uint64_t)node.symbol << 1 | node.inlined) << 32 | (uint32_t)node.line;
+        uint32_t *slot = pdb_map_slot(arena, &known, key);
+        if (*slot == PDB_NONE) {
+            struct pdb_frame frame = paths->symbols[node.symbol];
+            frame.name = pdb_str_copy(arena, frame.name);
+            frame.file = pdb_str_copy(arena, frame.file);
+            frame.module = pdb_str_copy(arena, frame.module);
+            frame.line = node.line;
+            frame.inlined = node.inlined;
+            *slot = (uint32_t)out->frames.count;
+            PDB_PUSH(arena, out->frames, frame);
+        }
+        frames[i] = *slot;
+    }
+    return frames;
+}
+
+static void add_samples(struct pdb_arena *arena, const struct pdb_unpacked *samples,
+                        const struct pdb_paths *paths, struct pdb_profile *out)
+{
+    const uint32_t *frames = add_frames(arena, paths, out);
+    uint32_t *places = PDB_RAW_ARRAY(arena, uint32_t, paths->node_count); /* in `paths`, by node */
+    for (uint32_t i = 0; i < paths->count; i++)
+        places[paths->ids[i]] = i;
+    for (uint32_t i = 0, group = 0; i < samples->count; i++) {
+        while (i >= samples->head.starts[group + 1])
+            group++;
+        struct pdb_sample sample = {.start = out->stacks.count, .label_set = group};
+        for (uint32_t node = samples->nodes[i]; node; node = paths->nodes[places[node]].parent)
+            sample.depth++;
+        PDB_RESERVE(arena, out->stacks, sample.depth);
+        size_t at = out->stacks.count += sample.depth;
+        for (uint32_t node = samples->nodes[i]; node; node = paths->nodes[places[node]].parent)
+            out->stacks.at[--at] = frames[places[node]];
+        PDB_PUSH(arena, out->samples, sample);
+    }
+    pdb_resize(arena, places, paths->node_count, 0, sizeof *places);
+}
+
+enum pdb_status pdb_unpack_profile(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   const struct pdb_entry *entry, struct pdb_profile *out,
+                                   struct pdb_error *err)
+{
+    struct pdb_unpacked samples;
+    struct pdb_paths paths;
+    PDB_TRY(pdb_unpack_blob(arena, txn, pdb_raw_blob(entry), entry->series->types.count, &samples,
+                            err));
+    struct pdb_arena *scratch = pdb_arena_child(arena);
+    PDB_TRY(pdb_paths_to(scratch, txn, entry->blob.partition, samples.nodes, samples.count, &paths,
+                         err));
+    describe(arena, entry, &samples, out);
+    add_samples(arena, &samples, &paths, out);
+    pdb_arena_free(scratch);
+    return PDB_OK;
+}

@@ -1,0 +1,342 @@
+/* First every table is scanned. Then each thing is checked against what it refers to, and what it
+ * refers to is counted. Whatever the tables hold beyond those counts belongs to nothing. */
+#include "db/lmdb/upkeep/verify.h"
+
+#include "db/base/hash.h"
+#include "db/lmdb/kv/checksum.h"
+#include "db/lmdb/kv/long_value.h"
+#include "db/lmdb/tables/entry.h"
+#include "db/lmdb/tables/partition.h"
+#include "db/lmdb/tables/series.h"
+#include "db/lmdb/tables/unpack.h"
+#include "db/lmdb/upkeep/salvage.h"
+#include "db/lmdb/upkeep/scan.h"
+#include "db/lmdb/upkeep/verify_roll_up.h"
+
+struct tree {
+    struct pdb_partition partition;
+    bool whole;
+    size_t profiles; /* met so far */
+};
+
+struct check {
+    struct pdb_arena *arena;
+    struct pdb_salvage salvage;
+    struct pdb_txn *txn;
+    struct pdb_counters counters;
+    struct pdb_keys keys[PDB_TABLES]; /* of the tables in `passes` */
+    /* In the unit of tally(). */
+    size_t held[PDB_TABLES], claimed[PDB_TABLES];
+    size_t records;
+    PDB_VEC(struct tree) trees;
+    struct pdb_map trees_by_id;
+
+    /* What the present step is about. */
+    enum pdb_table table;
+    struct pdb_key key;
+    struct pdb_str subject;
+};
+
+static uint32_t id_of(struct pdb_key key)
+{
+    struct pdb_reader in = pdb_reader_of(pdb_key_bytes(&key));
+    return (uint32_t)pdb_read_big(&in, 4);
+}
+
+static enum pdb_status require(bool sound, const char *problem, struct pdb_error *err)
+{
+    return sound ? PDB_OK : pdb_fail(err, PDB_CORRUPT, "%s", problem);
+}
+
+static enum pdb_status check_counters(struct pdb_arena *scratch, void *context,
+                                      struct pdb_error *err)
+{
+    struct check *check = context;
+    (void)scratch;
+    return pdb_read_counters(check->txn, &check->counters, err);
+}
+
+static enum pdb_status check_partition(struct pdb_arena *scratch, void *context,
+                                       struct pdb_error *err)
+{
+    struct check *check = context;
+    struct pdb_partition partition;
+    struct pdb_frame symbols[PDB_BLOCK_SYMBOLS];
+    const char *nodes;
+    check->subject = pdb_format(scratch, "tree %u", id_of(check->key));
+    PDB_TRY(pdb_partition_get(check->txn, id_of(check->key), &partition, err));
+    PDB_PUSH(check->arena, check->trees, (struct tree){partition});
+    *pdb_map_slot(check->arena, &check->trees_by_id, partition.id) =
+        (uint32_t)check->trees.count - 1;
+    for (size_t block = 0; block * PDB_BLOCK_NODES < partition.nodes; block++) {
+        PDB_TRY(pdb_node_block(check->txn, &partition, block, &nodes, err));
+        check->claimed[PDB_TABLE_NODES]++;
+    }
+    for (size_t block = 0; block * PDB_BLOCK_SYMBOLS < partition.symbols; block++) {
+        PDB_TRY(pdb_symbol_block(scratch, check->txn, &partition, block, symbols, err));
+        check->claimed[PDB_TABLE_SYMBOLS]++;
+    }
+    check->trees.at[check->trees.count - 1].whole = true;
+    return require(partition.id < check->counters.partitions, "its id is not given out yet", err);
+}
+
+static struct tree *find_tree(const struct check *check, uint64_t id)
+{
+    uint32_t index = pdb_map_get(&check->trees_by_id, id);
+    return index == PDB_NONE ? NULL : &check->trees.at[index];
+}
+
+/* `*out` is NULL if that tree is not there. */
+static enum pdb_status tree_of_day(const struct check *check, struct pdb_key day, struct tree **out,
+                                   struct pdb_error *err)
+{
+    struct pdb_str value;
+    PDB_TRY(pdb_get(check->txn, PDB_TABLE_DAYS, day, &value, err));
+    struct pdb_reader in = pdb_reader_of(value);
+    *out = find_tree(check, pdb_read_varint(&in));
+    return PDB_OK;
+}
+
+static enum pdb_status check_day(struct pdb_arena *scratch, void *context, struct pdb_error *err)
+{
+    struct check *check = context;
+    struct tree *tree;
+    (void)scratch;
+    check->subject = PDB_STR("the index of days");
+    PDB_TRY(tree_of_day(check, check->key, &tree, err));
+    return require(tree, "it names a tree that is missing", err);
+}
+
+static enum pdb_status check_series(struct pdb_arena *scratch, void *context, struct pdb_error *err)
+{
+    struct check *check = context;
+    struct pdb_series *series;
+    struct pdb_str unused;
+    int64_t time;
+    check->subject = pdb_format(scratch, "series %u", id_of(check->key));
+    PDB_TRY(pdb_read_series(scratch, check->txn, id_of(check->key), &series, err));
+    struct pdb_terms terms = pdb_series_terms(scratch, series);
+    struct pdb_map distinct = {0};
+    PDB_TRY(pdb_next_profile(check->txn, series->id, 0, &time, err));
+    PDB_TRY(require(time != INT64_MAX, "it has no profiles", err));
+    while (time >= 0 && time < PDB_LAST_TIME) {
+        PDB_PUSH(scratch, terms, pdb_day_term(series->pool, time));
+        PDB_TRY(pdb_next_profile(check->txn, series->id, pdb_time_floor(time, PDB_DAY) + PDB_DAY,
+                                 &time, err));
+    }
+    for (size_t i = 0; i < terms.count; i++) {
+        PDB_TRY(pdb_get(check->txn, PDB_TABLE_POSTINGS, pdb_posting_key(terms.at[i], series->id),
+                        &unused, err));
+        *pdb_map_slot(scratch, &distinct, terms.at[i]) = 0;
+    }
+    check->claimed[PDB_TABLE_POSTINGS] += distinct.count;
+    return require(series->id < check->counters.series, "its id is not given out yet", err);
+}
+
+static enum pdb_status claim_blob(struct check *check, const struct pdb_blob *blob,
+                                  struct pdb_error *err)
+{
+    check->claimed[PDB_TABLE_HEADS] += blob->head_size;
+    check->claimed[PDB_TABLE_BODIES] += blob->body_size;
+    return require(blob->id < check->counters.blobs, "its samples' id is not given out yet", err);
+}
+
+static enum pdb_status check_samples(struct pdb_arena *scratch, struct check *check,
+                                     const struct pdb_entry *entry, struct pdb_error *err)
+{
+    struct pdb_unpacked samples;
+    size_t types = entry->series->types.count;
+    PDB_TRY(pdb_unpack_blob(scratch, check->txn, &entry->blob, types, &samples, err));
+    for (size_t type = 0; type < types; type++) {
+        uint64_t total = 0;
+        for (size_t group = 0; group < samples.head.group_count; group++)
+            total += (uint64_t)samples.head.totals[group * types + type];
+        PDB_TRY(require((int64_t)total == entry->measures[type].total,
+                        "its samples do not add up to its total", err));
+    }
+    if (entry->summary.head_size) {
+        PDB_TRY(pdb_verify_summary(scratch, check->txn, entry, &samples, err));
+        PDB_TRY(claim_blob(check, &entry->summary, err));
+    }
+    if (pdb_raw_blob(entry) != &entry->blob) {
+        PDB_TRY(pdb_unpack_blob(scratch, check->txn, pdb_raw_blob(entry), types, &samples, err));
+        PDB_TRY(claim_blob(check, pdb_raw_blob(entry), err));
+    }
+    return claim_blob(check, &entry->blob, err);
+}
+
+static enum pdb_status check_profile(struct pdb_arena *scratch, void *context,
+                                     struct pdb_error *err)
+{
+    struct check *check = context;
+    struct pdb_entry entry;
+    struct pdb_str key;
+    check->subject = pdb_key_subject(scratch, check->key);
+    PDB_TRY(pdb_entry_get(scratch, check->txn, check->key, &entry, err));
+    check->subject = pdb_entry_subject(scratch, &entry);
+    PDB_TRY(check_samples(scratch, check, &entry, err));
+
+    struct tree *tree = find_tree(check, entry.blob.partition), *of_day;
+    if (!tree)
+        return require(false, "its tree is missing", err);
+    tree->profiles++;
+    if (!tree->whole) /* it may not need the damaged part */
+        PDB_TRY(pdb_unpack_profile(scratch, check->txn, &entry, &(struct pdb_profile){0}, err));
+    struct pdb_key day = pdb_day_key(tree->partition.service, entry.time / PDB_DAY);
+    PDB_TRY(tree_of_day(check, day, &of_day, err));
+    PDB_TRY(require(of_day == tree, "its day has another tree", err));
+
+    PDB_TRY(pdb_get(check->txn, PDB_TABLE_IDS, pdb_id_key(entry.id), &key, err));
+    check->claimed[PDB_TABLE_IDS]++;
+    return require(pdb_str_equal(key, pdb_key_bytes(&check->key)), "its id leads elsewhere", err);
+}
+
+static enum pdb_status check_roll_up(struct pdb_arena *scratch, void *context,
+                                     struct pdb_error *err)
+{
+    struct check *check = context;
+    struct pdb_bucket bucket = pdb_bucket_from_key(pdb_key_bytes(&check->key));
+    struct pdb_roll_up roll_up;
+    check->subject = pdb_format(scratch, "roll-up of %s from %s",
+                                pdb_duration_text(scratch, pdb_bucket_width(bucket.level)).ptr,
+                                pdb_time_text(scratch, bucket.start).ptr);
+    PDB_TRY(pdb_roll_up_find(check->txn, bucket, &roll_up, err));
+    PDB_TRY(pdb_verify_roll_up(scratch, check->txn, bucket, &roll_up, err));
+    return claim_blob(check, &roll_up.blob, err);
+}
+
+/* In order. Each step runs once for each key of its table. */
+static const struct pass {
+    enum pdb_table table;
+    pdb_salvage_step *step;
+} passes[] = {
+    {PDB_TABLE_PARTITIONS, check_partition}, {PDB_TABLE_DAYS, check_day},
+    {PDB_TABLE_SERIES, check_series},        {PDB_TABLE_PROFILES, check_profile},
+    {PDB_TABLE_ROLL_UPS, check_roll_up},
+};
+
+static bool has_pass(enum pdb_table table)
+{
+    for (size_t i = 0; i < PDB_COUNT(passes); i++)
+        if (passes[i].table == table)
+            return true;
+    return false;
+}
+
+/* What a record adds to the count of its table. A value that is cut counts once, or by its bytes.
+ */
+static size_t tally(enum pdb_table table, struct pdb_record record, struct pdb_str key_before)
+{
+    if (table == PDB_TABLE_HEADS || table == PDB_TABLE_BODIES)
+        return record.value.len;
+    if (table == PDB_TABLE_SERIES || table == PDB_TABLE_SYMBOLS)
+        return !pdb_cut_together(record.key, key_before);
+    return 1;
+}
+
+static enum pdb_status check_table(struct pdb_arena *scratch, void *context, struct pdb_error *err)
+{
+    struct check *check = context;
+    enum pdb_table table = check->table;
+    size_t broken = 0, hidden = 0;
+    struct pdb_str key_before = {0};
+    struct pdb_scan *scan;
+    check->subject = pdb_format(scratch, "table '%s'", pdb_table_name(table));
+    PDB_TRY(pdb_scan_start(scratch, check->txn, table, &scan, err));
+    for (struct pdb_record record;;) {
+        struct pdb_str found;
+        PDB_TRY(pdb_scan_next(scan, &record, err));
+        if (!record.key.ptr)
+            break;
+        check->records++;
+        broken += !record.value.ptr;
+        if (!record.value.ptr)
+            continue;
+        /* A scan follows the leaves alone; a lookup also needs the pages above them. */
+        PDB_TRY(pdb_lookup(check->txn, table, pdb_key_from(record.key), &found, err));
+        hidden += found.ptr != record.value.ptr;
+        size_t amount = tally(table, record, key_before);
+        key_before = record.key;
+        check->held[table] += amount;
+        if (has_pass(table) && amount)
+            PDB_PUSH(check->arena, check->keys[table], pdb_key_from(record.key));
+    }
+    if (broken)
+        return pdb_fail(err, PDB_CORRUPT, "the checksum fails on %zu of its records", broken);
+    PDB_TRY(require(!hidden, "it has records that a lookup cannot find", err));
+    struct pdb_key all = {0}; /* reading a range checks its links */
+    return pdb_is_linked(table)
+               ? pdb_range(scratch, check->txn, table, all, all, &(struct pdb_records){0}, err)
+               : PDB_OK;
+}
+
+static void find_strays(struct check *check)
+{
+    static const enum pdb_table owned[] = {PDB_TABLE_POSTINGS, PDB_TABLE_IDS,   PDB_TABLE_NODES,
+                                           PDB_TABLE_SYMBOLS,  PDB_TABLE_HEADS, PDB_TABLE_BODIES};
+    struct pdb_salvage *salvage = &check->salvage;
+    for (size_t i = 0; i < PDB_COUNT(owned); i++)
+        if (check->held[owned[i]] != check->claimed[owned[i]])
+            PDB_PUSH(salvage->arena, salvage->damage,
+                     pdb_format(salvage->arena, "table '%s': it has records that belong to nothing",
+                                pdb_table_name(owned[i])));
+    for (size_t i = 0; i < check->trees.count; i++) {
+        const struct tree *tree = &check->trees.at[i];
+        if (!tree->profiles || tree->profiles != tree->partition.profiles)
+            PDB_PUSH(salvage->arena, salvage->damage,
+                     pdb_format(salvage->arena, "tree %u: it counts %zu profiles, and has %zu",
+                                tree->partition.id, tree->partition.profiles, tree->profiles));
+    }
+}
+
+static enum pdb_status check_tables(struct check *check, struct pdb_error *err)
+{
+    struct pdb_salvage *salvage = &check->salvage;
+    for (check->table = 0; check->table < PDB_TABLES; check->table++) {
+        size_t known = salvage->damage.count;
+        PDB_TRY(pdb_salvage(salvage, &check->subject, check_table, check, err));
+        if (check->table != PDB_TABLE_PROFILES || salvage->damage.count == known)
+            continue;
+        /* The other index can name the profiles that this one has lost. */
+        struct pdb_salvage quiet = {check->arena, check->txn};
+        PDB_TRY(pdb_salvage_profiles(check->arena, &quiet, &check->keys[PDB_TABLE_PROFILES], err));
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status check_all(struct check *check, struct pdb_store *store,
+                                 struct pdb_error *err)
+{
+    struct pdb_salvage *salvage = &check->salvage;
+    PDB_TRY(pdb_snapshot(check->arena, store, &check->txn, err));
+    salvage->txn = check->txn;
+    check->counters = (struct pdb_counters){UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    PDB_TRY(pdb_salvage(salvage, &PDB_STR("the counters"), check_counters, check, err));
+    PDB_TRY(check_tables(check, err));
+    for (const struct pass *pass = passes; pass < passes + PDB_COUNT(passes); pass++) {
+        for (size_t i = 0; i < check->keys[pass->table].count; i++) {
+            check->key = check->keys[pass->table].at[i];
+            PDB_TRY(pdb_salvage(salvage, &check->subject, pass->step, check, err));
+        }
+    }
+    if (!salvage->damage.count) /* otherwise the counts are short */
+        find_strays(check);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_verify(struct pdb_arena *arena, struct pdb_store *store,
+                           struct pdb_verified *out, struct pdb_error *err)
+{
+    struct check check = {pdb_arena_child(arena), {.arena = arena}};
+    enum pdb_status status = check_all(&check, store, err);
+    *out = (struct pdb_verified){
+        .records = check.records,
+        .profiles = check.keys[PDB_TABLE_PROFILES].count,
+        .series = check.keys[PDB_TABLE_SERIES].count,
+        .partitions = check.keys[PDB_TABLE_PARTITIONS].count,
+        .roll_ups = check.keys[PDB_TABLE_ROLL_UPS].count,
+        .damage = check.salvage.damage,
+    };
+    pdb_arena_free(check.arena);
+    return status;
+}

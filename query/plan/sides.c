@@ -1,0 +1,247 @@
+/* From selectors to the sides of a merge or a diff. */
+#include <math.h>
+
+#include "db/base/divisor.h"
+#include "db/text/units.h"
+#include "grammar/print.h"
+#include "query/plan/query.h"
+#include "query/select/advice.h"
+#include "query/select/cadence.h"
+#include "query/select/counters.h"
+#include "query/select/quiet.h"
+#include "query/select/types.h"
+#include "query/views/cells.h"
+
+bool pdb_view_is_listing(enum pdb_view_kind view)
+{
+    return view == PDB_VIEW_PROFILES || view == PDB_VIEW_TYPES || view == PDB_VIEW_LABELS ||
+           view == PDB_VIEW_VALUES;
+}
+
+enum pdb_status pdb_query_select(struct pdb_query *query, struct pdb_error *err)
+{
+    const struct pdb_statement *statement = query->statement;
+    size_t profiles = 0;
+    for (size_t side = 0; side < query->side_count; side++) {
+        struct pdb_selection *selection = &query->selections[side];
+        PDB_TRY(pdb_select(query->work, query->txns[side], &statement->sides[side],
+                           query->engine->stop, selection, err));
+        if (!pdb_view_is_listing(statement->view.kind)) {
+            PDB_TRY(pdb_set_bases_aside(selection, err));
+            if (!query->engine->raw_sums)
+                PDB_TRY(pdb_add_quiet_profiles(selection, query->engine->stop, err));
+            pdb_set_spans(selection);
+        }
+        /* Each part takes its own sample. One taken here would hide values from `each`. */
+        if (statement->settings.sample && !statement->settings.each.len)
+            pdb_selection_sample(selection, statement->settings.sample);
+        profiles += selection->profiles.count;
+    }
+    pdb_query_step(query, "select", "%s", pdb_plural(query->work, profiles, "profile").ptr);
+    return PDB_OK;
+}
+
+static enum pdb_status refuse_mixed_types(const struct pdb_query *query,
+                                          const struct pdb_type_counts *types,
+                                          struct pdb_error *err)
+{
+    const struct pdb_selector *selector = &query->statement->sides[0];
+    const char *choices = pdb_type_choices(query->work, types).ptr;
+    struct pdb_type_counts own[PDB_SIDES] = {0};
+    for (size_t side = 0; side < query->side_count; side++)
+        pdb_count_types(&query->selections[side], false, &own[side]);
+    if (query->selections[0].names_type && own[0].count == 1 && own[1].count == 1) {
+        pdb_fail(
+            err, PDB_BAD_QUERY,
+            "the sides have different types, which cannot be compared: %s. Name the same on both",
+            choices);
+    } else if (query->selections[0].names_type) {
+        pdb_fail(err, PDB_BAD_QUERY,
+                 "several types match, and they cannot be added or compared: %s. Name one of them",
+                 choices);
+    } else {
+        struct pdb_type_counts all = {0};
+        for (size_t side = 0; side < query->side_count; side++)
+            pdb_count_types(&query->selections[side], true, &all);
+        pdb_fail(err, PDB_BAD_QUERY,
+                 "the profiles have different default types (%s). Name one in the selector or "
+                 "with --type: %s",
+                 choices, pdb_type_choices(query->work, &all).ptr);
+    }
+    return selector->span.length
+               ? pdb_error_place(err, selector->span.offset, selector->span.length)
+               : PDB_BAD_QUERY;
+}
+
+/* The time that one count stands for; 0 if that is unknown, or the values are no counts of ticks.
+ */
+static int64_t tick_of(const struct pdb_chosen *chosen)
+{
+    const struct pdb_type *type = pdb_chosen_type(chosen);
+    bool ticks = (pdb_str_is(type->name, "samples") || pdb_str_is(type->name, "sample")) &&
+                 (pdb_str_is(type->unit, "count") || pdb_str_is(type->unit, "samples")) &&
+                 pdb_str_is(type->period_unit, "nanoseconds");
+    return ticks ? chosen->entry->measures[chosen->type].period : 0;
+}
+
+/* Counts taken at different rates are converted to the highest. */
+static void settle_tick(struct pdb_query *query)
+{
+    int64_t least = INT64_MAX, most = 0;
+    uint64_t common = 0;
+    for (size_t side = 0; side < query->side_count; side++) {
+        const struct pdb_selection *selection = &query->selections[side];
+        for (size_t i = 0; i < selection->profiles.count; i++) {
+            int64_t tick = tick_of(&selection->profiles.at[i]);
+            least = tick > 0 ? PDB_MIN(least, tick) : least;
+            most = PDB_MAX(most, tick);
+            common = pdb_common_divisor(common, (uint64_t)tick);
+        }
+    }
+    if (least >= most || query->engine->raw_sums)
+        return;
+    query->tick = query->result->period = least;
+    query->type.fractional |= common != (uint64_t)least;
+    const char *shortest = pdb_amount_text(query->work, (double)least, PDB_STR("nanoseconds")).ptr;
+    const char *longest = pdb_amount_text(query->work, (double)most, PDB_STR("nanoseconds")).ptr;
+    pdb_query_warn(query, pdb_format(query->work,
+                                     "these profiles have sampling periods from %s to %s, so their "
+                                     "counts are converted to samples of %s",
+                                     shortest, longest, shortest));
+}
+
+static void adopt_type(struct pdb_query *query, const struct pdb_type *type)
+{
+    struct pdb_result *result = query->result;
+    bool first = true;
+    query->type = *type;
+    for (size_t side = 0; side < query->side_count; side++) {
+        const struct pdb_selection *selection = &query->selections[side];
+        for (size_t i = 0; i < selection->profiles.count; i++, first = false) {
+            const struct pdb_chosen *chosen = &selection->profiles.at[i];
+            int64_t period = chosen->entry->measures[chosen->type].period;
+            query->type.fractional |= pdb_chosen_type(chosen)->fractional;
+            result->period = first || period == result->period ? period : 0;
+        }
+    }
+    if (result->period == 0)
+        settle_tick(query);
+    result->type = query->type;
+    struct pdb_str *texts[] = {&result->type.family, &result->type.name, &result->type.unit,
+                               &result->type.period_type, &result->type.period_unit};
+    for (size_t i = 0; i < PDB_COUNT(texts); i++)
+        *texts[i] = pdb_str_copy(query->arena, *texts[i]);
+}
+
+int64_t pdb_query_multiplier(const struct pdb_query *query, const struct pdb_chosen *chosen)
+{
+    int64_t scale =
+        query->type.fractional && !pdb_chosen_type(chosen)->fractional ? PDB_FRACTION_SCALE : 1;
+    int64_t tick = query->tick ? tick_of(chosen) : 0;
+    return tick > 0 ? llround(fmin((double)scale * (double)tick / (double)query->tick, 0x1p62))
+                    : scale;
+}
+
+static struct pdb_member member_of(const struct pdb_chosen *chosen, int64_t multiplier)
+{
+    const struct pdb_entry *entry = chosen->entry;
+    const struct pdb_measure *measure = &entry->measures[chosen->type];
+    double share = chosen->total == measure->total ? 1
+                   : measure->total                ? (double)chosen->total / (double)measure->total
+                                                   : 0;
+    return (struct pdb_member){
+        .labels = &entry->series->labels,
+        .time = entry->time,
+        .duration = entry->duration,
+        .period = measure->period,
+        .span = chosen->span,
+        .digest = entry->digest,
+        .total = chosen->total * multiplier,
+        .events = (double)measure->events * PDB_MAX(share, 0),
+    };
+}
+
+static enum pdb_status build_side(struct pdb_query *query, size_t index, struct pdb_error *err)
+{
+    const struct pdb_selection *selection = &query->selections[index];
+    struct pdb_side *side = &query->sides[index];
+    int64_t magnitude = 0;
+    *side = (struct pdb_side){
+        .selector = selection->selector,
+        .members = PDB_RAW_ARRAY(query->work, struct pdb_member, selection->profiles.count),
+        .count = selection->profiles.count,
+        .replicates = 1,
+        .divisor = pdb_divisor(query, selection->profiles.count),
+    };
+    for (size_t i = 0; i < side->count; i++) {
+        const struct pdb_chosen *chosen = &selection->profiles.at[i];
+        int64_t multiplier = pdb_query_multiplier(query, chosen), scaled;
+        if (__builtin_mul_overflow(chosen->entry->measures[chosen->type].magnitude, multiplier,
+                                   &scaled) ||
+            __builtin_add_overflow(magnitude, scaled, &magnitude))
+            return pdb_fail(err, PDB_LIMIT,
+                            "the values of %.200s add up to more than 64 bits can hold: select "
+                            "fewer profiles",
+                            query->result->sets[index].selector.ptr);
+        side->members[i] = member_of(chosen, multiplier);
+        side->total += side->members[i].total;
+    }
+    query->result->sets[index].has_total = true;
+    query->result->sets[index].total = pdb_amount_of(side->total, side->divisor);
+    return PDB_OK;
+}
+
+static struct pdb_set describe(struct pdb_arena *arena, const struct pdb_selection *selection)
+{
+    const struct pdb_selector *selector = selection->selector;
+    struct pdb_set set = {pdb_selector_text(arena, selector), PDB_NO_TIME, PDB_NO_TIME,
+                          selection->profiles.count};
+    for (size_t i = 0; i < set.profiles; i++) {
+        const struct pdb_entry *entry = selection->profiles.at[i].entry;
+        set.from = i ? set.from : entry->time;
+        set.to = PDB_MAX(set.to, entry->time + entry->duration);
+    }
+    if (selector->ranged) {
+        set.from = selector->from;
+        set.to = selector->to;
+    }
+    return set;
+}
+
+/* An empty listing is an answer, but a person wants to know why. */
+static enum pdb_status warn_of_empty(struct pdb_query *query, const struct pdb_selection *selection,
+                                     const char *subject, struct pdb_error *err)
+{
+    if (pdb_explain_empty(selection, subject, query->engine->stop, err) != PDB_NO_MATCH)
+        return err->status;
+    pdb_query_warn(query, pdb_str_of(err->message));
+    return PDB_OK;
+}
+
+enum pdb_status pdb_query_settle(struct pdb_query *query, struct pdb_error *err)
+{
+    static const char *const subjects[] = {"the baseline ", "the new side "};
+    bool listing = pdb_view_is_listing(query->statement->view.kind);
+    struct pdb_type_counts types = {0};
+    for (size_t side = 0; side < query->side_count; side++) {
+        const struct pdb_selection *selection = &query->selections[side];
+        const char *subject = query->statement->diff ? subjects[side] : "";
+        if (!selection->profiles.count && selection->bases)
+            return pdb_explain_only_bases(selection, err);
+        if (!selection->profiles.count && !listing)
+            return pdb_explain_empty(selection, subject, query->engine->stop, err);
+        if (!selection->profiles.count && query->engine->shape == PDB_SHAPE_TEXT)
+            PDB_TRY(warn_of_empty(query, selection, subject, err));
+        query->result->sets[side] = describe(query->arena, selection);
+        pdb_count_types(selection, false, &types);
+    }
+    if (types.count != 1)
+        return listing ? PDB_OK : refuse_mixed_types(query, &types, err);
+    adopt_type(query, types.at[0].type);
+    for (size_t side = 0; side < query->side_count; side++) {
+        enum pdb_status status = build_side(query, side, err);
+        if (status != PDB_OK && !listing) /* a listing can do without the total */
+            return status;
+    }
+    return PDB_OK;
+}

@@ -1,0 +1,254 @@
+/* GitHub's Markdown. A diff is a report for a pull request: verdict, checks, then the table. */
+#include <strings.h>
+
+#include "db/text/utf8.h"
+#include "query/render/common/table.h"
+#include "query/render/common/words.h"
+#include "query/render/renderers.h"
+
+static bool is_one_of(char c, const char *characters)
+{
+    return c && strchr(characters, c);
+}
+
+static bool is_word_character(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+}
+
+static bool is_word_at(struct pdb_str text, size_t at)
+{
+    return at < text.len && is_word_character(text.ptr[at]);
+}
+
+static bool follows(struct pdb_str text, size_t at, const char *start)
+{
+    return at >= strlen(start) &&
+           strncasecmp(text.ptr + at - strlen(start), start, strlen(start)) == 0;
+}
+
+/* Whether what is at `at` marks a URL, a mail address or a mention. */
+static bool is_address(struct pdb_str text, size_t at)
+{
+    return text.ptr[at] == '@' || (text.ptr[at] == '.' && follows(text, at, "www")) ||
+           pdb_str_starts(pdb_str_slice(text, at, text.len), "://");
+}
+
+/* Or an issue (#1, GH-1) or an emoji (:x:). GitHub finds them all after escapes are undone. */
+static bool is_live(struct pdb_str word, size_t at)
+{
+    char c = word.ptr[at];
+    bool opens = c == ':' && !is_word_at(word, at - 1) && !follows(word, at, ":");
+    return is_address(word, at) || (opens && memchr(word.ptr + at + 1, ':', word.len - at - 1)) ||
+           ((c == '#' || (c == '-' && follows(word, at, "gh"))) && at + 1 < word.len &&
+            pdb_is_digit(word.ptr[at + 1]));
+}
+
+/* Printable text, as itself. Entities stand in wherever a backslash could be misread. */
+static void put_escaped(struct pdb_buf *out, struct pdb_str text)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+        bool inside_word = is_word_at(text, i - 1) && is_word_at(text, i + 1);
+        if (c == '<' || c == '&' || c == '\\') {
+            pdb_buf_text(out, c == '<' ? "&lt;" : c == '&' ? "&amp;" : "&#92;");
+            continue;
+        }
+        if (is_address(text, i)) /* it would be linked even in a <code> tag, unless it is parted */
+            pdb_buf_text(out, "<!---->");
+        if (is_one_of(c, "`*[]|~$#") || (c == '_' && !inside_word) || (c == '>' && !i))
+            pdb_buf_char(out, '\\');
+        pdb_buf_char(out, c);
+    }
+}
+
+/* Backticks where every dialect agrees on what they hold; else a tag. */
+static void put_code(struct pdb_buf *out, struct pdb_str text)
+{
+    text = pdb_printable(out->arena, text);
+    bool simple = true;
+    for (size_t i = 0; i < text.len; i++)
+        simple &= !is_one_of(text.ptr[i], "`|<");
+    if (!text.len)
+        return;
+    if (simple) {
+        pdb_buf_printf(out, "`%.*s`", PDB_FMT(text));
+        return;
+    }
+    pdb_buf_text(out, "<code>");
+    put_escaped(out, text);
+    pdb_buf_text(out, "</code>");
+}
+
+/* Printable text. A word that could come alive becomes code, where GitHub leaves it alone. */
+static void put_words(struct pdb_buf *out, struct pdb_str text)
+{
+    struct pdb_str word;
+    for (const char *space = ""; pdb_str_next(&text, ' ', &word); space = " ") {
+        size_t end = word.len;
+        bool live = false;
+        for (size_t i = 0; i < word.len && !live; i++)
+            live = is_live(word, i);
+        while (live && end > 1 && is_one_of(word.ptr[end - 1], ".,;"))
+            end--;
+        pdb_buf_text(out, space);
+        (live ? put_code : put_escaped)(out, pdb_str_slice(word, 0, end));
+        pdb_buf_str(out, pdb_str_slice(word, end, word.len));
+    }
+}
+
+/* Our sentences put what is to be typed between backticks. */
+static void put_prose(struct pdb_buf *out, struct pdb_str text)
+{
+    struct pdb_str rest = pdb_printable(out->arena, text), piece;
+    size_t backticks = 0;
+    for (size_t i = 0; i < rest.len; i++)
+        backticks += rest.ptr[i] == '`';
+    if (backticks % 2) {
+        put_words(out, rest);
+        return;
+    }
+    for (bool code = false; pdb_str_next(&rest, '`', &piece); code = !code)
+        (code ? put_code : put_words)(out, piece);
+}
+
+static void put_paragraph(struct pdb_buf *out, struct pdb_str text)
+{
+    put_prose(out, text);
+    pdb_buf_text(out, text.len ? "\n\n" : "");
+}
+
+static void put_checks(struct pdb_buf *out, const struct pdb_trust *trust)
+{
+    size_t start = out->len, passed = 0;
+    for (size_t i = 0; i < trust->checks.count; i++) {
+        const struct pdb_check *check = &trust->checks.at[i];
+        if (check->status == PDB_CHECK_OK)
+            continue;
+        pdb_buf_printf(out, "- **%s (%s):** ", check->name, pdb_check_status_name(check->status));
+        put_prose(out, check->detail);
+        pdb_buf_text(out, check->fix.len ? " " : "");
+        put_prose(out, check->fix);
+        pdb_buf_char(out, '\n');
+    }
+    for (size_t i = 0; i < trust->checks.count; i++)
+        if (trust->checks.at[i].status == PDB_CHECK_OK)
+            pdb_buf_printf(out, "%s%s",
+                           passed++ ? ", " : "- Checks passed: ", trust->checks.at[i].name);
+    pdb_buf_text(out, passed ? ".\n" : "");
+    pdb_buf_text(out, out->len > start ? "\n" : "");
+}
+
+static void put_verdict(struct pdb_buf *out, const struct pdb_result *result,
+                        const struct pdb_set *sets, const struct pdb_trust *trust)
+{
+    put_paragraph(out, trust->summary);
+    put_paragraph(out, pdb_words_overall(out->arena, result, sets, trust));
+    put_checks(out, trust);
+}
+
+static void put_verdicts(struct pdb_buf *out, const struct pdb_result *result)
+{
+    pdb_buf_printf(out, "### Profile diff: %s\n\n", pdb_verdict_name(result->trust.verdict));
+    put_verdict(out, result, result->sets, &result->trust);
+    for (size_t i = 0; i < result->parts.count; i++) {
+        const struct pdb_part *part = &result->parts.at[i];
+        pdb_buf_text(out, "#### ");
+        put_code(out, pdb_words_part(out->arena, result, part));
+        pdb_buf_printf(out, ": %s\n\n", pdb_verdict_name(part->trust.verdict));
+        put_verdict(out, result, part->sets, &part->trust);
+        put_paragraph(out, pdb_words_scale(out->arena, &part->trust));
+    }
+}
+
+static void put_cell(struct pdb_buf *out, const struct pdb_table_column *column, size_t row)
+{
+    const struct pdb_table_cell *cell = &column->cells[row];
+    bool bold = cell->mark != PDB_MARK_NONE && pdb_str_is(column->heading, "change");
+    if (column->is_name)
+        put_code(out, cell->text);
+    else if (bold && cell->text.len)
+        pdb_buf_printf(out, "**%.*s**", PDB_FMT(cell->text));
+    else
+        put_words(out, cell->text);
+}
+
+static void put_table(struct pdb_buf *out, const struct pdb_table *table)
+{
+    for (size_t i = 0; i < table->columns.count; i++) {
+        pdb_buf_text(out, "| ");
+        put_words(out, table->columns.at[i].heading);
+        pdb_buf_char(out, ' ');
+    }
+    pdb_buf_text(out, "|\n");
+    for (size_t i = 0; i < table->columns.count; i++)
+        pdb_buf_text(out, table->columns.at[i].numeric ? "|--:" : "|:--");
+    pdb_buf_text(out, "|\n");
+    for (size_t row = 0; row < table->rows; row++) {
+        for (size_t i = 0; i < table->columns.count; i++) {
+            pdb_buf_text(out, "| ");
+            put_cell(out, &table->columns.at[i], row);
+            pdb_buf_char(out, ' ');
+        }
+        pdb_buf_text(out, "|\n");
+    }
+}
+
+static void put_rows(struct pdb_buf *out, const struct pdb_result *result)
+{
+    const struct pdb_render_options plain = {0};
+    struct pdb_table table = pdb_table_of(out->arena, result, &plain);
+    if (!result->rows) {
+        pdb_buf_text(out, "No rows.\n");
+    } else if (result->view == PDB_VIEW_TREE) {
+        /* Every line holds figures, so no name can end the block. */
+        pdb_buf_text(out, "```text\n");
+        pdb_put_table(out, &table, &plain);
+        pdb_buf_text(out, "```\n");
+    } else {
+        put_table(out, &table);
+    }
+    pdb_buf_char(out, '\n');
+    put_paragraph(out, pdb_words_rows_cut(out->arena, result));
+}
+
+static void put_item(struct pdb_buf *out, const char *lead, struct pdb_str text)
+{
+    if (!text.len)
+        return;
+    pdb_buf_printf(out, "- %s", lead);
+    put_prose(out, text);
+    pdb_buf_char(out, '\n');
+}
+
+static void put_sources(struct pdb_buf *out, const struct pdb_result *result)
+{
+    for (size_t side = 0; side < (result->diff ? PDB_SIDES : 1); side++) {
+        pdb_buf_text(out, !result->diff ? "- " : side == PDB_NEW ? "- New " : "- Baseline ");
+        put_code(out, result->sets[side].selector);
+        pdb_buf_text(out, ": ");
+        put_prose(out, pdb_words_set(out->arena, result, result->sets, side));
+        pdb_buf_char(out, '\n');
+    }
+    if (result->trust.verdict != PDB_VERDICT_NONE && !result->parts.count)
+        put_item(out, "", pdb_words_scale(out->arena, &result->trust));
+    pdb_buf_text(out, "- Statement: ");
+    put_code(out, result->statement);
+    pdb_buf_char(out, '\n');
+    for (size_t i = 0; i < result->warnings.count; i++)
+        put_item(out, "**Warning:** ", result->warnings.at[i]);
+    pdb_buf_char(out, '\n');
+}
+
+enum pdb_status pdb_render_markdown(const struct pdb_result *result,
+                                    const struct pdb_render_options *options, struct pdb_buf *out,
+                                    struct pdb_error *err)
+{
+    (void)options, (void)err;
+    if (result->trust.verdict != PDB_VERDICT_NONE)
+        put_verdicts(out, result);
+    if (!result->refused)
+        put_rows(out, result);
+    put_sources(out, result);
+    return PDB_OK;
+}

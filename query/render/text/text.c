@@ -1,0 +1,143 @@
+/* Text for a terminal: what was selected, how far to trust it, and the table. */
+#include "db/text/utf8.h"
+#include "query/render/common/table.h"
+#include "query/render/common/words.h"
+#include "query/render/renderers.h"
+
+struct page {
+    struct pdb_buf *out;
+    const struct pdb_result *result;
+    const struct pdb_render_options *options;
+};
+
+/* Wraps at the terminal's width, if there is one. Later lines hang a little further in. */
+static void put_paragraph(const struct page *page, size_t indent, struct pdb_str text,
+                          const char *style)
+{
+    size_t width = page->options->width;
+    text = pdb_printable(page->out->arena, text);
+    for (size_t margin = indent; text.len; margin = indent + 2) {
+        struct pdb_str line = pdb_take_line(&text, width > margin ? width - margin : SIZE_MAX);
+        pdb_put_repeated(page->out, " ", margin);
+        pdb_put_styled(page->out, line, style, page->options);
+        pdb_buf_char(page->out, '\n');
+    }
+}
+
+static const char *verdict_style(enum pdb_verdict verdict, enum pdb_palette palette)
+{
+    if (verdict == PDB_VERDICT_REGRESSED)
+        return "1;31";
+    if (verdict == PDB_VERDICT_IMPROVED)
+        return palette == PDB_PALETTE_GREEN ? "1;32" : "1;94";
+    return verdict == PDB_VERDICT_UNCHANGED || verdict == PDB_VERDICT_MIXED ? "1" : "1;33";
+}
+
+static void put_sets(const struct page *page)
+{
+    const struct pdb_result *result = page->result;
+    for (size_t side = 0; side < (result->diff ? PDB_SIDES : 1); side++) {
+        struct pdb_buf line = {.arena = page->out->arena};
+        if (result->diff)
+            pdb_buf_printf(&line, "%-9s ", pdb_side_name(side));
+        pdb_buf_str(&line, pdb_words_source(line.arena, result, result->sets, side));
+        put_paragraph(page, 0, pdb_buf_view(&line), "2");
+    }
+}
+
+static void put_checks(const struct page *page, const struct pdb_trust *trust, size_t indent)
+{
+    struct pdb_arena *arena = page->out->arena;
+    for (size_t i = 0; i < trust->checks.count; i++) {
+        const struct pdb_check *check = &trust->checks.at[i];
+        if (check->status == PDB_CHECK_OK)
+            continue;
+        bool failed = check->status == PDB_CHECK_FAIL, warned = check->status == PDB_CHECK_WARN;
+        put_paragraph(page, indent, pdb_words_check(arena, check),
+                      failed   ? "31"
+                      : warned ? "33"
+                               : NULL);
+        if (check->fix.len)
+            put_paragraph(page, indent + 2, check->fix, NULL);
+    }
+}
+
+static void put_verdict(const struct page *page, const struct pdb_set *sets,
+                        const struct pdb_trust *trust, size_t indent)
+{
+    put_paragraph(page, indent, trust->summary,
+                  verdict_style(trust->verdict, page->options->palette));
+    put_paragraph(page, indent, pdb_words_overall(page->out->arena, page->result, sets, trust),
+                  NULL);
+    put_checks(page, trust, indent);
+}
+
+static void put_parts(const struct page *page)
+{
+    struct pdb_arena *arena = page->out->arena;
+    for (size_t i = 0; i < page->result->parts.count; i++) {
+        const struct pdb_part *part = &page->result->parts.at[i];
+        put_paragraph(page, 0, pdb_words_part(arena, page->result, part), "1");
+        put_verdict(page, part->sets, &part->trust, 2);
+        put_paragraph(page, 2, pdb_words_scale(arena, &part->trust), "2");
+    }
+    if (page->result->parts.count)
+        pdb_buf_char(page->out, '\n');
+}
+
+static void put_header(const struct page *page)
+{
+    const struct pdb_result *result = page->result;
+    bool judged = result->trust.verdict != PDB_VERDICT_NONE;
+    if (judged) {
+        put_verdict(page, result->sets, &result->trust, 0);
+        pdb_buf_char(page->out, '\n');
+        put_parts(page);
+    }
+    put_sets(page);
+    if (judged && !result->parts.count)
+        put_paragraph(page, 0, pdb_words_scale(page->out->arena, &result->trust), "2");
+}
+
+static void put_rows(const struct page *page)
+{
+    const struct pdb_result *result = page->result;
+    pdb_buf_char(page->out, '\n');
+    if (!result->rows) {
+        pdb_buf_text(page->out, "No rows.\n");
+        return;
+    }
+    if (result->view == PDB_VIEW_SERIES)
+        pdb_put_chart(page->out, result, page->options);
+    struct pdb_table table = pdb_table_of(page->out->arena, result, page->options);
+    pdb_put_table(page->out, &table, page->options);
+    put_paragraph(page, 0, pdb_words_rows_cut(page->out->arena, result), "2");
+}
+
+static void put_steps(const struct page *page)
+{
+    const struct pdb_result *result = page->result;
+    int width = 0;
+    for (size_t i = 0; i < result->steps.count; i++)
+        width = PDB_MAX(width, (int)strlen(result->steps.at[i].name));
+    for (size_t i = 0; i < result->steps.count; i++) {
+        const struct pdb_step *step = &result->steps.at[i];
+        pdb_buf_printf(page->out, "%s%-*s %9.2f ms%s", i ? "" : "\n", width, step->name,
+                       (double)step->elapsed / PDB_MILLISECOND, step->detail.len ? "  " : "");
+        pdb_put_printable(page->out, step->detail);
+        pdb_buf_char(page->out, '\n');
+    }
+}
+
+enum pdb_status pdb_render_text(const struct pdb_result *result,
+                                const struct pdb_render_options *options, struct pdb_buf *out,
+                                struct pdb_error *err)
+{
+    (void)err;
+    struct page page = {out, result, options};
+    put_header(&page);
+    if (!result->refused)
+        put_rows(&page);
+    put_steps(&page);
+    return PDB_OK;
+}

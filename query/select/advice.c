@@ -1,0 +1,165 @@
+#include "query/select/advice.h"
+
+#include "db/text/nearest.h"
+#include "db/text/units.h"
+#include "grammar/print.h"
+#include "query/select/label_counts.h"
+#include "query/select/types.h"
+
+enum { VALUES_SHOWN = 8, LONGEST_VALUE = 60, MOST_VALUES = 10000 };
+
+static enum pdb_status offer_labels(struct pdb_arena *arena, struct pdb_txn *txn,
+                                    struct pdb_nearest *nearest, struct pdb_error *err)
+{
+    struct pdb_series_ids ids;
+    PDB_TRY(pdb_find_series(arena, txn, NULL, &ids, err));
+    for (size_t i = 0; i < ids.count; i++) {
+        struct pdb_series *series;
+        PDB_TRY(pdb_read_series(arena, txn, ids.at[i], &series, err));
+        for (size_t j = 0; j < series->labels.count; j++)
+            pdb_nearest_offer(nearest, series->labels.at[j].name);
+        for (size_t j = 0; j < series->sample_labels.count; j++)
+            pdb_nearest_offer(nearest, series->sample_labels.at[j]);
+    }
+    return PDB_OK;
+}
+
+enum pdb_status pdb_advise_on_label(const struct pdb_selection *selections, size_t count,
+                                    struct pdb_str label, struct pdb_label_advice *out,
+                                    struct pdb_error *err)
+{
+    struct pdb_arena *arena = selections->arena;
+    struct pdb_nearest nearest = {.word = label};
+    bool exists = pdb_label_reach(label) != PDB_REACH_STORED;
+    *out = (struct pdb_label_advice){PDB_STR("")};
+    for (size_t i = 0; i < count && !exists; i++)
+        PDB_TRY(pdb_label_exists(arena, selections[i].txn, label, &exists, err));
+    if (exists)
+        return PDB_OK;
+    for (size_t i = 0; i < count; i++)
+        PDB_TRY(offer_labels(arena, selections[i].txn, &nearest, err));
+
+    struct pdb_buf buf = {.arena = arena};
+    pdb_buf_printf(&buf, "no profile has a label '%.*s'", PDB_FMT(label));
+    if (pdb_nearest_is_close(&nearest))
+        pdb_buf_printf(&buf, "; did you mean '%.*s'?", PDB_FMT(nearest.best));
+    else if (nearest.best.len)
+        pdb_buf_printf(&buf, "; the nearest is '%.*s'", PDB_FMT(nearest.best));
+    *out = (struct pdb_label_advice){pdb_buf_view(&buf), pdb_nearest_is_close(&nearest)};
+    return PDB_OK;
+}
+
+static void tell_types(struct pdb_buf *buf, const struct pdb_selection *before, struct pdb_str type)
+{
+    struct pdb_type_counts types = {0};
+    struct pdb_nearest nearest = {.word = type};
+    pdb_count_types(before, true, &types);
+    for (size_t i = 0; i < types.count; i++)
+        pdb_nearest_offer(&nearest, pdb_type_spelling(buf->arena, &types, i));
+    pdb_buf_printf(buf, "there is no type '%.*s'", PDB_FMT(type));
+    if (pdb_nearest_is_close(&nearest))
+        pdb_buf_printf(buf, " (did you mean '%.*s'?)", PDB_FMT(nearest.best));
+    pdb_buf_printf(buf, "; the types are %s", pdb_type_choices(buf->arena, &types).ptr);
+}
+
+static void tell_values(struct pdb_buf *buf, const struct pdb_matcher *matcher,
+                        struct pdb_label_census *census)
+{
+    if (census->values.count > MOST_VALUES) { /* ids: neither examples nor a near miss would help */
+        pdb_buf_printf(buf, "; there %.*s has over %s", PDB_FMT(matcher->label),
+                       pdb_plural(buf->arena, MOST_VALUES, "other value").ptr);
+        return;
+    }
+    pdb_sort_values(census);
+    size_t shown = PDB_MIN(census->values.count, VALUES_SHOWN);
+    pdb_buf_printf(buf, "; there %.*s is ", PDB_FMT(matcher->label));
+    for (size_t i = 0; i < shown; i++) {
+        struct pdb_str value = census->values.at[i].value;
+        const char *joint = i + 1 == census->values.count ? " or " : ", ";
+        pdb_buf_printf(buf, "%s\"%.*s\"", i ? joint : "", (int)PDB_MIN(value.len, LONGEST_VALUE),
+                       value.ptr);
+    }
+    if (shown < census->values.count)
+        pdb_buf_printf(buf, " or one of %zu more", census->values.count - shown);
+    if (matcher->patterns.count != 1 || matcher->negated)
+        return;
+    struct pdb_nearest nearest = {.word = matcher->patterns.at[0].text};
+    for (size_t i = 0; i < census->values.count; i++)
+        pdb_nearest_offer(&nearest, census->values.at[i].value);
+    if (pdb_nearest_is_close(&nearest) && nearest.distance < nearest.word.len)
+        pdb_buf_printf(buf, " (did you mean \"%.*s\"?)", PDB_FMT(nearest.best));
+}
+
+static enum pdb_status tell_matcher(struct pdb_buf *buf, struct pdb_selection *before,
+                                    const struct pdb_matcher *matcher, struct pdb_error *err)
+{
+    struct pdb_label_census census;
+    struct pdb_label_advice advice;
+    pdb_buf_printf(buf, "%s leaves none of %s", pdb_matcher_text(buf->arena, matcher).ptr,
+                   pdb_plural(buf->arena, before->profiles.count, "profile").ptr);
+    if (pdb_label_reach(matcher->label) == PDB_REACH_TIME)
+        return PDB_OK;
+    PDB_TRY(pdb_advise_on_label(before, 1, matcher->label, &advice, err));
+    PDB_TRY(pdb_count_values(before, matcher->label, MOST_VALUES, &census, err));
+    if (advice.warning.len)
+        pdb_buf_printf(buf, " (%s)", advice.warning.ptr);
+    else if (!census.values.count)
+        pdb_buf_printf(buf, ", as they have no label '%.*s'", PDB_FMT(matcher->label));
+    else
+        tell_values(buf, matcher, &census);
+    return PDB_OK;
+}
+
+static void tell_span(struct pdb_buf *buf, const struct pdb_selection *before)
+{
+    pdb_buf_text(buf, ". The data runs from ");
+    pdb_put_time(buf, before->profiles.at[0].entry->time);
+    pdb_buf_text(buf, " to ");
+    pdb_put_time(buf, before->profiles.at[before->profiles.count - 1].entry->time);
+}
+
+/* Adds the type, each matcher and the range in turn, until nothing is left. */
+static enum pdb_status tell_cause(struct pdb_buf *buf, const struct pdb_selection *selection,
+                                  const struct pdb_stop *stop, struct pdb_span *place,
+                                  struct pdb_error *err)
+{
+    const struct pdb_selector *whole = selection->selector;
+    struct pdb_selector part = {.matchers.at = whole->matchers.at};
+    struct pdb_selection before, after;
+    PDB_TRY(pdb_select(buf->arena, selection->txn, &part, stop, &before, err));
+    if (!before.profiles.count) {
+        pdb_buf_text(buf, whole->path.len ? "there is no profile there" : "the database is empty");
+        return PDB_OK;
+    }
+    part.type = whole->type;
+    for (; part.matchers.count <= whole->matchers.count; part.matchers.count++) {
+        PDB_TRY(pdb_select(buf->arena, selection->txn, &part, stop, &after, err));
+        if (!after.profiles.count)
+            break;
+        before = after;
+    }
+    if (part.matchers.count == 0) {
+        tell_types(buf, &before, whole->type);
+    } else if (part.matchers.count <= whole->matchers.count) {
+        const struct pdb_matcher *matcher = &whole->matchers.at[part.matchers.count - 1];
+        PDB_TRY(tell_matcher(buf, &before, matcher, err));
+        if (matcher->span.length)
+            *place = matcher->span;
+    } else {
+        pdb_buf_printf(buf, "the time range leaves none of %s",
+                       pdb_plural(buf->arena, before.profiles.count, "profile").ptr);
+    }
+    tell_span(buf, &before);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_explain_empty(const struct pdb_selection *selection, const char *subject,
+                                  const struct pdb_stop *stop, struct pdb_error *err)
+{
+    struct pdb_buf cause = {.arena = selection->arena};
+    struct pdb_span place = selection->selector->span;
+    PDB_TRY(tell_cause(&cause, selection, stop, &place, err));
+    pdb_fail(err, PDB_NO_MATCH, "%s%.200s matches nothing: %s", subject,
+             pdb_selector_text(selection->arena, selection->selector).ptr, cause.ptr);
+    return place.length ? pdb_error_place(err, place.offset, place.length) : PDB_NO_MATCH;
+}

@@ -1,0 +1,45 @@
+/* query/stats/verdict/judgement.h: what judging has found, for the wording and the rows to read. */
+#ifndef PDB_QUERY_STATS_VERDICT_JUDGEMENT_H
+#define PDB_QUERY_STATS_VERDICT_JUDGEMENT_H
+
+#include "query/stats/checks/checks.h"
+#include "query/stats/verdict/decide.h"
+#include "query/stats/verdict/judge.h"
+
+struct pdb_judgement {
+    struct pdb_arena *arena;
+    struct pdb_comparison comparison;
+    struct pdb_trust *trust;
+    struct pdb_replicates replicates;
+    struct pdb_scaling scaling;
+    struct pdb_terms terms;
+    bool equal_work; /* every profile has the same workload.hash */
+
+    /* The rest is not set if the diff was refused. It is of the staged samples. */
+    bool staged; /* there are stack stages */
+    const struct pdb_survey *survey;
+    struct pdb_findings findings;
+    struct pdb_total total;
+    struct pdb_doubt doubt; /* the total's, or the findings' if that is larger */
+    struct pdb_doubt late;
+    struct pdb_weighed weighed;   /* by the shown ruler */
+    const struct pdb_cost *costs; /* by function, weighed */
+    bool *relinked;               /* by function: its cost came through other callers */
+    struct pdb_evidence evidence;
+};
+
+/* obstacles.c. `whole` is of the samples before any stage. */
+bool pdb_runs_for_fixed_time(const struct pdb_judgement *judgement,
+                             const struct pdb_dataset *whole);
+bool pdb_has_negative_costs(const struct pdb_dataset *data);
+enum pdb_obstacle pdb_obstacle_of(const struct pdb_judgement *judgement,
+                                  const struct pdb_findings *whole, bool negative);
+/* The largest rise at the end of the new side that is no finding; its `delta` is 0 if there is
+ * none. */
+struct pdb_doubt pdb_late_rise(const struct pdb_judgement *judgement);
+
+/* wording.c: the verdict in a few sentences. */
+struct pdb_str pdb_word_verdict(const struct pdb_judgement *judgement,
+                                struct pdb_decision decision);
+
+#endif

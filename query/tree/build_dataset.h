@@ -1,0 +1,29 @@
+/* query/tree/build_dataset.h: what a query has read from its stores, and how that becomes datasets.
+ */
+#ifndef PDB_QUERY_TREE_BUILD_DATASET_H
+#define PDB_QUERY_TREE_BUILD_DATASET_H
+
+#include "query/plan/query.h"
+
+/* Start as `{arena, forest}`. */
+struct pdb_harvest {
+    struct pdb_arena *arena;
+    struct pdb_forest forest;
+    struct pdb_dataset common; /* the slices and their labels, which all datasets share */
+    /* The slots in use: one for each node of the forest, and the roots of all trees but the first,
+     * which the forest's root stands for too. */
+    PDB_VEC(uint32_t) slots;
+    PDB_VEC(uint32_t) roots;
+    size_t slot_bound;
+};
+
+/* Adds a stored tree's paths, and the sums that lie on it. A bin is replicate * PDB_SIDES + side,
+ * and a target is a label set. */
+void pdb_harvest_add(struct pdb_harvest *harvest, const struct pdb_paths *paths,
+                     const struct pdb_sums *sums);
+
+/* Folds the forest into each dataset that `load` asks for. */
+enum pdb_status pdb_harvest_finish(struct pdb_harvest *harvest, const struct pdb_query *query,
+                                   struct pdb_load *load, struct pdb_error *err);
+
+#endif
