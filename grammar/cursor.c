@@ -212,7 +212,7 @@ struct pdb_cursor pdb_cursor_after(struct pdb_arena *arena, const struct pdb_sco
 {
     struct pdb_cursor cursor = {.from = text.len, .scope = *scope};
     cursor.scope.arena = arena;
-    cursor.scope.lets.room = scope->lets.count;
+    cursor.scope.lets.capacity = scope->lets.count;
     cursor.scope.lets.at =
         pdb_copy(arena, scope->lets.at, scope->lets.count, sizeof *scope->lets.at);
     if (text.len > PDB_MAX_SCRIPT_BYTES)

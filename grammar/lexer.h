@@ -17,7 +17,7 @@ struct pdb_token {
 
 struct pdb_tokens {
     struct pdb_token *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* The last token is an END at the end of the text. Tokens point into a copy made in `arena`. */

@@ -137,7 +137,7 @@ static enum pdb_status extend(const struct pdb_resolver *resolver, enum pdb_goal
     if (syntax.sides[PDB_NEW])
         PDB_TRY(compare_with(resolver, syntax.sides[PDB_NEW], statement));
     /* The stages already there may be in another arena, or shared with a copy of the statement. */
-    statement->stages.room = statement->stages.count;
+    statement->stages.capacity = statement->stages.count;
     statement->stages.at = pdb_copy(resolver->arena, statement->stages.at, statement->stages.count,
                                     sizeof(struct pdb_stage));
     PDB_TRY(pdb_resolve_stages(resolver, &syntax, statement));

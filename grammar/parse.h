@@ -44,7 +44,7 @@ const struct pdb_let *pdb_scope_find(const struct pdb_scope *scope, struct pdb_s
 /* The statements to run, in order; `let` leaves none. */
 struct pdb_script {
     struct pdb_statement *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* The script's `let` names join `scope`, but only if all of it parses. */

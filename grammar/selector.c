@@ -47,7 +47,7 @@ static enum pdb_status read_head(const struct pdb_resolver *resolver, const stru
     if (!let)
         return pdb_resolve_text(resolver, head, PDB_QUOTING_TEXT, &selector->type);
     *out = *let;
-    selector->matchers.room = selector->matchers.count;
+    selector->matchers.capacity = selector->matchers.count;
     selector->matchers.at = pdb_copy(resolver->arena, selector->matchers.at,
                                      selector->matchers.count, sizeof(struct pdb_matcher));
     /* The text that they came from may be gone. */

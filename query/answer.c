@@ -12,7 +12,7 @@ static void keep_trust(struct pdb_arena *arena, struct pdb_trust *trust)
                                &trust->replicate_unit};
     for (size_t i = 0; i < PDB_COUNT(texts); i++)
         *texts[i] = pdb_str_copy(arena, *texts[i]);
-    trust->checks.room = trust->checks.count;
+    trust->checks.capacity = trust->checks.count;
     trust->checks.at =
         pdb_copy(arena, trust->checks.at, trust->checks.count, sizeof *trust->checks.at);
     for (size_t i = 0; i < trust->checks.count; i++) {
@@ -78,7 +78,7 @@ static enum pdb_status add_table(struct pdb_query *query, const struct pdb_datas
     top.result = pdb_copy(query->arena, query->result, 1, sizeof *top.result);
     top.result->view = PDB_VIEW_TOP;
     top.result->fields.at = NULL;
-    top.result->fields.count = top.result->fields.room = 0;
+    top.result->fields.count = top.result->fields.capacity = 0;
     query->result->table = top.result;
     return pdb_view_top(&top, data, 0, err);
 }

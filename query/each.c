@@ -10,7 +10,7 @@ enum { MAX_VALUES = 1000 };
 
 struct parts {
     struct pdb_result *at; /* one for each of the whole result's `parts` */
-    size_t count, room;
+    size_t count, capacity;
     struct pdb_engine engine; /* that they run on */
     double totals[PDB_SIDES];
 };
@@ -21,11 +21,11 @@ static enum pdb_status list_values(struct pdb_query *query, struct pdb_str label
     struct pdb_intern values = {0};
     bool missing = false;
     for (size_t side = 0; side < query->side_count; side++) {
-        struct pdb_label_census census;
-        PDB_TRY(pdb_count_values(&query->selections[side], label, MAX_VALUES, &census, err));
-        for (size_t i = 0; i < census.values.count; i++)
-            pdb_intern(query->work, &values, census.values.at[i].value);
-        missing |= census.sometimes_missing;
+        struct pdb_value_counts counted;
+        PDB_TRY(pdb_count_values(&query->selections[side], label, MAX_VALUES, &counted, err));
+        for (size_t i = 0; i < counted.values.count; i++)
+            pdb_intern(query->work, &values, counted.values.at[i].value);
+        missing |= counted.sometimes_missing;
     }
     *out = values.keys;
     if (!out->count && !pdb_view_is_listing(query->statement->view.kind))
@@ -57,7 +57,7 @@ static struct pdb_statement narrow(struct pdb_arena *arena, const struct pdb_sta
     statement.settings.each = PDB_STR("");
     for (size_t side = 0; side < PDB_SIDES; side++) {
         struct pdb_selector *selector = &statement.sides[side];
-        selector->matchers.room = selector->matchers.count;
+        selector->matchers.capacity = selector->matchers.count;
         selector->matchers.at = pdb_copy(arena, selector->matchers.at, selector->matchers.count,
                                          sizeof *selector->matchers.at);
         PDB_PUSH(arena, selector->matchers, matcher);

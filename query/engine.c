@@ -34,7 +34,7 @@ static void borrow_type(struct pdb_arena *arena, const struct pdb_selector *othe
                         struct pdb_selector *selector)
 {
     selector->type = other->type;
-    selector->matchers.room = selector->matchers.count;
+    selector->matchers.capacity = selector->matchers.count;
     selector->matchers.at = pdb_copy(arena, selector->matchers.at, selector->matchers.count,
                                      sizeof *selector->matchers.at);
     for (size_t i = 0; i < other->matchers.count && pdb_names_type(other); i++)

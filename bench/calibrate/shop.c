@@ -71,7 +71,7 @@ static void add_work(struct trial *trial, size_t side, const char *caller, const
         double mean = share * run->events * jitter(trial->dice, 0.03);
         run->entries.at =
             pdb_copy(trial->arena, run->entries.at, run->entries.count, sizeof(struct entry));
-        run->entries.room = run->entries.count;
+        run->entries.capacity = run->entries.count;
         for (size_t k = 0; k < functions; k++) {
             struct pdb_str stack = pdb_format(
                 trial->arena, "runtime.main;main.main;runtime/pprof.Do;main.main.func2;%s%.0zu",

@@ -40,7 +40,7 @@ struct run {
 
 struct runs {
     struct run *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Adds samples, each of which is one event. */

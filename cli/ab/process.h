@@ -7,7 +7,7 @@
 
 struct cli_words {
     const char **at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 struct cli_process {

@@ -12,7 +12,7 @@ enum { CLI_FINAL_CAUTION = 2 };
 
 struct cli_profiles {
     struct pdb_prepared **at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Zeroed before the first. */

@@ -8,7 +8,7 @@
 /* By round: the log of the new side's wall time over the baseline's, less any rise in CPU time. */
 struct cli_waits {
     double *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 void cli_waits_add(struct pdb_arena *arena, struct cli_waits *waits,

@@ -66,7 +66,7 @@ static char *write_varint(char *at, uint64_t value)
 /* Varints and strings are written for every frame and label of an ingest, so this is inline. */
 static char *room_for(struct pdb_buf *buf, size_t more)
 {
-    return buf->room - buf->len > more ? buf->ptr + buf->len : pdb_buf_reserve(buf, more);
+    return buf->capacity - buf->len > more ? buf->ptr + buf->len : pdb_buf_reserve(buf, more);
 }
 
 static void end_at(struct pdb_buf *buf, char *end)

@@ -23,7 +23,7 @@ struct pdb_map_slot {
 static struct pdb_map_slot *probe(const struct pdb_map *map, uint64_t key)
 {
     for (size_t at = pdb_mix(key);; at++) {
-        struct pdb_map_slot *slot = &map->slots[at & (map->room - 1)];
+        struct pdb_map_slot *slot = &map->slots[at & (map->capacity - 1)];
         if (slot->id == PDB_NONE || ((uint64_t)slot->high << 32 | slot->low) == key)
             return slot;
     }
@@ -31,26 +31,26 @@ static struct pdb_map_slot *probe(const struct pdb_map *map, uint64_t key)
 
 void pdb_map_reserve(struct pdb_arena *arena, struct pdb_map *map, size_t count)
 {
-    struct pdb_map grown = {.count = map->count, .room = 16};
-    while (grown.room / 8 * 5 < count)
-        grown.room *= 2;
-    if (grown.room <= map->room)
+    struct pdb_map grown = {.count = map->count, .capacity = 16};
+    while (grown.capacity / 8 * 5 < count)
+        grown.capacity *= 2;
+    if (grown.capacity <= map->capacity)
         return;
-    grown.slots = PDB_RAW_ARRAY(arena, struct pdb_map_slot, grown.room);
-    memset(grown.slots, 0xff, grown.room * sizeof *grown.slots);
-    for (size_t i = 0; i < map->room; i++) {
+    grown.slots = PDB_RAW_ARRAY(arena, struct pdb_map_slot, grown.capacity);
+    memset(grown.slots, 0xff, grown.capacity * sizeof *grown.slots);
+    for (size_t i = 0; i < map->capacity; i++) {
         struct pdb_map_slot slot = map->slots[i];
         if (slot.id != PDB_NONE)
             *probe(&grown, (uint64_t)slot.high << 32 | slot.low) = slot;
     }
-    pdb_resize(arena, map->slots, map->room, 0, sizeof *map->slots);
+    pdb_resize(arena, map->slots, map->capacity, 0, sizeof *map->slots);
     *map = grown;
 }
 
 uint32_t *pdb_map_slot(struct pdb_arena *arena, struct pdb_map *map, uint64_t key)
 {
     pdb_tick(32);
-    if (map->count >= map->room / 8 * 5)
+    if (map->count >= map->capacity / 8 * 5)
         pdb_map_reserve(arena, map, map->count + 1);
     struct pdb_map_slot *slot = probe(map, key);
     if (slot->id == PDB_NONE) {
@@ -63,7 +63,7 @@ uint32_t *pdb_map_slot(struct pdb_arena *arena, struct pdb_map *map, uint64_t ke
 
 uint32_t pdb_map_get(const struct pdb_map *map, uint64_t key)
 {
-    return map->room ? probe(map, key)->id : PDB_NONE;
+    return map->capacity ? probe(map, key)->id : PDB_NONE;
 }
 
 /* Strings whose hashes collide take the following hash values. */

@@ -24,7 +24,7 @@ static inline uint64_t pdb_mix(uint64_t x)
 /* From 64-bit keys to ids. */
 struct pdb_map {
     struct pdb_map_slot *slots;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Where the id of `key` is kept, until the next call. For a new key that is PDB_NONE, and the

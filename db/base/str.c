@@ -148,8 +148,8 @@ char *pdb_buf_reserve(struct pdb_buf *buf, size_t more)
     pdb_tick(16 + more);
     if (buf->limit && buf->len > buf->limit->bytes)
         pdb_raise(PDB_LIMIT, buf->limit->message);
-    if (buf->room - buf->len <= more)
-        buf->ptr = pdb_vec_grow(buf->arena, buf->ptr, &buf->room, buf->len + more + 32, 1);
+    if (buf->capacity - buf->len <= more)
+        buf->ptr = pdb_vec_grow(buf->arena, buf->ptr, &buf->capacity, buf->len + more + 32, 1);
     return buf->ptr + buf->len;
 }
 
@@ -182,11 +182,11 @@ void pdb_buf_vprintf(struct pdb_buf *buf, const char *format, va_list args)
     char *end = pdb_buf_reserve(buf, 0);
     va_list first_try;
     va_copy(first_try, args);
-    int length = vsnprintf(end, buf->room - buf->len, format, first_try);
+    int length = vsnprintf(end, buf->capacity - buf->len, format, first_try);
     va_end(first_try);
     if (length < 0)
         pdb_out_of_memory();
-    if ((size_t)length >= buf->room - buf->len)
+    if ((size_t)length >= buf->capacity - buf->len)
         vsnprintf(pdb_buf_reserve(buf, (size_t)length), (size_t)length + 1, format, args);
     buf->len += (size_t)length;
 }

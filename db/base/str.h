@@ -15,7 +15,7 @@ struct pdb_str {
 
 struct pdb_strs {
     struct pdb_str *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 #define PDB_STR(literal) ((struct pdb_str){"" literal, sizeof(literal) - 1})
@@ -77,7 +77,7 @@ bool pdb_strs_has(const struct pdb_strs *list, struct pdb_str str);
 struct pdb_buf {
     struct pdb_arena *arena;
     char *ptr;
-    size_t len, room;
+    size_t len, capacity;
     const struct pdb_limit *limit; /* or NULL; it is raised (arena.h) soon after `len` passes it */
 };
 

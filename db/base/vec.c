@@ -6,11 +6,12 @@
 
 enum { CALLS_PER_LOOK = 4096 };
 
-void *pdb_vec_grow(struct pdb_arena *arena, void *items, size_t *room, size_t needed, size_t size)
+void *pdb_vec_grow(struct pdb_arena *arena, void *items, size_t *capacity, size_t needed,
+                   size_t size)
 {
-    size_t wanted = PDB_MAX(needed, *room ? *room * 2 : 4);
-    items = pdb_resize(arena, items, *room, wanted, size);
-    *room = wanted;
+    size_t wanted = PDB_MAX(needed, *capacity ? *capacity * 2 : 4);
+    items = pdb_resize(arena, items, *capacity, wanted, size);
+    *capacity = wanted;
     return items;
 }
 

@@ -7,16 +7,16 @@
 
 #include "db/base/arena.h"
 
-#define PDB_VEC(type)       \
-    struct {                \
-        type *at;           \
-        size_t count, room; \
+#define PDB_VEC(type)           \
+    struct {                    \
+        type *at;               \
+        size_t count, capacity; \
     }
 
 /* Makes room for `more` items after the present ones. */
 #define PDB_RESERVE(arena, vec, more)                                               \
-    ((vec).room - (vec).count < (size_t)(more)                                      \
-         ? (void)((vec).at = pdb_vec_grow(arena, (void *)(vec).at, &(vec).room,     \
+    ((vec).capacity - (vec).count < (size_t)(more)                                  \
+         ? (void)((vec).at = pdb_vec_grow(arena, (void *)(vec).at, &(vec).capacity, \
                                           (vec).count + (more), sizeof(*(vec).at))) \
          : (void)0)
 
@@ -32,7 +32,8 @@
 /* No index, no id. */
 #define PDB_NONE UINT32_MAX
 
-void *pdb_vec_grow(struct pdb_arena *arena, void *items, size_t *room, size_t needed, size_t size);
+void *pdb_vec_grow(struct pdb_arena *arena, void *items, size_t *capacity, size_t needed,
+                   size_t size);
 
 /* qsort_r that accepts NULL for no items. */
 void pdb_sort(void *items, size_t count, size_t size,

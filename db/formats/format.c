@@ -42,17 +42,17 @@ static enum pdb_status find_named(struct pdb_read *read, const struct pdb_format
                     read->options->format, format_names(read->scratch));
 }
 
-/* Sets `*format`, or fails for a stranger, or does neither. */
+/* Sets `*format`, or fails for an unsupported one, or does neither. */
 static enum pdb_status sniff(struct pdb_read *read, struct pdb_str *head,
                              const struct pdb_format **format, struct pdb_error *err)
 {
     if (pdb_opens_json_object(*head))
         PDB_TRY(pdb_input_all(read->input, head, err));
-    bool strangers_seen = false;
+    bool unsupported_seen = false;
     for (size_t i = 0; i < PDB_COUNT(formats) && !*format; i++) {
-        if (formats[i]->loose && !strangers_seen) {
-            PDB_TRY(pdb_refuse_stranger(*head, err));
-            strangers_seen = true;
+        if (formats[i]->loose && !unsupported_seen) {
+            PDB_TRY(pdb_refuse_unsupported(*head, err));
+            unsupported_seen = true;
         }
         if (formats[i]->sniff && formats[i]->sniff(read, *head))
             *format = formats[i];

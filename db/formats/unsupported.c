@@ -4,7 +4,7 @@
 
 enum { SEARCHED_BYTES = 64 * 1024, TITLE_LINES = 8 };
 
-struct stranger {
+struct signature {
     struct pdb_str start; /* of a binary file; or of a line near the top of a text */
     const char *holds;    /* somewhere in the head; or NULL */
     const char *what;
@@ -52,7 +52,7 @@ static const char gzip_as_text[] =
 static const char pyinstrument[] = "pyinstrument's own JSON; record with -r speedscope";
 static const char archive[] = "an archive; unpack it and give the folder";
 
-static const struct stranger binaries[] = {
+static const struct signature binaries[] = {
     {START("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"), NULL, legacy_pprof},
     {START("\0\0\0\0\3\0\0\0\0\0\0\0"), NULL, legacy_pprof},
     {START("go 1."), " trace",
@@ -86,7 +86,7 @@ static const struct stranger binaries[] = {
      NULL, "a program or a library", true},
 };
 
-static const struct stranger texts[] = {
+static const struct signature texts[] = {
     {START("heap profile:"), "@ heap/", go_text},
     {START("heap profile:"), NULL, legacy_pprof},
     {START("goroutine profile: total"), NULL, go_text},
@@ -145,7 +145,7 @@ static const struct stranger texts[] = {
 };
 
 /* In order: the first that fits names a file that starts with '<'. */
-static const struct stranger markup[] = {
+static const struct signature markup[] = {
     {START("<"), "<title>all (", flame_graph, true},
     {START("<"), "lame graph", flame_graph, true},
     {START("<"), "lame Graph", flame_graph, true},
@@ -162,7 +162,7 @@ static const struct stranger markup[] = {
     {START("<?xml"), NULL, "XML", true},
 };
 
-static const struct stranger json[] = {
+static const struct signature json[] = {
     {START("{"), "\"traceEvents\"", chrome_trace, true},
     {START("["), "\"ph\"", chrome_trace, true},
     {START("{"), "\"node_fields\"",
@@ -185,8 +185,8 @@ static bool starts_with(struct pdb_str text, struct pdb_str start)
     return text.len >= start.len && memcmp(text.ptr, start.ptr, start.len) == 0;
 }
 
-static const struct stranger *find(const struct stranger *table, size_t count, struct pdb_str start,
-                                   struct pdb_str head)
+static const struct signature *find(const struct signature *table, size_t count,
+                                    struct pdb_str start, struct pdb_str head)
 {
     for (size_t i = 0; i < count; i++)
         if (starts_with(start, table[i].start) &&
@@ -204,7 +204,7 @@ static bool ends_in_count(struct pdb_str line)
     return at && at < line.len && pdb_is_blank(line.ptr[at - 1]);
 }
 
-static const struct stranger *find_in_text(struct pdb_str head)
+static const struct signature *find_in_text(struct pdb_str head)
 {
     struct pdb_str rest = pdb_str_trim(head), line;
     for (size_t i = 0; i < TITLE_LINES && pdb_str_next(&rest, '\n', &line); i++) {
@@ -212,7 +212,7 @@ static const struct stranger *find_in_text(struct pdb_str head)
         bool counted = ends_in_count(line);
         if (counted && memchr(line.ptr, ';', line.len))
             break;
-        const struct stranger *found = find(texts, PDB_COUNT(texts), line, head);
+        const struct signature *found = find(texts, PDB_COUNT(texts), line, head);
         if (!found && i == 0 && !counted)
             found = find(markup, PDB_COUNT(markup), line, head);
         if (!found && i == 0 && !counted)
@@ -223,12 +223,12 @@ static const struct stranger *find_in_text(struct pdb_str head)
     return NULL;
 }
 
-enum pdb_status pdb_refuse_stranger(struct pdb_str head, struct pdb_error *err)
+enum pdb_status pdb_refuse_unsupported(struct pdb_str head, struct pdb_error *err)
 {
     enum { TAR_MAGIC_AT = 257 };
-    static const struct stranger tar = {START("ustar"), NULL, archive, true};
+    static const struct signature tar = {START("ustar"), NULL, archive, true};
     head.len = PDB_MIN(head.len, SEARCHED_BYTES);
-    const struct stranger *found = find(binaries, PDB_COUNT(binaries), head, head);
+    const struct signature *found = find(binaries, PDB_COUNT(binaries), head, head);
     if (!found && pdb_is_text(head))
         found = find_in_text(head);
     else if (!found && head.len > TAR_MAGIC_AT)

@@ -8,6 +8,6 @@
 
 /* PDB_OK unless the input that starts with `head` is one of them. Then it is PDB_BAD_INPUT if the
  * file was meant as a profile, and PDB_NOT_PROFILE if it could lie in any folder. */
-enum pdb_status pdb_refuse_stranger(struct pdb_str head, struct pdb_error *err);
+enum pdb_status pdb_refuse_unsupported(struct pdb_str head, struct pdb_error *err);
 
 #endif

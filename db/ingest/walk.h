@@ -15,7 +15,7 @@ struct pdb_walk_entry {
 
 struct pdb_walk {
     struct pdb_walk_entry *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Appends `path`, or all that lies under it in natural order. Symbolic links in a folder come last,

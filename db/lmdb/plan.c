@@ -5,7 +5,7 @@
 
 enum { HEADS_PER_TASK = 256 };
 
-struct cover {
+struct plan {
     struct pdb_arena *arena;
     struct pdb_txn *txn;
     const struct pdb_strs *needed;
@@ -57,35 +57,35 @@ static const struct pdb_pick *spokesman(const struct pdb_pick *picks, size_t cou
 }
 
 /* `*used` is the roll-up if it became a piece, and otherwise holds nothing. */
-static enum pdb_status try_roll_up(struct cover *cover, const struct pdb_pick *picks, size_t count,
+static enum pdb_status try_roll_up(struct plan *plan, const struct pdb_pick *picks, size_t count,
                                    unsigned level, struct pdb_roll_up *used, struct pdb_error *err)
 {
     struct pdb_roll_up roll_up;
     *used = (struct pdb_roll_up){0};
     if (count < pdb_bucket_least_profiles(level))
         return PDB_OK;
-    PDB_TRY(pdb_roll_up_find(cover->txn, pdb_bucket_of(picks->entry, level), &roll_up, err));
+    PDB_TRY(pdb_roll_up_find(plan->txn, pdb_bucket_of(picks->entry, level), &roll_up, err));
     const struct pdb_pick *pick = spokesman(picks, count, &roll_up);
     if (!pick)
         return PDB_OK;
     struct pdb_piece piece = {.pick = *pick, .profiles = roll_up.profiles, .blob = roll_up.blob};
-    PDB_TRY(pdb_read_head(cover->arena, cover->txn, &piece.blob, &piece.head, err));
-    if (pdb_head_keeps(&piece.head, cover->needed)) {
-        PDB_PUSH(cover->arena, *cover->out, piece);
+    PDB_TRY(pdb_read_head(plan->arena, plan->txn, &piece.blob, &piece.head, err));
+    if (pdb_head_keeps(&piece.head, plan->needed)) {
+        PDB_PUSH(plan->arena, *plan->out, piece);
         *used = roll_up;
     }
     return PDB_OK;
 }
 
-/* Takes the picks that this level's roll-ups cover out of the list. */
-static enum pdb_status cover_level(struct cover *cover, struct pdb_pick *picks, size_t *count,
-                                   unsigned level, struct pdb_error *err)
+/* Takes the picks that this level's roll-ups plan out of the list. */
+static enum pdb_status plan_level(struct plan *plan, struct pdb_pick *picks, size_t *count,
+                                  unsigned level, struct pdb_error *err)
 {
     size_t left = 0;
     for (size_t at = 0, size; at < *count; at += size) {
         struct pdb_roll_up used;
         size = bucket_size(picks + at, *count - at, level);
-        PDB_TRY(try_roll_up(cover, picks + at, size, level, &used, err));
+        PDB_TRY(try_roll_up(plan, picks + at, size, level, &used, err));
         for (size_t i = at; i < at + size; i++)
             if (!pdb_roll_up_holds(&used, picks[i].entry))
                 picks[left++] = picks[i];
@@ -96,16 +96,16 @@ static enum pdb_status cover_level(struct cover *cover, struct pdb_pick *picks, 
 
 static enum pdb_status read_heads(void *context, size_t index, size_t worker, struct pdb_error *err)
 {
-    const struct cover *cover = context;
-    struct pdb_arena *arena = pdb_arena_child(cover->arena);
-    size_t first = cover->first + index * HEADS_PER_TASK;
+    const struct plan *plan = context;
+    struct pdb_arena *arena = pdb_arena_child(plan->arena);
+    size_t first = plan->first + index * HEADS_PER_TASK;
     struct pdb_arena *reading = pdb_arena_child(arena);
-    struct pdb_txn *txn = pdb_snapshot_twin(reading, cover->txn);
+    struct pdb_txn *txn = pdb_snapshot_twin(reading, plan->txn);
     (void)worker;
-    for (size_t i = first; i < PDB_MIN(first + HEADS_PER_TASK, cover->out->count); i++) {
-        struct pdb_piece *piece = &cover->out->at[i];
+    for (size_t i = first; i < PDB_MIN(first + HEADS_PER_TASK, plan->out->count); i++) {
+        struct pdb_piece *piece = &plan->out->at[i];
         const struct pdb_strs none = {0},
-                              *needed = piece->pick.bin == PDB_NONE ? &none : cover->needed;
+                              *needed = piece->pick.bin == PDB_NONE ? &none : plan->needed;
         PDB_TRY(pdb_read_smallest_head(arena, txn, piece->pick.entry, needed, &piece->blob,
                                        &piece->head, err));
     }
@@ -113,11 +113,11 @@ static enum pdb_status read_heads(void *context, size_t index, size_t worker, st
     return PDB_OK;
 }
 
-enum pdb_status pdb_cover(struct pdb_arena *arena, struct pdb_txn *txn,
-                          const struct pdb_pick *picks, size_t count, const struct pdb_strs *needed,
-                          bool roll_ups, struct pdb_pieces *out, struct pdb_error *err)
+enum pdb_status pdb_plan(struct pdb_arena *arena, struct pdb_txn *txn, const struct pdb_pick *picks,
+                         size_t count, const struct pdb_strs *needed, bool roll_ups,
+                         struct pdb_pieces *out, struct pdb_error *err)
 {
-    struct cover cover = {arena, txn, needed, out};
+    struct plan plan = {arena, txn, needed, out};
     struct pdb_pick *left = PDB_RAW_ARRAY(arena, struct pdb_pick, count);
     size_t given = count;
     count = 0;
@@ -128,11 +128,11 @@ enum pdb_status pdb_cover(struct pdb_arena *arena, struct pdb_txn *txn,
         pdb_sort_by(arena, left, count, sizeof *left, time_of);
         pdb_sort_by(arena, left, count, sizeof *left, pool_of);
         for (unsigned level = PDB_ROLL_UP_LEVELS; level-- > 0;)
-            PDB_TRY(cover_level(&cover, left, &count, level, err));
+            PDB_TRY(plan_level(&plan, left, &count, level, err));
     }
-    cover.first = out->count;
+    plan.first = out->count;
     PDB_RESERVE(arena, *out, count);
     for (size_t i = 0; i < count; i++)
         out->at[out->count++] = (struct pdb_piece){.pick = left[i], .profiles = 1};
-    return pdb_parallel((count + HEADS_PER_TASK - 1) / HEADS_PER_TASK, read_heads, &cover, err);
+    return pdb_parallel((count + HEADS_PER_TASK - 1) / HEADS_PER_TASK, read_heads, &plan, err);
 }

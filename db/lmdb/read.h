@@ -27,7 +27,7 @@ struct pdb_series {
 
 struct pdb_series_ids {
     uint32_t *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* The label must have one of these values, none of them empty. */
@@ -107,7 +107,7 @@ static inline const struct pdb_blob *pdb_raw_blob(const struct pdb_entry *entry)
 
 struct pdb_entries {
     struct pdb_entry *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Appends the series' profiles that start in [from, to), oldest first. */
@@ -169,14 +169,14 @@ struct pdb_piece {
 
 struct pdb_pieces {
     struct pdb_piece *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Covers the picks with as few and as small pieces as it can, and appends those to `out`. Each
  * that has a bin keeps the sample labels in `needed`. An entry with no blob needs none. */
-enum pdb_status pdb_cover(struct pdb_arena *arena, struct pdb_txn *txn,
-                          const struct pdb_pick *picks, size_t count, const struct pdb_strs *needed,
-                          bool roll_ups, struct pdb_pieces *out, struct pdb_error *err);
+enum pdb_status pdb_plan(struct pdb_arena *arena, struct pdb_txn *txn, const struct pdb_pick *picks,
+                         size_t count, const struct pdb_strs *needed, bool roll_ups,
+                         struct pdb_pieces *out, struct pdb_error *err);
 
 struct pdb_sum {
     uint32_t bin, target, partition;
@@ -185,7 +185,7 @@ struct pdb_sum {
 
 struct pdb_sums {
     struct pdb_sum *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Adds the pieces up on all cores, reordering them. Several sums may have the same bin, target and

@@ -100,8 +100,8 @@ static enum pdb_status sum_bucket(struct build *build, struct pdb_samples *out,
     struct pdb_sums *sums = PDB_ARRAY(build->arena, struct pdb_sums, types);
     for (size_t i = 0; i < count; i++)
         picks[i].entry = &build->entries.at[i];
-    PDB_TRY(pdb_cover(build->arena, build->txn, picks, count, &(struct pdb_strs){0}, true,
-                      &build->pieces, err));
+    PDB_TRY(pdb_plan(build->arena, build->txn, picks, count, &(struct pdb_strs){0}, true,
+                     &build->pieces, err));
     pdb_sort_sample_labels(build->arena, &build->pieces, 1, &build->kept, &build->left_out);
     assign_targets(build);
     for (size_t type = 0; type < types; type++) {

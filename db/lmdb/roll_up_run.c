@@ -28,7 +28,7 @@ struct job {
 
 struct jobs {
     struct job *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 struct run {

@@ -18,7 +18,7 @@ struct batch {
 };
 
 static enum pdb_status store_samples(struct pdb_arena *arena, struct pdb_txn *txn,
-                                     struct pdb_growers *growers,
+                                     struct pdb_stack_indexes *indexes,
                                      const struct pdb_prepared *prepared, struct pdb_entry *entry,
                                      struct pdb_error *err)
 {
@@ -27,7 +27,7 @@ static enum pdb_status store_samples(struct pdb_arena *arena, struct pdb_txn *tx
     struct pdb_partition partition;
     uint32_t *nodes;
     PDB_TRY(pdb_partition_choose(arena, txn, service, prepared->time, &partition, err));
-    PDB_TRY(pdb_grow(arena, txn, growers, &partition, prepared->samples, &nodes, err));
+    PDB_TRY(pdb_index_stacks(arena, txn, indexes, &partition, prepared->samples, &nodes, err));
     partition.profiles++;
     PDB_TRY(pdb_partition_put(arena, txn, &partition, err));
 
@@ -79,7 +79,7 @@ static enum pdb_status store_profile(struct pdb_arena *arena, struct pdb_txn *tx
         PDB_TRY(start_counting(arena, txn, samples->profile, &entry, err));
     PDB_TRY(pdb_series_intern(arena, txn, &samples->series, err));
     PDB_TRY(pdb_series_note_day(txn, entry.series, entry.time, err));
-    PDB_TRY(store_samples(arena, txn, store->growers, prepared, &entry, err));
+    PDB_TRY(store_samples(arena, txn, store->indexes, prepared, &entry, err));
     PDB_TRY(pdb_entry_put(arena, txn, &entry, err));
     store->written++;
     store->last_time = entry.time;
@@ -130,10 +130,10 @@ static enum pdb_status store_batch(struct pdb_arena *arena, struct pdb_txn *txn,
 {
     struct batch *batch = context;
     struct pdb_store *store = batch->store;
-    if (!store->growers)
-        store->growers = pdb_growers_new(store->arena);
+    if (!store->indexes)
+        store->indexes = pdb_stack_indexes_new(store->arena);
     if (batch->attempts++)
-        pdb_growers_forget(store->growers);
+        pdb_stack_indexes_forget(store->indexes);
     struct pdb_arena *scratch = pdb_arena_child(arena);
     batch->snapshots = PDB_RAW_ARRAY(arena, struct pdb_prepared *, batch->count);
     batch->snapshot_count = 0;
@@ -153,8 +153,8 @@ enum pdb_status pdb_store_write(struct pdb_store *store, struct pdb_prepared *co
     struct batch batch = {store, profiles, count};
     pthread_mutex_lock(&store->write_lock);
     enum pdb_status status = pdb_txn_write(store, store_batch, &batch, err);
-    if (status != PDB_OK && store->growers)
-        pdb_growers_forget(store->growers);
+    if (status != PDB_OK && store->indexes)
+        pdb_stack_indexes_forget(store->indexes);
     pthread_mutex_unlock(&store->write_lock);
     return status;
 }

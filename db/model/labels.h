@@ -11,7 +11,7 @@ struct pdb_label {
 /* Sorted by name, each name once. No value is empty: that is the same as a missing label. */
 struct pdb_labels {
     struct pdb_label *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Joins the values of a key that repeats in one sample. A matcher tries each of them. */

@@ -83,10 +83,10 @@ BY_WIDTH size_t drain(struct pdb_adder *adder, const uint32_t *listed, size_t co
 
 static void make_room(struct pdb_adder *adder, size_t bytes, size_t listed)
 {
-    if (adder->cells.room < bytes) {
-        pdb_resize(adder->arena, adder->cells.at, adder->cells.room, 0, 1);
+    if (adder->cells.capacity < bytes) {
+        pdb_resize(adder->arena, adder->cells.at, adder->cells.capacity, 0, 1);
         adder->cells.at = pdb_alloc(adder->arena, bytes, 1);
-        adder->cells.room = bytes;
+        adder->cells.capacity = bytes;
     }
     PDB_RESERVE(adder->arena, adder->touched, listed + 1);
     PDB_RESERVE(adder->arena, adder->spare, listed + 1);

@@ -53,8 +53,8 @@ size_t pdb_next_steps(struct pdb_chunks *chunks)
     struct pdb_sparse *rest = &chunks->rest;
     size_t count = PDB_MIN(rest->count, PDB_CHUNK - rest->skip);
     pdb_tick(64 + 4 * count);
-    pdb_unpack(&rest->steps, pdb_packed_blocks(rest->skip + count), 1, chunks->room[0]);
-    chunks->steps = chunks->room[0] + rest->skip;
+    pdb_unpack(&rest->steps, pdb_packed_blocks(rest->skip + count), 1, chunks->buffer[0]);
+    chunks->steps = chunks->buffer[0] + rest->skip;
     rest->count -= count;
     rest->skip = 0;
     return count;
@@ -66,9 +66,9 @@ size_t pdb_next_chunk(struct pdb_chunks *chunks)
     if (!rest->count)
         return 0;
     size_t skip = rest->skip, count = pdb_next_steps(chunks);
-    uint64_t multiplier = (uint64_t)rest->multiplier, *numbers = chunks->room[1] + skip;
+    uint64_t multiplier = (uint64_t)rest->multiplier, *numbers = chunks->buffer[1] + skip;
     pdb_unpack(&rest->values, pdb_packed_blocks(skip + count), rest->zigzag ? 1 : multiplier,
-               chunks->room[1]);
+               chunks->buffer[1]);
     for (size_t i = 0; rest->zigzag && i < count; i++)
         numbers[i] = (uint64_t)pdb_unzigzag(numbers[i]) * multiplier;
     chunks->values = (const int64_t *)numbers;

@@ -40,7 +40,7 @@ struct pdb_chunks {
     struct pdb_sparse rest;
     const uint64_t *steps;
     const int64_t *values;
-    _Alignas(32) uint64_t room[2][PDB_CHUNK];
+    _Alignas(32) uint64_t buffer[2][PDB_CHUNK];
 };
 
 static inline void pdb_chunks_start(struct pdb_chunks *chunks, const struct pdb_sparse *sparse)

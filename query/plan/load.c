@@ -8,7 +8,7 @@ struct loader {
     struct pdb_arena *arena;
     struct pdb_pieces pieces[PDB_SIDES];
     struct pdb_set_table table;
-    struct pdb_harvest harvest;
+    struct pdb_dataset_builder builder;
 };
 
 /* Roll-ups know nothing of single profiles, or of where they ran. */
@@ -21,8 +21,8 @@ static bool needs_profiles(const struct pdb_strs *labels)
     return false;
 }
 
-static enum pdb_status cover_side(struct loader *loader, size_t side, const struct pdb_strs *labels,
-                                  struct pdb_error *err)
+static enum pdb_status plan_side(struct loader *loader, size_t side, const struct pdb_strs *labels,
+                                 struct pdb_error *err)
 {
     const struct pdb_query *query = loader->query;
     const struct pdb_selection *selection = &query->selections[side];
@@ -41,8 +41,8 @@ static enum pdb_status cover_side(struct loader *loader, size_t side, const stru
     for (size_t i = 0; i < selection->tested.count; i++)
         PDB_PUSH(loader->arena, needed, selection->tested.at[i]);
     bool raw = query->engine->no_roll_ups || query->tick || needs_profiles(labels);
-    return pdb_cover(loader->arena, selection->txn, picks, count + idle, &needed, !raw,
-                     &loader->pieces[side], err);
+    return pdb_plan(loader->arena, selection->txn, picks, count + idle, &needed, !raw,
+                    &loader->pieces[side], err);
 }
 
 static enum pdb_status aim_pieces(struct loader *loader, size_t side, struct pdb_error *err)
@@ -76,7 +76,7 @@ static void sort_label_sets(struct loader *loader)
     size_t count = loader->table.sets.count;
     uint32_t *order = PDB_RAW_ARRAY(loader->arena, uint32_t, count);
     uint32_t *rank = PDB_RAW_ARRAY(loader->arena, uint32_t, count);
-    struct pdb_dataset *common = &loader->harvest.common;
+    struct pdb_dataset *common = &loader->builder.common;
     common->labels = loader->table.names;
     for (uint32_t i = 0; i < count; i++)
         order[i] = i;
@@ -129,11 +129,11 @@ static enum pdb_status name_sums(struct loader *loader, struct pdb_txn *txn, str
         PDB_TRY(pdb_stop_check(query->engine->stop, err));
         PDB_TRY(pdb_parallel(count, read_tree, &round, err));
         for (size_t i = 0; i < count; i++)
-            pdb_harvest_add(&loader->harvest, &round.paths[i], &round.sums[i]);
+            pdb_dataset_builder_add(&loader->builder, &round.paths[i], &round.sums[i]);
         pdb_arena_free(round.arena);
     }
     pdb_query_step(query, "name", "%s in %s",
-                   pdb_plural(query->work, loader->harvest.slots.count, "node").ptr,
+                   pdb_plural(query->work, loader->builder.slots.count, "node").ptr,
                    pdb_plural(query->work, trees, "stored tree").ptr);
     return PDB_OK;
 }
@@ -173,7 +173,7 @@ static enum pdb_status read_sides(struct loader *loader, const struct pdb_load *
     struct pdb_strs *names = &loader->table.names, many = {0};
     struct pdb_pieces *first = &loader->pieces[0], *second = &loader->pieces[1];
     for (size_t side = 0; side < query->side_count; side++)
-        PDB_TRY(cover_side(loader, side, &load->labels, err));
+        PDB_TRY(plan_side(loader, side, &load->labels, err));
     if (load->for_checks)
         pdb_sort_sample_labels(loader->arena, loader->pieces, query->side_count, names, &many);
     for (size_t i = 0; i < load->labels.count; i++)
@@ -191,7 +191,7 @@ static enum pdb_status read_sides(struct loader *loader, const struct pdb_load *
     if (second->count)
         PDB_TRY(read_pieces(loader, query->txns[1], second, err));
     sort_label_sets(loader);
-    struct pdb_dataset *common = &loader->harvest.common;
+    struct pdb_dataset *common = &loader->builder.common;
     pdb_sort(common->slices.at, common->slices.count, sizeof *common->slices.at, compare_slices,
              NULL);
     return PDB_OK;
@@ -201,14 +201,14 @@ enum pdb_status pdb_query_load(struct pdb_query *query, struct pdb_load *load,
                                struct pdb_error *err)
 {
     const struct pdb_statement *statement = query->statement;
-    struct loader loader = {.query = query, .arena = query->work, .harvest.arena = query->work};
-    loader.harvest.forest = (struct pdb_forest){
+    struct loader loader = {.query = query, .arena = query->work, .builder.arena = query->work};
+    loader.builder.stored = (struct pdb_stored_trees){
         .arena = query->work,
         .raw_names = statement->settings.raw_names,
         .with_lines = load->fine || statement->settings.frames == PDB_FRAMES_LINE,
     };
     PDB_TRY(read_sides(&loader, load, err));
-    PDB_TRY(pdb_harvest_finish(&loader.harvest, query, load, err));
+    PDB_TRY(pdb_dataset_builder_finish(&loader.builder, query, load, err));
     const struct pdb_tree *tree = load->staged ? &load->staged->tree : &load->fine->tree;
     pdb_query_step(query, "fold", "%s, %s", pdb_plural(query->work, tree->count, "call path").ptr,
                    pdb_plural(query->work, tree->functions, "frame").ptr);

@@ -63,29 +63,30 @@ static void tell_types(struct pdb_buf *buf, const struct pdb_selection *before, 
 }
 
 static void tell_values(struct pdb_buf *buf, const struct pdb_matcher *matcher,
-                        struct pdb_label_census *census)
+                        struct pdb_value_counts *counted)
 {
-    if (census->values.count > MOST_VALUES) { /* ids: neither examples nor a near miss would help */
+    if (counted->values.count >
+        MOST_VALUES) { /* ids: neither examples nor a near miss would help */
         pdb_buf_printf(buf, "; there %.*s has over %s", PDB_FMT(matcher->label),
                        pdb_plural(buf->arena, MOST_VALUES, "other value").ptr);
         return;
     }
-    pdb_sort_values(census);
-    size_t shown = PDB_MIN(census->values.count, VALUES_SHOWN);
+    pdb_sort_values(counted);
+    size_t shown = PDB_MIN(counted->values.count, VALUES_SHOWN);
     pdb_buf_printf(buf, "; there %.*s is ", PDB_FMT(matcher->label));
     for (size_t i = 0; i < shown; i++) {
-        struct pdb_str value = census->values.at[i].value;
-        const char *joint = i + 1 == census->values.count ? " or " : ", ";
+        struct pdb_str value = counted->values.at[i].value;
+        const char *joint = i + 1 == counted->values.count ? " or " : ", ";
         pdb_buf_printf(buf, "%s\"%.*s\"", i ? joint : "", (int)PDB_MIN(value.len, LONGEST_VALUE),
                        value.ptr);
     }
-    if (shown < census->values.count)
-        pdb_buf_printf(buf, " or one of %zu more", census->values.count - shown);
+    if (shown < counted->values.count)
+        pdb_buf_printf(buf, " or one of %zu more", counted->values.count - shown);
     if (matcher->patterns.count != 1 || matcher->negated)
         return;
     struct pdb_nearest nearest = {.word = matcher->patterns.at[0].text};
-    for (size_t i = 0; i < census->values.count; i++)
-        pdb_nearest_offer(&nearest, census->values.at[i].value);
+    for (size_t i = 0; i < counted->values.count; i++)
+        pdb_nearest_offer(&nearest, counted->values.at[i].value);
     if (pdb_nearest_is_close(&nearest) && nearest.distance < nearest.word.len)
         pdb_buf_printf(buf, " (did you mean \"%.*s\"?)", PDB_FMT(nearest.best));
 }
@@ -93,20 +94,20 @@ static void tell_values(struct pdb_buf *buf, const struct pdb_matcher *matcher,
 static enum pdb_status tell_matcher(struct pdb_buf *buf, struct pdb_selection *before,
                                     const struct pdb_matcher *matcher, struct pdb_error *err)
 {
-    struct pdb_label_census census;
+    struct pdb_value_counts counted;
     struct pdb_label_advice advice;
     pdb_buf_printf(buf, "%s leaves none of %s", pdb_matcher_text(buf->arena, matcher).ptr,
                    pdb_plural(buf->arena, before->profiles.count, "profile").ptr);
     if (pdb_label_reach(matcher->label) == PDB_REACH_TIME)
         return PDB_OK;
     PDB_TRY(pdb_advise_on_label(before, 1, matcher->label, &advice, err));
-    PDB_TRY(pdb_count_values(before, matcher->label, MOST_VALUES, &census, err));
+    PDB_TRY(pdb_count_values(before, matcher->label, MOST_VALUES, &counted, err));
     if (advice.warning.len)
         pdb_buf_printf(buf, " (%s)", advice.warning.ptr);
-    else if (!census.values.count)
+    else if (!counted.values.count)
         pdb_buf_printf(buf, ", as they have no label '%.*s'", PDB_FMT(matcher->label));
     else
-        tell_values(buf, matcher, &census);
+        tell_values(buf, matcher, &counted);
     return PDB_OK;
 }
 

@@ -8,7 +8,7 @@
 
 struct gaps {
     int64_t *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 struct survey {

@@ -1,6 +1,6 @@
 #include "query/select/label_counts.h"
 
-static void count_value(struct pdb_arena *arena, struct pdb_label_census *label,
+static void count_value(struct pdb_arena *arena, struct pdb_value_counts *label,
                         struct pdb_str values, const struct pdb_chosen *chosen)
 {
     struct pdb_str value;
@@ -14,7 +14,7 @@ static void count_value(struct pdb_arena *arena, struct pdb_label_census *label,
     }
 }
 
-static void count_groups(struct pdb_arena *arena, struct pdb_label_census *label,
+static void count_groups(struct pdb_arena *arena, struct pdb_value_counts *label,
                          const struct pdb_chosen *chosen)
 {
     uint32_t index = pdb_head_find(chosen->head, label->name);
@@ -31,11 +31,11 @@ static int compare_texts(const void *a, const void *b, void *unused)
 }
 
 enum pdb_status pdb_count_values(struct pdb_selection *selection, struct pdb_str label, size_t most,
-                                 struct pdb_label_census *out, struct pdb_error *err)
+                                 struct pdb_value_counts *out, struct pdb_error *err)
 {
     struct pdb_arena *arena = selection->arena;
     bool by_type = pdb_label_reach(label) == PDB_REACH_TYPE;
-    *out = (struct pdb_label_census){.name = label};
+    *out = (struct pdb_value_counts){.name = label};
     for (size_t i = 0; i < selection->profiles.count && out->values.count <= most; i++) {
         struct pdb_chosen *chosen = &selection->profiles.at[i];
         const struct pdb_series *series = chosen->entry->series;
@@ -55,18 +55,18 @@ enum pdb_status pdb_count_values(struct pdb_selection *selection, struct pdb_str
     return PDB_OK;
 }
 
-void pdb_sort_values(struct pdb_label_census *label)
+void pdb_sort_values(struct pdb_value_counts *label)
 {
     pdb_sort(label->values.at, label->values.count, sizeof *label->values.at, compare_texts, NULL);
 }
 
-static struct pdb_map *values_of(struct pdb_arena *arena, struct pdb_census *census,
+static struct pdb_map *values_of(struct pdb_arena *arena, struct pdb_label_counts *counted,
                                  struct pdb_str name)
 {
-    uint32_t id = pdb_intern(arena, &census->ids, name);
-    if (id >= census->labels.count)
-        PDB_PUSH(arena, census->labels, (struct pdb_label_count){name});
-    return &census->labels.at[id].values;
+    uint32_t id = pdb_intern(arena, &counted->ids, name);
+    if (id >= counted->labels.count)
+        PDB_PUSH(arena, counted->labels, (struct pdb_label_count){name});
+    return &counted->labels.at[id].values;
 }
 
 static void note_value(struct pdb_arena *arena, struct pdb_map *seen, struct pdb_str values)
@@ -78,14 +78,14 @@ static void note_value(struct pdb_arena *arena, struct pdb_map *seen, struct pdb
 
 /* The head is not kept: with a span id on every sample, heads are most of the database. */
 static enum pdb_status note_samples(const struct pdb_selection *selection, struct pdb_chosen chosen,
-                                    struct pdb_census *census, struct pdb_error *err)
+                                    struct pdb_label_counts *counted, struct pdb_error *err)
 {
     const struct pdb_strs *names = &chosen.entry->series->sample_labels;
     struct pdb_selection brief = *selection;
     brief.arena = pdb_arena_child(selection->arena);
     PDB_TRY(pdb_chosen_groups(&brief, &chosen, NULL, err));
     for (size_t i = 0; i < names->count; i++) {
-        struct pdb_map *seen = values_of(selection->arena, census, names->at[i]);
+        struct pdb_map *seen = values_of(selection->arena, counted, names->at[i]);
         uint32_t index = pdb_head_find(chosen.head, names->at[i]);
         for (size_t group = 0; group < chosen.head->group_count; group++)
             if (chosen.groups[group])
@@ -96,12 +96,12 @@ static enum pdb_status note_samples(const struct pdb_selection *selection, struc
 }
 
 enum pdb_status pdb_count_labels(const struct pdb_selection *selection, bool names_only,
-                                 const struct pdb_stop *stop, struct pdb_census *out,
+                                 const struct pdb_stop *stop, struct pdb_label_counts *out,
                                  struct pdb_error *err)
 {
     struct pdb_arena *arena = selection->arena;
     size_t kept = 0;
-    *out = (struct pdb_census){0};
+    *out = (struct pdb_label_counts){0};
     for (size_t i = 0; i < selection->profiles.count; i++) {
         const struct pdb_chosen *chosen = &selection->profiles.at[i];
         const struct pdb_series *series = chosen->entry->series;

@@ -12,7 +12,7 @@ struct pdb_value_count {
     const struct pdb_chosen *last; /* the latest profile counted */
 };
 
-struct pdb_label_census {
+struct pdb_value_counts {
     struct pdb_str name;
     PDB_VEC(struct pdb_value_count) values; /* none is empty */
     struct pdb_intern ids;
@@ -22,16 +22,16 @@ struct pdb_label_census {
 /* Counts one label, which may be built in. There may be millions of values, so they are unsorted,
  * and it gives up once it has met more than `most`. */
 enum pdb_status pdb_count_values(struct pdb_selection *selection, struct pdb_str label, size_t most,
-                                 struct pdb_label_census *out, struct pdb_error *err);
+                                 struct pdb_value_counts *out, struct pdb_error *err);
 /* Into natural order. */
-void pdb_sort_values(struct pdb_label_census *label);
+void pdb_sort_values(struct pdb_value_counts *label);
 
 struct pdb_label_count {
     struct pdb_str name;
     struct pdb_map values; /* their hashes */
 };
 
-struct pdb_census {
+struct pdb_label_counts {
     PDB_VEC(struct pdb_label_count) labels; /* in natural order */
     struct pdb_intern ids;
 };
@@ -39,7 +39,7 @@ struct pdb_census {
 /* Counts every stored label. With `names_only` it reads no samples: it lists each label that any
  * sample of the selected profiles has, with no values. */
 enum pdb_status pdb_count_labels(const struct pdb_selection *selection, bool names_only,
-                                 const struct pdb_stop *stop, struct pdb_census *out,
+                                 const struct pdb_stop *stop, struct pdb_label_counts *out,
                                  struct pdb_error *err);
 
 #endif

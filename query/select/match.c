@@ -88,7 +88,7 @@ struct pdb_labels pdb_entry_labels(struct pdb_arena *arena, const struct pdb_ent
         if (pdb_label_reach(names->at[i]) == PDB_REACH_STORED)
             continue;
         labels.at = pdb_copy(arena, labels.at, labels.count, sizeof *labels.at);
-        labels.room = labels.count;
+        labels.capacity = labels.count;
         pdb_labels_set(arena, &labels, names->at[i],
                        built_in_value(arena, entry, type, names->at[i]));
     }

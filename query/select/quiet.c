@@ -15,7 +15,7 @@ struct witness {
 /* Those of one instance, by time. */
 struct witnesses {
     struct witness *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* What all instances of one program push of the selected type. */

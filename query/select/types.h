@@ -15,7 +15,7 @@ struct pdb_type_count {
 
 struct pdb_type_counts {
     struct pdb_type_count *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Adds the types that the selection would merge or, with `all`, every type that it allows.

@@ -13,7 +13,7 @@ struct pdb_share_step {
 
 struct pdb_share_steps {
     struct pdb_share_step *at; /* the largest first */
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Before any sample is read: makes the side's replicates its buckets of time. */

@@ -5,13 +5,13 @@
 
 #include "query/plan/query.h"
 
-/* Start as `{arena, forest}`. */
-struct pdb_harvest {
+/* Start as `{arena, stored}`. */
+struct pdb_dataset_builder {
     struct pdb_arena *arena;
-    struct pdb_forest forest;
+    struct pdb_stored_trees stored;
     struct pdb_dataset common; /* the slices and their labels, which all datasets share */
-    /* The slots in use: one for each node of the forest, and the roots of all trees but the first,
-     * which the forest's root stands for too. */
+    /* The slots in use: one for each node of the stored trees, and the roots of all trees but the
+     * first, which the stored trees' root stands for too. */
     PDB_VEC(uint32_t) slots;
     PDB_VEC(uint32_t) roots;
     size_t slot_bound;
@@ -19,11 +19,12 @@ struct pdb_harvest {
 
 /* Adds a stored tree's paths, and the sums that lie on it. A bin is replicate * PDB_SIDES + side,
  * and a target is a label set. */
-void pdb_harvest_add(struct pdb_harvest *harvest, const struct pdb_paths *paths,
-                     const struct pdb_sums *sums);
+void pdb_dataset_builder_add(struct pdb_dataset_builder *builder, const struct pdb_paths *paths,
+                             const struct pdb_sums *sums);
 
-/* Folds the forest into each dataset that `load` asks for. */
-enum pdb_status pdb_harvest_finish(struct pdb_harvest *harvest, const struct pdb_query *query,
-                                   struct pdb_load *load, struct pdb_error *err);
+/* Folds the stored trees into each dataset that `load` asks for. */
+enum pdb_status pdb_dataset_builder_finish(struct pdb_dataset_builder *builder,
+                                           const struct pdb_query *query, struct pdb_load *load,
+                                           struct pdb_error *err);
 
 #endif

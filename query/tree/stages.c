@@ -13,13 +13,13 @@ struct named_frame {
 
 struct stacks {
     struct pdb_arena *arena;
-    const struct pdb_forest *forest;
+    const struct pdb_stored_trees *stored;
     struct pdb_intern names;
     size_t first_bytes;        /* of those, before any stage */
     struct pdb_arena *renamed; /* holds them after a rename */
     struct named_frame *frames;
     struct pdb_calls calls;
-    size_t count; /* of the forest's nodes */
+    size_t count; /* of the stored trees' nodes */
     uint32_t *at; /* by those: the node that its samples are at now, or PDB_NONE */
     enum pdb_grain grain;
     bool inverted;
@@ -30,7 +30,7 @@ static struct pdb_str shown_name(const struct stacks *stacks, enum pdb_frames fr
                                  const struct pdb_frame *frame, struct pdb_str function)
 {
     struct pdb_buf buf = {.arena = stacks->arena};
-    struct pdb_functions *namer = stacks->forest->namer;
+    struct pdb_functions *namer = stacks->stored->namer;
     switch (frames) {
     case PDB_FRAMES_FILE:
         return frame->file.len ? pdb_functions_file(namer, frame->file) : PDB_STR("[unknown]");
@@ -53,24 +53,24 @@ static struct pdb_str shown_name(const struct stacks *stacks, enum pdb_frames fr
 
 static void begin(struct stacks *stacks, const struct pdb_staging *staging)
 {
-    const struct pdb_forest *forest = stacks->forest;
+    const struct pdb_stored_trees *stored = stacks->stored;
     enum pdb_frames frames = staging->statement->settings.frames;
-    for (size_t i = 0; i < forest->names.keys.count; i++) /* the ids stay the same */
-        pdb_intern(stacks->arena, &stacks->names, forest->names.keys.at[i]);
-    stacks->frames = PDB_ARRAY(stacks->arena, struct named_frame, forest->frames.count);
-    for (size_t i = 0; i < forest->frames.count; i++) {
+    for (size_t i = 0; i < stored->names.keys.count; i++) /* the ids stay the same */
+        pdb_intern(stacks->arena, &stacks->names, stored->names.keys.at[i]);
+    stacks->frames = PDB_ARRAY(stacks->arena, struct named_frame, stored->frames.count);
+    for (size_t i = 0; i < stored->frames.count; i++) {
         struct named_frame *frame = &stacks->frames[i];
-        frame->function = frame->shown = forest->functions.at[i];
+        frame->function = frame->shown = stored->functions.at[i];
         if (frames != PDB_FRAMES_FUNCTION)
             frame->shown = pdb_intern(stacks->arena, &stacks->names,
-                                      shown_name(stacks, frames, &forest->frames.at[i],
-                                                 forest->names.keys.at[frame->function]));
+                                      shown_name(stacks, frames, &stored->frames.at[i],
+                                                 stored->names.keys.at[frame->function]));
     }
     for (size_t i = 0; i < stacks->names.keys.count; i++)
         stacks->first_bytes += stacks->names.keys.at[i].len;
-    stacks->calls = forest->calls;
-    stacks->count = PDB_MAX(forest->calls.parent.count, 1);
-    stacks->at = PDB_RAW_ARRAY(forest->arena, uint32_t, stacks->count);
+    stacks->calls = stored->calls;
+    stacks->count = PDB_MAX(stored->calls.parent.count, 1);
+    stacks->at = PDB_RAW_ARRAY(stored->arena, uint32_t, stacks->count);
     for (uint32_t node = 0; node < stacks->count; node++)
         stacks->at[node] = !staging->sampled || staging->sampled[node] ? node : PDB_NONE;
 }
@@ -82,8 +82,8 @@ static enum pdb_status match_frames(const struct stacks *stacks, struct pdb_fram
     const struct pdb_strs *names = &stacks->names.keys;
     bool *seen = PDB_ARRAY(stacks->arena, bool, names->count);
     bool *matched = PDB_ARRAY(stacks->arena, bool, names->count);
-    *out = PDB_ARRAY(stacks->arena, bool, stacks->forest->frames.count);
-    for (size_t i = 0; i < stacks->forest->frames.count; i++) {
+    *out = PDB_ARRAY(stacks->arena, bool, stacks->stored->frames.count);
+    for (size_t i = 0; i < stacks->stored->frames.count; i++) {
         struct named_frame frame = stacks->frames[i];
         const uint32_t ids[] = {frame.function, frame.shown};
         for (size_t j = 0; j < PDB_COUNT(ids) && !frame.hidden; j++) {
@@ -130,7 +130,7 @@ static struct pdb_frame final_frame(const struct stacks *stacks, size_t index)
 {
     enum pdb_grain grain = stacks->grain;
     struct named_frame named = stacks->frames[index];
-    struct pdb_frame frame = stacks->forest->frames.at[index];
+    struct pdb_frame frame = stacks->stored->frames.at[index];
     struct pdb_str function = stacks->names.keys.at[named.function];
     if (grain == PDB_GRAIN_SHOWN)
         return (struct pdb_frame){.name = stacks->names.keys.at[named.shown]};
@@ -140,7 +140,7 @@ static struct pdb_frame final_frame(const struct stacks *stacks, size_t index)
         return (struct pdb_frame){function, frame.file, .line = frame.line,
                                   .start_line = frame.start_line};
     if (!pdb_str_equal(function,
-                       stacks->forest->names.keys.at[stacks->forest->functions.at[index]]))
+                       stacks->stored->names.keys.at[stacks->stored->functions.at[index]]))
         frame.name = function;
     frame.inlined &= !stacks->inverted;
     return frame;
@@ -169,14 +169,14 @@ static void follow(struct stacks *stacks, const uint32_t *nodes)
  * hidden. Each stored tree has frames of its own, and would be inverted apart. */
 static void merge_twins(struct stacks *stacks)
 {
-    const struct pdb_forest *forest = stacks->forest;
-    uint32_t *twins = PDB_RAW_ARRAY(stacks->arena, uint32_t, forest->frames.count);
+    const struct pdb_stored_trees *stored = stacks->stored;
+    uint32_t *twins = PDB_RAW_ARRAY(stacks->arena, uint32_t, stored->frames.count);
     PDB_VEC(uint32_t) first = {0}; /* by key */
     struct pdb_intern keys = {0};
     struct pdb_buf key = {.arena = stacks->arena};
-    for (uint32_t i = 0; i < forest->frames.count; i++) {
+    for (uint32_t i = 0; i < stored->frames.count; i++) {
         struct pdb_frame frame =
-            stacks->grain == PDB_GRAIN_RAW ? forest->frames.at[i] : final_frame(stacks, i);
+            stacks->grain == PDB_GRAIN_RAW ? stored->frames.at[i] : final_frame(stacks, i);
         twins[i] = PDB_NONE;
         if (stacks->frames[i].hidden)
             continue;
@@ -246,7 +246,8 @@ static enum pdb_status invert(struct stacks *stacks, const struct pdb_stop *stop
             flipped[leaf] = flipped_child(&flipper, flipped[leaf], calls->frame.at[node]);
     }
     follow(stacks, flipped);
-    pdb_resize(stacks->arena, flipper.first.at, flipper.first.room, 0, sizeof *flipper.first.at);
+    pdb_resize(stacks->arena, flipper.first.at, flipper.first.capacity, 0,
+               sizeof *flipper.first.at);
     stacks->calls = flipper.calls;
     stacks->distinct = true;
     stacks->inverted = !stacks->inverted;
@@ -298,7 +299,7 @@ static enum pdb_status rename_frames(struct stacks *stacks, struct pdb_frame_pat
     struct pdb_arena *arena = pdb_arena_child(stacks->arena);
     struct renaming renaming = {pattern, replacement, arena, .name.arena = arena};
     renaming.ids = PDB_ARRAY(arena, uint32_t, stacks->names.keys.count);
-    for (size_t i = 0; i < stacks->forest->frames.count; i++) {
+    for (size_t i = 0; i < stacks->stored->frames.count; i++) {
         PDB_TRY(rename_one(stacks, &renaming, &stacks->frames[i].function, err));
         PDB_TRY(rename_one(stacks, &renaming, &stacks->frames[i].shown, err));
     }
@@ -320,7 +321,7 @@ static enum pdb_status apply(struct stacks *stacks, const struct pdb_stage *stag
         return rename_frames(stacks, pattern, stage->replacement, err);
     PDB_TRY(match_frames(stacks, pattern, stop, &frames, err));
     if (stage->kind == PDB_STAGE_HIDE) {
-        for (size_t i = 0; i < stacks->forest->frames.count; i++)
+        for (size_t i = 0; i < stacks->stored->frames.count; i++)
             stacks->frames[i].hidden |= frames[i];
         return PDB_OK;
     }
@@ -346,18 +347,18 @@ static bool are_one_to_one(const struct stacks *stacks, const uint32_t *function
 
 static struct pdb_folding fold(struct stacks *stacks)
 {
-    struct pdb_arena *arena = stacks->forest->arena;
-    uint32_t *functions = PDB_RAW_ARRAY(stacks->arena, uint32_t, stacks->forest->frames.count);
+    struct pdb_arena *arena = stacks->stored->arena;
+    uint32_t *functions = PDB_RAW_ARRAY(stacks->arena, uint32_t, stacks->stored->frames.count);
     PDB_VEC(struct pdb_frame) frames = {0};
     struct pdb_intern keys = {0};
     struct pdb_buf key = {.arena = stacks->arena};
-    for (size_t i = 0; i < stacks->forest->frames.count; i++) {
+    for (size_t i = 0; i < stacks->stored->frames.count; i++) {
         struct pdb_frame frame = final_frame(stacks, i);
         key.len = 0;
         put_frame(&key, &frame);
         /* Not sooner, so that a stage can still select by it. */
         bool marker = stacks->grain != PDB_GRAIN_RAW &&
-                      pdb_forest_hides(stacks->forest, stacks->frames[i].function);
+                      pdb_stored_trees_hides(stacks->stored, stacks->frames[i].function);
         functions[i] = stacks->frames[i].hidden || marker
                            ? PDB_NONE
                            : pdb_intern(stacks->arena, &keys, pdb_buf_view(&key));
@@ -388,12 +389,12 @@ size_t pdb_inversions(const struct pdb_statement *statement)
     return count;
 }
 
-enum pdb_status pdb_fold_staged(struct pdb_forest *forest, const struct pdb_staging *staging,
+enum pdb_status pdb_fold_staged(struct pdb_stored_trees *stored, const struct pdb_staging *staging,
                                 enum pdb_grain grain, struct pdb_folding *out,
                                 struct pdb_error *err)
 {
     struct stacks stacks = {
-        .arena = pdb_arena_child(forest->arena), .forest = forest, .grain = grain};
+        .arena = pdb_arena_child(stored->arena), .stored = stored, .grain = grain};
     const struct pdb_statement *statement = staging->statement;
     begin(&stacks, staging);
     for (size_t i = 0; i < statement->stages.count; i++)

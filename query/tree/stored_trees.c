@@ -2,50 +2,51 @@
 
 #include "query/tree/names/names.h"
 
-static uint32_t add_frame(struct pdb_forest *forest, struct pdb_frame frame, uint32_t function)
+static uint32_t add_frame(struct pdb_stored_trees *stored, struct pdb_frame frame,
+                          uint32_t function)
 {
-    PDB_PUSH(forest->arena, forest->frames, frame);
-    PDB_PUSH(forest->arena, forest->functions, function);
-    return (uint32_t)forest->frames.count - 1;
+    PDB_PUSH(stored->arena, stored->frames, frame);
+    PDB_PUSH(stored->arena, stored->functions, function);
+    return (uint32_t)stored->frames.count - 1;
 }
 
 /* `plain` has a frame without line for each symbol, as a root and not, or 0 before its first use;
  * `lined` the rest. */
-static uint32_t frame_of(struct pdb_forest *forest, const struct pdb_paths *paths,
+static uint32_t frame_of(struct pdb_stored_trees *stored, const struct pdb_paths *paths,
                          struct pdb_node node, uint32_t *plain, struct pdb_map *lined)
 {
     struct pdb_frame frame;
     plain += 2 * (size_t)node.symbol + !node.parent;
     if (!*plain) {
         frame = paths->symbols[node.symbol];
-        uint32_t spelling = pdb_functions_add(forest->namer, &frame, !node.parent);
-        *plain = add_frame(forest, frame, spelling) + 1;
+        uint32_t spelling = pdb_functions_add(stored->namer, &frame, !node.parent);
+        *plain = add_frame(stored, frame, spelling) + 1;
     }
     uint32_t id = *plain - 1;
-    if (!forest->with_lines)
+    if (!stored->with_lines)
         return id;
     uint64_t key = ((uint64_t)id << 1 | node.inlined) << 32 | (uint32_t)node.line;
-    uint32_t *slot = pdb_map_slot(forest->arena, lined, key);
+    uint32_t *slot = pdb_map_slot(stored->arena, lined, key);
     if (*slot == PDB_NONE) {
-        frame = forest->frames.at[id];
+        frame = stored->frames.at[id];
         frame.line = node.line ? node.line : frame.line;
         frame.inlined = node.inlined;
-        *slot = add_frame(forest, frame, forest->functions.at[id]);
+        *slot = add_frame(stored, frame, stored->functions.at[id]);
     }
     return *slot;
 }
 
-void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths)
+void pdb_stored_trees_add(struct pdb_stored_trees *stored, const struct pdb_paths *paths)
 {
-    struct pdb_calls *calls = &forest->calls;
-    struct pdb_arena *scratch = pdb_arena_child(forest->arena);
+    struct pdb_calls *calls = &stored->calls;
+    struct pdb_arena *scratch = pdb_arena_child(stored->arena);
     uint32_t *nodes = PDB_RAW_ARRAY(scratch, uint32_t, paths->node_count); /* by id */
     uint32_t *plain = PDB_ARRAY(scratch, uint32_t, 2 * paths->symbol_count);
     struct pdb_map lined = {0};
-    if (!forest->namer)
-        forest->namer = pdb_functions_new(pdb_arena_child(forest->arena), forest->raw_names);
-    PDB_RESERVE(forest->arena, calls->parent, paths->count + 1);
-    PDB_RESERVE(forest->arena, calls->frame, paths->count + 1);
+    if (!stored->namer)
+        stored->namer = pdb_functions_new(pdb_arena_child(stored->arena), stored->raw_names);
+    PDB_RESERVE(stored->arena, calls->parent, paths->count + 1);
+    PDB_RESERVE(stored->arena, calls->frame, paths->count + 1);
     uint32_t *parents = calls->parent.at, *frames = calls->frame.at;
     uint32_t count = (uint32_t)PDB_MAX(calls->parent.count, 1);
     parents[0] = frames[0] = PDB_NONE;
@@ -54,33 +55,34 @@ void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths)
         struct pdb_node node = paths->nodes[i];
         nodes[paths->ids[i]] = count;
         parents[count] = nodes[node.parent];
-        frames[count] = frame_of(forest, paths, node, plain, &lined);
+        frames[count] = frame_of(stored, paths, node, plain, &lined);
     }
     calls->parent.count = calls->frame.count = count;
     pdb_arena_free(scratch);
 }
 
-void pdb_forest_mark(const struct pdb_forest *forest, bool *sampled, size_t side, uint8_t *sides)
+void pdb_stored_trees_mark(const struct pdb_stored_trees *stored, bool *sampled, size_t side,
+                           uint8_t *sides)
 {
-    for (size_t node = forest->calls.parent.count; node-- > 1;) {
-        sampled[forest->calls.parent.at[node]] |= sampled[node];
-        sides[forest->functions.at[forest->calls.frame.at[node]]] |= sampled[node] << side;
+    for (size_t node = stored->calls.parent.count; node-- > 1;) {
+        sampled[stored->calls.parent.at[node]] |= sampled[node];
+        sides[stored->functions.at[stored->calls.frame.at[node]]] |= sampled[node] << side;
     }
 }
 
-void pdb_forest_name(struct pdb_forest *forest, bool lone)
+void pdb_stored_trees_name(struct pdb_stored_trees *stored, bool lone)
 {
-    if (!forest->namer)
+    if (!stored->namer)
         return;
-    const uint32_t *ids = pdb_functions_settle(forest->namer, lone, forest->arena, &forest->names);
-    for (size_t i = 0; i < forest->functions.count; i++)
-        forest->functions.at[i] = ids[forest->functions.at[i]];
+    const uint32_t *ids = pdb_functions_settle(stored->namer, lone, stored->arena, &stored->names);
+    for (size_t i = 0; i < stored->functions.count; i++)
+        stored->functions.at[i] = ids[stored->functions.at[i]];
 }
 
-bool pdb_forest_hides(const struct pdb_forest *forest, uint32_t function)
+bool pdb_stored_trees_hides(const struct pdb_stored_trees *stored, uint32_t function)
 {
-    return !forest->raw_names && function < forest->names.keys.count &&
-           pdb_is_self_marker(forest->names.keys.at[function]);
+    return !stored->raw_names && function < stored->names.keys.count &&
+           pdb_is_self_marker(stored->names.keys.at[function]);
 }
 
 /* Gives each node's place in pre-order. */
@@ -185,16 +187,17 @@ struct pdb_folding pdb_fold_distinct(struct pdb_arena *arena, const struct pdb_c
     return folding;
 }
 
-struct pdb_folding pdb_fold_functions(const struct pdb_forest *forest)
+struct pdb_folding pdb_fold_functions(const struct pdb_stored_trees *stored)
 {
-    uint32_t *functions = PDB_RAW_ARRAY(forest->arena, uint32_t, forest->functions.count);
-    for (size_t i = 0; i < forest->functions.count; i++)
-        functions[i] =
-            pdb_forest_hides(forest, forest->functions.at[i]) ? PDB_NONE : forest->functions.at[i];
-    struct pdb_folding folding = pdb_fold(forest->arena, &forest->calls, functions);
-    folding.tree.functions = forest->names.keys.count;
-    folding.tree.frames = PDB_ARRAY(forest->arena, struct pdb_frame, folding.tree.functions);
+    uint32_t *functions = PDB_RAW_ARRAY(stored->arena, uint32_t, stored->functions.count);
+    for (size_t i = 0; i < stored->functions.count; i++)
+        functions[i] = pdb_stored_trees_hides(stored, stored->functions.at[i])
+                           ? PDB_NONE
+                           : stored->functions.at[i];
+    struct pdb_folding folding = pdb_fold(stored->arena, &stored->calls, functions);
+    folding.tree.functions = stored->names.keys.count;
+    folding.tree.frames = PDB_ARRAY(stored->arena, struct pdb_frame, folding.tree.functions);
     for (size_t i = 0; i < folding.tree.functions; i++)
-        folding.tree.frames[i].name = forest->names.keys.at[i];
+        folding.tree.frames[i].name = stored->names.keys.at[i];
     return folding;
 }

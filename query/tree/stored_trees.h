@@ -16,7 +16,7 @@ struct pdb_calls {
     PDB_VEC(uint32_t) frame;
 };
 
-struct pdb_forest {
+struct pdb_stored_trees {
     struct pdb_arena *arena;
     bool raw_names;
     bool with_lines; /* otherwise frames that differ only in line or inlining are one */
@@ -29,15 +29,17 @@ struct pdb_forest {
 };
 
 /* Adds a node for each of one partition's paths, in their order. */
-void pdb_forest_add(struct pdb_forest *forest, const struct pdb_paths *paths);
+void pdb_stored_trees_add(struct pdb_stored_trees *stored, const struct pdb_paths *paths);
 /* Tells the namer that a side of a diff has these nodes, and so their callers. Spoils `sampled`. */
-void pdb_forest_mark(const struct pdb_forest *forest, bool *sampled, size_t side, uint8_t *sides);
+void pdb_stored_trees_mark(const struct pdb_stored_trees *stored, bool *sampled, size_t side,
+                           uint8_t *sides);
 /* Once all are added, and before any folding. `lone`: each side is one profile. */
-void pdb_forest_name(struct pdb_forest *forest, bool lone);
+void pdb_stored_trees_name(struct pdb_stored_trees *stored, bool lone);
 /* Whether a function's cost goes to its caller. */
-bool pdb_forest_hides(const struct pdb_forest *forest, uint32_t function);
+bool pdb_stored_trees_hides(const struct pdb_stored_trees *stored, uint32_t function);
 
-/* A named tree, and where each node of the forest has gone: PDB_NONE if its samples are dropped. */
+/* A named tree, and where each node of the stored trees has gone: PDB_NONE if its samples are
+ * dropped. */
 struct pdb_folding {
     struct pdb_tree tree;
     uint32_t *nodes;
@@ -51,7 +53,7 @@ struct pdb_folding pdb_fold(struct pdb_arena *arena, const struct pdb_calls *cal
 struct pdb_folding pdb_fold_distinct(struct pdb_arena *arena, const struct pdb_calls *calls,
                                      const uint32_t *functions);
 /* By function, with no stage applied. */
-struct pdb_folding pdb_fold_functions(const struct pdb_forest *forest);
+struct pdb_folding pdb_fold_functions(const struct pdb_stored_trees *stored);
 
 /* What makes two frames the same in the end. */
 enum pdb_grain {
@@ -73,7 +75,7 @@ struct pdb_staging {
 size_t pdb_inversions(const struct pdb_statement *statement);
 
 /* Applies the stack stages and `frames`, then folds. */
-enum pdb_status pdb_fold_staged(struct pdb_forest *forest, const struct pdb_staging *staging,
+enum pdb_status pdb_fold_staged(struct pdb_stored_trees *stored, const struct pdb_staging *staging,
                                 enum pdb_grain grain, struct pdb_folding *out,
                                 struct pdb_error *err);
 

@@ -116,7 +116,7 @@ struct counted {
 
 struct counts {
     struct counted *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 static enum pdb_status show_counts(struct pdb_query *query, const struct counts *rows,
@@ -139,11 +139,11 @@ enum pdb_status pdb_view_labels(struct pdb_query *query, struct pdb_error *err)
 {
     struct counts rows = {0};
     for (size_t side = 0; side < query->side_count; side++) {
-        struct pdb_census census;
+        struct pdb_label_counts counted;
         PDB_TRY(pdb_count_labels(&query->selections[side], query->engine->label_names_only,
-                                 query->engine->stop, &census, err));
-        for (size_t i = 0; i < census.labels.count; i++) {
-            const struct pdb_label_count *label = &census.labels.at[i];
+                                 query->engine->stop, &counted, err));
+        for (size_t i = 0; i < counted.labels.count; i++) {
+            const struct pdb_label_count *label = &counted.labels.at[i];
             PDB_PUSH(query->work, rows, (struct counted){label->name, label->values.count, side});
         }
     }
@@ -156,13 +156,13 @@ enum pdb_status pdb_view_values(struct pdb_query *query, struct pdb_error *err)
     size_t limit = query->statement->view.limit;
     struct counts rows = {0};
     for (size_t side = 0; side < query->side_count; side++) {
-        struct pdb_label_census census;
-        PDB_TRY(pdb_count_values(&query->selections[side], label, SIZE_MAX, &census, err));
-        pdb_sort_values(&census);
-        size_t shown = limit ? PDB_MIN(limit, census.values.count) : census.values.count;
-        query->result->rows_cut += census.values.count - shown;
+        struct pdb_value_counts counted;
+        PDB_TRY(pdb_count_values(&query->selections[side], label, SIZE_MAX, &counted, err));
+        pdb_sort_values(&counted);
+        size_t shown = limit ? PDB_MIN(limit, counted.values.count) : counted.values.count;
+        query->result->rows_cut += counted.values.count - shown;
         for (size_t i = 0; i < shown; i++) {
-            const struct pdb_value_count *value = &census.values.at[i];
+            const struct pdb_value_count *value = &counted.values.at[i];
             PDB_PUSH(query->work, rows, (struct counted){value->value, value->profiles, side});
         }
     }

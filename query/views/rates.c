@@ -37,7 +37,7 @@ struct instance {
 
 struct instances {
     struct instance *at; /* by `first` */
-    size_t count, room;
+    size_t count, capacity;
     uint32_t *of_source;
 };
 
@@ -146,7 +146,7 @@ static void choose_lanes(struct pdb_arena *arena, const struct instances *instan
 
 struct drafts {
     struct draft *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Replicas with the same labels overlap, and the time that they share counts once. */

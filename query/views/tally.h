@@ -15,7 +15,7 @@ struct pdb_tally {
 
 struct pdb_tallies {
     struct pdb_tally *at; /* in no order */
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Whether a stage may drop samples, so that they must be read. */

@@ -215,7 +215,7 @@ class Shortage(FaultCase):
         self.assertIn("is writing", self.profdb("--db", view, "stats", status=1).stderr)
 
 
-class Strangers(FaultCase):
+class ForeignFolders(FaultCase):
     def assert_refused_untouched(self, words):
         def state():
             return {x.name: (x.read_bytes(), x.stat().st_mtime_ns) for x in self.db.iterdir()}

@@ -152,7 +152,7 @@ struct model_figure {
 
 struct model_answer {
     struct model_figure *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* `sets` has one for each side, with the stages applied. `factor` scales the new side. */

@@ -336,10 +336,10 @@ static void strays_are_not_profiles(void **state)
     refusal_of(gzipped(PDB_STR("Read me first.\n")), PDB_NOT_PROFILE);
 }
 
-static void strangers_are_named(void **state)
+static void unsupported_files_are_named(void **state)
 {
     (void)state;
-    static const char *const strangers[][2] = {
+    static const char *const unsupported[][2] = {
         {"goroutine profile: total 4\n", "?debug=1"},
         {"heap profile: 1: 2 [3: 4] @ heap/1048576\n", "?debug=1"},
         {"--- mutex:\ncycles/second=1\n", "?debug=1"},
@@ -357,8 +357,8 @@ static void strangers_are_named(void **state)
         {"@[\n    f+12\n]: 5\n", "stackcollapse-bpftrace.pl"},
         {"# austin: 3.7.0\n# mode: full\nP1;T1;a.py:f:1 25,0,286\n", "without -f"},
     };
-    for (size_t i = 0; i < PDB_COUNT(strangers); i++)
-        assert_contains(refusal_of(pdb_str_of(strangers[i][0]), PDB_BAD_INPUT), strangers[i][1]);
+    for (size_t i = 0; i < PDB_COUNT(unsupported); i++)
+        assert_contains(refusal_of(pdb_str_of(unsupported[i][0]), PDB_BAD_INPUT), strangers[i][1]);
     assert_contains(refusal_of(PDB_STR("\xff\xfe\x1f\0\xef\0\b\0\0\0\0\0"), PDB_BAD_INPUT),
                     "PowerShell");
     assert_string_equal(stacks_of(PDB_STR("<module>;flamegraph 1")), "<module>;flamegraph 1\n");
@@ -447,7 +447,7 @@ int main(void)
         TEST(every_member_and_frame_is_unpacked),
         TEST(damaged_packing_is_refused),
         TEST(strays_are_not_profiles),
-        TEST(strangers_are_named),
+        TEST(unsupported_files_are_named),
         TEST(what_lies_beside_profiles_is_named_as_a_stray),
         TEST(json_may_follow_a_title),
         TEST(limits_are_exact_and_name_their_flags),

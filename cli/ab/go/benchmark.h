@@ -18,7 +18,7 @@ struct cli_go_benchmark {
 
 struct cli_go_benchmarks {
     struct cli_go_benchmark *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Adds those that match `pattern`, as in `go test -bench`. Sub-benchmarks show only by running, so

@@ -12,7 +12,7 @@ struct cli_go_package {
 
 struct cli_go_packages {
     struct cli_go_package *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Builds, into the folder `scratch`, those packages that `patterns` pick and that have benchmarks.

@@ -8,7 +8,7 @@
 /* In order of arrival; a name may repeat. Each string is followed by a NUL. */
 struct http_pairs {
     struct pdb_label *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 struct http_response {

@@ -9,7 +9,7 @@
 /* The profiles of one request. */
 struct http_batch {
     struct pdb_prepared **at;
-    size_t count, room;
+    size_t count, capacity;
     struct pdb_strs notes; /* from their readers */
 };
 

@@ -60,13 +60,13 @@ static void make_room(struct pdb_input *input)
     size_t held = input->unread.len;
     if (held && input->unread.ptr != input->buffer)
         memmove(input->buffer, input->unread.ptr, held);
-    if (input->room - held < PDB_LEAST_FILL) {
-        size_t room = PDB_MAX(input->room * 2, FIRST_ROOM);
+    if (input->capacity - held < PDB_LEAST_FILL) {
+        size_t room = PDB_MAX(input->capacity * 2, FIRST_ROOM);
         size_t most = input->expected >= PDB_MAX(held, 1) ? input->expected : input->limit;
         if (room - PDB_LEAST_FILL > most)
             room = PDB_MAX(most, held) + PDB_LEAST_FILL;
-        input->buffer = pdb_resize(input->arena, input->buffer, input->room, room, 1);
-        input->room = room;
+        input->buffer = pdb_resize(input->arena, input->buffer, input->capacity, room, 1);
+        input->capacity = room;
     }
     input->unread.ptr = input->buffer;
 }
@@ -77,7 +77,7 @@ static enum pdb_status read_more(struct pdb_input *input, struct pdb_error *err)
         return pdb_past_size(input->limit, err);
     make_room(input);
     size_t held = input->unread.len, count = 0;
-    PDB_TRY(input->fill(input->source, input->buffer + held, input->room - held, &count, err));
+    PDB_TRY(input->fill(input->source, input->buffer + held, input->capacity - held, &count, err));
     input->unread.len += count;
     input->filled += count;
     if (!count)

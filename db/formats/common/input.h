@@ -22,7 +22,7 @@ struct pdb_input {
     void *source;
     struct pdb_str unread;
     char *buffer;
-    size_t room, expected;
+    size_t capacity, expected;
     uint64_t filled;
 };
 

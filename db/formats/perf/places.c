@@ -15,7 +15,7 @@ struct mark {
 
 struct levels {
     struct pdb_frame *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 struct module {

@@ -9,7 +9,7 @@ bool pdb_is_linked(enum pdb_table table)
     return table == PDB_TABLE_POSTINGS || table == PDB_TABLE_PROFILES || table == PDB_TABLE_DAYS;
 }
 
-size_t pdb_seal_size(enum pdb_table table)
+size_t pdb_trailer_size(enum pdb_table table)
 {
     return PDB_CHECKSUM_SIZE + (pdb_is_linked(table) ? PDB_LINK_SIZE : 0);
 }
@@ -19,29 +19,29 @@ static uint32_t checksum(enum pdb_table table, struct pdb_record record)
     return (uint32_t)pdb_hash(record.value, pdb_hash(record.key, table));
 }
 
-void pdb_seal(enum pdb_table table, struct pdb_record record, uint32_t link, char *into)
+void pdb_add_trailer(enum pdb_table table, struct pdb_record record, uint32_t link, char *into)
 {
     uint32_t words[] = {htole32(checksum(table, record)), htole32(link)};
     if (record.value.len)
         memcpy(into, record.value.ptr, record.value.len);
-    memcpy(into + record.value.len, words, pdb_seal_size(table));
+    memcpy(into + record.value.len, words, pdb_trailer_size(table));
 }
 
-/* It reads all of the record and its seal, so whoever reads those later meets no fault. */
+/* It reads all of the record and its trailer, so whoever reads those later meets no fault. */
 static bool is_whole(enum pdb_table table, struct pdb_record record)
 {
-    const char *seal = record.value.ptr + record.value.len;
-    (void)((const volatile char *)seal)[pdb_seal_size(table) - 1];
-    return pdb_load32(seal) == checksum(table, record);
+    const char *trailer = record.value.ptr + record.value.len;
+    (void)((const volatile char *)trailer)[pdb_trailer_size(table) - 1];
+    return pdb_load32(trailer) == checksum(table, record);
 }
 
-enum pdb_status pdb_unseal(const struct pdb_txn *txn, enum pdb_table table,
-                           struct pdb_record *record, struct pdb_error *err)
+enum pdb_status pdb_check_trailer(const struct pdb_txn *txn, enum pdb_table table,
+                                  struct pdb_record *record, struct pdb_error *err)
 {
     struct pdb_str *value = &record->value;
-    if (value->len < pdb_seal_size(table) || value->len > txn->map_size)
+    if (value->len < pdb_trailer_size(table) || value->len > txn->map_size)
         return pdb_damaged(txn, table, "has an impossible size", err);
-    value->len -= pdb_seal_size(table);
+    value->len -= pdb_trailer_size(table);
     if (!PDB_IN_PAGES(txn->store, is_whole(table, *record)))
         return pdb_damaged(txn, table, "fails its checksum", err);
     return PDB_OK;

@@ -65,5 +65,5 @@ enum pdb_status pdb_cursor_before(struct pdb_txn *txn, enum pdb_table table, str
         return pdb_damaged(txn, table, "is out of order", err);
     if (!out->key.ptr)
         PDB_TRY(pdb_cursor_move(txn, table, MDB_LAST, out, err));
-    return out->key.ptr ? pdb_unseal(txn, table, out, err) : require_empty(txn, table, err);
+    return out->key.ptr ? pdb_check_trailer(txn, table, out, err) : require_empty(txn, table, err);
 }

@@ -5,7 +5,8 @@
 
 #include "db/lmdb/kv/env.h"
 
-/* These give a record with its seal on and unchecked. `out->key.ptr` is NULL if there is none. */
+/* These give a record with its trailer on and unchecked. `out->key.ptr` is NULL if there is none.
+ */
 enum pdb_status pdb_cursor_move(struct pdb_txn *txn, enum pdb_table table, MDB_cursor_op move,
                                 struct pdb_record *out, struct pdb_error *err);
 /* To the first record whose key is not below `first`. */
@@ -16,8 +17,8 @@ enum pdb_status pdb_cursor_seek(struct pdb_txn *txn, enum pdb_table table, struc
 int pdb_cursor_get(const struct pdb_txn *txn, enum pdb_table table, MDB_cursor **cursor,
                    MDB_val key, MDB_cursor_op move, struct pdb_record *out);
 
-/* In a linked table (seal.h): the record whose link passes over or leads to `key`, unsealed. That
- * is the one before it, or else the last. `out->key.ptr` is NULL if the table is empty. */
+/* In a linked table (checksum.h): the record whose link passes over or leads to `key`, checked.
+ * That is the one before it, or else the last. `out->key.ptr` is NULL if the table is empty. */
 enum pdb_status pdb_cursor_before(struct pdb_txn *txn, enum pdb_table table, struct pdb_key key,
                                   struct pdb_record *out, struct pdb_error *err);
 

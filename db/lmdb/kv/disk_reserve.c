@@ -18,7 +18,7 @@ static size_t reserve_for(size_t used)
     return PDB_MIN(used + MEGABYTE / 16, 2 * MEGABYTE) + used / 256;
 }
 
-enum pdb_status pdb_room_keep(struct pdb_txn *txn, struct pdb_error *err)
+enum pdb_status pdb_disk_reserve_keep(struct pdb_txn *txn, struct pdb_error *err)
 {
     struct stat info;
     size_t used;
@@ -37,7 +37,7 @@ enum pdb_status pdb_room_keep(struct pdb_txn *txn, struct pdb_error *err)
 }
 
 /* A short write is all that LMDB sees of a full disk or a size limit, and it reports EIO. */
-const char *pdb_room_shortage(const struct pdb_store *store, int code)
+const char *pdb_disk_shortage(const struct pdb_store *store, int code)
 {
     struct statvfs disk;
     struct rlimit limit;

@@ -9,9 +9,9 @@
 
 /* Before a commit: fails unless the reserve is there afterwards, as free pages or as blocks past
  * the end of the file. */
-enum pdb_status pdb_room_keep(struct pdb_txn *txn, struct pdb_error *err);
+enum pdb_status pdb_disk_reserve_keep(struct pdb_txn *txn, struct pdb_error *err);
 
 /* In words, what a write that gave LMDB's `code` ran short of. NULL if it was not room. */
-const char *pdb_room_shortage(const struct pdb_store *store, int code);
+const char *pdb_disk_shortage(const struct pdb_store *store, int code);
 
 #endif

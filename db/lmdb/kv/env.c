@@ -37,7 +37,7 @@ size_t pdb_env_file_size(const struct pdb_store *store)
 
 static const char *cause_of_failed_write(const struct pdb_store *store, int code)
 {
-    const char *shortage = pdb_room_shortage(store, code);
+    const char *shortage = pdb_disk_shortage(store, code);
     if (shortage)
         return shortage;
     /* A damaged page can name a place or a length that cannot be written. */

@@ -44,7 +44,7 @@ struct pdb_store {
     struct pdb_write_lock writers;
 
     pthread_mutex_t write_lock; /* guards what follows */
-    struct pdb_growers *growers;
+    struct pdb_stack_indexes *indexes;
     size_t written;    /* profiles stored through this handle */
     int64_t last_time; /* of the last of them */
 };

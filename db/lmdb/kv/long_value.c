@@ -25,21 +25,23 @@ static enum pdb_status put_pieces(putter *put, struct pdb_txn *txn, enum pdb_tab
     return PDB_OK;
 }
 
-enum pdb_status pdb_cut_put(struct pdb_txn *txn, enum pdb_table table, struct pdb_key prefix,
-                            struct pdb_str value, struct pdb_error *err)
+enum pdb_status pdb_long_value_put(struct pdb_txn *txn, enum pdb_table table, struct pdb_key prefix,
+                                   struct pdb_str value, struct pdb_error *err)
 {
     PDB_TRY(pdb_delete(txn, table, prefix, err));
     return put_pieces(pdb_put, txn, table, prefix, value, err);
 }
 
-enum pdb_status pdb_cut_append(struct pdb_txn *txn, enum pdb_table table, struct pdb_key prefix,
-                               struct pdb_str value, struct pdb_error *err)
+enum pdb_status pdb_long_value_append(struct pdb_txn *txn, enum pdb_table table,
+                                      struct pdb_key prefix, struct pdb_str value,
+                                      struct pdb_error *err)
 {
     return put_pieces(pdb_append, txn, table, prefix, value, err);
 }
 
-enum pdb_status pdb_cut_get(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb_table table,
-                            struct pdb_key prefix, struct pdb_str *value, struct pdb_error *err)
+enum pdb_status pdb_long_value_get(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   enum pdb_table table, struct pdb_key prefix,
+                                   struct pdb_str *value, struct pdb_error *err)
 {
     struct pdb_records pieces = {0};
     size_t size = 0;
@@ -59,7 +61,7 @@ enum pdb_status pdb_cut_get(struct pdb_arena *arena, struct pdb_txn *txn, enum p
     return PDB_OK;
 }
 
-bool pdb_cut_together(struct pdb_str key, struct pdb_str other)
+bool pdb_long_value_together(struct pdb_str key, struct pdb_str other)
 {
     return key.len == other.len && key.len >= INDEX_WIDTH &&
            memcmp(key.ptr, other.ptr, key.len - INDEX_WIDTH) == 0;

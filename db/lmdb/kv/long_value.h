@@ -10,17 +10,19 @@
 #include "db/lmdb/kv/table.h"
 
 /* Replaces whatever was under `prefix`. */
-enum pdb_status pdb_cut_put(struct pdb_txn *txn, enum pdb_table table, struct pdb_key prefix,
-                            struct pdb_str value, struct pdb_error *err);
+enum pdb_status pdb_long_value_put(struct pdb_txn *txn, enum pdb_table table, struct pdb_key prefix,
+                                   struct pdb_str value, struct pdb_error *err);
 /* For a prefix above all others in its table. */
-enum pdb_status pdb_cut_append(struct pdb_txn *txn, enum pdb_table table, struct pdb_key prefix,
-                               struct pdb_str value, struct pdb_error *err);
+enum pdb_status pdb_long_value_append(struct pdb_txn *txn, enum pdb_table table,
+                                      struct pdb_key prefix, struct pdb_str value,
+                                      struct pdb_error *err);
 
 /* Joins the pieces in `arena`. If damage has hidden the last ones, only the caller can tell. */
-enum pdb_status pdb_cut_get(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb_table table,
-                            struct pdb_key prefix, struct pdb_str *value, struct pdb_error *err);
+enum pdb_status pdb_long_value_get(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   enum pdb_table table, struct pdb_key prefix,
+                                   struct pdb_str *value, struct pdb_error *err);
 
 /* Whether two keys are those of pieces of one value. */
-bool pdb_cut_together(struct pdb_str key, struct pdb_str other);
+bool pdb_long_value_together(struct pdb_str key, struct pdb_str other);
 
 #endif

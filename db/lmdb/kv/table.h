@@ -1,5 +1,6 @@
 /* db/lmdb/kv/table.h: the store's tables, and their records within a transaction. Each value is
- * sealed as it is written and checked as it is read (seal.h). docs/format.md describes the tables.
+ * given a trailer as it is written and checked as it is read (checksum.h). docs/format.md describes
+ * the tables.
  */
 #ifndef PDB_LMDB_KV_TABLE_H
 #define PDB_LMDB_KV_TABLE_H
@@ -7,19 +8,19 @@
 #include "db/lmdb/read.h"
 
 enum pdb_table {
-    PDB_TABLE_META,          /* the format record and the counters */
-    PDB_TABLE_SERIES,        /* series.h */
-    PDB_TABLE_POSTINGS,      /* series.h */
-    PDB_TABLE_PROFILES,      /* entry.h */
-    PDB_TABLE_IDS,           /* entry.h */
-    PDB_TABLE_PARTITIONS,    /* partition.h */
-    PDB_TABLE_DAYS,          /* partition.h */
-    PDB_TABLE_NODES,         /* partition.h */
-    PDB_TABLE_SYMBOLS,       /* partition.h */
-    PDB_TABLE_HEADS, /* blob.h */
-    PDB_TABLE_BODIES,        /* blob.h */
-    PDB_TABLE_ROLL_UPS,      /* roll_up.h */
-    PDB_TABLE_PENDING,       /* roll_up.h */
+    PDB_TABLE_META,       /* the format record and the counters */
+    PDB_TABLE_SERIES,     /* series.h */
+    PDB_TABLE_POSTINGS,   /* series.h */
+    PDB_TABLE_PROFILES,   /* entry.h */
+    PDB_TABLE_IDS,        /* entry.h */
+    PDB_TABLE_PARTITIONS, /* partition.h */
+    PDB_TABLE_DAYS,       /* partition.h */
+    PDB_TABLE_NODES,      /* partition.h */
+    PDB_TABLE_SYMBOLS,    /* partition.h */
+    PDB_TABLE_HEADS,      /* blob.h */
+    PDB_TABLE_BODIES,     /* blob.h */
+    PDB_TABLE_ROLL_UPS,   /* roll_up.h */
+    PDB_TABLE_PENDING,    /* roll_up.h */
     PDB_TABLES,
 };
 
@@ -47,7 +48,7 @@ struct pdb_record {
 
 struct pdb_records {
     struct pdb_record *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* `value->ptr` is NULL if the key is absent. */

@@ -15,7 +15,7 @@ enum pdb_status pdb_lookup(struct pdb_txn *txn, enum pdb_table table, struct pdb
     if (code)
         return status;
     struct pdb_record record = {pdb_key_bytes(&key), {found.mv_data, found.mv_size}};
-    PDB_TRY(pdb_unseal(txn, table, &record, err));
+    PDB_TRY(pdb_check_trailer(txn, table, &record, err));
     *value = record.value;
     return PDB_OK;
 }
@@ -33,7 +33,7 @@ enum pdb_status pdb_first(struct pdb_txn *txn, enum pdb_table table, struct pdb_
     pthread_mutex_lock(&txn->lock);
     enum pdb_status status = pdb_cursor_seek(txn, table, first, out, err);
     pthread_mutex_unlock(&txn->lock);
-    return status == PDB_OK && out->key.ptr ? pdb_unseal(txn, table, out, err) : status;
+    return status == PDB_OK && out->key.ptr ? pdb_check_trailer(txn, table, out, err) : status;
 }
 
 enum { PAGE = 4096, CACHE_LINE = 64 };
@@ -90,7 +90,7 @@ enum pdb_status pdb_range(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb
     pthread_mutex_unlock(&txn->lock);
     PDB_TRY(status);
     for (size_t i = 0; i < out->count; i++)
-        PDB_TRY(pdb_unseal(txn, table, &out->at[i], err));
+        PDB_TRY(pdb_check_trailer(txn, table, &out->at[i], err));
     if (range.before.key.ptr && !is_unbroken(&range))
         return pdb_damaged(txn, table, "is missing", err);
     return PDB_OK;

@@ -2,17 +2,17 @@
 #include "db/lmdb/kv/checksum.h"
 #include "db/lmdb/kv/cursor.h"
 
-static enum pdb_status put_sealed(struct pdb_txn *txn, enum pdb_table table, struct pdb_key key,
-                                  struct pdb_str value, uint32_t link, unsigned flags,
-                                  struct pdb_error *err)
+static enum pdb_status put_with_trailer(struct pdb_txn *txn, enum pdb_table table,
+                                        struct pdb_key key, struct pdb_str value, uint32_t link,
+                                        unsigned flags, struct pdb_error *err)
 {
-    MDB_val name = {key.len, key.bytes}, room = {value.len + pdb_seal_size(table), NULL};
+    MDB_val name = {key.len, key.bytes}, room = {value.len + pdb_trailer_size(table), NULL};
     MDB_dbi handle = txn->store->tables[table];
     int code =
         PDB_IN_PAGES(txn->store, mdb_put(txn->lmdb, handle, &name, &room, flags | MDB_RESERVE));
     PDB_TRY(pdb_txn_outcome(txn, code, err));
     struct pdb_record record = {pdb_key_bytes(&key), value};
-    PDB_IN_PAGES(txn->store, (pdb_seal(table, record, link, room.mv_data), 0));
+    PDB_IN_PAGES(txn->store, (pdb_add_trailer(table, record, link, room.mv_data), 0));
     return PDB_OK;
 }
 
@@ -21,8 +21,8 @@ static enum pdb_status relink(struct pdb_txn *txn, enum pdb_table table, struct 
 {
     txn->buffer.len = 0;
     pdb_buf_str(&txn->buffer, record.value);
-    return put_sealed(txn, table, pdb_key_from(record.key), pdb_buf_view(&txn->buffer), link, 0,
-                      err);
+    return put_with_trailer(txn, table, pdb_key_from(record.key), pdb_buf_view(&txn->buffer), link,
+                            0, err);
 }
 
 /* Makes a place for `key` among the links, and gives the link for its own record. */
@@ -33,7 +33,7 @@ static enum pdb_status link_in(struct pdb_txn *txn, enum pdb_table table, struct
     uint32_t to_key = pdb_link_to(table, pdb_key_bytes(&key));
     PDB_TRY(pdb_cursor_seek(txn, table, key, &other, err));
     bool present = pdb_str_equal(other.key, pdb_key_bytes(&key));
-    PDB_TRY(present ? pdb_unseal(txn, table, &other, err)
+    PDB_TRY(present ? pdb_check_trailer(txn, table, &other, err)
                     : pdb_cursor_before(txn, table, key, &other, err));
     *link = other.key.ptr ? pdb_link_of(other) : to_key;
     return other.key.ptr && !present ? relink(txn, table, other, to_key, err) : PDB_OK;
@@ -45,7 +45,7 @@ static enum pdb_status put(struct pdb_txn *txn, enum pdb_table table, struct pdb
     uint32_t link = 0;
     if (pdb_is_linked(table))
         PDB_TRY(link_in(txn, table, key, &link, err));
-    return put_sealed(txn, table, key, value, link, flags, err);
+    return put_with_trailer(txn, table, key, value, link, flags, err);
 }
 
 enum pdb_status pdb_put(struct pdb_txn *txn, enum pdb_table table, struct pdb_key key,
@@ -72,7 +72,7 @@ static enum pdb_status delete_linked(struct pdb_txn *txn, enum pdb_table table,
                                      struct pdb_record record, struct pdb_error *err)
 {
     struct pdb_record before;
-    PDB_TRY(pdb_unseal(txn, table, &record, err));
+    PDB_TRY(pdb_check_trailer(txn, table, &record, err));
     struct pdb_key key = pdb_key_from(record.key);
     uint32_t link = pdb_link_of(record);
     PDB_TRY(delete_at_cursor(txn, table, err));

@@ -216,7 +216,7 @@ static enum pdb_status run_body(void *context, struct pdb_error *err)
     if (write->body)
         PDB_TRY(write->body(arena, txn, write->context, err));
     PDB_TRY(save_counters(arena, txn, err));
-    return write->spends_reserve ? PDB_OK : pdb_room_keep(txn, err);
+    return write->spends_reserve ? PDB_OK : pdb_disk_reserve_keep(txn, err);
 }
 
 static enum pdb_status commit(struct pdb_store *store, struct write *write, struct pdb_error *err)
@@ -242,7 +242,7 @@ static enum pdb_status commit_in_little_room(struct pdb_store *store, struct wri
                                              struct pdb_error *err)
 {
     enum pdb_status status = commit(store, write, err);
-    if (status == PDB_OK || !pdb_room_shortage(store, write->txn.failure))
+    if (status == PDB_OK || !pdb_disk_shortage(store, write->txn.failure))
         return status;
     PDB_TRY(commit(store, &(struct write){.spends_reserve = true}, err));
     return commit(store, write, err);
@@ -259,6 +259,6 @@ enum pdb_status pdb_txn_remove(struct pdb_store *store, pdb_write_body *body, vo
 {
     struct write write = {body, context, .spends_reserve = true};
     enum pdb_status status = commit_in_little_room(store, &write, err);
-    *lacked_room = status != PDB_OK && pdb_room_shortage(store, write.txn.failure);
+    *lacked_room = status != PDB_OK && pdb_disk_shortage(store, write.txn.failure);
     return status;
 }

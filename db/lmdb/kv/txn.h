@@ -21,7 +21,7 @@ typedef enum pdb_status pdb_write_body(struct pdb_arena *arena, struct pdb_txn *
                                        struct pdb_error *err);
 enum pdb_status pdb_txn_write(struct pdb_store *store, pdb_write_body *body, void *context,
                               struct pdb_error *err);
-/* The same for a write that only removes, which may spend the reserve (room.h). */
+/* The same for a write that only removes, which may spend the reserve (disk_reserve.h). */
 enum pdb_status pdb_txn_remove(struct pdb_store *store, pdb_write_body *body, void *context,
                                bool *lacked_room, struct pdb_error *err);
 /* In a write: the counters, which are saved with it. */

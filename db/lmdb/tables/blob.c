@@ -8,8 +8,8 @@ enum pdb_status pdb_blob_write(struct pdb_txn *txn, uint32_t partition, struct p
                                struct pdb_str body, struct pdb_blob *out, struct pdb_error *err)
 {
     *out = (struct pdb_blob){pdb_txn_counters(txn)->blobs++, partition, head.len, body.len};
-    PDB_TRY(pdb_cut_append(txn, PDB_TABLE_HEADS, pdb_key_of(out->id, ID_WIDTH), head, err));
-    return pdb_cut_append(txn, PDB_TABLE_BODIES, pdb_key_of(out->id, ID_WIDTH), body, err);
+    PDB_TRY(pdb_long_value_append(txn, PDB_TABLE_HEADS, pdb_key_of(out->id, ID_WIDTH), head, err));
+    return pdb_long_value_append(txn, PDB_TABLE_BODIES, pdb_key_of(out->id, ID_WIDTH), body, err);
 }
 
 enum pdb_status pdb_blob_read(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb_table table,
@@ -34,7 +34,7 @@ enum pdb_status pdb_blob_replace_body(struct pdb_txn *txn, struct pdb_blob *blob
                                       struct pdb_str body, struct pdb_error *err)
 {
     blob->body_size = body.len;
-    return pdb_cut_put(txn, PDB_TABLE_BODIES, pdb_key_of(blob->id, ID_WIDTH), body, err);
+    return pdb_long_value_put(txn, PDB_TABLE_BODIES, pdb_key_of(blob->id, ID_WIDTH), body, err);
 }
 
 enum pdb_status pdb_blob_delete(struct pdb_txn *txn, const struct pdb_blob *blob,

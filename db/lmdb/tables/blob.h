@@ -1,5 +1,5 @@
 /* db/lmdb/tables/blob.h: the head and the body of a vector (vector.h), each cut into records
- * (cut.h). */
+ * (long_value.h). */
 #ifndef PDB_LMDB_TABLES_BLOB_H
 #define PDB_LMDB_TABLES_BLOB_H
 

@@ -161,7 +161,7 @@ enum pdb_status pdb_list_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
         if (!decode(arena, records.at[i], measures + i * types, entry))
             return pdb_damaged(txn, PDB_TABLE_PROFILES, "is malformed", err);
     }
-    pdb_resize(arena, records.at, records.room, 0, sizeof *records.at);
+    pdb_resize(arena, records.at, records.capacity, 0, sizeof *records.at);
     return PDB_OK;
 }
 
@@ -172,7 +172,7 @@ enum pdb_status pdb_count_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
     PDB_TRY(pdb_range(arena, txn, PDB_TABLE_PROFILES, time_key(series, from),
                       time_key(series, to - 1), &records, err));
     *count = records.count;
-    pdb_resize(arena, records.at, records.room, 0, sizeof *records.at);
+    pdb_resize(arena, records.at, records.capacity, 0, sizeof *records.at);
     return PDB_OK;
 }
 

@@ -2,38 +2,38 @@
 
 #include "db/base/bytes.h"
 
-struct census {
+struct counted {
     struct pdb_intern values;
     bool many;
 };
 
 static void count_values(struct pdb_arena *arena, const struct pdb_head_label *label,
-                         struct census *census)
+                         struct counted *counted)
 {
-    census->many |= label->count == 1; /* it has been left out already */
-    for (size_t i = 1; i < label->count && !census->many; i++)
-        census->many = pdb_intern(arena, &census->values, label->values[i]) >= PDB_FEW_VALUES;
+    counted->many |= label->count == 1; /* it has been left out already */
+    for (size_t i = 1; i < label->count && !counted->many; i++)
+        counted->many = pdb_intern(arena, &counted->values, label->values[i]) >= PDB_FEW_VALUES;
 }
 
 void pdb_sort_sample_labels(struct pdb_arena *arena, const struct pdb_pieces *lists, size_t count,
                             struct pdb_strs *few, struct pdb_strs *many)
 {
     struct pdb_intern names = {0};
-    PDB_VEC(struct census) censuses = {0};
+    PDB_VEC(struct counted) counts = {0};
     for (const struct pdb_pieces *pieces = lists; pieces < lists + count; pieces++) {
         for (size_t i = 0; i < pieces->count; i++) {
             const struct pdb_head *head = &pieces->at[i].head;
             for (size_t label = 0; label < head->label_count; label++) {
                 struct pdb_str name = head->labels[label].name;
                 uint32_t id = pdb_intern(arena, &names, name);
-                if (id >= censuses.count)
-                    PDB_PUSH(arena, censuses, (struct census){.many = pdb_is_instance_label(name)});
-                count_values(arena, &head->labels[label], &censuses.at[id]);
+                if (id >= counts.count)
+                    PDB_PUSH(arena, counts, (struct counted){.many = pdb_is_instance_label(name)});
+                count_values(arena, &head->labels[label], &counts.at[id]);
             }
         }
     }
-    for (size_t id = 0; id < censuses.count; id++) {
-        struct pdb_strs *list = censuses.at[id].many ? many : few;
+    for (size_t id = 0; id < counts.count; id++) {
+        struct pdb_strs *list = counts.at[id].many ? many : few;
         PDB_PUSH(arena, *list, names.keys.at[id]);
     }
     pdb_strs_sort_unique(few);

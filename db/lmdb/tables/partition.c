@@ -141,8 +141,8 @@ enum pdb_status pdb_symbol_block(struct pdb_arena *arena, struct pdb_txn *txn,
 {
     struct pdb_str bytes;
     size_t count = PDB_MIN(partition->symbols - block * PDB_BLOCK_SYMBOLS, PDB_BLOCK_SYMBOLS);
-    PDB_TRY(pdb_cut_get(arena, txn, PDB_TABLE_SYMBOLS, pdb_block_key(partition->id, block), &bytes,
-                        err));
+    PDB_TRY(pdb_long_value_get(arena, txn, PDB_TABLE_SYMBOLS, pdb_block_key(partition->id, block),
+                               &bytes, err));
     struct pdb_reader in = pdb_reader_of(bytes);
     for (struct pdb_frame *frame = out; frame < out + count; frame++) {
         *frame = (struct pdb_frame){.name = pdb_read_str(&in)};

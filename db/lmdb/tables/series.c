@@ -110,7 +110,7 @@ enum pdb_status pdb_read_series(struct pdb_arena *arena, struct pdb_txn *txn, ui
                                 struct pdb_series **out, struct pdb_error *err)
 {
     struct pdb_str record;
-    PDB_TRY(pdb_cut_get(arena, txn, PDB_TABLE_SERIES, pdb_key_of(id, 4), &record, err));
+    PDB_TRY(pdb_long_value_get(arena, txn, PDB_TABLE_SERIES, pdb_key_of(id, 4), &record, err));
     struct pdb_series *series = PDB_NEW(arena, struct pdb_series);
     struct pdb_reader in = pdb_reader_of(record);
     for (size_t left = pdb_read_count(&in); left > 0; left--) {
@@ -144,7 +144,7 @@ static enum pdb_status list_terms(struct pdb_arena *arena, struct pdb_txn *txn, 
         pdb_read_bytes(&key, 8);
         out->at[out->count++] = (uint32_t)pdb_read_big(&key, 4);
     }
-    pdb_resize(arena, records.at, records.room, 0, sizeof *records.at);
+    pdb_resize(arena, records.at, records.capacity, 0, sizeof *records.at);
     return PDB_OK;
 }
 
@@ -272,7 +272,7 @@ static enum pdb_status add_series(struct pdb_arena *arena, struct pdb_txn *txn,
     if (counters->series >= PDB_NONE)
         return pdb_fail(err, PDB_LIMIT, "the database has used all of its 4 billion series ids");
     series->id = (uint32_t)counters->series++;
-    PDB_TRY(pdb_cut_append(txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), record, err));
+    PDB_TRY(pdb_long_value_append(txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), record, err));
     struct pdb_terms terms = pdb_series_terms(arena, series);
     for (size_t i = 0; i < terms.count; i++)
         PDB_TRY(pdb_put(txn, PDB_TABLE_POSTINGS, pdb_posting_key(terms.at[i], series->id),
@@ -288,7 +288,8 @@ enum pdb_status pdb_series_intern(struct pdb_arena *arena, struct pdb_txn *txn,
     PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(record, TERM_RECORD), &ids, err));
     for (size_t i = 0; i < ids.count; i++) {
         series->id = ids.at[i];
-        PDB_TRY(pdb_cut_get(arena, txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), &stored, err));
+        PDB_TRY(pdb_long_value_get(arena, txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), &stored,
+                                   err));
         if (pdb_str_equal(stored, record))
             return PDB_OK;
     }

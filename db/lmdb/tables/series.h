@@ -26,7 +26,7 @@ enum pdb_status pdb_series_of_day(struct pdb_arena *arena, struct pdb_txn *txn, 
 
 struct pdb_terms {
     uint64_t *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* The terms under which the index lists a series, its days aside. */

@@ -16,20 +16,20 @@ struct slot {
 
 struct index {
     struct slot *slots;
-    size_t count, room;
+    size_t count, capacity;
 };
 
-struct grower {
+struct stack_index {
     struct pdb_arena *arena;
-    struct grower *older;
+    struct stack_index *older;
     uint32_t partition;
     uint64_t tail; /* of the tree that it was made for */
     struct index nodes, symbols;
 };
 
-struct pdb_growers {
+struct pdb_stack_indexes {
     struct pdb_arena *arena;
-    struct grower *latest;
+    struct stack_index *latest;
 };
 
 /* What one profile adds to the table of nodes or of symbols. */
@@ -40,7 +40,7 @@ struct addition {
 
 struct growth {
     struct pdb_arena *arena;
-    struct grower *grower;
+    struct stack_index *tree;
     const struct pdb_prepared_samples *samples;
     struct addition nodes, symbols;
     PDB_VEC(struct pdb_hash128) prefixes;
@@ -49,7 +49,7 @@ struct growth {
 static struct slot *probe(const struct index *index, uint64_t low, uint32_t high)
 {
     for (size_t at = low;; at++) {
-        struct slot *slot = &index->slots[at & (index->room - 1)];
+        struct slot *slot = &index->slots[at & (index->capacity - 1)];
         if (!slot->id || (slot->low == low && slot->high == high))
             return slot;
     }
@@ -63,16 +63,16 @@ static uint32_t look_up(const struct index *index, struct pdb_hash128 hash)
 
 static void make_room(struct pdb_arena *arena, struct index *index, size_t count)
 {
-    if (count < index->room / 4 * 3)
+    if (count < index->capacity / 4 * 3)
         return;
-    struct index grown = {.count = index->count, .room = 64};
-    while (count >= grown.room / 4 * 3)
-        grown.room *= 2;
-    grown.slots = PDB_ARRAY(arena, struct slot, grown.room);
-    for (size_t i = 0; i < index->room; i++)
+    struct index grown = {.count = index->count, .capacity = 64};
+    while (count >= grown.capacity / 4 * 3)
+        grown.capacity *= 2;
+    grown.slots = PDB_ARRAY(arena, struct slot, grown.capacity);
+    for (size_t i = 0; i < index->capacity; i++)
         if (index->slots[i].id)
             *probe(&grown, index->slots[i].low, index->slots[i].high) = index->slots[i];
-    pdb_resize(arena, index->slots, index->room, 0, sizeof *index->slots);
+    pdb_resize(arena, index->slots, index->capacity, 0, sizeof *index->slots);
     *index = grown;
 }
 
@@ -86,33 +86,33 @@ static uint32_t insert(struct pdb_arena *arena, struct index *index, struct pdb_
 }
 
 static enum pdb_status load_symbols(struct pdb_arena *scratch, struct pdb_txn *txn,
-                                    const struct pdb_partition *partition, struct grower *grower,
+                                    const struct pdb_partition *partition, struct stack_index *tree,
                                     struct pdb_hash128 *hashes, struct pdb_error *err)
 {
     struct pdb_frame block[PDB_BLOCK_SYMBOLS];
     struct pdb_buf buf = {.arena = scratch};
     struct pdb_arena *strings = pdb_arena_child(scratch);
-    make_room(grower->arena, &grower->symbols, partition->symbols);
+    make_room(tree->arena, &tree->symbols, partition->symbols);
     for (size_t id = 0; id < partition->symbols; id++) {
         if (id % PDB_BLOCK_SYMBOLS == 0) {
             pdb_arena_reset(strings);
             PDB_TRY(pdb_symbol_block(strings, txn, partition, id / PDB_BLOCK_SYMBOLS, block, err));
         }
         hashes[id] = pdb_hash_symbol(&buf, &block[id % PDB_BLOCK_SYMBOLS]);
-        insert(grower->arena, &grower->symbols, hashes[id]);
+        insert(tree->arena, &tree->symbols, hashes[id]);
     }
     return PDB_OK;
 }
 
 static enum pdb_status load(struct pdb_txn *txn, const struct pdb_partition *partition,
-                            struct grower *grower, struct pdb_error *err)
+                            struct stack_index *tree, struct pdb_error *err)
 {
-    struct pdb_arena *scratch = pdb_arena_child(grower->arena);
+    struct pdb_arena *scratch = pdb_arena_child(tree->arena);
     struct pdb_hash128 *symbols = PDB_RAW_ARRAY(scratch, struct pdb_hash128, partition->symbols);
     struct pdb_hash128 *stacks = PDB_RAW_ARRAY(scratch, struct pdb_hash128, partition->nodes);
     const char *block = NULL;
-    PDB_TRY(load_symbols(scratch, txn, partition, grower, symbols, err));
-    make_room(grower->arena, &grower->nodes, partition->nodes);
+    PDB_TRY(load_symbols(scratch, txn, partition, tree, symbols, err));
+    make_room(tree->arena, &tree->nodes, partition->nodes);
     stacks[0] = PDB_EMPTY_STACK;
     for (size_t id = 1; id < partition->nodes; id++) {
         if (!block || id % PDB_BLOCK_NODES == 0)
@@ -122,40 +122,40 @@ static enum pdb_status load(struct pdb_txn *txn, const struct pdb_partition *par
                                    pdb_hash_frame(symbols[node.symbol], node.line, node.inlined));
     }
     for (size_t id = 0; id < partition->nodes; id++)
-        insert(grower->arena, &grower->nodes, stacks[id]);
+        insert(tree->arena, &tree->nodes, stacks[id]);
     pdb_arena_free(scratch);
     return PDB_OK;
 }
 
-struct pdb_growers *pdb_growers_new(struct pdb_arena *arena)
+struct pdb_stack_indexes *pdb_stack_indexes_new(struct pdb_arena *arena)
 {
-    struct pdb_growers *growers = PDB_NEW(arena, struct pdb_growers);
-    growers->arena = pdb_arena_child(arena);
-    return growers;
+    struct pdb_stack_indexes *indexes = PDB_NEW(arena, struct pdb_stack_indexes);
+    indexes->arena = pdb_arena_child(arena);
+    return indexes;
 }
 
-void pdb_growers_forget(struct pdb_growers *growers)
+void pdb_stack_indexes_forget(struct pdb_stack_indexes *indexes)
 {
-    pdb_arena_reset(growers->arena);
-    growers->latest = NULL;
+    pdb_arena_reset(indexes->arena);
+    indexes->latest = NULL;
 }
 
 /* Unlinks and gives the partition's index, and drops the oldest others that pass the budget. */
-static struct grower *take(struct pdb_growers *growers, uint32_t partition)
+static struct stack_index *take(struct pdb_stack_indexes *indexes, uint32_t partition)
 {
-    struct grower *found = NULL;
+    struct stack_index *found = NULL;
     size_t bytes = 0;
-    for (struct grower **link = &growers->latest, *grower; (grower = *link);) {
-        bytes += pdb_arena_size(grower->arena);
-        if (grower->partition != partition && bytes <= KEPT_BYTES) {
-            link = &grower->older;
+    for (struct stack_index **link = &indexes->latest, *tree; (tree = *link);) {
+        bytes += pdb_arena_size(tree->arena);
+        if (tree->partition != partition && bytes <= KEPT_BYTES) {
+            link = &tree->older;
             continue;
         }
-        *link = grower->older;
-        if (grower->partition == partition)
-            found = grower;
+        *link = tree->older;
+        if (tree->partition == partition)
+            found = tree;
         else
-            pdb_arena_free(grower->arena);
+            pdb_arena_free(tree->arena);
     }
     return found;
 }
@@ -171,44 +171,44 @@ static enum pdb_status hash_tail(struct pdb_arena *arena, struct pdb_txn *txn,
     PDB_TRY(pdb_get(txn, PDB_TABLE_NODES, key, &nodes, err));
     key = pdb_block_key(partition->id, (partition->symbols - 1) / PDB_BLOCK_SYMBOLS);
     if (partition->symbols)
-        PDB_TRY(pdb_cut_get(arena, txn, PDB_TABLE_SYMBOLS, key, &symbols, err));
+        PDB_TRY(pdb_long_value_get(arena, txn, PDB_TABLE_SYMBOLS, key, &symbols, err));
     *out = pdb_hash(nodes, pdb_hash(symbols, 0));
     return PDB_OK;
 }
 
-static enum pdb_status find_grower(struct pdb_arena *scratch, struct pdb_txn *txn,
-                                   struct pdb_growers *growers,
-                                   const struct pdb_partition *partition, struct pdb_error *err)
+static enum pdb_status find_index(struct pdb_arena *scratch, struct pdb_txn *txn,
+                                  struct pdb_stack_indexes *indexes,
+                                  const struct pdb_partition *partition, struct pdb_error *err)
 {
     uint64_t tail;
     PDB_TRY(hash_tail(scratch, txn, partition, &tail, err));
-    struct grower *grower = take(growers, partition->id);
+    struct stack_index *tree = take(indexes, partition->id);
     /* Another process may have changed it. */
-    if (grower && (grower->nodes.count != partition->nodes || grower->tail != tail)) {
-        pdb_arena_free(grower->arena);
-        grower = NULL;
+    if (tree && (tree->nodes.count != partition->nodes || tree->tail != tail)) {
+        pdb_arena_free(tree->arena);
+        tree = NULL;
     }
-    if (!grower) {
-        struct pdb_arena *arena = pdb_arena_child(growers->arena);
-        grower = PDB_NEW(arena, struct grower);
-        *grower = (struct grower){.arena = arena, .partition = partition->id, .tail = tail};
-        PDB_TRY(load(txn, partition, grower, err));
+    if (!tree) {
+        struct pdb_arena *arena = pdb_arena_child(indexes->arena);
+        tree = PDB_NEW(arena, struct stack_index);
+        *tree = (struct stack_index){.arena = arena, .partition = partition->id, .tail = tail};
+        PDB_TRY(load(txn, partition, tree, err));
     }
-    grower->older = growers->latest;
-    growers->latest = grower;
+    tree->older = indexes->latest;
+    indexes->latest = tree;
     return PDB_OK;
 }
 
 static uint32_t intern_symbol(struct growth *growth, uint32_t frame)
 {
-    struct grower *grower = growth->grower;
+    struct stack_index *tree = growth->tree;
     struct pdb_hash128 hash = growth->samples->symbols[frame];
-    uint32_t id = look_up(&grower->symbols, hash);
+    uint32_t id = look_up(&tree->symbols, hash);
     if (id != PDB_NONE)
         return id;
     pdb_put_symbol(&growth->symbols.bytes, &growth->samples->profile->frames.at[frame]);
     PDB_PUSH(growth->arena, growth->symbols.ends, growth->symbols.bytes.len);
-    return insert(grower->arena, &grower->symbols, hash);
+    return insert(tree->arena, &tree->symbols, hash);
 }
 
 /* Hangs the stack's unknown end under its longest known prefix. */
@@ -216,7 +216,7 @@ static uint32_t add_stack(struct growth *growth, struct pdb_sample sample)
 {
     const struct pdb_profile *profile = growth->samples->profile;
     const uint32_t *stack = profile->stacks.at + sample.start;
-    struct grower *grower = growth->grower;
+    struct stack_index *tree = growth->tree;
     PDB_RESERVE(growth->arena, growth->prefixes, sample.depth + 1);
     struct pdb_hash128 *prefixes = growth->prefixes.at; /* by length */
     prefixes[0] = sample.above ? growth->samples->stacks[sample.above - 1] : PDB_EMPTY_STACK;
@@ -229,7 +229,7 @@ static uint32_t add_stack(struct growth *growth, struct pdb_sample sample)
 
     size_t known = sample.depth;
     uint32_t node;
-    while ((node = look_up(&grower->nodes, prefixes[known])) == PDB_NONE)
+    while ((node = look_up(&tree->nodes, prefixes[known])) == PDB_NONE)
         known--;
     for (size_t level = known; level < sample.depth; level++) {
         const struct pdb_frame *frame = &profile->frames.at[stack[level]];
@@ -237,7 +237,7 @@ static uint32_t add_stack(struct growth *growth, struct pdb_sample sample)
         pdb_put_node(&growth->nodes.bytes,
                      (struct pdb_node){node, symbol, frame->line, frame->inlined});
         PDB_PUSH(growth->arena, growth->nodes.ends, growth->nodes.bytes.len);
-        node = insert(grower->arena, &grower->nodes, prefixes[level + 1]);
+        node = insert(tree->arena, &tree->nodes, prefixes[level + 1]);
     }
     return node;
 }
@@ -255,12 +255,12 @@ static enum pdb_status store_addition(struct pdb_txn *txn, enum pdb_table table,
         size_t items = PDB_MIN(per_block - *count % per_block, addition->ends.count - done);
         size_t end = addition->ends.at[done + items - 1];
         if (*count % per_block)
-            PDB_TRY(cut ? pdb_cut_get(block.arena, txn, table, key, &old, err)
+            PDB_TRY(cut ? pdb_long_value_get(block.arena, txn, table, key, &old, err)
                         : pdb_get(txn, table, key, &old, err));
         block.len = 0;
         pdb_buf_str(&block, old);
         pdb_buf_add(&block, addition->bytes.ptr + at, end - at);
-        PDB_TRY((cut ? pdb_cut_put : pdb_put)(txn, table, key, pdb_buf_view(&block), err));
+        PDB_TRY((cut ? pdb_long_value_put : pdb_put)(txn, table, key, pdb_buf_view(&block), err));
         *count += items;
         done += items;
         at = end;
@@ -268,22 +268,22 @@ static enum pdb_status store_addition(struct pdb_txn *txn, enum pdb_table table,
     return PDB_OK;
 }
 
-enum pdb_status pdb_grow(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_growers *growers,
-                         struct pdb_partition *partition,
-                         const struct pdb_prepared_samples *samples, uint32_t **nodes,
-                         struct pdb_error *err)
+enum pdb_status pdb_index_stacks(struct pdb_arena *arena, struct pdb_txn *txn,
+                                 struct pdb_stack_indexes *indexes, struct pdb_partition *partition,
+                                 const struct pdb_prepared_samples *samples, uint32_t **nodes,
+                                 struct pdb_error *err)
 {
     const struct pdb_profile *profile = samples->profile;
     size_t count = profile->samples.count;
-    PDB_TRY(find_grower(arena, txn, growers, partition, err));
-    struct growth growth = {arena, growers->latest, samples, {{arena}}, {{arena}}};
-    const struct index *index = &growth.grower->nodes;
+    PDB_TRY(find_index(arena, txn, indexes, partition, err));
+    struct growth growth = {arena, indexes->latest, samples, {{arena}}, {{arena}}};
+    const struct index *index = &growth.tree->nodes;
 
     /* Lookups that do not depend on one another overlap their cache misses. */
     uint32_t *found = *nodes = PDB_RAW_ARRAY(arena, uint32_t, count);
     for (size_t i = 0; i < count; i++) {
         if (i + 8 < count)
-            __builtin_prefetch(&index->slots[samples->stacks[i + 8].low & (index->room - 1)]);
+            __builtin_prefetch(&index->slots[samples->stacks[i + 8].low & (index->capacity - 1)]);
         found[i] = look_up(index, samples->stacks[i]);
     }
     for (size_t i = 0; i < count; i++) {
@@ -299,5 +299,5 @@ enum pdb_status pdb_grow(struct pdb_arena *arena, struct pdb_txn *txn, struct pd
                            &growth.symbols, &partition->symbols, err));
     PDB_TRY(store_addition(txn, PDB_TABLE_NODES, partition->id, PDB_BLOCK_NODES, &growth.nodes,
                            &partition->nodes, err));
-    return hash_tail(arena, txn, partition, &growth.grower->tail, err);
+    return hash_tail(arena, txn, partition, &growth.tree->tail, err);
 }

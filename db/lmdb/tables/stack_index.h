@@ -6,17 +6,17 @@
 #include "db/lmdb/prepare.h"
 #include "db/lmdb/tables/partition.h"
 
-struct pdb_growers;
+struct pdb_stack_indexes;
 
-struct pdb_growers *pdb_growers_new(struct pdb_arena *arena);
+struct pdb_stack_indexes *pdb_stack_indexes_new(struct pdb_arena *arena);
 /* Call it when a write has failed: the index may hold nodes that were never stored. */
-void pdb_growers_forget(struct pdb_growers *growers);
+void pdb_stack_indexes_forget(struct pdb_stack_indexes *indexes);
 
 /* Gives the node of each sample, storing the nodes and symbols that are new. It raises the counts
  * in `partition`, which the caller saves. */
-enum pdb_status pdb_grow(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_growers *growers,
-                         struct pdb_partition *partition,
-                         const struct pdb_prepared_samples *samples, uint32_t **nodes,
-                         struct pdb_error *err);
+enum pdb_status pdb_index_stacks(struct pdb_arena *arena, struct pdb_txn *txn,
+                                 struct pdb_stack_indexes *indexes, struct pdb_partition *partition,
+                                 const struct pdb_prepared_samples *samples, uint32_t **nodes,
+                                 struct pdb_error *err);
 
 #endif

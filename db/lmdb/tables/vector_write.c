@@ -79,7 +79,7 @@ struct group {
 
 struct groups {
     struct group *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 static struct groups find_groups(struct pdb_arena *arena, const struct pdb_samples *samples,

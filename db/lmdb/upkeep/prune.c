@@ -18,7 +18,7 @@ struct member {
 
 struct members {
     struct member *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 struct tree {
@@ -174,7 +174,7 @@ static enum pdb_status weigh(struct tree *tree, const struct pdb_stop *stop,
 
 struct partitions {
     struct pdb_partition *at;
-    size_t count, room;
+    size_t count, capacity;
     size_t bytes; /* taking all symbols to be of one size */
     int64_t first_day;
 };
@@ -251,7 +251,8 @@ static enum pdb_status write_symbols(const struct tree *tree, const struct pdb_p
         if ((ids[old] + 1) % PDB_BLOCK_SYMBOLS && ids[old] + 1 < fresh->symbols)
             continue;
         struct pdb_key key = pdb_block_key(fresh->id, ids[old] / PDB_BLOCK_SYMBOLS);
-        PDB_TRY(pdb_cut_append(tree->txn, PDB_TABLE_SYMBOLS, key, pdb_buf_view(&block), err));
+        PDB_TRY(
+            pdb_long_value_append(tree->txn, PDB_TABLE_SYMBOLS, key, pdb_buf_view(&block), err));
         block.len = 0;
     }
     return PDB_OK;
@@ -292,7 +293,7 @@ static enum pdb_status move_blob(struct tree *tree, uint32_t partition, const ui
     return pdb_blob_replace_body(tree->txn, blob, body, err);
 }
 
-/* The tree gets a new id, so that no writer trusts its index of the old one (grower.h). */
+/* The tree gets a new id, so that no writer trusts its index of the old one (stack_index.h). */
 static enum pdb_status move(struct tree *tree, struct pdb_error *err)
 {
     struct pdb_partition fresh = tree->partition;

@@ -16,7 +16,7 @@ struct pdb_tree_weight {
 
 struct pdb_tree_weights {
     struct pdb_tree_weight *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Weighs the trees that were begun by the day of `time`, by reading all their profiles. It gives

@@ -26,7 +26,7 @@ void pdb_salvage_fault(void);
 
 struct pdb_keys {
     struct pdb_key *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* The key (entry.h) of every profile that either of their two indexes still shows, in order. */

@@ -49,7 +49,7 @@ enum pdb_status pdb_scan_next(struct pdb_scan *scan, struct pdb_record *out, str
     while (scan->table == PDB_TABLE_META && pdb_str_is(out->key, "format"));
     if (!out->key.ptr)
         return PDB_OK;
-    if (pdb_unseal(scan->txn, scan->table, out, err) != PDB_OK) {
+    if (pdb_check_trailer(scan->txn, scan->table, out, err) != PDB_OK) {
         out->value = (struct pdb_str){0};
         return PDB_OK;
     }

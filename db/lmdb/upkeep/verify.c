@@ -230,7 +230,7 @@ static size_t tally(enum pdb_table table, struct pdb_record record, struct pdb_s
     if (table == PDB_TABLE_HEADS || table == PDB_TABLE_BODIES)
         return record.value.len;
     if (table == PDB_TABLE_SERIES || table == PDB_TABLE_SYMBOLS)
-        return !pdb_cut_together(record.key, key_before);
+        return !pdb_long_value_together(record.key, key_before);
     return 1;
 }
 

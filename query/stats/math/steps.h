@@ -12,7 +12,7 @@ struct pdb_level_step {
 
 struct pdb_level_steps {
     struct pdb_level_step *at; /* in order of time */
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Whether means over a while jump by more than single points explain. A few steps do not count. */

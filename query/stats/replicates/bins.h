@@ -26,7 +26,7 @@ struct pdb_bin {
 struct pdb_bins {
     const struct pdb_replicates *replicates;
     struct pdb_bin *at; /* in the order of their fields */
-    size_t count, room;
+    size_t count, capacity;
     size_t strata;
     bool on_profiles;
     const uint32_t *of_slice;

@@ -68,7 +68,7 @@ void pdb_split_by_file(struct pdb_arena *arena, struct pdb_namesake *all, size_t
 
 struct lines {
     int32_t *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 static struct lines lines_on(struct pdb_arena *arena, struct group group, uint8_t side)
