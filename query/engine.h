@@ -7,16 +7,6 @@
 #include "db/store.h"
 #include "query/result/result.h"
 
-/* What the result is for. It picks the default view, and how far `tree` trims without an N. */
-enum pdb_shape {
-    PDB_SHAPE_DATA,    /* top; 16,384 nodes */
-    PDB_SHAPE_TEXT,    /* top; a screenful or two of nodes */
-    PDB_SHAPE_PICTURE, /* tree; 16,384 nodes */
-    PDB_SHAPE_PAGE,    /* as PICTURE, with every function in `table` */
-    PDB_SHAPE_STACKS,  /* tree; all nodes, untested */
-    PDB_SHAPE_RAW,     /* as STACKS, with stored names, lines and inlining in `frames` */
-};
-
 /* Files that statements have named. Each is read once, so a pipe can serve several statements.
  * For one thread at a time; lives as long as its arena. */
 struct pdb_files;

@@ -4,6 +4,7 @@
 
 #include "cli/common/command.h"
 #include "grammar/parse.h"
+#include "query/engine.h"
 #include "query/render/render.h"
 
 /* --format, -o, --type, --now, --set, --palette, --colour-noise, --explain */

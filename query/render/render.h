@@ -2,7 +2,7 @@
 #ifndef PDB_QUERY_RENDER_H
 #define PDB_QUERY_RENDER_H
 
-#include "query/engine.h"
+#include "query/result/result.h"
 
 enum pdb_palette { PDB_PALETTE_BLUE, PDB_PALETTE_GREEN };
 

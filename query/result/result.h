@@ -6,6 +6,16 @@
 #include "db/model/profile.h"
 #include "grammar/ast.h"
 
+/* What the result is for. It picks the default view, and how far `tree` trims without an N. */
+enum pdb_shape {
+    PDB_SHAPE_DATA,    /* top; 16,384 nodes */
+    PDB_SHAPE_TEXT,    /* top; a screenful or two of nodes */
+    PDB_SHAPE_PICTURE, /* tree; 16,384 nodes */
+    PDB_SHAPE_PAGE,    /* as PICTURE, with every function in `table` */
+    PDB_SHAPE_STACKS,  /* tree; all nodes, untested */
+    PDB_SHAPE_RAW,     /* as STACKS, with stored names, lines and inlining in `frames` */
+};
+
 /* What a field's cells mean, which tells a renderer how to show them to people. */
 enum pdb_field_kind {
     PDB_FIELD_TEXT,     /* .text; NULL is null */

@@ -2,6 +2,7 @@
 #ifndef PDB_TESTS_RESULTS_H
 #define PDB_TESTS_RESULTS_H
 
+#include "query/engine.h"
 #include "query/render/render.h"
 #include "tests/support/unit.h"
 

@@ -1,5 +1,6 @@
 /* A tree of stored frames as a pprof profile. A diff is laid out as `pprof -diff_base` does it: the
  * baseline's samples are negated and carry the label pprof::base. */
+#include "db/formats/format.h"
 #include "query/render/data/pprof.h"
 
 #include <math.h>
