@@ -9,6 +9,7 @@
 #include "db/lmdb/upkeep/remove.h"
 #include "db/lmdb/write.h"
 #include "grammar/parse.h"
+#include "query/engine.h"
 #include "query/render/render.h"
 
 #define START (INT64_C(1767304800) * PDB_SECOND) /* two hours before a midnight */
