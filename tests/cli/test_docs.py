@@ -1,7 +1,8 @@
 """Runs the examples in README.md, docs/ and --help.
 
-A fenced block marked `profdb` holds statements, and one marked `sh` holds commands. Each page gets
-its own copy of the example database, and its blocks run in order.
+A fenced block marked `profdb` holds statements, and one marked `sh` holds commands. One marked
+`output` quotes what the commands before it print, with ... for what is left out. Each page gets its
+own copy of the example database, and its blocks run in order.
 """
 
 import os
@@ -19,6 +20,23 @@ profdb() { command profdb "$@" || { local s=$?; [[ " $* " == *" check "* && $s =
 """
 # These wait for a user, or need programs that have to be built first.
 NOT_RUN = ("serve", "shell", "ab", "bench")
+BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.M | re.S)
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings}
+
+
+def resolves(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors(target))
 
 
 class Docs(Case):
@@ -45,18 +63,26 @@ class Docs(Case):
             check=False,
         )
         self.assertEqual(done.returncode, 0, f"\n{text}\n{done.stderr.decode(errors='replace')}")
+        return done.stdout.decode(errors="replace")
+
+    def assert_quotes(self, quoted, printed):
+        parts = (re.escape(part.strip()) for part in quoted.split("..."))
+        self.assertRegex(printed, re.compile(".*".join(parts), re.S))
 
     def test_examples_in_pages(self):
         count = 0
         for page in PAGES:
             folder = self.workspace(page.stem)
             text = page.read_text(encoding="utf-8")
-            for block in re.finditer(r"^ *```(sh|profdb)\n(.*?)^ *```", text, re.M | re.S):
-                count += 1
+            printed = ""
+            for block in BLOCK.finditer(text):
+                count += block[1] in ("sh", "profdb")
                 with self.subTest(f"{page.name}:{text.count(chr(10), 0, block.start()) + 1}"):
                     if block[1] == "sh":
-                        self.run_commands(block[2], folder)
-                    else:
+                        printed = self.run_commands(block[2], folder)
+                    elif block[1] == "output":
+                        self.assert_quotes(block[2], printed)
+                    elif block[1] == "profdb":
                         self.profdb("--db", ".profdb", "query", "-", stdin=block[2], cwd=folder)
         self.assertGreater(count, 10)
 
@@ -72,9 +98,12 @@ class Docs(Case):
         options = {option for name in self.commands() for option in self.options_of(name)}
         self.assertEqual([x for x in options if not re.search(rf"{x}(?![\w-])", text)], [])
 
-    def test_links_lead_somewhere_and_the_readme_lists_every_page(self):
+    def test_the_readme_lists_every_page(self):
         readme = PAGES[0].read_text(encoding="utf-8")
         self.assertEqual([x.name for x in PAGES[1:] if f"(docs/{x.name})" not in readme], [])
-        for page in PAGES:
-            links = re.findall(r"\]\(([\w./-]+)(?:#[^)]*)?\)", page.read_text(encoding="utf-8"))
-            self.assertEqual([x for x in links if not (page.parent / x).exists()], [], page.name)
+
+    def test_relative_links_and_their_anchors_resolve(self):
+        for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+            links = re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page))
+            with self.subTest(page.name):
+                self.assertEqual([x for x in links if not resolves(page, x)], [])
