@@ -9,8 +9,8 @@
 
 /* Decodes the character at `*at`, which is below `text.len`, and steps past it. */
 uint32_t pdb_utf8_next(struct pdb_str text, size_t *at);
-/* Writes a character as UTF-8, and gives its length: 4 at most. */
-size_t pdb_utf8_encode(char *into, uint32_t character);
+/* Appends a character as UTF-8. */
+void pdb_put_character(struct pdb_buf *buf, uint32_t character);
 /* False for bad bytes, and for characters that act on a terminal or reorder the text around them.
  */
 bool pdb_is_printable(uint32_t character);

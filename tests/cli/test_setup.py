@@ -8,7 +8,7 @@ from harness import ROOT, Case
 # Records its arguments, and "installs" the programs of the build group.
 APT_GET = """echo "apt-get $*" >> log
 if [ "$1" = install ]; then
-    for name in make cc lemon re2c protoc-c; do ln -sf "$TRUE" "bin/$name"; done
+    for name in make cc lemon re2c esbuild protoc-c; do ln -sf "$TRUE" "bin/$name"; done
 fi
 """
 
@@ -43,7 +43,7 @@ class Setup(Case):
 
     def test_root_without_a_compiler_installs_without_sudo_and_only_once(self):
         self.machine(id="echo 0", apt_get=APT_GET, make="")
-        self.assertRegex(self.packages("install", 0), "Installing: gcc .*liblmdb-dev")
+        self.assertRegex(self.packages("install", 0), "Installing: .*gcc .*liblmdb-dev")
         self.assertRegex(self.log(), r"\Aapt-get update.*\napt-get install .* gcc .*\n\Z")
         self.assertNotIn(" make ", self.log())
         self.assertEqual(self.packages("install", 0), "")
@@ -55,7 +55,7 @@ class Setup(Case):
 
     def test_a_user_without_sudo_is_told_what_to_run(self):
         self.machine(id="echo 1000", apt_get=APT_GET)
-        self.assertIn("apt-get install gcc", self.packages("install", 1))
+        self.assertIn("apt-get install esbuild gcc", self.packages("install", 1))
         self.assertEqual(self.log(), "")
 
     def test_a_check_installs_nothing(self):

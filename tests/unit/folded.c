@@ -99,6 +99,9 @@ static void any_way_of_saving_gives_the_same(void **state)
                                        "1"),
                                PDB_BAD_INPUT),
                     "cut off");
+    /* Half of a surrogate pair. */
+    assert_contains(refusal_of(PDB_STR("\xfe\xff\0a\xd8\x3d\0 \0\x31"), PDB_BAD_INPUT),
+                    "the UTF-16BE text is invalid at byte 4");
 }
 
 static void a_title_that_cannot_be_a_stack_is_passed_over(void **state)
@@ -358,7 +361,8 @@ static void unsupported_files_are_named(void **state)
         {"# austin: 3.7.0\n# mode: full\nP1;T1;a.py:f:1 25,0,286\n", "without -f"},
     };
     for (size_t i = 0; i < PDB_COUNT(unsupported); i++)
-        assert_contains(refusal_of(pdb_str_of(unsupported[i][0]), PDB_BAD_INPUT), strangers[i][1]);
+        assert_contains(refusal_of(pdb_str_of(unsupported[i][0]), PDB_BAD_INPUT),
+                        unsupported[i][1]);
     assert_contains(refusal_of(PDB_STR("\xff\xfe\x1f\0\xef\0\b\0\0\0\0\0"), PDB_BAD_INPUT),
                     "PowerShell");
     assert_string_equal(stacks_of(PDB_STR("<module>;flamegraph 1")), "<module>;flamegraph 1\n");

@@ -47,12 +47,6 @@ size_t pdb_jfr_read_count(const struct pdb_jfr_chunk *chunk, struct pdb_reader *
     return in->failed ? 0 : count;
 }
 
-static void put_character(struct pdb_buf *text, uint32_t character)
-{
-    char bytes[4];
-    pdb_buf_add(text, bytes, pdb_utf8_encode(bytes, character));
-}
-
 static struct pdb_str read_characters(const struct pdb_jfr_chunk *chunk, struct pdb_reader *in,
                                       bool utf16)
 {
@@ -63,10 +57,10 @@ static struct pdb_str read_characters(const struct pdb_jfr_chunk *chunk, struct 
         if (high && unit >> 10 == 0xdc00 >> 10)
             unit = 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff));
         else if (high)
-            put_character(&text, high);
+            pdb_put_character(&text, high);
         high = unit >> 10 == 0xd800 >> 10 && left > 1 ? unit : 0;
         if (!high)
-            put_character(&text, unit);
+            pdb_put_character(&text, unit);
     }
     return pdb_buf_view(&text);
 }
@@ -87,7 +81,7 @@ static struct pdb_str with_surrogates_joined(struct pdb_arena *arena, struct pdb
         }
         uint32_t high = (at[1] & 0xfU) << 6 | (at[2] & 0x3fU);
         uint32_t low = (at[4] & 0xfU) << 6 | (at[5] & 0x3fU);
-        put_character(&text, 0x10000 + (high << 10 | low));
+        pdb_put_character(&text, 0x10000 + (high << 10 | low));
         i += PAIR;
     }
     return pdb_buf_view(&text);
