@@ -2,8 +2,8 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
+#include "db/text/number.h"
 #include "db/text/utf8.h"
 
 static bool is_one_of(char c, const char *set)
@@ -155,39 +155,23 @@ void pdb_put_pattern(struct pdb_buf *buf, const struct pdb_pattern *pattern)
         put_glob(buf, pattern->text);
 }
 
-/* `digits` times what `suffix` stands for; NaN if it stands for nothing. */
-static double scaled(const char *digits, const char *suffix)
-{
-    static const char prefixes[] = "KMGTPE";
-    char prefix = suffix[0] == 'k' ? 'K' : suffix[0];
-    if (!is_one_of(prefix, prefixes))
-        return NAN;
-    int power = (int)(strchr(prefixes, prefix) - prefixes) + 1;
-    bool binary = suffix[1] == 'i';
-    suffix += 1 + binary;
-    if (suffix[is_one_of(suffix[0], "bB")] || strpbrk(digits, "eE"))
-        return NAN;
-    if (binary)
-        return ldexp(strtod(digits, NULL), 10 * power);
-    char exact[80]; /* 1.1 * 1000 is not 1100, but "1.1e3" is */
-    snprintf(exact, sizeof exact, "%se%d", digits, 3 * power);
-    return strtod(exact, NULL);
-}
-
 bool pdb_number_read(struct pdb_str text, double *out)
 {
-    char copy[64] = {0}, digits[64] = {0}, *end;
-    if (!text.len || text.len >= sizeof copy || memchr(text.ptr, '\0', text.len))
+    static const char prefixes[] = "KMGTPE";
+    *out = (double)pdb_parse_decimal(text);
+    if (!isnan(*out))
+        return true;
+    text.len -= pdb_str_ends(text, "B") || pdb_str_ends(text, "b");
+    bool binary = pdb_str_ends(text, "i");
+    text.len -= binary;
+    char prefix = text.len ? text.ptr[--text.len] : '\0';
+    prefix = prefix == 'k' ? 'K' : prefix;
+    if (!is_one_of(prefix, prefixes) || pdb_str_contains(text, "e") || pdb_str_contains(text, "E"))
         return false;
-    memcpy(copy, text.ptr, text.len);
-    /* strtod() alone would take "inf" and hexadecimal too. */
-    memcpy(digits, copy, strspn(copy, "0123456789+-.eE"));
-    *out = strtod(digits, &end);
-    size_t used = (size_t)(end - digits);
-    digits[used] = '\0';
-    if (used && copy[used])
-        *out = scaled(digits, copy + used);
-    return used && isfinite(*out);
+    int power = (int)(strchr(prefixes, prefix) - prefixes) + 1;
+    /* A long double has digits to spare, so 1.1k comes to exactly 1100. */
+    *out = (double)(pdb_parse_decimal(text) * powl(binary ? 1024 : 1000, power));
+    return isfinite(*out);
 }
 
 void pdb_put_number(struct pdb_buf *buf, double number)
@@ -195,7 +179,7 @@ void pdb_put_number(struct pdb_buf *buf, double number)
     char text[32];
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, number);
-        if (strtod(text, NULL) == number)
+        if ((double)pdb_parse_decimal(pdb_str_of(text)) == number)
             break;
     }
     pdb_buf_text(buf, text);

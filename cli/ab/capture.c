@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/ab/scratch.h"
+#include "db/text/number.h"
 
 const char *cli_profile_path(struct pdb_arena *arena, const char *scratch)
 {
@@ -78,10 +79,8 @@ static enum pdb_status read_work(struct pdb_arena *arena, const struct cli_recor
     for (size_t i = 0; i < found.len; i++)
         if (found.ptr[i] != ',' && found.ptr[i] != '_')
             pdb_buf_char(&digits, found.ptr[i]);
-    char *end;
     *out = pdb_buf_view(&digits);
-    double count = strtod(out->ptr, &end);
-    if (*end || !isfinite(count) || count <= 0)
+    if (!(pdb_parse_decimal(*out) > 0))
         return pdb_fail(err, PDB_IO, "'work' found '%.*s', which is not a number above 0",
                         PDB_FMT(found));
     pdb_arena_free(scratch);

@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "db/text/nearest.h"
+#include "db/text/number.h"
 #include "grammar/parse.h"
 
 /* `spelling` is "-o" or "--output". */
@@ -176,11 +176,10 @@ enum pdb_status cli_number(const struct cli_call *call, const char *name, double
     const struct cli_given *given = last_given(call, name);
     if (!given)
         return PDB_OK;
-    char *end;
-    double number = strtod(given->value, &end);
-    if (*end == '%' && strcmp(given->option->value, "PERCENT") == 0)
-        end++;
-    if (*end || !isfinite(number) || number <= 0)
+    struct pdb_str text = pdb_str_of(given->value);
+    text.len -= pdb_str_ends(text, "%") && strcmp(given->option->value, "PERCENT") == 0;
+    double number = (double)pdb_parse_decimal(text);
+    if (!(number > 0))
         return pdb_fail(err, PDB_BAD_QUERY, "--%s needs a number above 0, not '%s'", name,
                         given->value);
     *out = number;

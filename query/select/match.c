@@ -1,9 +1,9 @@
 #include "query/select/match.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "db/base/stop.h"
+#include "db/text/number.h"
 
 enum pdb_reach pdb_label_reach(struct pdb_str label)
 {
@@ -140,17 +140,6 @@ static bool fits_glob(struct pdb_str glob, struct pdb_str text)
     return g == glob.len;
 }
 
-/* NaN unless the whole text is a decimal number. */
-static double number_of(struct pdb_str text)
-{
-    char digits[64] = "", *end;
-    if (text.len >= sizeof digits)
-        return NAN;
-    memcpy(digits, text.ptr, text.len);
-    double number = strtod(digits, &end);
-    return end == digits + text.len && strspn(digits, "0123456789+-.eE") == text.len ? number : NAN;
-}
-
 static bool order_fits(enum pdb_match_op op, int order)
 {
     switch (op) {
@@ -180,7 +169,7 @@ static bool fits(const struct pdb_matcher *matcher, struct pdb_str value)
         return false;
     if (!matcher->numeric)
         return order_fits(matcher->op, pdb_str_compare_natural(value, matcher->text));
-    double number = number_of(value);
+    double number = (double)pdb_parse_decimal(value);
     return !isnan(number) && order_fits(matcher->op, PDB_ORDER(number, matcher->number));
 }
 

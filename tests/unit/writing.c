@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "db/text/json_write.h"
+#include "db/text/number.h"
 #include "db/text/units.h"
 #include "db/text/utf8.h"
 #include "tests/support/unit.h"
@@ -69,6 +70,22 @@ static void text_is_measured_in_columns(void **state)
     assert_int_equal(pdb_text_width(text), 6);
     assert_str(pdb_text_head(text, 4), "e\xcc\x81日");
     assert_str(pdb_text_tail(text, 4), "本x");
+    /* By Unicode's tables: U+2705 is wide, and Thai's U+0E31 is a combining mark. */
+    assert_int_equal(pdb_text_width(PDB_STR("\u2705")), 2);
+    assert_int_equal(pdb_text_width(PDB_STR("\u0e01\u0e31")), 1);
+}
+
+static void a_decimal_is_the_whole_text(void **state)
+{
+    (void)state;
+    static const char *const others[] = {"",   ".",    "-",   "1e",  "1,5",  " 1",
+                                         "1 ", "0x10", "inf", "nan", "1e400"};
+    assert_true(pdb_parse_decimal(PDB_STR("-1.5e2")) == -150);
+    assert_true(pdb_parse_decimal(PDB_STR("+6.")) == 6);
+    assert_true(pdb_parse_decimal((struct pdb_str){".255", 3}) == 0.25);
+    assert_true(isnan(pdb_parse_decimal(PDB_STR("1\0"))));
+    for (size_t i = 0; i < PDB_COUNT(others); i++)
+        assert_true(isnan(pdb_parse_decimal(pdb_str_of(others[i]))));
 }
 
 static void amounts_have_human_units(void **state)
@@ -104,7 +121,7 @@ int main(void)
         TEST(json_strings_take_any_bytes), TEST(json_numbers_are_short),
         TEST(json_numbers_read_back),      TEST(hidden_characters_are_spelt_out),
         TEST(text_is_measured_in_columns), TEST(amounts_have_human_units),
-        TEST(a_table_shares_one_unit),
+        TEST(a_table_shares_one_unit),     TEST(a_decimal_is_the_whole_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

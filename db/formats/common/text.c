@@ -152,16 +152,3 @@ bool pdb_is_among(struct pdb_str word, const char *words)
             return true;
     return false;
 }
-
-bool pdb_parse_digits(struct pdb_str text, int64_t *value)
-{
-    int64_t sum = 0;
-    if (!text.len)
-        return false;
-    for (size_t i = 0; i < text.len; i++)
-        if (!pdb_is_digit(text.ptr[i]) || __builtin_mul_overflow(sum, 10, &sum) ||
-            __builtin_add_overflow(sum, text.ptr[i] - '0', &sum))
-            return false;
-    *value = sum;
-    return true;
-}

@@ -3,6 +3,7 @@
 #define PDB_FORMATS_COMMON_TEXT_H
 
 #include "db/formats/common/reader.h"
+#include "db/text/number.h"
 
 static inline bool pdb_is_blank(char c)
 {
@@ -43,9 +44,5 @@ const char *pdb_text_quote(struct pdb_arena *arena, struct pdb_str line);
 
 /* Whatever the case of its letters. Blanks separate the `words`. */
 bool pdb_is_among(struct pdb_str word, const char *words);
-
-/* All of `text` as decimal digits; false, with `*value` untouched, if it is anything else or
- * passes 63 bits. */
-bool pdb_parse_digits(struct pdb_str text, int64_t *value);
 
 #endif

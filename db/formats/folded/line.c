@@ -4,51 +4,12 @@
 
 #include "db/formats/common/words.h"
 
-static size_t take_digits(struct pdb_str *text, long double *value)
-{
-    size_t count = 0;
-    for (; count < text->len && pdb_is_digit(text->ptr[count]); count++)
-        *value = *value * 10 + (text->ptr[count] - '0');
-    *text = pdb_str_slice(*text, count, text->len);
-    return count;
-}
-
-static bool take_char(struct pdb_str *text, char wanted)
-{
-    bool there = text->len && *text->ptr == wanted;
-    *text = pdb_str_slice(*text, there, text->len);
-    return there;
-}
-
-static int take_sign(struct pdb_str *text)
-{
-    return take_char(text, '+') || !take_char(text, '-') ? 1 : -1;
-}
-
-/* 12, -3, 31.23, 6. or 1e+06. By hand, since strtod() follows the locale. */
 static bool parse_count(struct pdb_str text, struct pdb_count *count)
 {
-    enum { LONGEST = 64 };
-    int sign = take_sign(&text);
     *count = (struct pdb_count){0};
-    if (pdb_parse_digits(text, &count->integer)) {
-        count->whole = true;
-        count->real = count->integer *= sign;
-        return true;
-    }
-    long double digits = 0, exponent = 0;
-    if (text.len > LONGEST)
-        return false;
-    size_t before = take_digits(&text, &digits);
-    size_t after = take_char(&text, '.') ? take_digits(&text, &digits) : 0;
-    if (take_char(&text, 'e') || take_char(&text, 'E')) {
-        int exponent_sign = take_sign(&text);
-        if (!take_digits(&text, &exponent))
-            return false;
-        exponent = fminl(exponent, 300) * exponent_sign;
-    }
-    count->real = sign * digits * powl(10, exponent - after);
-    return before + after && !text.len;
+    count->whole = pdb_parse_digits(text, &count->integer);
+    count->real = count->whole ? count->integer : pdb_parse_decimal(text);
+    return !isnan(count->real);
 }
 
 bool pdb_take_count(struct pdb_str *line, struct pdb_count *count)

@@ -1,24 +1,22 @@
 #include "query/stats/replicates/scale.h"
 
 #include <math.h>
-#include <stdlib.h>
+
+#include "db/text/number.h"
 
 static const char *const side_names[PDB_SIDES] = {"baseline", "new side"};
 
 /* NaN unless the label is a number of 0 or more. */
-static double number_in(struct pdb_arena *arena, const struct pdb_labels *labels,
-                        struct pdb_str name)
+static double number_in(const struct pdb_labels *labels, struct pdb_str name)
 {
-    struct pdb_str text = pdb_str_copy(arena, pdb_labels_get(labels, name));
-    char *end;
-    double number = strtod(text.ptr, &end);
-    return text.len && end == text.ptr + text.len && isfinite(number) && number >= 0 ? number : NAN;
+    double number = (double)pdb_parse_decimal(pdb_labels_get(labels, name));
+    return number >= 0 ? number : NAN;
 }
 
-static bool all_count_work(struct pdb_arena *arena, const struct pdb_replicates *replicates)
+static bool all_count_work(const struct pdb_replicates *replicates)
 {
     for (size_t i = 0; i < replicates->portions.count; i++)
-        if (isnan(number_in(arena, replicates->portions.at[i].labels, PDB_STR("work"))))
+        if (isnan(number_in(replicates->portions.at[i].labels, PDB_STR("work"))))
             return false;
     return true;
 }
@@ -58,7 +56,7 @@ enum pdb_status pdb_scaling_read(struct pdb_arena *arena, const struct pdb_setti
                                  struct pdb_scaling *out, struct pdb_error *err)
 {
     *out = (struct pdb_scaling){.mode = settings->scale};
-    bool by_work = pdb_scales_by_cost(out) && !gauge && all_count_work(arena, replicates);
+    bool by_work = pdb_scales_by_cost(out) && !gauge && all_count_work(replicates);
     struct pdb_str label = by_work ? PDB_STR("work") : settings->scale_label;
     if (out->mode == PDB_SCALE_AUTO)
         out->mode = gauge ? PDB_SCALE_ABSOLUTE : by_work ? PDB_SCALE_PER_LABEL : PDB_SCALE_AUTO;
@@ -73,7 +71,7 @@ enum pdb_status pdb_scaling_read(struct pdb_arena *arena, const struct pdb_setti
     for (size_t i = 0; i < replicates->portions.count; i++) {
         struct pdb_portion *portion = &replicates->portions.at[i];
         portion->basis = basis == PDB_SCALE_PER_SECOND ? portion->seconds : portion->profiles;
-        portion->basis *= out->counts_work ? number_in(arena, portion->labels, label) : 1;
+        portion->basis *= out->counts_work ? number_in(portion->labels, label) : 1;
         if (isnan(portion->basis))
             return refuse(arena, out, portion, label, err);
         sums[portion->side] += portion->basis;

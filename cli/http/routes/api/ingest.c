@@ -1,10 +1,9 @@
 /* /api/ingest: one profile in any supported format. */
-#include <math.h>
-#include <stdlib.h>
 
 #include "cli/http/routes/api/api.h"
 #include "cli/http/server/writer.h"
 #include "db/text/json_write.h"
+#include "db/text/number.h"
 #include "grammar/parse.h"
 #include "query/render/data/json.h"
 
@@ -63,9 +62,8 @@ static enum pdb_status read_options(const struct http_request *request,
         return pdb_fail(err, PDB_BAD_QUERY, "as needs TYPE:UNIT, not '%s'", as.ptr);
 
     struct pdb_str hz = http_parameter(request, "hz");
-    char *end;
-    options->hz = strtod(hz.ptr, &end);
-    if (hz.len > 0 && (*end || !isfinite(options->hz) || options->hz <= 0))
+    options->hz = hz.len > 0 ? (double)pdb_parse_decimal(hz) : 0;
+    if (hz.len > 0 && !(options->hz > 0))
         return pdb_fail(err, PDB_BAD_QUERY, "hz needs a number above 0, not '%s'", hz.ptr);
     return http_read_counting(request, options, err);
 }

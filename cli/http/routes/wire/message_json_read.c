@@ -5,6 +5,7 @@
 #include "cli/http/routes/wire/base64.h"
 #include "cli/http/routes/wire/message.h"
 #include "db/text/json.h"
+#include "db/text/number.h"
 
 enum { MAX_DEPTH = 64 };
 
@@ -18,12 +19,10 @@ static enum pdb_status read_message(const struct reader *reader,
                                     const struct pdb_json *json, ProtobufCMessage **out,
                                     struct pdb_error *err);
 
-static bool read_double(struct pdb_arena *arena, const struct pdb_json *json, double *out)
+static bool read_double(const struct pdb_json *json, double *out)
 {
-    struct pdb_str text = pdb_str_copy(arena, pdb_json_string(json));
-    char *end;
-    *out = strtod(text.ptr, &end);
-    return text.len > 0 && end == text.ptr + text.len && isfinite(*out);
+    *out = (double)pdb_parse_decimal(pdb_json_string(json));
+    return !isnan(*out);
 }
 
 static bool read_enum(struct pdb_arena *arena, const ProtobufCEnumDescriptor *type,
@@ -55,7 +54,7 @@ static bool read_scalar(struct pdb_arena *arena, const ProtobufCFieldDescriptor 
         *(protobuf_c_boolean *)out = json->kind == PDB_JSON_TRUE;
         return json->kind == PDB_JSON_TRUE || json->kind == PDB_JSON_FALSE;
     case PROTOBUF_C_TYPE_DOUBLE:
-        return read_double(arena, json, out);
+        return read_double(json, out);
     case PROTOBUF_C_TYPE_ENUM:
         return read_enum(arena, field->descriptor, json, out);
     case PROTOBUF_C_TYPE_INT64:
