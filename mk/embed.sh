@@ -1,5 +1,5 @@
 #!/bin/sh
-# embed.sh FILE...: writes a C header whose `embedded_files` holds each file's path and bytes.
+# embed.sh FILE...: writes a C header whose `embedded_files` holds each file's name and bytes.
 set -eu
 
 index=0
@@ -10,10 +10,10 @@ for file; do
     index=$((index + 1))
 done
 
-echo "static const struct { const char *path, *bytes; size_t size; } embedded_files[] = {"
+echo "static const struct { const char *name, *bytes; size_t size; } embedded_files[] = {"
 index=0
 for file; do
-    echo "{\"$file\", (const char *)embedded_$index, sizeof embedded_$index - 1},"
+    echo "{\"${file##*/}\", (const char *)embedded_$index, sizeof embedded_$index - 1},"
     index=$((index + 1))
 done
 echo "};"

@@ -1,10 +1,11 @@
 #!/bin/sh
-# export-page.sh FOLDER: writes the exported HTML file up to the place where its data goes.
+# export-page.sh SCRIPT STYLE...: writes the exported HTML file up to the place where its data goes.
 # Its security policy lets nothing run but this script, and nothing be fetched.
 set -eu
 
-script=$(awk -f mk/bundle.awk "$1/export.js")
-style=$(cat "$1"/page.css "$1"/report.css)
+script=$(cat "$1")
+shift
+style=$(cat "$@")
 
 digest() {
     printf %s "$1" | sha256sum | cut -c1-64 | tr a-f A-F | basenc --base16 -d | base64 | grep .

@@ -1,23 +1,39 @@
 # The served pages and the HTML export, embedded in the binary; and their checks, which need Node.
 
 PAGE := query/render/page
-PAGE_FILES := $(sort $(wildcard $(PAGE)/*.js $(PAGE)/*.css))
-WEB_FILES := $(sort $(wildcard $(addprefix cli/web/*.,html js css svg))) $(PAGE_FILES)
+PAGE_STYLES := $(PAGE)/page.css $(PAGE)/report.css
+# What both C and the pages read. Arrays of arrays in JSON are C initialisers but for the brackets.
+TABLES := db/text/units.json query/render/common/colours.json
+PAGE_SCRIPTS := $(wildcard $(PAGE)/*.js) $(TABLES)
+WEB_FILES := cli/web/index.html cli/web/icon.svg $(B)/gen/app.js $(B)/gen/app.css
+BUNDLE = mkdir -p $(@D) && esbuild --bundle --format=esm --log-level=warning --outfile=$@ $<
+
+$(B)/gen/%.inc: %.json
+	@mkdir -p $(@D)
+	@tr '[]' '{}' <$< >$@
+
+$(B)/gen/app.js: cli/web/main.js $(wildcard cli/web/*.js) $(PAGE_SCRIPTS)
+	@$(BUNDLE)
+
+$(B)/gen/export.js: $(PAGE)/export.js $(PAGE_SCRIPTS)
+	@$(BUNDLE)
+
+$(B)/gen/app.css: $(PAGE_STYLES) cli/web/app.css
+	@mkdir -p $(@D)
+	@cat $^ >$@
 
 $(B)/gen/web_files.h: mk/embed.sh $(WEB_FILES)
-	@mkdir -p $(@D)
-	@sh mk/embed.sh $(WEB_FILES) >$@
+	@sh $^ >$@
 
-$(B)/gen/export.html: mk/export-page.sh mk/bundle.awk $(PAGE_FILES)
-	@mkdir -p $(@D)
-	@sh mk/export-page.sh $(PAGE) >$@
+$(B)/gen/export.html: mk/export-page.sh $(B)/gen/export.js $(PAGE_STYLES)
+	@sh $^ >$@
 
 $(B)/gen/export_page.h: mk/embed.sh $(B)/gen/export.html
-	@sh mk/embed.sh $(B)/gen/export.html >$@
+	@sh $^ >$@
 
 $(B)/cli/web/assets.o: $(B)/gen/web_files.h
 $(B)/query/render/picture/html.o: $(B)/gen/export_page.h
-GENERATED_HEADERS += $(B)/gen/web_files.h $(B)/gen/export_page.h
+GENERATED_HEADERS += $(B)/gen/web_files.h $(B)/gen/export_page.h $(TABLES:%.json=$(B)/gen/%.inc)
 
 WEB_SOURCES := cli/web $(PAGE) tests/browser bench/web
 

@@ -1,6 +1,6 @@
 #include "cli/web/assets.h"
 
-#include "web_files.h" /* generated: `embedded_files`, named by their paths in the source tree */
+#include "web_files.h" /* generated: `embedded_files` */
 
 static const struct {
     const char *extension, *media_type;
@@ -21,17 +21,16 @@ static const char *media_type_of(struct pdb_str path)
 
 bool web_asset_find(struct pdb_str path, struct web_asset *out)
 {
-    /* URLs mirror the source tree, so one import works for browsers and for the type checker. */
     static const char prefix[] = "/static/";
     if (pdb_str_is(path, "/") || pdb_str_is(path, "/diff"))
-        path = PDB_STR("cli/web/index.html");
+        path = PDB_STR("index.html");
     else if (pdb_str_starts(path, prefix))
         path = pdb_str_slice(path, strlen(prefix), path.len);
     else
         return false;
 
     for (size_t i = 0; i < PDB_COUNT(embedded_files); i++) {
-        if (pdb_str_is(path, embedded_files[i].path)) {
+        if (pdb_str_is(path, embedded_files[i].name)) {
             out->media_type = media_type_of(path);
             out->bytes = (struct pdb_str){embedded_files[i].bytes, embedded_files[i].size};
             return true;

@@ -43,7 +43,7 @@ const tools = h(
   h("span", { class: "grow" }),
   page.actions,
 );
-const logo = h("img", { src: urlOf("static/cli/web/icon.svg"), alt: "" });
+const logo = h("img", { src: urlOf("static/icon.svg"), alt: "" });
 const top = h(
   "header",
   { class: "top" },

@@ -117,12 +117,6 @@ static enum pdb_status detect(struct pdb_read *read, bool unpacked,
     return *format ? PDB_OK : refuse_unknown(read, head, unpacked, err);
 }
 
-bool pdb_is_plausible_time(int64_t time)
-{
-    const int64_t year_2000 = 946684800, year_2100 = 4102444800;
-    return time / PDB_SECOND >= year_2000 && time / PDB_SECOND < year_2100;
-}
-
 /* Profilers write the wrong unit, or a clock that counts from boot. */
 static void mend_time(struct pdb_read *read)
 {

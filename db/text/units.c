@@ -5,30 +5,16 @@
 
 enum { MAX_DECIMALS = 9 };
 
-#define KIB 1024.0
-#define MIB (1024 * KIB)
-#define GIB (1024 * MIB)
-#define TIB (1024 * GIB)
-
-/* A multiple of a unit, and the sizes from which it is used alone and in a table. */
+/* A multiple of a unit, and the sizes from which it is used alone and in a table. The pages
+ * read the same rows, from units.json. */
 struct multiple {
     const char *unit, *symbol;
     double size, alone_from, table_from;
 };
 
-static const struct multiple multiples[] = {
-    {"nanoseconds", "ns", 1, 0, 0},
-    {"nanoseconds", "us", 1e3, 1e3, 1e4},
-    {"nanoseconds", "ms", 1e6, 1e6, 1e7},
-    {"nanoseconds", "s", 1e9, 1e9, 1e12},
-    {"nanoseconds", "min", 60e9, 600e9, INFINITY},
-    {"nanoseconds", "h", 3600e9, 7200e9, INFINITY},
-    {"bytes", "B", 1, 0, 0},
-    {"bytes", "KiB", KIB, KIB, 100 * KIB},
-    {"bytes", "MiB", MIB, MIB, 100 * MIB},
-    {"bytes", "GiB", GIB, GIB, 100 * GIB},
-    {"bytes", "TiB", TIB, TIB, 100 * TIB},
-};
+static const struct multiple multiples[] =
+#include "db/text/units.inc"
+    ;
 
 static struct pdb_display_unit multiple_for(struct pdb_str unit, double value, bool table)
 {

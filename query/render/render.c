@@ -1,4 +1,4 @@
-#include "query/render/renderers.h"
+#include "query/render/render.h"
 
 #include <strings.h>
 

@@ -2,17 +2,7 @@
 #ifndef PDB_QUERY_RENDER_H
 #define PDB_QUERY_RENDER_H
 
-#include "query/result/result.h"
-
-enum pdb_palette { PDB_PALETTE_BLUE, PDB_PALETTE_GREEN };
-
-/* Zeroed is the default. */
-struct pdb_render_options {
-    bool colour;       /* text may hold terminal colours */
-    size_t width;      /* of the terminal; 0 never cuts a name */
-    bool colour_noise; /* changes within noise are coloured too */
-    enum pdb_palette palette;
-};
+#include "query/render/common/renderers.h"
 
 struct pdb_renderer {
     const char *name;
@@ -21,11 +11,7 @@ struct pdb_renderer {
     enum pdb_shape shape; /* what to ask the engine for */
     bool binary;          /* not for a terminal */
     bool joins;           /* several results can follow one another in one file */
-    /* Appends to `out`, and takes scratch memory from its arena. A view that the format cannot
-     * show is PDB_BAD_QUERY. */
-    enum pdb_status (*render)(const struct pdb_result *result,
-                              const struct pdb_render_options *options, struct pdb_buf *out,
-                              struct pdb_error *err);
+    pdb_render *render;
 };
 
 /* Each gives NULL if there is none. */

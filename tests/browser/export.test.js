@@ -98,6 +98,15 @@ test("palettes, and widths that show what vanished", async (t) => {
   assert.equal(hueOf(await new Graph(page, "Baseline flame graph").frame("read")), "teal");
 });
 
+test("a diff has the same colours as a page and as an SVG", async (t) => {
+  const graph = new Graph(await exported(t, TINY));
+  const svg = database.run([...TINY, "--format", "svg"]);
+  for (const name of ["main", "load", "parse", "read", "steady", "legacy"]) {
+    const [, fill] = new RegExp(`<title>${name}\\n[^]*? fill="(#\\w+)"`).exec(svg);
+    assert.equal((await graph.frame(name)).fill, fill, name);
+  }
+});
+
 test("--palette is the file's first choice, and it follows a dark system", async (t) => {
   const page = await exported(t, [...TINY, "--palette", "green"], { colorScheme: "dark" });
   const graph = new Graph(page);

@@ -2,7 +2,7 @@
 #ifndef PDB_FORMATS_COMMON_LIMITS_H
 #define PDB_FORMATS_COMMON_LIMITS_H
 
-#include "db/formats/format.h"
+#include "db/formats/common/options.h"
 
 /* `limits` with a default in place of each 0. */
 struct pdb_limits pdb_limits_filled(struct pdb_limits limits);

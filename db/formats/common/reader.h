@@ -1,5 +1,5 @@
-/* db/formats/common/reader.h: what a format supplies. Each is one file here and one row in
- * format.c. */
+/* db/formats/common/reader.h: what a format supplies. Each is a folder beside this one and a row
+ * in format.c. */
 #ifndef PDB_FORMATS_COMMON_READER_H
 #define PDB_FORMATS_COMMON_READER_H
 
@@ -34,6 +34,10 @@ extern const struct pdb_format pdb_format_pprof, pdb_format_jfr, pdb_format_spee
     pdb_format_differential;
 
 /* Whether a profile could have been captured then. */
-bool pdb_is_plausible_time(int64_t time);
+static inline bool pdb_is_plausible_time(int64_t time)
+{
+    const int64_t year_2000 = 946684800, year_2100 = 4102444800;
+    return time / PDB_SECOND >= year_2000 && time / PDB_SECOND < year_2100;
+}
 
 #endif

@@ -1,3 +1,5 @@
+#include "db/formats/pprof/write.h"
+
 #include "db/formats/common/text.h"
 #include "db/formats/common/unpack.h"
 #include "db/formats/pprof/pprof.h"

@@ -4,27 +4,22 @@
 
 #include "db/base/hash.h"
 
-struct ramp {
-    uint32_t light, middle, dark;
-};
+/* The pages read the same rows, from colours.json, and page/colour.js blends them alike. */
+static const struct {
+    const char *name;
+    uint8_t light[3], dark[3];
+} colours[] =
+#include "query/render/common/colours.inc"
+    ;
 
-static const struct palette {
-    uint32_t same, came, went, moved;
-    struct ramp grew, shrank;
-} palettes[] = {
-    [PDB_PALETTE_BLUE] = {0xffffff,
-                          0xffac48,
-                          0xb298f0,
-                          0xfaeaaa,
-                          {0xfde3de, 0xf47c6a, 0xb3161c},
-                          {0xdeebfb, 0x6aa6ea, 0x17489e}},
-    [PDB_PALETTE_GREEN] = {0xd5d8dc,
-                           0xffac48,
-                           0xb298f0,
-                           0xfaeaaa,
-                           {0xfbd5ce, 0xf47c6a, 0xb3161c},
-                           {0xcfeed3, 0x62bf78, 0x14692e}},
-};
+static uint32_t colour_named(const char *name)
+{
+    size_t i = 0;
+    while (strcmp(colours[i].name, name) != 0)
+        i++;
+    const uint8_t *rgb = colours[i].light;
+    return (uint32_t)(rgb[0] << 16 | rgb[1] << 8 | rgb[2]);
+}
 
 static uint32_t blend(uint32_t from, uint32_t to, double part)
 {
@@ -36,37 +31,40 @@ static uint32_t blend(uint32_t from, uint32_t to, double part)
     return colour;
 }
 
-/* `part` runs from 0 to 1. */
-static uint32_t along(const struct ramp *ramp, double part)
+static uint32_t neutral(enum pdb_palette palette)
 {
-    return part < 0.5 ? blend(ramp->light, ramp->middle, 2 * part)
-                      : blend(ramp->middle, ramp->dark, 2 * part - 1);
+    return colour_named(palette == PDB_PALETTE_GREEN ? "grey" : "white");
 }
 
 uint32_t pdb_change_colour(enum pdb_mark mark, double relative, enum pdb_palette palette)
 {
-    const struct palette *colours = &palettes[palette];
-    /* The root spreads out the small changes, which are the common ones. */
-    double part = sqrt(fmin(fabs(relative), 1));
+    /* The power spreads out the small changes, which are the common ones. */
+    double part = 0.1 + 0.9 * pow(fmin(fabs(log2(1 + relative)), 1), 0.7);
     switch (mark) {
     case PDB_MARK_GREW:
-        return along(&colours->grew, part);
+        return blend(neutral(palette), colour_named("red"), part);
     case PDB_MARK_SHRANK:
-        return along(&colours->shrank, part);
+        return blend(neutral(palette),
+                     colour_named(palette == PDB_PALETTE_GREEN ? "green" : "blue"), part);
     case PDB_MARK_NEW:
-        return colours->came;
+        return colour_named("only in new");
     case PDB_MARK_GONE:
-        return colours->went;
+        return colour_named("only in baseline");
     case PDB_MARK_MOVED:
-        return colours->moved;
+        return colour_named("moved");
     default:
-        return colours->same;
+        return neutral(palette);
     }
 }
 
 uint32_t pdb_faint_colour(enum pdb_mark mark, enum pdb_palette palette)
 {
-    return blend(palettes[palette].same, pdb_change_colour(mark, 0, palette), 0.4);
+    return blend(neutral(palette), pdb_change_colour(mark, 0, palette), 0.4);
+}
+
+uint32_t pdb_plain_colour(void)
+{
+    return colour_named("grey");
 }
 
 static struct pdb_str package_of(struct pdb_str name)
@@ -79,13 +77,13 @@ static struct pdb_str package_of(struct pdb_str name)
 
 uint32_t pdb_name_colour(struct pdb_str name)
 {
-    static const struct ramp warm = {0xf7cf5c, 0xf7a35c, 0xef7b68};
     double hue = (double)(pdb_hash(package_of(name), 0) % 256) / 255;
     double tint = (double)(pdb_hash(name, 1) % 256) / 255;
-    return blend(along(&warm, hue), 0xffffff, 0.3 * tint);
+    uint32_t warm = blend(colour_named("warm red"), colour_named("warm yellow"), hue);
+    return blend(warm, colour_named("warm tint"), tint / 4);
 }
 
 bool pdb_colour_is_dark(uint32_t colour)
 {
-    return 299 * (colour >> 16) + 587 * (colour >> 8 & 0xff) + 114 * (colour & 0xff) < 128000;
+    return 299 * (colour >> 16) + 587 * (colour >> 8 & 0xff) + 114 * (colour & 0xff) <= 140000;
 }

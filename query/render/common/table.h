@@ -2,8 +2,8 @@
 #ifndef PDB_QUERY_RENDER_COMMON_TABLE_H
 #define PDB_QUERY_RENDER_COMMON_TABLE_H
 
+#include "query/render/common/renderers.h"
 #include "query/render/common/rows.h"
-#include "query/render/render.h"
 
 struct pdb_table_cell {
     struct pdb_str text;   /* printable */

@@ -1,8 +1,8 @@
 /* The rows as RFC 4180 text, with the numbers that JSON has. */
 #include "db/text/utf8.h"
+#include "query/render/common/renderers.h"
 #include "query/render/common/words.h"
 #include "query/render/data/json.h"
-#include "query/render/renderers.h"
 
 static bool has_any(struct pdb_str text, const char *characters)
 {

@@ -1,8 +1,8 @@
 /* Folded stacks: a line for each path with a self value, and two counts for a diff. */
 #include "db/text/json_write.h"
 #include "db/text/utf8.h"
+#include "query/render/common/renderers.h"
 #include "query/render/common/rows.h"
-#include "query/render/renderers.h"
 
 /* The format has no escapes, so `;` becomes `:`, as in FlameGraph's own scripts. */
 static void put_frame(struct pdb_buf *path, struct pdb_str name)

@@ -3,7 +3,7 @@
 #include "db/base/parallel.h"
 #include "db/text/json_write.h"
 #include "grammar/print.h"
-#include "query/render/renderers.h"
+#include "query/render/common/renderers.h"
 
 /* For shares and ratios, whose last digits are only rounding error. */
 enum { RATIO_DIGITS = 12 };

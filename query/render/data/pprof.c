@@ -1,12 +1,12 @@
 /* A tree of stored frames as a pprof profile. A diff is laid out as `pprof -diff_base` does it: the
  * baseline's samples are negated and carry the label pprof::base. */
-#include "db/formats/format.h"
 #include "query/render/data/pprof.h"
+#include "db/formats/format.h"
 
 #include <math.h>
 
+#include "query/render/common/renderers.h"
 #include "query/render/common/rows.h"
-#include "query/render/renderers.h"
 
 struct writer {
     struct pdb_arena *arena;

@@ -1,5 +1,7 @@
 // What a frame looks like, and the legend that says so. Every meaning also has a mark or stripes.
+// ../common/colour.c gives an SVG the same colours.
 
+import colours from "../common/colours.json";
 import { h } from "./dom.js";
 import { onlySideOf } from "./results.js";
 import { isDark } from "./theme.js";
@@ -7,7 +9,7 @@ import { hashText } from "./tree.js";
 import { relativeText } from "./units.js";
 
 /** @import { Row, Side } from "./types.js" */
-/** @typedef {[red: number, green: number, blue: number]} Rgb */
+/** @typedef {number[]} Rgb */
 
 /**
  * @typedef {object} Paint
@@ -27,46 +29,36 @@ import { relativeText } from "./units.js";
 // A smaller relative change is never coloured.
 const SMALLEST_CHANGE = 0.001;
 
-/** @type {Record<string, [light: Rgb, dark: Rgb]>} */
-// prettier-ignore
-const COLOURS = {
-  white:  [[255, 255, 255], [ 52,  58,  69]],
-  grey:   [[201, 205, 211], [ 66,  69,  76]],
-  red:    [[211,  47,  47], [214,  58,  56]],
-  blue:   [[ 32, 102, 208], [ 48, 116, 226]],
-  green:  [[ 24, 128,  66], [ 28, 134,  74]],
-  teal:   [[  0, 126, 126], [  8, 132, 132]],
-  moved:  [[250, 234, 170], [104,  90,  38]],
-  onlyA:  [[178, 152, 240], [118,  84, 200]],
-  onlyB:  [[255, 172,  72], [176,  96,  12]],
-};
+/** For the light theme, and the dark. */
+const COLOURS = Object.fromEntries(colours.map(([name, ...themes]) => [name, themes]));
 
-/** @param {string} name */
+/** @param {string} name @returns {Rgb} */
 const colour = (name) => COLOURS[name][Number(isDark())];
 
 /** @param {Scheme} scheme */
 const neutral = (scheme) => colour(scheme.palette === "green" ? "grey" : "white");
 
-/** @param {Rgb} from @param {Rgb} to @param {number} part @returns {Paint} */
-function blend(from, to, part) {
-  const [red, green, blue] = from.map((value, i) => Math.round(value + (to[i] - value) * part));
+/** @param {Rgb} from @param {Rgb} to @param {number} part */
+const blend = (from, to, part) =>
+  from.map((value, i) => Math.round(value + (to[i] - value) * part));
+
+/** @param {Rgb} rgb @returns {Paint} */
+function solid([red, green, blue]) {
   const light = 0.299 * red + 0.587 * green + 0.114 * blue > 140;
   return { fill: `rgb(${red} ${green} ${blue})`, ink: light ? "#1b2029" : "#fff" };
 }
-
-/** @param {Rgb} rgb */
-const solid = (rgb) => blend(rgb, rgb, 0);
 
 /** Full colour is a doubling, or a halving. @param {number} relative @param {Scheme} scheme */
 function paintRelative(relative, scheme) {
   const doublings = relative <= -1 ? 1 : Math.min(1, Math.abs(Math.log2(1 + relative)));
   const full = colour(relative > 0 ? "red" : scheme.palette);
-  return blend(neutral(scheme), full, 0.1 + 0.9 * doublings ** 0.7);
+  return solid(blend(neutral(scheme), full, 0.1 + 0.9 * doublings ** 0.7));
 }
 
 /** @param {Side} side @param {boolean} strong @param {Scheme} scheme @returns {Paint} */
 function paintOnly(side, strong, scheme) {
-  const paint = blend(neutral(scheme), colour(side ? "onlyB" : "onlyA"), strong ? 1 : 0.4);
+  const full = colour(side ? "only in new" : "only in baseline");
+  const paint = solid(blend(neutral(scheme), full, strong ? 1 : 0.4));
   return { ...paint, stripes: side, mark: side ? "+" : "−" };
 }
 
@@ -94,11 +86,8 @@ const paintMoved = () => ({ ...solid(colour("moved")), mark: "↔" });
 /** A frame of one set: warm, and alike within a package. @param {string} name @returns {Paint} */
 export function paintName(name) {
   const family = /^(?:[^\s(<]*\/)?[^\s.:(_]*/.exec(name)?.[0] || name;
-  const hue = 8 + (hashText(family) % 38);
-  const shade = hashText(name) % 8;
-  return isDark()
-    ? { fill: `hsl(${hue} 52% ${27 + shade}%)`, ink: "#fff" }
-    : { fill: `hsl(${hue} 88% ${72 + shade}%)`, ink: "#1b2029" };
+  const warm = blend(colour("warm red"), colour("warm yellow"), (hashText(family) % 38) / 37);
+  return solid(blend(warm, colour("warm tint"), (hashText(name) % 8) / 28));
 }
 
 /** The root of one set, and trimmed frames. @returns {Paint} */

@@ -1,29 +1,16 @@
 // Numbers and times for people. Nothing depends on the browser's locale or time zone.
 
-/** @type {Record<string, [size: number, symbol: string][]>} */
-const SCALES = {
-  nanoseconds: [
-    [3600e9, "h"],
-    [60e9, "min"],
-    [1e9, "s"],
-    [1e6, "ms"],
-    [1e3, "µs"],
-    [1, "ns"],
-  ],
-  bytes: [
-    [2 ** 40, "TiB"],
-    [2 ** 30, "GiB"],
-    [2 ** 20, "MiB"],
-    [2 ** 10, "KiB"],
-    [1, "B"],
-  ],
-};
+import units from "../../../db/text/units.json";
 
-/** @type {[size: number, symbol: string][]} */
+/** @typedef {[unit: string, symbol: string, size: number, usedFrom: number]} Multiple */
+
+const MULTIPLES = /** @type {Multiple[]} */ (units);
+
+/** For any other unit, since a page's cells are narrow. @type {Multiple[]} */
 const LARGE_COUNTS = [
-  [1e12, "T"],
-  [1e9, "G"],
-  [1e6, "M"],
+  ["", "M", 1e6, 1e6],
+  ["", "G", 1e9, 1e9],
+  ["", "T", 1e12, 1e12],
 ];
 
 const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
@@ -39,10 +26,11 @@ export const plural = (count, noun) => `${whole.format(count)} ${noun}${count ==
 
 /** @param {number} value @param {string} unit @returns {[size: number, suffix: string]} */
 function scaleFor(value, unit) {
-  const scales = Object.hasOwn(SCALES, unit) ? SCALES[unit] : null;
-  const scale =
-    (scales ?? LARGE_COUNTS).find(([size]) => Math.abs(value) >= size) ?? scales?.at(-1);
-  return scale ? [scale[0], ` ${scale[1]}`] : [1, ""];
+  const own = MULTIPLES.filter(([name]) => name === unit);
+  const found = (own.length ? own : LARGE_COUNTS).findLast(
+    ([, , , from]) => Math.abs(value) >= from,
+  );
+  return found ? [found[2], ` ${found[1]}`] : [1, ""];
 }
 
 /** To about three digits: "15.9 s", "1.5 MiB", "1,588". @param {number} value @param {string} unit */

@@ -1,6 +1,6 @@
 /* One self-contained file: the modules of page/, and the result as JSON for them to show. */
+#include "query/render/common/renderers.h"
 #include "query/render/data/json.h"
-#include "query/render/renderers.h"
 
 #include "export_page.h" /* generated: the one item of `embedded_files` is the page without data */
 

@@ -3,17 +3,14 @@
 
 #include <math.h>
 
-#include "db/text/json_write.h"
 #include "db/text/utf8.h"
+#include "query/render/common/renderers.h"
 #include "query/render/common/words.h"
-#include "query/render/renderers.h"
 
 enum { ROW_HEIGHT = 18, PADDING = 3, GRAPH_WIDTH = PDB_SVG_WIDTH - 2 * PDB_SVG_MARGIN };
 
 #define CHARACTER_WIDTH 6.65 /* of the common monospaced fonts at 11px */
 #define THINNEST 0.2
-#define THINNEST_STRIPED 3
-#define NEUTRAL 0xdfe3e8
 
 static const char style_sheet[] =
     "text{font:11px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;fill:#1f2328}\n"
@@ -106,7 +103,7 @@ static uint32_t colour_of(const struct flame *flame, size_t row)
     if (flame->marker)
         return change_colour(flame->marker, row, flame->svg->options->palette);
     if (outline->parent[row] == PDB_NONE || outline->other->cells[row].integer)
-        return NEUTRAL;
+        return pdb_plain_colour();
     return pdb_name_colour(pdb_cell_text(outline->name, row));
 }
 
@@ -132,26 +129,6 @@ static struct pdb_str fit_name(struct pdb_arena *arena, struct pdb_str name, siz
     return name;
 }
 
-static void put_attribute(struct pdb_buf *out, const char *name, double value)
-{
-    pdb_buf_printf(out, " %s=\"", name);
-    pdb_put_json_number(out, round(value * 100) / 100);
-    pdb_buf_char(out, '"');
-}
-
-void pdb_svg_stripes(struct pdb_buf *out, enum pdb_mark mark, double x, double y, double width,
-                     double height)
-{
-    if ((mark != PDB_MARK_NEW && mark != PDB_MARK_GONE) || width < THINNEST_STRIPED)
-        return;
-    pdb_buf_text(out, "<rect");
-    put_attribute(out, "x", x);
-    put_attribute(out, "y", y);
-    put_attribute(out, "width", width);
-    put_attribute(out, "height", height);
-    pdb_buf_printf(out, " rx=\"2\" fill=\"url(#%s)\"/>", mark == PDB_MARK_NEW ? "new" : "gone");
-}
-
 /* The stripes lean one way for each side, so that colour is not all that tells them apart. */
 static void put_pattern(struct pdb_buf *out, const char *id, int degrees)
 {
@@ -171,8 +148,8 @@ static void put_label(const struct flame *flame, size_t row, double x, double y,
         return;
     struct pdb_str name = pdb_printable(flame->scratch, pdb_cell_text(flame->outline->name, row));
     pdb_buf_text(out, light ? "<text class=\"light\"" : "<text");
-    put_attribute(out, "x", x + PADDING);
-    put_attribute(out, "y", y + 12);
+    pdb_svg_attribute(out, "x", x + PADDING);
+    pdb_svg_attribute(out, "y", y + 12);
     pdb_buf_char(out, '>');
     pdb_svg_text(out, fit_name(flame->scratch, name, (size_t)columns));
     pdb_buf_text(out, "</text>");
@@ -187,9 +164,9 @@ static void put_frame(const struct flame *flame, size_t row, double x, double wi
     pdb_buf_text(out, "<g>");
     put_tooltip(flame, row);
     pdb_buf_text(out, "<rect");
-    put_attribute(out, "x", x);
-    put_attribute(out, "y", y);
-    put_attribute(out, "width", drawn);
+    pdb_svg_attribute(out, "x", x);
+    pdb_svg_attribute(out, "y", y);
+    pdb_svg_attribute(out, "width", drawn);
     pdb_buf_printf(out, " height=\"%d\" rx=\"2\" fill=\"#%06x\"/>", ROW_HEIGHT - 1,
                    (unsigned)colour);
     if (flame->marker)

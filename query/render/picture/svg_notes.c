@@ -15,18 +15,6 @@ static const struct style headline = {"headline", 23, 8.8}, body = {"body", 19, 
 
 enum { MOST_LINES = 6, SWATCH_HEIGHT = 18 };
 
-void pdb_svg_text(struct pdb_buf *out, struct pdb_str text)
-{
-    text = pdb_printable(out->arena, text);
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.ptr[i];
-        if (c == '<' || c == '>' || c == '&')
-            pdb_buf_text(out, c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;");
-        else
-            pdb_buf_char(out, c);
-    }
-}
-
 static void put_at(struct pdb_svg *svg, size_t x, size_t y, const char *class, struct pdb_str text)
 {
     pdb_buf_printf(svg->out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">", class, x, y);
@@ -133,10 +121,9 @@ static void put_swatches(struct pdb_svg *svg, const struct pdb_marker *marker)
         const char *text;
         size_t gap;
     } keys[] = {
-        {PDB_MARK_SHRANK, 0.9, "-90%", 2},
-        {PDB_MARK_SHRANK, 0.5, "-50%", 2},
-        {PDB_MARK_SHRANK, 0.2, "-20%", 2},
-        {PDB_MARK_SHRANK, 0.05, "-5%", 2},
+        {PDB_MARK_SHRANK, -0.5, "-50% or more", 2},
+        {PDB_MARK_SHRANK, -0.2, "-20%", 2},
+        {PDB_MARK_SHRANK, -0.05, "-5%", 2},
         {PDB_MARK_NONE, 0, marker->raw ? "under 0.1%" : "within noise", 2},
         {PDB_MARK_GREW, 0.05, "+5%", 2},
         {PDB_MARK_GREW, 0.2, "+20%", 2},
