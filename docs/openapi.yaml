@@ -180,6 +180,54 @@ paths:
         "429": {$ref: "#/components/responses/Overloaded"}
         default: {$ref: "#/components/responses/Error"}
 
+  /api/parse:
+    get:
+      operationId: parse
+      summary: The parts of a statement, as they were typed
+      description: >
+        For editing a statement in parts. Nothing is run or checked, so any text has an answer. It is
+        cut at each `|` into a source and stages; to read stages alone, start with a `|`. Strings come
+        decoded, and a part that was left out is an empty string.
+      parameters:
+        - name: q
+          in: query
+          schema: {type: string}
+      responses: &parse_responses
+        "200":
+          description: The parts.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [source, stages]
+                properties:
+                  source:
+                    $ref: "#/components/schemas/Span"
+                    properties:
+                      keyword: {type: string, enum: ["", diff, let]}
+                      selectors:
+                        type: array
+                        description: One, or a diff's sides. None for a `let`, a script or a syntax error.
+                        items: {$ref: "#/components/schemas/Selector"}
+                  stages:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Span"
+                      properties:
+                        name: {type: string}
+                        role: {type: string, enum: ["", stage, setting, view], description: Empty for an unknown name.}
+                        arguments: {type: array, items: {type: string}}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: parseByBody
+      summary: The parts of the statement in the body
+      requestBody:
+        content:
+          text/plain:
+            schema: {type: string}
+      responses: *parse_responses
+
   /ready:
     get:
       operationId: ready
@@ -251,6 +299,33 @@ components:
                   line: {type: [integer, "null"], description: "In the statements, from 1."}
                   column: {type: [integer, "null"]}
   schemas:
+    Span:
+      type: object
+      description: The bytes of a statement from `from` up to `to`.
+      required: [from, to, text]
+      properties:
+        from: {type: integer}
+        to: {type: integer}
+        text: {type: string}
+    Selector:
+      $ref: "#/components/schemas/Span"
+      properties:
+        name: {type: string, description: "A type, or a file's name with its quotes."}
+        matchers:
+          type: array
+          items:
+            $ref: "#/components/schemas/Span"
+            properties:
+              label: {type: string}
+              operator: {type: string}
+              value: {type: string}
+        range:
+          $ref: "#/components/schemas/Span"
+          properties:
+            duration: {type: string}
+            start: {type: string}
+            end: {type: string}
+            offset: {type: string}
     Result:
       type: object
       required: [view, statement, rows, warnings]

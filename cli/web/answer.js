@@ -2,14 +2,15 @@
 
 import { setOf, sidesOf } from "../../query/render/page/results.js";
 import { query } from "./api.js";
-import { Selector, isView, keywordOf, piped, rangeText } from "./language.js";
+import { isView, parse, piped, rangeText } from "./statement.js";
 
 /** @import { ProfileSet, Result } from "../../query/render/page/types.js" */
+/** @import { Stage } from "./statement.js" */
 
 /**
  * @typedef {object} Question
  * @property {string[]} selectors One, or a diff's two.
- * @property {string[]} stages
+ * @property {Stage[]} stages
  */
 
 /**
@@ -22,6 +23,7 @@ import { Selector, isView, keywordOf, piped, rangeText } from "./language.js";
  */
 
 export const MOST_FUNCTIONS = 20000;
+const TREE = { name: "tree", text: "tree" };
 // A profile is dated by its start and sent after its end, so a range this recent may still fill.
 const SETTLING_MILLISECONDS = 10 * 60e3;
 
@@ -29,11 +31,11 @@ const SETTLING_MILLISECONDS = 10 * 60e3;
 export const sourceText = (selectors) =>
   selectors.length > 1 ? `diff ${selectors.join(" vs ")}` : selectors[0];
 
-/** @param {Question} question @param {...string} more */
+/** @param {Question} question @param {...(string | Stage)} more */
 export const statementOf = ({ selectors, stages }, ...more) =>
   piped([sourceText(selectors), ...stages, ...more]);
 
-/** @param {Question} question @param {(stage: string) => boolean} unwanted @returns {Question} */
+/** @param {Question} question @param {(stage: Stage) => boolean} unwanted @returns {Question} */
 export const without = (question, unwanted) => ({
   ...question,
   stages: question.stages.filter((stage) => !unwanted(stage)),
@@ -41,10 +43,11 @@ export const without = (question, unwanted) => ({
 
 /** `only` is for the function table. @param {Question} question */
 export const unfiltered = (question) =>
-  without(question, (stage) => isView(stage) || keywordOf(stage) === "only");
+  without(question, (stage) => isView(stage) || stage.name === "only");
 
 /** @param {Question} question */
-export const asksByTotal = ({ stages }) => stages.some((stage) => /^top\b.*\btotal$/.test(stage));
+export const asksByTotal = ({ stages }) =>
+  stages.some((stage) => stage.name === "top" && stage.arguments?.at(-1) === "total");
 
 /** How many profiles each side has, as "10,12". @param {Result} result */
 export const countsOf = (result) =>
@@ -61,13 +64,13 @@ const agree = (a, b) =>
  * A set's selector with a fixed range, which leaves out whatever starts after its newest profile.
  * @param {ProfileSet} set @param {string | undefined} newest That profile's time.
  */
-function pinned({ selector: text, from, to }, newest) {
-  const selector = Selector.parse(text);
+async function pinned({ selector: text, from, to }, newest) {
+  const { selector } = await parse(text);
   if (!selector || !newest || !from || !to) return text;
   const end = Date.parse(newest) + 1;
   const settled = Date.parse(to) < Math.max(end, Date.now() - SETTLING_MILLISECONDS);
-  if (selector.range && settled) return text;
-  const start = selector.range ? from : Math.floor(Date.parse(from) / 1000) * 1000;
+  if (selector.range.text && settled) return text;
+  const start = selector.range.text ? from : Math.floor(Date.parse(from) / 1000) * 1000;
   return String(selector.withRange(rangeText(start, end)));
 }
 
@@ -78,7 +81,7 @@ async function withTimesPinned(question, signal) {
     const newest = listing.rows.find((row) => (row.side === "new") === Boolean(side));
     return pinned(setOf(listing, side), newest?.time);
   });
-  return { ...question, selectors };
+  return { ...question, selectors: await Promise.all(selectors) };
 }
 
 /**
@@ -87,11 +90,11 @@ async function withTimesPinned(question, signal) {
  */
 export async function answer(asked, { inverted, byTotal }, signal) {
   const question = await withTimesPinned(asked, signal);
-  const view = question.stages.find(isView) ?? "tree";
+  const view = question.stages.find(isView) ?? TREE;
   byTotal ||= asksByTotal(question);
-  const tree = keywordOf(view) === "tree" ? view : "tree";
+  const tree = view.name === "tree" ? view : TREE;
   const top = `top ${MOST_FUNCTIONS}${byTotal ? " by total" : ""}`;
-  const statements = ["tree", "top"].includes(keywordOf(view))
+  const statements = ["tree", "top"].includes(view.name)
     ? [
         statementOf(unfiltered(question), inverted ? "invert" : "", tree),
         statementOf(without(question, isView), top),

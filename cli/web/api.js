@@ -1,6 +1,13 @@
 // The server's public API, which is all that the pages use.
 
 /** @import { Result } from "../../query/render/page/types.js" */
+/** @import { Matcher, Range, Stage } from "./statement.js" */
+
+/**
+ * @typedef {object} Outline
+ * @property {{text: string, keyword: string, selectors: {name: string, matchers: Matcher[], range: Range}[]}} source
+ * @property {Stage[]} stages
+ */
 
 /**
  * @typedef {object} Completions `from` and `to` count bytes.
@@ -38,16 +45,16 @@ export function urlOf(path, parameters = {}) {
 
 /** @param {string} url @param {RequestInit} options */
 async function request(url, options) {
-  const send = () =>
+  const attempt = () =>
     fetch(url, options).catch((error) => {
       if (options.signal?.aborted) throw error;
       throw new ApiError({ message: "The server did not answer. Is profdb serve still running?" });
     });
-  let response = await send();
+  let response = await attempt();
   for (const delay of RETRY_MILLISECONDS) {
     if (response.status !== TOO_BUSY) break;
     await new Promise((resolve) => setTimeout(resolve, delay));
-    response = await send();
+    response = await attempt();
   }
   if (response.ok) return response;
   // A proxy's refusal is not our JSON.
@@ -57,23 +64,29 @@ async function request(url, options) {
 }
 
 /**
- * @param {string} statement @param {Record<string, string>} options Such as `format`.
+ * @param {string} path @param {string} statement @param {Record<string, string>} options
  * @param {AbortSignal} [signal]
  */
-export async function queryAs(statement, options, signal) {
-  const url = urlOf("api/query", { q: statement, ...options });
+async function send(path, statement, options, signal) {
+  const url = urlOf(path, { q: statement, ...options });
   try {
     if (url.length <= LONGEST_URL) return await request(url, { signal });
-    return await request(urlOf("api/query", options), {
-      method: "POST",
-      body: statement,
-      signal,
-    });
+    return await request(urlOf(path, options), { method: "POST", body: statement, signal });
   } catch (error) {
     if (error instanceof ApiError) error.statement = statement;
     throw error;
   }
 }
+
+/**
+ * @param {string} statement @param {Record<string, string>} options Such as `format`.
+ * @param {AbortSignal} [signal]
+ */
+export const queryAs = (statement, options, signal) =>
+  send("api/query", statement, options, signal);
+
+/** @param {string} statement @returns {Promise<Outline>} */
+export const outlineOf = async (statement) => (await send("api/parse", statement, {})).json();
 
 /** The last statement's result. @param {string} statement @param {AbortSignal} [signal] @returns {Promise<Result>} */
 export async function query(statement, signal) {

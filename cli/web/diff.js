@@ -7,17 +7,19 @@ import { SIDES, SIDE_NAMES } from "../../query/render/page/results.js";
 import { NO_ZOOM } from "../../query/render/page/viewer.js";
 import { sourceText } from "./answer.js";
 import { query } from "./api.js";
-import { Selector, piped, quote, split, stagesOf, withStages } from "./language.js";
+import { toastError } from "./menu.js";
 import { newestOffer, offersFor } from "./offers.js";
 import { Outcome, notice } from "./outcome.js";
 import { Panel } from "./panel.js";
 import { Pickers } from "./pickers.js";
 import { shareButton } from "./share.js";
 import { StageBar } from "./stage-bar.js";
+import { Selector, newStage, parse, piped, quote, withParsed, withStages } from "./statement.js";
 
 /** @import { UrlState } from "../../query/render/page/state.js" */
 /** @import { Side } from "../../query/render/page/types.js" */
 /** @import { Page } from "./main.js" */
+/** @import { Stage, Statement } from "./statement.js" */
 
 const KEYS = ["baseline", "new"];
 const AUTO_RANGES = ["[15m] offset 1h", "[15m]"];
@@ -29,7 +31,7 @@ const AUTO_TEXT = "The last 15 minutes, against 15 minutes an hour earlier";
  * @param {string} text @param {string} count @param {AbortSignal} signal
  */
 async function sampled(text, count, signal) {
-  const selector = Selector.parse(text);
+  const { selector } = await parse(text);
   if (!count || !selector) return text;
   const { rows } = await query(`${text} | sample ${count} | profiles`, signal);
   const ids = rows.map(({ id }) => id).join("|");
@@ -38,23 +40,42 @@ async function sampled(text, count, signal) {
     : text;
 }
 
-/** `scale 2` doubles the new side, so once that is the baseline it must halve the other. @param {string} stage */
-function swapped(stage) {
-  const factor = Number(/^scale\s+(\S+)$/.exec(stage)?.[1]);
-  return factor > 0 ? `scale ${1 / factor}` : stage;
+/**
+ * @param {string[]} selectors @param {string[]} samples @param {string} stagesText
+ * @param {AbortSignal} signal
+ */
+async function questionOf(selectors, samples, stagesText, signal) {
+  const [{ stages }] = await Promise.all([`| ${stagesText}`, ...selectors].map(parse));
+  if (samples[0] === samples[1])
+    return { selectors, stages: samples[0] ? [newStage("sample", samples[0]), ...stages] : stages };
+  const sides = SIDES.map((side) => sampled(selectors[side], samples[side], signal));
+  return { selectors: await Promise.all(sides), stages };
 }
+
+/** `scale 2` doubles the new side, so once that is the baseline it must halve the other. @param {Stage} stage */
+function swapped(stage) {
+  const factor = stage.name === "scale" ? Number(stage.arguments?.join(" ")) : NaN;
+  return factor > 0 ? newStage("scale", String(1 / factor)) : stage;
+}
+
+/** @param {Statement} side */
+const selectorOf = (side) => side.selector ?? new Selector();
 
 /** @implements {Page} */
 export class DiffPage {
   #state;
+  #linkTo;
   #panels;
   #stageBar;
   #outcome;
   #pickers;
   #prompted = "";
+  /** @type {Selector[]} As last parsed. */
+  #sides = [];
 
-  /** @param {UrlState} state */
-  constructor(state) {
+  /** @param {UrlState} state @param {(selectors: string[]) => void} linkTo */
+  constructor(state, linkTo) {
+    this.#linkTo = linkTo;
     this.#state = state;
     this.#pickers = new Pickers((edit) => this.#edit(edit));
     this.#panels = SIDES.map(
@@ -64,28 +85,36 @@ export class DiffPage {
           heading: [sideTag(side), SIDE_NAMES[side]],
           kind: `side-${side}`,
           setSelector: (text) => this.#setSelector(side, text),
+          edit: (edit) => this.#edit((selector, i) => (i === side ? edit(selector) : null)),
           setSample: (count) => state.set({ [`${KEYS[side]}_sample`]: count }),
         }),
     );
     this.#stageBar = new StageBar(
       true,
       () => sourceText(this.selectors),
-      (stages) => this.#setStages(stages),
+      (edit) => this.#editStages(edit),
+      (text) => this.#addStages(text),
     );
     this.#outcome = new Outcome(
       state,
-      (stage) => this.#setStages(withStages(this.#stages, [stage])),
+      (text) => this.#addStages(text),
+      () => this.#refresh(),
       () =>
-        this.#parsed.every(({ range }, side) => range === AUTO_RANGES[side]) &&
-        newestOffer(this.#parsed, (sides) => this.#compare(sides)),
+        this.#sides.length > 0 &&
+        this.#sides.every(({ range }, side) => range.text === AUTO_RANGES[side]) &&
+        newestOffer(this.#sides, (sides) => this.#compare(sides)),
     );
 
-    /** @param {string[]} selectors */
-    const stateFor = ([baseline, comparison]) => ({ baseline, new: comparison });
+    /** @param {{selectors: string[]}} question */
+    const stateFor = ({ selectors: [baseline, comparison] }) => ({ baseline, new: comparison });
     this.pickers = this.#pickers.element;
     this.actions = [
       button("Auto-select", () => this.#autoSelect(), { icon: "history", title: AUTO_TEXT }),
-      button("Swap sides", () => this.#swap(), { icon: "swap" }),
+      button(
+        "Swap sides",
+        () => this.#withParts((stages) => this.#swap(stages)).catch(toastError),
+        { icon: "swap" },
+      ),
       shareButton(state, () => this.#outcome.answer, stateFor),
     ];
     const panels = h(
@@ -103,6 +132,10 @@ export class DiffPage {
     return baseline || comparison ? [baseline || comparison, comparison || baseline] : [];
   }
 
+  get isEmpty() {
+    return !this.selectors.length;
+  }
+
   /** @param {Selector} selector */
   start(selector) {
     this.#state.set({ baseline: String(selector), new: String(selector) }, { replace: true });
@@ -111,66 +144,97 @@ export class DiffPage {
   /** @param {boolean} withControls */
   update(withControls) {
     const { selectors } = this;
-    const [samples, stages] = [this.#samples, this.#stages];
+    const samples = this.#samples;
+    const stagesText = this.#state.get("stages");
+    const same = selectors[0] === selectors[1] && samples[0] === samples[1];
     document.title = `${selectors.join(" vs ")} · profdb`;
-    if (selectors[0] === selectors[1] && samples[0] === samples[1]) {
-      if (this.#prompted !== selectors[0]) this.#outcome.say(this.#prompt(selectors[0]));
-      this.#prompted = selectors[0];
-    } else {
+    this.#linkTo(selectors);
+    if (!same) {
       this.#prompted = "";
-      this.#outcome.ask(JSON.stringify([selectors, samples, stages]), async (signal) => {
-        if (samples[0] === samples[1])
-          return { selectors, stages: samples[0] ? [`sample ${samples[0]}`, ...stages] : stages };
-        return {
-          selectors: await Promise.all(
-            SIDES.map((side) => sampled(selectors[side], samples[side], signal)),
-          ),
-          stages,
-        };
-      });
+      this.#outcome.ask(JSON.stringify([selectors, samples, stagesText]), (signal) =>
+        questionOf(selectors, samples, stagesText, signal),
+      );
+    }
+    this.#withParts((stages, sides) => this.#show(stages, sides, withControls)).catch(
+      (error) => same && toastError(error), // Otherwise the outcome says what is wrong.
+    );
+  }
+
+  /** @param {Stage[]} stages @param {Statement[]} sides @param {boolean} withControls */
+  #show(stages, sides, withControls) {
+    const [selectors, samples] = [this.selectors, this.#samples];
+    this.#sides = sides.map(selectorOf);
+    if (selectors[0] === selectors[1] && samples[0] === samples[1]) {
+      if (this.#prompted !== selectors[0]) this.#outcome.say(this.#prompt(this.#sides[0]));
+      this.#prompted = selectors[0];
     }
     if (!withControls) return;
-    this.#pickers.show(selectors);
-    for (const side of SIDES) this.#panels[side].show(selectors[side], samples[side]);
+    this.#pickers.show(this.#sides);
+    for (const side of SIDES)
+      this.#panels[side].show(selectors[side], sides[side].selector, samples[side]);
     this.#stageBar.show(stages);
   }
 
-  get #stages() {
-    return stagesOf(this.#state.get("stages"));
-  }
-
-  get #parsed() {
-    return this.selectors.map((text) => Selector.parse(text) ?? new Selector());
+  /** @param {(stages: Stage[], sides: Statement[]) => void} use */
+  #withParts(use) {
+    return withParsed(
+      () => [`| ${this.#state.get("stages")}`, ...this.selectors],
+      ([{ stages }, ...sides]) => sides.length && use(stages, sides),
+    );
   }
 
   get #samples() {
     return KEYS.map((key) => this.#state.get(`${key}_sample`));
   }
 
-  /** @param {string[]} stages */
-  #setStages(stages) {
-    this.#state.set({ stages: piped(stages), ...NO_ZOOM });
+  /** @param {(stages: Stage[]) => Stage[]} edit */
+  #editStages(edit) {
+    this.#withParts((stages) => this.#state.set({ stages: piped(edit(stages)), ...NO_ZOOM })).catch(
+      toastError,
+    );
+  }
+
+  /** @param {string} text */
+  #addStages(text) {
+    parse(`| ${text}`).then(
+      (more) => this.#editStages((old) => withStages(old, more.stages)),
+      toastError,
+    );
   }
 
   /** @param {Side} side @param {string} text */
   #setSelector(side, text) {
     if (text === this.selectors[side]) return this.#refresh();
-    const [selector, ...more] = split(text, "\\|");
-    const [baseline, comparison] = this.selectors.with(side, selector || "{}");
-    this.#state.set({ baseline, new: comparison, stages: piped(withStages(this.#stages, more)) });
+    /** @param {Statement} typed */
+    const set = (typed) =>
+      this.#withParts((stages) => {
+        const [baseline, comparison] = this.selectors.with(side, typed.source || "{}");
+        this.#state.set({
+          baseline,
+          new: comparison,
+          stages: piped(withStages(stages, typed.stages)),
+        });
+      });
+    return parse(text).then(set).catch(toastError);
   }
 
-  /** @param {(selector: Selector, side: number) => Selector} edit */
+  /** @param {(selector: Selector, side: number) => Selector | null} edit Null leaves a side alone. */
   #edit(edit) {
-    this.#compare(this.#parsed.map(edit));
+    this.#withParts((_, sides) => {
+      const old = this.selectors;
+      const texts = SIDES.map((side) => String(edit(selectorOf(sides[side]), side) ?? old[side]));
+      if (texts.join() === old.join()) this.#refresh();
+      else this.#compare(texts);
+    }).catch(toastError);
   }
 
-  /** @param {Selector[]} sides */
+  /** @param {(Selector | string)[]} sides */
   #compare([baseline, comparison]) {
     this.#state.set({ baseline: String(baseline), new: String(comparison) });
   }
 
-  #swap() {
+  /** @param {Stage[]} stages */
+  #swap(stages) {
     const [[a, b], [sampleA, sampleB]] = [this.selectors, this.#samples];
     const zooms = { zoom_a: this.#state.get("zoom_b"), zoom_b: this.#state.get("zoom_a") };
     this.#state.set({
@@ -178,25 +242,22 @@ export class DiffPage {
       new: a,
       baseline_sample: sampleB,
       new_sample: sampleA,
-      stages: piped(this.#stages.map(swapped)),
+      stages: piped(stages.map(swapped)),
       ...zooms,
     });
   }
 
   #refresh() {
     for (const part of [...this.#panels, this.#pickers, this.#outcome]) part.forget();
-    this.update(true);
+    this.update(this.controls[0].isConnected);
   }
 
   #autoSelect() {
-    const before = this.selectors.join();
     this.#edit((selector, side) => selector.withRange(AUTO_RANGES[side]));
-    if (this.selectors.join() === before) this.#refresh();
   }
 
-  /** Nothing can be learnt from a set against itself, so this offers others. @param {string} text */
-  #prompt(text) {
-    const selector = Selector.parse(text) ?? new Selector();
+  /** Nothing can be learnt from a set against itself, so this offers others. @param {Selector} selector */
+  #prompt(selector) {
     return notice(
       "Choose what to compare with",
       h(

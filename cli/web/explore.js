@@ -4,31 +4,33 @@ import { fill, h } from "../../query/render/page/dom.js";
 import { icon } from "../../query/render/page/icons.js";
 import { NO_ZOOM } from "../../query/render/page/viewer.js";
 import { Latest, query } from "./api.js";
-import {
-  Selector,
-  argumentOf,
-  isView,
-  keywordOf,
-  piped,
-  split,
-  withSetting,
-  withStages,
-} from "./language.js";
 import { diffLink, statementLink } from "./links.js";
-import { MOST_CHANGES, markLink, markOf } from "./offers.js";
+import { toastError } from "./menu.js";
+import { MOST_CHANGES, markLink, marksOf } from "./offers.js";
 import { Outcome } from "./outcome.js";
 import { Panel } from "./panel.js";
 import { Pickers } from "./pickers.js";
 import { shareButton } from "./share.js";
 import { StageBar } from "./stage-bar.js";
+import {
+  Selector,
+  argumentOf,
+  isView,
+  parse,
+  piped,
+  withParsed,
+  withSetting,
+  withStages,
+} from "./statement.js";
 
 /** @import { UrlState } from "../../query/render/page/state.js" */
-/** @import { Row } from "../../query/render/page/types.js" */
 /** @import { Page } from "./main.js" */
+/** @import { Edit, Stage, Statement } from "./statement.js" */
 
 /** @implements {Page} */
 export class ExplorePage {
   #state;
+  #linkTo;
   #panel;
   #stageBar;
   #outcome;
@@ -36,39 +38,40 @@ export class ExplorePage {
   #compare = h("a", { class: "button primary" }, icon("scales"), "Compare with…");
   #changeList = h("div", { class: "chips steps" });
   #changes = new Latest();
+  /** @type {Statement | null} What the controls show. */
+  #shown = null;
 
-  /** @param {UrlState} state */
-  constructor(state) {
+  /** @param {UrlState} state @param {(selectors: string[]) => void} linkTo */
+  constructor(state, linkTo) {
     this.#state = state;
-    this.#pickers = new Pickers((edit) =>
-      this.#set(String(edit(Selector.parse(this.#selector) ?? new Selector()))),
-    );
+    this.#linkTo = linkTo;
+    this.#pickers = new Pickers((edit) => this.#editSelector(edit));
     this.#panel = new Panel({
       name: "Selection",
       heading: "Selection",
       kind: "",
       action: this.#compare,
-      setSelector: (text) => {
-        const [selector, ...stages] = split(text, "\\|");
-        if (text === this.#selector) this.#refresh();
-        else this.#set(selector || "{}", stages.length ? stages : this.#stages);
-      },
-      setSample: (count) => this.#set(this.#selector, withSetting(this.#stages, "sample", count)),
+      setSelector: (text) => this.#setSource(text),
+      edit: (edit) => this.#editSelector(edit),
+      setSample: (count) => this.#editStages((stages) => withSetting(stages, "sample", count)),
     });
     this.#panel.element.append(this.#changeList);
     this.#stageBar = new StageBar(
       false,
-      () => this.#selector,
-      (stages) => this.#set(this.#selector, stages),
+      () => this.#shown?.source ?? "",
+      (edit) => this.#editStages(edit),
+      (text) => this.#addStages(text),
     );
-    this.#outcome = new Outcome(state, (stage) =>
-      this.#set(this.#selector, withStages(this.#stages, [stage])),
+    this.#outcome = new Outcome(
+      state,
+      (text) => this.#addStages(text),
+      () => this.#refresh(),
     );
 
     const share = shareButton(
       state,
       () => this.#outcome.answer,
-      ([selector]) => ({ q: piped([selector, ...this.#stages]) }),
+      ({ selectors, stages }) => ({ q: piped([...selectors, ...stages]) }),
     );
     this.pickers = this.#pickers.element;
     this.actions = [share];
@@ -76,8 +79,8 @@ export class ExplorePage {
     this.outcome = this.#outcome.element;
   }
 
-  get selectors() {
-    return this.#state.get("q") ? [this.#selector] : [];
+  get isEmpty() {
+    return !this.#state.get("q");
   }
 
   /** @param {Selector} selector */
@@ -87,76 +90,109 @@ export class ExplorePage {
 
   /** @param {boolean} withControls */
   update(withControls) {
-    document.title = `${this.#selector} · profdb`;
-    // These lead to another address, so they need controls only to be put right.
-    const passing = /^(let|diff)\s/.test(this.#selector);
+    /** @param {boolean} failed */
+    const show = (failed) =>
+      this.#withStatement((statement) => {
+        document.title = `${statement.source} · profdb`;
+        this.#linkTo([statement.source]);
+        // A `diff` or a `let` leads to another address, so it needs controls only to be put right.
+        if (withControls && (failed || !statement.keyword)) this.#showControls(statement);
+      }).catch(() => {}); // The outcome says what is wrong.
     this.#outcome.ask(this.#state.get("q"), (signal) =>
       this.#question(signal).catch((error) => {
-        if (withControls && !signal.aborted) this.#showControls();
+        if (!signal.aborted) show(true);
         throw error;
       }),
     );
-    if (withControls && !passing) this.#showControls();
+    show(false);
   }
 
-  #showControls() {
-    const [selector, stages] = [this.#selector, this.#stages];
-    this.#pickers.show([selector]);
-    this.#panel.show(selector, argumentOf(stages, "sample"));
+  /** @param {Statement} statement */
+  #showControls(statement) {
+    const { source, selector, stages } = (this.#shown = statement);
+    const withoutView = stages.filter((stage) => !isView(stage));
+    this.#pickers.show([selector ?? new Selector()]);
+    this.#panel.show(source, selector, argumentOf(stages, "sample"));
     this.#stageBar.show(stages);
-    this.#compare.href = diffLink(
-      selector,
-      selector,
-      stages.filter((stage) => !isView(stage)),
+    this.#compare.href = diffLink(source, source, withoutView);
+    this.#markChanges(source, withoutView);
+  }
+
+  /** @param {(...statements: Statement[]) => void} use @param {...string} more Parsed too. */
+  #withStatement(use, ...more) {
+    return withParsed(
+      () => [this.#state.get("q"), ...more],
+      (statements) => use(...statements),
     );
-    this.#markChanges();
   }
 
-  get #selector() {
-    return split(this.#state.get("q"), "\\|")[0];
+  /** @param {Statement} old @param {string} source @param {Stage[]} stages */
+  #set(old, source, stages) {
+    const moved = piped(stages) !== piped(old.stages);
+    this.#state.set({ q: piped([source, ...stages]), ...(moved ? NO_ZOOM : {}) });
   }
 
-  get #stages() {
-    return split(this.#state.get("q"), "\\|").slice(1).filter(Boolean);
+  /** Any stages in the text take the place of those there. @param {string} text */
+  #setSource(text) {
+    const set = this.#withStatement((old, { source, stages }) => {
+      if (text === old.source) this.#refresh();
+      else this.#set(old, source || "{}", stages.length ? stages : old.stages);
+    }, text);
+    // Until the new statement is parsed, the box keeps what was typed.
+    return set.then(() => this.#withStatement(() => {})).catch(toastError);
   }
 
-  /** @param {string} selector */
-  #set(selector, stages = this.#stages) {
-    const moved = piped(stages) !== piped(this.#stages);
-    this.#state.set({ q: piped([selector, ...stages]), ...(moved ? NO_ZOOM : {}) });
+  /** @param {Edit} edit */
+  #editSelector(edit) {
+    this.#withStatement((old) => {
+      const source = String(edit(old.selector ?? new Selector()));
+      if (source === old.source) this.#refresh();
+      else this.#set(old, source, old.stages);
+    }).catch(toastError);
+  }
+
+  /** @param {(stages: Stage[]) => Stage[]} edit */
+  #editStages(edit) {
+    this.#withStatement((old) => this.#set(old, old.source, edit(old.stages))).catch(toastError);
+  }
+
+  /** @param {string} text */
+  #addStages(text) {
+    parse(`| ${text}`).then(
+      (more) => this.#editStages((old) => withStages(old, more.stages)),
+      toastError,
+    );
   }
 
   #refresh() {
     for (const part of [this.#panel, this.#pickers, this.#outcome]) part.forget();
     this.#changes.cancel();
-    this.update(true);
+    this.update(this.controls[0].isConnected);
   }
 
   /** Anything but a plain selector, such as a diff or a `let`, is resolved by the server first. @param {AbortSignal} signal */
   async #question(signal) {
-    if (Selector.parse(this.#selector))
-      return { selectors: [this.#selector], stages: this.#stages };
     const text = this.#state.get("q");
-    const { statement } = await query(text, signal);
-    if (statement === text && !statement.startsWith("diff"))
-      return { selectors: [this.#selector], stages: this.#stages };
-    location.replace(statementLink(statement));
+    const { source, keyword, selector, stages } = await parse(text);
+    const statement = selector ? text : (await query(text, signal)).statement;
+    if (statement === text && !keyword) return { selectors: [source], stages };
+    location.replace(await statementLink(statement));
     return new Promise(() => {});
   }
 
-  #markChanges() {
-    const stages = this.#stages.filter((stage) => !isView(stage) && keywordOf(stage) !== "each");
-    const statement = piped([this.#selector, ...stages, `changes ${MOST_CHANGES}`]);
-    /** @param {Row[]} rows */
-    const show = (rows) => {
-      const marks = rows.map(markOf);
+  /** @param {string} source @param {Stage[]} stages */
+  #markChanges(source, stages) {
+    const merged = stages.filter(({ name }) => name !== "each");
+    const statement = piped([source, ...merged, `changes ${MOST_CHANGES}`]);
+    /** @param {Awaited<ReturnType<typeof marksOf>>} marks */
+    const show = (marks) => {
       this.#panel.chart.mark(marks);
       fill(this.#changeList, marks.map(markLink));
     };
     /** @param {AbortSignal} signal */
     const load = async (signal) => {
       show([]);
-      return (await query(statement, signal)).rows;
+      return marksOf((await query(statement, signal)).rows);
     };
     // A selection that cannot be searched has its error shown by the outcome.
     this.#changes.run(statement, load, show, () => show([]));

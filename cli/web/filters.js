@@ -5,12 +5,12 @@ import { h } from "../../query/render/page/dom.js";
 import { icon } from "../../query/render/page/icons.js";
 import { plural } from "../../query/render/page/units.js";
 import { query } from "./api.js";
-import { equalTo, labelText } from "./language.js";
 import { anchorOf, pick } from "./menu.js";
+import { equalTo, labelText } from "./statement.js";
 
 /** @import { Child } from "../../query/render/page/dom.js" */
-/** @import { Matcher, Selector } from "./language.js" */
-/** @typedef {(selector: Selector) => void} Change */
+/** @import { Edit, Matcher, Selector } from "./statement.js" */
+/** @typedef {(edit: Edit) => void} Change */
 
 // These have pickers at the top of the page.
 const SHARED = ["service", "event_type"];
@@ -35,7 +35,7 @@ function pickValue(anchor, selector, label, change) {
     rows.map(({ value, profiles }) => ({
       text: value,
       detail: plural(profiles, "profile"),
-      choose: () => change(selector.with(equalTo(label, value))),
+      choose: () => change((current) => current.with(equalTo(label, value))),
     })),
   );
   pick(anchor, `Value of ${label}`, items);
@@ -71,7 +71,9 @@ function matcherChip(selector, matcher, change) {
     icon("open"),
   );
   return chip(content, text, () =>
-    change(selector.withMatchers(selector.matchers.filter((each) => each !== matcher))),
+    change((current) =>
+      current.withMatchers(current.matchers.filter((each) => each.text !== text)),
+    ),
   );
 }
 

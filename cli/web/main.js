@@ -13,7 +13,7 @@ import { firstSelector } from "./pickers.js";
 import { errorLines } from "./query-box.js";
 import { acceptDrops, welcome } from "./upload.js";
 
-/** @import { Selector } from "./language.js" */
+/** @import { Selector } from "./statement.js" */
 
 /**
  * @typedef {object} Page
@@ -21,7 +21,7 @@ import { acceptDrops, welcome } from "./upload.js";
  * @property {HTMLElement[]} actions
  * @property {HTMLElement[]} controls
  * @property {HTMLElement} outcome
- * @property {string[]} selectors Empty until the URL names some.
+ * @property {boolean} isEmpty Until the URL names some profiles.
  * @property {(selector: Selector) => void} start Puts a first selector in the URL.
  * @property {(withControls: boolean) => void} update Shows what the URL says.
  */
@@ -30,7 +30,7 @@ const state = new UrlState("search");
 const embedded = state.get("embed") === "1";
 const isDiff = location.pathname.endsWith("/diff");
 /** @type {Page} */
-const page = isDiff ? new DiffPage(state) : new ExplorePage(state);
+const page = isDiff ? new DiffPage(state, linkTo) : new ExplorePage(state, linkTo);
 
 const links = [
   h("a", { "aria-current": !isDiff && "page" }, icon("graph"), "Explore"),
@@ -65,12 +65,18 @@ async function startSomewhere() {
   }
 }
 
-function update() {
-  const [first = "", second = first] = page.selectors;
+/** Each page's link opens it on these. @param {string[]} selectors */
+function linkTo([first = "", second = first]) {
   links[0].href = exploreLink(second);
   links[1].href = diffLink(first, second);
-  tools.classList.toggle("idle", !first);
-  if (!first) return void startSomewhere();
+}
+
+function update() {
+  tools.classList.toggle("idle", page.isEmpty);
+  if (page.isEmpty) {
+    linkTo([]);
+    return void startSomewhere();
+  }
   if (!page.outcome.isConnected) fill(main, embedded ? [] : page.controls, page.outcome);
   page.update(!embedded);
 }

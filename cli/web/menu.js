@@ -103,3 +103,6 @@ export function toast(text, failed = false) {
   toastPlace.append(element);
   setTimeout(() => element.remove(), failed ? 12000 : 2500);
 }
+
+/** @param {unknown} error */
+export const toastError = (error) => toast(messageOf(error), true);

@@ -6,12 +6,12 @@ import { setOf } from "../../query/render/page/results.js";
 import { percentText, timeText } from "../../query/render/page/units.js";
 import { query } from "./api.js";
 import { filtersOf, valuesOf } from "./filters.js";
-import { equalTo, rangeText } from "./language.js";
 import { statementLink } from "./links.js";
+import { equalTo, rangeText } from "./statement.js";
 
 /** @import { Child } from "../../query/render/page/dom.js" */
 /** @import { Row } from "../../query/render/page/types.js" */
-/** @import { Selector } from "./language.js" */
+/** @import { Selector } from "./statement.js" */
 /** @typedef {(selectors: Selector[]) => void} Compare */
 
 export const MOST_CHANGES = 5;
@@ -22,12 +22,15 @@ const [SECOND, MINUTE, QUARTER, HOUR] = [1e3, 60e3, 900e3, 3600e3];
 const changeText = ({ name, before_percent, after_percent, time }) =>
   `${name}: ${percentText(before_percent)} → ${percentText(after_percent)} at ${timeText(time)} UTC`;
 
-/** A row of `changes`, for a chart. @param {Row} row */
-export const markOf = (row) => ({
-  time: Date.parse(row.time),
-  text: changeText(row),
-  href: statementLink(row.statement),
-});
+/** The rows of `changes`, for a chart. @param {Row[]} rows */
+export const marksOf = (rows) =>
+  Promise.all(
+    rows.map(async (row) => ({
+      time: Date.parse(row.time),
+      text: changeText(row),
+      href: await statementLink(row.statement),
+    })),
+  );
 
 /** @param {{text: string, href: string}} mark */
 export const markLink = ({ text, href }) =>
@@ -52,7 +55,7 @@ async function spanOf(selector) {
   const [first, last] = [from, to].map(
     (time) => Math.floor(Date.parse(time ?? "") / SECOND) * SECOND,
   );
-  return profiles ? [first, selector.range ? last : last + SECOND] : [NaN, NaN];
+  return profiles ? [first, selector.range.text ? last : last + SECOND] : [NaN, NaN];
 }
 
 /** What to set a selector against. @param {Selector} selector @param {Compare} compare */
@@ -82,8 +85,10 @@ export function offersFor(selector, compare) {
       }),
     ];
   };
-  const steps = async () =>
-    (await query(`${selector} | changes ${MOST_CHANGES}`)).rows.map(markOf).map(markLink);
+  const steps = async () => {
+    const { rows } = await query(`${selector} | changes ${MOST_CHANGES}`);
+    return (await marksOf(rows)).map(markLink);
+  };
   const filters = filtersOf(selector).filter(({ label }) => label !== "id");
   return [
     ...filters.map((filter) => line(otherValues(filter))),

@@ -28,6 +28,7 @@ function withDrift(result, seen) {
 export class Outcome {
   #state;
   #addStage;
+  #refresh;
   #wayOut;
   #report;
   #loading = new Latest();
@@ -39,9 +40,10 @@ export class Outcome {
 
   /**
    * @param {UrlState} state @param {(stage: string) => void} addStage
-   * @param {() => Child} wayOut Shown under an error.
+   * @param {() => void} refresh Loads the whole page again. @param {() => Child} wayOut Shown under an error.
    */
-  constructor(state, addStage, wayOut = () => null) {
+  constructor(state, addStage, refresh, wayOut = () => null) {
+    this.#refresh = refresh;
     this.#wayOut = wayOut;
     this.#state = state;
     this.#addStage = addStage;
@@ -64,10 +66,6 @@ export class Outcome {
     if (moved) state.set({ seen: "" }, { replace: true });
     const options = { inverted: state.get("invert") === "1", byTotal: state.get("by") === "total" };
     if (this.#shown && this.#part !== state.get("part")) this.#show(this.#shown);
-    const again = () => {
-      this.forget();
-      this.ask(key, questionOf);
-    };
     this.#loading.run(
       JSON.stringify([key, options]),
       async (signal) => {
@@ -81,7 +79,12 @@ export class Outcome {
       },
       (error) =>
         this.#replace(
-          notice("Nothing to show", errorLines(error), this.#wayOut(), button("Try again", again)),
+          notice(
+            "Nothing to show",
+            errorLines(error),
+            this.#wayOut(),
+            button("Try again", this.#refresh),
+          ),
         ),
     );
   }

@@ -10,15 +10,16 @@ import { setText } from "../../query/render/page/verdict.js";
 import { Latest, query } from "./api.js";
 import { Chart, plotOf } from "./chart.js";
 import { filterChips } from "./filters.js";
-import { Selector, equalTo, rangeText } from "./language.js";
 import { exploreLink } from "./links.js";
 import { QueryBox } from "./query-box.js";
+import { Selector, equalTo, rangeText } from "./statement.js";
 import { timePicker } from "./time-picker.js";
 
 /** @import { Choices } from "../../query/render/page/controls.js" */
 /** @import { Child } from "../../query/render/page/dom.js" */
 /** @import { Column } from "../../query/render/page/table.js" */
 /** @import { ProfileSet, Result } from "../../query/render/page/types.js" */
+/** @import { Edit } from "./statement.js" */
 
 /**
  * @typedef {object} PanelOptions
@@ -26,7 +27,8 @@ import { timePicker } from "./time-picker.js";
  * @property {Child | Child[]} heading
  * @property {string} kind A class, for its colour.
  * @property {Child} [action]
- * @property {(text: string) => void} setSelector
+ * @property {(text: string) => void | Promise<void>} setSelector
+ * @property {(edit: Edit) => void} edit
  * @property {(count: string) => void} setSample
  */
 
@@ -92,7 +94,7 @@ export class Panel {
     this.#list.append(this.#profiles.element);
     this.element = h(
       "section",
-      { class: `card panel ${kind}`, "aria-label": name },
+      { class: `card panel ${kind}`, "aria-label": name, hidden: true },
       h("header", {}, h("h2", {}, heading), this.#count, this.#time, action),
       this.#box.element,
       h("div", { class: "line" }, this.#filters, this.#sample, this.#listButton),
@@ -111,17 +113,15 @@ export class Panel {
     this.#listing.cancel();
   }
 
-  /** @param {string} text @param {string} sample */
-  show(text, sample) {
+  /** @param {string} text @param {Selector | null} selector Its parts. @param {string} sample */
+  show(text, selector, sample) {
     if (this.#drawn === `${sample} ${text}`) return;
     this.#drawn = `${sample} ${text}`;
-    const { setSelector, setSample } = this.#options;
-    const selector = (this.#selector = Selector.parse(text));
+    const { edit, setSample } = this.#options;
+    this.#selector = selector;
+    this.element.hidden = false;
     this.#box.show(text);
-    refill(
-      this.#filters,
-      selector && filterChips(selector, (changed) => setSelector(String(changed))),
-    );
+    refill(this.#filters, selector && filterChips(selector, edit));
     refill(
       this.#time,
       selector &&
@@ -146,7 +146,7 @@ export class Panel {
 
   /** @param {string} range */
   #setRange(range) {
-    if (this.#selector) this.#options.setSelector(String(this.#selector.withRange(range)));
+    if (this.#selector) this.#options.edit((selector) => selector.withRange(range));
   }
 
   #toggleList() {
@@ -168,7 +168,7 @@ export class Panel {
     const set = (this.#set = setOf(listing, 0));
     const widen =
       !set.profiles &&
-      this.#selector?.range &&
+      this.#selector?.range.text &&
       button("Try all time", () => this.#setRange(""), { kind: "link" });
     this.#box.showError(null);
     fill(this.#count, set.profiles ? setText(set, listing) : "No profiles match. ", widen);
@@ -212,7 +212,7 @@ export class Panel {
   #loadChart(set) {
     const selector = this.#selector;
     if (!selector) return void this.#chart.show(null);
-    const ranged = selector.range && set.from && set.to;
+    const ranged = selector.range.text && set.from && set.to;
     const [from, to] = [set.from, set.to].map((time) => Date.parse(time ?? ""));
     const margin = CONTEXT * (to - from);
     const around = ranged

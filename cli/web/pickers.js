@@ -4,10 +4,10 @@ import { dropDown } from "../../query/render/page/controls.js";
 import { h, refill } from "../../query/render/page/dom.js";
 import { Latest, query } from "./api.js";
 import { valuesOf } from "./filters.js";
-import { Selector, equalTo } from "./language.js";
+import { Selector, equalTo } from "./statement.js";
 
 /** @import { Choices } from "../../query/render/page/controls.js" */
-/** @typedef {(selector: Selector) => Selector} Edit */
+/** @import { Edit } from "./statement.js" */
 
 const VARIOUS = "(various)";
 
@@ -56,9 +56,8 @@ export class Pickers {
     this.#loading.cancel();
   }
 
-  /** @param {string[]} texts */
-  show(texts) {
-    const selectors = texts.map((text) => Selector.parse(text) ?? new Selector());
+  /** @param {Selector[]} selectors */
+  show(selectors) {
     const service = shared(selectors.map((selector) => selector.required("service")));
     const type = shared(selectors.map((selector) => selector.type));
     this.#loading.run(

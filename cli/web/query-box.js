@@ -38,7 +38,8 @@ export class QueryBox {
   #active = -1;
 
   /**
-   * @param {string} label @param {string} placeholder @param {(text: string) => void} submit
+   * @param {string} label @param {string} placeholder
+   * @param {(text: string) => void | Promise<void>} submit The box is put back once that is done.
    * @param {() => string} context What the box's text follows in a statement.
    */
   constructor(label, placeholder, submit, context = () => "") {
@@ -161,9 +162,10 @@ export class QueryBox {
     event.preventDefault();
   }
 
-  #run() {
+  async #run() {
+    const typed = this.#input.value;
     this.#close();
-    this.#submit(this.#input.value.trim());
-    this.show(this.#shown, true);
+    await this.#submit(typed.trim());
+    if (this.#input.value === typed) this.show(this.#shown, true);
   }
 }

@@ -1,14 +1,14 @@
 // Takes the answer elsewhere: to the shell, a colleague, a dashboard or a file.
 
-import { button, messageOf, note } from "../../query/render/page/controls.js";
+import { button, note } from "../../query/render/page/controls.js";
 import { h } from "../../query/render/page/dom.js";
 import { MOST_FUNCTIONS, countsOf, statementOf, without } from "./answer.js";
 import { queryAs } from "./api.js";
-import { isView } from "./language.js";
-import { anchorOf, menuItem, popUp, toast } from "./menu.js";
+import { anchorOf, menuItem, popUp, toast, toastError } from "./menu.js";
+import { isView } from "./statement.js";
 
 /** @import { UrlState } from "../../query/render/page/state.js" */
-/** @import { Answer } from "./answer.js" */
+/** @import { Answer, Question } from "./answer.js" */
 
 /** @type {[name: string, extension: string, what: string][]} */
 const FORMATS = [
@@ -53,19 +53,19 @@ async function download(state, answer, format, extension) {
     h("a", { href, download: `${name}.${extension}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60e3);
   } catch (error) {
-    toast(messageOf(error), true);
+    toastError(error);
   }
 }
 
 /**
  * @param {UrlState} state @param {() => Answer | null} current
- * @param {(selectors: string[]) => Record<string, string>} stateFor The page with other selectors.
+ * @param {(question: Question) => Record<string, string>} stateFor The page that asks it.
  */
 export function shareButton(state, current, stateFor) {
   /** @param {Answer} answer */
   const items = (answer) => {
     const { result, question } = answer;
-    const pinned = { ...stateFor(question.selectors), seen: countsOf(result) };
+    const pinned = { ...stateFor(question), seen: countsOf(result) };
     const formats = FORMATS.filter(
       ([name]) => result.view === "tree" || name === "html" || !GRAPH_FORMATS.includes(name),
     );

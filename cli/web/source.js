@@ -9,7 +9,7 @@ import { percentText } from "../../query/render/page/units.js";
 import { asksByTotal, statementOf, unfiltered } from "./answer.js";
 import { query } from "./api.js";
 import { Chart, plotOf } from "./chart.js";
-import { exactly } from "./language.js";
+import { exactly } from "./statement.js";
 
 /** @import { Details } from "../../query/render/page/details.js" */
 /** @import { UrlState } from "../../query/render/page/state.js" */

@@ -3,19 +3,11 @@
 import { dropDown } from "../../query/render/page/controls.js";
 import { h, refill } from "../../query/render/page/dom.js";
 import { chip } from "./filters.js";
-import {
-  argumentOf,
-  keywordOf,
-  piped,
-  quote,
-  stagesOf,
-  unquote,
-  withSetting,
-  withStages,
-} from "./language.js";
 import { QueryBox } from "./query-box.js";
+import { argumentOf, piped, quote, withSetting } from "./statement.js";
 
 /** @import { Choices } from "../../query/render/page/controls.js" */
+/** @import { Stage } from "./statement.js" */
 
 /** The first is the default. @param {string[]} words @returns {Choices} */
 const choices = (words) => words.map((word, i) => [i ? word : "", word]);
@@ -26,8 +18,6 @@ const FRAMES = choices(["function", "line", "file", "module"]);
 export class StageBar {
   #diff;
   #change;
-  /** @type {string[]} */
-  #stages = [];
   #drawn = "\0";
   #settings = h("div", { class: "line" });
   #chips = h("div", { class: "chips" });
@@ -35,9 +25,9 @@ export class StageBar {
 
   /**
    * @param {boolean} diff @param {() => string} source What the stages follow.
-   * @param {(stages: string[]) => void} change
+   * @param {(edit: (stages: Stage[]) => Stage[]) => void} change @param {(text: string) => void} add
    */
-  constructor(diff, source, change) {
+  constructor(diff, source, change, add) {
     this.#diff = diff;
     this.#change = change;
     this.#focus = h("input", {
@@ -48,7 +38,7 @@ export class StageBar {
     const more = new QueryBox(
       "Add a stage",
       'Add a stage, such as ignore "runtime"',
-      (text) => change(withStages(this.#stages, stagesOf(text))),
+      add,
       () => `${source()} | `,
     );
     const focus = h("label", { class: "field" }, h("span", {}, "Focus"), this.#focus);
@@ -62,11 +52,10 @@ export class StageBar {
     );
   }
 
-  /** @param {string[]} stages */
+  /** @param {Stage[]} stages */
   show(stages) {
     if (this.#drawn === piped(stages)) return;
     this.#drawn = piped(stages);
-    this.#stages = stages;
     /** @param {string} label @param {Choices} options */
     const setting = (label, options) => {
       const keyword = label.toLowerCase();
@@ -76,21 +65,25 @@ export class StageBar {
       );
     };
     refill(this.#settings, this.#diff && setting("Scale", SCALES), setting("Frames", FRAMES));
-    this.#focus.value = unquote(argumentOf(stages, "focus"));
+    this.#focus.value = stages.findLast(({ name }) => name === "focus")?.arguments?.join(" ") ?? "";
 
     const controlled = ["frames", "focus", this.#diff ? "scale" : "sample"].map((keyword) =>
-      stages.findLastIndex((stage) => keywordOf(stage) === keyword),
+      stages.findLastIndex((stage) => stage.name === keyword),
     );
     const chips = stages.map(
-      (stage, i) =>
-        !controlled.includes(i) &&
-        chip(h("code", {}, stage), stage, () => this.#change(stages.toSpliced(i, 1))),
+      ({ text }, i) =>
+        !controlled.includes(i) && chip(h("code", {}, text), text, () => this.#remove(text, i)),
     );
     refill(this.#chips, chips);
   }
 
   /** @param {string} keyword @param {string} argument */
   #set(keyword, argument) {
-    this.#change(withSetting(this.#stages, keyword, argument));
+    this.#change((stages) => withSetting(stages, keyword, argument));
+  }
+
+  /** @param {string} text @param {number} index */
+  #remove(text, index) {
+    this.#change((stages) => stages.filter((stage, i) => i !== index || stage.text !== text));
   }
 }

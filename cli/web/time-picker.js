@@ -3,10 +3,11 @@
 import { button, problem } from "../../query/render/page/controls.js";
 import { fill, h } from "../../query/render/page/dom.js";
 import { spanText, timeText } from "../../query/render/page/units.js";
-import { quote, unquote } from "./language.js";
 import { anchorOf, closePopUp, menuItem, popUp } from "./menu.js";
+import { quote } from "./statement.js";
 
 /** @import { ProfileSet } from "../../query/render/page/types.js" */
+/** @import { Range } from "./statement.js" */
 
 const PRESETS = new Map([
   ["[5m]", "Last 5 minutes"],
@@ -18,29 +19,23 @@ const PRESETS = new Map([
   ["", "All time"],
 ]);
 
-/** The two ends of a range that has them. @param {string} range */
-const endsOf = (range) =>
-  /^\[(.+?)\.\.(.+)\]$/
-    .exec(range)
-    ?.slice(1)
-    .map((end) => unquote(end.trim()));
-
-/** @param {string} range */
-function describe(range) {
-  const [, length, offset] = /^\[(\w+)\](?:\s*offset\s+(\S+))?$/.exec(range) ?? [];
-  if (offset) return `${length}, ending ${offset} ago`;
-  const [from, to] = endsOf(range) ?? [];
-  const exact = [from, to].every((end) => /T.*Z$|^\d{4}-\d\d-\d\d$/.test(end) && Date.parse(end));
-  return PRESETS.get(range) ?? (length ? `Last ${length}` : exact ? spanText(from, to) : range);
+/** @param {Range} range */
+function describe({ text, duration, start = "", end = "", offset }) {
+  if (PRESETS.has(text)) return PRESETS.get(text) ?? "";
+  if (duration) return offset ? `${duration}, ending ${offset} ago` : `Last ${duration}`;
+  const exact = [start, end].every(
+    (time) => /T.*Z$|^\d{4}-\d\d-\d\d$/.test(time) && Date.parse(time),
+  );
+  return exact && !offset ? spanText(start, end) : text;
 }
 
-/** @param {string} range @param {ProfileSet | null} set @param {(range: string) => void} choose */
+/** @param {Range} range @param {ProfileSet | null} set @param {(range: string) => void} choose */
 function customRange(range, set, choose) {
   const known =
     set?.from && set.to
-      ? [Date.parse(set.from), Date.parse(set.to) + (range ? 0 : 1000)].map(timeText)
+      ? [Date.parse(set.from), Date.parse(set.to) + (range.text ? 0 : 1000)].map(timeText)
       : null;
-  const texts = known ?? endsOf(range) ?? ["now-1h", "now"];
+  const texts = known ?? [range.start || "now-1h", range.end || "now"];
   const inputs = texts.map((value) => h("input", { value, required: true, spellcheck: "false" }));
   const error = h("div");
   /** @param {SubmitEvent} event */
@@ -70,7 +65,7 @@ function customRange(range, set, choose) {
 }
 
 /**
- * @param {string} range @param {() => ProfileSet | null} currentSet What the range came to.
+ * @param {Range} range @param {() => ProfileSet | null} currentSet What the range came to.
  * @param {(range: string) => void} choose
  */
 export function timePicker(range, currentSet, choose) {

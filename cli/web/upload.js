@@ -4,10 +4,10 @@ import { button, messageOf } from "../../query/render/page/controls.js";
 import { h } from "../../query/render/page/dom.js";
 import { plural } from "../../query/render/page/units.js";
 import { ingest, urlOf } from "./api.js";
-import { Selector, equalTo } from "./language.js";
 import { diffLink, exploreLink } from "./links.js";
 import { toast } from "./menu.js";
 import { notice } from "./outcome.js";
+import { Selector, equalTo } from "./statement.js";
 
 const SERVICE = "uploads";
 

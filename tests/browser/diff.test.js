@@ -56,6 +56,7 @@ test("Explore, Compare with, and slower names applyDiscounts", async (t) => {
   await shows(panel(page, "Selection"), /10 profiles · 15\.9 s/);
 
   await page.getByRole("link", { name: "Compare with" }).click();
+  await panel(page, "Baseline").waitFor();
   assert.equal(await page.getByLabel("Baseline selector").inputValue(), shop("base"));
   await press(page, "arm = slower");
   await shows(verdict(page), /Regressed[^]*main\.applyDiscounts[^]*\+6\.6%/);

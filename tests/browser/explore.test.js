@@ -88,6 +88,29 @@ test("the time picker takes presets and times in UTC", async (t) => {
   );
 });
 
+test("the controls show what the server reads, and lose no edit while it does", async (t) => {
+  const q = `{service_name=tiny}[7d] # not | a stage\n| focus 'load|save' | hide "a|b"`;
+  const page = await open(t, browser, explore(q));
+  await page.getByRole("button", { name: "Last 7 days" }).waitFor();
+  assert.equal(await page.getByLabel("Focus").inputValue(), "load|save");
+  await eventually(async () => assert.equal(await page.getByLabel("Service").inputValue(), "tiny"));
+
+  let answer;
+  const answered = new Promise((resolve) => (answer = resolve));
+  await page.route("**/api/parse*", (route) => answered.then(() => route.continue()));
+  await page.getByLabel("Frames").selectOption("file");
+  await page.getByLabel("Sample", { exact: true }).selectOption("5");
+  await press(page, "Last 7 days");
+  await press(page, "All time");
+  answer();
+  await eventually(async () =>
+    assert.equal(
+      new URL(page.url()).searchParams.get("q"),
+      `{service_name=tiny} | focus 'load|save' | hide "a|b" | frames file | sample 5`,
+    ),
+  );
+});
+
 test("search, invert and the keyboard", async (t) => {
   const page = await open(t, browser, explore('{service="tiny"}'));
   const graph = new Graph(page);

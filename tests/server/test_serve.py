@@ -151,6 +151,37 @@ class Api(ServerCase):
         self.refused(self.server.get("/api/complete", q="{", at=2), 400, "past the end")
         self.refused(self.server.get("/api/complete", q="{", at=-1), 400, "whole number")
 
+    def test_a_statement_in_parts(self):
+        text = r"""diff cpu{service_name="é|\"", n>2}[1h] offset 1d vs {}[now-1d .. "now"] | focus 'a|b' | top # x|y"""
+        parts = self.ok(self.server.get("/api/parse", q=text)).json
+        self.assertEqual(self.server.request("POST", "/api/parse", body=text.encode()).json, parts)
+        self.assertEqual(parts["source"]["keyword"], "diff")
+        baseline, new = parts["source"]["selectors"]
+        matchers = [(m["label"], m["operator"], m["value"]) for m in baseline["matchers"]]
+        self.assertEqual(matchers, [("service", "=", 'é|"'), ("n", ">", "2")])
+        keys = ("text", "duration", "start", "end", "offset")
+        self.assertEqual(
+            [[side["range"][key] for key in keys] for side in (baseline, new)],
+            [
+                ["[1h] offset 1d", "1h", "", "", "1d"],
+                ['[now-1d .. "now"]', "", "now-1d", "now", ""],
+            ],
+        )
+        stages = [(s["text"], s["name"], s["role"], s["arguments"]) for s in parts["stages"]]
+        self.assertEqual(
+            stages, [("focus 'a|b'", "focus", "stage", ["a|b"]), ("top", "top", "view", [])]
+        )
+        for span in (parts["source"], new, *baseline["matchers"], *parts["stages"]):
+            self.assertEqual(text.encode()[span["from"] : span["to"]].decode(), span["text"])
+
+    def test_what_does_not_parse_is_still_cut_into_stages(self):
+        for source in ("", "cpu{oops}", "cpu; wall", "let a = cpu", 'cpu > "file"', "cpu{"):
+            parts = self.ok(self.server.get("/api/parse", q=f"{source} || nonsense 1 |")).json
+            self.assertEqual((parts["source"]["text"], parts["source"]["selectors"]), (source, []))
+            self.assertEqual(
+                [(s["text"], s["role"]) for s in parts["stages"]], [("nonsense 1", "")]
+            )
+
     def test_pages(self):
         page = self.ok(self.server.get("/"))
         self.assertIn("text/html", page.headers["Content-Type"])

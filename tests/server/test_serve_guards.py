@@ -74,7 +74,15 @@ class Tokens(ServerCase):
 
     def test_only_ready_is_open(self):
         self.ok(self.server.get("/ready"))
-        for path in ("/", "/api/query", "/api/complete", "/metrics", "/pyroscope/render", "/none"):
+        for path in (
+            "/",
+            "/api/query",
+            "/api/parse",
+            "/api/complete",
+            "/metrics",
+            "/pyroscope/render",
+            "/none",
+        ):
             answer = self.refused(self.server.get(path), 401, "a token is needed")
             self.assertIn("Basic", answer.headers["WWW-Authenticate"])
         self.assertEqual(self.server.call("LabelNames", {}).json["code"], "unauthenticated")

@@ -16,6 +16,7 @@
 static const struct http_route routes[] = {
     {"/api/query", HTTP_GET | HTTP_POST, HTTP_QUERY, false, api_query},
     {"/api/complete", HTTP_GET, HTTP_QUERY, false, api_complete},
+    {"/api/parse", HTTP_GET | HTTP_POST, HTTP_QUERY, false, api_parse},
     {"/api/ingest", HTTP_POST, HTTP_WRITE, false, api_ingest},
     {"/ready", HTTP_GET, HTTP_OPEN, false, api_ready},
     {"/metrics", HTTP_GET, HTTP_LOOK, false, http_metrics_page},

@@ -7,5 +7,6 @@
 http_handler api_query, api_complete; /* api_query.c */
 http_handler api_ingest;              /* api_ingest.c */
 http_handler api_page, api_ready;     /* api_page.c */
+http_handler api_parse;               /* parse.c */
 
 #endif
