@@ -5,7 +5,6 @@
 
 #include "db/formats/common/text.h"
 #include "db/formats/common/unpack.h"
-#include "db/formats/folded/layout.h"
 #include "db/formats/folded/line.h"
 #include "db/formats/unsupported.h"
 
@@ -88,18 +87,14 @@ static enum pdb_status refuse_unknown(struct pdb_read *read, struct pdb_str head
         PDB_TRY(pdb_input_drain(read->input, err));
     if (empty)
         return pdb_fail(err, PDB_NOT_PROFILE, "not a profile: it is empty");
-    struct pdb_str spoilt = pdb_is_text(head) && !pdb_opens_json_object(head)
-                                ? pdb_folded_first_spoilt(read, head)
-                                : PDB_STR("");
-    if (spoilt.len)
-        return pdb_fail(err, PDB_NOT_PROFILE, "not a profile: if %s is meant as a folded stack, %s",
-                        pdb_text_quote(read->scratch, spoilt), pdb_folded_spoilage(spoilt));
-    bool counted = pdb_is_text(head) && pdb_take_count(&line, &(struct pdb_count){0}) && line.len;
+    const char *advice = "";
+    if (pdb_is_text(head) && !pdb_opens_json_object(head))
+        advice =
+            pdb_take_count(&line, &(struct pdb_count){0}) && line.len && !read->options->uploaded
+                ? "; if its lines are stacks such as main;work 3, add --input-format folded"
+                : "; a folded stack is a plain line such as main;work 3";
     return pdb_fail(err, PDB_NOT_PROFILE, "not a profile: it is %s, in none of the formats %s%s",
-                    kind, format_names(read->scratch),
-                    counted && !read->options->uploaded
-                        ? "; if its lines are stacks, add --input-format folded"
-                        : "");
+                    kind, format_names(read->scratch), advice);
 }
 
 static enum pdb_status detect(struct pdb_read *read, bool unpacked,

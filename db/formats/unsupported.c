@@ -1,6 +1,7 @@
 #include "db/formats/unsupported.h"
 
 #include "db/formats/common/text.h"
+#include "db/formats/folded/line.h"
 
 enum { SEARCHED_BYTES = 64 * 1024, TITLE_LINES = 8 };
 
@@ -195,21 +196,14 @@ static const struct signature *find(const struct signature *table, size_t count,
     return NULL;
 }
 
-/* Frames such as `<module>` and `[unknown]` open as markup and JSON do, but a count follows. */
-static bool ends_in_count(struct pdb_str line)
-{
-    size_t at = line.len;
-    while (at && (pdb_is_digit(line.ptr[at - 1]) || line.ptr[at - 1] == '.'))
-        at--;
-    return at && at < line.len && pdb_is_blank(line.ptr[at - 1]);
-}
-
 static const struct signature *find_in_text(struct pdb_str head)
 {
     struct pdb_str rest = pdb_str_trim(head), line;
     for (size_t i = 0; i < TITLE_LINES && pdb_str_next(&rest, '\n', &line); i++) {
         line = pdb_str_trim(line);
-        bool counted = ends_in_count(line);
+        /* Frames such as `<module>` and `[unknown]` open as markup and JSON do. */
+        struct pdb_str stack = line;
+        bool counted = pdb_take_count(&stack, &(struct pdb_count){0}) && stack.len;
         if (counted && memchr(line.ptr, ';', line.len))
             break;
         const struct signature *found = find(texts, PDB_COUNT(texts), line, head);

@@ -123,6 +123,7 @@ static void a_line_that_reads_as_a_stack_is_one(void **state)
         "initWithFrame: 500\nmain;a 10\nsetX:y: 5\n",
         "main;a 1\nWaiting for IO 5\nOut of work 2\n",
         "Garbage Collection 50\n",
+        "Waiting for IO 5\nmain;work 3\n",
         "idle 2\nend of frame 3\n",
         "thread 1 10\nthread 2 20\n",
         "pool;Worker 1 10\nmain;b 3 4\npool;Worker 2 5\n",
@@ -144,9 +145,6 @@ static void a_stack_that_could_be_a_remark_is_kept_with_a_note(void **state)
     struct pdb_profile profile = read_text("main;work 3\nmain;rest 4\ntotal 7\n");
     assert_string_equal(stacks_text(&profile), "main;work 3\nmain;rest 4\ntotal 7\n");
     assert_contains(profile.notes.at[0].ptr, "line 3 was read as a stack");
-    profile = read_text("Waiting for IO 5\nmain;work 3\n");
-    assert_string_equal(stacks_text(&profile), "Waiting for IO 5\nmain;work 3\n");
-    assert_contains(profile.notes.at[0].ptr, "\"Waiting for IO\" was read as a stack");
     profile = read_text("#1_worker;a 3\n# main;b 4\n#version 2\n");
     assert_string_equal(stacks_text(&profile), "#1_worker;a 3\n");
     assert_contains(profile.notes.at[0].ptr, "stacks that start with #");
@@ -199,23 +197,20 @@ static void a_bad_line_is_named(void **state)
     assert_contains(refusal_of(PDB_STR("a;b 1e99\n"), PDB_BAD_INPUT), "64 bits");
 }
 
-static void a_spoilt_stack_is_refused_with_the_cause(void **state)
+static void a_table_of_stacks_is_refused(void **state)
 {
     (void)state;
-    static const char *const texts[][2] = {
-        {"\"main;f(int, int) 3\"\r\n", "spreadsheet"},
-        {"main;a 3;;\r\nmain;b 4;;\r\n", "spreadsheet"},
-        {"stack,count\nmain;a,3\nmain;b,4\n", "spreadsheet"},
-        {"main;a;3\nmain;b;4\n", "spreadsheet"},
-        {"main\ta\t3\nmain\tb 4\t\nidle 5\n", "tabs between frames"},
-        {"main;a\u00a03\n", "no-break space"},
-        {"      3 main;a\n     14 main;b\n", "count comes first"},
+    static const char *const texts[] = {
+        "\"main;f(int, int) 3\"\r\n",        "main;a 3;;\r\nmain;b 4;;\r\n",
+        "stack,count\nmain;a,3\nmain;b,4\n", "main;a;3\nmain;b;4\n",
+        "main\ta\t3\nmain\tb 4\t\nidle 5\n", "main;a\u00a03\n",
+        "      3 main;a\n     14 main;b\n",
     };
     for (size_t i = 0; i < PDB_COUNT(texts); i++)
-        assert_contains(refusal_of(pdb_str_of(texts[i][0]), PDB_NOT_PROFILE), texts[i][1]);
+        assert_contains(refusal_of(pdb_str_of(texts[i]), PDB_NOT_PROFILE), "such as main;work 3");
     assert_contains(refusal_of(PDB_STR("a;b\t1\n\"a;f(x, y)\"\t2\n"), PDB_BAD_INPUT),
                     "spreadsheet");
-    assert_contains(refusal_of(PDB_STR("a;b 1\n\"a;f(x, y) 2\"\n"), PDB_BAD_INPUT), "spreadsheet");
+    assert_contains(refusal_of(PDB_STR("a;b 1\n\"a;f(x, y) 2\"\n"), PDB_BAD_INPUT), "line 2:");
     assert_contains(refusal_of(PDB_STR("idle 1,234\na;b 1\n"), PDB_BAD_INPUT), "line 1: the count");
     assert_string_equal(stacks_of(PDB_STR("\"main\";run \"x\" 1\n")), "\"main\";run \"x\" 1\n");
     assert_string_equal(stacks_of(PDB_STR("a\t1\t2\nb\t3\t4\n")), "a 2\nb 4\n");
@@ -242,6 +237,24 @@ static void two_readings_are_both_named(void **state)
     for (int i = 0; i <= 20000; i++)
         pdb_buf_printf(&workers, "pool%d;worker %d 1\n", i % 20000, i);
     assert_string_equal(stacks_of(pdb_buf_view(&workers)), workers.ptr);
+}
+
+static void strict_reading_guesses_at_nothing(void **state)
+{
+    (void)state;
+    struct pdb_read_options options = {"folded", .strict = PDB_STRICT_COUNTS};
+    struct pdb_profile profile;
+    assert_ok(read_with(PDB_STR("# a 1 2\r\n\nLb;::c 3 900000\n"), options, &profile));
+    assert_string_equal(stacks_text(&profile), "# a 1 2\nLb;::c 3 900000\n");
+    assert_int_equal(profile.samples.at[1].depth, 2);
+    assert_int_equal(profile.columns.at[0].events, 900002);
+    assert_int_equal(profile.notes.count, 0);
+    assert_int_equal(read_with(PDB_STR("Title\na;b 1\n"), options, &profile), PDB_BAD_INPUT);
+    assert_int_equal(read_with(PDB_STR("a;b 1\na;c 1.5\n"), options, &profile), PDB_BAD_INPUT);
+    assert_contains(error.message, "line 2:");
+    options.strict = PDB_STRICT_LINES;
+    assert_ok(read_with(PDB_STR("a;b 7\na;b 7\n"), options, &profile));
+    assert_string_equal(stacks_text(&profile), "a;b 7 2\n");
 }
 
 static void a_fraction_scales_the_whole_column(void **state)
@@ -443,8 +456,9 @@ int main(void)
         TEST(a_stack_that_could_be_a_remark_is_kept_with_a_note),
         TEST(a_name_may_hold_semicolons_and_newlines),
         TEST(a_bad_line_is_named),
-        TEST(a_spoilt_stack_is_refused_with_the_cause),
+        TEST(a_table_of_stacks_is_refused),
         TEST(two_readings_are_both_named),
+        TEST(strict_reading_guesses_at_nothing),
         TEST(a_fraction_scales_the_whole_column),
         TEST(events_are_counts_unless_those_are_weights),
         TEST(options_say_what_counts_mean),

@@ -13,11 +13,20 @@ struct pdb_limits {
     size_t json_depth; /* nesting */
 };
 
+/* Folded stacks as a protocol has them: no title, comment or second count, and every semicolon ends
+ * a frame. */
+enum pdb_strict {
+    PDB_LENIENT,
+    PDB_STRICT_COUNTS, /* each line ends in a space and a whole number */
+    PDB_STRICT_LINES,  /* each line is one sample, with no count */
+};
+
 /* Zeroed is the default. */
 struct pdb_read_options {
     const char *format;              /* a name from the format table; NULL detects it */
     struct pdb_str as_type, as_unit; /* what folded counts mean */
     double hz;                       /* folded counts are ticks at this rate */
+    enum pdb_strict strict;          /* for the format "folded" */
     bool uploaded;                   /* over HTTP: perf is never run, and advice names no flag */
     const struct pdb_jfr_agent *jfr_agent; /* see jfr.h; NULL but for an upload from one */
     bool from_agent; /* it subtracts its own snapshots, and leaves their gauges alone */

@@ -91,26 +91,25 @@ static enum pdb_status add_count(struct folded *f, uint32_t sample, struct pdb_c
 static enum pdb_status refuse_line(struct folded *f, struct pdb_str line, struct pdb_error *err)
 {
     struct pdb_str word = pdb_last_word(line).text;
-    const char *spoilage = pdb_folded_spoilage(line);
     f->bad_line = true;
-    if (spoilage)
-        return pdb_fail(err, PDB_BAD_INPUT, "%s is no folded stack: %s",
-                        pdb_text_quote(f->read->scratch, line), spoilage);
     if (word.len < line.len && pdb_is_digit(*word.ptr))
         return pdb_fail(err, PDB_BAD_INPUT,
                         "the count %s is not a plain number such as 1234 or 12.5",
                         pdb_text_quote(f->read->scratch, word));
     return pdb_fail(err, PDB_BAD_INPUT,
-                    "%s does not end in a blank and a count, as a folded stack does; if it is a "
+                    "%s does not end in a blank and a count, as main;work 3 does; if it is a "
                     "remark, start it with #",
                     pdb_text_quote(f->read->scratch, line));
 }
 
-static enum pdb_status read_frames(struct folded *f, struct pdb_str stack, struct pdb_error *err)
+static enum pdb_status add_stack(struct folded *f, struct pdb_str stack, struct pdb_count count,
+                                 struct pdb_error *err)
 {
     struct pdb_builder *builder = f->read->builder;
     size_t most = builder->limits.depth;
-    pdb_folded_split(f->read->scratch, stack, PDB_MAX(most, most + 1), &f->names);
+    uint32_t sample;
+    (f->read->options->strict ? pdb_folded_split_plainly : pdb_folded_split)(
+        f->read->scratch, stack, PDB_MAX(most, most + 1), &f->names);
     if (f->names.count > most)
         return pdb_past_depth(most, err);
     f->frames.count = 0;
@@ -119,7 +118,25 @@ static enum pdb_status read_frames(struct folded *f, struct pdb_str stack, struc
         PDB_TRY(pdb_builder_frame(builder, (struct pdb_frame){.name = f->names.at[i]},
                                   &f->frames.at[i], err));
     f->frames.count = f->names.count;
-    return PDB_OK;
+    PDB_TRY(
+        pdb_builder_sample(builder, f->frames.at, f->frames.count, PDB_NO_LABELS, &sample, err));
+    return add_count(f, sample, count, err);
+}
+
+static enum pdb_status read_strictly(struct folded *f, struct pdb_str line, struct pdb_error *err)
+{
+    struct pdb_count count = {true, 1, 1};
+    if (!line.len)
+        return PDB_OK;
+    if (f->read->options->strict == PDB_STRICT_LINES)
+        return add_stack(f, line, count, err);
+    const char *space = memrchr(line.ptr, ' ', line.len);
+    size_t end = space ? (size_t)(space - line.ptr) : 0;
+    if (!pdb_parse_digits(pdb_str_slice(line, end + (space != NULL), line.len), &count.integer))
+        return pdb_fail(err, PDB_BAD_INPUT, "%s does not end in a space and a whole number",
+                        pdb_text_quote(f->read->scratch, line));
+    count.real = count.integer;
+    return add_stack(f, pdb_str_slice(line, 0, end), count, err);
 }
 
 /* Adds lines to one that stops inside a command line. */
@@ -145,22 +162,22 @@ static enum pdb_status join_lines(struct folded *f, struct pdb_str *line, struct
 static enum pdb_status read_stack(struct folded *f, struct pdb_str line, struct pdb_error *err)
 {
     struct pdb_count count;
-    uint32_t sample;
     if (*line.ptr == '#' && !pdb_str_starts(line, "#<"))
         pdb_tally_line(f->read, &f->hashed);
     if (pdb_folded_runs_on(line, false))
         PDB_TRY(join_lines(f, &line, err));
-    bool quoted = *line.ptr == '"' && !f->read->options->format && pdb_folded_spoilage(line);
-    if (quoted || !pdb_take_count(&line, &count))
+    if (!pdb_take_count(&line, &count))
         return refuse_line(f, line, err);
+    if (pdb_str_starts(line, "\"") && !f->read->options->format && pdb_folded_has_cells(line))
+        return pdb_fail(err, PDB_BAD_INPUT,
+                        "%s is in a spreadsheet's quotes; save it as plain text",
+                        pdb_text_quote(f->read->scratch, line));
     if (f->differential && !pdb_take_count(&line, &(struct pdb_count){0}))
         return pdb_fail(err, PDB_BAD_INPUT, "it has one count, and a differential file has two");
-    PDB_TRY(read_frames(f, line, err));
-    bool total = f->stacks++ > 1 && f->frames.count == 1 && count.whole && count.integer == f->sum;
-    f->total_line = total ? f->read->input->line : 0;
-    PDB_TRY(pdb_builder_sample(f->read->builder, f->frames.at, f->frames.count, PDB_NO_LABELS,
-                               &sample, err));
-    return add_count(f, sample, count, err);
+    bool total = f->stacks++ > 1 && count.whole && count.integer == f->sum;
+    PDB_TRY(add_stack(f, line, count, err));
+    f->total_line = total && f->frames.count == 1 ? f->read->input->line : 0;
+    return PDB_OK;
 }
 
 /* Puts the stack in `f->frames`, less the number that it ends in. False if it ends in none. */
@@ -217,6 +234,16 @@ static void read_comment(struct folded *f, struct pdb_str line)
         pdb_tally_line(f->read, &f->counted_comments);
 }
 
+static enum pdb_status read_line(struct folded *f, struct pdb_str line, struct pdb_error *err)
+{
+    if (f->read->options->strict)
+        return read_strictly(f, line, err);
+    if (!pdb_folded_is_comment(line))
+        return read_stack(f, line, err);
+    read_comment(f, line);
+    return PDB_OK;
+}
+
 static enum pdb_status read_lines(struct folded *f, struct pdb_error *err)
 {
     enum { SUSPECT_BYTES = 16 << 20, SUSPECT_REPEATS = 64 };
@@ -228,10 +255,7 @@ static enum pdb_status read_lines(struct folded *f, struct pdb_error *err)
         if (!line.ptr)
             return PDB_OK;
         bytes += line.len + 1;
-        line = pdb_str_trim(pdb_line_content(line));
-        if (pdb_folded_is_comment(line))
-            read_comment(f, line);
-        else if (read_stack(f, line, err) != PDB_OK)
+        if (read_line(f, pdb_str_trim(pdb_line_content(line)), err) != PDB_OK)
             return pdb_error_prefix(err, "line %zu", input->line);
         /* The same few lines over and over may be a small file that unpacks without end. Unpacking
          * alone meets the size limit ten times sooner than parsing does. */
@@ -243,26 +267,9 @@ static enum pdb_status read_lines(struct folded *f, struct pdb_error *err)
     }
 }
 
-/* The name of the first stack, if that is a lone frame of several words that no other stack has. */
-static struct pdb_str lone_opening(const struct pdb_profile *profile)
-{
-    if (profile->stacks.count <= profile->samples.count || profile->samples.at[0].depth != 1)
-        return PDB_STR("");
-    for (size_t i = 1; i < profile->stacks.count; i++)
-        if (profile->stacks.at[i] == profile->stacks.at[0])
-            return PDB_STR("");
-    struct pdb_str name = profile->frames.at[profile->stacks.at[0]].name;
-    return pdb_str_contains(name, " ") && !pdb_ends_in(name, ')') ? name : PDB_STR("");
-}
-
 static void add_notes(const struct folded *f)
 {
     struct pdb_read *read = f->read;
-    struct pdb_str opening = lone_opening(&read->builder->profile);
-    if (opening.len && !read->options->format)
-        pdb_builder_note(read->builder,
-                         "%s was read as a stack of one frame; if it is a title, start it with #",
-                         pdb_text_quote(read->scratch, opening));
     pdb_note_lines(
         read, f->hashed,
         "stacks that start with # (a comment that holds a stack needs a blank after it)");
@@ -284,6 +291,11 @@ static enum pdb_status read_stacks(struct pdb_read *read, bool differential, str
     struct folded f = {read, differential, .joined.arena = read->scratch};
     struct pdb_str head;
     PDB_TRY(add_column(&f, err));
+    if (read->options->strict) {
+        PDB_TRY(read_lines(&f, err));
+        read->builder->profile.columns.at[f.column].events = f.sum;
+        return PDB_OK;
+    }
     PDB_TRY(pdb_peek_head(read->input, &head, err));
     struct pdb_folded_layout layout = pdb_folded_find_layout(read, head);
     if (layout.stacks)

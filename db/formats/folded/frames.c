@@ -149,6 +149,15 @@ void pdb_folded_split(struct pdb_arena *arena, struct pdb_str stack, size_t most
     }
 }
 
+void pdb_folded_split_plainly(struct pdb_arena *arena, struct pdb_str stack, size_t most,
+                              struct pdb_strs *names)
+{
+    names->count = 0;
+    for (struct pdb_str name; names->count < most && pdb_str_next(&stack, ';', &name);)
+        if (name.len)
+            PDB_PUSH(arena, *names, name);
+}
+
 bool pdb_folded_runs_on(struct pdb_str line, bool inside)
 {
     if (!inside && !pdb_opens_command_line(line))

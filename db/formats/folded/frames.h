@@ -11,6 +11,9 @@
 /* Sets `names` to the first `most`, trimmed, root first. Empty ones are left out. */
 void pdb_folded_split(struct pdb_arena *arena, struct pdb_str stack, size_t most,
                       struct pdb_strs *names);
+/* The same, at every semicolon and with nothing trimmed. */
+void pdb_folded_split_plainly(struct pdb_arena *arena, struct pdb_str stack, size_t most,
+                              struct pdb_strs *names);
 /* Whether the line stops inside one of py-spy's command lines, which can hold a newline. `inside`
  * says that the line above did. */
 bool pdb_folded_runs_on(struct pdb_str line, bool inside);

@@ -4,20 +4,18 @@
 #include "db/formats/folded/line.h"
 
 /* Its count may be misspelt, as "1,5" is, but it has one. */
-static bool is_deep_stack(struct pdb_str line)
+static bool ends_in_digits(struct pdb_str line)
 {
     struct pdb_str last = pdb_last_word(line).text;
-    return pdb_is_deep(line) && last.len < line.len && pdb_is_digit(*last.ptr) &&
-           pdb_is_digit(last.ptr[last.len - 1]);
+    return last.len < line.len && pdb_is_digit(*last.ptr) && pdb_is_digit(last.ptr[last.len - 1]);
 }
 
-/* Not even a damaged one, such as "idle 1,234". */
-static bool cannot_be_stack(struct pdb_str line)
+/* Of a line with no count that can be read: "a;b", or "idle 1,234". */
+static bool is_damaged_stack(struct pdb_str line)
 {
     struct pdb_str last = pdb_last_word(line).text;
-    return !pdb_is_deep(line) &&
-           (!pdb_made_of(last, "0123456789,.") || !pdb_is_digit(*last.ptr) ||
-            !pdb_is_digit(last.ptr[last.len - 1]) || !pdb_str_contains(last, ","));
+    return pdb_is_deep(line) || (ends_in_digits(line) && pdb_made_of(last, "0123456789,.") &&
+                                 pdb_str_contains(last, ","));
 }
 
 struct pdb_folded_layout pdb_folded_find_layout(const struct pdb_read *read, struct pdb_str head)
@@ -35,36 +33,20 @@ struct pdb_folded_layout pdb_folded_find_layout(const struct pdb_read *read, str
             layout.deep_stacks += process || pdb_is_deep(stack);
             layout.empty_stacks += !stack.len;
             runs_on |= process;
-            layout.spoilt += !runs_on && pdb_folded_spoilage(line);
-        } else if (!layout.stacks && !layout.unreadable && cannot_be_stack(line)) {
+            layout.stacks_in_cells += !runs_on && pdb_folded_has_cells(stack);
+        } else if (runs_on) {
+            continue;
+        } else if (is_damaged_stack(line)) {
+            layout.damaged++;
+            layout.deep_stacks += pdb_is_deep(line) && ends_in_digits(line);
+        } else if (layout.stacks || layout.damaged) {
+            layout.others++;
+        } else {
             layout.title_size = head.len - rest.len;
             layout.title_lines++;
-        } else if (!runs_on) {
-            layout.unreadable++;
-            layout.deep_stacks += is_deep_stack(line);
         }
     }
     return layout;
-}
-
-struct pdb_str pdb_folded_first_spoilt(const struct pdb_read *read, struct pdb_str head)
-{
-    enum { SEARCHED_LINES = 32 };
-    struct pdb_str line;
-    for (size_t i = 0; i < SEARCHED_LINES && pdb_text_next_line(read->input, &head, &line); i++)
-        if (!pdb_folded_is_comment(line = pdb_str_trim(line)) && pdb_folded_spoilage(line))
-            return line;
-    return PDB_STR("");
-}
-
-/* In Markdown's fence or indentation, below other text. */
-static bool is_quoted(struct pdb_str head, size_t title_size)
-{
-    struct pdb_str title = pdb_str_slice(head, 0, title_size);
-    while (title_size < head.len && (head.ptr[title_size] == '\r' || head.ptr[title_size] == '\n'))
-        title_size++;
-    return pdb_str_contains(title, "\n```") ||
-           pdb_str_starts(pdb_str_slice(head, title_size, head.len), "    ");
 }
 
 /* Its count is out of sight. Reading it meets the limit that it is past. */
@@ -84,12 +66,12 @@ bool pdb_folded_sniff(struct pdb_read *read, struct pdb_str head)
     if (stops_in_huge_line(read, head))
         return true;
     struct pdb_folded_layout layout = pdb_folded_find_layout(read, head);
-    if (layout.title_lines && is_quoted(head, layout.title_size))
-        return false;
+    if (layout.deep_stacks > 1 && !layout.others)
+        return layout.title_lines <= LONG_TITLE + layout.stacks;
     if (layout.deep_stacks)
-        return layout.deep_stacks * 2 >= layout.unreadable &&
-               layout.title_lines <= LONG_TITLE + layout.stacks;
+        return layout.stacks + layout.damaged > layout.title_lines + layout.others;
     /* A column of bare numbers is no profile, nor is a table. */
-    return !layout.spoilt && layout.empty_stacks * 2 <= layout.stacks &&
-           layout.unreadable * 4 < layout.stacks && layout.title_lines <= layout.stacks;
+    return !layout.stacks_in_cells && layout.empty_stacks * 2 <= layout.stacks &&
+           (layout.damaged + layout.others) * 4 < layout.stacks &&
+           layout.title_lines <= layout.stacks;
 }

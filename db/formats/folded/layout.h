@@ -8,14 +8,12 @@
 struct pdb_folded_layout {
     /* The title is the lines at the top that cannot be stacks, even damaged ones. */
     size_t title_size, title_lines;
-    /* Of the lines after it. Deep stacks are like "a;b". */
-    size_t stacks, deep_stacks, empty_stacks, unreadable;
-    size_t spoilt; /* stacks that pdb_folded_spoilage() knows */
+    /* Of the lines after it. Deep stacks are like "a;b", and include damaged ones. */
+    size_t stacks, deep_stacks, empty_stacks, stacks_in_cells;
+    size_t damaged, others; /* lines that cannot be read */
 };
 
 struct pdb_folded_layout pdb_folded_find_layout(const struct pdb_read *read, struct pdb_str head);
-/* For a text that is in no format: the first line that may once have been a stack, or none. */
-struct pdb_str pdb_folded_first_spoilt(const struct pdb_read *read, struct pdb_str head);
 bool pdb_folded_sniff(struct pdb_read *read, struct pdb_str head);
 
 #endif

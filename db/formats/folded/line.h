@@ -18,9 +18,9 @@ bool pdb_is_deep(struct pdb_str stack);
 /* Of a trimmed line, blank ones too. A thread's name can start with #, so "#1;main 5" is a stack.
  */
 bool pdb_folded_is_comment(struct pdb_str line);
-/* What a spreadsheet or another tool has made of a trimmed line that was a stack, and what to do
- * about it; or NULL if it shows no such sign. */
-const char *pdb_folded_spoilage(struct pdb_str line);
+/* Whether a line, less its count, is in a spreadsheet's quotes or has tabs for semicolons. It would
+ * read as a stack, but as the wrong one. */
+bool pdb_folded_has_cells(struct pdb_str stack);
 /* Whether the text starts as py-spy's frame for a process does: process 7:"python job.py" */
 bool pdb_opens_command_line(struct pdb_str text);
 

@@ -1,12 +1,9 @@
-/* Folded stacks, lines and speedscope. The first two are read here, by Pyroscope's rules: our own
- * folded reader guesses at titles and second counts, which a protocol must not. */
+/* Folded stacks, lines and speedscope. */
 #include <math.h>
 
 #include "cli/http/routes/pyroscope/selector.h"
 #include "cli/http/routes/pyroscope/upload/uploads.h"
-#include "cli/http/routes/wire/unpack.h"
 #include "cli/http/server/writer.h"
-#include "db/formats/common/text.h"
 #include "db/model/types.h"
 
 #define CPU "process_cpu:cpu:nanoseconds:cpu:nanoseconds"
@@ -92,82 +89,30 @@ static enum pdb_status give_type(const struct pyroscope_upload *upload, struct p
     return PDB_OK;
 }
 
-struct stacks {
-    struct pdb_builder builder;
-    struct pdb_arena *scratch;
-    uint32_t column;
-    PDB_VEC(uint32_t) frames;
-};
-
-static enum pdb_status add_stack(struct stacks *stacks, struct pdb_str text, int64_t count,
-                                 struct pdb_error *err)
-{
-    struct pdb_builder *builder = &stacks->builder;
-    uint32_t frame, sample;
-    stacks->frames.count = 0;
-    for (struct pdb_str name; pdb_str_next(&text, ';', &name);) {
-        if (name.len == 0)
-            continue;
-        if (stacks->frames.count == builder->limits.depth)
-            return pdb_past_depth(builder->limits.depth, err);
-        PDB_TRY(pdb_builder_frame(builder, (struct pdb_frame){.name = name}, &frame, err));
-        PDB_PUSH(stacks->scratch, stacks->frames, frame);
-    }
-    PDB_TRY(pdb_builder_sample(builder, stacks->frames.at, stacks->frames.count, PDB_NO_LABELS,
-                               &sample, err));
-    PDB_TRY(pdb_builder_add(builder, sample, stacks->column, count, err));
-    builder->profile.columns.at[stacks->column].events += count;
-    return PDB_OK;
-}
-
-static enum pdb_status add_counted_stack(struct stacks *stacks, struct pdb_str line,
-                                         struct pdb_error *err)
-{
-    const char *space = memrchr(line.ptr, ' ', line.len);
-    size_t end = space ? (size_t)(space - line.ptr) : 0;
-    int64_t count;
-    if (!pdb_parse_digits(pdb_str_slice(line, end + (space != NULL), line.len), &count))
-        return pdb_fail(err, PDB_BAD_INPUT, "%s does not end in a space and a whole number",
-                        pdb_text_quote(stacks->scratch, line));
-    return add_stack(stacks, pdb_str_slice(line, 0, end), count, err);
-}
-
-static enum pdb_status read_stacks(struct pyroscope_upload *upload, bool counted,
+static enum pdb_status read_stacks(struct pyroscope_upload *upload, enum pdb_strict strict,
                                    struct pdb_error *err)
 {
     struct http_request *request = upload->request;
-    struct pdb_limits limits = pdb_limits_filled(request->server->config.limits);
-    struct stacks stacks = {.scratch = pdb_arena_child(request->work)};
-    struct pdb_str text = request->body, line;
+    struct pdb_read_options options = http_read_options(request, "folded");
+    struct pdb_profile profile;
     struct pdb_type type;
+    options.strict = strict;
     PDB_TRY(take_type(&upload->app, &type, err));
-    pdb_builder_start(&stacks.builder, request->work, stacks.scratch, limits);
-    PDB_TRY(pdb_builder_column(&stacks.builder, type, &stacks.column, err));
-    PDB_TRY(http_decompress(stacks.scratch, &text, &limits.size, err));
-
-    for (size_t number = 1; pdb_str_next(&text, '\n', &line); number++) {
-        line = pdb_str_trim(line);
-        if (line.len == 0)
-            continue;
-        if ((counted ? add_counted_stack(&stacks, line, err) : add_stack(&stacks, line, 1, err)) !=
-            PDB_OK)
-            return pdb_error_prefix(err, "line %zu", number);
-    }
-    pdb_arena_free(stacks.scratch);
-    if (stacks.builder.profile.samples.count == 0)
+    PDB_TRY(pdb_read_memory(request->work, request->body, &options, &profile, err));
+    if (profile.samples.count == 0)
         return PDB_OK;
-    upload->profile = stacks.builder.profile;
-    return give_type(upload, &upload->profile.columns.at[stacks.column], type, err);
+    upload->profile = profile;
+    return give_type(upload, &upload->profile.columns.at[0], type, err);
 }
 
 enum pdb_status pyroscope_read_folded(struct pyroscope_upload *upload, struct pdb_error *err)
 {
-    return read_stacks(upload, true, err);
+    return read_stacks(upload, PDB_STRICT_COUNTS, err);
 }
 
 enum pdb_status pyroscope_read_lines(struct pyroscope_upload *upload, struct pdb_error *err)
 {
-    return read_stacks(upload, false, err);
+    return read_stacks(upload, PDB_STRICT_LINES, err);
 }
 
 /* A file that says what it measures is believed over a suffix that disagrees. */

@@ -14,9 +14,9 @@ struct pyroscope_upload {
 
 typedef enum pdb_status pyroscope_reader(struct pyroscope_upload *upload, struct pdb_error *err);
 
-/* upload_text.c: the end of the application's name gives the type. */
+/* text.c: the end of the application's name gives the type. */
 pyroscope_reader pyroscope_read_folded, pyroscope_read_lines, pyroscope_read_speedscope;
-/* upload_binary.c: the body gives the types. */
+/* binary.c: the body gives the types. */
 pyroscope_reader pyroscope_read_pprof, pyroscope_read_multipart, pyroscope_read_jfr;
 
 #endif
