@@ -340,6 +340,7 @@ static void strays_are_not_profiles(void **state)
         "name;count\nfirst;1\n",
         "name;time\nfirst;1,5\nsecond;2,5\n",
         "12345\n",
+        ";;; cart.el\n;;; Since 2001\n;;; Commentary:\n;;; Code:\n(provide 'cart)\n",
         "#\n    87.50%  app\n9 main;work\n1 main;rest\n",
         "#!/bin/sh\nperf record -g ./app;sleep 5\n",
         "enum {\n\tANY\t= 0,\n\tTUNNEL\t= 1,\n};\n",

@@ -66,12 +66,15 @@ bool pdb_folded_sniff(struct pdb_read *read, struct pdb_str head)
     if (stops_in_huge_line(read, head))
         return true;
     struct pdb_folded_layout layout = pdb_folded_find_layout(read, head);
+    size_t unreadable = layout.damaged + layout.others;
+    if (layout.deep_stacks && layout.deep_stacks * 2 < unreadable)
+        return false;
     if (layout.deep_stacks > 1 && !layout.others)
         return layout.title_lines <= LONG_TITLE + layout.stacks;
     if (layout.deep_stacks)
         return layout.stacks + layout.damaged > layout.title_lines + layout.others;
     /* A column of bare numbers is no profile, nor is a table. */
     return !layout.stacks_in_cells && layout.empty_stacks * 2 <= layout.stacks &&
-           (layout.damaged + layout.others) * 4 < layout.stacks &&
+           unreadable * 4 < layout.stacks &&
            layout.title_lines <= layout.stacks;
 }
