@@ -4,7 +4,7 @@
 /** @import { Matcher, Range, Stage } from "./statement.js" */
 
 /**
- * @typedef {object} Outline
+ * @typedef {object} Spans
  * @property {{text: string, keyword: string, selectors: {name: string, matchers: Matcher[], range: Range}[]}} source
  * @property {Stage[]} stages
  */
@@ -85,8 +85,8 @@ async function send(path, statement, options, signal) {
 export const queryAs = (statement, options, signal) =>
   send("api/query", statement, options, signal);
 
-/** @param {string} statement @returns {Promise<Outline>} */
-export const outlineOf = async (statement) => (await send("api/parse", statement, {})).json();
+/** @param {string} statement @returns {Promise<Spans>} */
+export const spansOf = async (statement) => (await send("api/parse", statement, {})).json();
 
 /** The last statement's result. @param {string} statement @param {AbortSignal} [signal] @returns {Promise<Result>} */
 export async function query(statement, signal) {

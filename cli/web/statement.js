@@ -1,6 +1,6 @@
 // A statement in parts, to edit and write back. Only the server reads the language.
 
-import { outlineOf } from "./api.js";
+import { spansOf } from "./api.js";
 
 /** @typedef {{text: string, label: string, operator: string, value: string}} Matcher */
 /** @typedef {{text: string, name: string, role?: string, arguments?: string[]}} Stage */
@@ -24,7 +24,7 @@ const parsed = new Map();
 
 /** @param {string} text @returns {Promise<Statement>} */
 async function load(text) {
-  const { source, stages } = await outlineOf(text);
+  const { source, stages } = await spansOf(text);
   const sides = source.selectors.map(
     ({ name, matchers, range }) => new Selector(name, matchers, range),
   );

@@ -2,9 +2,9 @@
 
 #include "db/formats/format.h"
 #include "db/text/json.h"
-#include "grammar/outline.h"
 #include "grammar/parse.h"
 #include "grammar/print.h"
+#include "grammar/spans.h"
 
 static bool is_sound(const struct pdb_profile *profile)
 {
@@ -59,11 +59,11 @@ static const char *try_query(struct pdb_arena *arena, struct pdb_str input)
     struct pdb_error err = {0};
     pdb_scope_bind(&scope, PDB_STR("a"), PDB_STR("1"), &err);
     pdb_is_unfinished(arena, input);
-    struct pdb_buf outline = {.arena = arena};
+    struct pdb_buf spans = {.arena = arena};
     const struct pdb_json *parts;
-    pdb_put_outline(&outline, input);
-    if (pdb_json_parse(arena, pdb_buf_view(&outline), 8, &parts, &err) != PDB_OK)
-        return "any text's outline is JSON";
+    pdb_put_spans(&spans, input);
+    if (pdb_json_parse(arena, pdb_buf_view(&spans), 8, &parts, &err) != PDB_OK)
+        return "any text's spans are JSON";
     if (pdb_parse_script(arena, &scope, &source, &script, &err) != PDB_OK) {
         pdb_error_text(arena, &err, &source, 1);
         return err.status == PDB_BAD_QUERY && err.offset <= input.len ? NULL

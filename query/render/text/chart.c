@@ -3,8 +3,8 @@
 
 #include "db/base/hash.h"
 #include "db/text/utf8.h"
-#include "query/render/common/table.h"
 #include "query/render/common/words.h"
+#include "query/render/text/table.h"
 
 enum { HEIGHT = 8, WIDEST = 96, NARROWEST = 20, MOST_STRIPS = 24, LONGEST_NAME = 28 };
 

@@ -3,8 +3,8 @@
 
 #include "db/text/utf8.h"
 #include "query/render/common/renderers.h"
-#include "query/render/common/table.h"
 #include "query/render/common/words.h"
+#include "query/render/text/table.h"
 
 static bool is_one_of(char c, const char *characters)
 {

@@ -1,7 +1,7 @@
 /* A table in aligned columns, fitted to a terminal. */
 #include "db/text/utf8.h"
-#include "query/render/common/table.h"
 #include "query/render/common/words.h"
+#include "query/render/text/table.h"
 
 enum {
     GAP = 2,

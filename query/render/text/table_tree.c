@@ -1,5 +1,5 @@
 /* The table of a `tree`: guide lines, bars, and the largest siblings first. */
-#include "query/render/common/table.h"
+#include "query/render/text/table.h"
 
 enum {
     BAR_WIDTH = 10,

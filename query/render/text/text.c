@@ -1,8 +1,8 @@
 /* Text for a terminal: what was selected, how far to trust it, and the table. */
 #include "db/text/utf8.h"
 #include "query/render/common/renderers.h"
-#include "query/render/common/table.h"
 #include "query/render/common/words.h"
+#include "query/render/text/table.h"
 
 struct page {
     struct pdb_buf *out;

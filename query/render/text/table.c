@@ -1,5 +1,5 @@
 /* Which columns each view shows to people, and the text of their cells. */
-#include "query/render/common/table.h"
+#include "query/render/text/table.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
-/* query/render/common/table.h: a result's rows as people read them, for text and Markdown. */
-#ifndef PDB_QUERY_RENDER_COMMON_TABLE_H
-#define PDB_QUERY_RENDER_COMMON_TABLE_H
+/* query/render/text/table.h: a result's rows as people read them, for text and Markdown. */
+#ifndef PDB_QUERY_RENDER_TEXT_TABLE_H
+#define PDB_QUERY_RENDER_TEXT_TABLE_H
 
 #include "query/render/common/renderers.h"
 #include "query/render/common/rows.h"
