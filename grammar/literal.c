@@ -4,18 +4,14 @@
 #include <stdio.h>
 
 #include "db/text/number.h"
+#include "db/text/scan.h"
 #include "db/text/utf8.h"
-
-static bool is_one_of(char c, const char *set)
-{
-    return c && strchr(set, c);
-}
 
 static int hex_digit(char c)
 {
     if (pdb_is_digit(c))
         return c - '0';
-    return is_one_of(c, "abcdefABCDEF") ? (c | 0x20) - 'a' + 10 : -1;
+    return pdb_is_one_of(c, "abcdefABCDEF") ? (c | 0x20) - 'a' + 10 : -1;
 }
 
 /* The length of the escape at `at`, or 0 if there is none that we know. */
@@ -24,7 +20,7 @@ static size_t escape_at(struct pdb_str body, size_t at, enum pdb_quoting quoting
     if (body.ptr[at] != '\\' || at + 1 == body.len)
         return 0;
     char c = body.ptr[at + 1];
-    if (is_one_of(c, quoting == PDB_QUOTING_ITEM ? "\\\"'|*?-" : "\\\"'")) {
+    if (pdb_is_one_of(c, quoting == PDB_QUOTING_ITEM ? "\\\"'|*?-" : "\\\"'")) {
         *meant = c;
         return 2;
     }
@@ -73,7 +69,7 @@ void pdb_put_escaped(struct pdb_buf *buf, struct pdb_str text, enum pdb_quoting 
     for (size_t at = 0, next = 0; at < text.len; at = next) {
         char c = text.ptr[at];
         if (pdb_is_printable(pdb_utf8_next(text, &next)) || quoting == PDB_QUOTING_EXACT) {
-            if (c == quote || (quoting == PDB_QUOTING_ITEM && is_one_of(c, "|*?")) ||
+            if (c == quote || (quoting == PDB_QUOTING_ITEM && pdb_is_one_of(c, "|*?")) ||
                 (c == '\\' && !backslash_is_plain(text, at, quoting)))
                 pdb_buf_char(buf, '\\');
             pdb_buf_str(buf, pdb_str_slice(text, at, next));
@@ -97,7 +93,7 @@ void pdb_put_quoted(struct pdb_buf *buf, struct pdb_str text, enum pdb_quoting q
 static size_t find_unescaped(struct pdb_str body, const char *set)
 {
     size_t at = 0;
-    while (at < body.len && !is_one_of(body.ptr[at], set))
+    while (at < body.len && !pdb_is_one_of(body.ptr[at], set))
         at += body.ptr[at] == '\\' ? 2 : 1;
     return PDB_MIN(at, body.len);
 }
@@ -119,7 +115,7 @@ struct pdb_pattern pdb_pattern_read(struct pdb_arena *arena, struct pdb_str item
     for (size_t at = 0; at < item.len;) {
         char c = item.ptr[at];
         size_t length = escape_at(item, at, PDB_QUOTING_ITEM, &c);
-        if (c == '\\' || (length && is_one_of(c, "*?")))
+        if (c == '\\' || (length && pdb_is_one_of(c, "*?")))
             pdb_buf_char(&glob, '\\');
         pdb_buf_char(&glob, c);
         at += length ? length : 1;
@@ -131,7 +127,7 @@ static void put_glob(struct pdb_buf *buf, struct pdb_str glob)
 {
     struct pdb_buf plain = {.arena = buf->arena};
     for (size_t at = 0; at < glob.len; at++) {
-        if (is_one_of(glob.ptr[at], "*?")) {
+        if (pdb_is_one_of(glob.ptr[at], "*?")) {
             pdb_put_escaped(buf, pdb_buf_view(&plain), PDB_QUOTING_ITEM, '"');
             pdb_buf_char(buf, glob.ptr[at]);
             plain.len = 0;
@@ -166,7 +162,8 @@ bool pdb_number_read(struct pdb_str text, double *out)
     text.len -= binary;
     char prefix = text.len ? text.ptr[--text.len] : '\0';
     prefix = prefix == 'k' ? 'K' : prefix;
-    if (!is_one_of(prefix, prefixes) || pdb_str_contains(text, "e") || pdb_str_contains(text, "E"))
+    if (!pdb_is_one_of(prefix, prefixes) || pdb_str_contains(text, "e") ||
+        pdb_str_contains(text, "E"))
         return false;
     int power = (int)(strchr(prefixes, prefix) - prefixes) + 1;
     /* A long double has digits to spare, so 1.1k comes to exactly 1100. */

@@ -1,20 +1,12 @@
 /* Times and durations. Sums are done in 128 bits, and checked once at the end. */
 #include <time.h>
 
+#include "db/text/scan.h"
 #include "grammar/literal.h"
 #include "grammar/parse.h"
 #include "grammar/syntax.h"
 
 typedef __int128 wide;
-
-/* Each take_ function steps past what it reads, and leaves `*rest` alone if that is not there. */
-static bool take(struct pdb_str *rest, const char *word)
-{
-    if (!pdb_str_starts(*rest, word))
-        return false;
-    *rest = pdb_str_slice(*rest, strlen(word), rest->len);
-    return true;
-}
 
 /* In `shape`, a run of # is a number of that many digits, for the next of `fields`. */
 static bool take_fields(struct pdb_str *rest, const char *shape, int *fields)
@@ -35,21 +27,11 @@ static bool take_fields(struct pdb_str *rest, const char *shape, int *fields)
     return true;
 }
 
-static struct pdb_str take_digits(struct pdb_str *rest)
-{
-    size_t count = 0;
-    while (count < rest->len && pdb_is_digit(rest->ptr[count]))
-        count++;
-    struct pdb_str digits = pdb_str_slice(*rest, 0, count);
-    *rest = pdb_str_slice(*rest, count, rest->len);
-    return digits;
-}
-
 /* The digits after a point. */
 static struct pdb_str take_fraction(struct pdb_str *rest)
 {
-    bool present = rest->len > 1 && pdb_is_digit(rest->ptr[1]) && take(rest, ".");
-    return present ? take_digits(rest) : PDB_STR("");
+    bool present = rest->len > 1 && pdb_is_digit(rest->ptr[1]) && pdb_take_prefix(rest, ".");
+    return present ? pdb_take_digits(rest) : PDB_STR("");
 }
 
 /* WHOLE.FRACTION units. A number too large for 64 bits stays too large, and does not wrap. */
@@ -73,9 +55,9 @@ static bool read_duration(struct pdb_str rest, wide *out)
                  {"w", 7 * PDB_DAY}};
     *out = 0;
     do {
-        struct pdb_str whole = take_digits(&rest), fraction = take_fraction(&rest);
+        struct pdb_str whole = pdb_take_digits(&rest), fraction = take_fraction(&rest);
         size_t unit = 0;
-        while (unit < PDB_COUNT(units) && !take(&rest, units[unit].name))
+        while (unit < PDB_COUNT(units) && !pdb_take_prefix(&rest, units[unit].name))
             unit++;
         if (!whole.len || unit == PDB_COUNT(units))
             return false;
@@ -103,10 +85,10 @@ enum pdb_status pdb_parse_duration(struct pdb_str text, int64_t *out, struct pdb
 static bool read_relative(struct pdb_str rest, int64_t now, wide *out)
 {
     wide shift = 0;
-    if (!take(&rest, "now"))
+    if (!pdb_take_prefix(&rest, "now"))
         return false;
     rest = pdb_str_trim(rest);
-    int sign = take(&rest, "-") ? -1 : take(&rest, "+");
+    int sign = pdb_take_prefix(&rest, "-") ? -1 : pdb_take_prefix(&rest, "+");
     if (sign ? !read_duration(pdb_str_trim(rest), &shift) : rest.len > 0)
         return false;
     *out = now + sign * shift;
@@ -115,7 +97,7 @@ static bool read_relative(struct pdb_str rest, int64_t now, wide *out)
 
 static bool read_unix(struct pdb_str rest, wide *out)
 {
-    struct pdb_str whole = take_digits(&rest), fraction = take_fraction(&rest);
+    struct pdb_str whole = pdb_take_digits(&rest), fraction = take_fraction(&rest);
     wide size = amount(whole, PDB_STR(""), 1);
     int64_t unit = PDB_SECOND;
     /* Each unit takes over where the last would have reached the year 5138. */
@@ -149,8 +131,9 @@ static bool read_clock(struct pdb_str rest, wide *out)
     struct pdb_str fraction =
         take_fields(&rest, ":##", &clock[2]) ? take_fraction(&rest) : PDB_STR("");
     rest = pdb_str_trim(rest);
-    int sign = take(&rest, "-") ? -1 : take(&rest, "+");
-    if (sign ? !take_fields(&rest, "##", zone) : rest.len && !take(&rest, "Z") && !take(&rest, "z"))
+    int sign = pdb_take_prefix(&rest, "-") ? -1 : pdb_take_prefix(&rest, "+");
+    if (sign ? !take_fields(&rest, "##", zone)
+             : rest.len && !pdb_take_prefix(&rest, "Z") && !pdb_take_prefix(&rest, "z"))
         return false;
     if (sign && !take_fields(&rest, ":##", &zone[1]))
         take_fields(&rest, "##", &zone[1]);
@@ -165,8 +148,9 @@ static bool read_date_time(struct pdb_str rest, wide *out)
     wide clock = 0;
     if (!take_date(&rest, out))
         return false;
-    if (take(&rest, "T") || take(&rest, "t") || take(&rest, " ") ? !read_clock(rest, &clock)
-                                                                 : rest.len > 0)
+    if (pdb_take_prefix(&rest, "T") || pdb_take_prefix(&rest, "t") || pdb_take_prefix(&rest, " ")
+            ? !read_clock(rest, &clock)
+            : rest.len > 0)
         return false;
     *out += clock;
     return true;

@@ -1,5 +1,6 @@
 #include "cli/web/assets.h"
 
+#include "db/text/scan.h"
 #include "web_files.h" /* generated: `embedded_files` */
 
 static const struct {
@@ -21,12 +22,9 @@ static const char *media_type_of(struct pdb_str path)
 
 bool web_asset_find(struct pdb_str path, struct web_asset *out)
 {
-    static const char prefix[] = "/static/";
     if (pdb_str_is(path, "/") || pdb_str_is(path, "/diff"))
         path = PDB_STR("index.html");
-    else if (pdb_str_starts(path, prefix))
-        path = pdb_str_slice(path, strlen(prefix), path.len);
-    else
+    else if (!pdb_take_prefix(&path, "/static/"))
         return false;
 
     for (size_t i = 0; i < PDB_COUNT(embedded_files); i++) {

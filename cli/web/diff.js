@@ -7,7 +7,6 @@ import { SIDES, SIDE_NAMES } from "../../query/render/page/results.js";
 import { NO_ZOOM } from "../../query/render/page/viewer.js";
 import { sourceText } from "./answer.js";
 import { query } from "./api.js";
-import { toastError } from "./menu.js";
 import { newestOffer, offersFor } from "./offers.js";
 import { Outcome, notice } from "./outcome.js";
 import { Panel } from "./panel.js";
@@ -92,12 +91,11 @@ export class DiffPage {
     this.#stageBar = new StageBar(
       true,
       () => sourceText(this.selectors),
-      (edit) => this.#editStages(edit),
-      (text) => this.#addStages(text),
+      (edit) => this.#withParts((stages) => state.set({ stages: piped(edit(stages)), ...NO_ZOOM })),
     );
     this.#outcome = new Outcome(
       state,
-      (text) => this.#addStages(text),
+      (text) => this.#stageBar.add(text),
       () => this.#refresh(),
       () =>
         this.#sides.length > 0 &&
@@ -110,11 +108,7 @@ export class DiffPage {
     this.pickers = this.#pickers.element;
     this.actions = [
       button("Auto-select", () => this.#autoSelect(), { icon: "history", title: AUTO_TEXT }),
-      button(
-        "Swap sides",
-        () => this.#withParts((stages) => this.#swap(stages)).catch(toastError),
-        { icon: "swap" },
-      ),
+      button("Swap sides", () => this.#withParts((stages) => this.#swap(stages)), { icon: "swap" }),
       shareButton(state, () => this.#outcome.answer, stateFor),
     ];
     const panels = h(
@@ -143,28 +137,24 @@ export class DiffPage {
 
   /** @param {boolean} withControls */
   update(withControls) {
-    const { selectors } = this;
-    const samples = this.#samples;
+    const [selectors, samples] = [this.selectors, this.#samples];
     const stagesText = this.#state.get("stages");
-    const same = selectors[0] === selectors[1] && samples[0] === samples[1];
     document.title = `${selectors.join(" vs ")} · profdb`;
     this.#linkTo(selectors);
-    if (!same) {
+    if (!this.#isSame) {
       this.#prompted = "";
       this.#outcome.ask(JSON.stringify([selectors, samples, stagesText]), (signal) =>
         questionOf(selectors, samples, stagesText, signal),
       );
     }
-    this.#withParts((stages, sides) => this.#show(stages, sides, withControls)).catch(
-      (error) => same && toastError(error), // Otherwise the outcome says what is wrong.
-    );
+    this.#withParts((stages, sides) => this.#show(stages, sides, withControls));
   }
 
   /** @param {Stage[]} stages @param {Statement[]} sides @param {boolean} withControls */
   #show(stages, sides, withControls) {
     const [selectors, samples] = [this.selectors, this.#samples];
     this.#sides = sides.map(selectorOf);
-    if (selectors[0] === selectors[1] && samples[0] === samples[1]) {
+    if (this.#isSame) {
       if (this.#prompted !== selectors[0]) this.#outcome.say(this.#prompt(this.#sides[0]));
       this.#prompted = selectors[0];
     }
@@ -179,43 +169,29 @@ export class DiffPage {
   #withParts(use) {
     return withParsed(
       () => [`| ${this.#state.get("stages")}`, ...this.selectors],
-      ([{ stages }, ...sides]) => sides.length && use(stages, sides),
+      ({ stages }, ...sides) => sides.length && use(stages, sides),
     );
+  }
+
+  get #isSame() {
+    return [this.selectors, this.#samples].every(([a, b]) => a === b);
   }
 
   get #samples() {
     return KEYS.map((key) => this.#state.get(`${key}_sample`));
   }
 
-  /** @param {(stages: Stage[]) => Stage[]} edit */
-  #editStages(edit) {
-    this.#withParts((stages) => this.#state.set({ stages: piped(edit(stages)), ...NO_ZOOM })).catch(
-      toastError,
-    );
-  }
-
-  /** @param {string} text */
-  #addStages(text) {
-    parse(`| ${text}`).then(
-      (more) => this.#editStages((old) => withStages(old, more.stages)),
-      toastError,
-    );
-  }
-
   /** @param {Side} side @param {string} text */
   #setSelector(side, text) {
     if (text === this.selectors[side]) return this.#refresh();
-    /** @param {Statement} typed */
-    const set = (typed) =>
-      this.#withParts((stages) => {
+    return withParsed(
+      () => [text, `| ${this.#state.get("stages")}`],
+      (typed, old) => {
         const [baseline, comparison] = this.selectors.with(side, typed.source || "{}");
-        this.#state.set({
-          baseline,
-          new: comparison,
-          stages: piped(withStages(stages, typed.stages)),
-        });
-      });
-    return parse(text).then(set).catch(toastError);
+        const stages = piped(withStages(old.stages, typed.stages));
+        this.#state.set({ baseline, new: comparison, stages });
+      },
+    );
   }
 
   /** @param {(selector: Selector, side: number) => Selector | null} edit Null leaves a side alone. */
@@ -225,7 +201,7 @@ export class DiffPage {
       const texts = SIDES.map((side) => String(edit(selectorOf(sides[side]), side) ?? old[side]));
       if (texts.join() === old.join()) this.#refresh();
       else this.#compare(texts);
-    }).catch(toastError);
+    });
   }
 
   /** @param {(Selector | string)[]} sides */

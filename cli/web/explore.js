@@ -5,7 +5,6 @@ import { icon } from "../../query/render/page/icons.js";
 import { NO_ZOOM } from "../../query/render/page/viewer.js";
 import { Latest, query } from "./api.js";
 import { diffLink, statementLink } from "./links.js";
-import { toastError } from "./menu.js";
 import { MOST_CHANGES, markLink, marksOf } from "./offers.js";
 import { Outcome } from "./outcome.js";
 import { Panel } from "./panel.js";
@@ -20,7 +19,6 @@ import {
   piped,
   withParsed,
   withSetting,
-  withStages,
 } from "./statement.js";
 
 /** @import { UrlState } from "../../query/render/page/state.js" */
@@ -60,11 +58,10 @@ export class ExplorePage {
       false,
       () => this.#shown?.source ?? "",
       (edit) => this.#editStages(edit),
-      (text) => this.#addStages(text),
     );
     this.#outcome = new Outcome(
       state,
-      (text) => this.#addStages(text),
+      (text) => this.#stageBar.add(text),
       () => this.#refresh(),
     );
 
@@ -90,21 +87,21 @@ export class ExplorePage {
 
   /** @param {boolean} withControls */
   update(withControls) {
-    /** @param {boolean} failed */
-    const show = (failed) =>
-      this.#withStatement((statement) => {
-        document.title = `${statement.source} · profdb`;
-        this.#linkTo([statement.source]);
-        // A `diff` or a `let` leads to another address, so it needs controls only to be put right.
-        if (withControls && (failed || !statement.keyword)) this.#showControls(statement);
-      }).catch(() => {}); // The outcome says what is wrong.
+    /** @type {Statement | undefined} */
+    let current;
+    this.#withStatement((statement) => {
+      current = statement;
+      document.title = `${statement.source} · profdb`;
+      this.#linkTo([statement.source]);
+      // A `diff` or a `let` leads to another address, so it needs controls only to be put right.
+      if (withControls && !statement.keyword) this.#showControls(statement);
+    });
     this.#outcome.ask(this.#state.get("q"), (signal) =>
       this.#question(signal).catch((error) => {
-        if (!signal.aborted) show(true);
+        if (withControls && current && !signal.aborted) this.#showControls(current);
         throw error;
       }),
     );
-    show(false);
   }
 
   /** @param {Statement} statement */
@@ -120,10 +117,7 @@ export class ExplorePage {
 
   /** @param {(...statements: Statement[]) => void} use @param {...string} more Parsed too. */
   #withStatement(use, ...more) {
-    return withParsed(
-      () => [this.#state.get("q"), ...more],
-      (statements) => use(...statements),
-    );
+    return withParsed(() => [this.#state.get("q"), ...more], use);
   }
 
   /** @param {Statement} old @param {string} source @param {Stage[]} stages */
@@ -139,7 +133,7 @@ export class ExplorePage {
       else this.#set(old, source || "{}", stages.length ? stages : old.stages);
     }, text);
     // Until the new statement is parsed, the box keeps what was typed.
-    return set.then(() => this.#withStatement(() => {})).catch(toastError);
+    return set.then(() => this.#withStatement(() => {}));
   }
 
   /** @param {Edit} edit */
@@ -148,20 +142,12 @@ export class ExplorePage {
       const source = String(edit(old.selector ?? new Selector()));
       if (source === old.source) this.#refresh();
       else this.#set(old, source, old.stages);
-    }).catch(toastError);
+    });
   }
 
   /** @param {(stages: Stage[]) => Stage[]} edit */
   #editStages(edit) {
-    this.#withStatement((old) => this.#set(old, old.source, edit(old.stages))).catch(toastError);
-  }
-
-  /** @param {string} text */
-  #addStages(text) {
-    parse(`| ${text}`).then(
-      (more) => this.#editStages((old) => withStages(old, more.stages)),
-      toastError,
-    );
+    this.#withStatement((old) => this.#set(old, old.source, edit(old.stages)));
   }
 
   #refresh() {

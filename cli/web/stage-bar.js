@@ -4,7 +4,7 @@ import { dropDown } from "../../query/render/page/controls.js";
 import { h, refill } from "../../query/render/page/dom.js";
 import { chip } from "./filters.js";
 import { QueryBox } from "./query-box.js";
-import { argumentOf, piped, quote, withSetting } from "./statement.js";
+import { argumentOf, piped, quote, withParsed, withSetting, withStages } from "./statement.js";
 
 /** @import { Choices } from "../../query/render/page/controls.js" */
 /** @import { Stage } from "./statement.js" */
@@ -25,9 +25,9 @@ export class StageBar {
 
   /**
    * @param {boolean} diff @param {() => string} source What the stages follow.
-   * @param {(edit: (stages: Stage[]) => Stage[]) => void} change @param {(text: string) => void} add
+   * @param {(edit: (stages: Stage[]) => Stage[]) => void} change
    */
-  constructor(diff, source, change, add) {
+  constructor(diff, source, change) {
     this.#diff = diff;
     this.#change = change;
     this.#focus = h("input", {
@@ -38,7 +38,7 @@ export class StageBar {
     const more = new QueryBox(
       "Add a stage",
       'Add a stage, such as ignore "runtime"',
-      add,
+      (text) => this.add(text),
       () => `${source()} | `,
     );
     const focus = h("label", { class: "field" }, h("span", {}, "Focus"), this.#focus);
@@ -75,6 +75,14 @@ export class StageBar {
         !controlled.includes(i) && chip(h("code", {}, text), text, () => this.#remove(text, i)),
     );
     refill(this.#chips, chips);
+  }
+
+  /** @param {string} text One stage, or several. */
+  add(text) {
+    withParsed(
+      () => [`| ${text}`],
+      (more) => this.#change((stages) => withStages(stages, more.stages)),
+    );
   }
 
   /** @param {string} keyword @param {string} argument */

@@ -1,6 +1,7 @@
 // A statement in parts, to edit and write back. Only the server reads the language.
 
 import { spansOf } from "./api.js";
+import { toastError } from "./menu.js";
 
 /** @typedef {{text: string, label: string, operator: string, value: string}} Matcher */
 /** @typedef {{text: string, name: string, role?: string, arguments?: string[]}} Stage */
@@ -42,14 +43,14 @@ export function parse(text) {
 
 /**
  * Calls `use` with texts that are still current, so that a slow answer undoes no later edit.
- * @param {() => string[]} textsOf @param {(statements: Statement[]) => void} use
+ * @param {() => string[]} textsOf @param {(...statements: Statement[]) => void} use
  * @returns {Promise<void>}
  */
 export async function withParsed(textsOf, use) {
   const texts = textsOf();
-  const statements = await Promise.all(texts.map(parse));
-  const current = JSON.stringify(textsOf()) === JSON.stringify(texts);
-  return current ? use(statements) : withParsed(textsOf, use);
+  const statements = await Promise.all(texts.map(parse)).catch(toastError);
+  if (JSON.stringify(textsOf()) !== JSON.stringify(texts)) return withParsed(textsOf, use);
+  if (statements) use(...statements);
 }
 
 /**

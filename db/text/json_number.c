@@ -1,5 +1,6 @@
 /* Numbers are worked on as decimal digits: a double would lose the end of a time in nanoseconds. */
 #include "db/text/json.h"
+#include "db/text/scan.h"
 
 enum { LARGEST_EXPONENT = 1000000 };
 
@@ -10,32 +11,15 @@ struct decimal {
     int64_t exponent;
 };
 
-static bool take(struct pdb_str *text, char c)
-{
-    if (text->len == 0 || text->ptr[0] != c)
-        return false;
-    *text = pdb_str_slice(*text, 1, text->len);
-    return true;
-}
-
-static struct pdb_str take_digits(struct pdb_str *text)
-{
-    struct pdb_str digits = {text->ptr, 0};
-    while (digits.len < text->len && text->ptr[digits.len] >= '0' && text->ptr[digits.len] <= '9')
-        digits.len++;
-    *text = pdb_str_slice(*text, digits.len, text->len);
-    return digits;
-}
-
 static bool parse_decimal(struct pdb_str text, struct decimal *out)
 {
-    *out = (struct decimal){.negative = take(&text, '-')};
-    out->whole = take_digits(&text);
-    if (take(&text, '.'))
-        out->fraction = take_digits(&text);
-    if (take(&text, 'e') || take(&text, 'E')) {
-        bool negative = !take(&text, '+') && take(&text, '-');
-        struct pdb_str digits = take_digits(&text);
+    *out = (struct decimal){.negative = pdb_take_prefix(&text, "-")};
+    out->whole = pdb_take_digits(&text);
+    if (pdb_take_prefix(&text, "."))
+        out->fraction = pdb_take_digits(&text);
+    if (pdb_take_prefix(&text, "e") || pdb_take_prefix(&text, "E")) {
+        bool negative = !pdb_take_prefix(&text, "+") && pdb_take_prefix(&text, "-");
+        struct pdb_str digits = pdb_take_digits(&text);
         if (digits.len == 0)
             return false;
         for (size_t i = 0; i < digits.len && out->exponent < LARGEST_EXPONENT; i++)

@@ -111,6 +111,17 @@ test("the controls show what the server reads, and lose no edit while it does", 
   );
 });
 
+test("a page whose server was away comes back whole with Try again", async (t) => {
+  const page = await open(t, browser, explore('{service="tiny"}'), { expected: /ERR_FAILED/ });
+  await page.route("**/api/parse*", (route) => route.abort());
+  await page.reload();
+  await shows(page.getByRole("main"), /The server did not answer/);
+  await page.unrouteAll();
+  await press(page, "Try again");
+  await shows(selection(page), /\b1 profile /);
+  await new Graph(page).frame("steady");
+});
+
 test("search, invert and the keyboard", async (t) => {
   const page = await open(t, browser, explore('{service="tiny"}'));
   const graph = new Graph(page);

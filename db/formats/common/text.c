@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "db/text/scan.h"
+
 enum {
     TEXT_EVIDENCE = 1024,
     FIRST_HEAD = 64 * 1024,
@@ -33,8 +35,7 @@ struct pdb_str pdb_line_content(struct pdb_str line)
     /* DOS ends a file with Ctrl-Z. */
     while (line.len && (pdb_is_blank(line.ptr[line.len - 1]) || line.ptr[line.len - 1] == '\x1a'))
         line.len--;
-    if (line.len >= 3 && memcmp(line.ptr, "\xef\xbb\xbf", 3) == 0)
-        return pdb_str_slice(line, 3, line.len);
+    pdb_take_prefix(&line, "\xef\xbb\xbf");
     return line;
 }
 

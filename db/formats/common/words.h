@@ -3,6 +3,7 @@
 #define PDB_FORMATS_COMMON_WORDS_H
 
 #include "db/formats/common/text.h"
+#include "db/text/scan.h"
 
 struct pdb_word {
     struct pdb_str text; /* empty if there is none */
@@ -47,7 +48,7 @@ static inline bool pdb_ends_in(struct pdb_str text, char last)
 static inline bool pdb_made_of(struct pdb_str text, const char *characters)
 {
     for (size_t i = 0; i < text.len; i++)
-        if (!text.ptr[i] || !strchr(characters, text.ptr[i]))
+        if (!pdb_is_one_of(text.ptr[i], characters))
             return false;
     return text.len > 0;
 }

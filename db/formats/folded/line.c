@@ -45,10 +45,6 @@ bool pdb_folded_has_cells(struct pdb_str stack)
 
 bool pdb_opens_command_line(struct pdb_str text)
 {
-    size_t start = strlen("process "), end = start;
-    if (!pdb_str_starts(text, "process "))
-        return false;
-    while (end < text.len && pdb_is_digit(text.ptr[end]))
-        end++;
-    return end > start && pdb_str_starts(pdb_str_slice(text, end, text.len), ":\"");
+    return pdb_take_prefix(&text, "process ") && pdb_take_digits(&text).len &&
+           pdb_str_starts(text, ":\"");
 }

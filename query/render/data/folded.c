@@ -1,5 +1,6 @@
 /* Folded stacks: a line for each path with a self value, and two counts for a diff. */
 #include "db/text/json_write.h"
+#include "db/text/scan.h"
 #include "db/text/utf8.h"
 #include "query/render/common/renderers.h"
 #include "query/render/common/rows.h"
@@ -9,10 +10,8 @@ static void put_frame(struct pdb_buf *path, struct pdb_str name)
 {
     if (path->len)
         pdb_buf_char(path, ';');
-    if (!path->len && pdb_str_starts(name, "#")) { /* or the line would be a comment */
+    if (!path->len && pdb_take_prefix(&name, "#")) /* or the line would be a comment */
         pdb_buf_text(path, "\\x23");
-        name = pdb_str_slice(name, 1, name.len);
-    }
     size_t start = path->len;
     pdb_put_printable(path, name);
     for (size_t i = start; i < path->len; i++)

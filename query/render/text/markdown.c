@@ -1,15 +1,11 @@
 /* GitHub's Markdown. A diff is a report for a pull request: verdict, checks, then the table. */
 #include <strings.h>
 
+#include "db/text/scan.h"
 #include "db/text/utf8.h"
 #include "query/render/common/renderers.h"
 #include "query/render/common/words.h"
 #include "query/render/text/table.h"
-
-static bool is_one_of(char c, const char *characters)
-{
-    return c && strchr(characters, c);
-}
 
 static bool is_word_character(char c)
 {
@@ -56,7 +52,7 @@ static void put_escaped(struct pdb_buf *out, struct pdb_str text)
         }
         if (is_address(text, i)) /* it would be linked even in a <code> tag, unless it is parted */
             pdb_buf_text(out, "<!---->");
-        if (is_one_of(c, "`*[]|~$#") || (c == '_' && !inside_word) || (c == '>' && !i))
+        if (pdb_is_one_of(c, "`*[]|~$#") || (c == '_' && !inside_word) || (c == '>' && !i))
             pdb_buf_char(out, '\\');
         pdb_buf_char(out, c);
     }
@@ -68,7 +64,7 @@ static void put_code(struct pdb_buf *out, struct pdb_str text)
     text = pdb_printable(out->arena, text);
     bool simple = true;
     for (size_t i = 0; i < text.len; i++)
-        simple &= !is_one_of(text.ptr[i], "`|<");
+        simple &= !pdb_is_one_of(text.ptr[i], "`|<");
     if (!text.len)
         return;
     if (simple) {
@@ -89,7 +85,7 @@ static void put_words(struct pdb_buf *out, struct pdb_str text)
         bool live = false;
         for (size_t i = 0; i < word.len && !live; i++)
             live = is_live(word, i);
-        while (live && end > 1 && is_one_of(word.ptr[end - 1], ".,;"))
+        while (live && end > 1 && pdb_is_one_of(word.ptr[end - 1], ".,;"))
             end--;
         pdb_buf_text(out, space);
         (live ? put_code : put_escaped)(out, pdb_str_slice(word, 0, end));
