@@ -12,7 +12,7 @@ SAN_address := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 SAN_thread := -O1 -fsanitize=thread
 ALL_CPPFLAGS = -I. -I$(B)/gen -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(CFLAGS) $(SAN_$(SAN))
-LIBS := -llmdb -lpcre2-8 -ldeflate -lz -lzstd -lxxhash -lyajl -liberty -lutf8proc -lm
+LIBS := -llmdb -lpcre2-8 -ldeflate -lz -lzstd -lxxhash -lyajl -liberty -lutf8proc -lm -ldl
 CLI_LIBS :=
 
 LIB_SOURCES := $(sort $(shell find db grammar query -name '*.c'))

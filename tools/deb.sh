@@ -16,8 +16,8 @@ mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
 mkdir "$root/DEBIAN"
 touch "$work/debian/control" # dpkg-shlibdeps runs only beside one
 depends=$(cd "$work" && dpkg-shlibdeps -O debian/profdb/usr/bin/profdb)
-# These two are loaded when first needed, so the binary does not name them.
-depends="$depends, libedit2, libmicrohttpd12"
+# These are loaded when first needed, so the binary does not name them.
+depends="$depends, libcurl4, libedit2, libmicrohttpd12"
 
 cat >"$root/DEBIAN/control" <<END
 Package: profdb

@@ -29,7 +29,7 @@ class Release(Case):
         self.run_program("make", "-s", "deb")
         (package,) = ROOT.glob(f"build/profdb_{self.version()}_*.deb")
         depends = self.run_program("dpkg-deb", "--field", package, "Depends")
-        for library in ("liblmdb0", "libedit2", "libmicrohttpd12"):
+        for library in ("liblmdb0", "libcurl4", "libedit2", "libmicrohttpd12"):
             self.assertIn(library, depends)
         self.run_program("dpkg-deb", "--extract", package, self.dir)
         program = self.dir / "usr/bin/profdb"

@@ -2,7 +2,7 @@
 
 #include <arpa/inet.h>
 
-#include "cli/http/routes/wire/base64.h"
+#include "db/text/base64.h"
 
 static bool has_tokens(const struct http_config *config)
 {
@@ -128,7 +128,7 @@ static struct pdb_str offered_token(const struct http_request *request)
     if (http_same_text(scheme, PDB_STR("Bearer")))
         return pdb_str_trim(rest);
     if (http_same_text(scheme, PDB_STR("Basic")) &&
-        base64_decode(request->arena, pdb_str_trim(rest), &login) &&
+        pdb_base64_decode(request->arena, pdb_str_trim(rest), &login) &&
         pdb_str_next(&login, ':', &user))
         return login;
     return PDB_STR("");

@@ -1,7 +1,7 @@
 /* Protobuf's JSON mapping, written: 64-bit integers as strings, and defaults left out. */
 #include <inttypes.h>
 
-#include "cli/http/routes/wire/base64.h"
+#include "db/text/base64.h"
 #include "cli/http/routes/wire/message.h"
 #include "db/text/json_write.h"
 
@@ -11,7 +11,7 @@ static void put_quoted(struct pdb_buf *out, const ProtobufCFieldDescriptor *fiel
     const ProtobufCBinaryData *bytes = value;
     pdb_buf_char(out, '"');
     if (field->type == PROTOBUF_C_TYPE_BYTES)
-        base64_put(out, (struct pdb_str){(const char *)bytes->data, bytes->len});
+        pdb_put_base64(out, (struct pdb_str){(const char *)bytes->data, bytes->len});
     else if (field->type == PROTOBUF_C_TYPE_UINT64 && *(const int64_t *)value < 0)
         pdb_buf_printf(out, "%" PRIu64, *(const uint64_t *)value);
     else

@@ -1,8 +1,8 @@
-#include "cli/http/routes/wire/base64.h"
+#include "db/text/base64.h"
 
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-void base64_put(struct pdb_buf *buf, struct pdb_str bytes)
+void pdb_put_base64(struct pdb_buf *buf, struct pdb_str bytes)
 {
     for (size_t at = 0; at < bytes.len; at += 3) {
         size_t count = PDB_MIN(bytes.len - at, 3);
@@ -14,7 +14,7 @@ void base64_put(struct pdb_buf *buf, struct pdb_str bytes)
     }
 }
 
-bool base64_decode(struct pdb_arena *arena, struct pdb_str text, struct pdb_str *bytes)
+bool pdb_base64_decode(struct pdb_arena *arena, struct pdb_str text, struct pdb_str *bytes)
 {
     while (pdb_str_ends(text, "="))
         text.len--;

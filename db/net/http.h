@@ -1,0 +1,33 @@
+/* db/net/http.h: one HTTP or HTTPS request. Safe on any thread.
+ *
+ * libcurl is loaded by the first call: with its thirty libraries, linking it would more than double
+ * the start of every command. It heeds $http_proxy, $https_proxy and $no_proxy. Certificates are
+ * always checked, against $SSL_CERT_FILE if that is set. Redirects are not followed, so a request
+ * and its headers reach only the host that the caller names. */
+#ifndef PDB_NET_HTTP_H
+#define PDB_NET_HTTP_H
+
+#include "db/base/stop.h"
+
+struct pdb_http_request {
+    const char *url;
+    struct pdb_strs headers; /* each "Name: value", and a C string */
+    struct pdb_str body;     /* to POST; with a NULL `ptr`, the request is a GET */
+    int64_t timeout;         /* for all of it */
+    size_t max_reply;        /* bytes of the reply's body, once decompressed */
+    const struct pdb_stop *stop;
+};
+
+struct pdb_http_reply {
+    long status;
+    struct pdb_str body;
+    struct pdb_str location; /* where a redirect points */
+    bool sent;               /* set on failure too: the server may have acted on the request */
+};
+
+/* Succeeds on a whole reply of any status. Fails with PDB_IO, PDB_LIMIT or PDB_STOPPED, and a
+ * message that names the cause; the caller adds the URL. */
+enum pdb_status pdb_http(struct pdb_arena *arena, const struct pdb_http_request *request,
+                         struct pdb_http_reply *out, struct pdb_error *err);
+
+#endif
