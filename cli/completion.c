@@ -7,24 +7,25 @@ static bool takes_path(const struct cli_option *option)
     return strcmp(option->value, "FILE") == 0 || strcmp(option->value, "DIR") == 0;
 }
 
-static struct pdb_str command_names(struct pdb_arena *arena)
+static struct pdb_str command_names(const struct cli_call *call)
 {
-    struct pdb_buf names = {.arena = arena};
-    for (size_t i = 0; cli_command_at(i); i++)
-        pdb_buf_printf(&names, "%s%s", i ? " " : "", cli_command_at(i)->name);
+    struct pdb_buf names = {.arena = call->arena};
+    for (size_t i = 0; call->commands[i]; i++)
+        pdb_buf_printf(&names, "%s%s", i ? " " : "", call->commands[i]->name);
     return pdb_buf_view(&names);
 }
 
 /* The words that a command's operands can be; NULL where they are paths or free text. */
-static const char *operand_words(struct pdb_arena *arena, const struct cli_command *command)
+static const char *operand_words(const struct cli_call *call, const struct cli_command *command)
 {
     if (!command || strcmp(command->name, "help") == 0)
-        return command_names(arena).ptr;
+        return command_names(call).ptr;
     return strcmp(command->name, "completion") == 0 ? "bash zsh" : NULL;
 }
 
 /* A NULL command stands for none typed yet. */
-static void put_bash_command(struct pdb_buf *out, const struct cli_command *command)
+static void put_bash_command(struct pdb_buf *out, const struct cli_call *call,
+                             const struct cli_command *command)
 {
     struct pdb_buf names = {.arena = out->arena};
     const struct cli_option *option;
@@ -44,13 +45,13 @@ static void put_bash_command(struct pdb_buf *out, const struct cli_command *comm
     }
     pdb_buf_printf(out, "        esac\n        if [[ $current == -* ]]; then _profdb_offer '%s'; ",
                    names.ptr);
-    const char *words = operand_words(out->arena, command);
+    const char *words = operand_words(call, command);
     if (words)
         pdb_buf_printf(out, "else _profdb_offer '%s'; ", words);
     pdb_buf_text(out, "fi ;;\n");
 }
 
-static void put_bash(struct pdb_buf *out)
+static void put_bash(struct pdb_buf *out, const struct cli_call *call)
 {
     pdb_buf_text(out, "# bash completion for profdb. Where nothing is offered, bash offers paths.\n"
                       "_profdb_offer() {\n"
@@ -66,14 +67,15 @@ static void put_bash(struct pdb_buf *out)
                       "    for ((i = 1; i < COMP_CWORD; i++)); do\n"
                       "        [[ ${COMP_WORDS[i]} == [-=]* ]] && continue\n"
                       "        [[ ${COMP_WORDS[i - 1]} == --db ]] && continue\n"
+                      "        [[ ${COMP_WORDS[i - 1]} == --token-file ]] && continue\n"
                       "        [[ ${COMP_WORDS[i - 1]} == = ]] && continue\n"
                       "        command=${COMP_WORDS[i]}\n"
                       "        break\n"
                       "    done\n"
                       "    case $command in\n");
-    put_bash_command(out, NULL);
-    for (size_t i = 0; cli_command_at(i); i++)
-        put_bash_command(out, cli_command_at(i));
+    put_bash_command(out, call, NULL);
+    for (size_t i = 0; call->commands[i]; i++)
+        put_bash_command(out, call, call->commands[i]);
     pdb_buf_text(out, "    esac\n}\n\ncomplete -o default -F _profdb profdb\n");
 }
 
@@ -118,14 +120,14 @@ static void put_zsh_options(struct pdb_buf *out, const struct cli_command *comma
     }
 }
 
-static void put_zsh(struct pdb_buf *out)
+static void put_zsh(struct pdb_buf *out, const struct cli_call *call)
 {
     const struct cli_command *command;
     pdb_buf_text(out, "#compdef profdb\n\n_profdb() {\n"
                       "    local context state state_descr line\n"
                       "    local -A opt_args\n"
                       "    local -a listed=(\n");
-    for (size_t i = 0; (command = cli_command_at(i)); i++) {
+    for (size_t i = 0; (command = call->commands[i]); i++) {
         pdb_buf_printf(out, "        '%s:", command->name);
         put_zsh_text(out, command->summary);
         pdb_buf_text(out, "'\n");
@@ -138,8 +140,8 @@ static void put_zsh(struct pdb_buf *out)
                       "        return\n"
                       "    fi\n"
                       "    case $words[1] in\n");
-    for (size_t i = 0; (command = cli_command_at(i)); i++) {
-        const char *words = operand_words(out->arena, command);
+    for (size_t i = 0; (command = call->commands[i]); i++) {
+        const char *words = operand_words(call, command);
         pdb_buf_printf(out, "    %s)\n        _arguments", command->name);
         put_zsh_options(out, command);
         if (words)
@@ -159,9 +161,9 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     const char *shell = call->operands.at[0];
     struct pdb_buf out = {.arena = call->arena};
     if (strcmp(shell, "bash") == 0)
-        put_bash(&out);
+        put_bash(&out, call);
     else if (strcmp(shell, "zsh") == 0)
-        put_zsh(&out);
+        put_zsh(&out, call);
     else
         return pdb_fail(err, PDB_BAD_QUERY, "there is completion for bash and zsh, not '%s'",
                         shell);

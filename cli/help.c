@@ -84,12 +84,12 @@ static void put_options(struct pdb_buf *out, const struct cli_command *command)
                   cli_option_help(out->arena, option).ptr, OPTION_COLUMN);
 }
 
-static void put_overview(struct pdb_buf *out)
+static void put_overview(struct pdb_buf *out, const struct cli_call *call)
 {
     const struct cli_command *command;
     pdb_buf_printf(out, "profdb: %s\n\nUsage: profdb [--db DIR] COMMAND\n\nCommands:\n",
                    cli_tagline);
-    for (size_t i = 0; (command = cli_command_at(i)); i++)
+    for (size_t i = 0; (command = call->commands[i]); i++)
         put_entry(out, command->name, command->summary, COMMAND_COLUMN);
     put_options(out, NULL);
     pdb_buf_text(out, "\nExit status:\n");
@@ -115,13 +115,13 @@ static void put_command(struct pdb_buf *out, const struct cli_command *command)
         pdb_buf_printf(out, "  %.*s\n", PDB_FMT(line));
 }
 
-struct pdb_str cli_help_text(struct pdb_arena *arena, const struct cli_command *command)
+struct pdb_str cli_help_text(const struct cli_call *call, const struct cli_command *command)
 {
-    struct pdb_buf out = {.arena = arena};
+    struct pdb_buf out = {.arena = call->arena};
     if (command)
         put_command(&out, command);
     else
-        put_overview(&out);
+        put_overview(&out, call);
     return pdb_buf_view(&out);
 }
 
@@ -129,11 +129,11 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
 {
     const struct cli_command *command = NULL;
     if (call->operands.count) {
-        command = cli_command_named(call->operands.at[0]);
+        command = cli_command_named(call, call->operands.at[0]);
         if (!command)
-            return cli_unknown_command(call->operands.at[0], err);
+            return cli_unknown_command(call, call->operands.at[0], err);
     }
-    return cli_print(cli_help_text(call->arena, command), err);
+    return cli_print(cli_help_text(call, command), err);
 }
 
 const struct cli_command cli_help_command = {

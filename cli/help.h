@@ -18,6 +18,6 @@ struct pdb_str cli_option_help(struct pdb_arena *arena, const struct cli_option 
 struct pdb_str cli_option_choices(struct pdb_arena *arena, const struct cli_option *option,
                                   const char *separator);
 /* A NULL command gives the overview. */
-struct pdb_str cli_help_text(struct pdb_arena *arena, const struct cli_command *command);
+struct pdb_str cli_help_text(const struct cli_call *call, const struct cli_command *command);
 
 #endif

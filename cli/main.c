@@ -1,4 +1,4 @@
-/* The entry point: shared set-up, then one row of the command table. */
+/* The table of commands, and the entry point: shared set-up, then one row of the table. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,6 +9,34 @@
 #include "cli/common/report.h"
 #include "cli/heap.h"
 #include "cli/help.h"
+
+/* In the order that help lists them. Each NAME is a `const struct cli_command cli_NAME_command`. */
+/* clang-format off */
+#define COMMANDS(ROW) \
+    ROW(ingest)       \
+    ROW(query)        \
+    ROW(diff)         \
+    ROW(check)        \
+    ROW(ab)           \
+    ROW(bench)        \
+    ROW(shell)        \
+    ROW(serve)        \
+    ROW(delete)       \
+    ROW(compact)      \
+    ROW(backup)       \
+    ROW(verify)       \
+    ROW(stats)        \
+    ROW(export)       \
+    ROW(completion)   \
+    ROW(manual)       \
+    ROW(help)
+/* clang-format on */
+
+#define DECLARE(name) extern const struct cli_command cli_##name##_command;
+#define ADDRESS(name) &cli_##name##_command,
+
+COMMANDS(DECLARE)
+static const struct cli_command *const commands[] = {COMMANDS(ADDRESS) NULL};
 
 struct program {
     int argc;
@@ -58,14 +86,14 @@ static enum pdb_status dispatch(void *context, struct pdb_error *err)
     struct cli_call *call = &program->call;
     PDB_TRY(cli_parse_args(call, program->argc, program->argv, err));
     if (cli_flag(call, "help"))
-        return cli_print(cli_help_text(call->arena, call->command), err);
+        return cli_print(cli_help_text(call, call->command), err);
     if (cli_flag(call, "version"))
         return cli_print(PDB_STR("profdb " PROFDB_VERSION "\n"), err);
 
     if (!call->command && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
-        call->command = cli_command_named("shell");
+        call->command = &cli_shell_command;
     if (!call->command) {
-        fputs(cli_help_text(call->arena, NULL).ptr, stderr);
+        fputs(cli_help_text(call, NULL).ptr, stderr);
         call->exit = CLI_EXIT_USAGE;
         return PDB_OK;
     }
@@ -77,7 +105,8 @@ static enum pdb_status dispatch(void *context, struct pdb_error *err)
 
 int main(int argc, char **argv)
 {
-    struct program program = {.argc = argc, .argv = argv, .call.arena = pdb_arena_root()};
+    struct program program = {
+        .argc = argc, .argv = argv, .call = {.arena = pdb_arena_root(), .commands = commands}};
     struct cli_call *call = &program.call;
     struct pdb_error err;
     if (!call->arena || !occupy_standard_descriptors()) {

@@ -4,6 +4,9 @@
 
 static const char *const environment[][2] = {
     {"PROFDB_DB", "the database, where --db is not given"},
+    {"PROFDB_TOKEN", "the token for a server, where --token-file is not given"},
+    {"PROFDB_TIMEOUT", "how long to wait for each reply from a server; default 5m"},
+    {"SSL_CERT_FILE", "the authorities that may sign a server's certificate"},
     {"PROFDB_THREADS", "how many threads to use; default one for each core"},
     {"NO_COLOR", "if not empty, output on a terminal has no colour"},
     {"TMPDIR", "where temporary files go"},
@@ -74,8 +77,8 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
                    cli_tagline);
     put_options(&out, cli_global_options);
     pdb_buf_text(&out, ".SH COMMANDS\n");
-    for (size_t i = 0; cli_command_at(i); i++)
-        put_command(&out, cli_command_at(i));
+    for (size_t i = 0; call->commands[i]; i++)
+        put_command(&out, call->commands[i]);
     pdb_buf_text(&out, ".SH \"EXIT STATUS\"\n");
     for (size_t i = 0; i < PDB_COUNT(cli_exit_meanings); i++)
         put_entry(&out, pdb_format(call->arena, "%zu", i), pdb_str_of(cli_exit_meanings[i]));

@@ -4,7 +4,8 @@ info:
   version: 0.1.0
   description: >-
     The routes of `profdb serve`, other than the pages and Pyroscope's. server.md gives the limits,
-    and results.md the form of a result.
+    and results.md the form of a result. The routes under /api/client/ serve `profdb --db URL`
+    (remote.md), and are no interface for other programs.
 servers:
   - url: http://127.0.0.1:4040
 security: [{}, {bearer: []}, {basic: []}]
@@ -32,6 +33,18 @@ paths:
         in: query
         description: Colour changes that are within noise too.
         schema: {type: boolean, default: false}
+      - name: explain
+        in: query
+        description: Give each step of the query and its time, in the formats json and text.
+        schema: {type: boolean, default: false}
+      - name: detectable
+        in: query
+        description: The rise, in percent, that a diff must rule out to pass.
+        schema: {type: number, exclusiveMinimum: 0, default: 10}
+      - name: counters
+        in: query
+        description: Count Go's stored heap, mutex and block profiles so, for this request.
+        schema: {type: string, enum: [one-process, separate-runs]}
     get:
       operationId: query
       summary: Run statements

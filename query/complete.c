@@ -7,6 +7,7 @@
 
 struct completer {
     struct pdb_arena *arena;
+    struct pdb_lister lister;
     struct pdb_engine engine;
     struct pdb_cursor cursor;
     struct pdb_intern offered;
@@ -109,9 +110,8 @@ static struct pdb_result rows_of(const struct completer *completer,
 {
     struct pdb_result result;
     struct pdb_error error;
-    bool readable = completer->engine.store || statement->sides[0].path.len;
-    if (!readable ||
-        pdb_run(completer->arena, &completer->engine, statement, &result, &error) != PDB_OK)
+    if (completer->lister.run(completer->lister.context, completer->arena, &completer->engine,
+                              statement, &result, &error) != PDB_OK)
         return (struct pdb_result){0};
     return result;
 }
@@ -243,13 +243,15 @@ static void offer_for_slot(struct completer *completer)
     }
 }
 
-enum pdb_status pdb_complete(struct pdb_arena *arena, const struct pdb_engine *engine,
-                             const struct pdb_scope *scope, struct pdb_str text, size_t cursor,
-                             struct pdb_completions *out, struct pdb_error *err)
+enum pdb_status pdb_complete(struct pdb_arena *arena, struct pdb_lister lister,
+                             const struct pdb_engine *engine, const struct pdb_scope *scope,
+                             struct pdb_str text, size_t cursor, struct pdb_completions *out,
+                             struct pdb_error *err)
 {
     cursor = PDB_MIN(cursor, text.len);
     struct completer completer = {
         .arena = arena,
+        .lister = lister,
         .engine = *engine,
         .cursor = pdb_cursor_after(arena, scope, pdb_str_slice(text, 0, cursor)),
         .out = out};

@@ -21,10 +21,19 @@ struct pdb_completions {
     bool is_path;   /* a file's name is being typed, in quotes; listing files is up to the caller */
 };
 
+/* Where names come from: pdb_run(), or whatever stands for it. */
+struct pdb_lister {
+    enum pdb_status (*run)(void *context, struct pdb_arena *arena, const struct pdb_engine *engine,
+                           const struct pdb_statement *statement, struct pdb_result *out,
+                           struct pdb_error *err);
+    void *context;
+};
+
 /* Completes `text` at the byte offset `cursor`. Text that does not parse, or data that cannot be
- * read (`engine` may have no store), just gives fewer items. Fails only with PDB_STOPPED. */
-enum pdb_status pdb_complete(struct pdb_arena *arena, const struct pdb_engine *engine,
-                             const struct pdb_scope *scope, struct pdb_str text, size_t cursor,
-                             struct pdb_completions *out, struct pdb_error *err);
+ * read, just gives fewer items. Fails only with PDB_STOPPED. */
+enum pdb_status pdb_complete(struct pdb_arena *arena, struct pdb_lister lister,
+                             const struct pdb_engine *engine, const struct pdb_scope *scope,
+                             struct pdb_str text, size_t cursor, struct pdb_completions *out,
+                             struct pdb_error *err);
 
 #endif

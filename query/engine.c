@@ -60,16 +60,24 @@ static const struct pdb_statement *complete(const struct pdb_query *query)
     return statement;
 }
 
+/* The runs of one statement. The first takes the snapshots, and the others read the same. */
+struct runs {
+    struct pdb_query query; /* the present one */
+    struct pdb_arena *held; /* ends with the last */
+    struct pdb_txn *txns[PDB_SIDES];
+};
+
 static enum pdb_status find_store(struct pdb_query *query, const struct pdb_selector *selector,
-                                  struct pdb_store **out, struct pdb_error *err)
+                                  bool first_run, struct pdb_store **out, struct pdb_error *err)
 {
     const struct pdb_engine *engine = query->engine;
     const struct pdb_file *file;
     *out = engine->store;
     if (!selector->path.len && !*out)
         return pdb_fail(err, PDB_IO, "there is no database to select from");
-    if (!selector->path.len) /* a store must outlive its snapshot, which goes with `work` */
-        return engine->counting ? pdb_recount(query->arena, engine, selector, out, err) : PDB_OK;
+    if (!selector->path.len) /* a store must outlive its snapshot, which goes with `held` */
+        return engine->counting && first_run ? pdb_recount(query->arena, engine, selector, out, err)
+                                             : PDB_OK;
     if (!engine->files) {
         pdb_fail(err, PDB_BAD_QUERY, "a selector cannot name a file here");
         return pdb_error_place(err, selector->span.offset, selector->span.length);
@@ -82,18 +90,30 @@ static enum pdb_status find_store(struct pdb_query *query, const struct pdb_sele
     return PDB_OK;
 }
 
-static enum pdb_status open_snapshots(struct pdb_query *query, struct pdb_error *err)
+static enum pdb_status take_snapshots(struct runs *runs, struct pdb_store *const *stores,
+                                      struct pdb_error *err)
 {
-    struct pdb_store *stores[PDB_SIDES] = {0};
-    for (size_t side = 0; side < query->side_count; side++)
-        PDB_TRY(find_store(query, &query->statement->sides[side], &stores[side], err));
     /* A snapshot holds a lock, so two are always taken in the same order. */
     size_t first = (uintptr_t)stores[1] > (uintptr_t)stores[0], second = !first;
-    PDB_TRY(pdb_snapshot(query->work, stores[first], &query->txns[first], err));
+    runs->held = pdb_arena_child(runs->query.arena);
+    PDB_TRY(pdb_snapshot(runs->held, stores[first], &runs->txns[first], err));
     if (stores[second] == stores[first])
-        query->txns[second] = query->txns[first];
+        runs->txns[second] = runs->txns[first];
     else if (stores[second])
-        PDB_TRY(pdb_snapshot(query->work, stores[second], &query->txns[second], err));
+        PDB_TRY(pdb_snapshot(runs->held, stores[second], &runs->txns[second], err));
+    return PDB_OK;
+}
+
+static enum pdb_status open_snapshots(struct runs *runs, struct pdb_error *err)
+{
+    struct pdb_query *query = &runs->query;
+    struct pdb_store *stores[PDB_SIDES] = {0};
+    bool first_run = !runs->held;
+    for (size_t side = 0; side < query->side_count; side++)
+        PDB_TRY(find_store(query, &query->statement->sides[side], first_run, &stores[side], err));
+    if (first_run)
+        PDB_TRY(take_snapshots(runs, stores, err));
+    memcpy(query->txns, runs->txns, sizeof query->txns);
     return PDB_OK;
 }
 
@@ -166,7 +186,8 @@ static void rename_label_fields(struct pdb_arena *arena, struct pdb_result *resu
 
 static enum pdb_status run(void *context, struct pdb_error *err)
 {
-    struct pdb_query *query = context;
+    struct runs *runs = context;
+    struct pdb_query *query = &runs->query;
     struct pdb_result *result = query->result;
     query->work = pdb_arena_child(query->arena);
     query->statement = complete(query);
@@ -174,7 +195,7 @@ static enum pdb_status run(void *context, struct pdb_error *err)
     result->statement = pdb_statement_text(query->arena, query->statement);
     PDB_TRY(compile_patterns(query, err));
 
-    PDB_TRY(open_snapshots(query, err));
+    PDB_TRY(open_snapshots(runs, err));
     PDB_TRY(pdb_query_select(query, err));
     PDB_TRY(check_labels(query, err));
     PDB_TRY(pdb_query_settle(query, err));
@@ -193,20 +214,36 @@ static enum pdb_status run(void *context, struct pdb_error *err)
     return PDB_OK;
 }
 
+enum pdb_status pdb_run_shapes(struct pdb_arena *arena, const struct pdb_engine *engine,
+                               const struct pdb_statement *statement,
+                               const struct pdb_shapes *shapes, struct pdb_result *out,
+                               struct pdb_error *err)
+{
+    struct runs runs = {0};
+    struct pdb_engine shaped = *engine;
+    enum pdb_status status = PDB_OK;
+    for (size_t i = 0; i < shapes->count && status == PDB_OK; i++) {
+        shaped.shape = shapes->at[i];
+        runs.query = (struct pdb_query){
+            .arena = arena,
+            .engine = &shaped,
+            .statement = statement,
+            .result = &out[i],
+            .clock = pdb_monotonic(),
+            .side_count = statement->diff ? PDB_SIDES : 1,
+        };
+        out[i] = (struct pdb_result){.diff = statement->diff, .trust = pdb_no_trust()};
+        status = pdb_guard_until(engine->stop, run, &runs, err);
+        pdb_arena_free(runs.query.work);
+    }
+    pdb_arena_free(runs.held);
+    return status;
+}
+
 enum pdb_status pdb_run(struct pdb_arena *arena, const struct pdb_engine *engine,
                         const struct pdb_statement *statement, struct pdb_result *out,
                         struct pdb_error *err)
 {
-    struct pdb_query query = {
-        .arena = arena,
-        .engine = engine,
-        .statement = statement,
-        .result = out,
-        .clock = pdb_monotonic(),
-        .side_count = statement->diff ? PDB_SIDES : 1,
-    };
-    *out = (struct pdb_result){.diff = statement->diff, .trust = pdb_no_trust()};
-    enum pdb_status status = pdb_guard_until(engine->stop, run, &query, err);
-    pdb_arena_free(query.work);
-    return status;
+    return pdb_run_shapes(arena, engine, statement, &(struct pdb_shapes){{engine->shape}, 1}, out,
+                          err);
 }

@@ -38,4 +38,15 @@ enum pdb_status pdb_run(struct pdb_arena *arena, const struct pdb_engine *engine
                         const struct pdb_statement *statement, struct pdb_result *out,
                         struct pdb_error *err);
 
+struct pdb_shapes {
+    enum pdb_shape at[PDB_SHAPE_RAW + 1];
+    size_t count;
+};
+
+/* The same, with a result for each of `shapes` in place of the engine's, all from one snapshot. */
+enum pdb_status pdb_run_shapes(struct pdb_arena *arena, const struct pdb_engine *engine,
+                               const struct pdb_statement *statement,
+                               const struct pdb_shapes *shapes, struct pdb_result *out,
+                               struct pdb_error *err);
+
 #endif

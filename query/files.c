@@ -9,11 +9,13 @@ struct pdb_files {
     struct pdb_arena *arena;
     struct pdb_read_options options;
     PDB_VEC(struct pdb_file *) read;
+    bool keeps_uploads, received;
 };
 
 struct reading {
     struct pdb_arena *arena;
     struct pdb_file *file;
+    bool keeps_uploads;
     size_t notes, outcomes[PDB_IMPORT_OUTCOMES];
     struct pdb_error failure; /* the first */
     struct pdb_str stray;     /* likewise */
@@ -26,6 +28,18 @@ struct pdb_files *pdb_files_new(struct pdb_arena *arena, const struct pdb_read_o
     if (options)
         files->options = *options;
     return files;
+}
+
+void pdb_files_keep_uploads(struct pdb_files *files)
+{
+    files->keeps_uploads = true;
+}
+
+static enum pdb_status write_batch(void *context, struct pdb_prepared *const *profiles,
+                                   size_t count, struct pdb_error *err)
+{
+    const struct reading *reading = context;
+    return pdb_store_write(reading->file->store, profiles, count, err);
 }
 
 static void warn(struct reading *reading, struct pdb_str warning)
@@ -43,6 +57,9 @@ static void note_event(void *context, const struct pdb_import_event *event)
     if (event->outcome == PDB_IMPORT_STRAY && !reading->outcomes[PDB_IMPORT_STRAY])
         reading->stray = pdb_str_copy(reading->arena, pdb_str_of(event->path));
     reading->outcomes[event->outcome]++;
+    if (event->prepared && reading->keeps_uploads)
+        PDB_PUSH(reading->arena, reading->file->uploads,
+                 pdb_upload_of(reading->arena, event->prepared));
     for (size_t i = 0; event->profile && i < event->profile->notes.count; i++)
         if (reading->notes++ < NOTES_SHOWN)
             warn(reading, pdb_format(reading->arena, "%s: %.*s", event->path,
@@ -56,12 +73,12 @@ static enum pdb_status read_path(struct reading *reading, const struct pdb_read_
     const char *path = reading->file->path.ptr;
     struct pdb_import_options options = {.read = *read,
                                          .time = PDB_NO_TIME,
-                                         .short_lived = true,
+                                         .write = write_batch,
                                          .stop = stop,
                                          .report = note_event,
                                          .context = reading};
     PDB_TRY(pdb_store_open_scratch(arena, &reading->file->store, err));
-    PDB_TRY(pdb_import(scratch, reading->file->store, &path, 1, &options, err));
+    PDB_TRY(pdb_import(scratch, &path, 1, &options, err));
     pdb_arena_free(scratch);
 
     size_t failed = reading->outcomes[PDB_IMPORT_FAILED];
@@ -90,7 +107,11 @@ enum pdb_status pdb_files_open(struct pdb_files *files, struct pdb_str path,
         if (pdb_str_equal((*out)->path, path))
             return PDB_OK;
     }
-    struct reading reading = {.arena = pdb_arena_child(files->arena)};
+    if (files->received)
+        return pdb_fail(err, PDB_BAD_QUERY, "the file %.*s was not sent with the statement",
+                        PDB_FMT(path));
+    struct reading reading = {.arena = pdb_arena_child(files->arena),
+                              .keeps_uploads = files->keeps_uploads};
     reading.file = PDB_NEW(reading.arena, struct pdb_file);
     reading.file->path = pdb_str_copy(reading.arena, path);
     enum pdb_status status = read_path(&reading, &files->options, stop, err);
@@ -100,5 +121,24 @@ enum pdb_status pdb_files_open(struct pdb_files *files, struct pdb_str path,
     }
     PDB_PUSH(files->arena, files->read, reading.file);
     *out = reading.file;
+    return PDB_OK;
+}
+
+enum pdb_status pdb_files_received(struct pdb_arena *arena, struct pdb_file *sent, size_t count,
+                                   struct pdb_limits limits, struct pdb_files **out,
+                                   struct pdb_error *err)
+{
+    *out = pdb_files_new(arena, NULL);
+    (*out)->received = true;
+    for (struct pdb_file *file = sent; file < sent + count; file++) {
+        struct pdb_arena *scratch = pdb_arena_child(arena);
+        struct pdb_prepared **profiles;
+        if (pdb_read_uploads(scratch, &file->uploads, limits, &profiles, err) != PDB_OK)
+            return pdb_error_prefix(err, "%.*s", PDB_FMT(file->path));
+        PDB_TRY(pdb_store_open_scratch(arena, &file->store, err));
+        PDB_TRY(pdb_store_write(file->store, profiles, file->uploads.count, err));
+        pdb_arena_free(scratch);
+        PDB_PUSH(arena, (*out)->read, file);
+    }
     return PDB_OK;
 }

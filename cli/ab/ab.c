@@ -6,8 +6,8 @@
 #include "cli/ab/experiment.h"
 #include "cli/ab/scratch.h"
 #include "cli/ab/workload.h"
-#include "cli/commands/diff.h"
 #include "cli/common/read_options.h"
+#include "cli/runner/check.h"
 #include "db/base/hash.h"
 
 struct side {

@@ -3,15 +3,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/commands/diff.h"
-#include "cli/common/damage.h"
 #include "cli/common/read_options.h"
 #include "cli/common/report.h"
+#include "cli/runner/check.h"
 #include "db/base/hash.h"
 #include "db/text/units.h"
 #include "grammar/print.h"
-
-const char *const cli_side_names[PDB_SIDES] = {"baseline", "new"};
 
 /* Sorts by time, and differs between experiments that start together. */
 static struct pdb_str experiment_id(struct pdb_arena *arena)
@@ -54,17 +51,12 @@ static void select_sides(struct pdb_arena *arena, struct cli_experiment *experim
 /* So that a database that cannot be written fails before the runs. It is closed again, as the
  * commands must not inherit its files. The default one is not made yet: after a failure it would be
  * litter in the user's checkout. */
-static enum pdb_status try_store(const struct cli_call *call, struct pdb_error *err)
+static enum pdb_status try_store(struct cli_client *client, struct pdb_error *err)
 {
-    const char *folder = cli_db_folder(call);
-    if (strcmp(folder, ".profdb") == 0 && access(folder, F_OK) != 0)
-        return access(".", W_OK) == 0 ? PDB_OK : pdb_fail_errno(err, "cannot make %s", folder);
-    struct pdb_arena *holder = pdb_arena_child(call->arena);
-    struct pdb_store *store;
-    cli_watch_for_damage(call);
-    PDB_TRY(pdb_store_open(holder, folder, PDB_OPEN_CREATE, &store, err));
-    pdb_arena_free(holder);
-    return PDB_OK;
+    if (strcmp(client->name, ".profdb") == 0 && access(client->name, F_OK) != 0)
+        return access(".", W_OK) == 0 ? PDB_OK
+                                      : pdb_fail_errno(err, "cannot make %s", client->name);
+    return client->ops->try_writing(client, err);
 }
 
 static enum pdb_status capture(struct pdb_arena *scratch, struct cli_experiment *experiment,
@@ -91,9 +83,9 @@ static enum pdb_status capture_and_store(struct cli_experiment *experiment, cli_
     pdb_arena_free(scratch);
     PDB_TRY(cli_check_interrupt(err));
     PDB_TRY(status);
-    PDB_TRY(cli_open_store(runner->call, PDB_OPEN_CREATE, &runner->engine.store, err));
-    return pdb_store_write(runner->engine.store, experiment->profiles.at,
-                           experiment->profiles.count, err);
+    struct cli_client *client = runner->client;
+    PDB_TRY(client->ops->open(client, PDB_OPEN_CREATE, err));
+    return client->ops->write(client, experiment->profiles.at, experiment->profiles.count, err);
 }
 
 static void say_what_was_stored(const struct cli_experiment *experiment)
@@ -102,7 +94,7 @@ static void say_what_was_stored(const struct cli_experiment *experiment)
     if (experiment->ending)
         cli_say("%s", experiment->ending);
     cli_say("stored %s in %s", pdb_plural(call->arena, experiment->profiles.count, "profile").ptr,
-            cli_db_folder(call));
+            experiment->runner.client->name);
     for (size_t side = 0; side < PDB_SIDES; side++) {
         struct pdb_str selector =
             pdb_selector_text(call->arena, &experiment->statement.sides[side]);
@@ -117,10 +109,12 @@ enum pdb_status cli_experiment_run(struct cli_experiment *experiment, cli_set_up
     /* Runs take minutes, so every mistake that can be found before them is. */
     PDB_TRY(cli_require_verdict(&experiment->statement, err));
     PDB_TRY(cli_check_destinations(runner, &experiment->statement, 1, err));
-    PDB_TRY(try_store(runner->call, err));
+    PDB_TRY(try_store(runner->client, err));
 
     if (capture_and_store(experiment, set_up, context, err) != PDB_OK)
-        return pdb_fail(err, err->status, "%s; nothing was stored", err->message);
+        return runner->client->in_doubt
+                   ? err->status
+                   : pdb_fail(err, err->status, "%s; nothing was stored", err->message);
     say_what_was_stored(experiment);
     PDB_TRY(cli_run_check(runner, &experiment->statement, err));
     if (experiment->waits_longer && runner->call->exit == CLI_EXIT_OK)

@@ -9,11 +9,11 @@
 #include "cli/ab/stopping.h"
 #include "cli/ab/waiting.h"
 #include "cli/ab/watch.h"
-#include "cli/common/runner.h"
+#include "cli/runner/terminal.h"
 
 enum { CLI_MOST_RUNS = 10000 };
 
-extern const char *const cli_side_names[PDB_SIDES];
+static const char *const cli_side_names[PDB_SIDES] = {"baseline", "new"};
 
 struct cli_contender {
     const char *name; /* for messages */

@@ -2,7 +2,7 @@
 
 #include "query/stats/verdict/judge.h"
 
-#include "cli/common/runner.h"
+#include "cli/runner/check.h"
 
 /* With fewer rounds a spread is so uncertain that a look would only waste its share. */
 enum { FIRST_LOOK = 5 };

@@ -1,27 +1,7 @@
 /* `diff` and `check`. */
-#include "cli/commands/diff.h"
-
-#include <sys/stat.h>
-
+#include "cli/common/io.h"
 #include "cli/common/read_options.h"
-#include "grammar/print.h"
-
-/* The call keeps the text, so that the engine's errors can point into it as well. */
-static const struct pdb_source *add_source(struct cli_call *call, const char *name,
-                                           struct pdb_str text)
-{
-    struct pdb_source source = {.name = name, .text = text};
-    if (call->sources.count)
-        source = pdb_source_after(&call->sources.at[call->sources.count - 1], name, text);
-    PDB_PUSH(call->arena, call->sources, source);
-    return &call->sources.at[call->sources.count - 1];
-}
-
-static bool exists(const char *path)
-{
-    struct stat info;
-    return lstat(path, &info) == 0;
-}
+#include "cli/runner/check.h"
 
 static enum pdb_status no_such_side(const char *text, struct pdb_error *err)
 {
@@ -40,15 +20,16 @@ static enum pdb_status parse_side(struct cli_runner *runner, const char *name, c
                                   struct pdb_selector *out, struct pdb_error *err)
 {
     struct cli_call *call = runner->call;
-    if (strcmp(text, "-") == 0 || exists(text)) {
+    if (strcmp(text, "-") == 0 || cli_path_exists(text)) {
         out->path = pdb_str_of(text);
         return PDB_OK;
     }
-    const struct pdb_source *source = add_source(call, name, pdb_str_of(text));
+    const struct pdb_source *source = cli_add_source(call, name, pdb_str_of(text));
     bool parsed = pdb_parse_selector(call->arena, &runner->scope, source, out, err) == PDB_OK;
     if (has_selector_syntax(text))
         return parsed ? PDB_OK : pdb_error_prefix(err, "neither an existing file nor a selector");
-    return parsed && pdb_is_store(cli_db_folder(call)) ? PDB_OK : no_such_side(text, err);
+    return parsed && runner->client->ops->is_there(runner->client) ? PDB_OK
+                                                                   : no_such_side(text, err);
 }
 
 /* A bare word that names no file was taken for a type, but may be a mistyped path. It is tried
@@ -60,50 +41,10 @@ static enum pdb_status check_bare_word(struct cli_runner *runner, const char *te
     struct pdb_result ignored;
     if (selector->path.len || has_selector_syntax(text))
         return PDB_OK;
-    PDB_TRY(cli_runner_open_store(runner, err));
-    if (pdb_run(runner->call->arena, &runner->engine, &alone, &ignored, err) != PDB_NO_MATCH)
+    PDB_TRY(runner->client->ops->open(runner->client, PDB_OPEN_READ, err));
+    if (cli_result_of(runner, runner->arena, &alone, &ignored, err) != PDB_NO_MATCH)
         return PDB_OK;
     return pdb_error_prefix(err, "no such file or folder, and as a selector");
-}
-
-enum pdb_status cli_parse_stages(struct cli_runner *runner, size_t first,
-                                 struct pdb_statement *statement, struct pdb_error *err)
-{
-    struct cli_call *call = runner->call;
-    struct pdb_buf text = {.arena = call->arena};
-    for (size_t i = first; i < call->operands.count; i++)
-        pdb_buf_printf(&text, "%s%s", i > first ? " " : "", call->operands.at[i]);
-    const struct pdb_source *source = add_source(call, "STAGES", pdb_buf_view(&text));
-    if (pdb_parse_stages(call->arena, &runner->scope, source, statement, err) == PDB_OK)
-        return PDB_OK;
-    if (first < call->operands.count && exists(call->operands.at[first]))
-        return pdb_fail(err, PDB_BAD_QUERY,
-                        "'%s' is one file too many; to compare several, put each side in a folder",
-                        call->operands.at[first]);
-    return err->status;
-}
-
-enum pdb_status cli_require_verdict(const struct pdb_statement *statement, struct pdb_error *err)
-{
-    switch (statement->view.kind) {
-    case PDB_VIEW_PROFILES:
-    case PDB_VIEW_TYPES:
-    case PDB_VIEW_LABELS:
-    case PDB_VIEW_VALUES:
-        pdb_fail(err, PDB_BAD_QUERY, "'%s' is a listing and has no verdict; use 'profdb diff'",
-                 pdb_view_name(statement->view.kind));
-        return pdb_error_place(err, statement->view.span.offset, statement->view.span.length);
-    default:
-        return PDB_OK;
-    }
-}
-
-enum pdb_status cli_run_check(struct cli_runner *runner, const struct pdb_statement *statement,
-                              struct pdb_error *err)
-{
-    PDB_TRY(cli_run_script(runner, statement, 1, err));
-    runner->call->exit = cli_exit_of_verdict(runner->verdict);
-    return PDB_OK;
 }
 
 static enum pdb_status start(struct cli_call *call, struct cli_runner *runner,

@@ -1,6 +1,7 @@
 #include "db/lmdb/upkeep/export.h"
 
 #include "cli/commands/upkeep.h"
+#include "cli/common/args.h"
 #include "cli/common/io.h"
 #include "cli/common/progress.h"
 #include "db/text/units.h"
@@ -66,7 +67,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     if (!export.damage.count)
         return PDB_OK;
     return pdb_fail(err, PDB_CORRUPT, "the database %s is damaged: what is whole was exported",
-                    cli_db_folder(call));
+                    cli_db_name(call));
 }
 
 const struct cli_command cli_export_command = {

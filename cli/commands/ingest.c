@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/client/connect.h"
 #include "cli/common/args.h"
 #include "cli/common/io.h"
 #include "cli/common/progress.h"
@@ -22,6 +23,7 @@ static const struct cli_option options[] = {
 };
 
 struct tally {
+    struct cli_client *client; /* NULL in a dry run */
     struct pdb_arena *scratch; /* reset for each file */
     bool dry_run, verbose;
     struct cli_progress bar;
@@ -87,6 +89,13 @@ static void report(void *context, const struct pdb_import_event *event)
     cli_progress_show(&tally->bar, event->files_done, event->files_total, fraction);
 }
 
+static enum pdb_status write_batch(void *context, struct pdb_prepared *const *profiles,
+                                   size_t count, struct pdb_error *err)
+{
+    struct cli_client *client = ((struct tally *)context)->client;
+    return client->ops->write(client, profiles, count, err);
+}
+
 static void summarise(const struct cli_call *call, const struct tally *tally)
 {
     struct pdb_arena *arena = call->arena;
@@ -104,7 +113,7 @@ static void summarise(const struct cli_call *call, const struct tally *tally)
     if (tally->dry_run)
         pdb_buf_printf(&line, "dry run: read %s and stored nothing", stored);
     else
-        pdb_buf_printf(&line, "stored %s in %s", stored, cli_db_folder(call));
+        pdb_buf_printf(&line, "stored %s in %s", stored, tally->client->name);
     if (counts[PDB_IMPORT_DUPLICATE])
         pdb_buf_printf(&line, "; %s already stored",
                        pdb_plural(arena, counts[PDB_IMPORT_DUPLICATE], "duplicate").ptr);
@@ -122,7 +131,7 @@ static enum pdb_status check_usage(const struct cli_call *call,
                                    const struct pdb_import_options *import, struct pdb_error *err)
 {
     size_t from_stdin = 0, present = 0;
-    PDB_TRY(pdb_import(call->arena, NULL, NULL, 0, import, err));
+    PDB_TRY(pdb_import(call->arena, NULL, 0, import, err));
     for (size_t i = 0; i < call->operands.count; i++) {
         struct stat info;
         if (strcmp(call->operands.at[i], "-") == 0)
@@ -147,18 +156,20 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
                           .bar = cli_progress_start("files")};
     struct pdb_import_options import = {.time = PDB_NO_TIME,
                                         .path_labels = cli_value(call, "path-labels"),
+                                        .write = tally.dry_run ? NULL : write_batch,
                                         .report = report,
                                         .context = &tally};
-    struct pdb_store *store = NULL;
     PDB_TRY(cli_read_options(call, &import.read, err));
     PDB_TRY(cli_labels(call, "label", &import.labels, err));
     PDB_TRY(cli_time(call, "time", pdb_now(), &import.time, err));
     PDB_TRY(check_usage(call, &import, err));
     if (!tally.dry_run)
-        PDB_TRY(cli_open_store(call, PDB_OPEN_CREATE, &store, err));
+        PDB_TRY(cli_connect(call, PDB_OPEN_CREATE, &tally.client, err));
 
     enum pdb_status status =
-        pdb_import(call->arena, store, call->operands.at, call->operands.count, &import, err);
+        pdb_import(call->arena, call->operands.at, call->operands.count, &import, err);
+    if (status == PDB_OK && tally.client)
+        status = tally.client->ops->roll_up(tally.client, err);
     cli_progress_clear(&tally.bar);
     summarise(call, &tally);
     PDB_TRY(status);

@@ -1,7 +1,7 @@
 #include "cli/common/args.h"
 #include "cli/common/io.h"
 #include "cli/common/read_options.h"
-#include "cli/common/runner.h"
+#include "cli/runner/terminal.h"
 
 static const struct cli_option options[] = {
     {"file", "FILE", "run the statements in this file", 'f'},

@@ -2,14 +2,18 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "cli/client/connect.h"
+#include "cli/client/local.h"
 #include "cli/common/args.h"
 #include "cli/common/io.h"
 #include "cli/common/read_options.h"
 #include "cli/common/report.h"
+#include "cli/common/token.h"
 #include "cli/http/daemon.h"
 #include "cli/http/listen.h"
 #include "cli/http/routes/pyroscope/pyroscope.h"
 #include "cli/http/routes/pyroscope/upload/arrivals.h"
+#include "cli/http/routes/routes.h"
 #include "cli/http/server/log.h"
 #include "cli/http/server/metrics.h"
 #include "cli/http/server/upkeep.h"
@@ -17,7 +21,7 @@
 #include "db/base/parallel.h"
 #include "db/text/units.h"
 
-enum { MEBIBYTE = 1 << 20, LONGEST_TOKEN = 4096, MOST_CONNECTIONS = 1 << 20, OTHER_FILES = 32 };
+enum { MEBIBYTE = 1 << 20, MOST_CONNECTIONS = 1 << 20, OTHER_FILES = 32 };
 
 #define WATCH_EVERY (100 * PDB_MILLISECOND)
 
@@ -40,19 +44,6 @@ static const struct cli_option options[] = {
     {"client-timeout", "DURATION", "limit on a slow or idle client; default 30s"},
     {0},
 };
-
-static enum pdb_status read_token(const struct cli_call *call, const char *option,
-                                  struct pdb_str *token, struct pdb_error *err)
-{
-    const char *path = cli_value(call, option);
-    if (!path)
-        return PDB_OK;
-    PDB_TRY(cli_read_file(call->arena, path, LONGEST_TOKEN, token, err));
-    *token = pdb_str_trim(*token);
-    if (token->len == 0 || pdb_str_contains(*token, "\n"))
-        return pdb_fail(err, PDB_BAD_QUERY, "%s must hold a token, on one line", path);
-    return PDB_OK;
-}
 
 static enum pdb_status read_sites(const struct cli_call *call, struct http_config *config,
                                   struct pdb_error *err)
@@ -78,8 +69,8 @@ static enum pdb_status read_sites(const struct cli_call *call, struct http_confi
 static enum pdb_status read_access(const struct cli_call *call, struct http_config *config,
                                    struct pdb_error *err)
 {
-    PDB_TRY(read_token(call, "token-file", &config->token, err));
-    PDB_TRY(read_token(call, "read-token-file", &config->read_token, err));
+    PDB_TRY(cli_read_token(call, "token-file", &config->token, err));
+    PDB_TRY(cli_read_token(call, "read-token-file", &config->read_token, err));
     bool tokens = config->token.len > 0 || config->read_token.len > 0;
     if (tokens && pdb_str_equal(config->token, config->read_token))
         return pdb_fail(err, PDB_BAD_QUERY, "the read-only token must differ from the full one");
@@ -175,7 +166,7 @@ static struct http_server *new_server(struct pdb_arena *arena, const struct http
                         .timeout = config->client_timeout},
         .held = {.limit = config->max_held},
         .writer = http_writer_new(arena),
-        .metrics = http_metrics_new(arena),
+        .metrics = http_metrics_new(arena, http_routes, http_route_count),
         .settings = pyroscope_settings_new(arena),
         .arrivals = pyroscope_arrivals_new(arena),
     };
@@ -229,9 +220,10 @@ static enum pdb_status open_store(const struct cli_call *call, struct http_serve
 {
     struct http_config *config = &server->config;
     config->read_only = !config->retention.age && !config->retention.size &&
-                        pdb_is_read_only_store(cli_db_folder(call));
-    PDB_TRY(cli_open_store(call, config->read_only ? PDB_OPEN_READ : PDB_OPEN_CREATE,
-                           &server->store, err));
+                        pdb_is_read_only_store(cli_db_name(call));
+    PDB_TRY(cli_connect_locally(call, config->read_only ? PDB_OPEN_READ : PDB_OPEN_CREATE,
+                                &server->client, err));
+    server->store = cli_local_store(server->client);
     pdb_store_set_patience(server->store, config->query_timeout);
     return PDB_OK;
 }

@@ -2,7 +2,7 @@
 
 #include "cli/common/args.h"
 #include "cli/common/report.h"
-#include "cli/common/runner.h"
+#include "cli/runner/terminal.h"
 #include "db/text/json_write.h"
 #include "db/text/units.h"
 #include "db/text/utf8.h"
@@ -36,11 +36,11 @@ bool cli_report_is_json(struct cli_call *call)
 enum pdb_status cli_read_selector(struct cli_call *call, const char *text, struct pdb_selector *out,
                                   struct pdb_error *err)
 {
-    struct cli_runner runner;
+    struct pdb_scope scope;
     struct pdb_source source = {.text = pdb_str_of(text)};
-    PDB_TRY(cli_runner_start(call, &runner, err));
+    PDB_TRY(cli_read_scope(call, &scope, err));
     PDB_PUSH(call->arena, call->sources, source);
-    PDB_TRY(pdb_parse_selector(call->arena, &runner.scope, &source, out, err));
+    PDB_TRY(pdb_parse_selector(call->arena, &scope, &source, out, err));
     if (!out->path.len)
         return PDB_OK;
     pdb_fail(err, PDB_BAD_QUERY, "%s works on the database, so its selector cannot name a file",

@@ -3,7 +3,7 @@
 #ifndef CLI_COMMANDS_UPKEEP_H
 #define CLI_COMMANDS_UPKEEP_H
 
-#include "cli/common/command.h"
+#include "cli/client/connect.h"
 #include "db/lmdb/upkeep/copy.h"
 #include "query/select/select.h"
 

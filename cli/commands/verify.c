@@ -1,6 +1,7 @@
 #include "db/lmdb/upkeep/verify.h"
 
 #include "cli/commands/upkeep.h"
+#include "cli/common/args.h"
 #include "cli/common/io.h"
 #include "db/text/units.h"
 
@@ -43,7 +44,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     return pdb_fail(err, PDB_CORRUPT,
                     "the database %s is damaged: restore a backup, or save what is whole with "
                     "`profdb export DIR`",
-                    cli_db_folder(call));
+                    cli_db_name(call));
 }
 
 const struct cli_command cli_verify_command = {

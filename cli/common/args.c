@@ -102,9 +102,9 @@ enum pdb_status cli_parse_args(struct cli_call *call, int argc, char **argv, str
         } else if (call->command) {
             PDB_PUSH(call->arena, call->operands, word);
         } else {
-            call->command = cli_command_named(word);
+            call->command = cli_command_named(call, word);
             if (!call->command)
-                return cli_unknown_command(word, err);
+                return cli_unknown_command(call, word, err);
         }
     }
     return PDB_OK;
@@ -234,4 +234,12 @@ enum pdb_status cli_labels(const struct cli_call *call, const char *name, struct
         pdb_labels_set(call->arena, out, label.name, label.value);
     }
     return PDB_OK;
+}
+
+const char *cli_db_name(const struct cli_call *call)
+{
+    const char *name = cli_value(call, "db");
+    if (!name)
+        name = getenv("PROFDB_DB");
+    return name && *name ? name : ".profdb";
 }

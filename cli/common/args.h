@@ -15,6 +15,9 @@ const char *cli_value(const struct cli_call *call, const char *name);
 /* Every value given, in order. Each is also a C string. */
 struct pdb_strs cli_values(const struct cli_call *call, const char *name);
 
+/* --db, else $PROFDB_DB, else .profdb. */
+const char *cli_db_name(const struct cli_call *call);
+
 /* These leave `out` alone if the option was not given, and name it in their errors. */
 
 /* A whole number above 0, such as 4096, 64k, 256MiB or 2G. The multiples are of 1024. */

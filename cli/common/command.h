@@ -1,10 +1,9 @@
 /* cli/common/command.h: what a command is, and what it is given. Parsing, help, the manual and
  * shell completion are all driven by these tables. A new command is one file and a row in
- * commands.c. */
+ * main.c. */
 #ifndef CLI_COMMON_COMMAND_H
 #define CLI_COMMON_COMMAND_H
 
-#include "db/store.h"
 #include "grammar/source.h"
 
 enum cli_exit {
@@ -48,7 +47,8 @@ struct cli_given {
 };
 
 struct cli_call {
-    struct pdb_arena *arena; /* lasts until the process ends */
+    struct pdb_arena *arena;                   /* lasts until the process ends */
+    const struct cli_command *const *commands; /* all that there are, then NULL */
     const struct cli_command *command;
     PDB_VEC(const char *) operands;
     PDB_VEC(struct cli_given) given;
@@ -59,20 +59,14 @@ struct cli_call {
     bool json_errors;
 };
 
-/* commands.c */
 extern const struct cli_option cli_global_options[];
+
 /* Each gives NULL if there is none. */
-const struct cli_command *cli_command_at(size_t index);
-const struct cli_command *cli_command_named(const char *name);
-/* Option `index` of `command`, its own before the global ones. `command` may be NULL. */
+const struct cli_command *cli_command_named(const struct cli_call *call, const char *name);
+/* Option `index` of `command`, which may be NULL: its own, then the global ones of other names. */
 const struct cli_option *cli_option_at(const struct cli_command *command, size_t index);
 /* The error for a name that is no command. */
-enum pdb_status cli_unknown_command(const char *name, struct pdb_error *err);
-
-/* --db, else $PROFDB_DB, else .profdb. */
-const char *cli_db_folder(const struct cli_call *call);
-/* Opens that for as long as the call lasts. A process can do so only once. */
-enum pdb_status cli_open_store(const struct cli_call *call, enum pdb_open_mode mode,
-                               struct pdb_store **out, struct pdb_error *err);
+enum pdb_status cli_unknown_command(const struct cli_call *call, const char *name,
+                                    struct pdb_error *err);
 
 #endif

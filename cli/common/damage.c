@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/common/args.h"
 #include "db/lmdb/kv/fault.h"
 #include "db/lmdb/upkeep/salvage.h"
 #include "db/text/json_write.h"
@@ -40,7 +41,7 @@ void cli_watch_for_damage(const struct cli_call *call)
         pdb_format(call->arena,
                    "the database %.1000s is damaged or cut short: reading a page of it caused a "
                    "fault; run `profdb verify`",
-                   cli_db_folder(call));
+                   cli_db_name(call));
     (call->json_errors ? pdb_put_json_string : pdb_put_printable)(&shown, message);
     snprintf(last_words, sizeof last_words,
              call->json_errors

@@ -146,6 +146,12 @@ enum pdb_status cli_write_file(struct pdb_arena *arena, const char *path, struct
     return write_file(arena, path, bytes) ? PDB_OK : pdb_fail_errno(err, "cannot write %s", path);
 }
 
+bool cli_path_exists(const char *path)
+{
+    struct stat info;
+    return lstat(path, &info) == 0;
+}
+
 enum pdb_status cli_print(struct pdb_str bytes, struct pdb_error *err)
 {
     if (!write_all(STDOUT_FILENO, bytes))

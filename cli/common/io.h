@@ -14,6 +14,9 @@ enum pdb_status cli_read_text(struct pdb_arena *arena, const char *path, size_t 
  * is written in place. */
 enum pdb_status cli_write_file(struct pdb_arena *arena, const char *path, struct pdb_str bytes,
                                struct pdb_error *err);
+/* Whether anything has that name, even a link that leads nowhere. */
+bool cli_path_exists(const char *path);
+
 /* Writes to standard output, unbuffered. A reader that has left is no error. */
 enum pdb_status cli_print(struct pdb_str bytes, struct pdb_error *err);
 /* Whether standard output is a pipe whose reader has left. */

@@ -67,7 +67,7 @@ static enum pdb_status settle(void *context, struct pdb_error *err)
     early->target = pdb_str_copy(arena, early->target);
     struct pdb_str path;
     pdb_str_next(&early->target, '?', &path);
-    early->request.path = http_unescape(arena, path, false);
+    early->request.path = http_unescape(&early->request, path, false);
     early->request.work = pdb_arena_child(arena);
     early->body.arena = arena;
     *exchange = pdb_copy(arena, early, 1, sizeof *early);
@@ -321,6 +321,7 @@ enum pdb_status http_daemon_start(struct pdb_arena *arena, struct http_server *s
     *daemon = (struct http_daemon){.server = server, .accepting = pdb_arena_child(arena)};
     sem_init(&daemon->adopted, 0, 0);
     PDB_TRY(mhd_load(&daemon->mhd, err));
+    server->unescape = daemon->mhd.http_unescape;
     size_t connections = server->config.max_connections + HTTP_SURPLUS_CONNECTIONS;
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)connections},

@@ -1,6 +1,6 @@
 #include "cli/http/failure.h"
 
-#include "cli/http/routes/routes.h"
+#include "cli/client/messages.h"
 #include "db/text/json_write.h"
 #include "grammar/source.h"
 #include "query/render/data/json.h"
@@ -65,13 +65,18 @@ static void put_our_error(struct pdb_buf *body, const struct http_request *reque
 void http_reply_error(struct http_request *request, const struct pdb_error *err)
 {
     struct http_response *response = &request->response;
-    if (response->status == 0)
+    enum http_dialect dialect = request->route ? request->route->dialect : HTTP_API;
+    bool refused = response->status != 0;
+    if (!refused)
         response->status = status_of(request, err->status);
     if (response->status == 429 || response->status == 503)
         http_reply_header(request, "Retry-After", PDB_STR("1"));
 
     struct pdb_buf body = {.arena = request->arena};
-    if (request->route && request->route->pyroscope) {
+    if (dialect == HTTP_CLIENT && !refused) {
+        struct pdb_error failure = *err;
+        cli_write_message(&body, cli_code_failure, &failure);
+    } else if (dialect == HTTP_CONNECT) {
         pdb_buf_printf(&body, "{\"code\": \"%s\", \"message\": ", connect_code(response->status));
         pdb_put_json_string(&body, pdb_str_of(err->message));
         pdb_buf_text(&body, "}\n");

@@ -10,7 +10,7 @@
 #define MHD_CALLS(each)                                                                         \
     each(start_daemon) each(add_connection) each(stop_daemon) each(get_connection_info)         \
         each(get_connection_values) each(create_response_from_buffer) each(add_response_header) \
-            each(queue_response) each(destroy_response)
+            each(queue_response) each(destroy_response) each(http_unescape)
 
 /* `mhd.start_daemon` is MHD_start_daemon, and so on. */
 struct mhd {

@@ -135,8 +135,13 @@ static enum pdb_status quit(struct shell *shell, struct pdb_str operand, struct 
     return PDB_OK;
 }
 
+static enum pdb_status help(struct shell *shell, struct pdb_str topic, struct pdb_error *err)
+{
+    return shell_help(shell, shell_commands, topic, err);
+}
+
 const struct shell_command shell_commands[] = {
-    {".help", "[TOPIC]", "this, or one topic with examples", shell_help, shell_topic_at},
+    {".help", "[TOPIC]", "this, or one topic with examples", help, shell_topic_at},
     {".open", "", "show the last result in a browser", open_result},
     {".undo", "", "go back to the statement before the last", undo},
     {".show", "", "print the let names, and the last statement in full", show_state},

@@ -1,6 +1,6 @@
 /* What an input means: new statements, or a change to the last one. */
-#include "cli/common/read_options.h"
 #include "cli/common/report.h"
+#include "cli/runner/check.h"
 #include "cli/shell/shell.h"
 #include "grammar/lexer.h"
 #include "grammar/print.h"
@@ -37,13 +37,8 @@ static struct pdb_statement statement_to_refine(const struct shell *shell,
 static struct pdb_source keep_source(struct shell *shell, const char *name, struct pdb_str text)
 {
     struct cli_call *call = shell->runner.call;
-    struct pdb_source source = {name ? pdb_str_copy(call->arena, pdb_str_of(name)).ptr : NULL,
-                                pdb_str_copy(call->arena, text)};
-    if (call->sources.count)
-        source =
-            pdb_source_after(&call->sources.at[call->sources.count - 1], source.name, source.text);
-    PDB_PUSH(call->arena, call->sources, source);
-    return source;
+    return *cli_add_source(call, name ? pdb_str_copy(call->arena, pdb_str_of(name)).ptr : NULL,
+                           pdb_str_copy(call->arena, text));
 }
 
 static void remember(struct shell *shell, struct pdb_statement statement)
@@ -100,10 +95,7 @@ static enum pdb_status forget_files(struct shell *shell, struct pdb_error *err)
 {
     shell->runner.engine.files = NULL;
     pdb_arena_reset(shell->files);
-    struct pdb_read_options *options = PDB_NEW(shell->files, struct pdb_read_options);
-    PDB_TRY(cli_read_options(shell->runner.call, options, err));
-    shell->runner.engine.files = pdb_files_new(shell->files, options);
-    return PDB_OK;
+    return cli_renew_files(&shell->runner, shell->files, err);
 }
 
 /* One that fails is still the last, so that a refinement never lands on an older set. */
@@ -174,8 +166,8 @@ static enum pdb_status complete_after(struct shell *shell, const struct pdb_toke
         put_lead(shell, refinement, &whole);
     size_t lead = whole.len;
     pdb_buf_str(&whole, text);
-    PDB_TRY(pdb_complete(shell->scratch, &shell->runner.engine, &shell->runner.scope,
-                         pdb_buf_view(&whole), whole.len, out, err));
+    PDB_TRY(
+        cli_complete(&shell->runner, shell->scratch, pdb_buf_view(&whole), whole.len, out, err));
     out->from -= lead;
     return PDB_OK;
 }
@@ -185,7 +177,6 @@ enum pdb_status shell_complete(struct shell *shell, struct pdb_str text,
 {
     struct pdb_tokens tokens = tokens_of(shell, text);
     bool one_word = tokens.at[0].kind == PDB_TOKEN_NAME && tokens.at[0].text.len == text.len;
-    cli_runner_open_store(&shell->runner, err); /* without one there is just less to offer */
     PDB_TRY(complete_after(shell, !one_word && is_refinement(shell, tokens.at) ? tokens.at : NULL,
                            text, out, err));
     if (!one_word)

@@ -24,12 +24,11 @@ static void on_interrupt(int number)
     atomic_store(&interrupt.cancelled, true);
 }
 
-static void greet(const struct cli_call *call)
+static void greet(struct cli_client *client)
 {
-    const char *folder = cli_db_folder(call);
     cli_say("profdb " PROFDB_VERSION ", on %s. Type .help for help; Tab completes; Ctrl-D leaves.",
-            folder);
-    if (pdb_is_store(folder))
+            client->name);
+    if (client->ops->is_there(client))
         cli_say("To see what is stored, type: types");
     else
         cli_say("No database is there yet: 'profdb ingest' makes one. Files work without: "
@@ -151,7 +150,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     if (shell->interactive) {
         sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
         PDB_TRY(editor_open(shell, &session.editor, err));
-        greet(call);
+        greet(shell->runner.client);
     }
     converse(&session);
     return PDB_OK;

@@ -2,7 +2,7 @@
 #ifndef CLI_SHELL_SHELL_H
 #define CLI_SHELL_SHELL_H
 
-#include "cli/common/runner.h"
+#include "cli/runner/terminal.h"
 #include "query/complete.h"
 
 struct shell {
@@ -47,7 +47,8 @@ enum pdb_status shell_run_command(struct shell *shell, struct pdb_str line, stru
 /* topics.c */
 
 const char *shell_topic_at(size_t index);
-enum pdb_status shell_help(struct shell *shell, struct pdb_str topic, struct pdb_error *err);
+enum pdb_status shell_help(struct shell *shell, const struct shell_command *commands,
+                           struct pdb_str topic, struct pdb_error *err);
 
 /* tab.c */
 

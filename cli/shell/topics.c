@@ -104,10 +104,10 @@ static void put_command(struct pdb_buf *out, const struct shell_command *command
             command->help);
 }
 
-static void put_overview(struct pdb_buf *out)
+static void put_overview(struct pdb_buf *out, const struct shell_command *commands)
 {
     pdb_buf_printf(out, "%s\n", overview);
-    for (const struct shell_command *command = shell_commands; command->name; command++)
+    for (const struct shell_command *command = commands; command->name; command++)
         put_command(out, command);
     pdb_buf_text(out, "\nTopics:");
     for (size_t i = 0; i < PDB_COUNT(topics); i++)
@@ -131,24 +131,25 @@ static void put_verb(struct pdb_buf *out, const struct pdb_verb *verb)
                    verb->example);
 }
 
-static void put_help(struct pdb_buf *out, struct pdb_str name)
+static void put_help(struct pdb_buf *out, const struct shell_command *commands, struct pdb_str name)
 {
     for (size_t i = 0; i < PDB_COUNT(topics); i++)
         if (pdb_str_is(name, topics[i].name) || pdb_str_is(name, topics[i].other_name))
             put_topic(out, &topics[i]);
-    for (const struct shell_command *command = shell_commands; command->name; command++)
+    for (const struct shell_command *command = commands; command->name; command++)
         if (pdb_str_is(name, command->name) || pdb_str_is(name, command->name + 1))
             put_command(out, command);
     if (pdb_verb_find(name))
         put_verb(out, pdb_verb_find(name));
     if (!name.len)
-        put_overview(out);
+        put_overview(out, commands);
 }
 
-enum pdb_status shell_help(struct shell *shell, struct pdb_str topic, struct pdb_error *err)
+enum pdb_status shell_help(struct shell *shell, const struct shell_command *commands,
+                           struct pdb_str topic, struct pdb_error *err)
 {
     struct pdb_buf out = {.arena = shell->scratch};
-    put_help(&out, topic);
+    put_help(&out, commands, topic);
     if (out.len)
         return shell_page(shell, pdb_buf_view(&out), err);
     struct pdb_nearest nearest = {.word = topic};

@@ -37,7 +37,6 @@ struct batch {
 
 struct import {
     struct pdb_arena *arena;
-    struct pdb_store *store;
     const struct pdb_import_options *options;
     struct pdb_walk files;
     struct pdb_path_pattern pattern;
@@ -136,7 +135,9 @@ static enum pdb_status commit(const struct import *import, struct pdb_error *err
     for (size_t i = 0; i < batch->count; i++)
         if (batch->jobs[i].error.status == PDB_OK)
             profiles[count++] = &batch->jobs[i].prepared;
-    return import->store && count ? pdb_store_write(import->store, profiles, count, err) : PDB_OK;
+    const struct pdb_import_options *options = import->options;
+    return options->write && count ? options->write(options->context, profiles, count, err)
+                                   : PDB_OK;
 }
 
 static enum pdb_status work(void *context, size_t index, size_t worker, struct pdb_error *err)
@@ -274,17 +275,13 @@ static enum pdb_status import_paths(struct import *import, const char *const *pa
     import->progress.files_total = import->files.count;
     for (size_t i = 0; i < import->files.count; i++)
         import->progress.bytes_total += import->files.at[i].size;
-    PDB_TRY(run_rounds(import, err));
-    if (!import->store || !import->files.count || options->short_lived)
-        return PDB_OK;
-    return pdb_store_roll_up(import->store, pdb_now(), options->stop, err);
+    return run_rounds(import, err);
 }
 
-enum pdb_status pdb_import(struct pdb_arena *arena, struct pdb_store *store,
-                           const char *const *paths, size_t count,
+enum pdb_status pdb_import(struct pdb_arena *arena, const char *const *paths, size_t count,
                            const struct pdb_import_options *options, struct pdb_error *err)
 {
-    struct import import = {.arena = pdb_arena_child(arena), .store = store, .options = options};
+    struct import import = {.arena = pdb_arena_child(arena), .options = options};
     enum pdb_status status = import_paths(&import, paths, count, err);
     pdb_arena_free(import.arena);
     return status;

@@ -31,17 +31,18 @@ struct pdb_import_options {
     struct pdb_labels labels;
     int64_t time;            /* or PDB_NO_TIME */
     const char *path_labels; /* such as "archive/{service}/{version}"; or NULL */
-    bool short_lived;        /* the store is gone before roll-ups would repay their cost */
     const struct pdb_stop *stop;
+    /* Stores a batch as pdb_store_write() does, on any one thread. NULL makes it a dry run. */
+    enum pdb_status (*write)(void *context, struct pdb_prepared *const *profiles, size_t count,
+                             struct pdb_error *err);
     /* Called once for each file, in order, on the calling thread. */
     void (*report)(void *context, const struct pdb_import_event *event);
     void *context;
 };
 
-/* "-" is standard input. A NULL store makes it a dry run. A bad file is reported and the rest go
- * on; only a failure of the store, a bad option or a stop ends the import. */
-enum pdb_status pdb_import(struct pdb_arena *arena, struct pdb_store *store,
-                           const char *const *paths, size_t count,
+/* "-" is standard input. A bad file is reported and the rest go on; only a failure to write, a bad
+ * option or a stop ends the import. */
+enum pdb_status pdb_import(struct pdb_arena *arena, const char *const *paths, size_t count,
                            const struct pdb_import_options *options, struct pdb_error *err);
 
 #endif

@@ -231,6 +231,8 @@ enum pdb_status pdb_prepare(struct pdb_arena *arena, const struct pdb_profile *p
         .id = identify(arena, samples, set_hashes, stated),
         .time = time,
         .labels = samples->series.labels,
+        .profile = profile,
+        .origin = origin,
         .samples = samples,
     };
     /* No part of the id, so that a file is known again where format 1 has stored it. */

@@ -33,8 +33,10 @@ struct pdb_prepared {
     struct pdb_id id;
     int64_t time;
     struct pdb_labels labels;
-    bool duplicate; /* set by pdb_store_write(): it was there already */
-    bool ambiguous; /* likewise: see pdb_counted in read.h */
+    bool duplicate;                    /* set by pdb_store_write(): it was there already */
+    bool ambiguous;                    /* likewise: see pdb_counted in read.h */
+    const struct pdb_profile *profile; /* what it was made from */
+    const struct pdb_origin *origin;
     struct pdb_prepared_samples *samples;
 };
 

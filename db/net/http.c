@@ -8,7 +8,7 @@
 #define LIBRARY "libcurl.so.4"
 #define CONNECT_TIMEOUT (10 * PDB_SECOND)
 
-#define CURL_CALLS(each)                                                                       \
+#define CURL_CALLS(each)                                                                      \
     each(global_init) each(easy_init) each(easy_setopt) each(easy_perform) each(easy_getinfo) \
         each(easy_strerror) each(easy_cleanup)
 

@@ -10,7 +10,8 @@
  *     }
  *
  * `key` is NULL for an item of an array, and for the whole. Writing leaves the structure as it is.
- * Reading fills a zeroed one; it notes the first value that does not fit, and goes on with zeros. */
+ * Reading fills a zeroed one; it notes the first value that does not fit, and goes on with zeros.
+ */
 #ifndef PDB_TEXT_CODEC_H
 #define PDB_TEXT_CODEC_H
 
@@ -52,7 +53,8 @@ unsigned pdb_code_choice(struct pdb_codec *codec, const char *key, const char *n
                          unsigned value);
 
 /* An enum, with the names of its values as one string: "ok warn fail". */
-#define PDB_CODE_ENUM(codec, key, names, place) (*(place) = pdb_code_choice(codec, key, names, *(place)))
+#define PDB_CODE_ENUM(codec, key, names, place) \
+    (*(place) = pdb_code_choice(codec, key, names, *(place)))
 
 /* A PDB_VEC, each item by `code`. */
 #define PDB_CODE_VEC(codec, key, vec, code)                                        \

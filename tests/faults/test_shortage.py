@@ -234,7 +234,7 @@ class ForeignFolders(FaultCase):
         self.profdb(*ingest)
         before = sorted(os.listdir(self.dir))
         for url in (
-            "http://localhost:4040",
+            "ftp://localhost/db",
             "file:///db",
             "git+ssh://me:secret@localhost/db",
             "jdbc:x://h",

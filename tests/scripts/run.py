@@ -5,7 +5,8 @@
     make test-scripts ONLY=top UPDATE=1  write what was printed into the file; then check it by hand
 
 Each file starts with no database, in an empty folder. A line that starts with # is a comment, and
-indented lines belong to the directive above them.
+indented lines belong to the directive above them. Each runs twice: on a folder, and from its first
+`load` on through a server.
 
     load folded service=api --time 2026-01-01T00:05Z --as cpu:ms
       main;walk 30
@@ -42,7 +43,8 @@ import unittest
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import ROOT, Case
+from harness import ROOT
+from server import ServerCase
 
 FIRST_LOAD = 1767225600
 NOW = "2026-01-02T00:00Z"
@@ -113,7 +115,7 @@ def header(result, names):
     return [f"{name}: {cell(look_up(result, name))}" for name in names]
 
 
-class Script(Case):
+class Script(ServerCase):
     def __init__(self, path):
         super().__init__()
         self.path = path
@@ -175,6 +177,19 @@ class Script(Case):
             self.path.write_text("\n".join(lines), encoding="utf-8")
 
 
+class ServedScript(Script):
+    def __str__(self):
+        return f"{self.path.name}, through a server"
+
+    def load(self, directive):
+        if not self.db.exists():
+            self.env["PROFDB_DB"] = self.serve().url
+        super().load(directive)
+
+
 if __name__ == "__main__":
-    suite = unittest.TestSuite(Script(Path(name).resolve()) for name in sys.argv[1:])
+    kinds = [Script] if os.environ.get("UPDATE") else [Script, ServedScript]
+    suite = unittest.TestSuite(
+        kind(Path(name).resolve()) for name in sys.argv[1:] for kind in kinds
+    )
     sys.exit(not unittest.TextTestRunner().run(suite).wasSuccessful())

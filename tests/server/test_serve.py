@@ -234,7 +234,7 @@ class Api(ServerCase):
         table = (ROOT / "cli/http/routes/routes.c").read_text()
         ours = [
             (path, method)
-            for path, methods in re.findall(r'{"(.*)", (.*), false, (?!api_page)', table)
+            for path, methods in re.findall(r'{"(.*)", (.*), HTTP_API, (?!api_page)', table)
             for method in re.findall("GET|POST", methods)
         ]
         self.assertIn(("/api/query", "POST"), ours)

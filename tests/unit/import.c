@@ -11,6 +11,7 @@ struct trial {
     const char *folder;
     struct pdb_stop stop;
     bool stop_at_once;
+    struct pdb_store *store;
     size_t outcomes[PDB_IMPORT_OUTCOMES];
 };
 
@@ -36,15 +37,23 @@ static void count_event(void *context, const struct pdb_import_event *event)
         atomic_store(&trial->stop.cancelled, true);
 }
 
+static enum pdb_status write_batch(void *trial, struct pdb_prepared *const *profiles, size_t count,
+                                   struct pdb_error *err)
+{
+    return pdb_store_write(((struct trial *)trial)->store, profiles, count, err);
+}
+
 static enum pdb_status import_into(struct trial *trial, struct pdb_store *store,
                                    struct pdb_error *err)
 {
     struct pdb_import_options options = {.time = PDB_NO_TIME,
                                          .path_labels = "{name}",
                                          .stop = &trial->stop,
+                                         .write = store ? write_batch : NULL,
                                          .report = count_event,
                                          .context = trial};
-    return pdb_import(trial->arena, store, &trial->folder, 1, &options, err);
+    trial->store = store;
+    return pdb_import(trial->arena, &trial->folder, 1, &options, err);
 }
 
 static enum pdb_status dry_run(void *trial, struct pdb_error *err)

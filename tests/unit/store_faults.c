@@ -42,14 +42,22 @@ static void note_file(void *context, const struct pdb_import_event *event)
         trial->file_error = *event->error;
 }
 
+static enum pdb_status write_batch(void *trial, struct pdb_prepared *const *profiles, size_t count,
+                                   struct pdb_error *err)
+{
+    return pdb_store_write(((struct trial *)trial)->store, profiles, count, err);
+}
+
 static enum pdb_status run_ingest(void *context, struct pdb_error *err)
 {
     static const char *const paths[] = {SHOP "base/01.pb.gz", SHOP "base/02.pb.gz",
                                         SHOP "base/03.pb.gz", SHOP "base/04.pb.gz"};
     struct trial *trial = context;
-    struct pdb_import_options options = {.time = 1, .report = note_file, .context = trial};
+    struct pdb_import_options options = {
+        .time = 1, .write = write_batch, .report = note_file, .context = trial};
     trial->file_error.status = PDB_OK;
-    PDB_TRY(pdb_import(trial->arena, trial->store, paths, PDB_COUNT(paths), &options, err));
+    PDB_TRY(pdb_import(trial->arena, paths, PDB_COUNT(paths), &options, err));
+    PDB_TRY(pdb_store_roll_up(trial->store, pdb_now(), NULL, err));
     *err = trial->file_error;
     return err->status;
 }

@@ -3,7 +3,7 @@
 #ifndef PDB_HTTP_ROUTES_ACCESS_H
 #define PDB_HTTP_ROUTES_ACCESS_H
 
-#include "cli/http/routes/routes.h"
+#include "cli/http/server/request.h"
 
 /* Checks Host and Origin. For an origin allowed by flag, adds the header that lets it read. */
 enum pdb_status http_check_site(struct http_request *request, struct pdb_error *err);

@@ -2,68 +2,63 @@
 
 #include <fnmatch.h>
 
+#include "cli/client/messages.h"
 #include "cli/http/routes/access.h"
 #include "cli/http/routes/api/api.h"
 #include "cli/http/routes/pyroscope/pyroscope.h"
 #include "cli/http/routes/wire/connect.h"
 #include "cli/http/server/metrics.h"
-#include "db/text/units.h"
 
 #define QUERIER "/querier.v1.QuerierService/"
 #define SETTINGS "/settings.v1.SettingsService/"
 #define FEATURES "/capabilities.v1.FeatureFlagsService/"
 
-static const struct http_route routes[] = {
-    {"/api/query", HTTP_GET | HTTP_POST, HTTP_QUERY, false, api_query},
-    {"/api/complete", HTTP_GET, HTTP_QUERY, false, api_complete},
-    {"/api/parse", HTTP_GET | HTTP_POST, HTTP_QUERY, false, api_parse},
-    {"/api/ingest", HTTP_POST, HTTP_WRITE, false, api_ingest},
-    {"/ready", HTTP_GET, HTTP_OPEN, false, api_ready},
-    {"/metrics", HTTP_GET, HTTP_LOOK, false, http_metrics_page},
-    {"/", HTTP_GET, HTTP_LOOK, false, api_page},
-    {"/diff", HTTP_GET, HTTP_LOOK, false, api_page},
-    {"/static/*", HTTP_GET, HTTP_LOOK, false, api_page},
+const struct http_route http_routes[] = {
+    {"/api/query", HTTP_GET | HTTP_POST, HTTP_QUERY, HTTP_API, api_query},
+    {"/api/complete", HTTP_GET, HTTP_QUERY, HTTP_API, api_complete},
+    {"/api/parse", HTTP_GET | HTTP_POST, HTTP_QUERY, HTTP_API, api_parse},
+    {"/api/ingest", HTTP_POST, HTTP_WRITE, HTTP_API, api_ingest},
+    {"/ready", HTTP_GET, HTTP_OPEN, HTTP_API, api_ready},
+    {"/metrics", HTTP_GET, HTTP_LOOK, HTTP_API, http_metrics_page},
+    {"/", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},
+    {"/diff", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},
+    {"/static/*", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},
 
-    {"/ingest", HTTP_POST, HTTP_WRITE, true, pyroscope_ingest},
-    {"/pyroscope/ingest", HTTP_POST, HTTP_WRITE, true, pyroscope_ingest},
-    {"/push.v1.PusherService/Push", HTTP_POST, HTTP_WRITE, true, pyroscope_push},
-    {"/pyroscope/render", HTTP_GET, HTTP_QUERY, true, pyroscope_render},
-    {"/pyroscope/render-diff", HTTP_GET, HTTP_QUERY, true, pyroscope_render_diff},
-    {QUERIER "ProfileTypes", HTTP_POST, HTTP_QUERY, true, pyroscope_profile_types},
-    {QUERIER "LabelNames", HTTP_POST, HTTP_QUERY, true, pyroscope_label_names},
-    {QUERIER "LabelValues", HTTP_POST, HTTP_QUERY, true, pyroscope_label_values},
-    {QUERIER "Series", HTTP_POST, HTTP_QUERY, true, pyroscope_label_sets},
-    {QUERIER "GetProfileStats", HTTP_POST, HTTP_QUERY, true, pyroscope_stats},
-    {QUERIER "SelectSeries", HTTP_POST, HTTP_QUERY, true, pyroscope_select_series},
-    {QUERIER "SelectMergeStacktraces", HTTP_POST, HTTP_QUERY, true, pyroscope_stacktraces},
-    {QUERIER "SelectMergeSpanProfile", HTTP_POST, HTTP_QUERY, true, pyroscope_span_profile},
-    {QUERIER "SelectMergeProfile", HTTP_POST, HTTP_QUERY, true, pyroscope_profile},
-    {QUERIER "Diff", HTTP_POST, HTTP_QUERY, true, pyroscope_diff},
-    {QUERIER "AnalyzeQuery", HTTP_POST, HTTP_LOOK, true, pyroscope_analyze},
-    {SETTINGS "Get", HTTP_POST, HTTP_LOOK, true, pyroscope_get_settings},
-    {SETTINGS "Set", HTTP_POST, HTTP_CHANGE, true, pyroscope_set_setting},
-    {FEATURES "GetFeatureFlags", HTTP_POST, HTTP_LOOK, true, pyroscope_features},
-    {"/*.v1.*/*", HTTP_POST, HTTP_LOOK, true, connect_unimplemented},
-    {"/v1development/profiles", HTTP_POST, HTTP_LOOK, true, connect_unimplemented},
+    {CLI_ROUTE("run"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_run, .takes_files = true},
+    {CLI_ROUTE("write"), HTTP_POST, HTTP_WRITE, HTTP_CLIENT, api_client_write},
+
+    {"/ingest", HTTP_POST, HTTP_WRITE, HTTP_CONNECT, pyroscope_ingest},
+    {"/pyroscope/ingest", HTTP_POST, HTTP_WRITE, HTTP_CONNECT, pyroscope_ingest},
+    {"/push.v1.PusherService/Push", HTTP_POST, HTTP_WRITE, HTTP_CONNECT, pyroscope_push},
+    {"/pyroscope/render", HTTP_GET, HTTP_QUERY, HTTP_CONNECT, pyroscope_render},
+    {"/pyroscope/render-diff", HTTP_GET, HTTP_QUERY, HTTP_CONNECT, pyroscope_render_diff},
+    {QUERIER "ProfileTypes", HTTP_POST, HTTP_QUERY, HTTP_CONNECT, pyroscope_profile_types},
+    {QUERIER "LabelNames", HTTP_POST, HTTP_QUERY, HTTP_CONNECT, pyroscope_label_names},
+    {QUERIER "LabelValues", HTTP_POST, HTTP_QUERY, HTTP_CONNECT, pyroscope_label_values},
+    {QUERIER "Series", HTTP_POST, HTTP_QUERY, HTTP_CONNECT, pyroscope_label_sets},
+    {QUERIER "GetProfileStats", HTTP_POST, HTTP_QUERY, HTTP_CONNECT, pyroscope_stats},
+    {QUERIER "SelectSeries", HTTP_POST, HTTP_QUERY, HTTP_CONNECT, pyroscope_select_series},
+    {QUERIER "SelectMergeStacktraces", HTTP_POST, HTTP_QUERY, HTTP_CONNECT, pyroscope_stacktraces},
+    {QUERIER "SelectMergeSpanProfile", HTTP_POST, HTTP_QUERY, HTTP_CONNECT, pyroscope_span_profile},
+    {QUERIER "SelectMergeProfile", HTTP_POST, HTTP_QUERY, HTTP_CONNECT, pyroscope_profile},
+    {QUERIER "Diff", HTTP_POST, HTTP_QUERY, HTTP_CONNECT, pyroscope_diff},
+    {QUERIER "AnalyzeQuery", HTTP_POST, HTTP_LOOK, HTTP_CONNECT, pyroscope_analyze},
+    {SETTINGS "Get", HTTP_POST, HTTP_LOOK, HTTP_CONNECT, pyroscope_get_settings},
+    {SETTINGS "Set", HTTP_POST, HTTP_CHANGE, HTTP_CONNECT, pyroscope_set_setting},
+    {FEATURES "GetFeatureFlags", HTTP_POST, HTTP_LOOK, HTTP_CONNECT, pyroscope_features},
+    {"/*.v1.*/*", HTTP_POST, HTTP_LOOK, HTTP_CONNECT, connect_unimplemented},
+    {"/v1development/profiles", HTTP_POST, HTTP_LOOK, HTTP_CONNECT, connect_unimplemented},
 };
 
-const struct http_route *http_route_at(size_t index)
-{
-    return index < PDB_COUNT(routes) ? &routes[index] : NULL;
-}
-
-size_t http_route_index(const struct http_route *route)
-{
-    return route ? (size_t)(route - routes) : PDB_COUNT(routes);
-}
+const size_t http_route_count = PDB_COUNT(http_routes);
 
 static const struct http_route *find_route(struct pdb_str path)
 {
     if (strlen(path.ptr) < path.len)
         return NULL;
-    for (size_t i = 0; i < PDB_COUNT(routes); i++)
-        if (fnmatch(routes[i].path, path.ptr, 0) == 0)
-            return &routes[i];
+    for (size_t i = 0; i < http_route_count; i++)
+        if (fnmatch(http_routes[i].path, path.ptr, 0) == 0)
+            return &http_routes[i];
     return NULL;
 }
 
@@ -93,17 +88,6 @@ enum pdb_status http_admit(struct http_request *request, struct pdb_error *err)
     if (request->route->kind == HTTP_WRITE && request->server->config.read_only)
         return http_refuse(request, 403, err, "the database is read-only");
     return PDB_OK;
-}
-
-enum pdb_status http_check_body(struct http_request *request, uint64_t size, struct pdb_error *err)
-{
-    bool write = request->route->kind == HTTP_WRITE;
-    size_t limit = write ? request->server->config.max_body : HTTP_MAX_QUERY_BODY;
-    if (size <= limit)
-        return PDB_OK;
-    return http_refuse(request, 413, err, "the body is over the limit of %s%s",
-                       pdb_amount_text(request->arena, (double)limit, PDB_STR("bytes")).ptr,
-                       write ? "; raise that with --max-body" : " for a query");
 }
 
 /* The place is kept as long as the work's memory. Time in the queue counts towards the limit. */

@@ -1,7 +1,5 @@
 #include "cli/http/server/metrics.h"
 
-#include "cli/http/routes/routes.h"
-
 enum { STATUSES = 600 };
 
 /* The upper bounds of the latency histogram, in seconds. */
@@ -25,15 +23,18 @@ struct route_counts {
 
 struct http_metrics {
     atomic_size_t counters[HTTP_COUNTERS];
-    struct route_counts *routes; /* as the table of routes, then one for paths outside it */
+    const struct http_route *table;
+    struct route_counts *routes; /* as the table, then one for paths outside it */
     size_t route_count;
     int64_t started;
 };
 
-struct http_metrics *http_metrics_new(struct pdb_arena *arena)
+struct http_metrics *http_metrics_new(struct pdb_arena *arena, const struct http_route *routes,
+                                      size_t count)
 {
     struct http_metrics *metrics = PDB_NEW(arena, struct http_metrics);
-    metrics->route_count = http_route_index(NULL) + 1;
+    metrics->table = routes;
+    metrics->route_count = count + 1;
     metrics->routes = PDB_ARRAY(arena, struct route_counts, metrics->route_count);
     metrics->started = pdb_now();
     return metrics;
@@ -46,8 +47,10 @@ void http_metrics_count(struct http_metrics *metrics, enum http_counter counter)
 
 void http_metrics_count_request(const struct http_request *request, int64_t elapsed)
 {
+    struct http_metrics *metrics = request->server->metrics;
     struct route_counts *counts =
-        &request->server->metrics->routes[http_route_index(request->route)];
+        &metrics->routes[request->route ? (size_t)(request->route - metrics->table)
+                                        : metrics->route_count - 1];
     size_t bound = 0;
     while (bound < PDB_COUNT(bounds) && (double)elapsed > bounds[bound] * PDB_SECOND)
         bound++;
@@ -56,10 +59,9 @@ void http_metrics_count_request(const struct http_request *request, int64_t elap
     counts->elapsed += elapsed;
 }
 
-static const char *route_name(size_t index)
+static const char *route_name(const struct http_metrics *metrics, size_t index)
 {
-    const struct http_route *route = http_route_at(index);
-    return route ? route->path : "other";
+    return index + 1 < metrics->route_count ? metrics->table[index].path : "other";
 }
 
 static void put_heading(struct pdb_buf *page, const char *name, const char *type, const char *help)
@@ -82,7 +84,7 @@ static void put_requests(struct pdb_buf *page, const struct http_metrics *metric
             size_t count = metrics->routes[route].by_status[status];
             if (count > 0)
                 pdb_buf_printf(page, "profdb_requests_total{route=\"%s\",status=\"%u\"} %zu\n",
-                               route_name(route), status, count);
+                               route_name(metrics, route), status, count);
         }
 }
 
@@ -113,7 +115,7 @@ enum pdb_status http_metrics_page(struct http_request *request, struct pdb_error
     put_heading(&page, "request_seconds", "histogram", "From a request's first line to its end.");
     for (size_t route = 0; route < metrics->route_count; route++)
         if (metrics->routes[route].elapsed > 0)
-            put_latency(&page, route_name(route), &metrics->routes[route]);
+            put_latency(&page, route_name(metrics, route), &metrics->routes[route]);
     for (size_t i = 0; i < HTTP_COUNTERS; i++)
         put_single(&page, counters[i].name, "counter", counters[i].help, metrics->counters[i]);
     put_single(&page, "connections", "gauge", "Open connections.", server->connections.count);

@@ -13,7 +13,8 @@ enum http_counter {
     HTTP_COUNTERS,
 };
 
-struct http_metrics *http_metrics_new(struct pdb_arena *arena);
+struct http_metrics *http_metrics_new(struct pdb_arena *arena, const struct http_route *routes,
+                                      size_t count);
 void http_metrics_count(struct http_metrics *metrics, enum http_counter counter);
 void http_metrics_count_request(const struct http_request *request, int64_t elapsed);
 

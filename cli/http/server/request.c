@@ -1,9 +1,11 @@
 #include "cli/http/server/request.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+
+#include "db/text/number.h"
+#include "db/text/units.h"
 
 enum {
     MAX_PARAMETERS = 1024,
@@ -45,35 +47,28 @@ bool http_content_is(const struct http_request *request, const char *media_type)
            http_same_text(pdb_str_trim(type), pdb_str_of(media_type));
 }
 
-struct pdb_str http_unescape(struct pdb_arena *arena, struct pdb_str text, bool form)
+struct pdb_str http_unescape(const struct http_request *request, struct pdb_str text, bool form)
 {
-    char *plain = PDB_ARRAY(arena, char, text.len + 1);
-    size_t len = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.ptr[i];
-        if (c == '%' && i + 2 < text.len && isxdigit((unsigned char)text.ptr[i + 1]) &&
-            isxdigit((unsigned char)text.ptr[i + 2])) {
-            plain[len++] = (char)strtol((char[]){text.ptr[i + 1], text.ptr[i + 2], 0}, NULL, 16);
-            i += 2;
-        } else {
-            plain[len++] = form && c == '+' ? ' ' : c;
-        }
-    }
-    return (struct pdb_str){plain, len};
+    char *plain = (char *)pdb_str_copy(request->arena, text).ptr;
+    for (char *plus = plain; form && (plus = strchr(plus, '+'));)
+        *plus = ' ';
+    return (struct pdb_str){plain, request->server->unescape(plain)};
 }
 
 enum pdb_status http_add_parameters(struct http_request *request, struct pdb_str form,
                                     struct pdb_error *err)
 {
     struct pdb_str pair, name;
+    if (form.len > 0 && memchr(form.ptr, '\0', form.len)) /* unescaping would end there */
+        return pdb_fail(err, PDB_BAD_QUERY, "the form holds a NUL; write it as %%00");
     while (pdb_str_next(&form, '&', &pair)) {
         if (pair.len == 0)
             continue;
         if (request->parameters.count == MAX_PARAMETERS)
             return pdb_fail(err, PDB_BAD_QUERY, "there are over %d parameters", MAX_PARAMETERS);
         pdb_str_next(&pair, '=', &name);
-        struct pdb_label parameter = {http_unescape(request->arena, name, true),
-                                      http_unescape(request->arena, pair, true)};
+        struct pdb_label parameter = {http_unescape(request, name, true),
+                                      http_unescape(request, pair, true)};
         PDB_PUSH(request->arena, request->parameters, parameter);
     }
     return PDB_OK;
@@ -91,12 +86,46 @@ enum pdb_status http_count_parameter(const struct http_request *request, const c
     return PDB_OK;
 }
 
+enum pdb_status http_number_parameter(const struct http_request *request, const char *name,
+                                      double *out, struct pdb_error *err)
+{
+    struct pdb_str text = http_parameter(request, name);
+    if (text.len == 0)
+        return PDB_OK;
+    *out = (double)pdb_parse_decimal(text);
+    if (!(*out > 0))
+        return pdb_fail(err, PDB_BAD_QUERY, "%s needs a number above 0, not '%s'", name, text.ptr);
+    return PDB_OK;
+}
+
+enum pdb_status http_counting_parameter(const struct http_request *request, enum pdb_counting *out,
+                                        struct pdb_error *err)
+{
+    struct pdb_str name = http_parameter(request, "counters");
+    *out = pdb_counting_called(name);
+    if (name.len > 0 && !*out)
+        return pdb_fail(err, PDB_BAD_QUERY, "counters needs one-process or separate-runs, not '%s'",
+                        name.ptr);
+    return PDB_OK;
+}
+
 bool http_hold(struct http_request *request, size_t bytes)
 {
     if (!http_budget_take(&request->server->held, request->held, bytes))
         return false;
     request->held += bytes;
     return true;
+}
+
+enum pdb_status http_check_body(struct http_request *request, uint64_t size, struct pdb_error *err)
+{
+    bool write = request->route->kind == HTTP_WRITE || request->route->takes_files;
+    size_t limit = write ? request->server->config.max_body : HTTP_MAX_QUERY_BODY;
+    if (size <= limit)
+        return PDB_OK;
+    return http_refuse(request, 413, err, "the body is over the limit of %s%s",
+                       pdb_amount_text(request->arena, (double)limit, PDB_STR("bytes")).ptr,
+                       write ? "; raise that with --max-body" : " for a query");
 }
 
 enum pdb_status http_check_result(const struct http_request *request, size_t size,

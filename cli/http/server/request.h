@@ -37,6 +37,31 @@ struct http_request {
 /* Fills `request->response`, or fails. Runs under a guard. */
 typedef enum pdb_status http_handler(struct http_request *request, struct pdb_error *err);
 
+enum http_method { HTTP_GET = 1, HTTP_POST = 2 };
+
+enum { HTTP_MAX_QUERY_BODY = 1 << 20 };
+
+/* Which token a route needs, and which limits hold for it. */
+enum http_kind {
+    HTTP_OPEN,   /* no token */
+    HTTP_LOOK,   /* either token; costs next to nothing */
+    HTTP_QUERY,  /* either token; takes a place among the queries */
+    HTTP_CHANGE, /* the full token; costs next to nothing */
+    HTTP_WRITE,  /* the full token; may have a large body */
+};
+
+/* The form of a route's errors. */
+enum http_dialect { HTTP_API, HTTP_CONNECT, HTTP_CLIENT };
+
+struct http_route {
+    const char *path; /* a pattern, if it has a "*" */
+    unsigned methods;
+    enum http_kind kind;
+    enum http_dialect dialect;
+    http_handler *handler;
+    bool takes_files; /* a query whose body may be as large as an upload */
+};
+
 /* Each gives the first value, or the empty string. */
 struct pdb_str http_parameter(const struct http_request *request, const char *name);
 struct pdb_str http_header(const struct http_request *request, const char *name);
@@ -46,16 +71,24 @@ bool http_content_is(const struct http_request *request, const char *media_type)
 bool http_same_text(struct pdb_str a, struct pdb_str b);
 
 /* Undoes %XX. In a form, `+` is a space too. */
-struct pdb_str http_unescape(struct pdb_arena *arena, struct pdb_str text, bool form);
+struct pdb_str http_unescape(const struct http_request *request, struct pdb_str text, bool form);
 /* Adds the pairs of "a=1&b=2" to the parameters. */
 enum pdb_status http_add_parameters(struct http_request *request, struct pdb_str form,
                                     struct pdb_error *err);
 /* A parameter that is a whole number, not negative. `*out` is left alone if there is none. */
 enum pdb_status http_count_parameter(const struct http_request *request, const char *name,
                                      int64_t *out, struct pdb_error *err);
+/* The same for any number above 0. */
+enum pdb_status http_number_parameter(const struct http_request *request, const char *name,
+                                      double *out, struct pdb_error *err);
+/* The parameter `counters`; PDB_UNTOLD if there is none. */
+enum pdb_status http_counting_parameter(const struct http_request *request, enum pdb_counting *out,
+                                        struct pdb_error *err);
 
 /* Counts `bytes` against the server's budget until the request ends. False if there is no room. */
 bool http_hold(struct http_request *request, size_t bytes);
+/* Whether the body may grow to `size` bytes. */
+enum pdb_status http_check_body(struct http_request *request, uint64_t size, struct pdb_error *err);
 /* Whether the answer to a query may be `size` bytes long. */
 enum pdb_status http_check_result(const struct http_request *request, size_t size,
                                   struct pdb_error *err);

@@ -2,13 +2,15 @@
  *
  * Each connection has a thread, on which its requests run from start to end:
  *
- *     daemon.c -> access.c -> routes.c -> a handler -> the engine, or writer.c
+ *     daemon.c -> access.c -> routes.c -> a handler -> the local client, for writes by way of
+ * writer.c
  *
  * acceptor.c has a thread, upkeep.c has one for background work, and the main thread watches the
  * connections and the database's health. */
 #ifndef PDB_HTTP_SERVER_SERVER_H
 #define PDB_HTTP_SERVER_SERVER_H
 
+#include "cli/client/client.h"
 #include "cli/http/server/connections.h"
 #include "cli/http/server/gate.h"
 #include "cli/http/server/health.h"
@@ -31,7 +33,9 @@ struct http_config {
 
 struct http_server {
     struct http_config config;
-    struct pdb_store *store;
+    struct cli_client *client;      /* a local one */
+    struct pdb_store *store;        /* its own, for upkeep */
+    size_t (*unescape)(char *text); /* libmicrohttpd's, once that is loaded */
     struct http_health health;
     struct http_connections connections;
     struct http_gate queries, decoders;

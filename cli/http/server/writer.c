@@ -42,7 +42,7 @@ static enum pdb_status store_jobs(void *context, struct pdb_error *err)
         for (size_t i = 0; i < job->batch->count; i++)
             PDB_PUSH(commit->leader->work, all, job->batch->at[i]);
     http_upkeep_await_room(commit->leader->work, server);
-    PDB_TRY(pdb_store_write(server->store, all.at, all.count, err));
+    PDB_TRY(server->client->ops->write(server->client, all.at, all.count, err));
     http_metrics_count(server->metrics, HTTP_COMMITS);
     for (size_t i = 0; i < all.count; i++)
         http_metrics_count(server->metrics,
@@ -125,17 +125,6 @@ struct pdb_read_options http_read_options(const struct http_request *request, co
 {
     return (struct pdb_read_options){
         .format = format, .uploaded = true, .limits = request->server->config.limits};
-}
-
-enum pdb_status http_read_counting(const struct http_request *request,
-                                   struct pdb_read_options *options, struct pdb_error *err)
-{
-    struct pdb_str name = http_parameter(request, "counters");
-    options->counting = pdb_counting_called(name);
-    if (name.len > 0 && !options->counting)
-        return pdb_fail(err, PDB_BAD_QUERY, "counters needs one-process or separate-runs, not '%s'",
-                        name.ptr);
-    return PDB_OK;
 }
 
 enum pdb_status http_batch_add(struct http_request *request, struct http_batch *batch,

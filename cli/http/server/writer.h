@@ -21,9 +21,6 @@ struct http_writer *http_writer_new(struct pdb_arena *arena);
 
 /* The server's limits, for bytes from the network. */
 struct pdb_read_options http_read_options(const struct http_request *request, const char *format);
-/* Takes the parameter `counters`, if the request has it. */
-enum pdb_status http_read_counting(const struct http_request *request,
-                                   struct pdb_read_options *options, struct pdb_error *err);
 /* What `profile` and `origin` point to must be in the request's memory. */
 enum pdb_status http_batch_add(struct http_request *request, struct http_batch *batch,
                                const struct pdb_profile *profile, const struct pdb_origin *origin,

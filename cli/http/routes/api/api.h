@@ -4,9 +4,10 @@
 
 #include "cli/http/server/request.h"
 
-http_handler api_query, api_complete; /* api_query.c */
-http_handler api_ingest;              /* api_ingest.c */
-http_handler api_page, api_ready;     /* api_page.c */
-http_handler api_parse;               /* parse.c */
+http_handler api_query, api_complete;          /* query.c */
+http_handler api_parse;                        /* parse.c */
+http_handler api_ingest;                       /* ingest.c */
+http_handler api_page, api_ready;              /* page.c */
+http_handler api_client_run, api_client_write; /* client.c */
 
 #endif

@@ -1,9 +1,7 @@
 /* /api/ingest: one profile in any supported format. */
-
 #include "cli/http/routes/api/api.h"
 #include "cli/http/server/writer.h"
 #include "db/text/json_write.h"
-#include "db/text/number.h"
 #include "grammar/parse.h"
 #include "query/render/data/json.h"
 
@@ -61,11 +59,8 @@ static enum pdb_status read_options(const struct http_request *request,
     if (as.len > 0 && (options->as_type.len == 0 || options->as_unit.len == 0))
         return pdb_fail(err, PDB_BAD_QUERY, "as needs TYPE:UNIT, not '%s'", as.ptr);
 
-    struct pdb_str hz = http_parameter(request, "hz");
-    options->hz = hz.len > 0 ? (double)pdb_parse_decimal(hz) : 0;
-    if (hz.len > 0 && !(options->hz > 0))
-        return pdb_fail(err, PDB_BAD_QUERY, "hz needs a number above 0, not '%s'", hz.ptr);
-    return http_read_counting(request, options, err);
+    PDB_TRY(http_number_parameter(request, "hz", &options->hz, err));
+    return http_counting_parameter(request, &options->counting, err);
 }
 
 /* A misspelt parameter would store the profile under the wrong labels or time, for good. */

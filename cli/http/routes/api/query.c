@@ -1,9 +1,8 @@
 /* /api/query and /api/complete. */
 #include "cli/http/routes/api/api.h"
+#include "cli/runner/runner.h"
 #include "db/text/json_write.h"
 #include "db/text/utf8.h"
-#include "query/complete.h"
-#include "query/render/render.h"
 
 enum { MOST_WARNINGS = 8, WIDEST_WARNING = 200 };
 
@@ -64,21 +63,32 @@ static enum pdb_status find_renderer(const struct http_request *request,
     return pdb_fail(err, PDB_BAD_QUERY, "unknown format '%s'; there are %s", name.ptr, known.ptr);
 }
 
+static enum pdb_status read_switch(const struct http_request *request, const char *name, bool *out,
+                                   struct pdb_error *err)
+{
+    struct pdb_str text = http_parameter(request, name);
+    *out = pdb_str_is(text, "1") || pdb_str_is(text, "true");
+    if (text.len > 0 && !*out && !pdb_str_is(text, "0") && !pdb_str_is(text, "false"))
+        return pdb_fail(err, PDB_BAD_QUERY, "%s is 1 or 0, not '%s'", name, text.ptr);
+    return PDB_OK;
+}
+
 static enum pdb_status read_render_options(const struct http_request *request,
                                            struct pdb_render_options *out, struct pdb_error *err)
 {
     struct pdb_str palette = http_parameter(request, "palette");
-    struct pdb_str noise = http_parameter(request, "colour_noise");
-    *out = (struct pdb_render_options){
-        .palette = pdb_str_is(palette, "green") ? PDB_PALETTE_GREEN : PDB_PALETTE_BLUE,
-        .colour_noise = pdb_str_is(noise, "1") || pdb_str_is(noise, "true"),
-    };
+    out->palette = pdb_str_is(palette, "green") ? PDB_PALETTE_GREEN : PDB_PALETTE_BLUE;
     if (palette.len > 0 && out->palette == PDB_PALETTE_BLUE && !pdb_str_is(palette, "blue"))
         return pdb_fail(err, PDB_BAD_QUERY, "palette is blue or green, not '%s'", palette.ptr);
-    if (noise.len > 0 && !out->colour_noise && !pdb_str_is(noise, "0") &&
-        !pdb_str_is(noise, "false"))
-        return pdb_fail(err, PDB_BAD_QUERY, "colour_noise is 1 or 0, not '%s'", noise.ptr);
-    return PDB_OK;
+    return read_switch(request, "colour_noise", &out->colour_noise, err);
+}
+
+static enum pdb_status read_engine_options(const struct http_request *request,
+                                           struct pdb_engine *engine, struct pdb_error *err)
+{
+    PDB_TRY(read_switch(request, "explain", &engine->explain, err));
+    PDB_TRY(http_number_parameter(request, "detectable", &engine->detectable_percent, err));
+    return http_counting_parameter(request, &engine->counting, err);
 }
 
 /* The engine would refuse a file too, but only when its turn came. */
@@ -110,48 +120,70 @@ static enum pdb_status check_script(const struct pdb_script *script,
     return PDB_OK;
 }
 
-/* Most formats have no place for a warning. `*sent` counts those of the whole answer. */
-static void send_warnings(struct http_request *request, const struct pdb_strs *warnings,
-                          size_t *sent)
+/* A runner whose audience is a request. */
+struct answer {
+    struct cli_runner runner;
+    struct http_request *request;
+    struct pdb_buf body;
+    size_t warnings;
+};
+
+static enum pdb_status add_to_body(struct cli_runner *runner, struct pdb_str bytes,
+                                   struct pdb_error *err)
 {
-    for (size_t i = 0; i < warnings->count && *sent < MOST_WARNINGS; i++, ++*sent) {
-        struct pdb_str text = pdb_printable(request->work, warnings->at[i]);
-        http_reply_header(request, "Profdb-Warning", pdb_text_head(text, WIDEST_WARNING));
-    }
+    struct answer *answer = (struct answer *)runner;
+    PDB_TRY(http_check_result(answer->request, answer->body.len + bytes.len, err));
+    pdb_buf_str(&answer->body, bytes);
+    return PDB_OK;
+}
+
+/* Most formats have no place for a warning. */
+static void add_warning(struct cli_runner *runner, struct pdb_str warning)
+{
+    struct answer *answer = (struct answer *)runner;
+    if (answer->warnings++ < MOST_WARNINGS)
+        http_reply_header(answer->request, "Profdb-Warning",
+                          pdb_text_head(pdb_printable(runner->arena, warning), WIDEST_WARNING));
+}
+
+static struct pdb_buf limited_buffer(struct cli_runner *runner, struct pdb_arena *arena)
+{
+    return http_result_buffer(((struct answer *)runner)->request, arena);
+}
+
+static enum pdb_status start_answer(struct http_request *request, struct answer *out,
+                                    struct pdb_error *err)
+{
+    static const struct cli_audience audience = {add_to_body, add_warning,
+                                                 .buffer = limited_buffer};
+    *out = (struct answer){.runner = {.arena = request->work,
+                                      .client = request->server->client,
+                                      .audience = &audience,
+                                      .engine = http_engine(request, PDB_SHAPE_DATA)},
+                           .request = request,
+                           .body.arena = request->work};
+    out->runner.engine.type = http_parameter(request, "type");
+    return read_scope(request, &out->runner.scope, err);
 }
 
 enum pdb_status api_query(struct http_request *request, struct pdb_error *err)
 {
-    struct pdb_scope scope;
+    struct answer answer;
+    struct cli_runner *runner = &answer.runner;
     struct pdb_script script = {0};
-    struct pdb_render_options options;
-    const struct pdb_renderer *renderer;
     PDB_TRY(find_text(request, err));
-    PDB_TRY(read_scope(request, &scope, err));
-    PDB_TRY(find_renderer(request, &renderer, err));
-    PDB_TRY(read_render_options(request, &options, err));
+    PDB_TRY(start_answer(request, &answer, err));
+    PDB_TRY(find_renderer(request, &runner->renderer, err));
+    PDB_TRY(read_render_options(request, &runner->render, err));
+    PDB_TRY(read_engine_options(request, &runner->engine, err));
     struct pdb_source source = {.text = request->query};
-    PDB_TRY(pdb_parse_script(request->work, &scope, &source, &script, err));
-    PDB_TRY(check_script(&script, renderer, err));
+    PDB_TRY(pdb_parse_script(request->work, &runner->scope, &source, &script, err));
+    PDB_TRY(check_script(&script, runner->renderer, err));
+    PDB_TRY(cli_run_statements(runner, script.at, script.count, err));
 
-    struct pdb_engine engine = http_engine(request, renderer->shape);
-    engine.type = http_parameter(request, "type");
-    struct pdb_buf answer = {.arena = request->work};
-    struct pdb_arena *scratch = pdb_arena_child(request->work);
-    for (size_t i = 0, warnings = 0; i < script.count; i++) {
-        struct pdb_result result;
-        struct pdb_buf bytes = http_result_buffer(request, scratch);
-        PDB_TRY(pdb_stop_check(request->stop, err));
-        PDB_TRY(pdb_run(scratch, &engine, &script.at[i], &result, err));
-        send_warnings(request, &result.warnings, &warnings);
-        PDB_TRY(renderer->render(&result, &options, &bytes, err));
-        PDB_TRY(http_check_result(request, answer.len + bytes.len, err));
-        pdb_buf_str(&answer, pdb_buf_view(&bytes));
-        pdb_arena_reset(scratch);
-    }
     http_reply_header(request, "Content-Security-Policy", PDB_STR(RESULT_POLICY));
     http_reply_header(request, "Cache-Control", PDB_STR("no-store"));
-    http_reply(request, renderer->media_type, pdb_buf_view(&answer));
+    http_reply(request, runner->renderer->media_type, pdb_buf_view(&answer.body));
     return PDB_OK;
 }
 
@@ -180,12 +212,10 @@ enum pdb_status api_complete(struct http_request *request, struct pdb_error *err
     if (at > (int64_t)text.len)
         return pdb_fail(err, PDB_BAD_QUERY, "at is past the end of q, which has %zu bytes",
                         text.len);
-    struct pdb_scope scope;
-    PDB_TRY(read_scope(request, &scope, err));
-    struct pdb_engine engine = http_engine(request, PDB_SHAPE_DATA);
-    engine.type = http_parameter(request, "type");
+    struct answer answer;
     struct pdb_completions found = {0};
-    PDB_TRY(pdb_complete(request->work, &engine, &scope, text, (size_t)at, &found, err));
+    PDB_TRY(start_answer(request, &answer, err));
+    PDB_TRY(cli_complete(&answer.runner, request->work, text, (size_t)at, &found, err));
 
     struct pdb_buf json = {.arena = request->work};
     put_completions(&json, &found);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "cli/http/routes/routes.h"
 #include "cli/http/routes/wire/unpack.h"
 
 /* Structs take more room than the bytes that they are decoded from. */

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "db/text/base64.h"
 #include "cli/http/routes/wire/message.h"
+#include "db/text/base64.h"
 #include "db/text/json.h"
 #include "db/text/number.h"
 
@@ -46,7 +46,8 @@ static bool read_scalar(struct pdb_arena *arena, const ProtobufCFieldDescriptor 
         *(const char **)out = pdb_str_copy(arena, pdb_json_string(json)).ptr;
         return json->kind == PDB_JSON_STRING;
     case PROTOBUF_C_TYPE_BYTES:
-        if (json->kind != PDB_JSON_STRING || !pdb_base64_decode(arena, pdb_json_string(json), &bytes))
+        if (json->kind != PDB_JSON_STRING ||
+            !pdb_base64_decode(arena, pdb_json_string(json), &bytes))
             return false;
         *(ProtobufCBinaryData *)out = (ProtobufCBinaryData){bytes.len, (uint8_t *)bytes.ptr};
         return true;

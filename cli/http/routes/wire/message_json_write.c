@@ -1,8 +1,8 @@
 /* Protobuf's JSON mapping, written: 64-bit integers as strings, and defaults left out. */
 #include <inttypes.h>
 
-#include "db/text/base64.h"
 #include "cli/http/routes/wire/message.h"
+#include "db/text/base64.h"
 #include "db/text/json_write.h"
 
 static void put_quoted(struct pdb_buf *out, const ProtobufCFieldDescriptor *field,

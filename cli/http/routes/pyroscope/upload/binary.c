@@ -19,7 +19,7 @@ static enum pdb_status read_pprof(struct pyroscope_upload *upload, struct pdb_st
 {
     struct pdb_read_options options = http_read_options(upload->request, "pprof");
     options.from_agent = upload->from_agent;
-    PDB_TRY(http_read_counting(upload->request, &options, err));
+    PDB_TRY(http_counting_parameter(upload->request, &options.counting, err));
     return pdb_read_memory(upload->request->work, bytes, &options, &upload->profile, err);
 }
 

@@ -1,0 +1,44 @@
+/* cli/client/client.h: the database, wherever it is: a folder (local.c) or a server (remote.c).
+ * Commands, the shell and the server's own routes reach data through this table. Both kinds give
+ * the same answers and the same errors; tests/client holds that contract. */
+#ifndef CLI_CLIENT_CLIENT_H
+#define CLI_CLIENT_CLIENT_H
+
+#include "db/lmdb/write.h"
+#include "query/engine.h"
+
+struct cli_client {
+    const struct cli_client_ops *ops;
+    const char *name; /* the folder or the URL, for messages */
+    bool remote;      /* so files that statements name must keep their uploads */
+    bool in_doubt;    /* the last call failed, and may yet have changed the database */
+};
+
+/* The calls below `open` need it to have succeeded, but for a `run` on files alone. */
+struct cli_client_ops {
+    /* Whether a database can be expected. It opens nothing, and asks no server. */
+    bool (*is_there)(struct cli_client *client);
+    /* Fails if a write would be refused. It may create the database, and leaves nothing open. */
+    enum pdb_status (*try_writing)(struct cli_client *client, struct pdb_error *err);
+    /* Once it has succeeded, later calls do nothing. */
+    enum pdb_status (*open)(struct cli_client *client, enum pdb_open_mode mode,
+                            struct pdb_error *err);
+
+    /* As pdb_run_shapes(), with the client's database in place of the engine's store. */
+    enum pdb_status (*run)(struct cli_client *client, struct pdb_arena *arena,
+                           const struct pdb_engine *engine, const struct pdb_statement *statement,
+                           const struct pdb_shapes *shapes, struct pdb_result *out,
+                           struct pdb_error *err);
+    /* As pdb_store_write(). */
+    enum pdb_status (*write)(struct cli_client *client, struct pdb_prepared *const *profiles,
+                             size_t count, struct pdb_error *err);
+    /* After a run of changes: the upkeep that a server does by itself. No answer depends on it. */
+    enum pdb_status (*roll_up)(struct cli_client *client, struct pdb_error *err);
+};
+
+static inline bool cli_needs_database(const struct pdb_statement *statement)
+{
+    return !statement->sides[0].path.len || (statement->diff && !statement->sides[1].path.len);
+}
+
+#endif

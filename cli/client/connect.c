@@ -1,0 +1,47 @@
+#include "cli/client/connect.h"
+
+#include "cli/client/local.h"
+#include "cli/client/remote.h"
+#include "cli/common/args.h"
+
+static bool names_server(const struct cli_call *call)
+{
+    struct pdb_str name = pdb_str_of(cli_db_name(call));
+    return pdb_str_starts(name, "http://") || pdb_str_starts(name, "https://");
+}
+
+enum pdb_status cli_client_of(const struct cli_call *call, struct cli_client **out,
+                              struct pdb_error *err)
+{
+    if (names_server(call))
+        return cli_remote_client(call, out, err);
+    *out = cli_local_client(call);
+    return PDB_OK;
+}
+
+enum pdb_status cli_connect(const struct cli_call *call, enum pdb_open_mode mode,
+                            struct cli_client **out, struct pdb_error *err)
+{
+    PDB_TRY(cli_client_of(call, out, err));
+    return (*out)->ops->open(*out, mode, err);
+}
+
+enum pdb_status cli_connect_locally(const struct cli_call *call, enum pdb_open_mode mode,
+                                    struct cli_client **out, struct pdb_error *err)
+{
+    if (names_server(call))
+        return pdb_fail(err, PDB_BAD_QUERY,
+                        "%s is local: run it on the server's machine, with the database's folder "
+                        "as --db",
+                        call->command->name);
+    return cli_connect(call, mode, out, err);
+}
+
+enum pdb_status cli_open_store(const struct cli_call *call, enum pdb_open_mode mode,
+                               struct pdb_store **out, struct pdb_error *err)
+{
+    struct cli_client *client = NULL;
+    PDB_TRY(cli_connect_locally(call, mode, &client, err));
+    *out = cli_local_store(client);
+    return PDB_OK;
+}

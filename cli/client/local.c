@@ -1,0 +1,80 @@
+#include "cli/client/local.h"
+
+#include "cli/common/args.h"
+#include "cli/common/damage.h"
+
+struct local {
+    struct cli_client client;
+    const struct cli_call *call;
+    struct pdb_store *store;
+};
+
+struct pdb_store *cli_local_store(struct cli_client *client)
+{
+    return ((struct local *)client)->store;
+}
+
+static bool is_there(struct cli_client *client)
+{
+    return pdb_is_store(client->name);
+}
+
+static enum pdb_status try_writing(struct cli_client *client, struct pdb_error *err)
+{
+    const struct cli_call *call = ((struct local *)client)->call;
+    struct pdb_arena *holder = pdb_arena_child(call->arena);
+    struct pdb_store *store;
+    cli_watch_for_damage(call);
+    PDB_TRY(pdb_store_open(holder, client->name, PDB_OPEN_CREATE, &store, err));
+    pdb_arena_free(holder);
+    return PDB_OK;
+}
+
+static enum pdb_status open_store(struct cli_client *client, enum pdb_open_mode mode,
+                                  struct pdb_error *err)
+{
+    struct local *local = (struct local *)client;
+    if (local->store)
+        return PDB_OK;
+    cli_watch_for_damage(local->call);
+    PDB_TRY(pdb_store_open(local->call->arena, client->name, mode, &local->store, err));
+    return local->call->command->long_lived ? pdb_store_make_way(local->store, err) : PDB_OK;
+}
+
+static enum pdb_status run(struct cli_client *client, struct pdb_arena *arena,
+                           const struct pdb_engine *engine, const struct pdb_statement *statement,
+                           const struct pdb_shapes *shapes, struct pdb_result *out,
+                           struct pdb_error *err)
+{
+    struct pdb_engine on_store = *engine;
+    on_store.store = cli_local_store(client);
+    return pdb_run_shapes(arena, &on_store, statement, shapes, out, err);
+}
+
+static enum pdb_status write_profiles(struct cli_client *client,
+                                      struct pdb_prepared *const *profiles, size_t count,
+                                      struct pdb_error *err)
+{
+    return pdb_store_write(cli_local_store(client), profiles, count, err);
+}
+
+static enum pdb_status roll_up(struct cli_client *client, struct pdb_error *err)
+{
+    return pdb_store_roll_up(cli_local_store(client), pdb_now(), NULL, err);
+}
+
+static const struct cli_client_ops ops = {
+    .is_there = is_there,
+    .try_writing = try_writing,
+    .open = open_store,
+    .run = run,
+    .write = write_profiles,
+    .roll_up = roll_up,
+};
+
+struct cli_client *cli_local_client(const struct cli_call *call)
+{
+    struct local *local = PDB_NEW(call->arena, struct local);
+    *local = (struct local){{&ops, cli_db_name(call)}, call};
+    return &local->client;
+}

@@ -1,0 +1,116 @@
+#include "cli/client/messages.h"
+
+#include <math.h>
+
+#include "query/result/wire.h"
+
+static enum pdb_status code_message(struct pdb_codec *codec, cli_coder *code, void *message,
+                                    struct pdb_error *err)
+{
+    pdb_code_object(codec, NULL);
+    code(codec, message);
+    pdb_code_end(codec);
+    return pdb_codec_finish(codec, err);
+}
+
+void cli_write_message(struct pdb_buf *out, cli_coder *code, void *message)
+{
+    struct pdb_error ignored; /* the reader finds the same fault */
+    code_message(pdb_codec_writer(out), code, message, &ignored);
+}
+
+enum pdb_status cli_read_message(struct pdb_arena *arena, struct pdb_str text, cli_coder *code,
+                                 void *message, struct pdb_error *err)
+{
+    return code_message(pdb_codec_reader(arena, text), code, message, err);
+}
+
+void cli_code_failure(struct pdb_codec *codec, void *message)
+{
+    struct pdb_error *error = message;
+    struct pdb_str text = pdb_str_of(error->message);
+    pdb_code_object(codec, "error");
+    PDB_CODE_ENUM(codec, "status",
+                  "ok io no_memory bad_input not_profile limit corrupt no_match bad_query stopped "
+                  "unavailable",
+                  &error->status);
+    pdb_code_require(codec, "status", error->status != PDB_OK);
+    pdb_code_text(codec, "message", &text);
+    if (pdb_codec_arena(codec))
+        pdb_fail(error, error->status, "%s", text.ptr);
+    if (pdb_code_present(codec, "place", error->placed)) {
+        error->placed = true;
+        pdb_code_object(codec, "place");
+        pdb_code_count(codec, "offset", &error->offset);
+        pdb_code_count(codec, "length", &error->length);
+        pdb_code_end(codec);
+    }
+    pdb_code_end(codec);
+}
+
+static void code_setting(struct pdb_codec *codec, const char *key, double *value)
+{
+    pdb_code_real(codec, key, value);
+    pdb_code_require(codec, key, isfinite(*value) && *value >= 0);
+}
+
+static void code_shapes(struct pdb_codec *codec, struct pdb_shapes *shapes)
+{
+    size_t count = pdb_code_array(codec, "shapes", shapes->count);
+    shapes->count = PDB_MIN(count, PDB_COUNT(shapes->at));
+    pdb_code_require(codec, "shapes", count && count == shapes->count);
+    for (size_t i = 0; i < shapes->count; i++)
+        pdb_code_shape(codec, NULL, &shapes->at[i]);
+    pdb_code_end(codec);
+}
+
+static void code_file(struct pdb_codec *codec, const char *key, struct pdb_file *file)
+{
+    pdb_code_object(codec, key);
+    pdb_code_text(codec, "path", &file->path);
+    pdb_code_texts(codec, "warnings", &file->warnings);
+    pdb_code_uploads(codec, "profiles", &file->uploads);
+    pdb_code_end(codec);
+}
+
+void cli_code_run_request(struct pdb_codec *codec, void *message)
+{
+    struct cli_run_request *request = message;
+    struct pdb_engine *engine = &request->engine;
+    pdb_code_text(codec, "statement", &request->statement);
+    pdb_code_text(codec, "type", &engine->type);
+    PDB_CODE_ENUM(codec, "counters", "untold one-process separate-runs", &engine->counting);
+    code_setting(codec, "detectable_percent", &engine->detectable_percent);
+    code_setting(codec, "caution", &engine->caution);
+    pdb_code_flag(codec, "explain", &engine->explain);
+    pdb_code_flag(codec, "label_names_only", &engine->label_names_only);
+    code_shapes(codec, &request->shapes);
+    PDB_CODE_VEC(codec, "files", request->files, code_file);
+    pdb_code_require(codec, "files", request->files.count <= PDB_SIDES);
+}
+
+void cli_code_run_reply(struct pdb_codec *codec, void *message)
+{
+    struct cli_run_reply *reply = message;
+    PDB_CODE_VEC(codec, "results", reply->results, pdb_code_result);
+}
+
+void cli_code_write_request(struct pdb_codec *codec, void *message)
+{
+    pdb_code_uploads(codec, "profiles", message);
+}
+
+static void code_receipt(struct pdb_codec *codec, const char *key, struct cli_receipt *receipt)
+{
+    pdb_code_object(codec, key);
+    pdb_code_text(codec, "id", &receipt->id);
+    pdb_code_flag(codec, "duplicate", &receipt->duplicate);
+    pdb_code_flag(codec, "ambiguous", &receipt->ambiguous);
+    pdb_code_end(codec);
+}
+
+void cli_code_write_reply(struct pdb_codec *codec, void *message)
+{
+    struct cli_write_reply *reply = message;
+    PDB_CODE_VEC(codec, "receipts", reply->receipts, code_receipt);
+}

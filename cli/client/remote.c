@@ -1,0 +1,215 @@
+#include "cli/client/remote.h"
+
+#include "cli/client/link.h"
+#include "db/base/parallel.h"
+#include "grammar/parse.h"
+#include "grammar/print.h"
+
+struct remote {
+    struct cli_client client;
+    const struct cli_call *call;
+    struct cli_link link;
+    bool open;
+};
+
+static enum pdb_status ask(struct cli_client *client, struct pdb_arena *arena,
+                           struct cli_exchange *exchange, struct pdb_error *err)
+{
+    return cli_link_exchange(&((struct remote *)client)->link, arena, exchange, err);
+}
+
+static enum pdb_status misfit(const struct cli_client *client, struct pdb_error *err)
+{
+    return pdb_fail(err, PDB_IO, "%s: the reply does not fit the request", client->name);
+}
+
+static enum pdb_status doubt(struct cli_client *client, const char *what, struct pdb_error *err)
+{
+    client->in_doubt = true;
+    return pdb_fail(err, err->status, "%s; %s", err->message, what);
+}
+
+/* A server reads a statement as it is printed, and places its errors in that text. */
+
+struct spans {
+    struct pdb_span *at;
+    size_t count, capacity;
+};
+
+static struct spans spans_of(struct pdb_arena *arena, const struct pdb_statement *statement)
+{
+    struct spans spans = {0};
+    PDB_PUSH(arena, spans, statement->view.span);
+    for (size_t i = 0; i < statement->stages.count; i++)
+        PDB_PUSH(arena, spans, statement->stages.at[i].span);
+    for (size_t side = 0; side < (statement->diff ? PDB_SIDES : 1); side++) {
+        const struct pdb_selector *selector = &statement->sides[side];
+        PDB_PUSH(arena, spans, selector->span);
+        for (size_t i = 0; i < selector->matchers.count; i++)
+            PDB_PUSH(arena, spans, selector->matchers.at[i].span);
+    }
+    return spans;
+}
+
+/* Moves the error to the same part of what was typed. */
+static enum pdb_status place_as_typed(struct pdb_arena *arena, const struct pdb_statement *typed,
+                                      struct pdb_error *err)
+{
+    struct pdb_source printed = {.text = pdb_statement_text(arena, typed)};
+    struct pdb_script script;
+    struct pdb_error ignored;
+    bool placed = err->placed;
+    err->placed = false;
+    if (!placed ||
+        pdb_parse_script(arena, &(struct pdb_scope){arena}, &printed, &script, &ignored) != PDB_OK)
+        return err->status;
+    struct spans from = spans_of(arena, script.at), to = spans_of(arena, typed);
+    for (size_t i = 0; i < from.count && from.count == to.count; i++)
+        if (from.at[i].offset == err->offset && from.at[i].length == err->length && to.at[i].length)
+            return pdb_error_place(err, to.at[i].offset, to.at[i].length);
+    return err->status;
+}
+
+static enum pdb_status attach_files(struct pdb_arena *arena, const struct pdb_engine *engine,
+                                    const struct pdb_statement *statement,
+                                    struct cli_run_request *request, struct pdb_error *err)
+{
+    for (size_t side = 0; side < PDB_SIDES; side++) {
+        const struct pdb_file *file;
+        if (!statement->sides[side].path.len)
+            continue;
+        PDB_TRY(
+            pdb_files_open(engine->files, statement->sides[side].path, engine->stop, &file, err));
+        PDB_PUSH(arena, request->files, *file);
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status run(struct cli_client *client, struct pdb_arena *arena,
+                           const struct pdb_engine *engine, const struct pdb_statement *statement,
+                           const struct pdb_shapes *shapes, struct pdb_result *out,
+                           struct pdb_error *err)
+{
+    if (!cli_needs_database(statement))
+        return pdb_run_shapes(arena, engine, statement, shapes, out, err);
+    struct cli_run_request request = {pdb_statement_text(arena, statement), *engine, *shapes};
+    struct cli_run_reply reply = {0};
+    struct cli_exchange exchange = {
+        CLI_ROUTE("run"), cli_code_run_request, &request, cli_code_run_reply, &reply, engine->stop};
+    PDB_TRY(attach_files(arena, engine, statement, &request, err));
+    if (ask(client, arena, &exchange, err) != PDB_OK)
+        return place_as_typed(arena, statement, err);
+    if (reply.results.count != shapes->count)
+        return misfit(client, err);
+    memcpy(out, reply.results.at, shapes->count * sizeof *out);
+    return PDB_OK;
+}
+
+struct sending {
+    struct cli_client *client;
+    struct pdb_arena *arena;
+    struct pdb_prepared *const *profiles;
+    struct pdb_uploads uploads;
+};
+
+static enum pdb_status pack(void *context, size_t index, size_t worker, struct pdb_error *err)
+{
+    struct sending *sending = context;
+    (void)worker, (void)err;
+    sending->uploads.at[index] =
+        pdb_upload_of(pdb_arena_child(sending->arena), sending->profiles[index]);
+    return PDB_OK;
+}
+
+/* A profile counts as stored only once the server has named it. */
+static enum pdb_status take_receipts(const struct sending *sending,
+                                     const struct cli_write_reply *reply, struct pdb_error *err)
+{
+    if (reply->receipts.count != sending->uploads.count)
+        return misfit(sending->client, err);
+    for (size_t i = 0; i < reply->receipts.count; i++) {
+        const struct cli_receipt *receipt = &reply->receipts.at[i];
+        if (!pdb_str_equal(receipt->id, sending->uploads.at[i].id))
+            return misfit(sending->client, err);
+        sending->profiles[i]->duplicate = receipt->duplicate;
+        sending->profiles[i]->ambiguous = receipt->ambiguous;
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status send_profiles(struct sending *sending, size_t count, struct pdb_error *err)
+{
+    struct cli_write_reply reply = {0};
+    struct cli_exchange exchange = {CLI_ROUTE("write"), cli_code_write_request, &sending->uploads,
+                                    cli_code_write_reply, &reply};
+    sending->uploads =
+        (struct pdb_uploads){PDB_ARRAY(sending->arena, struct pdb_upload, count), count};
+    PDB_TRY(pdb_parallel(count, pack, sending, err));
+    if (ask(sending->client, sending->arena, &exchange, err) == PDB_OK &&
+        take_receipts(sending, &reply, err) == PDB_OK)
+        return PDB_OK;
+    return exchange.unanswered && count
+               ? doubt(sending->client, "what was being sent may or may not have been stored", err)
+               : err->status;
+}
+
+static enum pdb_status write_profiles(struct cli_client *client,
+                                      struct pdb_prepared *const *profiles, size_t count,
+                                      struct pdb_error *err)
+{
+    struct pdb_arena *arena = pdb_arena_child(((struct remote *)client)->call->arena);
+    enum pdb_status status = send_profiles(&(struct sending){client, arena, profiles}, count, err);
+    pdb_arena_free(arena);
+    return status;
+}
+
+static enum pdb_status roll_up(struct cli_client *client, struct pdb_error *err)
+{
+    (void)client, (void)err;
+    return PDB_OK;
+}
+
+static bool is_there(struct cli_client *client)
+{
+    (void)client;
+    return true;
+}
+
+/* Writing nothing shows whether writes are let in, before time is spent on making any. */
+static enum pdb_status open_link(struct cli_client *client, enum pdb_open_mode mode,
+                                 struct pdb_error *err)
+{
+    struct remote *remote = (struct remote *)client;
+    if (remote->open)
+        return PDB_OK;
+    PDB_TRY(cli_link_open(remote->call, &remote->link, err));
+    if (mode == PDB_OPEN_CREATE)
+        PDB_TRY(write_profiles(client, NULL, 0, err));
+    remote->open = true;
+    return PDB_OK;
+}
+
+static enum pdb_status try_writing(struct cli_client *client, struct pdb_error *err)
+{
+    return open_link(client, PDB_OPEN_CREATE, err);
+}
+
+static const struct cli_client_ops ops = {
+    .is_there = is_there,
+    .try_writing = try_writing,
+    .open = open_link,
+    .run = run,
+    .write = write_profiles,
+    .roll_up = roll_up,
+};
+
+enum pdb_status cli_remote_client(const struct cli_call *call, struct cli_client **out,
+                                  struct pdb_error *err)
+{
+    struct remote *remote = PDB_NEW(call->arena, struct remote);
+    PDB_TRY(cli_link_address(call, &remote->link, err));
+    remote->client = (struct cli_client){&ops, remote->link.url, .remote = true};
+    remote->call = call;
+    *out = &remote->client;
+    return PDB_OK;
+}

@@ -1,0 +1,95 @@
+/* The routes of a remote client. Each reads a message, calls the local client, and replies. */
+#include "cli/client/messages.h"
+#include "cli/http/routes/api/api.h"
+#include "cli/http/server/writer.h"
+#include "grammar/parse.h"
+
+/* Decoded profiles take so many times their unpacked size. */
+enum { DECODED_TIMES = 4 };
+
+static enum pdb_status receive(struct http_request *request, cli_coder *code, void *message,
+                               struct pdb_error *err)
+{
+    if (cli_read_message(request->work, request->body, code, message, err) == PDB_OK)
+        return PDB_OK;
+    return http_refuse(request, 400, err, "the request is not one of this version's client: %s",
+                       err->message);
+}
+
+static enum pdb_status reply(struct http_request *request, cli_coder *code, void *message)
+{
+    struct pdb_buf body = {.arena = request->work};
+    cli_write_message(&body, code, message);
+    http_reply_header(request, "Cache-Control", PDB_STR("no-store"));
+    http_reply(request, "application/json", pdb_buf_view(&body));
+    return PDB_OK;
+}
+
+static enum pdb_status parse_statement(struct http_request *request, struct pdb_str text,
+                                       struct pdb_statement *out, struct pdb_error *err)
+{
+    struct pdb_scope scope = {.arena = request->work, .now = request->now};
+    struct pdb_script script = {0};
+    request->query = text;
+    PDB_TRY(
+        pdb_parse_script(request->work, &scope, &(struct pdb_source){.text = text}, &script, err));
+    if (script.count != 1)
+        return pdb_fail(err, PDB_BAD_QUERY, "a request takes one statement, not %zu", script.count);
+    *out = script.at[0];
+    return PDB_OK;
+}
+
+enum pdb_status api_client_run(struct http_request *request, struct pdb_error *err)
+{
+    struct cli_client *client = request->server->client;
+    struct cli_run_request asked = {.engine = http_engine(request, PDB_SHAPE_DATA)};
+    struct pdb_statement statement;
+    PDB_TRY(receive(request, cli_code_run_request, &asked, err));
+    PDB_TRY(parse_statement(request, asked.statement, &statement, err));
+    PDB_TRY(pdb_files_received(request->work, asked.files.at, asked.files.count,
+                               request->server->config.limits, &asked.engine.files, err));
+    struct pdb_result results[PDB_COUNT(asked.shapes.at)];
+    PDB_TRY(client->ops->run(client, request->work, &asked.engine, &statement, &asked.shapes,
+                             results, err));
+    return reply(request, cli_code_run_reply,
+                 &(struct cli_run_reply){{results, asked.shapes.count}});
+}
+
+/* The batch stays empty unless all of them can be read. */
+static enum pdb_status decode_uploads(struct http_request *request, struct http_batch *batch,
+                                      struct pdb_error *err)
+{
+    struct pdb_uploads uploads = {0};
+    PDB_TRY(receive(request, cli_code_write_request, &uploads, err));
+    PDB_TRY(
+        pdb_read_uploads(request->work, &uploads, request->server->config.limits, &batch->at, err));
+    batch->count = batch->capacity = uploads.count;
+    return PDB_OK;
+}
+
+static enum pdb_status write_uploads(void *context, struct pdb_error *err)
+{
+    struct http_request *request = context;
+    struct http_batch batch = {0};
+    struct cli_write_reply written = {0};
+    PDB_TRY(http_write(request, decode_uploads, &batch, err));
+    for (size_t i = 0; i < batch.count; i++)
+        PDB_PUSH(request->work, written.receipts,
+                 (struct cli_receipt){pdb_id_text(request->work, batch.at[i]->id),
+                                      batch.at[i]->duplicate, batch.at[i]->ambiguous});
+    return reply(request, cli_code_write_reply, &written);
+}
+
+/* --max-unpacked bounds each profile, and this all of them together. */
+enum pdb_status api_client_write(struct http_request *request, struct pdb_error *err)
+{
+    struct pdb_arena *work = request->work;
+    size_t most = PDB_MAX(request->server->config.limits.size, (size_t)64 << 20);
+    request->work = pdb_arena_limited(
+        work, (struct pdb_limit){PDB_MIN(most, SIZE_MAX / DECODED_TIMES) * DECODED_TIMES,
+                                 "the profiles of one request take too much memory; raise the "
+                                 "server's --max-unpacked"});
+    enum pdb_status status = pdb_guard(write_uploads, request, err);
+    request->work = work;
+    return status;
+}
