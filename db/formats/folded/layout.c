@@ -75,6 +75,5 @@ bool pdb_folded_sniff(struct pdb_read *read, struct pdb_str head)
         return layout.stacks + layout.damaged > layout.title_lines + layout.others;
     /* A column of bare numbers is no profile, nor is a table. */
     return !layout.stacks_in_cells && layout.empty_stacks * 2 <= layout.stacks &&
-           unreadable * 4 < layout.stacks &&
-           layout.title_lines <= layout.stacks;
+           unreadable * 4 < layout.stacks && layout.title_lines <= layout.stacks;
 }

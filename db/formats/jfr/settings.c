@@ -1,18 +1,17 @@
 #include "db/formats/jfr/settings.h"
 
 #include "db/model/types.h"
+#include "db/text/number.h"
+#include "db/text/scan.h"
 
 /* The JDK writes "20 ms", and async-profiler a number of nanoseconds. Anything else gives 0. */
 static int64_t parse_period(struct pdb_str text)
 {
-    enum { MOST_DIGITS = 18, LONGEST = 32 };
-    if (text.len > LONGEST)
+    enum { LONGEST = 32 };
+    int64_t count, period;
+    if (text.len > LONGEST || !pdb_parse_digits(pdb_take_digits(&text), &count))
         return 0;
-    int64_t count = 0, period;
-    size_t at = 0;
-    for (; at < text.len && at < MOST_DIGITS && text.ptr[at] >= '0' && text.ptr[at] <= '9'; at++)
-        count = count * 10 + (text.ptr[at] - '0');
-    struct pdb_str unit = pdb_str_trim(pdb_str_slice(text, at, text.len));
+    struct pdb_str unit = pdb_str_trim(text);
     int64_t scale = unit.len ? pdb_unit_nanoseconds(unit) : 1;
     return __builtin_mul_overflow(count, scale, &period) ? 0 : period;
 }
