@@ -13,7 +13,7 @@ $(UNIT_TESTS): %: %.o $(B)/libsupport.a $(B)/libprofdb.a
 # Every test file is a target, so they run side by side under -j. ONLY=NAME picks
 # tests/unit/NAME.c, tests/scripts/NAME.test, tests/browser/NAME.test.js, or test_NAME.py in
 # one of the other folders.
-CLI_FOLDERS := faults server cli
+CLI_FOLDERS := faults server client cli
 PICKED = $(or $(ONLY),*)
 UNIT_RUNS := $(patsubst %.c,run/%,$(wildcard tests/unit/$(PICKED).c))
 CLI_RUNS := $(addprefix run/,$(wildcard $(CLI_FOLDERS:%=tests/%/test_$(PICKED).py)))

@@ -37,7 +37,8 @@ static enum pdb_status parse_side(struct cli_runner *runner, const char *name, c
 static enum pdb_status check_bare_word(struct cli_runner *runner, const char *text,
                                        const struct pdb_selector *selector, struct pdb_error *err)
 {
-    struct pdb_statement alone = {.sides = {*selector}, .view.kind = PDB_VIEW_SUM};
+    struct pdb_statement alone = {.sides = {*selector},
+                                  .view = {PDB_VIEW_SUM, .labels = {&PDB_STR("service"), 1}}};
     struct pdb_result ignored;
     if (selector->path.len || has_selector_syntax(text))
         return PDB_OK;

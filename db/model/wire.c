@@ -2,7 +2,7 @@
 
 static void code_label(struct pdb_codec *codec, const char *key, struct pdb_label *label)
 {
-    pdb_code_array(codec, key, 2);
+    pdb_code_array(codec, key, 0);
     pdb_code_text(codec, NULL, &label->name);
     pdb_code_text(codec, NULL, &label->value);
     pdb_code_end(codec);
@@ -26,17 +26,18 @@ void pdb_code_type(struct pdb_codec *codec, const char *key, struct pdb_type *ty
     pdb_code_end(codec);
 }
 
+/* An array, since there is one for each node of a tree. */
 void pdb_code_frame(struct pdb_codec *codec, const char *key, struct pdb_frame *frame)
 {
     int64_t address = (int64_t)frame->address, line = frame->line, start = frame->start_line;
-    pdb_code_object(codec, key);
-    pdb_code_text(codec, "name", &frame->name);
-    pdb_code_text(codec, "file", &frame->file);
-    pdb_code_text(codec, "module", &frame->module);
-    pdb_code_integer(codec, "address", &address);
-    pdb_code_integer(codec, "line", &line);
-    pdb_code_integer(codec, "start_line", &start);
-    pdb_code_flag(codec, "inlined", &frame->inlined);
+    pdb_code_array(codec, key, 0);
+    pdb_code_repeating_text(codec, NULL, &frame->name);
+    pdb_code_repeating_text(codec, NULL, &frame->file);
+    pdb_code_repeating_text(codec, NULL, &frame->module);
+    pdb_code_integer(codec, NULL, &address);
+    pdb_code_integer(codec, NULL, &line);
+    pdb_code_integer(codec, NULL, &start);
+    pdb_code_flag(codec, NULL, &frame->inlined);
     pdb_code_end(codec);
     frame->address = (uint64_t)address;
     frame->line = (int32_t)line;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "db/base/hash.h"
 #include "db/text/base64.h"
 #include "db/text/json.h"
 #include "db/text/json_write.h"
@@ -22,6 +23,7 @@ struct pdb_codec {
     struct pdb_arena *arena; /* a reader's */
     struct pdb_buf *out;     /* a writer's */
     PDB_VEC(struct level) open;
+    struct pdb_intern repeating; /* a reader needs only the keys */
     struct pdb_error fault;
 };
 
@@ -219,6 +221,23 @@ void pdb_code_text(struct pdb_codec *codec, const char *key, struct pdb_str *val
                      packed ? pdb_base64_decode(codec->own, text, &text)
                             : pdb_json_is(json, PDB_JSON_STRING));
     *value = pdb_str_copy(codec->arena, text);
+}
+
+void pdb_code_repeating_text(struct pdb_codec *codec, const char *key, struct pdb_str *value)
+{
+    struct pdb_strs *known = &codec->repeating.keys;
+    size_t count = known->count;
+    size_t number = codec->out ? pdb_intern(codec->own, &codec->repeating, *value) : 0;
+    if (codec->out ? number == count : !pdb_json_is(peek(codec, key), PDB_JSON_NUMBER)) {
+        pdb_code_text(codec, key, value);
+        if (codec->arena)
+            PDB_PUSH(codec->own, *known, *value);
+        return;
+    }
+    pdb_code_count(codec, key, &number);
+    pdb_code_require(codec, key, number < count);
+    if (codec->arena && number < count)
+        *value = known->at[number];
 }
 
 void pdb_code_texts(struct pdb_codec *codec, const char *key, struct pdb_strs *list)

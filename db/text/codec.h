@@ -47,6 +47,8 @@ void pdb_code_real(struct pdb_codec *codec, const char *key, double *value);
 /* Printable ASCII is a string, and any other bytes {"base64": "..."}. A NUL follows what is read.
  */
 void pdb_code_text(struct pdb_codec *codec, const char *key, struct pdb_str *value);
+/* The same the first time; after that, the number of the text among those coded by this call. */
+void pdb_code_repeating_text(struct pdb_codec *codec, const char *key, struct pdb_str *value);
 void pdb_code_texts(struct pdb_codec *codec, const char *key, struct pdb_strs *list);
 /* One of `names`, which has a word for each value from 0 on. Gives the value. */
 unsigned pdb_code_choice(struct pdb_codec *codec, const char *key, const char *names,

@@ -103,7 +103,7 @@ static union pdb_cell code_cell(struct pdb_codec *codec, const struct pdb_field 
         if (!pdb_code_present(codec, NULL, cell.text))
             return cell;
         struct pdb_str *text = room(codec, cell.text, 1, sizeof *text);
-        pdb_code_text(codec, NULL, text);
+        pdb_code_repeating_text(codec, NULL, text);
         cell.text = text;
     } else if (field->kind == PDB_FIELD_LABELS) {
         if (!pdb_code_present(codec, NULL, cell.labels))

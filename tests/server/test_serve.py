@@ -224,6 +224,19 @@ class Api(ServerCase):
         self.assertEqual({row["id"] for row in stored["rows"]}, {r["id"] for r in receipts})
         self.assertEqual(stored["set"]["total"], 40 * 41 // 2)
 
+    def test_a_query_takes_the_options_of_the_command(self):
+        diff = 'diff cpu{arm="base"} vs cpu{arm="slower"}'
+        result = self.ok(self.server.get("/api/query", q=diff, explain=1, detectable=25)).json
+        expected = self.query(diff, "--explain")
+        self.assertEqual(*([step["name"] for step in x["explain"]] for x in (result, expected)))
+        self.assertEqual((result["detectable_percent"], expected["detectable_percent"]), (25, 10))
+        for name in ("explain", "detectable", "counters"):
+            self.refused(self.server.get("/api/query", q=diff, **{name: "-1"}), 400, name)
+
+    def test_a_form_with_a_nul_is_not_cut_short(self):
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        self.refused(self.server.post("/api/query", "q=cpu\0|top+1", form), 400, "NUL")
+
     def test_the_openapi_file_matches_the_routes(self):
         text = (ROOT / "docs/openapi.yaml").read_text()
         operations = [
