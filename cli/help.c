@@ -87,7 +87,7 @@ static void put_options(struct pdb_buf *out, const struct cli_command *command)
 static void put_overview(struct pdb_buf *out, const struct cli_call *call)
 {
     const struct cli_command *command;
-    pdb_buf_printf(out, "profdb: %s\n\nUsage: profdb [--db DIR] COMMAND\n\nCommands:\n",
+    pdb_buf_printf(out, "profdb: %s\n\nUsage: profdb [--db DIR|URL] COMMAND\n\nCommands:\n",
                    cli_tagline);
     for (size_t i = 0; (command = call->commands[i]); i++)
         put_entry(out, command->name, command->summary, COMMAND_COLUMN);

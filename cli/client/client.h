@@ -4,6 +4,8 @@
 #ifndef CLI_CLIENT_CLIENT_H
 #define CLI_CLIENT_CLIENT_H
 
+#include "db/lmdb/upkeep/export.h"
+#include "db/lmdb/upkeep/survey.h"
 #include "db/lmdb/write.h"
 #include "query/engine.h"
 
@@ -12,6 +14,20 @@ struct cli_client {
     const char *name; /* the folder or the URL, for messages */
     bool remote;      /* so files that statements name must keep their uploads */
     bool in_doubt;    /* the last call failed, and may yet have changed the database */
+};
+
+/* What a selector picks, and what became of it. */
+struct cli_removal {
+    size_t profiles, removed;
+    size_t bytes;           /* of their samples */
+    int64_t oldest, newest; /* PDB_NO_TIME if there are no profiles */
+    struct pdb_strs services;
+};
+
+/* Hears warnings as they come. */
+struct cli_listener {
+    void (*warn)(void *context, struct pdb_str warning);
+    void *context;
 };
 
 /* The calls below `open` need it to have succeeded, but for a `run` on files alone. */
@@ -32,6 +48,19 @@ struct cli_client_ops {
     /* As pdb_store_write(). */
     enum pdb_status (*write)(struct cli_client *client, struct pdb_prepared *const *profiles,
                              size_t count, struct pdb_error *err);
+    /* These two take whole profiles: a selector that picks part of one is PDB_BAD_QUERY. It names
+     * no file. This one only counts unless `confirmed`, and refuses a mistyped label that spares
+     * nothing. */
+    enum pdb_status (*remove)(struct cli_client *client, struct pdb_arena *arena,
+                              const struct pdb_selector *selector, bool confirmed,
+                              struct cli_listener listener, struct cli_removal *out,
+                              struct pdb_error *err);
+    /* As pdb_export(). A NULL selector takes all that can be found. */
+    enum pdb_status (*export)(struct cli_client *client, struct pdb_arena *arena,
+                              const struct pdb_selector *selector, struct cli_listener listener,
+                              struct pdb_export *export, struct pdb_error *err);
+    enum pdb_status (*survey)(struct cli_client *client, struct pdb_arena *arena,
+                              struct pdb_survey *out, struct pdb_error *err);
     /* After a run of changes: the upkeep that a server does by itself. No answer depends on it. */
     enum pdb_status (*roll_up)(struct cli_client *client, struct pdb_error *err);
 };

@@ -100,7 +100,8 @@ static enum pdb_status post(const struct cli_link *link, struct pdb_arena *arena
                             struct pdb_error *err)
 {
     struct pdb_buf body = {.arena = arena};
-    cli_write_message(&body, exchange->code_request, exchange->request);
+    if (exchange->code_request)
+        cli_write_message(&body, exchange->code_request, exchange->request);
     struct pdb_http_request request = {
         .url = pdb_format(arena, "%s%s", link->url, exchange->route).ptr,
         .body = pdb_buf_view(&body),

@@ -20,7 +20,7 @@ enum pdb_status cli_link_open(const struct cli_call *call, struct cli_link *link
 
 struct cli_exchange {
     const char *route;
-    cli_coder *code_request;
+    cli_coder *code_request; /* NULL if there is nothing to say */
     void *request;
     cli_coder *code_reply;
     void *reply; /* zeroed */

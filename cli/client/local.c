@@ -1,5 +1,6 @@
 #include "cli/client/local.h"
 
+#include "cli/client/whole_profiles.h"
 #include "cli/common/args.h"
 #include "cli/common/damage.h"
 
@@ -58,6 +59,28 @@ static enum pdb_status write_profiles(struct cli_client *client,
     return pdb_store_write(cli_local_store(client), profiles, count, err);
 }
 
+static enum pdb_status remove_profiles(struct cli_client *client, struct pdb_arena *arena,
+                                       const struct pdb_selector *selector, bool confirmed,
+                                       struct cli_listener listener, struct cli_removal *out,
+                                       struct pdb_error *err)
+{
+    return cli_remove_from(cli_local_store(client), arena, selector, confirmed, listener, out, err);
+}
+
+static enum pdb_status export_profiles(struct cli_client *client, struct pdb_arena *arena,
+                                       const struct pdb_selector *selector,
+                                       struct cli_listener listener, struct pdb_export *export,
+                                       struct pdb_error *err)
+{
+    return cli_export_from(cli_local_store(client), arena, selector, listener, export, err);
+}
+
+static enum pdb_status survey(struct cli_client *client, struct pdb_arena *arena,
+                              struct pdb_survey *out, struct pdb_error *err)
+{
+    return pdb_survey(arena, cli_local_store(client), out, err);
+}
+
 static enum pdb_status roll_up(struct cli_client *client, struct pdb_error *err)
 {
     return pdb_store_roll_up(cli_local_store(client), pdb_now(), NULL, err);
@@ -69,6 +92,9 @@ static const struct cli_client_ops ops = {
     .open = open_store,
     .run = run,
     .write = write_profiles,
+    .remove = remove_profiles,
+    .export = export_profiles,
+    .survey = survey,
     .roll_up = roll_up,
 };
 

@@ -114,3 +114,88 @@ void cli_code_write_reply(struct pdb_codec *codec, void *message)
     struct cli_write_reply *reply = message;
     PDB_CODE_VEC(codec, "receipts", reply->receipts, code_receipt);
 }
+
+void cli_code_pick_request(struct pdb_codec *codec, void *message)
+{
+    struct cli_pick_request *request = message;
+    pdb_code_text(codec, "selector", &request->selector);
+    if (pdb_code_present(codec, "after", request->after.len))
+        pdb_code_text(codec, "after", &request->after);
+}
+
+void cli_code_remove_reply(struct pdb_codec *codec, void *message)
+{
+    struct cli_remove_reply *reply = message;
+    pdb_code_count(codec, "profiles", &reply->removal.profiles);
+    pdb_code_count(codec, "removed", &reply->removal.removed);
+    pdb_code_count(codec, "bytes", &reply->removal.bytes);
+    pdb_code_integer(codec, "oldest", &reply->removal.oldest);
+    pdb_code_integer(codec, "newest", &reply->removal.newest);
+    pdb_code_texts(codec, "services", &reply->removal.services);
+    pdb_code_texts(codec, "warnings", &reply->warnings);
+}
+
+/* The id and the time become a path on the client's machine. */
+static void code_exported(struct pdb_codec *codec, const char *key, struct pdb_exported *file)
+{
+    pdb_code_object(codec, key);
+    pdb_code_text(codec, "id", &file->id);
+    pdb_code_require(codec, "id", strspn(file->id.ptr, "0123456789abcdef") == file->id.len);
+    pdb_code_integer(codec, "time", &file->time);
+    pdb_code_require(codec, "time", file->time >= 0);
+    pdb_code_text(codec, "pprof", &file->pprof);
+    pdb_code_end(codec);
+}
+
+void cli_code_export_reply(struct pdb_codec *codec, void *message)
+{
+    struct cli_export_reply *reply = message;
+    pdb_code_text(codec, "after", &reply->export.after);
+    pdb_code_flag(codec, "paused", &reply->export.paused);
+    pdb_code_count(codec, "done", &reply->export.done);
+    pdb_code_count(codec, "total", &reply->export.total);
+    pdb_code_texts(codec, "damage", &reply->export.damage);
+    PDB_CODE_VEC(codec, "files", reply->files, code_exported);
+    pdb_code_texts(codec, "warnings", &reply->warnings);
+}
+
+static void code_service(struct pdb_codec *codec, const char *key, struct pdb_service_share *share)
+{
+    pdb_code_object(codec, key);
+    pdb_code_text(codec, "name", &share->name);
+    pdb_code_count(codec, "profiles", &share->profiles);
+    pdb_code_count(codec, "series", &share->series);
+    pdb_code_count(codec, "sample_bytes", &share->sample_bytes);
+    pdb_code_count(codec, "nodes", &share->nodes);
+    pdb_code_end(codec);
+}
+
+static void code_label(struct pdb_codec *codec, const char *key, struct pdb_label_share *share)
+{
+    pdb_code_object(codec, key);
+    pdb_code_text(codec, "name", &share->name);
+    pdb_code_flag(codec, "on_samples", &share->on_samples);
+    pdb_code_count(codec, "values", &share->values);
+    pdb_code_count(codec, "series", &share->series);
+    pdb_code_end(codec);
+}
+
+void cli_code_survey(struct pdb_codec *codec, void *message)
+{
+    struct pdb_survey *survey = message;
+    pdb_code_count(codec, "series", &survey->series);
+    pdb_code_count(codec, "file_bytes", &survey->file_bytes);
+    pdb_code_count(codec, "used_bytes", &survey->used_bytes);
+    pdb_code_array(codec, "tables", PDB_TABLES);
+    for (size_t i = 0; i < PDB_TABLES; i++) {
+        pdb_code_object(codec, NULL);
+        pdb_code_count(codec, "records", &survey->tables[i].records);
+        pdb_code_count(codec, "bytes", &survey->tables[i].bytes);
+        pdb_code_end(codec);
+    }
+    pdb_code_end(codec);
+    pdb_code_integer(codec, "oldest", &survey->oldest);
+    pdb_code_integer(codec, "newest", &survey->newest);
+    PDB_CODE_VEC(codec, "services", survey->services, code_service);
+    PDB_CODE_VEC(codec, "labels", survey->labels, code_label);
+}

@@ -46,4 +46,24 @@ struct cli_write_reply {
 cli_coder cli_code_write_request; /* struct pdb_uploads */
 cli_coder cli_code_write_reply;
 
+/* For count, delete and export. */
+struct cli_pick_request {
+    struct pdb_str selector; /* empty, for an export, is all that can be found */
+    struct pdb_str after;    /* the last page's */
+};
+
+struct cli_remove_reply {
+    struct cli_removal removal;
+    struct pdb_strs warnings;
+};
+
+struct cli_export_reply {
+    struct pdb_export export; /* `paused` if there is another page */
+    PDB_VEC(struct pdb_exported) files;
+    struct pdb_strs warnings;
+};
+
+cli_coder cli_code_pick_request, cli_code_remove_reply, cli_code_export_reply;
+cli_coder cli_code_survey; /* struct pdb_survey; the request for it is empty */
+
 #endif

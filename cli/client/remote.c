@@ -1,6 +1,7 @@
 #include "cli/client/remote.h"
 
 #include "cli/client/link.h"
+#include "db/base/hash.h"
 #include "db/base/parallel.h"
 #include "grammar/parse.h"
 #include "grammar/print.h"
@@ -68,6 +69,12 @@ static enum pdb_status place_as_typed(struct pdb_arena *arena, const struct pdb_
         if (from.at[i].offset == err->offset && from.at[i].length == err->length && to.at[i].length)
             return pdb_error_place(err, to.at[i].offset, to.at[i].length);
     return err->status;
+}
+
+static enum pdb_status place_in_selector(struct pdb_arena *arena, const struct pdb_selector *typed,
+                                         struct pdb_error *err)
+{
+    return place_as_typed(arena, &(struct pdb_statement){.sides = {*typed}}, err);
 }
 
 static enum pdb_status attach_files(struct pdb_arena *arena, const struct pdb_engine *engine,
@@ -163,6 +170,71 @@ static enum pdb_status write_profiles(struct cli_client *client,
     return status;
 }
 
+static void pass_on(const struct pdb_strs *warnings, struct cli_listener listener)
+{
+    for (size_t i = 0; i < warnings->count; i++)
+        listener.warn(listener.context, warnings->at[i]);
+}
+
+static enum pdb_status remove_profiles(struct cli_client *client, struct pdb_arena *arena,
+                                       const struct pdb_selector *selector, bool confirmed,
+                                       struct cli_listener listener, struct cli_removal *out,
+                                       struct pdb_error *err)
+{
+    struct cli_pick_request request = {pdb_selector_text(arena, selector)};
+    struct cli_remove_reply reply = {0};
+    struct cli_exchange exchange = {confirmed ? CLI_ROUTE("delete") : CLI_ROUTE("count"),
+                                    cli_code_pick_request, &request, cli_code_remove_reply, &reply};
+    if (ask(client, arena, &exchange, err) != PDB_OK)
+        return exchange.unanswered && confirmed
+                   ? doubt(client, "the profiles may or may not have been deleted", err)
+                   : place_in_selector(arena, selector, err);
+    pass_on(&reply.warnings, listener);
+    *out = reply.removal;
+    return PDB_OK;
+}
+
+/* Each page repeats the selector's warnings, and any damage to the indexes. */
+static enum pdb_status export_profiles(struct cli_client *client, struct pdb_arena *arena,
+                                       const struct pdb_selector *selector,
+                                       struct cli_listener listener, struct pdb_export *export,
+                                       struct pdb_error *err)
+{
+    struct pdb_str text = selector ? pdb_selector_text(arena, selector) : PDB_STR("");
+    struct pdb_arena *page = pdb_arena_child(arena);
+    struct pdb_intern damage = {0};
+    for (bool more = true; more && !export->paused; pdb_arena_reset(page)) {
+        struct cli_pick_request request = {text, export->after};
+        struct cli_export_reply reply = {0};
+        struct cli_exchange exchange = {CLI_ROUTE("export"), cli_code_pick_request, &request,
+                                        cli_code_export_reply, &reply};
+        if (ask(client, page, &exchange, err) != PDB_OK)
+            return selector ? place_in_selector(arena, selector, err) : err->status;
+        more = reply.export.paused;
+        if (more && pdb_str_equal(reply.export.after, export->after))
+            return misfit(client, err);
+        if (!export->after.len)
+            pass_on(&reply.warnings, listener);
+        for (size_t i = 0; i < reply.export.damage.count; i++)
+            pdb_intern(arena, &damage, reply.export.damage.at[i]);
+        export->after = pdb_str_copy(arena, reply.export.after);
+        export->done = reply.export.done;
+        export->total = reply.export.total;
+        export->damage = damage.keys;
+        if (reply.files.count)
+            PDB_TRY(export->take(export, reply.files.at, reply.files.count, err));
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status survey(struct cli_client *client, struct pdb_arena *arena,
+                              struct pdb_survey *out, struct pdb_error *err)
+{
+    struct cli_exchange exchange = {CLI_ROUTE("stats"), .code_reply = cli_code_survey, out};
+    *out = (struct pdb_survey){0};
+    return ask(client, arena, &exchange, err);
+}
+
 static enum pdb_status roll_up(struct cli_client *client, struct pdb_error *err)
 {
     (void)client, (void)err;
@@ -200,6 +272,9 @@ static const struct cli_client_ops ops = {
     .open = open_link,
     .run = run,
     .write = write_profiles,
+    .remove = remove_profiles,
+    .export = export_profiles,
+    .survey = survey,
     .roll_up = roll_up,
 };
 

@@ -30,7 +30,8 @@ const struct cli_command cli_backup_command = {
     .description =
         "Copies the database as it is at one moment into a new or empty folder, and verifies the "
         "copy. Others may go on reading and writing.\n"
-        "The copy is a compact database: use it with --db, or move it into place to restore.",
+        "The copy is a compact database: use it with --db, or move it into place to restore.\n"
+        "It is local: --db must be a folder.",
     .examples = "profdb backup monday\n"
                 "profdb --db monday stats",
     .options = {cli_report_options},

@@ -27,7 +27,8 @@ const struct cli_command cli_compact_command = {
         "Writes the database afresh, verifies the copy, and puts it in the old file's place. It "
         "needs room for that copy. A failure at any point changes nothing.\n"
         "A server or a shell makes way: its requests wait until this is done, as do commands that "
-        "start meanwhile. If another process is busy with the database, it gives up.",
+        "start meanwhile. If another process is busy with the database, it gives up.\n"
+        "It is local: --db must be a folder.",
     .examples = "profdb compact",
     .options = {cli_report_options},
     .run = run,

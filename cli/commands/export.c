@@ -1,73 +1,130 @@
-#include "db/lmdb/upkeep/export.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/commands/upkeep.h"
-#include "cli/common/args.h"
 #include "cli/common/io.h"
 #include "cli/common/progress.h"
+#include "db/base/parallel.h"
+#include "db/lmdb/kv/folder.h"
 #include "db/text/units.h"
 #include "db/text/utf8.h"
 
-static void show_progress(void *bar, size_t done, size_t total)
+struct saving {
+    struct pdb_export export;
+    struct pdb_arena *scratch; /* of one batch */
+    const char *folder;
+    const struct pdb_exported *batch;
+    size_t profiles, bytes; /* written */
+    struct cli_progress bar;
+};
+
+/* A file appears only when it is whole. */
+static enum pdb_status write_file(struct pdb_arena *arena, const char *path, struct pdb_str bytes,
+                                  struct pdb_error *err)
 {
-    cli_progress_show(bar, done, total, (double)done / (double)total);
+    char *temporary = (char *)pdb_format(arena, "%s.XXXXXX", path).ptr;
+    int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd < 0)
+        return pdb_fail_errno(err, "cannot write %s", path);
+    size_t done = 0;
+    for (ssize_t count = 0; done < bytes.len && count >= 0; done += (size_t)PDB_MAX(count, 0))
+        count = TEMP_FAILURE_RETRY(write(fd, bytes.ptr + done, bytes.len - done));
+    if (close(fd) == 0 && done == bytes.len && rename(temporary, path) == 0)
+        return PDB_OK;
+    pdb_fail_errno(err, "cannot write %s", path);
+    unlink(temporary);
+    return PDB_IO;
 }
 
-static enum pdb_status choose(struct pdb_arena *arena, struct pdb_txn *snapshot,
-                              const struct pdb_selector *selector, struct pdb_entries *out,
-                              struct pdb_error *err)
+static enum pdb_status save_one(void *context, size_t index, size_t worker, struct pdb_error *err)
 {
-    enum pdb_status status = cli_select_whole(arena, snapshot, selector, false, out, err);
-    if (status == PDB_CORRUPT)
-        return pdb_error_prefix(err, "only an export with no selector can go on");
-    if (status == PDB_OK && !out->count)
-        return pdb_fail(err, PDB_NO_MATCH, "the selector matches no profile");
+    const struct saving *saving = context;
+    const struct pdb_exported *file = &saving->batch[index];
+    struct pdb_arena *arena = pdb_arena_child(saving->scratch);
+    (void)worker;
+    const char *time = pdb_time_text(arena, file->time).ptr; /* 2026-01-02T07:31:00Z */
+    const char *folder = pdb_format(arena, "%s/%.10s", saving->folder, time).ptr;
+    struct pdb_str path = pdb_format(arena, "%s/%.2s%.2s%.2s-%s.pb.gz", folder, time + 11,
+                                     time + 14, time + 17, file->id.ptr);
+    PDB_TRY(pdb_make_folders(arena, folder, err));
+    enum pdb_status status = write_file(arena, path.ptr, file->pprof, err);
+    pdb_arena_free(arena);
     return status;
 }
 
-static struct pdb_str report(struct pdb_arena *arena, const struct pdb_export *export, bool json)
+static enum pdb_status save(struct pdb_export *export, const struct pdb_exported *files,
+                            size_t count, struct pdb_error *err)
+{
+    struct saving *saving = (struct saving *)export;
+    pdb_arena_reset(saving->scratch);
+    saving->batch = files;
+    if (!saving->profiles) /* so that an error names this, and not the folder of a day */
+        PDB_TRY(pdb_make_folders(saving->scratch, saving->folder, err));
+    PDB_TRY(pdb_parallel(count, save_one, saving, err));
+    saving->profiles += count;
+    for (size_t i = 0; i < count; i++)
+        saving->bytes += files[i].pprof.len;
+    cli_progress_show(&saving->bar, export->done, export->total,
+                      (double)export->done / (double)export->total);
+    return PDB_OK;
+}
+
+/* It is there even if it is empty, and all in it is on disk. */
+static enum pdb_status finish_folder(const struct saving *saving, struct pdb_error *err)
+{
+    PDB_TRY(pdb_make_folders(saving->scratch, saving->folder, err));
+    int fd = open(saving->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    enum pdb_status status = fd >= 0 && syncfs(fd) == 0
+                                 ? PDB_OK
+                                 : pdb_fail_errno(err, "cannot write %s", saving->folder);
+    if (fd >= 0)
+        close(fd);
+    return status;
+}
+
+static struct pdb_str report(struct pdb_arena *arena, const struct saving *saving, bool json)
 {
     struct pdb_buf out = {.arena = arena};
     if (json)
-        pdb_buf_printf(&out, "{\"profiles\": %zu, \"bytes\": %zu", export->profiles, export->bytes);
-    cli_put_damage(&out, &export->damage, json);
+        pdb_buf_printf(&out, "{\"profiles\": %zu, \"bytes\": %zu", saving->profiles, saving->bytes);
+    cli_put_damage(&out, &saving->export.damage, json);
     if (json)
         pdb_buf_text(&out, "}\n");
     else
         pdb_buf_printf(&out, "exported %s (%s) to %s\n",
-                       pdb_plural(arena, export->profiles, "profile").ptr,
-                       cli_bytes_text(arena, export->bytes),
-                       pdb_printable(arena, pdb_str_of(export->folder)).ptr);
+                       pdb_plural(arena, saving->profiles, "profile").ptr,
+                       cli_bytes_text(arena, saving->bytes),
+                       pdb_printable(arena, pdb_str_of(saving->folder)).ptr);
     return pdb_buf_view(&out);
 }
 
 static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
 {
-    bool json = cli_report_is_json(call);
-    struct cli_progress bar = cli_progress_start("profiles");
-    struct pdb_export export = {call->operands.at[0], .progress = show_progress, .context = &bar};
+    bool json = cli_report_is_json(call), chooses = call->operands.count > 1;
+    struct saving saving = {.export.take = save,
+                            .scratch = pdb_arena_child(call->arena),
+                            .folder = call->operands.at[0],
+                            .bar = cli_progress_start("profiles")};
     struct pdb_selector selector;
-    struct pdb_entries chosen;
-    struct pdb_store *store;
-    struct pdb_txn *snapshot;
-    if (call->operands.count > 1) {
+    struct cli_client *client = NULL;
+    if (chooses)
         PDB_TRY(cli_read_selector(call, call->operands.at[1], &selector, err));
-        export.chosen = &chosen;
-    }
-    PDB_TRY(cli_open_store(call, PDB_OPEN_READ, &store, err));
-    struct pdb_arena *reading = pdb_arena_child(call->arena);
-    PDB_TRY(pdb_snapshot(reading, store, &snapshot, err));
-    if (export.chosen)
-        PDB_TRY(choose(reading, snapshot, &selector, &chosen, err));
-    enum pdb_status status = pdb_export(reading, snapshot, &export, err);
-    cli_progress_clear(&bar);
+    PDB_TRY(cli_connect(call, PDB_OPEN_READ, &client, err));
+    enum pdb_status status = client->ops->export(client, call->arena, chooses ? &selector : NULL,
+                                                 cli_warnings_shown, &saving.export, err);
+    cli_progress_clear(&saving.bar);
     PDB_TRY(status);
-    struct pdb_str text = report(call->arena, &export, json);
-    pdb_arena_free(reading); /* the output may block, and a snapshot pins space */
-    PDB_TRY(cli_print(text, err));
-    if (!export.damage.count)
+    if (chooses && !saving.export.total && !saving.profiles)
+        return pdb_fail(err, PDB_NO_MATCH, "the selector matches no profile");
+    PDB_TRY(finish_folder(&saving, err));
+    PDB_TRY(cli_print(report(call->arena, &saving, json), err));
+    if (!saving.export.damage.count)
         return PDB_OK;
     return pdb_fail(err, PDB_CORRUPT, "the database %s is damaged: what is whole was exported",
-                    cli_db_name(call));
+                    client->name);
 }
 
 const struct cli_command cli_export_command = {

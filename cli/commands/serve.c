@@ -276,7 +276,7 @@ const struct cli_command cli_serve_command = {
     .description =
         "Serves the database, creating it if need be. Pyroscope's SDKs and Alloy can push to the "
         "server's URL, and Grafana's Pyroscope data source can read from it. Other commands keep "
-        "working on a database that is being served.\n"
+        "working on a database that is being served, and reach it from elsewhere with --db URL.\n"
         "Any address but loopback needs --token-file or --no-auth. Each request is logged on "
         "standard error. SIGTERM or Ctrl-C ends the server once the writes it has accepted are on "
         "disk.",

@@ -144,10 +144,10 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
 {
     bool json = cli_report_is_json(call);
     struct pdb_buf out = {.arena = call->arena};
-    struct pdb_store *store;
+    struct cli_client *client = NULL;
     struct pdb_survey survey;
-    PDB_TRY(cli_open_store(call, PDB_OPEN_READ, &store, err));
-    PDB_TRY(pdb_survey(call->arena, store, &survey, err));
+    PDB_TRY(cli_connect(call, PDB_OPEN_READ, &client, err));
+    PDB_TRY(client->ops->survey(client, call->arena, &survey, err));
     (json ? put_json : put_text)(&out, &survey);
     return cli_print(pdb_buf_view(&out), err);
 }

@@ -6,9 +6,6 @@
 #include "db/text/json_write.h"
 #include "db/text/units.h"
 #include "db/text/utf8.h"
-#include "grammar/print.h"
-#include "query/select/advice.h"
-#include "query/select/whole_profiles.h"
 
 static const char *format_choice(size_t index)
 {
@@ -48,24 +45,13 @@ enum pdb_status cli_read_selector(struct cli_call *call, const char *text, struc
     return pdb_error_place(err, out->span.offset, out->span.length);
 }
 
-enum pdb_status cli_select_whole(struct pdb_arena *arena, struct pdb_txn *snapshot,
-                                 const struct pdb_selector *selector, bool removing,
-                                 struct pdb_entries *out, struct pdb_error *err)
+static void warn(void *context, struct pdb_str warning)
 {
-    struct pdb_selection selection;
-    PDB_TRY(pdb_select(arena, snapshot, selector, NULL, &selection, err));
-    for (size_t i = 0; i < selector->matchers.count; i++) {
-        struct pdb_label_advice advice;
-        PDB_TRY(pdb_advise_on_label(&selection, 1, selector->matchers.at[i].label, &advice, err));
-        if (removing && advice.mistyped && selection.profiles.count)
-            return pdb_fail(
-                err, PDB_BAD_QUERY, "%.*s As written, %s spares no profile, so nothing was removed",
-                PDB_FMT(advice.warning), pdb_matcher_text(arena, &selector->matchers.at[i]).ptr);
-        if (advice.warning.len)
-            cli_warn("%.*s", PDB_FMT(advice.warning));
-    }
-    return pdb_whole_profiles(&selection, out, err);
+    (void)context;
+    cli_warn("%.*s", PDB_FMT(warning));
 }
+
+const struct cli_listener cli_warnings_shown = {warn};
 
 const char *cli_bytes_text(struct pdb_arena *arena, size_t bytes)
 {

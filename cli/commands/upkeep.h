@@ -5,7 +5,6 @@
 
 #include "cli/client/connect.h"
 #include "db/lmdb/upkeep/copy.h"
-#include "query/select/select.h"
 
 /* --format */
 extern const struct cli_option cli_report_options[];
@@ -18,11 +17,8 @@ bool cli_report_is_json(struct cli_call *call);
 /* Parses an operand, before the database is opened. It may not name a file. */
 enum pdb_status cli_read_selector(struct cli_call *call, const char *text, struct pdb_selector *out,
                                   struct pdb_error *err);
-/* The profiles that it picks. To pick only part of one is PDB_BAD_QUERY; for `removing`, so is to
- * pick any by a mistyped label. */
-enum pdb_status cli_select_whole(struct pdb_arena *arena, struct pdb_txn *snapshot,
-                                 const struct pdb_selector *selector, bool removing,
-                                 struct pdb_entries *out, struct pdb_error *err);
+/* Prints them on standard error. */
+extern const struct cli_listener cli_warnings_shown;
 
 /* "1.5 MiB" */
 const char *cli_bytes_text(struct pdb_arena *arena, size_t bytes);

@@ -214,7 +214,8 @@ class Ingest(Twins):
             done = self.profdb("--db", place, "ab", "w.ini", "--format", "json", status=3)
             self.assertIn(f"stored 8 profiles in {place}", done.stderr)
             self.assertEqual(json.loads(done.stdout)["rows"][0]["name"], "hot")
-        self.assertEqual(self.rows('{side="new"} | sum by side')[0]["total"], 4 * 2700)
+            stored = self.query('{side="new"} | sum by side', "--db", place)
+            self.assertEqual(stored["rows"][0]["total"], 4 * 2700)
 
 
 class Upkeep(Twins):
@@ -246,6 +247,8 @@ class Upkeep(Twins):
         self.both("export", "out", '{endpoint="*"}', status=2)
 
     def test_export_takes_several_pages(self):
+        self.server = self.serve("--max-result", "64k")
+        self.places[1] = self.server.url
         for i in range(700):
             self.write(f"in/{i % 7}/{i}.pb", pprof(["n:count"], [("a", [i + 1])], T + i // 10))
         self.both("ingest", "--path-labels", "in/{pod}/*", "in")

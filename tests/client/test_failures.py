@@ -216,6 +216,15 @@ class Network(Failures):
             self.fails(url, ["export", "out"], words)
             self.fails(url, ["delete", "{}", "--yes"], "may or may not")
 
+    def test_an_export_stays_in_its_folder(self):
+        self.profdb("ingest", ONE)
+
+        def spoil(request, status, body):
+            request.answer(status, body.replace(b'"id":"', b'"id":"/../../'))
+
+        self.fails(self.proxy(self.guarded(), spoil).url, ["export", "out"], "id is")
+        self.assertFalse((self.dir / "out").exists())
+
     def test_an_upload_counts_only_with_its_receipt(self):
         server = self.guarded()
         spoilers = (

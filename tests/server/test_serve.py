@@ -225,11 +225,14 @@ class Api(ServerCase):
         self.assertEqual(stored["set"]["total"], 40 * 41 // 2)
 
     def test_a_query_takes_the_options_of_the_command(self):
-        diff = 'diff cpu{arm="base"} vs cpu{arm="slower"}'
-        result = self.ok(self.server.get("/api/query", q=diff, explain=1, detectable=25)).json
-        expected = self.query(diff, "--explain")
-        self.assertEqual(*([step["name"] for step in x["explain"]] for x in (result, expected)))
-        self.assertEqual((result["detectable_percent"], expected["detectable_percent"]), (25, 10))
+        self.ingest_shop("base", "same")
+        diff = 'diff cpu{arm="base"} vs cpu{arm="same"}'
+        for percent, verdict in ((50, "unchanged"), (0.6, "inconclusive")):
+            result = self.ok(
+                self.server.get("/api/query", q=diff, explain=1, detectable=percent)
+            ).json
+            self.assertEqual(result["verdict"], verdict)
+            self.assertIn("select", [step["name"] for step in result["explain"]])
         for name in ("explain", "detectable", "counters"):
             self.refused(self.server.get("/api/query", q=diff, **{name: "-1"}), 400, name)
 

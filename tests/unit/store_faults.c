@@ -131,14 +131,23 @@ static void undo_backup(struct trial *trial)
     unlink(pdb_format(arena, "%s/data.mdb", trial->folder).ptr);
 }
 
+static enum pdb_status drop_files(struct pdb_export *export, const struct pdb_exported *files,
+                                  size_t count, struct pdb_error *err)
+{
+    (void)export, (void)files, (void)count, (void)err;
+    return PDB_OK;
+}
+
 static enum pdb_status run_export(void *context, struct pdb_error *err)
 {
     struct trial *trial = context;
-    struct pdb_export export = {trial->folder};
+    struct pdb_export export = {.take = drop_files};
     struct pdb_txn *snapshot;
     PDB_TRY(pdb_snapshot(trial->arena, trial->store, &snapshot, err));
-    PDB_TRY(pdb_export(trial->arena, snapshot, &export, err));
-    return export.profiles == STORED ? PDB_OK : pdb_fail(err, PDB_CORRUPT, "some were left out");
+    PDB_TRY(pdb_export(trial->arena, snapshot, NULL, &export, err));
+    return export.done == STORED && !export.damage.count
+               ? PDB_OK
+               : pdb_fail(err, PDB_CORRUPT, "some were left out");
 }
 
 static size_t open_descriptors(void)

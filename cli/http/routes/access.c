@@ -145,19 +145,34 @@ static bool is_token(struct pdb_str offered, struct pdb_str token)
     return difference == 0;
 }
 
+/* What is deleted is gone, so being able to connect is not enough. Nor is the Basic password, which
+ * a browser adds to the requests of any page that is let in. */
+static enum pdb_status check_deleting(struct http_request *request, struct pdb_error *err)
+{
+    struct pdb_str rest = http_header(request, "Authorization"), scheme;
+    pdb_str_next(&rest, ' ', &scheme);
+    if (!has_tokens(&request->server->config))
+        return http_refuse(request, 403, err,
+                           "only a server that was started with --token-file deletes; or delete on "
+                           "its machine, with the database's folder as --db");
+    if (!http_same_text(scheme, PDB_STR("Bearer")))
+        return http_refuse(request, 403, err, "deleting needs the token as a Bearer token");
+    return PDB_OK;
+}
+
 enum pdb_status http_check_token(struct http_request *request, enum http_kind kind,
                                  struct pdb_error *err)
 {
     const struct http_config *config = &request->server->config;
-    if (kind == HTTP_OPEN || !has_tokens(config))
+    if (kind == HTTP_OPEN)
         return PDB_OK;
     struct pdb_str offered = offered_token(request);
-    if (is_token(offered, config->token))
-        return PDB_OK;
+    if (!has_tokens(config) || is_token(offered, config->token))
+        return kind == HTTP_DELETE ? check_deleting(request, err) : PDB_OK;
     if (is_token(offered, config->read_token))
-        return kind == HTTP_CHANGE || kind == HTTP_WRITE
-                   ? http_refuse(request, 403, err, "this token can only read")
-                   : PDB_OK;
+        return kind == HTTP_LOOK || kind == HTTP_QUERY
+                   ? PDB_OK
+                   : http_refuse(request, 403, err, "this token can only read");
     /* This makes a browser ask for a password. */
     http_reply_header(request, "WWW-Authenticate", PDB_STR("Basic realm=\"profdb\""));
     return http_refuse(request, 401, err, "%s",

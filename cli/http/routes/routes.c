@@ -26,6 +26,10 @@ const struct http_route http_routes[] = {
 
     {CLI_ROUTE("run"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_run, .takes_files = true},
     {CLI_ROUTE("write"), HTTP_POST, HTTP_WRITE, HTTP_CLIENT, api_client_write},
+    {CLI_ROUTE("count"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_remove},
+    {CLI_ROUTE("delete"), HTTP_POST, HTTP_DELETE, HTTP_CLIENT, api_client_remove},
+    {CLI_ROUTE("export"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_export},
+    {CLI_ROUTE("stats"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_stats},
 
     {"/ingest", HTTP_POST, HTTP_WRITE, HTTP_CONNECT, pyroscope_ingest},
     {"/pyroscope/ingest", HTTP_POST, HTTP_WRITE, HTTP_CONNECT, pyroscope_ingest},
@@ -85,7 +89,8 @@ enum pdb_status http_admit(struct http_request *request, struct pdb_error *err)
     if (!request->route)
         return http_refuse(request, 404, err, "there is nothing at %s", request->path.ptr);
     PDB_TRY(check_method(request, err));
-    if (request->route->kind == HTTP_WRITE && request->server->config.read_only)
+    bool writes = request->route->kind == HTTP_WRITE || request->route->kind == HTTP_DELETE;
+    if (writes && request->server->config.read_only)
         return http_refuse(request, 403, err, "the database is read-only");
     return PDB_OK;
 }

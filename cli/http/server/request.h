@@ -48,6 +48,7 @@ enum http_kind {
     HTTP_QUERY,  /* either token; takes a place among the queries */
     HTTP_CHANGE, /* the full token; costs next to nothing */
     HTTP_WRITE,  /* the full token; may have a large body */
+    HTTP_DELETE, /* the full token, as Bearer; refused by a server that has none */
 };
 
 /* The form of a route's errors. */

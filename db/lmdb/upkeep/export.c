@@ -1,15 +1,8 @@
 #include "db/lmdb/upkeep/export.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "db/base/bytes.h"
 #include "db/base/parallel.h"
 #include "db/formats/format.h"
-#include "db/lmdb/kv/folder.h"
 #include "db/lmdb/tables/entry.h"
 #include "db/lmdb/tables/unpack.h"
 #include "db/lmdb/upkeep/salvage.h"
@@ -24,12 +17,11 @@ struct job {
     struct pdb_str subject;
     struct pdb_id id;
     struct pdb_profile profile;
-    size_t bytes; /* of its file */
 };
 
 struct batch {
-    const char *folder;
     struct job jobs[BATCH_PROFILES];
+    struct pdb_exported files[BATCH_PROFILES];
     size_t count;
 };
 
@@ -64,24 +56,7 @@ static enum pdb_status recall_identity(struct job *job, struct pdb_error *err)
     return PDB_OK;
 }
 
-static enum pdb_status write_file(struct pdb_arena *arena, const char *path, struct pdb_str bytes,
-                                  struct pdb_error *err)
-{
-    char *temporary = (char *)pdb_format(arena, "%s.XXXXXX", path).ptr;
-    int fd = mkostemp(temporary, O_CLOEXEC);
-    if (fd < 0)
-        return pdb_fail_errno(err, "cannot write %s", path);
-    size_t done = 0;
-    for (ssize_t count = 0; done < bytes.len && count >= 0; done += (size_t)PDB_MAX(count, 0))
-        count = TEMP_FAILURE_RETRY(write(fd, bytes.ptr + done, bytes.len - done));
-    if (close(fd) == 0 && done == bytes.len && rename(temporary, path) == 0)
-        return PDB_OK;
-    pdb_fail_errno(err, "cannot write %s", path);
-    unlink(temporary);
-    return PDB_IO;
-}
-
-static enum pdb_status write_job(void *context, size_t index, size_t worker, struct pdb_error *err)
+static enum pdb_status encode_job(void *context, size_t index, size_t worker, struct pdb_error *err)
 {
     struct batch *batch = context;
     struct job *job = &batch->jobs[index];
@@ -89,14 +64,9 @@ static enum pdb_status write_job(void *context, size_t index, size_t worker, str
     (void)worker;
     PDB_TRY(recall_identity(job, err));
     pdb_write_pprof(&job->profile, true, &bytes);
-    job->bytes = bytes.len;
-
-    const char *time = pdb_time_text(job->arena, job->profile.time).ptr; /* 2026-01-02T07:31:00Z */
-    const char *folder = pdb_format(job->arena, "%s/%.10s", batch->folder, time).ptr;
-    struct pdb_str path = pdb_format(job->arena, "%s/%.2s%.2s%.2s-%s.pb.gz", folder, time + 11,
-                                     time + 14, time + 17, pdb_id_text(job->arena, job->id).ptr);
-    PDB_TRY(pdb_make_folders(job->arena, folder, err));
-    return write_file(job->arena, path.ptr, pdb_buf_view(&bytes), err);
+    batch->files[index] = (struct pdb_exported){pdb_id_text(job->arena, job->id), job->profile.time,
+                                                pdb_buf_view(&bytes)};
+    return PDB_OK;
 }
 
 /* Takes keys from `*next` on. */
@@ -118,39 +88,36 @@ static enum pdb_status fill_batch(struct pdb_arena *arena, struct pdb_salvage *s
     return PDB_OK;
 }
 
-static enum pdb_status sync_folder(const char *folder, struct pdb_error *err)
+static int compare_keys(const void *a, const void *b, void *context)
 {
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    enum pdb_status status =
-        fd >= 0 && syncfs(fd) == 0 ? PDB_OK : pdb_fail_errno(err, "cannot write %s", folder);
-    if (fd >= 0)
-        close(fd);
-    return status;
+    (void)context;
+    return pdb_str_compare(pdb_key_bytes(a), pdb_key_bytes(b));
 }
 
 enum pdb_status pdb_export(struct pdb_arena *arena, struct pdb_txn *snapshot,
-                           struct pdb_export *export, struct pdb_error *err)
+                           const struct pdb_entries *chosen, struct pdb_export *export,
+                           struct pdb_error *err)
 {
     struct pdb_salvage salvage = {arena, snapshot};
     struct pdb_keys keys = {0};
     struct batch *batch = PDB_NEW(arena, struct batch);
-    batch->folder = export->folder;
-    PDB_TRY(pdb_make_folders(arena, export->folder, err));
-    for (size_t i = 0; export->chosen && i < export->chosen->count; i++)
-        PDB_PUSH(arena, keys, pdb_entry_key(&export->chosen->at[i]));
-    if (!export->chosen)
+    for (size_t i = 0; chosen && i < chosen->count; i++)
+        PDB_PUSH(arena, keys, pdb_entry_key(&chosen->at[i]));
+    pdb_sort(keys.at, keys.count, sizeof *keys.at, compare_keys, NULL);
+    if (!chosen)
         PDB_TRY(pdb_salvage_profiles(arena, &salvage, &keys, err));
+    export->total = keys.count;
+    for (export->done = 0; export->done < keys.count; export->done++)
+        if (pdb_str_compare(pdb_key_bytes(&keys.at[export->done]), export->after) > 0)
+            break;
 
     struct pdb_arena *scratch = pdb_arena_child(arena);
-    for (size_t next = 0; next < keys.count; pdb_arena_reset(scratch)) {
-        PDB_TRY(fill_batch(scratch, &salvage, &keys, &next, batch, err));
-        PDB_TRY(pdb_parallel(batch->count, write_job, batch, err));
-        export->profiles += batch->count;
-        for (size_t i = 0; i < batch->count; i++)
-            export->bytes += batch->jobs[i].bytes;
-        if (export->progress)
-            export->progress(export->context, next, keys.count);
+    for (; export->done < keys.count && !export->paused; pdb_arena_reset(scratch)) {
+        PDB_TRY(fill_batch(scratch, &salvage, &keys, &export->done, batch, err));
+        PDB_TRY(pdb_parallel(batch->count, encode_job, batch, err));
+        export->after = pdb_key_bytes(&keys.at[export->done - 1]);
+        PDB_TRY(export->take(export, batch->files, batch->count, err));
     }
     export->damage = salvage.damage;
-    return sync_folder(export->folder, err);
+    return PDB_OK;
 }

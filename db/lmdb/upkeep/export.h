@@ -1,22 +1,31 @@
-/* db/lmdb/upkeep/export.h: profiles out to pprof files, FOLDER/DAY/TIME-ID.pb.gz. */
+/* db/lmdb/upkeep/export.h: stored profiles as pprof files. */
 #ifndef PDB_LMDB_UPKEEP_EXPORT_H
 #define PDB_LMDB_UPKEEP_EXPORT_H
 
 #include "db/lmdb/read.h"
 
-struct pdb_export {
-    const char *folder;               /* made if it is missing */
-    const struct pdb_entries *chosen; /* of the same snapshot; NULL for all that can be found */
-    void (*progress)(void *context, size_t done, size_t total); /* may be NULL */
-    void *context;
+struct pdb_exported {
+    struct pdb_str id;
+    int64_t time;
+    struct pdb_str pprof;
+};
 
-    size_t profiles, bytes; /* written */
+struct pdb_export {
+    /* Empty at first; then the place of the last profile that was looked at. Another export of the
+     * same profiles goes on from there, in any snapshot. */
+    struct pdb_str after;
+    /* Gets a batch, valid during the call. Setting `paused` ends the export early. */
+    enum pdb_status (*take)(struct pdb_export *export, const struct pdb_exported *files,
+                            size_t count, struct pdb_error *err);
+    bool paused;
+    size_t done, total;     /* kept up to date; they count from the very start */
     struct pdb_strs damage; /* what could not be read, and why */
 };
 
-/* Damage is no failure: what is whole is written, and the rest is named. A file appears only when
- * it is whole, and all are on disk when the call returns. */
+/* `chosen` is of the same snapshot, or NULL for all that can be found. Damage is no failure: what
+ * is whole is taken, and the rest is named. */
 enum pdb_status pdb_export(struct pdb_arena *arena, struct pdb_txn *snapshot,
-                           struct pdb_export *export, struct pdb_error *err);
+                           const struct pdb_entries *chosen, struct pdb_export *export,
+                           struct pdb_error *err);
 
 #endif

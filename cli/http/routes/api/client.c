@@ -2,10 +2,13 @@
 #include "cli/client/messages.h"
 #include "cli/http/routes/api/api.h"
 #include "cli/http/server/writer.h"
+#include "db/text/units.h"
 #include "grammar/parse.h"
 
 /* Decoded profiles take so many times their unpacked size. */
 enum { DECODED_TIMES = 4 };
+/* A page of an export ends once it has taken this part of the limit on size, or of that on time. */
+enum { PAGE_PART = 8 };
 
 static enum pdb_status receive(struct http_request *request, cli_coder *code, void *message,
                                struct pdb_error *err)
@@ -92,4 +95,97 @@ enum pdb_status api_client_write(struct http_request *request, struct pdb_error 
     enum pdb_status status = pdb_guard(write_uploads, request, err);
     request->work = work;
     return status;
+}
+
+static enum pdb_status parse_selector(struct http_request *request, struct pdb_str text,
+                                      struct pdb_selector *out, struct pdb_error *err)
+{
+    struct pdb_scope scope = {.arena = request->work, .now = request->now};
+    PDB_TRY(
+        pdb_parse_selector(request->work, &scope, &(struct pdb_source){.text = text}, out, err));
+    return out->path.len ? pdb_fail(err, PDB_BAD_QUERY, "the selector cannot name a file") : PDB_OK;
+}
+
+struct warnings {
+    struct pdb_arena *arena;
+    struct pdb_strs *list;
+};
+
+static void collect(void *context, struct pdb_str warning)
+{
+    struct warnings *warnings = context;
+    PDB_PUSH(warnings->arena, *warnings->list, pdb_str_copy(warnings->arena, warning));
+}
+
+/* What the route lets in decides whether they are only counted. */
+enum pdb_status api_client_remove(struct http_request *request, struct pdb_error *err)
+{
+    struct cli_client *client = request->server->client;
+    bool confirmed = request->route->kind == HTTP_DELETE;
+    struct cli_pick_request asked = {0};
+    struct cli_remove_reply done = {0};
+    struct cli_listener listener = {collect, &(struct warnings){request->work, &done.warnings}};
+    struct pdb_selector selector;
+    PDB_TRY(receive(request, cli_code_pick_request, &asked, err));
+    PDB_TRY(parse_selector(request, asked.selector, &selector, err));
+    PDB_TRY(client->ops->remove(client, request->work, &selector, confirmed, listener,
+                                &done.removal, err));
+    if (confirmed)
+        request->remark = pdb_format(request->arena, "deleted %s: %.200s",
+                                     pdb_plural(request->work, done.removal.removed, "profile").ptr,
+                                     asked.selector.ptr)
+                              .ptr;
+    return reply(request, cli_code_remove_reply, &done);
+}
+
+struct page {
+    struct cli_export_reply reply; /* starts with the export */
+    struct http_request *request;
+    size_t bytes;
+    int64_t closing_time;
+};
+
+static enum pdb_status add_to_page(struct pdb_export *export, const struct pdb_exported *files,
+                                   size_t count, struct pdb_error *err)
+{
+    struct page *page = (struct page *)export;
+    const struct http_config *config = &page->request->server->config;
+    struct pdb_arena *arena = page->request->work;
+    (void)err;
+    if (!page->closing_time) /* only now, or a slow selector would leave one batch a page */
+        page->closing_time = pdb_monotonic() + config->query_timeout / PAGE_PART;
+    for (const struct pdb_exported *file = files; file < files + count; file++) {
+        PDB_PUSH(arena, page->reply.files,
+                 (struct pdb_exported){pdb_str_copy(arena, file->id), file->time,
+                                       pdb_str_copy(arena, file->pprof)});
+        page->bytes += file->pprof.len;
+    }
+    export->paused =
+        page->bytes >= config->result.bytes / PAGE_PART || pdb_monotonic() >= page->closing_time;
+    return PDB_OK;
+}
+
+enum pdb_status api_client_export(struct http_request *request, struct pdb_error *err)
+{
+    struct cli_client *client = request->server->client;
+    struct cli_pick_request asked = {0};
+    struct pdb_selector selector;
+    PDB_TRY(receive(request, cli_code_pick_request, &asked, err));
+    if (asked.selector.len)
+        PDB_TRY(parse_selector(request, asked.selector, &selector, err));
+    struct page page = {.reply.export = {.after = asked.after, .take = add_to_page},
+                        .request = request};
+    struct cli_listener listener = {collect,
+                                    &(struct warnings){request->work, &page.reply.warnings}};
+    PDB_TRY(client->ops->export(client, request->work, asked.selector.len ? &selector : NULL,
+                                listener, &page.reply.export, err));
+    return reply(request, cli_code_export_reply, &page.reply);
+}
+
+enum pdb_status api_client_stats(struct http_request *request, struct pdb_error *err)
+{
+    struct cli_client *client = request->server->client;
+    struct pdb_survey survey;
+    PDB_TRY(client->ops->survey(client, request->work, &survey, err));
+    return reply(request, cli_code_survey, &survey);
 }
