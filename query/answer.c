@@ -1,6 +1,9 @@
-/* A settled query to its rows: statistics if it is a diff, then the view. */
+#include "query/answer.h"
+
 #include "db/text/units.h"
 #include "grammar/print.h"
+#include "query/plan/load.h"
+#include "query/plan/split.h"
 #include "query/views/cells.h"
 #include "query/views/views.h"
 
@@ -141,9 +144,11 @@ enum pdb_status pdb_query_answer(struct pdb_query *query, struct pdb_error *err)
     struct pdb_comparison comparison = {
         query->sides,    &query->type,  &statement->settings, engine->detectable_percent,
         engine->caution, engine->parts, engine->stop};
-    if (statement->diff && !engine->untested && !pdb_view_is_listing(statement->view.kind))
+    if (statement->diff && !engine->untested && !pdb_view_is_listing(statement->view.kind)) {
+        PDB_TRY(pdb_count_shared(query, &query->sides[PDB_NEW].shared, err));
         PDB_TRY(pdb_judge_begin(query->work, &comparison, &result->trust, &result->refused,
                                 &query->judgement, err));
+    }
     if (statement->settings.only != PDB_ONLY_ALL && !shows_frames(statement->view.kind))
         pdb_query_warn(query, PDB_STR("`only` has no effect here: these rows have no `change`"));
     if (!result->refused) {

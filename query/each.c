@@ -1,7 +1,11 @@
-/* `each LABEL`: the statement once for each value, and the results end to end. */
+#include "query/each.h"
+
 #include "db/text/units.h"
 #include "grammar/parse.h"
+#include "query/answer.h"
+#include "query/plan/sides.h"
 #include "query/plan/signs.h"
+#include "query/plan/split.h"
 #include "query/select/label_counts.h"
 #include "query/views/cells.h"
 #include "query/views/totals.h"
@@ -70,13 +74,13 @@ static bool is_one_sided(struct pdb_query *whole, const struct pdb_query *part,
                          struct pdb_str value)
 {
     if (!part->statement->diff || pdb_view_is_listing(part->statement->view.kind) ||
-        (part->selections[0].profiles.count && part->selections[1].profiles.count))
+        (part->selections[0].profiles && part->selections[1].profiles))
         return false;
     pdb_query_warn(whole, pdb_format(whole->work,
                                      "%.*s=\"%.*s\" is only in the %s, so it is not "
                                      "compared",
                                      PDB_FMT(whole->statement->settings.each), PDB_FMT(value),
-                                     part->selections[0].profiles.count ? "baseline" : "new side"));
+                                     part->selections[0].profiles ? "baseline" : "new side"));
     return true;
 }
 
@@ -90,7 +94,7 @@ static enum pdb_status run_part(struct pdb_query *whole, struct pdb_arena *work,
                                 .trust = pdb_no_trust()};
     struct pdb_query query = {whole->arena,    work,    &parts->engine, &statement,
                               whole->patterns, &result, whole->clock,   whole->side_count};
-    memcpy(query.txns, whole->txns, sizeof query.txns);
+    memcpy(query.snapshots, whole->snapshots, sizeof query.snapshots);
     PDB_TRY(pdb_query_select(&query, err));
     if (is_one_sided(whole, &query, value))
         return PDB_OK;

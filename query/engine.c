@@ -1,33 +1,15 @@
 #include "query/engine.h"
 
 #include "grammar/print.h"
+#include "query/answer.h"
+#include "query/each.h"
 #include "query/files.h"
-#include "query/plan/query.h"
+#include "query/plan/sides.h"
 #include "query/plan/signs.h"
+#include "query/plan/split.h"
 #include "query/recount.h"
 #include "query/select/advice.h"
 #include "query/select/types.h"
-
-void pdb_query_step(struct pdb_query *query, const char *name, const char *format, ...)
-{
-    if (!query->engine->explain)
-        return;
-    struct pdb_buf detail = {.arena = query->arena};
-    int64_t now = pdb_monotonic();
-    va_list args;
-    va_start(args, format);
-    pdb_buf_vprintf(&detail, format, args);
-    va_end(args);
-    PDB_PUSH(query->arena, query->result->steps,
-             (struct pdb_step){name, now - query->clock, pdb_buf_view(&detail)});
-    query->clock = now;
-}
-
-void pdb_query_warn(struct pdb_query *query, struct pdb_str warning)
-{
-    if (warning.len && !pdb_strs_has(&query->result->warnings, warning))
-        PDB_PUSH(query->arena, query->result->warnings, pdb_str_copy(query->arena, warning));
-}
 
 /* Gives `selector` whatever names the type in `other`. */
 static void borrow_type(struct pdb_arena *arena, const struct pdb_selector *other,
@@ -64,7 +46,7 @@ static const struct pdb_statement *complete(const struct pdb_query *query)
 struct runs {
     struct pdb_query query; /* the present one */
     struct pdb_arena *held; /* ends with the last */
-    struct pdb_txn *txns[PDB_SIDES];
+    struct pdb_snapshot *snapshots[PDB_SIDES];
 };
 
 static enum pdb_status find_store(struct pdb_query *query, const struct pdb_selector *selector,
@@ -96,11 +78,11 @@ static enum pdb_status take_snapshots(struct runs *runs, struct pdb_store *const
     /* A snapshot holds a lock, so two are always taken in the same order. */
     size_t first = (uintptr_t)stores[1] > (uintptr_t)stores[0], second = !first;
     runs->held = pdb_arena_child(runs->query.arena);
-    PDB_TRY(pdb_snapshot(runs->held, stores[first], &runs->txns[first], err));
+    PDB_TRY(pdb_snapshot(runs->held, stores[first], &runs->snapshots[first], err));
     if (stores[second] == stores[first])
-        runs->txns[second] = runs->txns[first];
+        runs->snapshots[second] = runs->snapshots[first];
     else if (stores[second])
-        PDB_TRY(pdb_snapshot(runs->held, stores[second], &runs->txns[second], err));
+        PDB_TRY(pdb_snapshot(runs->held, stores[second], &runs->snapshots[second], err));
     return PDB_OK;
 }
 
@@ -113,7 +95,7 @@ static enum pdb_status open_snapshots(struct runs *runs, struct pdb_error *err)
         PDB_TRY(find_store(query, &query->statement->sides[side], first_run, &stores[side], err));
     if (first_run)
         PDB_TRY(take_snapshots(runs, stores, err));
-    memcpy(query->txns, runs->txns, sizeof query->txns);
+    memcpy(query->snapshots, runs->snapshots, sizeof query->snapshots);
     return PDB_OK;
 }
 
@@ -136,7 +118,7 @@ static enum pdb_status check_labels(struct pdb_query *query, struct pdb_error *e
             PDB_TRY(pdb_advise_on_label(query->selections, query->side_count, labels.at[i], &advice,
                                         err));
         if (advice.warning.len && pdb_str_equal(labels.at[i], settings->each) &&
-            query->selections[0].profiles.count)
+            query->selections[0].profiles)
             return pdb_fail(err, PDB_NO_MATCH, "each: %s", advice.warning.ptr);
         pdb_query_warn(query, advice.warning);
     }

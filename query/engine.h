@@ -4,7 +4,7 @@
 
 #include "db/base/stop.h"
 #include "db/formats/format.h"
-#include "db/store.h"
+#include "db/store/store.h"
 #include "query/result/result.h"
 
 /* Files that statements have named. Each is read once, so a pipe can serve several statements.
@@ -28,6 +28,7 @@ struct pdb_engine {
     bool raw_sums;              /* a gauge is not divided by the number of profiles */
     bool untested;              /* a diff has no statistics, checks or verdict, and is not scaled */
     bool label_names_only;      /* `labels` reads no samples, so its counts mean nothing */
+    size_t most_listed;         /* if not 0, selections of more profiles are never listed singly */
     bool no_roll_ups;           /* read every profile: the answer is the same */
 };
 

@@ -1,6 +1,7 @@
 #include "query/files.h"
 
 #include "db/ingest/import.h"
+#include "db/open.h"
 #include "db/text/units.h"
 
 enum { NOTES_SHOWN = 3 };

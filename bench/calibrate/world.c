@@ -150,17 +150,23 @@ static struct pdb_side side_of(struct trial *trial, struct runs runs)
 {
     struct pdb_side side = {.members = PDB_ARRAY(trial->arena, struct pdb_member, runs.count),
                             .count = runs.count,
+                            .profiles = runs.count,
                             .divisor = trial->gauge ? (double)runs.count : 1};
     for (size_t i = 0; i < runs.count; i++) {
         const struct run *run = &runs.at[i];
         struct pdb_member *member = &side.members[i];
-        *member = (struct pdb_member){&run->labels, run->time, .events = run->events};
+        *member = (struct pdb_member){&run->labels, 1, run->time, run->time, .events = run->events};
         for (size_t at = 0; at < run->entries.count; at++) {
             struct entry entry = run->entries.at[at];
             member->total += entry.value;
-            member->digest += pdb_mix(entry.path + 1) * (uint64_t)entry.value;
+            member->digests[0] += pdb_mix(entry.path + 1) * (uint64_t)entry.value;
         }
+        member->digests[1] = member->digests[0];
+        member->spread = fabs((double)member->total);
+        member->variance = run->events > 0 ? member->spread * member->spread / run->events : 0;
+        member->uncounted = run->events <= 0 && member->total;
         side.total += member->total;
+        side.last = run->time;
     }
     return side;
 }

@@ -3,6 +3,7 @@
 #include "query/stats/verdict/judge.h"
 
 #include "cli/runner/check.h"
+#include "db/open.h"
 
 /* With fewer rounds a spread is so uncertain that a look would only waste its share. */
 enum { FIRST_LOOK = 5 };

@@ -4,7 +4,7 @@
 #ifndef CLI_AB_STOPPING_H
 #define CLI_AB_STOPPING_H
 
-#include "db/lmdb/write.h"
+#include "db/store/store.h"
 #include "query/engine.h"
 
 /* For `pdb_engine.caution`, in the verdict that follows such looks. */

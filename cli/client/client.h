@@ -4,9 +4,7 @@
 #ifndef CLI_CLIENT_CLIENT_H
 #define CLI_CLIENT_CLIENT_H
 
-#include "db/lmdb/upkeep/export.h"
-#include "db/lmdb/upkeep/survey.h"
-#include "db/lmdb/write.h"
+#include "db/ingest/export.h"
 #include "query/engine.h"
 
 struct cli_client {

@@ -3,6 +3,7 @@
 #include "cli/client/whole_profiles.h"
 #include "cli/common/args.h"
 #include "cli/common/damage.h"
+#include "db/open.h"
 
 struct local {
     struct cli_client client;
@@ -39,7 +40,8 @@ static enum pdb_status open_store(struct cli_client *client, enum pdb_open_mode 
         return PDB_OK;
     cli_watch_for_damage(local->call);
     PDB_TRY(pdb_store_open(local->call->arena, client->name, mode, &local->store, err));
-    return local->call->command->long_lived ? pdb_store_make_way(local->store, err) : PDB_OK;
+    return local->call->command->long_lived ? local->store->upkeep->make_way(local->store, err)
+                                            : PDB_OK;
 }
 
 static enum pdb_status run(struct cli_client *client, struct pdb_arena *arena,
@@ -78,12 +80,14 @@ static enum pdb_status export_profiles(struct cli_client *client, struct pdb_are
 static enum pdb_status survey(struct cli_client *client, struct pdb_arena *arena,
                               struct pdb_survey *out, struct pdb_error *err)
 {
-    return pdb_survey(arena, cli_local_store(client), out, err);
+    struct pdb_store *store = cli_local_store(client);
+    return store->upkeep->survey(arena, store, out, err);
 }
 
 static enum pdb_status roll_up(struct cli_client *client, struct pdb_error *err)
 {
-    return pdb_store_roll_up(cli_local_store(client), pdb_now(), NULL, err);
+    struct pdb_store *store = cli_local_store(client);
+    return store->upkeep->roll_up(store, pdb_now(), NULL, err);
 }
 
 static const struct cli_client_ops ops = {

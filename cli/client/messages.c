@@ -180,20 +180,26 @@ static void code_label(struct pdb_codec *codec, const char *key, struct pdb_labe
     pdb_code_end(codec);
 }
 
+static void code_space(struct pdb_codec *codec, const char *key, struct pdb_space *space)
+{
+    pdb_code_object(codec, key);
+    pdb_code_text(codec, "name", &space->name);
+    pdb_code_count(codec, "records", &space->records);
+    pdb_code_count(codec, "bytes", &space->bytes);
+    pdb_code_end(codec);
+}
+
 void cli_code_survey(struct pdb_codec *codec, void *message)
 {
     struct pdb_survey *survey = message;
+    pdb_code_count(codec, "profiles", &survey->profiles);
     pdb_code_count(codec, "series", &survey->series);
+    pdb_code_count(codec, "trees", &survey->trees);
+    pdb_code_count(codec, "roll_ups", &survey->roll_ups);
     pdb_code_count(codec, "file_bytes", &survey->file_bytes);
     pdb_code_count(codec, "used_bytes", &survey->used_bytes);
-    pdb_code_array(codec, "tables", PDB_TABLES);
-    for (size_t i = 0; i < PDB_TABLES; i++) {
-        pdb_code_object(codec, NULL);
-        pdb_code_count(codec, "records", &survey->tables[i].records);
-        pdb_code_count(codec, "bytes", &survey->tables[i].bytes);
-        pdb_code_end(codec);
-    }
-    pdb_code_end(codec);
+    PDB_CODE_VEC(codec, "tables", survey->tables, code_space);
+    PDB_CODE_VEC(codec, "parts", survey->parts, code_space);
     pdb_code_integer(codec, "oldest", &survey->oldest);
     pdb_code_integer(codec, "newest", &survey->newest);
     PDB_CODE_VEC(codec, "services", survey->services, code_service);

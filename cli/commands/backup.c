@@ -11,7 +11,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     struct pdb_store *store;
     struct pdb_copied copied;
     PDB_TRY(cli_open_store(call, PDB_OPEN_READ, &store, err));
-    PDB_TRY(pdb_store_backup(arena, store, folder, &copied, err));
+    PDB_TRY(store->upkeep->backup(arena, store, folder, &copied, err));
     if (json)
         return cli_print(cli_copied_json(arena, &copied), err);
     return cli_print(pdb_format(arena, "copied %s (%s) to %s, and verified the copy\n",

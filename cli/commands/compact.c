@@ -8,7 +8,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     struct pdb_store *store;
     struct pdb_copied copied;
     PDB_TRY(cli_open_store(call, PDB_OPEN_ALONE, &store, err));
-    PDB_TRY(pdb_store_compact(arena, store, &copied, err));
+    PDB_TRY(store->upkeep->compact(arena, store, &copied, err));
     if (json)
         return cli_print(cli_copied_json(arena, &copied), err);
     const char *before = cli_bytes_text(arena, copied.bytes_before);

@@ -7,8 +7,8 @@
 #include "cli/commands/upkeep.h"
 #include "cli/common/io.h"
 #include "cli/common/progress.h"
+#include "db/base/folders.h"
 #include "db/base/parallel.h"
-#include "db/lmdb/kv/folder.h"
 #include "db/text/units.h"
 #include "db/text/utf8.h"
 

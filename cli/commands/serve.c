@@ -19,6 +19,7 @@
 #include "cli/http/server/upkeep.h"
 #include "cli/http/server/writer.h"
 #include "db/base/parallel.h"
+#include "db/open.h"
 #include "db/text/units.h"
 
 enum { MEBIBYTE = 1 << 20, MOST_CONNECTIONS = 1 << 20, OTHER_FILES = 32 };
@@ -224,7 +225,7 @@ static enum pdb_status open_store(const struct cli_call *call, struct http_serve
     PDB_TRY(cli_connect_locally(call, config->read_only ? PDB_OPEN_READ : PDB_OPEN_CREATE,
                                 &server->client, err));
     server->store = cli_local_store(server->client);
-    pdb_store_set_patience(server->store, config->query_timeout);
+    server->store->upkeep->set_patience(server->store, config->query_timeout);
     return PDB_OK;
 }
 
@@ -264,7 +265,8 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     struct pdb_arena *running = pdb_arena_child(call->arena);
     struct pdb_str place = http_address_text(running, (struct sockaddr *)&address.storage);
     enum pdb_status status = serve(running, server, fd, place.ptr, err);
-    pdb_store_set_patience(server->store, 0); /* no thread may go on waiting for another process */
+    server->store->upkeep->set_patience(server->store,
+                                        0); /* no thread may go on waiting for another process */
     pdb_arena_free(running);
     return status;
 }

@@ -1,23 +1,10 @@
 #include "cli/commands/upkeep.h"
 #include "cli/common/io.h"
-#include "db/lmdb/upkeep/survey.h"
 #include "db/text/json_write.h"
 #include "db/text/units.h"
 #include "db/text/utf8.h"
 
 enum { ROWS_SHOWN = 20 };
-
-/* The tables, as a user would sort them. */
-static const struct part {
-    const char *name;
-    enum pdb_table first, last;
-} parts[] = {
-    {"samples and roll-ups", PDB_TABLE_HEADS, PDB_TABLE_PENDING},
-    {"call trees", PDB_TABLE_PARTITIONS, PDB_TABLE_NODES},
-    {"symbols", PDB_TABLE_SYMBOLS, PDB_TABLE_SYMBOLS},
-    {"index of profiles", PDB_TABLE_PROFILES, PDB_TABLE_IDS},
-    {"series and labels", PDB_TABLE_META, PDB_TABLE_POSTINGS},
-};
 
 static size_t free_bytes(const struct pdb_survey *survey)
 {
@@ -32,18 +19,16 @@ static void open_item(struct pdb_buf *out, size_t index, struct pdb_str name)
 
 static void put_json(struct pdb_buf *out, const struct pdb_survey *survey)
 {
-    const struct pdb_usage *tables = survey->tables;
     pdb_buf_printf(out, "{\"profiles\": %zu, \"series\": %zu, \"trees\": %zu, \"roll_ups\": %zu",
-                   tables[PDB_TABLE_PROFILES].records, survey->series,
-                   tables[PDB_TABLE_PARTITIONS].records, tables[PDB_TABLE_ROLL_UPS].records);
+                   survey->profiles, survey->series, survey->trees, survey->roll_ups);
     cli_put_json_span(out, survey->oldest, survey->newest);
     pdb_buf_printf(out, ", \"file_bytes\": %zu, \"used_bytes\": %zu, \"free_bytes\": %zu",
                    survey->file_bytes, survey->used_bytes, free_bytes(survey));
     pdb_buf_text(out, ", \"tables\": [");
-    for (enum pdb_table table = 0; table < PDB_TABLES; table++) {
-        open_item(out, table, pdb_str_of(pdb_table_name(table)));
-        pdb_buf_printf(out, ", \"records\": %zu, \"bytes\": %zu}", tables[table].records,
-                       tables[table].bytes);
+    for (size_t i = 0; i < survey->tables.count; i++) {
+        const struct pdb_space *table = &survey->tables.at[i];
+        open_item(out, i, table->name);
+        pdb_buf_printf(out, ", \"records\": %zu, \"bytes\": %zu}", table->records, table->bytes);
     }
     pdb_buf_text(out, "], \"services\": [");
     for (size_t i = 0; i < survey->services.count; i++) {
@@ -74,12 +59,9 @@ static void put_space(struct pdb_buf *out, const struct pdb_survey *survey, cons
 static void put_spaces(struct pdb_buf *out, const struct pdb_survey *survey)
 {
     pdb_buf_printf(out, "\n%10s %10s  %s\n", "size", "share", "part");
-    for (const struct part *part = parts; part < parts + PDB_COUNT(parts); part++) {
-        size_t bytes = 0;
-        for (enum pdb_table table = part->first; table <= part->last; table++)
-            bytes += survey->tables[table].bytes;
-        put_space(out, survey, part->name, bytes);
-    }
+    for (size_t i = 0; i < survey->parts.count; i++)
+        put_space(out, survey, pdb_printable(out->arena, survey->parts.at[i].name).ptr,
+                  survey->parts.at[i].bytes);
     put_space(out, survey, "free for reuse", free_bytes(survey));
     put_space(out, survey, "the file", survey->file_bytes);
 }
@@ -123,12 +105,11 @@ static void put_labels(struct pdb_buf *out, const struct pdb_survey *survey)
 static void put_text(struct pdb_buf *out, const struct pdb_survey *survey)
 {
     struct pdb_arena *arena = out->arena;
-    const struct pdb_usage *tables = survey->tables;
     pdb_buf_printf(out, "%s in %s series, with %s and %s\n",
-                   pdb_plural(arena, tables[PDB_TABLE_PROFILES].records, "profile").ptr,
+                   pdb_plural(arena, survey->profiles, "profile").ptr,
                    pdb_count_text(arena, survey->series).ptr,
-                   pdb_plural(arena, tables[PDB_TABLE_PARTITIONS].records, "tree").ptr,
-                   pdb_plural(arena, tables[PDB_TABLE_ROLL_UPS].records, "roll-up").ptr);
+                   pdb_plural(arena, survey->trees, "tree").ptr,
+                   pdb_plural(arena, survey->roll_ups, "roll-up").ptr);
     if (survey->oldest != PDB_NO_TIME)
         pdb_buf_printf(out, "from %s to %s\n",
                        pdb_time_text(arena, pdb_time_floor(survey->oldest, PDB_SECOND)).ptr,

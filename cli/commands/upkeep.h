@@ -4,7 +4,6 @@
 #define CLI_COMMANDS_UPKEEP_H
 
 #include "cli/client/connect.h"
-#include "db/lmdb/upkeep/copy.h"
 
 /* --format */
 extern const struct cli_option cli_report_options[];

@@ -1,5 +1,3 @@
-#include "db/lmdb/upkeep/verify.h"
-
 #include "cli/commands/upkeep.h"
 #include "cli/common/args.h"
 #include "cli/common/io.h"
@@ -11,7 +9,7 @@ static void put_json(struct pdb_buf *out, const struct pdb_verified *found)
                    "{\"ok\": %s, \"profiles\": %zu, \"series\": %zu, \"trees\": %zu, "
                    "\"roll_ups\": %zu, \"records\": %zu",
                    found->damage.count ? "false" : "true", found->profiles, found->series,
-                   found->partitions, found->roll_ups, found->records);
+                   found->trees, found->roll_ups, found->records);
     cli_put_damage(out, &found->damage, true);
     pdb_buf_text(out, "}\n");
 }
@@ -24,7 +22,7 @@ static void put_text(struct pdb_buf *out, const struct pdb_verified *found)
                    found->damage.count ? "checked" : "ok: checked",
                    pdb_plural(arena, found->profiles, "profile").ptr,
                    pdb_count_text(arena, found->series).ptr,
-                   pdb_plural(arena, found->partitions, "tree").ptr,
+                   pdb_plural(arena, found->trees, "tree").ptr,
                    pdb_plural(arena, found->roll_ups, "roll-up").ptr,
                    pdb_plural(arena, found->records, "record").ptr);
 }
@@ -36,7 +34,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     struct pdb_store *store;
     struct pdb_verified found;
     PDB_TRY(cli_open_store(call, PDB_OPEN_READ, &store, err));
-    PDB_TRY(pdb_verify(call->arena, store, &found, err));
+    PDB_TRY(store->upkeep->verify(call->arena, store, &found, err));
     (json ? put_json : put_text)(&out, &found);
     PDB_TRY(cli_print(pdb_buf_view(&out), err));
     if (!found.damage.count)

@@ -5,8 +5,7 @@
 #include <unistd.h>
 
 #include "cli/common/args.h"
-#include "db/lmdb/kv/fault.h"
-#include "db/lmdb/upkeep/salvage.h"
+#include "db/store/fault.h"
 #include "db/text/json_write.h"
 #include "db/text/utf8.h"
 
@@ -27,7 +26,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
             raise(number);
         return;
     }
-    pdb_salvage_fault();
+    pdb_survive_fault();
     (void)!write(STDERR_FILENO, last_words, strlen(last_words));
     _exit(CLI_EXIT_FAILED);
 }

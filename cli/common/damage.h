@@ -1,4 +1,4 @@
-/* cli/common/damage.h: faults that a damaged database raises (db/lmdb/kv/fault.h), told from our
+/* cli/common/damage.h: faults that a damaged database raises (db/store/fault.h), told from our
  * own. */
 #ifndef CLI_COMMON_DAMAGE_H
 #define CLI_COMMON_DAMAGE_H

@@ -198,3 +198,11 @@ void pdb_buf_printf(struct pdb_buf *buf, const char *format, ...)
     pdb_buf_vprintf(buf, format, args);
     va_end(args);
 }
+
+bool pdb_strs_meet(const struct pdb_strs *a, const struct pdb_strs *b)
+{
+    for (size_t i = 0; i < a->count; i++)
+        if (pdb_strs_has(b, a->at[i]))
+            return true;
+    return false;
+}

@@ -72,6 +72,8 @@ struct pdb_str pdb_format(struct pdb_arena *arena, const char *format, ...) PDB_
 void pdb_strs_sort_unique(struct pdb_strs *list);
 bool pdb_strs_equal(const struct pdb_strs *a, const struct pdb_strs *b);
 bool pdb_strs_has(const struct pdb_strs *list, struct pdb_str str);
+/* Whether they have a string in common. */
+bool pdb_strs_meet(const struct pdb_strs *a, const struct pdb_strs *b);
 
 /* Start as `{.arena = arena}`. Once anything is added, a NUL follows the bytes. */
 struct pdb_buf {

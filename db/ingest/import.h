@@ -5,7 +5,7 @@
 #define PDB_INGEST_IMPORT_H
 
 #include "db/formats/format.h"
-#include "db/lmdb/write.h"
+#include "db/store/store.h"
 
 enum pdb_import_outcome {
     PDB_IMPORT_STORED, /* on disk; in a dry run, readable */

@@ -4,7 +4,7 @@
 #define PDB_INGEST_UPLOAD_H
 
 #include "db/formats/format.h"
-#include "db/lmdb/write.h"
+#include "db/store/store.h"
 #include "db/text/codec.h"
 
 struct pdb_upload {

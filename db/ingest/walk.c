@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "db/base/hash.h"
-#include "db/store.h"
+#include "db/open.h"
 
 struct walker {
     struct pdb_arena *arena, *scratch;

@@ -1,67 +1,91 @@
-/* From the sides' members to their sums and paths: cover, sum, name. */
+#include "query/plan/load.h"
+
 #include "db/base/parallel.h"
 #include "db/text/units.h"
-#include "query/tree/build_dataset.h"
+#include "query/plan/sides.h"
 
 struct loader {
     struct pdb_query *query;
     struct pdb_arena *arena;
-    struct pdb_pieces pieces[PDB_SIDES];
+    struct pdb_summed summed[PDB_SIDES]; /* by store. Sides from one store share its trees */
+    size_t stores;
     struct pdb_set_table table;
     struct pdb_dataset_builder builder;
 };
 
-/* Roll-ups know nothing of single profiles, or of where they ran. */
-static bool needs_profiles(const struct pdb_strs *labels)
+static void end_step(void *query, const char *name, const char *detail)
 {
-    for (size_t i = 0; i < labels->count; i++)
-        if (pdb_is_instance_label(labels->at[i]) ||
-            pdb_label_reach(labels->at[i]) != PDB_REACH_STORED)
-            return true;
-    return false;
+    pdb_query_step(query, name, "%s", detail);
 }
 
-static enum pdb_status plan_side(struct loader *loader, size_t side, const struct pdb_strs *labels,
+/* One store cannot know that a label of its profiles is on the samples of the other. */
+static void add_labels_of_other(const struct pdb_query *query, size_t side, struct pdb_strs *labels)
+{
+    const struct pdb_subset *own = &query->selections[side].subset;
+    const struct pdb_subset *other = &query->selections[1 - side].subset;
+    struct pdb_intern names = {0};
+    for (size_t i = 0; i < other->streams.count; i++)
+        for (size_t k = 0; k < other->streams.at[i].series->sample_labels.count; k++)
+            pdb_intern(query->work, &names, other->streams.at[i].series->sample_labels.at[k]);
+    for (size_t k = 0; k < names.keys.count; k++)
+        for (size_t i = 0; i < own->streams.count && !pdb_strs_has(labels, names.keys.at[k]); i++)
+            if (pdb_labels_get(&own->streams.at[i].series->labels, names.keys.at[k]).len &&
+                !pdb_is_instance_label(names.keys.at[k]))
+                PDB_PUSH(query->work, *labels, names.keys.at[k]);
+}
+
+static enum pdb_status sum_store(struct loader *loader, size_t store, const struct pdb_load *load,
                                  struct pdb_error *err)
 {
-    const struct pdb_query *query = loader->query;
-    const struct pdb_selection *selection = &query->selections[side];
-    size_t count = selection->profiles.count, idle = selection->idle.count;
-    struct pdb_pick *picks = PDB_RAW_ARRAY(loader->arena, struct pdb_pick, count + idle);
-    struct pdb_strs needed = {0};
-    for (size_t i = 0; i < count + idle; i++) {
-        const struct pdb_chosen *chosen =
-            i < count ? &selection->profiles.at[i] : &selection->idle.at[i - count];
-        picks[i] = (struct pdb_pick){chosen->entry, chosen->type, PDB_NONE};
-        if (i < count)
-            picks[i].bin = query->sides[side].members[i].replicate * PDB_SIDES + (uint32_t)side;
-    }
-    for (size_t i = 0; i < labels->count; i++)
-        PDB_PUSH(loader->arena, needed, labels->at[i]);
-    for (size_t i = 0; i < selection->tested.count; i++)
-        PDB_PUSH(loader->arena, needed, selection->tested.at[i]);
-    bool raw = query->engine->no_roll_ups || query->tick || needs_profiles(labels);
-    return pdb_plan(loader->arena, selection->txn, picks, count + idle, &needed, !raw,
-                    &loader->pieces[side], err);
+    struct pdb_query *query = loader->query;
+    struct pdb_snapshot *snapshot = query->snapshots[store];
+    struct pdb_picks lists[PDB_SIDES];
+    struct pdb_sum_request request = {lists, .few_valued = load->for_checks,
+                                      .no_roll_ups = query->engine->no_roll_ups, .step = end_step,
+                                      .context = query};
+    for (size_t i = 0; i < load->labels.count; i++)
+        PDB_PUSH(query->work, request.labels, load->labels.at[i]);
+    if (loader->stores > 1 && load->for_checks)
+        add_labels_of_other(query, store, &request.labels);
+    for (size_t side = 0; side < query->side_count; side++)
+        if (query->snapshots[side] == snapshot)
+            lists[request.list_count++] = pdb_query_picks(query, side, &load->labels, true);
+    return snapshot->ops->sum(query->work, snapshot, &request, &loader->summed[store], err);
 }
 
-static enum pdb_status aim_pieces(struct loader *loader, size_t side, struct pdb_error *err)
+static bool has_few_values(const struct loader *loader, struct pdb_str name)
 {
-    const struct pdb_selection *selection = &loader->query->selections[side];
-    for (size_t i = 0; i < loader->pieces[side].count; i++) {
-        struct pdb_piece *piece = &loader->pieces[side].at[i];
-        struct pdb_chosen chosen = {.entry = piece->pick.entry, .type = piece->pick.type};
-        const bool *groups;
-        if (piece->pick.bin == PDB_NONE)
-            continue;
-        PDB_TRY(pdb_matching_groups(selection, chosen.entry->series, &piece->head, &groups, err));
-        struct pdb_labels labels =
-            pdb_entry_labels(loader->arena, chosen.entry, chosen.type, &loader->table.names);
-        piece->targets =
-            pdb_label_sets_of(loader->arena, &loader->table, &labels, &piece->head, groups);
-        piece->multiplier = pdb_query_multiplier(loader->query, &chosen);
+    struct pdb_intern values = {0};
+    pdb_intern(loader->arena, &values, PDB_STR(""));
+    for (const struct pdb_summed *at = loader->summed; at < loader->summed + loader->stores; at++) {
+        if (pdb_strs_has(&at->many_valued, name))
+            return false;
+        for (size_t i = 0; i < at->sets.sets.count; i++)
+            pdb_intern(loader->arena, &values, pdb_labels_get(&at->sets.sets.at[i], name));
     }
-    return PDB_OK;
+    return values.keys.count <= 1 + PDB_FEW_VALUES;
+}
+
+/* Numbers the label sets of two stores alike, by the labels that have few values in both. */
+static void join_label_sets(struct loader *loader, const struct pdb_load *load)
+{
+    struct pdb_summed *summed = loader->summed;
+    for (size_t store = 0; store < PDB_SIDES; store++) {
+        for (size_t i = 0; i < summed[store].sets.names.count; i++) {
+            struct pdb_str name = summed[store].sets.names.at[i];
+            if (pdb_strs_has(&load->labels, name) || has_few_values(loader, name))
+                PDB_PUSH(loader->arena, loader->table.names, name);
+        }
+    }
+    pdb_strs_sort_unique(&loader->table.names);
+    for (size_t store = 0; store < PDB_SIDES; store++) {
+        const struct pdb_set_table *own = &summed[store].sets;
+        uint32_t *ids = PDB_RAW_ARRAY(loader->arena, uint32_t, own->sets.count);
+        for (size_t i = 0; i < own->sets.count; i++)
+            ids[i] = pdb_label_set_of(loader->arena, &loader->table, &own->sets.at[i]);
+        for (size_t i = 0; i < summed[store].sums.count; i++)
+            summed[store].sums.at[i].label_set = ids[summed[store].sums.at[i].label_set];
+    }
 }
 
 static int compare_sets(const void *a, const void *b, void *sets)
@@ -89,18 +113,17 @@ static void sort_label_sets(struct loader *loader)
         common->slices.at[i].label_set = rank[common->slices.at[i].label_set];
 }
 
-static int compare_partitions(const void *a, const void *b, void *unused)
+static int compare_trees(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    return PDB_ORDER(((const struct pdb_sum *)a)->partition,
-                     ((const struct pdb_sum *)b)->partition);
+    return PDB_ORDER(((const struct pdb_sum *)a)->tree, ((const struct pdb_sum *)b)->tree);
 }
 
 /* Stored trees are read a few at a time, one for each core. */
 struct round {
     struct pdb_arena *arena, *names;
-    struct pdb_txn *txn;
-    struct pdb_sums sums[PDB_MAX_WORKERS]; /* each of one partition */
+    struct pdb_snapshot *snapshot;
+    struct pdb_sums sums[PDB_MAX_WORKERS]; /* each of one tree */
     struct pdb_paths paths[PDB_MAX_WORKERS];
 };
 
@@ -108,21 +131,22 @@ static enum pdb_status read_tree(void *context, size_t index, size_t worker, str
 {
     struct round *round = context;
     (void)worker;
-    return pdb_read_paths(pdb_arena_child(round->arena), pdb_arena_child(round->names), round->txn,
-                          &round->sums[index], &round->paths[index], err);
+    return round->snapshot->ops->paths(pdb_arena_child(round->arena), pdb_arena_child(round->names),
+                                       round->snapshot, &round->sums[index], &round->paths[index],
+                                       err);
 }
 
-static enum pdb_status name_sums(struct loader *loader, struct pdb_txn *txn, struct pdb_sums sums,
-                                 struct pdb_error *err)
+static enum pdb_status name_sums(struct loader *loader, struct pdb_snapshot *snapshot,
+                                 struct pdb_sums sums, struct pdb_error *err)
 {
     struct pdb_query *query = loader->query;
     size_t trees = 0, cores = pdb_worker_count();
-    pdb_sort(sums.at, sums.count, sizeof *sums.at, compare_partitions, NULL);
+    pdb_sort(sums.at, sums.count, sizeof *sums.at, compare_trees, NULL);
     for (size_t end = 0, count; end < sums.count; trees += count) {
-        struct round round = {pdb_arena_child(loader->arena), loader->arena, txn};
+        struct round round = {pdb_arena_child(loader->arena), loader->arena, snapshot};
         for (count = 0; count < cores && end < sums.count; count++) {
             size_t first = end;
-            while (end < sums.count && sums.at[end].partition == sums.at[first].partition)
+            while (end < sums.count && sums.at[end].tree == sums.at[first].tree)
                 end++;
             round.sums[count] = (struct pdb_sums){sums.at + first, end - first};
         }
@@ -136,24 +160,6 @@ static enum pdb_status name_sums(struct loader *loader, struct pdb_txn *txn, str
                    pdb_plural(query->work, loader->builder.slots.count, "node").ptr,
                    pdb_plural(query->work, trees, "stored tree").ptr);
     return PDB_OK;
-}
-
-static enum pdb_status read_pieces(struct loader *loader, struct pdb_txn *txn,
-                                   struct pdb_pieces *pieces, struct pdb_error *err)
-{
-    struct pdb_query *query = loader->query;
-    struct pdb_sums sums = {0};
-    size_t roll_ups = 0, bytes = 0;
-    PDB_TRY(pdb_sum(loader->arena, txn, pieces, query->engine->stop, &sums, err));
-    for (size_t i = 0; i < pieces->count; i++) {
-        roll_ups += pieces->at[i].profiles > 1;
-        bytes += pieces->at[i].blob.head_size + pieces->at[i].blob.body_size;
-    }
-    pdb_query_step(query, "merge", "%s and %s, %s",
-                   pdb_plural(query->work, roll_ups, "roll-up").ptr,
-                   pdb_plural(query->work, pieces->count - roll_ups, "single profile").ptr,
-                   pdb_amount_text(query->work, (double)bytes, PDB_STR("bytes")).ptr);
-    return name_sums(loader, txn, sums, err);
 }
 
 static int compare_slices(const void *a, const void *b, void *unused)
@@ -170,26 +176,15 @@ static enum pdb_status read_sides(struct loader *loader, const struct pdb_load *
                                   struct pdb_error *err)
 {
     struct pdb_query *query = loader->query;
-    struct pdb_strs *names = &loader->table.names, many = {0};
-    struct pdb_pieces *first = &loader->pieces[0], *second = &loader->pieces[1];
-    for (size_t side = 0; side < query->side_count; side++)
-        PDB_TRY(plan_side(loader, side, &load->labels, err));
-    if (load->for_checks)
-        pdb_sort_sample_labels(loader->arena, loader->pieces, query->side_count, names, &many);
-    for (size_t i = 0; i < load->labels.count; i++)
-        PDB_PUSH(loader->arena, *names, load->labels.at[i]);
-    pdb_strs_sort_unique(names);
-    for (size_t side = 0; side < query->side_count; side++)
-        PDB_TRY(aim_pieces(loader, side, err));
-    pdb_query_step(query, "plan", "%s",
-                   pdb_plural(query->work, loader->table.sets.count, "label set").ptr);
-
-    /* Sides from one store share its trees. */
-    while (query->txns[0] == query->txns[1] && second->count)
-        PDB_PUSH(loader->arena, *first, second->at[--second->count]);
-    PDB_TRY(read_pieces(loader, query->txns[0], first, err));
-    if (second->count)
-        PDB_TRY(read_pieces(loader, query->txns[1], second, err));
+    loader->stores = query->side_count > 1 && query->snapshots[0] != query->snapshots[1] ? 2 : 1;
+    for (size_t store = 0; store < loader->stores; store++)
+        PDB_TRY(sum_store(loader, store, load, err));
+    if (loader->stores > 1)
+        join_label_sets(loader, load);
+    else
+        loader->table = loader->summed[0].sets;
+    for (size_t store = 0; store < loader->stores; store++)
+        PDB_TRY(name_sums(loader, query->snapshots[store], loader->summed[store].sums, err));
     sort_label_sets(loader);
     struct pdb_dataset *common = &loader->builder.common;
     pdb_sort(common->slices.at, common->slices.count, sizeof *common->slices.at, compare_slices,
@@ -208,7 +203,9 @@ enum pdb_status pdb_query_load(struct pdb_query *query, struct pdb_load *load,
         .with_lines = load->fine || statement->settings.frames == PDB_FRAMES_LINE,
     };
     PDB_TRY(read_sides(&loader, load, err));
-    PDB_TRY(pdb_dataset_builder_finish(&loader.builder, query, load, err));
+    struct pdb_staging staging = {statement, query->patterns, NULL, query->engine->stop};
+    bool lone = query->sides[0].profiles == 1 && query->sides[query->side_count - 1].profiles == 1;
+    PDB_TRY(pdb_dataset_builder_finish(&loader.builder, &staging, lone, load, err));
     const struct pdb_tree *tree = load->staged ? &load->staged->tree : &load->fine->tree;
     pdb_query_step(query, "fold", "%s, %s", pdb_plural(query->work, tree->count, "call path").ptr,
                    pdb_plural(query->work, tree->functions, "frame").ptr);

@@ -1,45 +1,14 @@
-/* From selectors to the sides of a merge or a diff. */
+#include "query/plan/sides.h"
+
 #include <math.h>
 
 #include "db/base/divisor.h"
 #include "db/text/units.h"
 #include "grammar/print.h"
-#include "query/plan/query.h"
+#include "query/plan/split.h"
 #include "query/select/advice.h"
-#include "query/select/cadence.h"
 #include "query/select/counters.h"
-#include "query/select/quiet.h"
 #include "query/select/types.h"
-#include "query/views/cells.h"
-
-bool pdb_view_is_listing(enum pdb_view_kind view)
-{
-    return view == PDB_VIEW_PROFILES || view == PDB_VIEW_TYPES || view == PDB_VIEW_LABELS ||
-           view == PDB_VIEW_VALUES;
-}
-
-enum pdb_status pdb_query_select(struct pdb_query *query, struct pdb_error *err)
-{
-    const struct pdb_statement *statement = query->statement;
-    size_t profiles = 0;
-    for (size_t side = 0; side < query->side_count; side++) {
-        struct pdb_selection *selection = &query->selections[side];
-        PDB_TRY(pdb_select(query->work, query->txns[side], &statement->sides[side],
-                           query->engine->stop, selection, err));
-        if (!pdb_view_is_listing(statement->view.kind)) {
-            PDB_TRY(pdb_set_bases_aside(selection, err));
-            if (!query->engine->raw_sums)
-                PDB_TRY(pdb_add_quiet_profiles(selection, query->engine->stop, err));
-            pdb_set_spans(selection);
-        }
-        /* Each part takes its own sample. One taken here would hide values from `each`. */
-        if (statement->settings.sample && !statement->settings.each.len)
-            pdb_selection_sample(selection, statement->settings.sample);
-        profiles += selection->profiles.count;
-    }
-    pdb_query_step(query, "select", "%s", pdb_plural(query->work, profiles, "profile").ptr);
-    return PDB_OK;
-}
 
 static enum pdb_status refuse_mixed_types(const struct pdb_query *query,
                                           const struct pdb_type_counts *types,
@@ -50,12 +19,12 @@ static enum pdb_status refuse_mixed_types(const struct pdb_query *query,
     struct pdb_type_counts own[PDB_SIDES] = {0};
     for (size_t side = 0; side < query->side_count; side++)
         pdb_count_types(&query->selections[side], false, &own[side]);
-    if (query->selections[0].names_type && own[0].count == 1 && own[1].count == 1) {
+    if (pdb_names_type(query->selections[0].selector) && own[0].count == 1 && own[1].count == 1) {
         pdb_fail(
             err, PDB_BAD_QUERY,
             "the sides have different types, which cannot be compared: %s. Name the same on both",
             choices);
-    } else if (query->selections[0].names_type) {
+    } else if (pdb_names_type(query->selections[0].selector)) {
         pdb_fail(err, PDB_BAD_QUERY,
                  "several types match, and they cannot be added or compared: %s. Name one of them",
                  choices);
@@ -81,7 +50,7 @@ static int64_t tick_of(const struct pdb_chosen *chosen)
     bool ticks = (pdb_str_is(type->name, "samples") || pdb_str_is(type->name, "sample")) &&
                  (pdb_str_is(type->unit, "count") || pdb_str_is(type->unit, "samples")) &&
                  pdb_str_is(type->period_unit, "nanoseconds");
-    return ticks ? chosen->entry->measures[chosen->type].period : 0;
+    return ticks ? chosen->bucket->period : 0;
 }
 
 /* Counts taken at different rates are converted to the highest. */
@@ -91,8 +60,8 @@ static void settle_tick(struct pdb_query *query)
     uint64_t common = 0;
     for (size_t side = 0; side < query->side_count; side++) {
         const struct pdb_selection *selection = &query->selections[side];
-        for (size_t i = 0; i < selection->profiles.count; i++) {
-            int64_t tick = tick_of(&selection->profiles.at[i]);
+        for (size_t i = 0; i < selection->chosen.count; i++) {
+            int64_t tick = tick_of(&selection->chosen.at[i]);
             least = tick > 0 ? PDB_MIN(least, tick) : least;
             most = PDB_MAX(most, tick);
             common = pdb_common_divisor(common, (uint64_t)tick);
@@ -117,9 +86,9 @@ static void adopt_type(struct pdb_query *query, const struct pdb_type *type)
     query->type = *type;
     for (size_t side = 0; side < query->side_count; side++) {
         const struct pdb_selection *selection = &query->selections[side];
-        for (size_t i = 0; i < selection->profiles.count; i++, first = false) {
-            const struct pdb_chosen *chosen = &selection->profiles.at[i];
-            int64_t period = chosen->entry->measures[chosen->type].period;
+        for (size_t i = 0; i < selection->chosen.count; i++, first = false) {
+            const struct pdb_chosen *chosen = &selection->chosen.at[i];
+            int64_t period = chosen->bucket->period;
             query->type.fractional |= pdb_chosen_type(chosen)->fractional;
             result->period = first || period == result->period ? period : 0;
         }
@@ -142,22 +111,44 @@ int64_t pdb_query_multiplier(const struct pdb_query *query, const struct pdb_cho
                     : scale;
 }
 
+struct pdb_picks pdb_query_picks(const struct pdb_query *query, size_t side,
+                                 const struct pdb_strs *labels, bool stored)
+{
+    const struct pdb_selection *selection = &query->selections[side];
+    struct pdb_picks picks = {&selection->subset};
+    PDB_RESERVE(query->work, picks, selection->chosen.count + selection->idle.count);
+    for (size_t i = 0; i < selection->chosen.count; i++) {
+        const struct pdb_chosen *chosen = &selection->chosen.at[i];
+        const struct pdb_bucket *bucket = chosen->bucket;
+        if (!stored || !chosen->quiet)
+            picks.at[picks.count++] = (struct pdb_pick){
+                bucket, query->sides[side].members[i].replicate * PDB_SIDES + (uint32_t)side,
+                pdb_query_multiplier(query, chosen),
+                pdb_bucket_labels(query->work, bucket, bucket->stream->type, labels)};
+    }
+    for (size_t i = 0; stored && i < selection->idle.count; i++)
+        picks.at[picks.count++] = (struct pdb_pick){selection->idle.at[i], PDB_NONE};
+    return picks;
+}
+
 static struct pdb_member member_of(const struct pdb_chosen *chosen, int64_t multiplier)
 {
-    const struct pdb_entry *entry = chosen->entry;
-    const struct pdb_measure *measure = &entry->measures[chosen->type];
-    double share = chosen->total == measure->total ? 1
-                   : measure->total                ? (double)chosen->total / (double)measure->total
-                                                   : 0;
+    const struct pdb_bucket *bucket = chosen->bucket;
+    double scale = (double)multiplier;
     return (struct pdb_member){
-        .labels = &entry->series->labels,
-        .time = entry->time,
-        .duration = entry->duration,
-        .period = measure->period,
+        .labels = &bucket->stream->series->labels,
+        .profiles = bucket->profiles,
+        .time = bucket->first,
+        .last = bucket->last,
+        .period = bucket->period,
+        .duration = bucket->duration,
         .span = chosen->span,
-        .digest = entry->digest,
-        .total = chosen->total * multiplier,
-        .events = (double)measure->events * PDB_MAX(share, 0),
+        .total = bucket->total * multiplier,
+        .spread = bucket->spread * scale,
+        .events = bucket->events,
+        .variance = bucket->variance * scale * scale,
+        .uncounted = bucket->uncounted,
+        .digests = {bucket->least_digest, bucket->most_digest},
     };
 }
 
@@ -168,16 +159,19 @@ static enum pdb_status build_side(struct pdb_query *query, size_t index, struct 
     int64_t magnitude = 0;
     *side = (struct pdb_side){
         .selector = selection->selector,
-        .members = PDB_RAW_ARRAY(query->work, struct pdb_member, selection->profiles.count),
-        .count = selection->profiles.count,
+        .members = PDB_RAW_ARRAY(query->work, struct pdb_member, selection->chosen.count),
+        .count = selection->chosen.count,
+        .profiles = selection->profiles,
+        .width = selection->width,
+        .last = pdb_selection_last(selection),
         .replicates = 1,
-        .divisor = pdb_divisor(query, selection->profiles.count),
+        .divisor = pdb_divisor(query, selection->profiles),
     };
     for (size_t i = 0; i < side->count; i++) {
-        const struct pdb_chosen *chosen = &selection->profiles.at[i];
+        const struct pdb_chosen *chosen = &selection->chosen.at[i];
         int64_t multiplier = pdb_query_multiplier(query, chosen), scaled;
-        if (__builtin_mul_overflow(chosen->entry->measures[chosen->type].magnitude, multiplier,
-                                   &scaled) ||
+        if (chosen->bucket->overflows ||
+            __builtin_mul_overflow(chosen->bucket->magnitude, multiplier, &scaled) ||
             __builtin_add_overflow(magnitude, scaled, &magnitude))
             return pdb_fail(err, PDB_LIMIT,
                             "the values of %.200s add up to more than 64 bits can hold: select "
@@ -191,15 +185,24 @@ static enum pdb_status build_side(struct pdb_query *query, size_t index, struct 
     return PDB_OK;
 }
 
+enum pdb_status pdb_query_regroup(struct pdb_query *query, size_t side, int64_t width,
+                                  struct pdb_error *err)
+{
+    if (!query->selections[side].width)
+        return PDB_OK;
+    PDB_TRY(pdb_query_split(query, side, width, err));
+    return build_side(query, side, err);
+}
+
 static struct pdb_set describe(struct pdb_arena *arena, const struct pdb_selection *selection)
 {
     const struct pdb_selector *selector = selection->selector;
     struct pdb_set set = {pdb_selector_text(arena, selector), PDB_NO_TIME, PDB_NO_TIME,
-                          selection->profiles.count};
-    for (size_t i = 0; i < set.profiles; i++) {
-        const struct pdb_entry *entry = selection->profiles.at[i].entry;
-        set.from = i ? set.from : entry->time;
-        set.to = PDB_MAX(set.to, entry->time + entry->duration);
+                          selection->profiles};
+    for (size_t i = 0; i < selection->chosen.count; i++) {
+        const struct pdb_bucket *bucket = selection->chosen.at[i].bucket;
+        set.from = i ? set.from : bucket->first;
+        set.to = PDB_MAX(set.to, bucket->end);
     }
     if (selector->ranged) {
         set.from = selector->from;
@@ -212,7 +215,7 @@ static struct pdb_set describe(struct pdb_arena *arena, const struct pdb_selecti
 static enum pdb_status warn_of_empty(struct pdb_query *query, const struct pdb_selection *selection,
                                      const char *subject, struct pdb_error *err)
 {
-    if (pdb_explain_empty(selection, subject, query->engine->stop, err) != PDB_NO_MATCH)
+    if (pdb_explain_empty(selection, subject, err) != PDB_NO_MATCH)
         return err->status;
     pdb_query_warn(query, pdb_str_of(err->message));
     return PDB_OK;
@@ -226,11 +229,11 @@ enum pdb_status pdb_query_settle(struct pdb_query *query, struct pdb_error *err)
     for (size_t side = 0; side < query->side_count; side++) {
         const struct pdb_selection *selection = &query->selections[side];
         const char *subject = query->statement->diff ? subjects[side] : "";
-        if (!selection->profiles.count && selection->bases)
+        if (!selection->profiles && selection->bases)
             return pdb_explain_only_bases(selection, err);
-        if (!selection->profiles.count && !listing)
-            return pdb_explain_empty(selection, subject, query->engine->stop, err);
-        if (!selection->profiles.count && query->engine->shape == PDB_SHAPE_TEXT)
+        if (!selection->profiles && !listing)
+            return pdb_explain_empty(selection, subject, err);
+        if (!selection->profiles && query->engine->shape == PDB_SHAPE_TEXT)
             PDB_TRY(warn_of_empty(query, selection, subject, err));
         query->result->sets[side] = describe(query->arena, selection);
         pdb_count_types(selection, false, &types);

@@ -2,30 +2,16 @@
 
 #include <math.h>
 
-/* The absolute values of a profile's selected samples, added up. That is stored only for the whole
- * profile, so a part of one is given its share by the totals of its groups. */
-static double size_of(const struct pdb_chosen *chosen)
-{
-    const struct pdb_measure *measure = &chosen->entry->measures[chosen->type];
-    if (measure->magnitude == measure->total)
-        return (double)chosen->total;
-    double all = 0, selected = 0;
-    for (size_t group = 0; chosen->groups && group < chosen->head->group_count; group++) {
-        double size =
-            fabs((double)chosen->head->totals[group * chosen->head->type_count + chosen->type]);
-        all += size;
-        selected += chosen->groups[group] ? size : 0;
-    }
-    return (double)measure->magnitude * (all > 0 ? selected / all : 1);
-}
+#include "query/plan/sides.h"
+#include "query/stats/math/constants.h"
 
 static bool values_cancel(const struct pdb_query *query, size_t side)
 {
     const struct pdb_selection *selection = &query->selections[side];
     double size = 0;
-    for (size_t i = 0; i < selection->profiles.count; i++) {
-        const struct pdb_chosen *chosen = &selection->profiles.at[i];
-        size += size_of(chosen) * (double)pdb_query_multiplier(query, chosen);
+    for (size_t i = 0; i < selection->chosen.count; i++) {
+        const struct pdb_chosen *chosen = &selection->chosen.at[i];
+        size += chosen->bucket->size * (double)pdb_query_multiplier(query, chosen);
     }
     double rarer = (size - fabs((double)query->sides[side].total)) / 2;
     return rarer > PDB_SIGNS_MATTER * size;

@@ -8,18 +8,29 @@
 
 enum { VALUES_SHOWN = 8, LONGEST_VALUE = 60, MOST_VALUES = 10000 };
 
-static enum pdb_status offer_labels(struct pdb_arena *arena, struct pdb_txn *txn,
+static enum pdb_status label_exists(const struct pdb_selection *selection, struct pdb_str label,
+                                    bool *exists, struct pdb_error *err)
+{
+    struct pdb_snapshot *snapshot = selection->snapshot;
+    struct pdb_hints hints = {&(struct pdb_hint){label}, 1, 0, INT64_MAX, .most = 1};
+    struct pdb_series_list found;
+    PDB_TRY(snapshot->ops->series(selection->arena, snapshot, &hints, &found, err));
+    *exists = found.count > 0;
+    return PDB_OK;
+}
+
+static enum pdb_status offer_labels(const struct pdb_selection *selection,
                                     struct pdb_nearest *nearest, struct pdb_error *err)
 {
-    struct pdb_series_ids ids;
-    PDB_TRY(pdb_find_series(arena, txn, NULL, &ids, err));
-    for (size_t i = 0; i < ids.count; i++) {
-        struct pdb_series *series;
-        PDB_TRY(pdb_read_series(arena, txn, ids.at[i], &series, err));
-        for (size_t j = 0; j < series->labels.count; j++)
-            pdb_nearest_offer(nearest, series->labels.at[j].name);
-        for (size_t j = 0; j < series->sample_labels.count; j++)
-            pdb_nearest_offer(nearest, series->sample_labels.at[j]);
+    struct pdb_snapshot *snapshot = selection->snapshot;
+    struct pdb_series_list all;
+    PDB_TRY(snapshot->ops->series(selection->arena, snapshot, &(struct pdb_hints){.to = INT64_MAX},
+                                  &all, err));
+    for (size_t i = 0; i < all.count; i++) {
+        for (size_t j = 0; j < all.at[i]->labels.count; j++)
+            pdb_nearest_offer(nearest, all.at[i]->labels.at[j].name);
+        for (size_t j = 0; j < all.at[i]->sample_labels.count; j++)
+            pdb_nearest_offer(nearest, all.at[i]->sample_labels.at[j]);
     }
     return PDB_OK;
 }
@@ -33,11 +44,11 @@ enum pdb_status pdb_advise_on_label(const struct pdb_selection *selections, size
     bool exists = pdb_label_reach(label) != PDB_REACH_STORED;
     *out = (struct pdb_label_advice){PDB_STR("")};
     for (size_t i = 0; i < count && !exists; i++)
-        PDB_TRY(pdb_label_exists(arena, selections[i].txn, label, &exists, err));
+        PDB_TRY(label_exists(&selections[i], label, &exists, err));
     if (exists)
         return PDB_OK;
     for (size_t i = 0; i < count; i++)
-        PDB_TRY(offer_labels(arena, selections[i].txn, &nearest, err));
+        PDB_TRY(offer_labels(&selections[i], &nearest, err));
 
     struct pdb_buf buf = {.arena = arena};
     pdb_buf_printf(&buf, "no profile has a label '%.*s'", PDB_FMT(label));
@@ -97,7 +108,7 @@ static enum pdb_status tell_matcher(struct pdb_buf *buf, struct pdb_selection *b
     struct pdb_value_counts counted;
     struct pdb_label_advice advice;
     pdb_buf_printf(buf, "%s leaves none of %s", pdb_matcher_text(buf->arena, matcher).ptr,
-                   pdb_plural(buf->arena, before->profiles.count, "profile").ptr);
+                   pdb_plural(buf->arena, before->profiles, "profile").ptr);
     if (pdb_label_reach(matcher->label) == PDB_REACH_TIME)
         return PDB_OK;
     PDB_TRY(pdb_advise_on_label(before, 1, matcher->label, &advice, err));
@@ -114,28 +125,27 @@ static enum pdb_status tell_matcher(struct pdb_buf *buf, struct pdb_selection *b
 static void tell_span(struct pdb_buf *buf, const struct pdb_selection *before)
 {
     pdb_buf_text(buf, ". The data runs from ");
-    pdb_put_time(buf, before->profiles.at[0].entry->time);
+    pdb_put_time(buf, before->chosen.at[0].bucket->first);
     pdb_buf_text(buf, " to ");
-    pdb_put_time(buf, before->profiles.at[before->profiles.count - 1].entry->time);
+    pdb_put_time(buf, pdb_selection_last(before));
 }
 
 /* Adds the type, each matcher and the range in turn, until nothing is left. */
 static enum pdb_status tell_cause(struct pdb_buf *buf, const struct pdb_selection *selection,
-                                  const struct pdb_stop *stop, struct pdb_span *place,
-                                  struct pdb_error *err)
+                                  struct pdb_span *place, struct pdb_error *err)
 {
     const struct pdb_selector *whole = selection->selector;
     struct pdb_selector part = {.matchers.at = whole->matchers.at};
     struct pdb_selection before, after;
-    PDB_TRY(pdb_select(buf->arena, selection->txn, &part, stop, &before, err));
-    if (!before.profiles.count) {
+    PDB_TRY(pdb_select(buf->arena, selection->snapshot, &part, &before, err));
+    if (!before.profiles) {
         pdb_buf_text(buf, whole->path.len ? "there is no profile there" : "the database is empty");
         return PDB_OK;
     }
     part.type = whole->type;
     for (; part.matchers.count <= whole->matchers.count; part.matchers.count++) {
-        PDB_TRY(pdb_select(buf->arena, selection->txn, &part, stop, &after, err));
-        if (!after.profiles.count)
+        PDB_TRY(pdb_select(buf->arena, selection->snapshot, &part, &after, err));
+        if (!after.profiles)
             break;
         before = after;
     }
@@ -148,18 +158,18 @@ static enum pdb_status tell_cause(struct pdb_buf *buf, const struct pdb_selectio
             *place = matcher->span;
     } else {
         pdb_buf_printf(buf, "the time range leaves none of %s",
-                       pdb_plural(buf->arena, before.profiles.count, "profile").ptr);
+                       pdb_plural(buf->arena, before.profiles, "profile").ptr);
     }
     tell_span(buf, &before);
     return PDB_OK;
 }
 
 enum pdb_status pdb_explain_empty(const struct pdb_selection *selection, const char *subject,
-                                  const struct pdb_stop *stop, struct pdb_error *err)
+                                  struct pdb_error *err)
 {
     struct pdb_buf cause = {.arena = selection->arena};
     struct pdb_span place = selection->selector->span;
-    PDB_TRY(tell_cause(&cause, selection, stop, &place, err));
+    PDB_TRY(tell_cause(&cause, selection, &place, err));
     pdb_fail(err, PDB_NO_MATCH, "%s%.200s matches nothing: %s", subject,
              pdb_selector_text(selection->arena, selection->selector).ptr, cause.ptr);
     return place.length ? pdb_error_place(err, place.offset, place.length) : PDB_NO_MATCH;

@@ -7,7 +7,7 @@
 /* PDB_NO_MATCH for an empty selection: which part of the selector emptied it, what is there in its
  * place, and the time span of the data. `subject` starts the message: "the baseline ". */
 enum pdb_status pdb_explain_empty(const struct pdb_selection *selection, const char *subject,
-                                  const struct pdb_stop *stop, struct pdb_error *err);
+                                  struct pdb_error *err);
 
 struct pdb_label_advice {
     struct pdb_str warning; /* with the nearest known name; empty if the label is known */

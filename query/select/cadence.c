@@ -3,9 +3,6 @@
 #include "db/base/hash.h"
 #include "db/base/order.h"
 
-/* Profiles closer than this are replicas of one round, or files that were copied together. */
-#define LEAST_GAP (900 * PDB_MILLISECOND)
-
 struct gaps {
     int64_t *at;
     size_t count, capacity;
@@ -18,9 +15,9 @@ struct survey {
     PDB_VEC(struct gaps) gaps; /* by source */
 };
 
-static uint32_t source_of(struct survey *survey, const struct pdb_entry *entry)
+static uint32_t source_of(struct survey *survey, const struct pdb_bucket *bucket)
 {
-    const struct pdb_series *series = entry->series;
+    const struct pdb_series *series = bucket->stream->series;
     uint32_t *known = pdb_map_slot(survey->arena, &survey->by_series, (uintptr_t)series);
     if (*known != PDB_NONE)
         return *known;
@@ -29,23 +26,37 @@ static uint32_t source_of(struct survey *survey, const struct pdb_entry *entry)
     if (*id == PDB_NONE) {
         *id = (uint32_t)survey->out->sources.count;
         PDB_PUSH(survey->arena, survey->out->sources,
-                 (struct pdb_source){&series->labels, entry->time, entry->time});
+                 (struct pdb_sender){&series->labels, bucket->first, bucket->first});
         PDB_PUSH(survey->arena, survey->gaps, (struct gaps){0});
     }
     return *known = *id;
 }
 
-/* In order of time. Until the gaps are known, -1 marks a span that one will fill. */
-static void add_watch(struct survey *survey, const struct pdb_entry *entry, uint32_t index)
+static int64_t usual_duration(const struct pdb_bucket *bucket)
 {
-    uint32_t id = source_of(survey, entry);
-    struct pdb_source *source = &survey->out->sources.at[id];
-    if (entry->time - source->last >= LEAST_GAP)
-        PDB_PUSH(survey->arena, survey->gaps.at[id], entry->time - source->last);
-    source->last = entry->time;
+    return bucket->profiles == 1 ? bucket->end - bucket->first
+                                 : (int64_t)(bucket->duration / (double)bucket->profiles);
+}
+
+/* In order of time. Until the gaps are known, -1 marks a span that one will fill, and `covered` is
+ * in gaps. */
+static void add_watch(struct survey *survey, const struct pdb_bucket *bucket, uint32_t index)
+{
+    uint32_t id = source_of(survey, bucket);
+    struct pdb_sender *source = &survey->out->sources.at[id];
+    int64_t gap = bucket->single ? bucket->first - source->last
+                                 : bucket->gaps / (int64_t)PDB_MAX(bucket->rounds, 1);
+    if (gap >= PDB_LEAST_GAP)
+        PDB_PUSH(survey->arena, survey->gaps.at[id], gap);
+    source->last = PDB_MAX(source->last, bucket->last);
+    survey->out->last = PDB_MAX(survey->out->last, bucket->last);
+    struct pdb_watch watch = {bucket->first, bucket->last, -1, (double)bucket->rounds, id, index};
     /* A snapshot that counts whole covers the life of its process, however often others came. */
-    int64_t span = entry->duration || entry->counted ? entry->duration : -1;
-    PDB_PUSH(survey->arena, survey->out->watches, (struct pdb_watch){entry->time, span, id, index});
+    if (bucket->duration || bucket->stream->series->of_snapshots) {
+        watch.span = usual_duration(bucket);
+        watch.covered = bucket->covered;
+    }
+    PDB_PUSH(survey->arena, survey->out->watches, watch);
 }
 
 static uint64_t gap_of(const void *gap)
@@ -72,27 +83,28 @@ static void settle_gaps(struct survey *survey)
     for (size_t i = 0; i < out->sources.count; i++)
         if (!out->sources.at[i].gap)
             out->sources.at[i].gap = out->gap;
-    for (size_t i = 0; i < out->watches.count; i++)
-        if (out->watches.at[i].span < 0)
-            out->watches.at[i].span = out->sources.at[out->watches.at[i].source].gap;
+    for (size_t i = 0; i < out->watches.count; i++) {
+        struct pdb_watch *watch = &out->watches.at[i];
+        if (watch->span >= 0)
+            continue;
+        watch->span = out->sources.at[watch->source].gap;
+        watch->covered *= (double)watch->span;
+    }
 }
 
 struct pdb_cadence pdb_cadence_of(const struct pdb_selection *selection)
 {
     struct pdb_cadence cadence = {0};
     struct survey survey = {selection->arena, &cadence};
-    const struct pdb_chosen *profiles = selection->profiles.at, *idle = selection->idle.at;
-    size_t count = selection->profiles.count, idle_count = selection->idle.count;
-    struct pdb_keyed *items = PDB_RAW_ARRAY(survey.arena, struct pdb_keyed, idle_count);
-    for (size_t i = 0; i < idle_count; i++)
-        items[i] = (struct pdb_keyed){(uint64_t)idle[i].entry->time, i};
-    const struct pdb_keyed *order = pdb_order(survey.arena, items, idle_count);
+    const struct pdb_chosen *chosen = selection->chosen.at;
+    const struct pdb_bucket **idle = selection->idle.at;
+    size_t count = selection->chosen.count, idle_count = selection->idle.count;
     PDB_RESERVE(survey.arena, cadence.watches, count + idle_count);
     for (uint32_t i = 0, k = 0; i < count || k < idle_count;) {
-        if (i == count || (k < idle_count && (int64_t)order[k].key < profiles[i].entry->time)) {
-            add_watch(&survey, idle[order[k++].index].entry, PDB_NONE);
+        if (i == count || (k < idle_count && idle[k]->first < chosen[i].bucket->first)) {
+            add_watch(&survey, idle[k++], PDB_NONE);
         } else {
-            add_watch(&survey, profiles[i].entry, i);
+            add_watch(&survey, chosen[i].bucket, i);
             i++;
         }
     }
@@ -102,16 +114,16 @@ struct pdb_cadence pdb_cadence_of(const struct pdb_selection *selection)
 
 void pdb_set_spans(struct pdb_selection *selection)
 {
-    struct pdb_chosen *profiles = selection->profiles.at;
+    struct pdb_chosen *chosen = selection->chosen.at;
     bool lacking = false;
-    for (size_t i = 0; i < selection->profiles.count; i++) {
-        profiles[i].span = profiles[i].entry->duration;
-        lacking |= !profiles[i].span && !pdb_chosen_type(&profiles[i])->gauge;
+    for (size_t i = 0; i < selection->chosen.count; i++) {
+        chosen[i].span = usual_duration(chosen[i].bucket);
+        lacking |= !chosen[i].span && !pdb_chosen_type(&chosen[i])->gauge;
     }
     if (!lacking)
         return;
     struct pdb_cadence cadence = pdb_cadence_of(selection);
     for (size_t i = 0; i < cadence.watches.count; i++)
         if (cadence.watches.at[i].index != PDB_NONE)
-            profiles[cadence.watches.at[i].index].span = cadence.watches.at[i].span;
+            chosen[cadence.watches.at[i].index].span = cadence.watches.at[i].span;
 }

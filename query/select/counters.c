@@ -3,7 +3,7 @@
 #include "grammar/print.h"
 
 static enum pdb_status refuse_ambiguous(const struct pdb_selection *selection,
-                                        const struct pdb_entry *entry, struct pdb_error *err)
+                                        const struct pdb_bucket *bucket, struct pdb_error *err)
 {
     static const char options[] = "--counters one-process or --counters separate-runs";
     struct pdb_arena *arena = selection->arena;
@@ -14,23 +14,23 @@ static enum pdb_status refuse_ambiguous(const struct pdb_selection *selection,
                     PDB_AMBIGUOUS_COUNTERS
                     ": add %s. To settle it for good, ingest them again with that (counters= over "
                     "HTTP); one is of %s",
-                    options, pdb_time_text(arena, pdb_time_floor(entry->time, PDB_SECOND)).ptr);
+                    options, pdb_time_text(arena, pdb_time_floor(bucket->first, PDB_SECOND)).ptr);
 }
 
 enum pdb_status pdb_set_bases_aside(struct pdb_selection *selection, struct pdb_error *err)
 {
-    size_t kept = 0, count = selection->profiles.count;
-    for (size_t i = 0; i < count; i++) {
-        struct pdb_chosen chosen = selection->profiles.at[i];
-        const struct pdb_counted *counted = chosen.entry->counted;
-        bool counter = counted && !pdb_chosen_type(&chosen)->gauge;
-        if (counter && counted->ambiguous)
-            return refuse_ambiguous(selection, chosen.entry, err);
-        if (!counter || counted->as != PDB_AS_BASE)
-            selection->profiles.at[kept++] = chosen;
+    size_t kept = 0;
+    for (size_t i = 0; i < selection->chosen.count; i++) {
+        const struct pdb_bucket *bucket = selection->chosen.at[i].bucket;
+        if (bucket->ambiguous)
+            return refuse_ambiguous(selection, bucket, err);
+        if (bucket->base)
+            selection->bases += bucket->profiles;
+        else
+            selection->chosen.at[kept++] = selection->chosen.at[i];
     }
-    selection->profiles.count = kept;
-    selection->bases = count - kept;
+    selection->chosen.count = kept;
+    selection->profiles -= selection->bases;
     return PDB_OK;
 }
 

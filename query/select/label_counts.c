@@ -1,27 +1,6 @@
 #include "query/select/label_counts.h"
 
-static void count_value(struct pdb_arena *arena, struct pdb_value_counts *label,
-                        struct pdb_str values, const struct pdb_chosen *chosen)
-{
-    struct pdb_str value;
-    label->sometimes_missing |= !values.len;
-    while (values.len && pdb_str_next(&values, PDB_VALUE_SEPARATOR, &value)) {
-        uint32_t id = pdb_intern(arena, &label->ids, value);
-        if (id >= label->values.count)
-            PDB_PUSH(arena, label->values, (struct pdb_value_count){label->ids.keys.at[id]});
-        label->values.at[id].profiles += label->values.at[id].last != chosen;
-        label->values.at[id].last = chosen;
-    }
-}
-
-static void count_groups(struct pdb_arena *arena, struct pdb_value_counts *label,
-                         const struct pdb_chosen *chosen)
-{
-    uint32_t index = pdb_head_find(chosen->head, label->name);
-    for (size_t group = 0; group < chosen->head->group_count; group++)
-        if (chosen->groups[group])
-            count_value(arena, label, pdb_head_value(chosen->head, group, index), chosen);
-}
+#include "query/select/sample.h"
 
 /* Both kinds of item start with their text. */
 static int compare_texts(const void *a, const void *b, void *unused)
@@ -30,28 +9,43 @@ static int compare_texts(const void *a, const void *b, void *unused)
     return pdb_str_compare_natural(*(const struct pdb_str *)a, *(const struct pdb_str *)b);
 }
 
-enum pdb_status pdb_count_values(struct pdb_selection *selection, struct pdb_str label, size_t most,
-                                 struct pdb_value_counts *out, struct pdb_error *err)
+static void count_on_profiles(struct pdb_arena *arena, const struct pdb_bucket *bucket,
+                              struct pdb_values *values)
+{
+    const struct pdb_stream *stream = bucket->stream;
+    bool by_type = pdb_label_reach(values->name) == PDB_REACH_TYPE;
+    values->turn++;
+    for (size_t type = 0; type < stream->series->types.count; type++) {
+        if (by_type ? !stream->allowed[type] : type != stream->type)
+            continue;
+        struct pdb_labels labels =
+            pdb_bucket_labels(arena, bucket, type, &(struct pdb_strs){&values->name, 1});
+        pdb_values_add(arena, values, values->labels.at, pdb_labels_get(&labels, values->name),
+                       bucket->profiles);
+    }
+}
+
+enum pdb_status pdb_count_values(const struct pdb_selection *selection, struct pdb_str label,
+                                 size_t most, struct pdb_value_counts *out, struct pdb_error *err)
 {
     struct pdb_arena *arena = selection->arena;
-    bool by_type = pdb_label_reach(label) == PDB_REACH_TYPE;
-    *out = (struct pdb_value_counts){.name = label};
-    for (size_t i = 0; i < selection->profiles.count && out->values.count <= most; i++) {
-        struct pdb_chosen *chosen = &selection->profiles.at[i];
-        const struct pdb_series *series = chosen->entry->series;
-        if (pdb_strs_has(&series->sample_labels, label)) {
-            PDB_TRY(pdb_chosen_groups(selection, chosen, &(struct pdb_strs){&label, 1}, err));
-            count_groups(arena, out, chosen);
-            continue;
-        }
-        for (size_t type = 0; type < series->types.count; type++) {
-            if (by_type ? !chosen->types[type] : type != chosen->type)
-                continue;
-            struct pdb_labels labels =
-                pdb_entry_labels(arena, chosen->entry, type, &(struct pdb_strs){&label, 1});
-            count_value(arena, out, pdb_labels_get(&labels, label), chosen);
-        }
+    struct pdb_values values = {label, most};
+    struct pdb_picks by_sample = {&selection->subset};
+    struct pdb_selection own = *selection;
+    if (own.width && pdb_tell_profiles_apart(&(struct pdb_strs){&label, 1}))
+        PDB_TRY(pdb_selection_sample(
+            &own, most && pdb_str_is(label, "id") ? most + 1 : own.profiles, err));
+    pdb_values_of(arena, &values, label);
+    for (size_t i = 0; i < own.chosen.count && !values.full; i++) {
+        const struct pdb_bucket *bucket = own.chosen.at[i].bucket;
+        if (pdb_strs_has(&bucket->stream->series->sample_labels, label))
+            PDB_PUSH(arena, by_sample, (struct pdb_pick){bucket});
+        else
+            count_on_profiles(arena, bucket, &values);
     }
+    if (by_sample.count)
+        PDB_TRY(own.snapshot->ops->values(arena, own.snapshot, &by_sample, &values, err));
+    *out = values.labels.at[0];
     return PDB_OK;
 }
 
@@ -60,62 +54,28 @@ void pdb_sort_values(struct pdb_value_counts *label)
     pdb_sort(label->values.at, label->values.count, sizeof *label->values.at, compare_texts, NULL);
 }
 
-static struct pdb_map *values_of(struct pdb_arena *arena, struct pdb_label_counts *counted,
-                                 struct pdb_str name)
-{
-    uint32_t id = pdb_intern(arena, &counted->ids, name);
-    if (id >= counted->labels.count)
-        PDB_PUSH(arena, counted->labels, (struct pdb_label_count){name});
-    return &counted->labels.at[id].values;
-}
-
-static void note_value(struct pdb_arena *arena, struct pdb_map *seen, struct pdb_str values)
-{
-    struct pdb_str value;
-    while (values.len && pdb_str_next(&values, PDB_VALUE_SEPARATOR, &value))
-        *pdb_map_slot(arena, seen, pdb_hash(value, 0)) = 0;
-}
-
-/* The head is not kept: with a span id on every sample, heads are most of the database. */
-static enum pdb_status note_samples(const struct pdb_selection *selection, struct pdb_chosen chosen,
-                                    struct pdb_label_counts *counted, struct pdb_error *err)
-{
-    const struct pdb_strs *names = &chosen.entry->series->sample_labels;
-    struct pdb_selection brief = *selection;
-    brief.arena = pdb_arena_child(selection->arena);
-    PDB_TRY(pdb_chosen_groups(&brief, &chosen, NULL, err));
-    for (size_t i = 0; i < names->count; i++) {
-        struct pdb_map *seen = values_of(selection->arena, counted, names->at[i]);
-        uint32_t index = pdb_head_find(chosen.head, names->at[i]);
-        for (size_t group = 0; group < chosen.head->group_count; group++)
-            if (chosen.groups[group])
-                note_value(selection->arena, seen, pdb_head_value(chosen.head, group, index));
-    }
-    pdb_arena_free(brief.arena);
-    return PDB_OK;
-}
-
 enum pdb_status pdb_count_labels(const struct pdb_selection *selection, bool names_only,
-                                 const struct pdb_stop *stop, struct pdb_label_counts *out,
-                                 struct pdb_error *err)
+                                 struct pdb_values *out, struct pdb_error *err)
 {
     struct pdb_arena *arena = selection->arena;
+    struct pdb_picks by_sample = {&selection->subset};
     size_t kept = 0;
-    *out = (struct pdb_label_counts){0};
-    for (size_t i = 0; i < selection->profiles.count; i++) {
-        const struct pdb_chosen *chosen = &selection->profiles.at[i];
-        const struct pdb_series *series = chosen->entry->series;
-        PDB_TRY(pdb_stop_check(stop, err));
+    *out = (struct pdb_values){.distinct_only = true};
+    for (size_t i = 0; i < selection->chosen.count; i++) {
+        const struct pdb_bucket *bucket = selection->chosen.at[i].bucket;
+        const struct pdb_series *series = bucket->stream->series;
         for (size_t j = 0; j < series->labels.count; j++)
-            note_value(arena, values_of(arena, out, series->labels.at[j].name),
-                       series->labels.at[j].value);
-        for (size_t j = 0; names_only && j < series->sample_labels.count; j++)
-            values_of(arena, out, series->sample_labels.at[j]);
+            pdb_values_add(arena, out, pdb_values_of(arena, out, series->labels.at[j].name),
+                           series->labels.at[j].value, bucket->profiles);
+        for (size_t j = 0; j < series->sample_labels.count; j++)
+            pdb_values_of(arena, out, series->sample_labels.at[j]);
         if (!names_only && series->sample_labels.count)
-            PDB_TRY(note_samples(selection, *chosen, out, err));
+            PDB_PUSH(arena, by_sample, (struct pdb_pick){bucket});
     }
+    if (by_sample.count)
+        PDB_TRY(selection->snapshot->ops->values(arena, selection->snapshot, &by_sample, out, err));
     for (size_t i = 0; i < out->labels.count; i++)
-        if (names_only || out->labels.at[i].values.count)
+        if (names_only || out->labels.at[i].distinct)
             out->labels.at[kept++] = out->labels.at[i];
     out->labels.count = kept;
     pdb_sort(out->labels.at, kept, sizeof *out->labels.at, compare_texts, NULL);

@@ -58,18 +58,18 @@ struct pdb_str pdb_type_label(struct pdb_arena *arena, const struct pdb_type *ty
     return type->name;
 }
 
-static struct pdb_str built_in_value(struct pdb_arena *arena, const struct pdb_entry *entry,
+static struct pdb_str built_in_value(struct pdb_arena *arena, const struct pdb_bucket *bucket,
                                      size_t type, struct pdb_str label)
 {
-    const struct pdb_strs *builds = &entry->series->build_ids;
+    const struct pdb_strs *builds = &bucket->stream->series->build_ids;
     struct pdb_buf joined = {.arena = arena};
     switch (pdb_label_reach(label)) {
     case PDB_REACH_TYPE:
-        return pdb_type_label(arena, &entry->series->types.at[type], label);
+        return pdb_type_label(arena, &bucket->stream->series->types.at[type], label);
     case PDB_REACH_ID:
-        return pdb_id_text(arena, entry->id);
+        return pdb_id_text(arena, bucket->largest.id);
     case PDB_REACH_TIME:
-        return pdb_time_text(arena, entry->time);
+        return pdb_time_text(arena, bucket->first);
     default:
         for (size_t i = 0; i < builds->count; i++) {
             if (i > 0)
@@ -80,19 +80,24 @@ static struct pdb_str built_in_value(struct pdb_arena *arena, const struct pdb_e
     }
 }
 
-struct pdb_labels pdb_entry_labels(struct pdb_arena *arena, const struct pdb_entry *entry,
-                                   size_t type, const struct pdb_strs *names)
+struct pdb_labels pdb_bucket_labels(struct pdb_arena *arena, const struct pdb_bucket *bucket,
+                                    size_t type, const struct pdb_strs *names)
 {
-    struct pdb_labels labels = entry->series->labels;
+    struct pdb_labels labels = bucket->stream->series->labels;
     for (size_t i = 0; i < names->count; i++) {
         if (pdb_label_reach(names->at[i]) == PDB_REACH_STORED)
             continue;
         labels.at = pdb_copy(arena, labels.at, labels.count, sizeof *labels.at);
         labels.capacity = labels.count;
         pdb_labels_set(arena, &labels, names->at[i],
-                       built_in_value(arena, entry, type, names->at[i]));
+                       built_in_value(arena, bucket, type, names->at[i]));
     }
     return labels;
+}
+
+bool pdb_tell_profiles_apart(const struct pdb_strs *names)
+{
+    return pdb_strs_has(names, PDB_STR("id")) || pdb_strs_has(names, PDB_STR("timestamp"));
 }
 
 enum pdb_status pdb_test_compile(struct pdb_arena *arena, const struct pdb_matcher *matcher,

@@ -3,7 +3,7 @@
 #ifndef PDB_QUERY_SELECT_MATCH_H
 #define PDB_QUERY_SELECT_MATCH_H
 
-#include "db/lmdb/read.h"
+#include "db/store/bucket.h"
 #include "db/text/regex.h"
 #include "grammar/ast.h"
 
@@ -19,9 +19,12 @@ enum pdb_reach {
 enum pdb_reach pdb_label_reach(struct pdb_str label);
 struct pdb_str pdb_type_label(struct pdb_arena *arena, const struct pdb_type *type,
                               struct pdb_str label);
-/* The profile's labels, with whichever of `names` are built in. */
-struct pdb_labels pdb_entry_labels(struct pdb_arena *arena, const struct pdb_entry *entry,
-                                   size_t type, const struct pdb_strs *names);
+/* The bucket's labels, with whichever of `names` are built in. For `id` and `timestamp` it must
+ * hold one profile. */
+struct pdb_labels pdb_bucket_labels(struct pdb_arena *arena, const struct pdb_bucket *bucket,
+                                    size_t type, const struct pdb_strs *names);
+/* Whether one of them is `id` or `timestamp`. */
+bool pdb_tell_profiles_apart(const struct pdb_strs *names);
 
 /* For one thread at a time. */
 struct pdb_test {

@@ -1,15 +1,17 @@
 #include "query/select/quiet.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "db/base/hash.h"
 #include "query/select/cadence.h"
 
-/* A CPU or wall profile. */
+/* CPU or wall profiles. */
 struct witness {
-    const struct pdb_entry *entry;
-    int64_t span;
-    bool paired; /* with one of the selection, of the same time */
+    const struct pdb_bucket *bucket;
+    int64_t span;    /* of each */
+    int64_t reach;   /* how far from their start another's may be, and still be of the same time */
+    size_t unpaired; /* with none of the selection */
 };
 
 /* Those of one instance, by time. */
@@ -20,13 +22,14 @@ struct witnesses {
 
 /* What all instances of one program push of the selected type. */
 struct agent {
-    const struct pdb_chosen *example;
-    size_t profiles, paired;
+    const struct pdb_stream *example;
+    size_t tried, paired; /* profiles */
     bool sends_empty;
 };
 
 struct search {
     struct pdb_arena *arena;
+    const struct pdb_selection *clocks;
     struct pdb_map agent_ids, instance_ids;
     PDB_VEC(struct agent) agents;
     PDB_VEC(struct witnesses) instances;
@@ -50,13 +53,13 @@ static bool is_clock(const struct pdb_type *type)
 /* Where a matcher picks samples, a profile with none of them is no replicate either. */
 static bool may_lack_minutes(const struct pdb_selection *selection)
 {
-    for (size_t i = 0; i < selection->profiles.count; i++) {
-        const struct pdb_chosen *chosen = &selection->profiles.at[i];
-        if (pdb_chosen_type(chosen)->gauge || is_clock(pdb_chosen_type(chosen)) ||
-            chosen->entry->counted || chosen->head)
+    for (size_t i = 0; i < selection->chosen.count; i++) {
+        const struct pdb_stream *stream = selection->chosen.at[i].bucket->stream;
+        if (pdb_stream_type(stream)->gauge || is_clock(pdb_stream_type(stream)) ||
+            stream->series->of_snapshots || pdb_tests_samples(&selection->subset, stream->series))
             return false;
     }
-    return selection->profiles.count > 0;
+    return selection->profiles > 0;
 }
 
 /* The same selector, for the clocks' types. */
@@ -75,122 +78,180 @@ static struct pdb_selector clock_selector(struct pdb_arena *arena, const struct 
     return selector;
 }
 
-/* Whether two profiles may cover the same time. */
-static bool coincide(const struct witness *witness, const struct pdb_entry *entry)
+enum pdb_status pdb_find_clocks(const struct pdb_selection *selection, struct pdb_selection *out,
+                                struct pdb_error *err)
 {
-    int64_t duration = witness->entry->duration;
-    return llabs(entry->time - witness->entry->time) <= witness->span / 2 &&
-           (!duration || llabs(entry->duration - duration) <= duration / 2);
+    struct pdb_arena *arena = selection->arena;
+    *out = (struct pdb_selection){arena, selection->snapshot};
+    if (!may_lack_minutes(selection))
+        return PDB_OK;
+    struct pdb_selector selector = clock_selector(arena, selection->selector);
+    return pdb_selection_start(arena, selection->snapshot,
+                               pdb_copy(arena, &selector, 1, sizeof selector), out, err);
+}
+
+static uint64_t key_of(const struct pdb_bucket *bucket, bool (*tells)(struct pdb_str name))
+{
+    return pdb_hash_labels(&bucket->stream->series->labels, tells);
+}
+
+/* Whether their profiles may cover the same times. */
+static bool coincide(const struct witness *witness, const struct pdb_bucket *bucket)
+{
+    double duration = witness->bucket->duration / (double)witness->bucket->profiles;
+    return llabs(bucket->start - witness->bucket->start) <= witness->reach &&
+           (!duration ||
+            fabs(bucket->duration / (double)bucket->profiles - duration) <= duration / 2);
 }
 
 /* A CPU and a wall profile of the same time are one witness. */
 static void add_witness(struct search *search, const struct pdb_chosen *chosen)
 {
-    uint64_t key = pdb_hash_labels(&chosen->entry->series->labels, tells_instance);
-    uint32_t *id = pdb_map_slot(search->arena, &search->instance_ids, key);
+    const struct pdb_bucket *bucket = chosen->bucket;
+    uint32_t *id =
+        pdb_map_slot(search->arena, &search->instance_ids, key_of(bucket, tells_instance));
     if (*id == PDB_NONE) {
         *id = (uint32_t)search->instances.count;
         PDB_PUSH(search->arena, search->instances, (struct witnesses){0});
     }
     struct witnesses *list = &search->instances.at[*id];
     const struct witness *last = list->count ? &list->at[list->count - 1] : NULL;
-    if (!last || last->entry->series->pool == chosen->entry->series->pool ||
-        !coincide(last, chosen->entry))
-        PDB_PUSH(search->arena, *list, (struct witness){chosen->entry, chosen->span});
+    if (!last || last->bucket->stream->series->pool == bucket->stream->series->pool ||
+        !coincide(last, bucket))
+        PDB_PUSH(search->arena, *list,
+                 (struct witness){bucket, chosen->span, bucket->single ? chosen->span / 2 : 0,
+                                  bucket->profiles});
 }
 
-/* Replicas with the same labels each take a witness of their own. */
-static bool pair(struct search *search, const struct pdb_entry *entry)
+/* Replicas with the same labels each take a witness of their own. Gives the first, or NULL. */
+static const struct witness *pair(struct search *search, const struct pdb_bucket *bucket)
 {
-    uint32_t id =
-        pdb_map_get(&search->instance_ids, pdb_hash_labels(&entry->series->labels, tells_instance));
+    uint32_t id = pdb_map_get(&search->instance_ids, key_of(bucket, tells_instance));
     if (id == PDB_NONE)
-        return false;
+        return NULL;
     const struct witnesses *list = &search->instances.at[id];
-    size_t first = 0;
+    size_t first = 0, left = bucket->profiles;
     for (size_t end = list->count; first < end;) {
         size_t middle = (first + end) / 2;
-        if (list->at[middle].entry->time < entry->time - list->at[middle].span / 2)
+        if (list->at[middle].bucket->start < bucket->start - list->at[middle].reach)
             first = middle + 1;
         else
             end = middle;
     }
-    bool found = false;
-    for (size_t i = first; i < list->count && coincide(&list->at[i], entry); i++) {
-        found = true;
-        if (!list->at[i].paired)
-            return list->at[i].paired = true;
+    size_t at = first;
+    for (; at < list->count && left && coincide(&list->at[at], bucket); at++) {
+        size_t taken = PDB_MIN(left, list->at[at].unpaired);
+        list->at[at].unpaired -= taken;
+        left -= taken;
     }
-    return found;
+    return at > first ? &list->at[first] : NULL;
 }
 
-static void add_to_agent(struct search *search, const struct pdb_chosen *chosen)
+/* To share an interval is not yet to keep step, so the store is asked about one profile's time. */
+static enum pdb_status keeps_step(const struct search *search, const struct witness *witness,
+                                  int64_t time, bool *out, struct pdb_error *err)
 {
-    uint64_t key = pdb_hash_labels(&chosen->entry->series->labels, tells_agent);
-    uint32_t *id = pdb_map_slot(search->arena, &search->agent_ids, key);
+    struct pdb_snapshot *snapshot = search->clocks->snapshot;
+    struct pdb_subset subset = search->clocks->subset;
+    struct pdb_buckets near;
+    subset.streams.at += witness->bucket->stream - subset.streams.at;
+    subset.streams.count = 1;
+    subset.from = time - witness->span / 2;
+    subset.to = time + PDB_MIN(witness->span / 2, PDB_DAY) + 1;
+    PDB_TRY(snapshot->ops->buckets(search->arena, snapshot, &subset, (struct pdb_split){PDB_DAY},
+                                   &near, err));
+    *out = near.count > 0;
+    return PDB_OK;
+}
+
+static enum pdb_status add_to_agent(struct search *search, const struct pdb_bucket *bucket,
+                                    struct pdb_error *err)
+{
+    enum { MOST_ASKED = 15 };
+    uint32_t *id = pdb_map_slot(search->arena, &search->agent_ids, key_of(bucket, tells_agent));
     if (*id == PDB_NONE) {
         *id = (uint32_t)search->agents.count;
-        PDB_PUSH(search->arena, search->agents,
-                 (struct agent){pdb_copy(search->arena, chosen, 1, sizeof *chosen)});
+        PDB_PUSH(search->arena, search->agents, (struct agent){bucket->stream});
     }
     struct agent *agent = &search->agents.at[*id];
-    agent->profiles++;
-    agent->paired += pair(search, chosen->entry);
-    agent->sends_empty |= !chosen->entry->measures[chosen->type].magnitude;
+    const struct witness *witness = pair(search, bucket);
+    bool paired = witness != NULL;
+    agent->sends_empty |= bucket->empty > 0;
+    if (!bucket->single && agent->tried >= MOST_ASKED)
+        return PDB_OK;
+    if (!bucket->single && witness)
+        PDB_TRY(keeps_step(search, witness, bucket->last, &paired, err));
+    agent->tried++;
+    agent->paired += paired;
+    return PDB_OK;
+}
+
+/* The unpaired share of the witness's time, with nothing in it. */
+static struct pdb_bucket quiet_bucket(const struct pdb_stream *stream,
+                                      const struct witness *witness)
+{
+    const struct pdb_bucket *clock = witness->bucket;
+    double share = (double)witness->unpaired / (double)clock->profiles;
+    return (struct pdb_bucket){
+        .stream = stream,
+        .start = clock->start,
+        .single = clock->single,
+        .profiles = witness->unpaired,
+        .empty = witness->unpaired,
+        .first = clock->first,
+        .last = clock->last,
+        .end = witness->unpaired > 1 || clock->single
+                   ? clock->end
+                   : clock->first + (int64_t)(clock->duration * share),
+        .duration = clock->duration * share,
+        .rounds = (size_t)lround((double)clock->rounds * share),
+        .gaps = llround((double)clock->gaps * share),
+        .covered = clock->covered * share,
+        .least_digest = clock->least_digest,
+        .most_digest = clock->least_digest,
+        .largest = {clock->largest.id, clock->first},
+    };
 }
 
 /* The selected type is in a profile of its own, of the instance that the witness is of. */
-static void add_quiet(struct pdb_selection *selection, const struct pdb_chosen *example,
+static void add_quiet(struct pdb_selection *selection, const struct pdb_stream *example,
                       const struct witnesses *list)
 {
-    static const struct pdb_head no_samples;
     struct pdb_arena *arena = selection->arena;
-    struct pdb_series *series = pdb_copy(arena, example->entry->series, 1, sizeof *series);
-    const struct pdb_measure *zeros = PDB_ARRAY(arena, struct pdb_measure, series->types.count);
-    series->labels = list->at[0].entry->series->labels;
+    struct pdb_stream *stream = pdb_copy(arena, example, 1, sizeof *stream);
+    struct pdb_series *series = pdb_copy(arena, example->series, 1, sizeof *series);
+    series->labels = list->at[0].bucket->stream->series->labels;
     memset(&series->sample_labels, 0, sizeof series->sample_labels);
+    stream->series = series;
     for (const struct witness *witness = list->at; witness < list->at + list->count; witness++) {
-        if (witness->paired)
+        if (!witness->unpaired)
             continue;
-        struct pdb_entry *entry = PDB_NEW(arena, struct pdb_entry);
-        *entry = (struct pdb_entry){series,
-                                    witness->entry->id,
-                                    witness->entry->time,
-                                    witness->entry->duration,
-                                    witness->entry->digest,
-                                    .measures = zeros};
-        PDB_PUSH(arena, selection->profiles,
-                 (struct pdb_chosen){entry, example->types, example->type, .head = &no_samples});
+        struct pdb_bucket bucket = quiet_bucket(stream, witness);
+        PDB_PUSH(arena, selection->chosen,
+                 (struct pdb_chosen){pdb_copy(arena, &bucket, 1, sizeof bucket), .quiet = true});
     }
 }
 
-enum pdb_status pdb_add_quiet_profiles(struct pdb_selection *selection, const struct pdb_stop *stop,
-                                       struct pdb_error *err)
+enum pdb_status pdb_add_quiet_profiles(struct pdb_selection *selection,
+                                       struct pdb_selection *clocks, struct pdb_error *err)
 {
-    if (!may_lack_minutes(selection))
+    struct search search = {selection->arena, clocks};
+    if (!clocks->subset.streams.count)
         return PDB_OK;
-    struct search search = {selection->arena};
-    struct pdb_selector selector = clock_selector(search.arena, selection->selector);
-    struct pdb_selection clocks;
-    size_t count = selection->profiles.count;
-    PDB_TRY(pdb_select(search.arena, selection->txn, &selector, stop, &clocks, err));
-    if (!clocks.profiles.count)
-        return PDB_OK;
-    pdb_set_spans(&clocks);
-    for (size_t i = 0; i < clocks.profiles.count; i++)
-        add_witness(&search, &clocks.profiles.at[i]);
-    for (size_t i = 0; i < count; i++)
-        add_to_agent(&search, &selection->profiles.at[i]);
+    PDB_TRY(pdb_selection_split(clocks, (struct pdb_split){selection->width}, err));
+    pdb_set_spans(clocks);
+    for (size_t i = 0; i < clocks->chosen.count; i++)
+        add_witness(&search, &clocks->chosen.at[i]);
+    for (size_t i = 0; i < selection->chosen.count; i++)
+        PDB_TRY(add_to_agent(&search, selection->chosen.at[i].bucket, err));
     for (size_t i = 0; i < search.instances.count; i++) {
         const struct witnesses *list = &search.instances.at[i];
-        uint32_t id = pdb_map_get(&search.agent_ids,
-                                  pdb_hash_labels(&list->at[0].entry->series->labels, tells_agent));
+        uint32_t id = pdb_map_get(&search.agent_ids, key_of(list->at[0].bucket, tells_agent));
         const struct agent *agent = id == PDB_NONE ? NULL : &search.agents.at[id];
         /* Profiles that keep no step with the clock's were taken on a schedule of their own. */
-        if (agent && !agent->sends_empty && agent->paired > agent->profiles / 2)
+        if (agent && !agent->sends_empty && agent->paired > agent->tried / 2)
             add_quiet(selection, agent->example, list);
     }
-    if (selection->profiles.count > count)
-        pdb_selection_sort(selection);
+    pdb_selection_settle(selection);
     return PDB_OK;
 }

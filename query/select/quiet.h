@@ -5,8 +5,12 @@
 
 #include "query/select/select.h"
 
-/* Adds a profile with no samples for each such minute. Its entry has no blob. */
-enum pdb_status pdb_add_quiet_profiles(struct pdb_selection *selection, const struct pdb_stop *stop,
-                                       struct pdb_error *err);
+/* Starts a selection of those CPU profiles, given a `selection` with buckets of all its samples. It
+ * has no streams if no minute can be lacking. */
+enum pdb_status pdb_find_clocks(const struct pdb_selection *selection, struct pdb_selection *out,
+                                struct pdb_error *err);
+/* Splits `clocks` as `selection` is, and adds a profile with no samples for each such minute. */
+enum pdb_status pdb_add_quiet_profiles(struct pdb_selection *selection,
+                                       struct pdb_selection *clocks, struct pdb_error *err);
 
 #endif

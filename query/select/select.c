@@ -1,272 +1,149 @@
 #include "query/select/select.h"
 
 #include "db/base/order.h"
-#include "query/select/types.h"
 
-static enum pdb_status allows_type(const struct pdb_selection *selection,
-                                   const struct pdb_type *type, bool *allowed,
-                                   struct pdb_error *err)
+enum pdb_status pdb_selection_start(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                                    const struct pdb_selector *selector, struct pdb_selection *out,
+                                    struct pdb_error *err)
 {
-    *allowed =
-        !selection->selector->type.len || pdb_type_is_called(type, selection->selector->type);
-    for (size_t i = 0; i < selection->tests.count && *allowed; i++) {
-        const struct pdb_test *test = &selection->tests.at[i];
-        if (test->reach != PDB_REACH_TYPE)
-            continue;
-        struct pdb_str value = pdb_type_label(selection->arena, type, test->matcher->label);
-        PDB_TRY(pdb_test_value(test, value, allowed, err));
-        if (*allowed != test->matcher->negated || !pdb_str_is(test->matcher->label, "event_type"))
-            continue;
-        /* event_type also takes the longer spelling that tells families apart. */
-        const struct pdb_matcher *matcher = test->matcher;
-        for (size_t j = 0; j < matcher->patterns.count; j++)
-            if (pdb_type_is_called(type, matcher->patterns.at[j].text))
-                *allowed = !matcher->negated;
-    }
-    return PDB_OK;
+    *out = (struct pdb_selection){arena, snapshot, selector};
+    return pdb_find_subset(arena, snapshot, selector, &out->subset, err);
 }
 
-/* Leaves `chosen->type` as PDB_NONE if the series has no type that the selector allows. */
-static enum pdb_status choose_type(const struct pdb_selection *selection,
-                                   const struct pdb_series *series, struct pdb_chosen *chosen,
-                                   struct pdb_error *err)
+int pdb_chosen_by_id(const void *a, const void *b, void *unused)
 {
-    bool *allowed = PDB_ARRAY(selection->arena, bool, series->types.count);
-    *chosen = (struct pdb_chosen){.types = allowed, .type = PDB_NONE};
-    for (size_t type = series->types.count; type-- > 0;) {
-        PDB_TRY(allows_type(selection, &series->types.at[type], &allowed[type], err));
-        if (allowed[type])
-            chosen->type = (uint32_t)type;
-    }
-    if (!selection->names_type && allowed[series->default_type])
-        chosen->type = (uint32_t)series->default_type;
-    return PDB_OK;
-}
-
-/* `*by_sample` says that some matcher is left for the samples to decide. */
-static enum pdb_status test_series(const struct pdb_selection *selection,
-                                   const struct pdb_series *series, bool *passed, bool *by_sample,
-                                   struct pdb_error *err)
-{
-    *passed = true;
-    *by_sample = false;
-    for (size_t i = 0; i < selection->tests.count && *passed; i++) {
-        const struct pdb_test *test = &selection->tests.at[i];
-        struct pdb_str label = test->matcher->label;
-        if (test->reach != PDB_REACH_STORED && test->reach != PDB_REACH_BUILDS)
-            continue;
-        if (pdb_strs_has(&series->sample_labels, label)) {
-            *by_sample = true;
-            continue;
-        }
-        struct pdb_labels labels = pdb_entry_labels(selection->arena, &(struct pdb_entry){series},
-                                                    0, &(struct pdb_strs){&label, 1});
-        PDB_TRY(pdb_test_value(test, pdb_labels_get(&labels, label), passed, err));
-    }
-    return PDB_OK;
-}
-
-static enum pdb_status test_entry(const struct pdb_selection *selection,
-                                  const struct pdb_entry *entry, bool *passed,
-                                  struct pdb_error *err)
-{
-    *passed = true;
-    for (size_t i = 0; i < selection->tests.count && *passed; i++) {
-        const struct pdb_test *test = &selection->tests.at[i];
-        if (test->reach == PDB_REACH_TIME)
-            *passed = pdb_test_time(test, entry->time);
-        else if (test->reach == PDB_REACH_ID)
-            PDB_TRY(pdb_test_value(test, pdb_id_text(selection->arena, entry->id), passed, err));
-    }
-    return PDB_OK;
-}
-
-static enum pdb_status test_groups(struct pdb_arena *arena, const struct pdb_test *test,
-                                   const struct pdb_head *head, bool *groups, struct pdb_error *err)
-{
-    uint32_t label = pdb_head_find(head, test->matcher->label);
-    size_t count = label == PDB_NONE ? 1 : head->labels[label].count;
-    bool *passed = PDB_RAW_ARRAY(arena, bool, count);
-    for (size_t i = 0; i < count; i++)
-        PDB_TRY(
-            pdb_test_value(test, i ? head->labels[label].values[i] : PDB_STR(""), &passed[i], err));
-    for (size_t group = 0; group < head->group_count; group++)
-        groups[group] &=
-            passed[label == PDB_NONE ? 0 : head->values[group * head->label_count + label]];
-    return PDB_OK;
-}
-
-enum pdb_status pdb_matching_groups(const struct pdb_selection *selection,
-                                    const struct pdb_series *series, const struct pdb_head *head,
-                                    const bool **out, struct pdb_error *err)
-{
-    bool *groups = PDB_RAW_ARRAY(selection->arena, bool, head->group_count);
-    memset(groups, true, head->group_count);
-    for (size_t i = 0; i < selection->tests.count; i++) {
-        const struct pdb_test *test = &selection->tests.at[i];
-        if (test->reach == PDB_REACH_STORED &&
-            !pdb_labels_get(&series->labels, test->matcher->label).len)
-            PDB_TRY(test_groups(selection->arena, test, head, groups, err));
-    }
-    *out = groups;
-    return PDB_OK;
-}
-
-enum pdb_status pdb_chosen_groups(const struct pdb_selection *selection, struct pdb_chosen *chosen,
-                                  const struct pdb_strs *labels, struct pdb_error *err)
-{
-    if (chosen->head && pdb_head_keeps(chosen->head, labels))
-        return PDB_OK;
-    struct pdb_head *head = PDB_NEW(selection->arena, struct pdb_head);
-    struct pdb_blob blob;
-    PDB_TRY(pdb_read_smallest_head(selection->arena, selection->txn, chosen->entry,
-                                   labels ? &selection->tested : NULL, &blob, head, err));
-    if (!pdb_head_keeps(head, labels))
-        PDB_TRY(pdb_read_head(selection->arena, selection->txn, &chosen->entry->blob, head, err));
-    chosen->head = head;
-    return pdb_matching_groups(selection, chosen->entry->series, head, &chosen->groups, err);
-}
-
-static enum pdb_status add_by_samples(struct pdb_selection *selection, struct pdb_chosen chosen,
-                                      struct pdb_error *err)
-{
-    bool any = false;
-    /* A search for one span meets many large heads, and need not keep those that lack it. */
-    struct pdb_selection reading = *selection;
-    if (chosen.entry->summary.head_size)
-        reading.arena = pdb_arena_child(selection->arena);
-    PDB_TRY(pdb_chosen_groups(&reading, &chosen, &selection->tested, err));
-    chosen.total = 0;
-    for (size_t group = 0; group < chosen.head->group_count; group++) {
-        any |= chosen.groups[group];
-        if (chosen.groups[group])
-            chosen.total += chosen.head->totals[group * chosen.head->type_count + chosen.type];
-    }
-    if (any) {
-        PDB_PUSH(selection->arena, selection->profiles, chosen);
-        return PDB_OK;
-    }
-    if (reading.arena != selection->arena)
-        pdb_arena_free(reading.arena);
-    PDB_PUSH(
-        selection->arena, selection->idle,
-        (struct pdb_chosen){.entry = chosen.entry, .types = chosen.types, .type = chosen.type});
-    return PDB_OK;
-}
-
-static enum pdb_status add_series(struct pdb_selection *selection, uint32_t id, int64_t from,
-                                  int64_t to, struct pdb_error *err)
-{
-    struct pdb_series *series;
-    struct pdb_entries entries = {0};
-    struct pdb_chosen chosen;
-    bool passed, by_sample;
-    PDB_TRY(pdb_read_series(selection->arena, selection->txn, id, &series, err));
-    PDB_TRY(choose_type(selection, series, &chosen, err));
-    PDB_TRY(test_series(selection, series, &passed, &by_sample, err));
-    if (!passed || chosen.type == PDB_NONE)
-        return PDB_OK;
-    PDB_TRY(pdb_list_profiles(selection->arena, selection->txn, series, from, to, &entries, err));
-    for (size_t i = 0; i < entries.count; i++) {
-        chosen.entry = &entries.at[i];
-        chosen.total = chosen.entry->measures[chosen.type].total;
-        PDB_TRY(test_entry(selection, chosen.entry, &passed, err));
-        if (passed && by_sample)
-            PDB_TRY(add_by_samples(selection, chosen, err));
-        else if (passed)
-            PDB_PUSH(selection->arena, selection->profiles, chosen);
-    }
-    return PDB_OK;
-}
-
-/* Whether the index can serve the matcher: it lists plain values, none of them empty. */
-static bool make_hint(struct pdb_arena *arena, const struct pdb_test *test, struct pdb_hint *hint)
-{
-    const struct pdb_matcher *matcher = test->matcher;
-    *hint = (struct pdb_hint){.label = matcher->label};
-    if (test->reach != PDB_REACH_STORED || matcher->op != PDB_MATCH_ANY || matcher->negated)
-        return false;
-    for (size_t i = 0; i < matcher->patterns.count; i++) {
-        if (matcher->patterns.at[i].glob || !matcher->patterns.at[i].text.len)
-            return false;
-        PDB_PUSH(arena, hint->values, matcher->patterns.at[i].text);
-    }
-    return true;
-}
-
-static void narrow_range(const struct pdb_test *test, int64_t *from, int64_t *to)
-{
-    const struct pdb_matcher *matcher = test->matcher;
-    if (test->reach != PDB_REACH_TIME || matcher->op == PDB_MATCH_ANY || !matcher->times.count)
-        return;
-    int64_t bound = matcher->times.at[0];
-    if (matcher->op == PDB_MATCH_GREATER || matcher->op == PDB_MATCH_GREATER_EQUAL)
-        *from = PDB_MAX(*from, bound);
-    else if (bound < *to)
-        *to = bound + 1;
-}
-
-static int compare_ids(const void *a, const void *b, void *unused)
-{
-    const struct pdb_entry *x = ((const struct pdb_chosen *)a)->entry;
-    const struct pdb_entry *y = ((const struct pdb_chosen *)b)->entry;
     (void)unused;
-    return memcmp(x->id.bytes, y->id.bytes, sizeof x->id.bytes);
+    return pdb_id_compare(((const struct pdb_chosen *)a)->bucket->largest.id,
+                          ((const struct pdb_chosen *)b)->bucket->largest.id);
 }
 
 static uint64_t time_of(const void *chosen)
 {
-    return (uint64_t)((const struct pdb_chosen *)chosen)->entry->time;
+    return (uint64_t)((const struct pdb_chosen *)chosen)->bucket->first;
 }
 
-void pdb_selection_sort(struct pdb_selection *selection)
+static uint64_t time_of_idle(const void *idle)
 {
-    struct pdb_chosen *profiles = selection->profiles.at;
-    size_t count = selection->profiles.count;
-    pdb_sort_by(selection->arena, profiles, count, sizeof *profiles, time_of);
+    return (uint64_t)(*(const struct pdb_bucket *const *)idle)->first;
+}
+
+void pdb_selection_settle(struct pdb_selection *selection)
+{
+    struct pdb_chosen *chosen = selection->chosen.at;
+    size_t count = selection->chosen.count;
+    pdb_sort_by(selection->arena, chosen, count, sizeof *chosen, time_of);
+    selection->profiles = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && time_of(&profiles[end]) == time_of(&profiles[first]))
-            end++;
-        pdb_sort(profiles + first, end - first, sizeof *profiles, compare_ids, NULL);
+        for (; end < count && time_of(&chosen[end]) == time_of(&chosen[first]); end++)
+            selection->profiles += chosen[end].bucket->profiles;
+        pdb_sort(chosen + first, end - first, sizeof *chosen, pdb_chosen_by_id, NULL);
     }
 }
 
-enum pdb_status pdb_select(struct pdb_arena *arena, struct pdb_txn *txn,
-                           const struct pdb_selector *selector, const struct pdb_stop *stop,
-                           struct pdb_selection *out, struct pdb_error *err)
+/* Splits the time from `from` on anew. No bucket may reach across it. */
+static enum pdb_status split_from(struct pdb_selection *selection, int64_t from,
+                                  struct pdb_split split, struct pdb_error *err)
 {
-    struct pdb_hint *hints = PDB_ARRAY(arena, struct pdb_hint, selector->matchers.count);
-    struct pdb_series_ids ids;
-    size_t hint_count = 0;
-    int64_t from = selector->ranged ? selector->from : 0;
-    int64_t to = selector->ranged ? selector->to : INT64_MAX;
-    *out = (struct pdb_selection){arena, txn, selector, .names_type = pdb_names_type(selector)};
-    for (size_t i = 0; i < selector->matchers.count; i++) {
-        struct pdb_test test;
-        PDB_TRY(pdb_test_compile(arena, &selector->matchers.at[i], &test, err));
-        PDB_PUSH(arena, out->tests, test);
-        PDB_PUSH(arena, out->tested, test.matcher->label);
-        hint_count += make_hint(arena, &test, &hints[hint_count]);
-        narrow_range(&test, &from, &to);
+    struct pdb_arena *arena = selection->arena;
+    struct pdb_snapshot *snapshot = selection->snapshot;
+    struct pdb_subset subset = selection->subset;
+    struct pdb_buckets buckets;
+    subset.from = PDB_MAX(subset.from, from);
+    PDB_TRY(snapshot->ops->buckets(arena, snapshot, &subset, split, &buckets, err));
+    while (selection->chosen.count &&
+           selection->chosen.at[selection->chosen.count - 1].bucket->first >= from)
+        selection->chosen.count--;
+    while (selection->idle.count && selection->idle.at[selection->idle.count - 1]->first >= from)
+        selection->idle.count--;
+    for (size_t i = 0; i < buckets.count; i++) {
+        if (buckets.at[i].idle)
+            PDB_PUSH(arena, selection->idle, &buckets.at[i]);
+        else
+            PDB_PUSH(arena, selection->chosen, (struct pdb_chosen){&buckets.at[i]});
     }
-    PDB_TRY(
-        pdb_find_series(arena, txn, &(struct pdb_hints){hints, hint_count, from, to}, &ids, err));
-    for (size_t i = 0; i < ids.count; i++) {
-        PDB_TRY(pdb_stop_check(stop, err));
-        PDB_TRY(add_series(out, ids.at[i], from, to, err));
-    }
-    pdb_selection_sort(out);
+    pdb_sort_by(arena, selection->idle.at, selection->idle.count, sizeof *selection->idle.at,
+                time_of_idle);
+    pdb_selection_settle(selection);
     return PDB_OK;
 }
 
-/* An id is a hash, so the lowest ids are a fair sample. */
-void pdb_selection_sample(struct pdb_selection *selection, size_t count)
+enum pdb_status pdb_selection_split(struct pdb_selection *selection, struct pdb_split split,
+                                    struct pdb_error *err)
 {
-    struct pdb_chosen *profiles = selection->profiles.at;
-    if (selection->profiles.count <= count)
-        return;
-    pdb_sort(profiles, selection->profiles.count, sizeof *profiles, compare_ids, NULL);
-    selection->profiles.count = count;
-    selection->idle.count = 0;
-    pdb_selection_sort(selection);
+    selection->width = split.width;
+    selection->bases = 0;
+    return split_from(selection, 0, split, err);
+}
+
+enum pdb_status pdb_selection_outline(struct pdb_selection *selection, struct pdb_error *err)
+{
+    size_t tests = selection->subset.sample_tests.count;
+    selection->subset.sample_tests.count = 0;
+    PDB_TRY(pdb_selection_split(selection, (struct pdb_split){PDB_DAY}, err));
+    selection->subset.sample_tests.count = tests;
+    selection->outline = true;
+    return PDB_OK;
+}
+
+enum pdb_status pdb_select(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                           const struct pdb_selector *selector, struct pdb_selection *out,
+                           struct pdb_error *err)
+{
+    PDB_TRY(pdb_selection_start(arena, snapshot, selector, out, err));
+    return pdb_selection_split(out, (struct pdb_split){PDB_DAY}, err);
+}
+
+enum pdb_status pdb_selection_list_newest(struct pdb_selection *selection, size_t count,
+                                          struct pdb_error *err)
+{
+    static const int64_t widths[] = {PDB_HOUR, PDB_MINUTE, 0};
+    for (size_t i = 0; i < PDB_COUNT(widths) && selection->width && selection->profiles; i++) {
+        size_t at = selection->chosen.count;
+        for (size_t found = 0; at > 0 && found < count;)
+            found += selection->chosen.at[--at].bucket->profiles;
+        PDB_TRY(split_from(selection, selection->chosen.at[at].bucket->start,
+                           (struct pdb_split){widths[i]}, err));
+    }
+    return PDB_OK;
+}
+
+bool pdb_selection_tests_samples(const struct pdb_selection *selection)
+{
+    const struct pdb_subset *subset = &selection->subset;
+    for (size_t i = 0; i < subset->streams.count; i++)
+        if (pdb_tests_samples(subset, subset->streams.at[i].series))
+            return true;
+    return false;
+}
+
+int64_t pdb_selection_last(const struct pdb_selection *selection)
+{
+    int64_t last = 0;
+    for (size_t i = 0; i < selection->chosen.count; i++)
+        last = PDB_MAX(last, selection->chosen.at[i].bucket->last);
+    return last;
+}
+
+enum pdb_status pdb_selection_totals(const struct pdb_selection *selection,
+                                     const struct pdb_picks *picks, struct pdb_totals *out,
+                                     struct pdb_error *err)
+{
+    struct pdb_arena *arena = selection->arena;
+    struct pdb_picks by_sample = {picks->subset};
+    for (size_t i = 0; i < picks->count && !pdb_totals_are_full(out); i++) {
+        const struct pdb_pick *pick = &picks->at[i];
+        const struct pdb_bucket *bucket = pick->bucket;
+        if (pdb_strs_meet(&bucket->stream->series->sample_labels, &out->sets.names)) {
+            PDB_PUSH(arena, by_sample, *pick);
+            continue;
+        }
+        struct pdb_total total = {pick->bin, pdb_label_set_of(arena, &out->sets, &pick->labels),
+                                  bucket->total * pick->multiplier, bucket->profiles,
+                                  .largest = bucket->largest};
+        total.largest.total *= pick->multiplier;
+        pdb_totals_add(arena, out, total);
+    }
+    if (!by_sample.count)
+        return PDB_OK;
+    return selection->snapshot->ops->totals(arena, selection->snapshot, &by_sample, out, err);
 }

@@ -1,56 +1,65 @@
-/* query/select/select.h: a selector to the profiles that it picks, and the samples within them. */
+/* query/select/select.h: the profiles that a selector picks, as buckets that are as coarse as the
+ * question allows. */
 #ifndef PDB_QUERY_SELECT_SELECT_H
 #define PDB_QUERY_SELECT_SELECT_H
 
-#include "db/base/stop.h"
-#include "query/select/match.h"
+#include "query/select/streams.h"
 
 struct pdb_chosen {
-    const struct pdb_entry *entry;
-    const bool *types; /* by type of its series: whether the selector allows it */
-    uint32_t type;     /* the default if the selector names none, else the first allowed */
-    int64_t total;     /* of its matching samples, in that type */
-    int64_t span;      /* the time that it stands for; see cadence.h */
-    /* NULL until needed: see pdb_chosen_groups(). */
-    const struct pdb_head *head;
-    const bool *groups;
+    struct pdb_bucket *bucket;
+    int64_t span; /* the time that each of its profiles stands for; see cadence.h */
+    bool quiet;   /* it is in no store; see quiet.h */
 };
 
 struct pdb_selection {
     struct pdb_arena *arena;
-    struct pdb_txn *txn;
+    struct pdb_snapshot *snapshot;
     const struct pdb_selector *selector;
-    PDB_VEC(struct pdb_test) tests;
-    struct pdb_strs tested; /* the tests' labels */
-    bool names_type;        /* by the selector's name, or by a matcher */
-    /* Those with a matching sample, or with no sample at all if an unlabelled one would match.
+    struct pdb_subset subset;
+    int64_t width; /* of the buckets' intervals; 0 if each is a single profile */
+    bool outline;  /* the buckets are by days, and of all samples */
+    /* Profiles with a matching sample, or with no sample at all if an unlabelled one would match.
      * By time, then id. */
-    PDB_VEC(struct pdb_chosen) profiles;
-    /* Those that match but for their samples. A roll-up may include them. */
-    PDB_VEC(struct pdb_chosen) idle;
-    size_t bases; /* snapshots that were set aside: see counters.h */
+    PDB_VEC(struct pdb_chosen) chosen;
+    PDB_VEC(const struct pdb_bucket *) idle; /* those that match but for their samples, by time */
+    size_t profiles;                         /* in `chosen` */
+    size_t bases;                            /* snapshots that were set aside: see counters.h */
 };
 
-/* The selector's `path` is not looked at: the caller opens the right snapshot. */
-enum pdb_status pdb_select(struct pdb_arena *arena, struct pdb_txn *txn,
-                           const struct pdb_selector *selector, const struct pdb_stop *stop,
-                           struct pdb_selection *out, struct pdb_error *err);
-/* Puts `profiles` in order again. */
-void pdb_selection_sort(struct pdb_selection *selection);
-/* Keeps `count` profiles at most, the same ones each time. */
-void pdb_selection_sample(struct pdb_selection *selection, size_t count);
+/* Finds the subset, and no buckets yet. */
+enum pdb_status pdb_selection_start(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                                    const struct pdb_selector *selector, struct pdb_selection *out,
+                                    struct pdb_error *err);
+/* Asks the store for buckets, in place of those that it has. */
+enum pdb_status pdb_selection_split(struct pdb_selection *selection, struct pdb_split split,
+                                    struct pdb_error *err);
+/* The same by days, with no regard to matchers on samples. It reads no sample, and so is cheap. */
+enum pdb_status pdb_selection_outline(struct pdb_selection *selection, struct pdb_error *err);
+/* Starts one, and splits it by days. */
+enum pdb_status pdb_select(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                           const struct pdb_selector *selector, struct pdb_selection *out,
+                           struct pdb_error *err);
+/* For after a change to `chosen`: puts it in order, and counts its profiles. */
+void pdb_selection_settle(struct pdb_selection *selection);
+/* For pdb_sort(). */
+int pdb_chosen_by_id(const void *a, const void *b, void *unused);
 
-/* By group of `head`, which is a profile's of `series` or a roll-up's: whether it matches. */
-enum pdb_status pdb_matching_groups(const struct pdb_selection *selection,
-                                    const struct pdb_series *series, const struct pdb_head *head,
-                                    const bool **out, struct pdb_error *err);
-/* Fills in `head` and `groups`, with a head that has the sample labels in `labels` (NULL: all). */
-enum pdb_status pdb_chosen_groups(const struct pdb_selection *selection, struct pdb_chosen *chosen,
-                                  const struct pdb_strs *labels, struct pdb_error *err);
+/* Makes single profiles of the newest `count`, or more. It must have been split by days. */
+enum pdb_status pdb_selection_list_newest(struct pdb_selection *selection, size_t count,
+                                          struct pdb_error *err);
+
+/* Whether a matcher picks among the samples of some series. */
+bool pdb_selection_tests_samples(const struct pdb_selection *selection);
+/* When the last profile starts. There must be one. */
+int64_t pdb_selection_last(const struct pdb_selection *selection);
+/* Adds the picks' totals. The store is asked only where a label is on samples. */
+enum pdb_status pdb_selection_totals(const struct pdb_selection *selection,
+                                     const struct pdb_picks *picks, struct pdb_totals *out,
+                                     struct pdb_error *err);
 
 static inline const struct pdb_type *pdb_chosen_type(const struct pdb_chosen *chosen)
 {
-    return &chosen->entry->series->types.at[chosen->type];
+    return pdb_stream_type(chosen->bucket->stream);
 }
 
 #endif

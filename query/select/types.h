@@ -1,12 +1,9 @@
-/* query/select/types.h: which types a selection holds, and how a selector names one. */
+/* query/select/types.h: which types a selection holds. */
 #ifndef PDB_QUERY_SELECT_TYPES_H
 #define PDB_QUERY_SELECT_TYPES_H
 
 #include "query/select/select.h"
-
-/* "delay", "mutex:delay", "mutex:delay:nanoseconds", or Pyroscope's five parts. */
-bool pdb_type_is_called(const struct pdb_type *type, struct pdb_str text);
-bool pdb_names_type(const struct pdb_selector *selector);
+#include "query/select/type_names.h"
 
 struct pdb_type_count {
     const struct pdb_type *type;

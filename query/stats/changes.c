@@ -7,6 +7,15 @@
 #include "query/stats/math/steps.h"
 #include "query/stats/replicates/tally.h"
 
+int64_t pdb_changes_width(const struct pdb_side *side)
+{
+    int64_t span = side->last - side->members[0].time;
+    size_t i = 0;
+    while (i + 1 < PDB_BUCKET_WIDTHS && span / pdb_bucket_widths[i].width >= PDB_MAX_BUCKETS)
+        i++;
+    return span < PDB_FEW_BUCKETS * PDB_MINUTE ? PDB_SECOND : pdb_bucket_widths[i].width;
+}
+
 /* The narrowest buckets that are not too many. Within a few minutes, each time is its own. */
 void pdb_changes_plan(struct pdb_side *side)
 {
@@ -83,7 +92,7 @@ static size_t read_buckets(struct pdb_arena *arena, const struct pdb_side *side,
         for (; i < side->count && side->members[i].replicate == first->replicate; i++) {
             total += side->members[i].total;
             events += side->members[i].events;
-            counted &= side->members[i].events > 0 || side->members[i].total == 0;
+            counted &= !side->members[i].uncounted;
         }
         if (total <= 0)
             continue;
@@ -91,7 +100,7 @@ static size_t read_buckets(struct pdb_arena *arena, const struct pdb_side *side,
                 columns * sizeof *history->costs);
         history->totals[points++] = (double)total;
     }
-    int64_t last = side->members[side->count - 1].time;
+    int64_t last = side->last;
     history->starts[points] =
         last > INT64_MAX - PDB_MINUTE ? INT64_MAX : pdb_time_floor(last, PDB_MINUTE) + PDB_MINUTE;
     history->grain = counted && events > 0 ? fabs((double)side->total) / events : 0;

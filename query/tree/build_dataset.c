@@ -22,15 +22,15 @@ void pdb_dataset_builder_add(struct pdb_dataset_builder *builder, const struct p
 
     for (const struct pdb_sum *sum = sums->at; sum < sums->at + sums->count; sum++)
         PDB_PUSH(arena, builder->common.slices,
-                 (struct pdb_slice){sum->bin % PDB_SIDES, sum->bin / PDB_SIDES, sum->target, first,
-                                    sum->vector});
+                 (struct pdb_slice){sum->bin % PDB_SIDES, sum->bin / PDB_SIDES, sum->label_set,
+                                    first, sum->vector});
 }
 
 enum { FINE, STAGED, WHOLE, KINDS };
 
 struct finish {
     const struct pdb_dataset_builder *builder;
-    const struct pdb_query *query;
+    const struct pdb_staging *staging;
     struct pdb_dataset *datasets[KINDS]; /* NULL where none is wanted */
     enum pdb_grain fine_grain;
     bool upright; /* the staged dataset is for a verdict, which `invert` must not change */
@@ -62,17 +62,13 @@ static bool *find_costly(const struct finish *finish, size_t side)
     return costly;
 }
 
-static void name_functions(const struct finish *finish, struct pdb_stored_trees *stored)
+static void name_functions(const struct finish *finish, struct pdb_stored_trees *stored, bool lone)
 {
-    const struct pdb_query *query = finish->query;
-    uint8_t *sides =
-        stored->namer && query->side_count > 1 ? pdb_functions_sides(stored->namer) : NULL;
-    bool lone = true;
-    for (size_t side = 0; side < query->side_count; side++) {
-        lone &= query->sides[side].count == 1;
-        if (sides)
-            pdb_stored_trees_mark(stored, find_costly(finish, side), side, sides);
-    }
+    uint8_t *sides = stored->namer && finish->staging->statement->diff
+                         ? pdb_functions_sides(stored->namer)
+                         : NULL;
+    for (size_t side = 0; sides && side < PDB_SIDES; side++)
+        pdb_stored_trees_mark(stored, find_costly(finish, side), side, sides);
     pdb_stored_trees_name(stored, lone);
 }
 
@@ -92,9 +88,8 @@ static void adopt(const struct finish *finish, struct pdb_arena *arena, struct p
 static enum pdb_status fold_staged(const struct finish *finish, struct pdb_stored_trees *stored,
                                    struct pdb_error *err)
 {
-    const struct pdb_query *query = finish->query;
-    struct pdb_staging staging = {query->statement, query->patterns, NULL, query->engine->stop};
-    if (pdb_inversions(query->statement))
+    struct pdb_staging staging = *finish->staging;
+    if (pdb_inversions(staging.statement))
         staging.sampled = find_sampled(finish, stored->arena);
     for (size_t kind = FINE; kind <= STAGED; kind++) {
         struct pdb_folding folding;
@@ -156,10 +151,10 @@ static enum pdb_status place_side(void *context, size_t side, size_t worker, str
 }
 
 enum pdb_status pdb_dataset_builder_finish(struct pdb_dataset_builder *builder,
-                                           const struct pdb_query *query, struct pdb_load *load,
-                                           struct pdb_error *err)
+                                           const struct pdb_staging *staging, bool lone,
+                                           struct pdb_load *load, struct pdb_error *err)
 {
-    const struct pdb_statement *statement = query->statement;
+    const struct pdb_statement *statement = staging->statement;
     bool plain = statement->stages.count == (load->for_checks ? pdb_inversions(statement) : 0) &&
                  statement->settings.frames == PDB_FRAMES_FUNCTION;
     if (plain && load->staged)
@@ -168,7 +163,7 @@ enum pdb_status pdb_dataset_builder_finish(struct pdb_dataset_builder *builder,
         PDB_PUSH(builder->arena, builder->slots, (uint32_t)builder->slot_bound++);
     struct finish finish = {
         .builder = builder,
-        .query = query,
+        .staging = staging,
         .datasets = {load->fine, plain ? NULL : load->staged, load->whole},
         .fine_grain = load->fine_grain,
         .upright = load->for_checks,
@@ -180,11 +175,11 @@ enum pdb_status pdb_dataset_builder_finish(struct pdb_dataset_builder *builder,
     builder->common.slots =
         (struct pdb_slots){builder->slot_bound, builder->slots.count, builder->slots.at};
 
-    size_t entries = 0, sides = query->side_count;
+    size_t entries = 0, sides = statement->diff ? PDB_SIDES : 1;
     for (size_t i = 0; i < builder->common.slices.count; i++)
         entries += builder->common.slices.at[i].entries.count;
     PDB_TRY(pdb_parallel_if_many(entries, sides, add_side, &finish, err));
-    name_functions(&finish, &builder->stored);
+    name_functions(&finish, &builder->stored, lone);
     PDB_TRY(pdb_parallel_if_many(finish.nodes, FOLDS, fold, &finish, err));
     PDB_TRY(pdb_parallel_if_many(finish.nodes, sides, place_side, &finish, err));
     pdb_arena_free(finish.scratch);

@@ -3,7 +3,15 @@
 #ifndef PDB_QUERY_TREE_BUILD_DATASET_H
 #define PDB_QUERY_TREE_BUILD_DATASET_H
 
-#include "query/plan/query.h"
+#include "query/tree/stored_trees.h"
+
+struct pdb_load {
+    struct pdb_strs labels; /* split the slices by these */
+    bool for_checks;        /* and by the sample labels with few values; `staged` is not inverted */
+    /* Each dataset is made if its pointer is set on entry; it may then be replaced. */
+    struct pdb_dataset *whole, *staged, *fine;
+    enum pdb_grain fine_grain;
+};
 
 /* Start as `{arena, stored}`. */
 struct pdb_dataset_builder {
@@ -18,13 +26,14 @@ struct pdb_dataset_builder {
 };
 
 /* Adds a stored tree's paths, and the sums that lie on it. A bin is replicate * PDB_SIDES + side,
- * and a target is a label set. */
+ * and a label set is one of `common`. */
 void pdb_dataset_builder_add(struct pdb_dataset_builder *builder, const struct pdb_paths *paths,
                              const struct pdb_sums *sums);
 
-/* Folds the stored trees into each dataset that `load` asks for. */
+/* Folds the stored trees into each dataset that `load` asks for. `lone` says that each side is one
+ * profile. */
 enum pdb_status pdb_dataset_builder_finish(struct pdb_dataset_builder *builder,
-                                           const struct pdb_query *query, struct pdb_load *load,
-                                           struct pdb_error *err);
+                                           const struct pdb_staging *staging, bool lone,
+                                           struct pdb_load *load, struct pdb_error *err);
 
 #endif

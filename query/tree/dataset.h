@@ -5,24 +5,35 @@
 #ifndef PDB_QUERY_TREE_DATASET_H
 #define PDB_QUERY_TREE_DATASET_H
 
-#include "db/lmdb/tables/label_sets.h"
+#include "db/model/label_sets.h"
+#include "db/model/profile.h"
+#include "db/sparse/sparse.h"
 #include "grammar/ast.h"
 
-/* One selected profile. */
+/* One selected profile, or a bucket of them (db/store/bucket.h). */
 struct pdb_member {
     const struct pdb_labels *labels; /* one pointer for all profiles of a series */
-    int64_t time, duration, period;  /* 0 for an unknown duration or period */
-    int64_t span;       /* its duration, or else the usual gap between profiles; 0 if unknown */
-    uint64_t digest;    /* equal for profiles with identical samples */
-    int64_t total;      /* of its selected samples */
-    double events;      /* observations behind `total`; 0 if unknown */
-    uint32_t replicate; /* which sum it joins; below the side's `replicates` */
+    size_t profiles;
+    int64_t time, last; /* when they start */
+    int64_t period;     /* 0 if unknown */
+    double duration;    /* of all of them; 0 if unknown */
+    int64_t span;       /* the duration of each, or else the usual gap between them; 0 if unknown */
+    int64_t total;      /* of the selected samples */
+    double spread;      /* the profiles' totals without their signs */
+    double events;      /* observations behind `total` */
+    double variance;    /* of `total`, from counting those */
+    bool uncounted;     /* some profile has a total, and its observations are unknown */
+    uint64_t digests[2]; /* the least and the greatest; equal for profiles with identical samples */
+    uint32_t replicate;  /* which sum it joins; below the side's `replicates` */
 };
 
 struct pdb_side {
     const struct pdb_selector *selector;
     struct pdb_member *members; /* by time, then id */
-    size_t count;
+    size_t count, profiles;
+    int64_t width; /* of the intervals that members lie in; 0 if each is one profile */
+    int64_t last;  /* when the last profile starts */
+    size_t shared; /* profiles that the other side has too, where members cannot show that */
     int64_t total; /* of the whole selection */
     size_t replicates;
     /* Sums are divided by this last: the profile count for a gauge, times PDB_FRACTION_SCALE if

@@ -5,7 +5,8 @@
 #define PDB_QUERY_TREE_STORED_TREES_H
 
 #include "db/base/hash.h"
-#include "db/lmdb/read.h"
+#include "db/base/stop.h"
+#include "db/store/sums.h"
 #include "query/tree/dataset.h"
 #include "query/tree/names/functions.h"
 #include "query/tree/pattern.h"

@@ -15,15 +15,10 @@ enum pdb_status pdb_set_rows(struct pdb_query *query, size_t rows, struct pdb_er
                     pdb_count_text(query->work, limit).ptr);
 }
 
-static bool takes_mean(const struct pdb_query *query)
-{
-    return query->type.gauge && !query->engine->raw_sums;
-}
-
 static bool amounts_are_real(const struct pdb_query *query)
 {
-    size_t most = PDB_MAX(query->sides[0].count, query->sides[1].count);
-    return query->type.fractional || (takes_mean(query) && most > 1);
+    size_t most = PDB_MAX(query->sides[0].profiles, query->sides[1].profiles);
+    return query->type.fractional || (pdb_takes_mean(query) && most > 1);
 }
 
 union pdb_cell *pdb_add_field(struct pdb_query *query, const char *name, enum pdb_field_kind kind)
@@ -68,19 +63,6 @@ const struct pdb_str *pdb_keep_label_value(struct pdb_query *query, struct pdb_s
         if (*at == PDB_VALUE_SEPARATOR)
             *at = ',';
     return kept;
-}
-
-double pdb_divisor(const struct pdb_query *query, size_t profiles)
-{
-    return (takes_mean(query) && profiles ? (double)profiles : 1) *
-           (query->type.fractional ? PDB_FRACTION_SCALE : 1);
-}
-
-struct pdb_amount pdb_amount_of(int64_t sum, double divisor)
-{
-    if (divisor == 1)
-        return (struct pdb_amount){.value.integer = sum};
-    return (struct pdb_amount){true, {.real = (double)sum / divisor}};
 }
 
 union pdb_cell pdb_amount_cell(const struct pdb_query *query, int64_t sum, double divisor)

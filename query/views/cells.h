@@ -19,9 +19,6 @@ const struct pdb_str *pdb_keep(struct pdb_query *query, struct pdb_str text);
 /* Likewise, with commas between several values. */
 const struct pdb_str *pdb_keep_label_value(struct pdb_query *query, struct pdb_str value);
 
-/* What a sum over that many profiles is divided by. */
-double pdb_divisor(const struct pdb_query *query, size_t profiles);
-struct pdb_amount pdb_amount_of(int64_t sum, double divisor);
 /* For a field of amounts. */
 union pdb_cell pdb_amount_cell(const struct pdb_query *query, int64_t sum, double divisor);
 /* NaN if `whole` is 0. */

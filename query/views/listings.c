@@ -1,4 +1,5 @@
 /* What a selection holds: profiles, types, labels and values. */
+#include "query/plan/sides.h"
 #include "query/select/label_counts.h"
 #include "query/select/types.h"
 #include "query/views/cells.h"
@@ -22,8 +23,8 @@ static enum pdb_status stage_totals(struct pdb_query *query, struct pdb_error *e
     }
     PDB_TRY(pdb_tally(query, &(struct pdb_strs){0}, &tallies, err));
     for (const struct pdb_tally *tally = tallies.at; tally < tallies.at + tallies.count; tally++) {
-        struct pdb_chosen *chosen = &query->selections[tally->side].profiles.at[tally->replicate];
-        chosen->total = tally->total / pdb_query_multiplier(query, chosen);
+        struct pdb_chosen *chosen = &query->selections[tally->side].chosen.at[tally->replicate];
+        chosen->bucket->total = tally->total / pdb_query_multiplier(query, chosen);
     }
     return PDB_OK;
 }
@@ -53,12 +54,12 @@ static void show_profiles(struct pdb_query *query, const struct listed *rows, bo
         const struct pdb_chosen *chosen = rows[row].chosen;
         double divisor = pdb_chosen_type(chosen)->fractional ? PDB_FRACTION_SCALE : 1;
         pdb_put_side(side, row, rows[row].side);
-        id[row].text = pdb_keep(query, pdb_id_text(query->work, chosen->entry->id));
-        time[row].integer = chosen->entry->time;
-        duration[row].integer = chosen->entry->duration;
-        total[row] = fractions ? (union pdb_cell){.real = (double)chosen->total / divisor}
-                               : (union pdb_cell){.integer = chosen->total};
-        labels[row].labels = keep_labels(query, &chosen->entry->series->labels);
+        id[row].text = pdb_keep(query, pdb_id_text(query->work, chosen->bucket->largest.id));
+        time[row].integer = chosen->bucket->first;
+        duration[row].integer = chosen->bucket->end - chosen->bucket->first;
+        total[row] = fractions ? (union pdb_cell){.real = (double)chosen->bucket->total / divisor}
+                               : (union pdb_cell){.integer = chosen->bucket->total};
+        labels[row].labels = keep_labels(query, &chosen->bucket->stream->series->labels);
     }
 }
 
@@ -67,17 +68,22 @@ enum pdb_status pdb_view_profiles(struct pdb_query *query, struct pdb_error *err
     size_t limit = query->statement->view.limit;
     PDB_VEC(struct listed) rows = {0};
     bool fractions = false;
+    size_t shown[PDB_SIDES] = {0};
+    for (size_t side = 0; side < query->side_count; side++) {
+        size_t count = query->selections[side].profiles;
+        shown[side] = limit ? PDB_MIN(limit, count) : count;
+        query->result->rows_cut += count - shown[side];
+    }
+    PDB_TRY(pdb_set_rows(query, shown[0] + shown[1], err));
     PDB_TRY(stage_totals(query, err));
     for (size_t side = 0; side < query->side_count; side++) {
         const struct pdb_selection *selection = &query->selections[side];
-        size_t count = selection->profiles.count, shown = limit ? PDB_MIN(limit, count) : count;
-        query->result->rows_cut += count - shown;
-        for (size_t i = 1; i <= shown; i++) {
-            PDB_PUSH(query->work, rows, (struct listed){&selection->profiles.at[count - i], side});
-            fractions |= pdb_chosen_type(&selection->profiles.at[count - i])->fractional;
+        for (size_t i = 1; i <= shown[side]; i++) {
+            const struct pdb_chosen *chosen = &selection->chosen.at[selection->chosen.count - i];
+            PDB_PUSH(query->work, rows, (struct listed){chosen, side});
+            fractions |= pdb_chosen_type(chosen)->fractional;
         }
     }
-    PDB_TRY(pdb_set_rows(query, rows.count, err));
     show_profiles(query, rows.at, fractions);
     return PDB_OK;
 }
@@ -139,12 +145,12 @@ enum pdb_status pdb_view_labels(struct pdb_query *query, struct pdb_error *err)
 {
     struct counts rows = {0};
     for (size_t side = 0; side < query->side_count; side++) {
-        struct pdb_label_counts counted;
+        struct pdb_values counted;
         PDB_TRY(pdb_count_labels(&query->selections[side], query->engine->label_names_only,
-                                 query->engine->stop, &counted, err));
+                                 &counted, err));
         for (size_t i = 0; i < counted.labels.count; i++) {
-            const struct pdb_label_count *label = &counted.labels.at[i];
-            PDB_PUSH(query->work, rows, (struct counted){label->name, label->values.count, side});
+            const struct pdb_value_counts *label = &counted.labels.at[i];
+            PDB_PUSH(query->work, rows, (struct counted){label->name, label->distinct, side});
         }
     }
     return show_counts(query, &rows, "name", "values", err);
@@ -157,7 +163,7 @@ enum pdb_status pdb_view_values(struct pdb_query *query, struct pdb_error *err)
     struct counts rows = {0};
     for (size_t side = 0; side < query->side_count; side++) {
         struct pdb_value_counts counted;
-        PDB_TRY(pdb_count_values(&query->selections[side], label, SIZE_MAX, &counted, err));
+        PDB_TRY(pdb_count_values(&query->selections[side], label, 0, &counted, err));
         pdb_sort_values(&counted);
         size_t shown = limit ? PDB_MIN(limit, counted.values.count) : counted.values.count;
         query->result->rows_cut += counted.values.count - shown;

@@ -7,8 +7,6 @@
 #include "db/formats/common/text.h"
 #include "query/select/cadence.h"
 
-/* Captures overrun a little. Two that start closer than this part of their span ran at once. */
-#define APART 0.95
 /* A profile is on schedule up to this many usual gaps after the one before. */
 #define LATE 1.5
 #define ALIKE 1.02
@@ -16,7 +14,7 @@
 /* A stretch, while its time is added up. */
 struct draft {
     uint32_t step; /* PDB_NONE until it has a member */
-    int64_t start, from, until;
+    int64_t start, first, from, until;
     double covered, longest, weight;
 };
 
@@ -70,7 +68,7 @@ static struct instances list_instances(struct pdb_arena *arena, const struct pdb
     struct instances out = {.of_source = PDB_RAW_ARRAY(arena, uint32_t, cadence->sources.count)};
     struct pdb_map ids = {0};
     for (size_t i = 0; i < cadence->sources.count; i++) {
-        const struct pdb_source *source = &cadence->sources.at[i];
+        const struct pdb_sender *source = &cadence->sources.at[i];
         uint64_t value = pdb_hash(pdb_labels_get(source->labels, by), 0);
         uint32_t *id =
             pdb_map_slot(arena, &ids, value ^ pdb_hash_labels(source->labels, tells_instance));
@@ -84,10 +82,13 @@ static struct instances list_instances(struct pdb_arena *arena, const struct pdb
     for (size_t i = 0; i < cadence->watches.count; i++) {
         const struct pdb_watch *watch = &cadence->watches.at[i];
         struct instance *instance = &out.at[out.of_source[watch->source]];
-        int64_t left = cadence->watches.at[cadence->watches.count - 1].time - watch->time;
-        instance->last = watch->time;
+        int64_t left = cadence->last - watch->last;
+        if (watch->last < instance->last)
+            continue;
+        instance->last = watch->last;
         instance->span = watch->span;
-        instance->goes_on = (double)left < APART * (double)cadence->sources.at[watch->source].gap;
+        instance->goes_on =
+            (double)left < PDB_APART * (double)cadence->sources.at[watch->source].gap;
     }
     return out;
 }
@@ -149,13 +150,18 @@ struct drafts {
     size_t count, capacity;
 };
 
-/* Replicas with the same labels overlap, and the time that they share counts once. */
-static double time_added(const struct lane *lane, const struct pdb_watch *watch)
+/* Replicas with the same labels overlap, and the time that they share counts once. Within a series
+ * the store has seen to that; buckets of several series can share no more than there is. */
+static double time_added(const struct lane *lane, const struct draft *draft,
+                         const struct pdb_watch *watch)
 {
-    double distance = (double)(watch->time - lane->last.time);
-    if (distance >= APART * (double)PDB_MIN(watch->span, lane->last.span))
-        return (double)watch->span;
-    return (double)PDB_MAX(watch->time + watch->span - lane->end, 0);
+    int64_t end = watch->last + watch->span;
+    double distance = (double)(watch->time - lane->last.last);
+    bool apart = distance >= PDB_APART * (double)PDB_MIN(watch->span, lane->last.span);
+    if (watch->time == watch->last && distance >= 0)
+        return (double)(apart ? watch->span : PDB_MAX(end - lane->end, 0));
+    double room = (double)(PDB_MAX(end, lane->end) - draft->first) - draft->covered;
+    return apart ? watch->covered : fmin(watch->covered, fmax(room, 0));
 }
 
 static void stand_for(struct draft *draft, int64_t from, int64_t until)
@@ -170,14 +176,14 @@ static void reach_edges(struct draft *draft, const struct pdb_cadence *cadence,
                         int64_t width)
 {
     int64_t first = cadence->watches.at[0].time;
-    int64_t last = cadence->watches.at[cadence->watches.count - 1].time;
+    int64_t last = cadence->last;
     double gap = (double)cadence->sources.at[watch->source].gap;
     if (instance->first == instance->last)
         return;
     if (watch->time == instance->first && first < draft->start &&
-        (double)(watch->time - first) < APART * gap)
+        (double)(watch->time - first) < PDB_APART * gap)
         stand_for(draft, pdb_time_floor(first, width), draft->start);
-    if (watch->time == instance->last && instance->goes_on && last - draft->start >= width)
+    if (watch->last == instance->last && instance->goes_on && last - draft->start >= width)
         stand_for(draft, draft->start, last + 1);
 }
 
@@ -190,16 +196,17 @@ static struct draft *extend(struct pdb_arena *arena, struct drafts *drafts, stru
         if (draft)
             draft->until = PDB_MIN(draft->until, start);
         if (draft && start - draft->start > width &&
-            (double)(watch->time - lane->last.time) <= LATE * (double)gap)
+            (double)(watch->time - lane->last.last) <= LATE * (double)gap)
             stand_for(draft, draft->start, start);
         lane->draft = (uint32_t)drafts->count;
-        PDB_PUSH(arena, *drafts, (struct draft){PDB_NONE, start});
+        PDB_PUSH(arena, *drafts, (struct draft){PDB_NONE, start, watch->time});
         draft = &drafts->at[lane->draft];
     }
-    draft->covered += time_added(lane, watch);
+    draft->covered += time_added(lane, draft, watch);
     draft->longest = fmax(draft->longest, (double)watch->span);
-    lane->end = PDB_MAX(lane->end, watch->time + watch->span);
-    lane->last = *watch;
+    lane->end = PDB_MAX(lane->end, watch->last + watch->span);
+    if (watch->last >= lane->last.last)
+        lane->last = *watch;
     if (lane->end - start - width > width / 2) /* it lasts through most of the next step */
         stand_for(draft, start, lane->end - width / 2);
     return draft;

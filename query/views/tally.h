@@ -1,5 +1,5 @@
-/* query/views/tally.h: totals by replicate and label values. They come from the index and from
- * heads; samples are read only if a stage drops some. */
+/* query/views/tally.h: totals by replicate and label values. Samples are read only if a stage drops
+ * some. */
 #ifndef PDB_VIEWS_TALLY_H
 #define PDB_VIEWS_TALLY_H
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "db/text/units.h"
+#include "query/plan/sides.h"
 #include "query/select/cadence.h"
 #include "query/views/cells.h"
 #include "query/views/rates.h"
@@ -80,8 +81,7 @@ static uint64_t chart_span(const struct pdb_query *query)
 {
     uint64_t longest = 0;
     for (size_t side = 0; side < query->side_count; side++) {
-        const struct pdb_member *members = query->sides[side].members;
-        int64_t span = members[query->sides[side].count - 1].time - members[0].time;
+        int64_t span = query->sides[side].last - query->sides[side].members[0].time;
         longest = PDB_MAX(longest, (uint64_t)span);
     }
     return longest;
@@ -97,12 +97,12 @@ int64_t pdb_series_step(const struct pdb_query *query)
     uint64_t least = chart_span(query) / AUTOMATIC_STEPS;
     double durations = 0;
     for (size_t i = 0; i < query->sides[0].count; i++)
-        durations += (double)query->sides[0].members[i].duration;
+        durations += query->sides[0].members[i].duration;
     double gap = (double)pdb_cadence_of(&query->selections[0]).gap;
     if (2 * gap > (double)chart_span(query)) /* one gap is no schedule */
         gap = 0;
     /* Captures overrun a little. */
-    double usual = 0.9 * fmax(durations / (double)query->sides[0].count, gap);
+    double usual = 0.9 * fmax(durations / (double)query->sides[0].profiles, gap);
     for (size_t i = 0; i < PDB_COUNT(seconds); i++) {
         int64_t step = seconds[i] * PDB_SECOND;
         if ((uint64_t)step >= least && (double)step >= usual)
@@ -146,7 +146,8 @@ static struct step *assign_steps(struct pdb_query *query, struct pdb_side *side,
             PDB_PUSH(query->work, steps, (struct step){time});
         member->replicate = (uint32_t)steps.count - 1;
         steps.at[member->replicate].total += member->total;
-        steps.at[member->replicate].unlabelled += !pdb_labels_get(member->labels, label).len;
+        steps.at[member->replicate].unlabelled +=
+            pdb_labels_get(member->labels, label).len ? 0 : member->profiles;
     }
     side->replicates = steps.count;
     return steps.at;
@@ -285,11 +286,12 @@ enum pdb_status pdb_view_series(struct pdb_query *query, struct pdb_error *err)
     PDB_TRY(check_steps(query, width, err));
     for (size_t i = 0; i < query->side_count; i++) {
         struct pdb_side *side = &query->sides[i];
+        PDB_TRY(pdb_query_regroup(query, i, width, err));
         chart.steps[i] = assign_steps(query, side, width);
         chart.step_counts[i] = side->replicates;
         /* Merging keeps a total's rate exact, and is worth 2% of a part's where it spares samples.
          */
-        bool merge = side->count > MANY_PROFILES &&
+        bool merge = side->profiles > MANY_PROFILES &&
                      (!view->labels.count || pdb_drops_samples(query->statement));
         if (!query->type.gauge)
             chart.stretches[i] = pdb_assign_stretches(&query->selections[i], side,

@@ -5,7 +5,7 @@
 #ifndef PDB_TESTS_MODEL_H
 #define PDB_TESTS_MODEL_H
 
-#include "db/store.h"
+#include "db/store/store.h"
 #include "query/result/result.h"
 #include "tests/support/unit.h"
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "db/formats/format.h"
-#include "db/lmdb/write.h"
+#include "db/store/store.h"
 #include "tests/support/model.h"
 
 static const struct model_frame functions[] = {
@@ -183,7 +183,7 @@ struct model_world *model_world(uint64_t *seed, struct pdb_store *store, const c
     size_t early = world->count - 1 - random_below(seed, 4);
     assert_ok(pdb_store_write(store, prepared, early, &error));
     if (!ONE_IN(seed, 4))
-        assert_ok(pdb_store_roll_up(store, MODEL_NOW, NULL, &error));
+        assert_ok(store->upkeep->roll_up(store, MODEL_NOW, NULL, &error));
     assert_ok(pdb_store_write(store, prepared + early, world->count - early, &error));
     return world;
 }

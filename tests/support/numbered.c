@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "db/formats/format.h"
-#include "db/lmdb/upkeep/verify.h"
 #include "grammar/parse.h"
 #include "query/engine.h"
+#include "query/whole.h"
 #include "tests/support/unit.h"
 
 struct pdb_id store_numbered(struct pdb_store *store, int64_t number, int64_t time)
@@ -34,7 +34,7 @@ int64_t verified_total(struct pdb_store *store)
     struct pdb_script script = {0};
     struct pdb_result result;
     int64_t total = 0;
-    assert_ok(pdb_verify(scratch, store, &verified, &error));
+    assert_ok(store->upkeep->verify(scratch, store, &verified, &error));
     if (verified.damage.count)
         fail_msg("%s", verified.damage.at[0].ptr);
     if (verified.profiles) {
@@ -46,4 +46,28 @@ int64_t verified_total(struct pdb_store *store)
     }
     pdb_arena_free(scratch);
     return total;
+}
+
+enum pdb_status delete_where(struct pdb_arena *holder, struct pdb_store *store,
+                             const char *selector, size_t *removed, struct pdb_error *err)
+{
+    struct pdb_selector parsed;
+    struct pdb_whole whole;
+    struct pdb_removed done;
+    PDB_TRY(pdb_parse_selector(holder, &(struct pdb_scope){.arena = holder},
+                               &(struct pdb_source){.text = pdb_str_of(selector)}, &parsed, err));
+    PDB_TRY(pdb_select_whole(holder, store, &parsed, true, &whole, err));
+    PDB_TRY(store->ops->remove(holder, store, &whole.subset, true, &done, err));
+    *removed = done.profiles;
+    return PDB_OK;
+}
+
+size_t delete_by_id(struct pdb_store *store, struct pdb_id id)
+{
+    struct pdb_arena *scratch = pdb_arena_child(arena);
+    const char *selector = pdb_format(scratch, "{id=\"%s\"}", pdb_id_text(scratch, id).ptr).ptr;
+    size_t removed = 0;
+    assert_ok(delete_where(scratch, store, selector, &removed, &error));
+    pdb_arena_free(scratch);
+    return removed;
 }

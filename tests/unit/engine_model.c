@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "db/open.h"
 #include "grammar/parse.h"
 #include "query/engine.h"
 #include "query/render/common/rows.h"
@@ -369,6 +370,7 @@ static size_t try_world(uint64_t number)
     struct trial trial = {number};
     uint64_t seed = number;
     assert_ok(pdb_store_open_scratch(arena, &trial.engine.store, &error));
+    trial.engine.most_listed = number % 2; /* every other world is seen as buckets */
     trial.engine.files = pdb_files_new(arena, NULL);
     trial.world = model_world(&seed, trial.engine.store, temporary_folder());
     arena = pdb_arena_child(world_arena);

@@ -6,11 +6,11 @@
 
 #include "db/base/parallel.h"
 #include "db/formats/common/builder.h"
-#include "db/lmdb/upkeep/remove.h"
-#include "db/lmdb/write.h"
+#include "db/open.h"
 #include "grammar/parse.h"
 #include "query/engine.h"
 #include "query/render/render.h"
+#include "tests/support/numbered.h"
 
 #define START (INT64_C(1767304800) * PDB_SECOND) /* two hours before a midnight */
 enum { MINUTES = 240, FUNCTIONS = 12 };
@@ -186,11 +186,10 @@ static void roll_ups_and_threads_change_no_answer(void **state)
     assert_ok(pdb_store_open(arena, temporary_folder(), PDB_OPEN_CREATE, &world.store, &error));
     for (int round = 0; round < ROUNDS; round++) {
         ingest(&world, round == 0 ? 600 : round == 2 ? 100 : 3);
-        size_t removed;
         if (round == 3)
-            assert_ok(pdb_store_delete(world.store, &world.first, 1, &removed, &error));
+            assert_int_equal(delete_by_id(world.store, world.first), 1);
         if (round % 2 == 0) /* in between, late profiles are in none */
-            assert_ok(pdb_store_roll_up(world.store, START + PDB_DAY, NULL, &error));
+            assert_ok(world.store->upkeep->roll_up(world.store, START + PDB_DAY, NULL, &error));
         for (int i = 0; i < STATEMENTS; i++)
             compare_answers(&world);
     }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "db/ingest/import.h"
+#include "db/open.h"
 #include "tests/support/unit.h"
 
 struct trial {

@@ -4,11 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "db/ingest/export.h"
 #include "db/ingest/import.h"
-#include "db/lmdb/upkeep/copy.h"
-#include "db/lmdb/upkeep/expire.h"
-#include "db/lmdb/upkeep/export.h"
-#include "db/lmdb/upkeep/remove.h"
+#include "db/open.h"
 #include "grammar/parse.h"
 #include "query/engine.h"
 #include "query/render/render.h"
@@ -24,7 +22,6 @@ struct trial {
     struct pdb_arena *arena; /* ends with the attempt */
     struct pdb_store *store;
     const char *folder; /* for output */
-    struct pdb_id ids[STORED];
     struct pdb_error file_error;
     struct pdb_str answer;
 };
@@ -57,15 +54,15 @@ static enum pdb_status run_ingest(void *context, struct pdb_error *err)
         .time = 1, .write = write_batch, .report = note_file, .context = trial};
     trial->file_error.status = PDB_OK;
     PDB_TRY(pdb_import(trial->arena, paths, PDB_COUNT(paths), &options, err));
-    PDB_TRY(pdb_store_roll_up(trial->store, pdb_now(), NULL, err));
+    PDB_TRY(trial->store->upkeep->roll_up(trial->store, pdb_now(), NULL, err));
     *err = trial->file_error;
     return err->status;
 }
 
 static void undo_ingest(struct trial *trial)
 {
-    assert_ok(pdb_store_expire(arena, trial->store, (struct pdb_retention){PDB_DAY}, START, NULL,
-                               &(struct pdb_expired){0}, &error));
+    assert_ok(trial->store->upkeep->expire(arena, trial->store, (struct pdb_retention){PDB_DAY},
+                                           START, NULL, &(struct pdb_expired){0}, &error));
 }
 
 /* The first answer is kept, and every later one must equal it. */
@@ -101,14 +98,14 @@ static enum pdb_status run_diff_of_files(void *trial, struct pdb_error *err)
 static enum pdb_status run_delete(void *context, struct pdb_error *err)
 {
     struct trial *trial = context;
-    return pdb_store_delete(trial->store, trial->ids, STORED, &(size_t){0}, err);
+    return delete_where(trial->arena, trial->store, "{}", &(size_t){0}, err);
 }
 
 static void fill(struct trial *trial)
 {
     for (int64_t n = 1; n <= STORED; n++)
-        trial->ids[n - 1] = store_numbered(trial->store, n, START + n * PDB_MINUTE / 2);
-    assert_ok(pdb_store_roll_up(trial->store, START + PDB_DAY, NULL, &error));
+        store_numbered(trial->store, n, START + n * PDB_MINUTE / 2);
+    assert_ok(trial->store->upkeep->roll_up(trial->store, START + PDB_DAY, NULL, &error));
 }
 
 static void undo_delete(struct trial *trial)
@@ -122,8 +119,8 @@ static void undo_delete(struct trial *trial)
 static enum pdb_status run_backup(void *context, struct pdb_error *err)
 {
     struct trial *trial = context;
-    return pdb_store_backup(trial->arena, trial->store, trial->folder, &(struct pdb_copied){0},
-                            err);
+    return trial->store->upkeep->backup(trial->arena, trial->store, trial->folder,
+                                        &(struct pdb_copied){0}, err);
 }
 
 static void undo_backup(struct trial *trial)
@@ -142,9 +139,7 @@ static enum pdb_status run_export(void *context, struct pdb_error *err)
 {
     struct trial *trial = context;
     struct pdb_export export = {.take = drop_files};
-    struct pdb_txn *snapshot;
-    PDB_TRY(pdb_snapshot(trial->arena, trial->store, &snapshot, err));
-    PDB_TRY(pdb_export(trial->arena, snapshot, NULL, &export, err));
+    PDB_TRY(pdb_export(trial->arena, trial->store, NULL, &export, err));
     return export.done == STORED && !export.damage.count
                ? PDB_OK
                : pdb_fail(err, PDB_CORRUPT, "some were left out");

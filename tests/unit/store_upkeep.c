@@ -4,15 +4,13 @@
 #include <unistd.h>
 
 #include "db/lmdb/kv/env.h"
-#include "db/lmdb/upkeep/copy.h"
-#include "db/lmdb/upkeep/expire.h"
-#include "db/lmdb/upkeep/remove.h"
-#include "db/lmdb/upkeep/verify.h"
+#include "db/open.h"
 #include "tests/support/numbered.h"
 #include "tests/support/profiles.h"
 #include "tests/support/unit.h"
 
 #define START (20000 * PDB_DAY)
+#define LMDB(store) ((struct pdb_lmdb *)(store))
 #define LATER (30000 * PDB_DAY)
 
 /* These tests commit thousands of times, and none of them cuts the power. */
@@ -20,14 +18,14 @@ static struct pdb_store *open_unsynced(struct pdb_arena *holder, const char *fol
 {
     struct pdb_store *store;
     assert_ok(pdb_store_open(holder, folder, PDB_OPEN_CREATE, &store, &error));
-    assert_int_equal(mdb_env_set_flags(store->env, MDB_NOSYNC, 1), 0);
+    assert_int_equal(mdb_env_set_flags(LMDB(store)->env, MDB_NOSYNC, 1), 0);
     return store;
 }
 
 static size_t expire(struct pdb_store *store, struct pdb_retention retention, int64_t now)
 {
     struct pdb_expired expired;
-    assert_ok(pdb_store_expire(arena, store, retention, now, NULL, &expired, &error));
+    assert_ok(store->upkeep->expire(arena, store, retention, now, NULL, &expired, &error));
     return expired.by_age + expired.by_size;
 }
 
@@ -46,11 +44,11 @@ static void random_changes_agree_with_a_model(void **state)
         if (action < 70 && !times[n]) {
             ids[n] = store_numbered(store, (int64_t)n, times[n] = time);
         } else if (action < 88) {
-            assert_ok(pdb_store_delete(store, &ids[n], 1, &gone, &error));
+            gone = delete_by_id(store, ids[n]);
             assert_int_equal(gone, times[n] != 0);
             times[n] = 0;
         } else if (action < 99) {
-            assert_ok(pdb_store_roll_up(store, LATER, NULL, &error));
+            assert_ok(store->upkeep->roll_up(store, LATER, NULL, &error));
         } else {
             expire(store, (struct pdb_retention){.age = LATER - time}, LATER);
             for (size_t i = 0; i < NUMBERS; i++)
@@ -87,9 +85,9 @@ static void ingest_steadily(struct pdb_retention retention, size_t sizes[2])
         store_numbered(store, n, now);
         if (n % 12 == 11) {
             expire(store, retention, now);
-            assert_ok(pdb_store_roll_up(store, now + PDB_DAY, NULL, &error));
+            assert_ok(store->upkeep->roll_up(store, now + PDB_DAY, NULL, &error));
         }
-        sizes[n > HALF] = pdb_env_file_size(store);
+        sizes[n > HALF] = pdb_env_file_size(LMDB(store));
     }
     assert_true(verified_total(store) > 0);
 }
@@ -114,7 +112,7 @@ static void a_killed_reader_pins_no_space(void **state)
     pid_t reader = fork();
     if (reader == 0) {
         struct pdb_store *store;
-        struct pdb_txn *snapshot;
+        struct pdb_snapshot *snapshot;
         close(go[1]);
         if (read(go[0], &byte, 1) == 1 &&
             pdb_store_open(arena, folder, PDB_OPEN_READ, &store, &error) == PDB_OK &&
@@ -129,9 +127,9 @@ static void a_killed_reader_pins_no_space(void **state)
     assert_true(WIFSIGNALED(status));
     for (int64_t n = 1; n < 100; n++) { /* each writes over 40 KB of pages */
         struct pdb_id id = store_numbered(store, n, START);
-        assert_ok(pdb_store_delete(store, &id, 1, &(size_t){0}, &error));
+        delete_by_id(store, id);
     }
-    assert_in_range(pdb_env_file_size(store), 0, 500000);
+    assert_in_range(pdb_env_file_size(LMDB(store)), 0, 500000);
 }
 
 static void a_handle_goes_on_after_compacting(void **state)
@@ -145,7 +143,7 @@ static void a_handle_goes_on_after_compacting(void **state)
         store_numbered(store, n, START);
     pdb_arena_free(holder);
     assert_ok(pdb_store_open(arena, folder, PDB_OPEN_ALONE, &store, &error));
-    assert_ok(pdb_store_compact(arena, store, &copied, &error));
+    assert_ok(store->upkeep->compact(arena, store, &copied, &error));
     assert_true(copied.bytes_after < copied.bytes_before);
     store_numbered(store, 101, START);
     assert_int_equal(verified_total(store), 101 * 102 / 2);
@@ -208,10 +206,10 @@ static void verify_notices_tables_that_disagree(void **state)
         for (int64_t n = 1; n <= 8; n++) /* two quarters of one service */
             store_numbered(store, 3 * n, START + n % 2 * 15 * PDB_MINUTE);
         store_numbered(store, 1, START + PDB_DAY);
-        assert_ok(pdb_store_roll_up(store, LATER, NULL, &error));
+        assert_ok(store->upkeep->roll_up(store, LATER, NULL, &error));
         assert_int_equal(verified_total(store), 109);
-        assert_ok(pdb_txn_write(store, make_mistake, &mistakes[i], &error));
-        assert_ok(pdb_verify(arena, store, &verified, &error));
+        assert_ok(pdb_txn_write(LMDB(store), make_mistake, &mistakes[i], &error));
+        assert_ok(store->upkeep->verify(arena, store, &verified, &error));
         assert_contains(verified.damage.count ? verified.damage.at[0].ptr : "", mistakes[i].words);
     }
 }

@@ -9,8 +9,8 @@ void http_health_watch(struct pdb_arena *arena, struct http_server *server)
 {
     struct http_health *health = &server->health;
     struct pdb_error found = {0};
-    pdb_store_check(server->store, PDB_MIN(STALLED_AFTER, server->config.query_timeout / 2),
-                    &found);
+    server->store->upkeep->check(server->store,
+                                 PDB_MIN(STALLED_AFTER, server->config.query_timeout / 2), &found);
     if (strcmp(found.message, health->trouble.message) == 0)
         return;
     pthread_mutex_lock(&health->lock);

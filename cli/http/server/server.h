@@ -15,7 +15,7 @@
 #include "cli/http/server/gate.h"
 #include "cli/http/server/health.h"
 #include "db/formats/format.h"
-#include "db/lmdb/upkeep/expire.h"
+#include "db/store/store.h"
 
 struct http_config {
     struct pdb_str token, read_token; /* with both empty, anyone may read and write */

@@ -74,12 +74,12 @@ static enum pdb_status expire(struct http_upkeep *upkeep, bool by_age, struct pd
     struct pdb_retention retention = server->config.retention;
     struct pdb_expired expired;
     size_t used, file, step = retention.size / PDB_EXPIRY_STEPS;
-    PDB_TRY(pdb_store_size(upkeep->scratch, server->store, &used, &file, err));
+    PDB_TRY(server->store->upkeep->size(upkeep->scratch, server->store, &used, &file, err));
     log_excess(upkeep, file);
     retention.age = by_age ? retention.age : 0;
     retention.size = used >= upkeep->due ? retention.size : 0;
-    enum pdb_status status = pdb_store_expire(upkeep->scratch, server->store, retention, pdb_now(),
-                                              &upkeep->stop, &expired, err);
+    enum pdb_status status = server->store->upkeep->expire(
+        upkeep->scratch, server->store, retention, pdb_now(), &upkeep->stop, &expired, err);
     log_expiry(upkeep, &expired);
     if (status == PDB_OK)
         upkeep->due = retention.size ? expired.bytes + step : PDB_MIN(upkeep->due, used + step);
@@ -96,7 +96,8 @@ static enum pdb_status run_tasks(struct http_upkeep *upkeep, bool full, struct p
     sem_post(&upkeep->fitted);
     if (status != PDB_OK || !full)
         return status;
-    return pdb_store_roll_up(upkeep->server->store, pdb_now(), &upkeep->stop, err);
+    return upkeep->server->store->upkeep->roll_up(upkeep->server->store, pdb_now(), &upkeep->stop,
+                                                  err);
 }
 
 static enum pdb_status run_round(void *context, struct pdb_error *err)
@@ -164,7 +165,7 @@ void http_upkeep_await_room(struct pdb_arena *arena, struct http_server *server)
     struct pdb_error ignored; /* the write will meet it too */
     size_t used, file;
     if (!server->config.retention.size ||
-        pdb_store_size(arena, server->store, &used, &file, &ignored) != PDB_OK ||
+        server->store->upkeep->size(arena, server->store, &used, &file, &ignored) != PDB_OK ||
         used < upkeep->due)
         return;
     sem_trywait(&upkeep->fitted);

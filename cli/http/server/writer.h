@@ -4,7 +4,7 @@
 #define PDB_HTTP_SERVER_WRITER_H
 
 #include "cli/http/server/request.h"
-#include "db/lmdb/write.h"
+#include "db/store/store.h"
 
 /* The profiles of one request. */
 struct http_batch {

@@ -14,7 +14,7 @@ static int move_and_touch(MDB_cursor *cursor, MDB_val *key, MDB_val *value, MDB_
 int pdb_cursor_get(const struct pdb_txn *txn, enum pdb_table table, MDB_cursor **cursor,
                    MDB_val key, MDB_cursor_op move, struct pdb_record *out)
 {
-    const struct pdb_store *store = txn->store;
+    const struct pdb_lmdb *store = txn->store;
     MDB_val value;
     int code =
         *cursor ? 0 : PDB_IN_PAGES(store, mdb_cursor_open(txn->lmdb, store->tables[table], cursor));

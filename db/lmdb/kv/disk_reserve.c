@@ -37,7 +37,7 @@ enum pdb_status pdb_disk_reserve_keep(struct pdb_txn *txn, struct pdb_error *err
 }
 
 /* A short write is all that LMDB sees of a full disk or a size limit, and it reports EIO. */
-const char *pdb_disk_shortage(const struct pdb_store *store, int code)
+const char *pdb_disk_shortage(const struct pdb_lmdb *store, int code)
 {
     struct statvfs disk;
     struct rlimit limit;

@@ -12,6 +12,6 @@
 enum pdb_status pdb_disk_reserve_keep(struct pdb_txn *txn, struct pdb_error *err);
 
 /* In words, what a write that gave LMDB's `code` ran short of. NULL if it was not room. */
-const char *pdb_disk_shortage(const struct pdb_store *store, int code);
+const char *pdb_disk_shortage(const struct pdb_lmdb *store, int code);
 
 #endif

@@ -25,9 +25,7 @@ enum { POLL_MICROSECONDS = 2000 };
 static const char format_prefix[] = "profdb ";
 enum { FORMAT_VERSION = 2 };
 
-_Thread_local volatile sig_atomic_t pdb_in_pages;
-
-size_t pdb_env_file_size(const struct pdb_store *store)
+size_t pdb_env_file_size(const struct pdb_lmdb *store)
 {
     struct stat info;
     const char *name = store->unfinished ? PDB_UNFINISHED_FILE : PDB_DATA_FILE;
@@ -35,7 +33,7 @@ size_t pdb_env_file_size(const struct pdb_store *store)
     return failed ? 0 : (size_t)info.st_size;
 }
 
-static const char *cause_of_failed_write(const struct pdb_store *store, int code)
+static const char *cause_of_failed_write(const struct pdb_lmdb *store, int code)
 {
     const char *shortage = pdb_disk_shortage(store, code);
     if (shortage)
@@ -46,7 +44,7 @@ static const char *cause_of_failed_write(const struct pdb_store *store, int code
                : "an I/O error: the disk is failing, or the file is damaged; run `profdb verify`";
 }
 
-enum pdb_status pdb_env_fail(const struct pdb_store *store, int code, struct pdb_error *err)
+enum pdb_status pdb_env_fail(const struct pdb_lmdb *store, int code, struct pdb_error *err)
 {
     switch (code) {
     case ENOMEM:
@@ -84,7 +82,7 @@ static size_t default_map_size(void)
     return limited ? SMALL_MAP : ROOMY_MAP;
 }
 
-static int map(struct pdb_store *store, size_t size)
+static int map(struct pdb_lmdb *store, size_t size)
 {
     int code = mdb_env_create(&store->env);
     if (code)
@@ -118,7 +116,7 @@ static int get_format(MDB_txn *txn, MDB_dbi meta, char *text, size_t room)
     return code;
 }
 
-static enum pdb_status check_format(struct pdb_store *store, MDB_txn *txn, struct pdb_error *err)
+static enum pdb_status check_format(struct pdb_lmdb *store, MDB_txn *txn, struct pdb_error *err)
 {
     MDB_dbi *meta = &store->tables[PDB_TABLE_META];
     char text[32] = "";
@@ -143,7 +141,7 @@ static enum pdb_status check_format(struct pdb_store *store, MDB_txn *txn, struc
     return PDB_OK;
 }
 
-static int put_format(struct pdb_store *store, MDB_txn *txn)
+static int put_format(struct pdb_lmdb *store, MDB_txn *txn)
 {
     char text[32];
     MDB_val key = {6, "format"}, value = {.mv_data = text};
@@ -156,14 +154,14 @@ enum pdb_status pdb_env_raise_format(struct pdb_txn *txn, struct pdb_error *err)
     return pdb_txn_outcome(txn, PDB_IN_PAGES(txn->store, put_format(txn->store, txn->lmdb)), err);
 }
 
-size_t pdb_env_last_commit(const struct pdb_store *store)
+size_t pdb_env_last_commit(const struct pdb_lmdb *store)
 {
     MDB_envinfo info = {0};
     PDB_IN_PAGES(store, mdb_env_info(store->env, &info));
     return info.me_last_txnid;
 }
 
-bool pdb_env_is_in_step(const struct pdb_store *store, MDB_txn *txn, bool write)
+bool pdb_env_is_in_step(const struct pdb_lmdb *store, MDB_txn *txn, bool write)
 {
     size_t own = store->own_commit, last = pdb_env_last_commit(store);
     return own <= last && (write ? mdb_txn_id(txn) == last + 1 : mdb_txn_id(txn) <= last);
@@ -171,7 +169,7 @@ bool pdb_env_is_in_step(const struct pdb_store *store, MDB_txn *txn, bool write)
 
 /* Under the write lock no commit is in progress, so the note must be exact. If this process cannot
  * have that lock, its first write will find out. */
-static bool lags_for_writers(struct pdb_store *store)
+static bool lags_for_writers(struct pdb_lmdb *store)
 {
     struct pdb_error ignored;
     MDB_txn *txn;
@@ -189,7 +187,7 @@ static bool lags_for_writers(struct pdb_store *store)
 /* The first process to open a database zeroes the lock file, then notes the last commit there. If
  * it fails or is killed in between, LMDB lets those who waited go on from the wrong commit, and
  * their writes undo others or are lost. Rightly, the note lags by one at most, during a commit. */
-static enum pdb_status check_lock_file(struct pdb_store *store, size_t commit_before,
+static enum pdb_status check_lock_file(struct pdb_lmdb *store, size_t commit_before,
                                        MDB_txn *snapshot, struct pdb_error *err)
 {
     size_t noted = mdb_txn_id(snapshot), lag = commit_before - PDB_MIN(commit_before, noted);
@@ -204,7 +202,7 @@ static enum pdb_status check_lock_file(struct pdb_store *store, size_t commit_be
 
 /* Handles of tables outlive the transaction that opened them only if it commits. `*again` says that
  * opening afresh may mend the failure. */
-static enum pdb_status open_tables(struct pdb_store *store, bool create, bool *again,
+static enum pdb_status open_tables(struct pdb_lmdb *store, bool create, bool *again,
                                    struct pdb_error *err)
 {
     MDB_txn *txn;
@@ -230,7 +228,7 @@ static enum pdb_status open_tables(struct pdb_store *store, bool create, bool *a
     return code ? pdb_env_fail(store, code, err) : PDB_OK;
 }
 
-enum pdb_status pdb_env_open(struct pdb_store *store, size_t size, bool create,
+enum pdb_status pdb_env_open(struct pdb_lmdb *store, size_t size, bool create,
                              struct pdb_error *err)
 {
     for (int64_t deadline = pdb_monotonic() + PATIENCE;; usleep(POLL_MICROSECONDS)) {
@@ -249,7 +247,7 @@ enum pdb_status pdb_env_open(struct pdb_store *store, size_t size, bool create,
     }
 }
 
-void pdb_env_close(struct pdb_store *store)
+void pdb_env_close(struct pdb_lmdb *store)
 {
     if (store->env)
         mdb_env_close(store->env);
@@ -258,7 +256,7 @@ void pdb_env_close(struct pdb_store *store)
     store->lagging = false;
 }
 
-static bool leads_to(const struct pdb_store *store, const char *name, dev_t device, ino_t inode)
+static bool leads_to(const struct pdb_lmdb *store, const char *name, dev_t device, ino_t inode)
 {
     char path[PATH_MAX];
     struct stat info;
@@ -267,7 +265,7 @@ static bool leads_to(const struct pdb_store *store, const char *name, dev_t devi
             stat(path, &info) == 0 && info.st_dev == device && info.st_ino == inode);
 }
 
-static enum pdb_status fail_as_replaced(const struct pdb_store *store, struct pdb_error *err)
+static enum pdb_status fail_as_replaced(const struct pdb_lmdb *store, struct pdb_error *err)
 {
     return pdb_fail(err, PDB_UNAVAILABLE,
                     "the database %s was moved, removed or replaced while in use: start profdb "
@@ -276,14 +274,14 @@ static enum pdb_status fail_as_replaced(const struct pdb_store *store, struct pd
 }
 
 /* LMDB opens by name, and our locks are on the folder that had that name at first. */
-enum pdb_status pdb_env_check_folder(const struct pdb_store *store, struct pdb_error *err)
+enum pdb_status pdb_env_check_folder(const struct pdb_lmdb *store, struct pdb_error *err)
 {
     if (!leads_to(store, ".", store->device, store->inode) || !pdb_env_file_size(store))
         return fail_as_replaced(store, err);
     return PDB_OK;
 }
 
-enum pdb_status pdb_env_check_data_file(const struct pdb_store *store, struct pdb_error *err)
+enum pdb_status pdb_env_check_data_file(const struct pdb_lmdb *store, struct pdb_error *err)
 {
     if (store->overwritten ||
         !leads_to(store, PDB_DATA_FILE, store->data_file.st_dev, store->data_file.st_ino))
@@ -291,7 +289,7 @@ enum pdb_status pdb_env_check_data_file(const struct pdb_store *store, struct pd
     return PDB_OK;
 }
 
-bool pdb_env_lost_lock_file(const struct pdb_store *store)
+bool pdb_env_lost_lock_file(const struct pdb_lmdb *store)
 {
     if (store->lagging)
         return true;
@@ -300,7 +298,7 @@ bool pdb_env_lost_lock_file(const struct pdb_store *store)
 }
 
 /* A failed mdb_env_set_mapsize() ruins its handle, so growing takes a fresh one. */
-static enum pdb_status reopen(struct pdb_store *store, size_t too_small, struct pdb_error *err)
+static enum pdb_status reopen(struct pdb_lmdb *store, size_t too_small, struct pdb_error *err)
 {
     PDB_TRY(pdb_env_check_folder(store, err));
     if (store->env)
@@ -313,7 +311,7 @@ static enum pdb_status reopen(struct pdb_store *store, size_t too_small, struct 
 }
 
 /* Threads come here together. Those after the first must not wait for the query that it starts. */
-enum pdb_status pdb_env_grow(struct pdb_store *store, size_t too_small, struct pdb_error *err)
+enum pdb_status pdb_env_grow(struct pdb_lmdb *store, size_t too_small, struct pdb_error *err)
 {
     enum pdb_status status = PDB_OK;
     pthread_mutex_lock(&store->grow_lock);

@@ -7,10 +7,10 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
-#include "db/lmdb/kv/fault.h"
+#include "db/lmdb/kv/open.h"
 #include "db/lmdb/kv/txn.h"
 #include "db/lmdb/kv/write_lock.h"
-#include "db/store.h"
+#include "db/store/fault.h"
 
 #define PDB_DATA_FILE "data.mdb"
 #define PDB_LOCK_FILE "lock.mdb"
@@ -18,7 +18,17 @@
 
 enum { PDB_MAX_READERS = 1024 };
 
-struct pdb_store {
+static inline int pdb_leave_pages(int result)
+{
+    pdb_in_pages = false;
+    return result;
+}
+
+/* Gives the value of `call`, an int. It must not take memory from an arena. See fault.h. */
+#define PDB_IN_PAGES(store, call) (pdb_in_pages = !(store)->scratch, pdb_leave_pages(call))
+
+struct pdb_lmdb {
+    struct pdb_store base;
     struct pdb_arena *arena;
     const char *name;   /* for messages: the folder as it was given */
     const char *path;   /* what LMDB opens */
@@ -28,7 +38,7 @@ struct pdb_store {
     int fd;
     dev_t device;
     ino_t inode;
-    struct pdb_store *next_open;
+    struct pdb_lmdb *next_open;
 
     /* Every transaction holds this shared. Changing the size of the map holds it alone. */
     pthread_rwlock_t map_lock;
@@ -50,7 +60,8 @@ struct pdb_store {
 };
 
 struct pdb_txn {
-    struct pdb_store *store;
+    struct pdb_snapshot base;
+    struct pdb_lmdb *store;
     MDB_txn *lmdb;
     bool writes;
     size_t map_size;
@@ -67,43 +78,43 @@ struct pdb_txn {
 enum pdb_status pdb_txn_outcome(struct pdb_txn *txn, int code, struct pdb_error *err);
 
 /* Maps at least `size` bytes, or the default if 0, and opens the tables. */
-enum pdb_status pdb_env_open(struct pdb_store *store, size_t size, bool create,
+enum pdb_status pdb_env_open(struct pdb_lmdb *store, size_t size, bool create,
                              struct pdb_error *err);
-void pdb_env_close(struct pdb_store *store);
+void pdb_env_close(struct pdb_lmdb *store);
 /* Reopens if the map has not grown past `too_small`, or is closed, or the lock file is lost. */
-enum pdb_status pdb_env_grow(struct pdb_store *store, size_t too_small, struct pdb_error *err);
+enum pdb_status pdb_env_grow(struct pdb_lmdb *store, size_t too_small, struct pdb_error *err);
 
 /* PDB_UNAVAILABLE unless the database's name still leads to its folder, with a data file in it. */
-enum pdb_status pdb_env_check_folder(const struct pdb_store *store, struct pdb_error *err);
+enum pdb_status pdb_env_check_folder(const struct pdb_lmdb *store, struct pdb_error *err);
 
 /* For these the map is held, and open. */
-size_t pdb_env_last_commit(const struct pdb_store *store);
+size_t pdb_env_last_commit(const struct pdb_lmdb *store);
 /* PDB_UNAVAILABLE unless the database's name still leads to the data file that is open. */
-enum pdb_status pdb_env_check_data_file(const struct pdb_store *store, struct pdb_error *err);
+enum pdb_status pdb_env_check_data_file(const struct pdb_lmdb *store, struct pdb_error *err);
 /* Whether the lock file lags, or was removed or replaced so that newcomers do not see our readers.
  */
-bool pdb_env_lost_lock_file(const struct pdb_store *store);
+bool pdb_env_lost_lock_file(const struct pdb_lmdb *store);
 /* Whether `txn`, a write or not, has begun from the commit that the data file ends with, and that
  * is no older than our own. */
-bool pdb_env_is_in_step(const struct pdb_store *store, MDB_txn *txn, bool write);
+bool pdb_env_is_in_step(const struct pdb_lmdb *store, MDB_txn *txn, bool write);
 
 /* For a write that stores what format 1 has no place for. */
 enum pdb_status pdb_env_raise_format(struct pdb_txn *txn, struct pdb_error *err);
 
 /* The length of the data file. */
-size_t pdb_env_file_size(const struct pdb_store *store);
+size_t pdb_env_file_size(const struct pdb_lmdb *store);
 
 /* A data file gets its name only when it is whole. Until then it is a store of its own, in the
  * folder of `owner`, who holds that alone. It is removed with `arena` unless it was finished. */
-enum pdb_status pdb_unfinished_open(struct pdb_arena *arena, const struct pdb_store *owner,
-                                    struct pdb_store **out, struct pdb_error *err);
+enum pdb_status pdb_unfinished_open(struct pdb_arena *arena, const struct pdb_lmdb *owner,
+                                    struct pdb_lmdb **out, struct pdb_error *err);
 /* Closes and syncs it, and puts it in the data file's place. */
-enum pdb_status pdb_unfinished_finish(struct pdb_store *store, struct pdb_error *err);
+enum pdb_status pdb_unfinished_finish(struct pdb_lmdb *store, struct pdb_error *err);
 /* Holds a new or empty folder alone, with no database in it yet. */
-enum pdb_status pdb_store_open_empty(struct pdb_arena *arena, const char *folder,
-                                     struct pdb_store **out, struct pdb_error *err);
+enum pdb_status pdb_lmdb_open_empty(struct pdb_arena *arena, const char *folder,
+                                    struct pdb_lmdb **out, struct pdb_error *err);
 
 /* Words one of LMDB's codes, with the true cause where LMDB hides it. */
-enum pdb_status pdb_env_fail(const struct pdb_store *store, int code, struct pdb_error *err);
+enum pdb_status pdb_env_fail(const struct pdb_lmdb *store, int code, struct pdb_error *err);
 
 #endif

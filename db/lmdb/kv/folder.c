@@ -34,32 +34,6 @@ static bool sees_sign(int folder, enum sign sign)
     return fcntl(folder, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-enum pdb_status pdb_refuse_url(const char *folder, struct pdb_error *err)
-{
-    const char *end = strstr(folder, "://");
-    if (!end || strchr(folder, '/') < end)
-        return PDB_OK;
-    /* The rest may hold a password. */
-    return pdb_fail(err, PDB_BAD_QUERY,
-                    "%.*s:// is not supported: name a folder on this machine, not a URL",
-                    (int)(end - folder), folder);
-}
-
-enum pdb_status pdb_make_folders(struct pdb_arena *arena, const char *folder, struct pdb_error *err)
-{
-    char *path = (char *)pdb_format(arena, "%s/", folder).ptr;
-    PDB_TRY(pdb_refuse_url(folder, err));
-    if (!*folder)
-        return pdb_fail(err, PDB_IO, "the name of the folder is empty");
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (access(path, F_OK) != 0 && mkdir(path, 0700) != 0 && errno != EEXIST)
-            return pdb_fail_errno(err, "cannot create %s", path);
-        *slash = '/';
-    }
-    return PDB_OK;
-}
-
 bool pdb_folder_has_other_files(const char *folder)
 {
     static const char *const harmless[] = {".", "..", "lost+found", PDB_LOCK_FILE,
@@ -76,7 +50,7 @@ bool pdb_folder_has_other_files(const char *folder)
     return found;
 }
 
-bool pdb_folder_try_to_share(struct pdb_store *store)
+bool pdb_folder_try_to_share(struct pdb_lmdb *store)
 {
     bool kept_out = flock(store->fd, LOCK_SH | LOCK_NB) != 0;
     int cause = errno;
@@ -85,7 +59,7 @@ bool pdb_folder_try_to_share(struct pdb_store *store)
     return !kept_out;
 }
 
-enum pdb_status pdb_folder_share(struct pdb_store *store, struct pdb_error *err)
+enum pdb_status pdb_folder_share(struct pdb_lmdb *store, struct pdb_error *err)
 {
     for (; !pdb_folder_try_to_share(store); usleep(POLL_MICROSECONDS)) {
         if (errno != EWOULDBLOCK)
@@ -96,7 +70,7 @@ enum pdb_status pdb_folder_share(struct pdb_store *store, struct pdb_error *err)
     return PDB_OK;
 }
 
-static enum pdb_status wait_to_be_alone(const struct pdb_store *store, struct pdb_error *err)
+static enum pdb_status wait_to_be_alone(const struct pdb_lmdb *store, struct pdb_error *err)
 {
     int64_t deadline = pdb_monotonic() + PATIENCE;
     while (TEMP_FAILURE_RETRY(flock(store->fd, LOCK_EX | LOCK_NB)) != 0) {
@@ -112,7 +86,7 @@ static enum pdb_status wait_to_be_alone(const struct pdb_store *store, struct pd
     return PDB_OK;
 }
 
-enum pdb_status pdb_folder_take(const struct pdb_store *store, struct pdb_error *err)
+enum pdb_status pdb_folder_take(const struct pdb_lmdb *store, struct pdb_error *err)
 {
     set_sign(store->fd, WANTED_ALONE, true);
     enum pdb_status status = wait_to_be_alone(store, err);
@@ -120,22 +94,22 @@ enum pdb_status pdb_folder_take(const struct pdb_store *store, struct pdb_error 
     return status;
 }
 
-bool pdb_folder_is_wanted(const struct pdb_store *store)
+bool pdb_folder_is_wanted(const struct pdb_lmdb *store)
 {
     return sees_sign(store->fd, WANTED_ALONE);
 }
 
-void pdb_folder_await_write(const struct pdb_store *store, bool waiting)
+void pdb_folder_await_write(const struct pdb_lmdb *store, bool waiting)
 {
     set_sign(store->fd, WRITE_AWAITED, waiting);
 }
 
-bool pdb_folder_write_is_awaited(const struct pdb_store *store)
+bool pdb_folder_write_is_awaited(const struct pdb_lmdb *store)
 {
     return sees_sign(store->fd, WRITE_AWAITED);
 }
 
-void pdb_folder_leave(const struct pdb_store *store)
+void pdb_folder_leave(const struct pdb_lmdb *store)
 {
     int64_t deadline = pdb_monotonic() + PATIENCE;
     flock(store->fd, LOCK_UN);
@@ -187,7 +161,7 @@ static bool join_unseen_readers(int folder)
     return !sees_sign(folder, WRITING);
 }
 
-enum pdb_status pdb_folder_join(const struct pdb_store *store, bool writable, bool *unseen,
+enum pdb_status pdb_folder_join(const struct pdb_lmdb *store, bool writable, bool *unseen,
                                 struct pdb_error *err)
 {
     int code = pdb_folder_reserve_lock_file(store->fd);

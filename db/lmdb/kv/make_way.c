@@ -10,7 +10,7 @@
 #define SHORT_PAUSE (10 * PDB_MILLISECOND)
 
 struct watch {
-    struct pdb_store *store;
+    struct pdb_lmdb *store;
     sem_t ended;
     pthread_t thread;
 };
@@ -37,7 +37,7 @@ static bool stand_aside(struct watch *watch)
 static void *run(void *context)
 {
     struct watch *watch = context;
-    struct pdb_store *store = watch->store;
+    struct pdb_lmdb *store = watch->store;
     for (bool open = true; open && !ends_within(watch, PAUSE);)
         while (pdb_folder_is_wanted(store)) {
             struct timespec limit = pdb_timespec(pdb_now() + PAUSE);
@@ -58,7 +58,7 @@ static void end_watch(void *thing)
     sem_destroy(&watch->ended);
 }
 
-enum pdb_status pdb_store_make_way(struct pdb_store *store, struct pdb_error *err)
+enum pdb_status pdb_lmdb_make_way(struct pdb_lmdb *store, struct pdb_error *err)
 {
     struct watch *watch = PDB_NEW(store->arena, struct watch);
     sigset_t all, before;

@@ -1,4 +1,4 @@
-#include "db/store.h"
+#include "db/lmdb/kv/open.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,17 +10,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "db/base/folders.h"
 #include "db/lmdb/kv/env.h"
 #include "db/lmdb/kv/folder.h"
 
 /* Closing a second handle would drop the first one's locks, so each folder is opened once. */
 static pthread_mutex_t open_stores_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct pdb_store *open_stores;
+static struct pdb_lmdb *open_stores;
 
-static bool claim(struct pdb_store *store)
+static bool claim(struct pdb_lmdb *store)
 {
     pthread_mutex_lock(&open_stores_lock);
-    struct pdb_store *other = open_stores;
+    struct pdb_lmdb *other = open_stores;
     while (other && (other->device != store->device || other->inode != store->inode))
         other = other->next_open;
     if (!other) {
@@ -33,12 +34,12 @@ static bool claim(struct pdb_store *store)
 
 static void close_store(void *thing)
 {
-    struct pdb_store *store = thing;
+    struct pdb_lmdb *store = thing;
     pdb_env_close(store);
     if (store->unfinished)
         unlinkat(store->fd, PDB_UNFINISHED_FILE, 0);
     pthread_mutex_lock(&open_stores_lock);
-    struct pdb_store **link = &open_stores;
+    struct pdb_lmdb **link = &open_stores;
     while (*link && *link != store)
         link = &(*link)->next_open;
     if (*link)
@@ -51,11 +52,11 @@ static void close_store(void *thing)
     pthread_mutex_destroy(&store->write_lock);
 }
 
-static struct pdb_store *new_store(struct pdb_arena *parent, const char *name)
+static struct pdb_lmdb *new_store(struct pdb_arena *parent, const char *name)
 {
     struct pdb_arena *arena = pdb_arena_child(parent);
-    struct pdb_store *store = PDB_NEW(arena, struct pdb_store);
-    *store = (struct pdb_store){
+    struct pdb_lmdb *store = PDB_NEW(arena, struct pdb_lmdb);
+    *store = (struct pdb_lmdb){
         .arena = arena,
         .name = pdb_str_copy(arena, pdb_str_of(name)).ptr,
         .fd = -1,
@@ -70,8 +71,8 @@ static struct pdb_store *new_store(struct pdb_arena *parent, const char *name)
     return store;
 }
 
-static enum pdb_status keep_if_ok(struct pdb_store *store, enum pdb_status status,
-                                  struct pdb_store **out)
+static enum pdb_status keep_if_ok(struct pdb_lmdb *store, enum pdb_status status,
+                                  struct pdb_lmdb **out)
 {
     if (status == PDB_OK)
         *out = store;
@@ -80,15 +81,15 @@ static enum pdb_status keep_if_ok(struct pdb_store *store, enum pdb_status statu
     return status;
 }
 
-static bool has_file(const struct pdb_store *store, const char *name)
+static bool has_file(const struct pdb_lmdb *store, const char *name)
 {
     return faccessat(store->fd, name, F_OK, 0) == 0;
 }
 
-enum pdb_status pdb_unfinished_open(struct pdb_arena *arena, const struct pdb_store *owner,
-                                    struct pdb_store **out, struct pdb_error *err)
+enum pdb_status pdb_unfinished_open(struct pdb_arena *arena, const struct pdb_lmdb *owner,
+                                    struct pdb_lmdb **out, struct pdb_error *err)
 {
-    struct pdb_store *store = new_store(arena, owner->name);
+    struct pdb_lmdb *store = new_store(arena, owner->name);
     store->fd = fcntl(owner->fd, F_DUPFD_CLOEXEC, 0);
     if (store->fd < 0)
         return pdb_fail_errno(err, "cannot open %s", store->name);
@@ -99,7 +100,7 @@ enum pdb_status pdb_unfinished_open(struct pdb_arena *arena, const struct pdb_st
     return keep_if_ok(store, pdb_env_open(store, 0, true, err), out);
 }
 
-enum pdb_status pdb_unfinished_finish(struct pdb_store *store, struct pdb_error *err)
+enum pdb_status pdb_unfinished_finish(struct pdb_lmdb *store, struct pdb_error *err)
 {
     struct stat old;
     int file, code = mdb_env_get_fd(store->env, &file);
@@ -118,9 +119,9 @@ enum pdb_status pdb_unfinished_finish(struct pdb_store *store, struct pdb_error 
     return PDB_OK;
 }
 
-static enum pdb_status create_data_file(struct pdb_store *store, struct pdb_error *err)
+static enum pdb_status create_data_file(struct pdb_lmdb *store, struct pdb_error *err)
 {
-    struct pdb_store *unfinished = NULL;
+    struct pdb_lmdb *unfinished = NULL;
     if (pdb_folder_has_other_files(store->name))
         return pdb_fail(err, PDB_IO,
                         "%s is not a profdb database, and holds other files: name a new or empty "
@@ -133,7 +134,7 @@ static enum pdb_status create_data_file(struct pdb_store *store, struct pdb_erro
 }
 
 /* Polls, because the process that wins the race keeps its lock for as long as it runs. */
-static enum pdb_status create_if_missing(struct pdb_store *store, struct pdb_error *err)
+static enum pdb_status create_if_missing(struct pdb_lmdb *store, struct pdb_error *err)
 {
     for (int tries = 0; !has_file(store, PDB_DATA_FILE); tries++) {
         if (flock(store->fd, LOCK_EX | LOCK_NB) == 0)
@@ -145,7 +146,7 @@ static enum pdb_status create_if_missing(struct pdb_store *store, struct pdb_err
     return PDB_OK;
 }
 
-static enum pdb_status open_folder(struct pdb_store *store, struct pdb_error *err)
+static enum pdb_status open_folder(struct pdb_lmdb *store, struct pdb_error *err)
 {
     struct stat info;
     store->fd = open(store->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -166,7 +167,7 @@ static enum pdb_status open_folder(struct pdb_store *store, struct pdb_error *er
 
 /* A relative name would follow a folder above it that is moved aside for a restore. It stays for a
  * user who may not pass through those folders. */
-static const char *full_name(const struct pdb_store *store)
+static const char *full_name(const struct pdb_lmdb *store)
 {
     char here[PATH_MAX];
     if (*store->name == '/' || !getcwd(here, sizeof here))
@@ -175,10 +176,10 @@ static const char *full_name(const struct pdb_store *store)
     for (char *last; strncmp(name, "../", 3) == 0 && (last = strrchr(here, '/')); name += 3)
         *last = '\0'; /* the folders that it leaves may go */
     const char *full = pdb_format(store->arena, "%s/%s", here, name).ptr;
-    return pdb_is_store(full) ? full : store->name;
+    return pdb_lmdb_exists(full) ? full : store->name;
 }
 
-static enum pdb_status open_data_file(struct pdb_store *store, bool writable, struct pdb_error *err)
+static enum pdb_status open_data_file(struct pdb_lmdb *store, bool writable, struct pdb_error *err)
 {
     struct stat info;
     if (fstatat(store->fd, PDB_DATA_FILE, &info, 0) != 0)
@@ -205,10 +206,9 @@ static enum pdb_status open_data_file(struct pdb_store *store, bool writable, st
     return pdb_env_open(store, 0, false, err);
 }
 
-static enum pdb_status open_store(struct pdb_store *store, enum pdb_open_mode mode,
+static enum pdb_status open_store(struct pdb_lmdb *store, enum pdb_open_mode mode,
                                   struct pdb_error *err)
 {
-    PDB_TRY(pdb_refuse_url(store->name, err));
     if (mode == PDB_OPEN_CREATE)
         PDB_TRY(pdb_make_folders(store->arena, store->name, err));
     PDB_TRY(open_folder(store, err));
@@ -221,21 +221,21 @@ static enum pdb_status open_store(struct pdb_store *store, enum pdb_open_mode mo
     return PDB_OK;
 }
 
-enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *folder, enum pdb_open_mode mode,
-                               struct pdb_store **out, struct pdb_error *err)
+enum pdb_status pdb_lmdb_open(struct pdb_arena *arena, const char *folder, enum pdb_open_mode mode,
+                              struct pdb_lmdb **out, struct pdb_error *err)
 {
-    struct pdb_store *store = new_store(arena, folder);
+    struct pdb_lmdb *store = new_store(arena, folder);
     return keep_if_ok(store, open_store(store, mode, err), out);
 }
 
-static enum pdb_status require_empty(const struct pdb_store *store, struct pdb_error *err)
+static enum pdb_status require_empty(const struct pdb_lmdb *store, struct pdb_error *err)
 {
     if (pdb_folder_has_other_files(store->name))
         return pdb_fail(err, PDB_IO, "%s is not empty: name a new or empty folder", store->name);
     return PDB_OK;
 }
 
-static enum pdb_status open_empty(struct pdb_store *store, struct pdb_error *err)
+static enum pdb_status open_empty(struct pdb_lmdb *store, struct pdb_error *err)
 {
     PDB_TRY(pdb_make_folders(store->arena, store->name, err));
     PDB_TRY(require_empty(store, err));
@@ -244,14 +244,14 @@ static enum pdb_status open_empty(struct pdb_store *store, struct pdb_error *err
     return require_empty(store, err); /* another process may have been filling it */
 }
 
-enum pdb_status pdb_store_open_empty(struct pdb_arena *arena, const char *folder,
-                                     struct pdb_store **out, struct pdb_error *err)
+enum pdb_status pdb_lmdb_open_empty(struct pdb_arena *arena, const char *folder,
+                                    struct pdb_lmdb **out, struct pdb_error *err)
 {
-    struct pdb_store *store = new_store(arena, folder);
+    struct pdb_lmdb *store = new_store(arena, folder);
     return keep_if_ok(store, open_empty(store, err), out);
 }
 
-static enum pdb_status open_scratch(struct pdb_store *store, struct pdb_error *err)
+static enum pdb_status open_scratch(struct pdb_lmdb *store, struct pdb_error *err)
 {
     store->scratch = true;
     store->fd = memfd_create("profdb", MFD_CLOEXEC);
@@ -262,19 +262,14 @@ static enum pdb_status open_scratch(struct pdb_store *store, struct pdb_error *e
     return pdb_env_open(store, 0, true, err);
 }
 
-enum pdb_status pdb_store_open_scratch(struct pdb_arena *arena, struct pdb_store **out,
-                                       struct pdb_error *err)
+enum pdb_status pdb_lmdb_open_scratch(struct pdb_arena *arena, struct pdb_lmdb **out,
+                                      struct pdb_error *err)
 {
-    struct pdb_store *store = new_store(arena, "in memory");
+    struct pdb_lmdb *store = new_store(arena, "in memory");
     return keep_if_ok(store, open_scratch(store, err), out);
 }
 
-void pdb_store_set_patience(struct pdb_store *store, int64_t patience)
-{
-    store->writers.patience = patience;
-}
-
-enum pdb_status pdb_store_check(struct pdb_store *store, int64_t patience, struct pdb_error *err)
+enum pdb_status pdb_lmdb_check(struct pdb_lmdb *store, int64_t patience, struct pdb_error *err)
 {
     if (pthread_rwlock_tryrdlock(&store->map_lock) != 0) /* it is making way, or reopening */
         return pdb_write_lock_check(store, patience, err);
@@ -295,14 +290,14 @@ static int try_access(const char *folder, const char *name, int mode)
     return access(path, mode) == 0 ? 0 : errno;
 }
 
-bool pdb_is_store(const char *folder)
+bool pdb_lmdb_exists(const char *folder)
 {
     return try_access(folder, PDB_DATA_FILE, F_OK) == 0;
 }
 
-bool pdb_is_read_only_store(const char *folder)
+bool pdb_lmdb_is_read_only(const char *folder)
 {
     int lock = try_access(folder, PDB_LOCK_FILE, W_OK);
-    return pdb_is_store(folder) && (try_access(folder, PDB_DATA_FILE, W_OK) ||
-                                    (lock == ENOENT ? try_access(folder, ".", W_OK) : lock));
+    return pdb_lmdb_exists(folder) && (try_access(folder, PDB_DATA_FILE, W_OK) ||
+                                       (lock == ENOENT ? try_access(folder, ".", W_OK) : lock));
 }

@@ -5,7 +5,9 @@
 #ifndef PDB_LMDB_KV_TABLE_H
 #define PDB_LMDB_KV_TABLE_H
 
-#include "db/lmdb/read.h"
+#include "db/lmdb/kv/open.h"
+
+struct pdb_txn;
 
 enum pdb_table {
     PDB_TABLE_META,       /* the format record and the counters */
@@ -61,6 +63,10 @@ enum pdb_status pdb_get(struct pdb_txn *txn, enum pdb_table table, struct pdb_ke
 enum pdb_status pdb_range(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb_table table,
                           struct pdb_key first, struct pdb_key last, struct pdb_records *out,
                           struct pdb_error *err);
+/* The same, but only as many as `out` has room for. */
+enum pdb_status pdb_range_start(struct pdb_txn *txn, enum pdb_table table, struct pdb_key first,
+                                struct pdb_key last, struct pdb_records *out,
+                                struct pdb_error *err);
 
 /* The first record whose key is not below `first`. `out->key.ptr` is NULL if there is none. */
 enum pdb_status pdb_first(struct pdb_txn *txn, enum pdb_table table, struct pdb_key first,

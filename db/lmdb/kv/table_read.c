@@ -39,7 +39,7 @@ enum pdb_status pdb_first(struct pdb_txn *txn, enum pdb_table table, struct pdb_
 enum { PAGE = 4096, CACHE_LINE = 64 };
 
 struct range {
-    struct pdb_arena *arena;
+    struct pdb_arena *arena; /* NULL if `out` may not grow */
     struct pdb_txn *txn;
     enum pdb_table table;
     struct pdb_key first, last;
@@ -55,7 +55,8 @@ static enum pdb_status collect(void *context, struct pdb_error *err)
     if (pdb_is_linked(range->table))
         PDB_TRY(pdb_cursor_before(range->txn, range->table, range->first, &range->before, err));
     PDB_TRY(pdb_cursor_seek(range->txn, range->table, range->first, &record, err));
-    while (record.key.ptr && !pdb_is_past(record.key, &range->last)) {
+    while (record.key.ptr && !pdb_is_past(record.key, &range->last) &&
+           (range->arena || out->count < out->capacity)) {
         /* Damaged pages could otherwise lead round in a circle. */
         if (out->count && pdb_str_compare(out->at[out->count - 1].key, record.key) >= 0)
             return pdb_damaged(range->txn, range->table, "is out of order", err);
@@ -93,5 +94,15 @@ enum pdb_status pdb_range(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb
         PDB_TRY(pdb_check_trailer(txn, table, &out->at[i], err));
     if (range.before.key.ptr && !is_unbroken(&range))
         return pdb_damaged(txn, table, "is missing", err);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_range_start(struct pdb_txn *txn, enum pdb_table table, struct pdb_key first,
+                                struct pdb_key last, struct pdb_records *out, struct pdb_error *err)
+{
+    PDB_TRY(pdb_range(NULL, txn, table, first, last, out, err));
+    /* The caller goes on from the last of them, so it must be further on. */
+    if (out->count && pdb_str_compare(out->at[0].key, pdb_key_bytes(&first)) < 0)
+        return pdb_damaged(txn, table, "is out of order", err);
     return PDB_OK;
 }

@@ -21,7 +21,7 @@ static enum pdb_status ask_to_reopen(struct pdb_txn *txn, struct pdb_error *err)
 /* A lock file that was made during another's commit is one behind, which reopening mends. */
 static enum pdb_status check_start(struct pdb_txn *txn, struct pdb_error *err)
 {
-    struct pdb_store *store = txn->store;
+    struct pdb_lmdb *store = txn->store;
     size_t last = pdb_env_last_commit(store);
     if (txn->writes && mdb_txn_id(txn->lmdb) == last && store->own_commit <= last) {
         store->lagging = true;
@@ -35,7 +35,7 @@ static enum pdb_status check_start(struct pdb_txn *txn, struct pdb_error *err)
 /* With the map held. */
 static enum pdb_status begin_in_lmdb(struct pdb_txn *txn, struct pdb_error *err)
 {
-    struct pdb_store *store = txn->store;
+    struct pdb_lmdb *store = txn->store;
     unsigned flags = txn->writes ? 0 : MDB_RDONLY;
     if (txn->writes)
         PDB_IN_PAGES(store, mdb_reader_check(store->env, NULL));
@@ -52,7 +52,7 @@ static enum pdb_status begin_in_lmdb(struct pdb_txn *txn, struct pdb_error *err)
 /* With the map held. `txn->failure` is MDB_MAP_RESIZED if the store must be reopened first. */
 static enum pdb_status try_to_begin(struct pdb_txn *txn, struct pdb_error *err)
 {
-    struct pdb_store *store = txn->store;
+    struct pdb_lmdb *store = txn->store;
     txn->failure = 0;
     txn->map_size = store->map_size;
     if (!store->env)
@@ -68,7 +68,7 @@ static enum pdb_status try_to_begin(struct pdb_txn *txn, struct pdb_error *err)
 
 /* It can be another's for as long as a compaction takes, which must not keep a query from ending.
  */
-static enum pdb_status hold_map(struct pdb_store *store, struct pdb_error *err)
+static enum pdb_status hold_map(struct pdb_lmdb *store, struct pdb_error *err)
 {
     for (;;) {
         struct timespec limit = pdb_timespec(pdb_now() + 100 * PDB_MILLISECOND);
@@ -130,7 +130,7 @@ static enum pdb_status keep(struct pdb_txn *txn, struct pdb_error *err)
     return status;
 }
 
-enum pdb_status pdb_snapshot(struct pdb_arena *arena, struct pdb_store *store, struct pdb_txn **out,
+enum pdb_status pdb_txn_read(struct pdb_arena *arena, struct pdb_lmdb *store, struct pdb_txn **out,
                              struct pdb_error *err)
 {
     struct pdb_txn *txn = PDB_NEW(arena, struct pdb_txn);
@@ -219,7 +219,7 @@ static enum pdb_status run_body(void *context, struct pdb_error *err)
     return write->spends_reserve ? PDB_OK : pdb_disk_reserve_keep(txn, err);
 }
 
-static enum pdb_status commit(struct pdb_store *store, struct write *write, struct pdb_error *err)
+static enum pdb_status commit(struct pdb_lmdb *store, struct write *write, struct pdb_error *err)
 {
     struct pdb_txn *txn = &write->txn;
     for (;;) {
@@ -238,7 +238,7 @@ static enum pdb_status commit(struct pdb_store *store, struct write *write, stru
 }
 
 /* LMDB reuses the pages that a commit frees only after the next one, so an empty one makes room. */
-static enum pdb_status commit_in_little_room(struct pdb_store *store, struct write *write,
+static enum pdb_status commit_in_little_room(struct pdb_lmdb *store, struct write *write,
                                              struct pdb_error *err)
 {
     enum pdb_status status = commit(store, write, err);
@@ -248,13 +248,13 @@ static enum pdb_status commit_in_little_room(struct pdb_store *store, struct wri
     return commit(store, write, err);
 }
 
-enum pdb_status pdb_txn_write(struct pdb_store *store, pdb_write_body *body, void *context,
+enum pdb_status pdb_txn_write(struct pdb_lmdb *store, pdb_write_body *body, void *context,
                               struct pdb_error *err)
 {
     return commit_in_little_room(store, &(struct write){body, context}, err);
 }
 
-enum pdb_status pdb_txn_remove(struct pdb_store *store, pdb_write_body *body, void *context,
+enum pdb_status pdb_txn_remove(struct pdb_lmdb *store, pdb_write_body *body, void *context,
                                bool *lacked_room, struct pdb_error *err)
 {
     struct write write = {body, context, .spends_reserve = true};

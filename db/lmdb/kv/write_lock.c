@@ -17,21 +17,21 @@ enum hold { WRITING, COMPACTING };
 /* Of processor time. A process that only waits takes minutes to use as much. */
 #define SIGN_OF_WORK (50 * PDB_MILLISECOND)
 
-static int data_file(const struct pdb_store *store)
+static int data_file(const struct pdb_lmdb *store)
 {
     int file = -1;
     mdb_env_get_fd(store->env, &file);
     return file;
 }
 
-static int set_lock(const struct pdb_store *store, enum hold byte, short type)
+static int set_lock(const struct pdb_lmdb *store, enum hold byte, short type)
 {
     return fcntl(data_file(store), F_SETLK,
                  &(struct flock){.l_type = type, .l_start = byte, .l_len = 1});
 }
 
 /* Otherwise no other process can be writing, or this one cannot. */
-static bool is_contested(const struct pdb_store *store)
+static bool is_contested(const struct pdb_lmdb *store)
 {
     return !(store->env_flags & (MDB_NOLOCK | MDB_RDONLY));
 }
@@ -65,14 +65,14 @@ static void note(struct pdb_write_lock *lock, struct pdb_holder seen)
     pthread_mutex_unlock(&lock->sighting);
 }
 
-void pdb_write_lock_look(struct pdb_store *store)
+void pdb_write_lock_look(struct pdb_lmdb *store)
 {
     struct pdb_holder seen = find_holder(data_file(store), WRITING);
     seen.commit = pdb_env_last_commit(store);
     note(&store->writers, seen);
 }
 
-void pdb_write_lock_look_from_outside(struct pdb_store *store, bool kept_out)
+void pdb_write_lock_look_from_outside(struct pdb_lmdb *store, bool kept_out)
 {
     struct pdb_holder seen = {0};
     int file = kept_out ? openat(store->fd, PDB_DATA_FILE, O_RDONLY | O_CLOEXEC) : -1;
@@ -84,7 +84,7 @@ void pdb_write_lock_look_from_outside(struct pdb_store *store, bool kept_out)
     note(&store->writers, seen);
 }
 
-enum pdb_status pdb_write_lock_check(struct pdb_store *store, int64_t patience,
+enum pdb_status pdb_write_lock_check(struct pdb_lmdb *store, int64_t patience,
                                      struct pdb_error *err)
 {
     pthread_mutex_lock(&store->writers.sighting);
@@ -103,12 +103,12 @@ enum pdb_status pdb_write_lock_check(struct pdb_store *store, int64_t patience,
                     store->name, (int)holder.process);
 }
 
-void pdb_write_lock_show_alone(const struct pdb_store *store)
+void pdb_write_lock_show_alone(const struct pdb_lmdb *store)
 {
     set_lock(store, COMPACTING, F_WRLCK);
 }
 
-static enum pdb_status poll_for_file(struct pdb_store *store, struct pdb_error *err)
+static enum pdb_status poll_for_file(struct pdb_lmdb *store, struct pdb_error *err)
 {
     int64_t start = pdb_monotonic();
     while (set_lock(store, WRITING, F_WRLCK) != 0) {
@@ -126,7 +126,7 @@ static enum pdb_status poll_for_file(struct pdb_store *store, struct pdb_error *
     return PDB_OK;
 }
 
-enum pdb_status pdb_write_lock_take(struct pdb_store *store, struct pdb_error *err)
+enum pdb_status pdb_write_lock_take(struct pdb_lmdb *store, struct pdb_error *err)
 {
     if (!is_contested(store))
         return PDB_OK;
@@ -140,7 +140,7 @@ enum pdb_status pdb_write_lock_take(struct pdb_store *store, struct pdb_error *e
     return status;
 }
 
-void pdb_write_lock_release(struct pdb_store *store)
+void pdb_write_lock_release(struct pdb_lmdb *store)
 {
     if (!is_contested(store))
         return;

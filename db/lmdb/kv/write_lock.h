@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <sys/types.h>
 
-#include "db/store.h"
+#include "db/lmdb/kv/open.h"
 
 /* Another process that keeps this one waiting, as it was when last seen to get on. */
 struct pdb_holder {
@@ -28,17 +28,17 @@ struct pdb_write_lock {
 /* For these the map is held, and open (env.h). */
 
 /* Waits for as long as the holder commits or uses a processor, and for `patience` beyond. */
-enum pdb_status pdb_write_lock_take(struct pdb_store *store, struct pdb_error *err);
-void pdb_write_lock_release(struct pdb_store *store);
+enum pdb_status pdb_write_lock_take(struct pdb_lmdb *store, struct pdb_error *err);
+void pdb_write_lock_release(struct pdb_lmdb *store);
 /* Notes who holds it. */
-void pdb_write_lock_look(struct pdb_store *store);
+void pdb_write_lock_look(struct pdb_lmdb *store);
 /* For one who has the folder alone: lets those who are kept out see who that is. */
-void pdb_write_lock_show_alone(const struct pdb_store *store);
+void pdb_write_lock_show_alone(const struct pdb_lmdb *store);
 
 /* Notes who has the folder alone. It would drop this process's locks, so the map is closed. */
-void pdb_write_lock_look_from_outside(struct pdb_store *store, bool kept_out);
+void pdb_write_lock_look_from_outside(struct pdb_lmdb *store, bool kept_out);
 /* PDB_UNAVAILABLE if the holder that was noted has not got on for `patience`. */
-enum pdb_status pdb_write_lock_check(struct pdb_store *store, int64_t patience,
+enum pdb_status pdb_write_lock_check(struct pdb_lmdb *store, int64_t patience,
                                      struct pdb_error *err);
 
 #endif

@@ -10,6 +10,13 @@
 /* Zero bytes that follow what is read, so that a decoder may load whole words. */
 enum { PDB_BLOB_PADDING = PDB_PACKED_PADDING };
 
+/* Where the samples of a profile or a roll-up are. */
+struct pdb_blob {
+    uint64_t id;
+    uint32_t partition;
+    size_t head_size, body_size;
+};
+
 enum pdb_status pdb_blob_write(struct pdb_txn *txn, uint32_t partition, struct pdb_str head,
                                struct pdb_str body, struct pdb_blob *out, struct pdb_error *err);
 /* `table` is PDB_TABLE_HEADS or PDB_TABLE_BODIES. `into` has room for the size and the padding.

@@ -22,14 +22,6 @@ struct pdb_key pdb_id_key(struct pdb_id id)
     return pdb_key_from((struct pdb_str){(const char *)id.bytes, sizeof id.bytes});
 }
 
-struct pdb_str pdb_id_text(struct pdb_arena *arena, struct pdb_id id)
-{
-    char *text = pdb_alloc(arena, 2 * sizeof id.bytes + 1, 1);
-    for (size_t i = 0; i < 2 * sizeof id.bytes; i++)
-        text[i] = "0123456789abcdef"[id.bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
-    return (struct pdb_str){text, 2 * sizeof id.bytes};
-}
-
 static enum pdb_status store_vector(struct pdb_arena *arena, struct pdb_txn *txn,
                                     uint32_t partition, const struct pdb_samples *samples,
                                     struct pdb_blob *out, struct pdb_error *err)
@@ -63,9 +55,8 @@ static void put_counted(struct pdb_buf *buf, const struct pdb_counted *counted)
     pdb_put_blob(buf, &counted->raw);
 }
 
-static struct pdb_counted *read_counted(struct pdb_arena *arena, struct pdb_reader *in)
+static void read_counted(struct pdb_reader *in, struct pdb_counted *counted)
 {
-    struct pdb_counted *counted = PDB_NEW(arena, struct pdb_counted);
     uint64_t flags = pdb_read_varint(in);
     counted->as = flags & 3;
     counted->told = flags >> 2 & 3;
@@ -77,7 +68,6 @@ static struct pdb_counted *read_counted(struct pdb_arena *arena, struct pdb_read
     counted->risen = pdb_read_varint(in);
     counted->raw = pdb_read_blob(in);
     in->failed |= counted->as > PDB_AS_INCREASE || counted->told >= PDB_COUNTINGS;
-    return counted;
 }
 
 enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
@@ -105,6 +95,7 @@ enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
                    err);
 }
 
+/* `entry` has its series, and may have room for `counted`. */
 static bool decode(struct pdb_arena *arena, struct pdb_record record, struct pdb_measure *measures,
                    struct pdb_entry *entry)
 {
@@ -124,22 +115,33 @@ static bool decode(struct pdb_arena *arena, struct pdb_record record, struct pdb
     }
     entry->measures = measures;
     entry->summary = pdb_reader_left(&in) ? pdb_read_blob(&in) : (struct pdb_blob){0};
-    entry->counted = entry->series->of_snapshots ? read_counted(arena, &in) : NULL;
+    if (entry->series->of_snapshots && !entry->counted)
+        entry->counted = PDB_NEW(arena, struct pdb_counted);
+    if (entry->counted)
+        read_counted(&in, entry->counted);
     return !key.failed && !in.failed;
+}
+
+static enum pdb_status get_in_series(struct pdb_arena *arena, struct pdb_txn *txn,
+                                     struct pdb_key key, struct pdb_entry *out,
+                                     struct pdb_error *err)
+{
+    struct pdb_record record = {pdb_key_bytes(&key)};
+    size_t types = out->series->types.count;
+    PDB_TRY(pdb_get(txn, PDB_TABLE_PROFILES, key, &record.value, err));
+    if (!decode(arena, record, PDB_RAW_ARRAY(arena, struct pdb_measure, types), out))
+        return pdb_damaged(txn, PDB_TABLE_PROFILES, "is malformed", err);
+    return PDB_OK;
 }
 
 enum pdb_status pdb_entry_get(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_key key,
                               struct pdb_entry *out, struct pdb_error *err)
 {
-    struct pdb_record record = {pdb_key_bytes(&key)};
-    struct pdb_reader in = pdb_reader_of(record.key);
+    struct pdb_reader in = pdb_reader_of(pdb_key_bytes(&key));
     struct pdb_series *series;
-    PDB_TRY(pdb_get(txn, PDB_TABLE_PROFILES, key, &record.value, err));
     PDB_TRY(pdb_read_series(arena, txn, (uint32_t)pdb_read_big(&in, 4), &series, err));
-    out->series = series;
-    if (!decode(arena, record, PDB_RAW_ARRAY(arena, struct pdb_measure, series->types.count), out))
-        return pdb_damaged(txn, PDB_TABLE_PROFILES, "is malformed", err);
-    return PDB_OK;
+    *out = (struct pdb_entry){series};
+    return get_in_series(arena, txn, key, out, err);
 }
 
 enum pdb_status pdb_list_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
@@ -157,12 +159,47 @@ enum pdb_status pdb_list_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
     PDB_RESERVE(arena, *out, records.count);
     for (size_t i = 0; i < records.count; i++) {
         struct pdb_entry *entry = &out->at[out->count++];
-        entry->series = series;
+        *entry = (struct pdb_entry){series};
         if (!decode(arena, records.at[i], measures + i * types, entry))
             return pdb_damaged(txn, PDB_TABLE_PROFILES, "is malformed", err);
     }
     pdb_resize(arena, records.at, records.capacity, 0, sizeof *records.at);
     return PDB_OK;
+}
+
+enum pdb_status pdb_visit_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   const struct pdb_series *series, int64_t from, int64_t to,
+                                   pdb_entry_visitor *visit, void *context, struct pdb_error *err)
+{
+    enum { AT_ONCE = 256 };
+    struct pdb_record held[AT_ONCE];
+    struct pdb_records records = {held, AT_ONCE, AT_ONCE};
+    struct pdb_measure *measures = PDB_RAW_ARRAY(arena, struct pdb_measure, series->types.count);
+    struct pdb_counted counted;
+    struct pdb_key next = time_key(series->id, PDB_MAX(from, 0));
+    while (records.count == AT_ONCE && to > PDB_MAX(from, 0)) {
+        PDB_TRY(pdb_range_start(txn, PDB_TABLE_PROFILES, next, time_key(series->id, to - 1),
+                                &records, err));
+        pdb_tick(100 * records.count);
+        for (size_t i = 0; i < records.count; i++) {
+            struct pdb_entry entry = {series, .counted = series->of_snapshots ? &counted : NULL};
+            if (!decode(arena, held[i], measures, &entry))
+                return pdb_damaged(txn, PDB_TABLE_PROFILES, "is malformed", err);
+            PDB_TRY(visit(context, &entry, err));
+        }
+        if (records.count)
+            next = pdb_key_with(pdb_key_from(held[records.count - 1].key), 0, 1);
+    }
+    return PDB_OK;
+}
+
+enum pdb_status pdb_visit_profile(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  const struct pdb_series *series, int64_t time, uint64_t blob,
+                                  pdb_entry_visitor *visit, void *context, struct pdb_error *err)
+{
+    struct pdb_entry entry = {series, .time = time, .blob.id = blob};
+    PDB_TRY(get_in_series(arena, txn, pdb_entry_key(&entry), &entry, err));
+    return visit(context, &entry, err);
 }
 
 enum pdb_status pdb_count_profiles(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t series,

@@ -126,15 +126,6 @@ enum pdb_status pdb_node_block(struct pdb_txn *txn, const struct pdb_partition *
     return sound ? PDB_OK : pdb_damaged(txn, PDB_TABLE_NODES, "is malformed", err);
 }
 
-void pdb_put_symbol(struct pdb_buf *buf, const struct pdb_frame *frame)
-{
-    pdb_put_str(buf, frame->name);
-    pdb_put_str(buf, frame->file);
-    pdb_put_str(buf, frame->module);
-    pdb_put_varint(buf, frame->name.len ? 0 : frame->address);
-    pdb_put_signed(buf, frame->start_line);
-}
-
 enum pdb_status pdb_symbol_block(struct pdb_arena *arena, struct pdb_txn *txn,
                                  const struct pdb_partition *partition, size_t block,
                                  struct pdb_frame *out, struct pdb_error *err)

@@ -57,7 +57,5 @@ static inline struct pdb_node pdb_node_in(const char *block, size_t index)
 }
 
 void pdb_put_node(struct pdb_buf *buf, struct pdb_node node);
-/* All of a frame but its line and inlining. */
-void pdb_put_symbol(struct pdb_buf *buf, const struct pdb_frame *frame);
 
 #endif

@@ -131,7 +131,7 @@ enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_arena *names,
                                struct pdb_paths *out, struct pdb_error *err)
 {
     struct walk walk = {arena, names, txn};
-    PDB_TRY(start_walk(&walk, sums->at[0].partition, err));
+    PDB_TRY(start_walk(&walk, sums->at[0].tree, err));
     struct marking marking = {pdb_arena_child(arena), sums, walk.partition.nodes, {walk.wanted}};
     PDB_TRY(pdb_parallel_if_many(pdb_sums_entries(sums), sums->count, mark_sum, &marking, err));
     for (size_t worker = 1; worker < PDB_MAX_WORKERS; worker++)

@@ -2,7 +2,12 @@
 #ifndef PDB_LMDB_TABLES_PATHS_H
 #define PDB_LMDB_TABLES_PATHS_H
 
-#include "db/lmdb/read.h"
+#include "db/lmdb/kv/txn.h"
+
+/* There is a sum or more, all of one partition. The symbols' strings go in `names`. */
+enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_arena *names,
+                               struct pdb_txn *txn, const struct pdb_sums *sums,
+                               struct pdb_paths *out, struct pdb_error *err);
 
 /* The nodes must lie inside the partition. */
 enum pdb_status pdb_paths_to(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t partition,

@@ -5,11 +5,9 @@
 #include "db/lmdb/kv/long_value.h"
 
 /* A term is a hash, seeded with one of these. A collision only adds a candidate. */
-enum term_kind { TERM_RECORD = 1, TERM_POOL, TERM_NAME, TERM_SAMPLE_NAME, TERM_PAIR, TERM_CHAIN };
+enum term_kind { TERM_RECORD = 1, TERM_NAME = 3, TERM_SAMPLE_NAME, TERM_PAIR };
 
 enum { EVERY_SERIES = 0 }; /* a term, and no hash */
-
-enum { FLAG_GAUGE = 1, FLAG_FRACTIONAL = 2 };
 
 static uint64_t pair_term(struct pdb_str name, struct pdb_str value)
 {
@@ -21,113 +19,15 @@ struct pdb_key pdb_posting_key(uint64_t term, uint32_t series)
     return pdb_key_with(pdb_key_of(term, 8), series, 4);
 }
 
-static void put_types(struct pdb_buf *buf, const struct pdb_series *series)
-{
-    pdb_put_varint(buf, series->types.count);
-    for (size_t i = 0; i < series->types.count; i++) {
-        const struct pdb_type *type = &series->types.at[i];
-        pdb_put_str(buf, type->family);
-        pdb_put_str(buf, type->name);
-        pdb_put_str(buf, type->unit);
-        pdb_put_str(buf, type->period_type);
-        pdb_put_str(buf, type->period_unit);
-        pdb_put_varint(buf,
-                       (type->gauge ? FLAG_GAUGE : 0) | (type->fractional ? FLAG_FRACTIONAL : 0));
-    }
-}
-
-static void put_strs(struct pdb_buf *buf, const struct pdb_strs *list)
-{
-    pdb_put_varint(buf, list->count);
-    for (size_t i = 0; i < list->count; i++)
-        pdb_put_str(buf, list->at[i]);
-}
-
-static void put_labels(struct pdb_buf *buf, const struct pdb_series *series)
-{
-    pdb_put_varint(buf, series->labels.count);
-    for (size_t i = 0; i < series->labels.count; i++) {
-        pdb_put_str(buf, series->labels.at[i].name);
-        pdb_put_str(buf, series->labels.at[i].value);
-    }
-}
-
-uint64_t pdb_chain_term(struct pdb_arena *arena, const struct pdb_series *series)
-{
-    struct pdb_buf buf = {.arena = arena};
-    put_labels(&buf, series);
-    put_types(&buf, series);
-    return pdb_hash(pdb_buf_view(&buf), TERM_CHAIN);
-}
-
-struct pdb_str pdb_series_encode(struct pdb_arena *arena, const struct pdb_series *series)
-{
-    struct pdb_buf buf = {.arena = arena};
-    put_labels(&buf, series);
-    put_types(&buf, series);
-    pdb_put_varint(&buf, series->default_type);
-    put_strs(&buf, &series->build_ids);
-    put_strs(&buf, &series->sample_labels);
-    if (series->of_snapshots)
-        pdb_put_varint(&buf, 1);
-    return pdb_buf_view(&buf);
-}
-
-uint64_t pdb_series_pool(struct pdb_arena *arena, const struct pdb_series *series)
-{
-    struct pdb_buf buf = {.arena = arena};
-    put_types(&buf, series);
-    for (size_t i = 0; i < series->labels.count; i++) {
-        if (!pdb_is_instance_label(series->labels.at[i].name)) {
-            pdb_put_str(&buf, series->labels.at[i].name);
-            pdb_put_str(&buf, series->labels.at[i].value);
-        }
-    }
-    return pdb_hash(pdb_buf_view(&buf), TERM_POOL);
-}
-
-static void read_strs(struct pdb_arena *arena, struct pdb_reader *in, struct pdb_strs *list)
-{
-    for (size_t left = pdb_read_count(in); left > 0; left--)
-        PDB_PUSH(arena, *list, pdb_read_str(in));
-}
-
-static struct pdb_type read_type(struct pdb_reader *in)
-{
-    struct pdb_type type;
-    type.family = pdb_read_str(in);
-    type.name = pdb_read_str(in);
-    type.unit = pdb_read_str(in);
-    type.period_type = pdb_read_str(in);
-    type.period_unit = pdb_read_str(in);
-    uint64_t flags = pdb_read_varint(in);
-    type.gauge = flags & FLAG_GAUGE;
-    type.fractional = flags & FLAG_FRACTIONAL;
-    return type;
-}
-
 enum pdb_status pdb_read_series(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t id,
                                 struct pdb_series **out, struct pdb_error *err)
 {
     struct pdb_str record;
     PDB_TRY(pdb_long_value_get(arena, txn, PDB_TABLE_SERIES, pdb_key_of(id, 4), &record, err));
-    struct pdb_series *series = PDB_NEW(arena, struct pdb_series);
-    struct pdb_reader in = pdb_reader_of(record);
-    for (size_t left = pdb_read_count(&in); left > 0; left--) {
-        struct pdb_str name = pdb_read_str(&in);
-        PDB_PUSH(arena, series->labels, (struct pdb_label){name, pdb_read_str(&in)});
-    }
-    for (size_t left = pdb_read_count(&in); left > 0; left--)
-        PDB_PUSH(arena, series->types, read_type(&in));
-    series->default_type = pdb_read_varint(&in);
-    read_strs(arena, &in, &series->build_ids);
-    read_strs(arena, &in, &series->sample_labels);
-    series->of_snapshots = pdb_reader_left(&in) && pdb_read_varint(&in) == 1;
-    if (in.failed || series->default_type >= series->types.count)
+    *out = pdb_series_decode(arena, record);
+    if (!*out)
         return pdb_damaged(txn, PDB_TABLE_SERIES, "is malformed", err);
-    series->id = id;
-    series->pool = pdb_series_pool(arena, series);
-    *out = series;
+    (*out)->id = id;
     return PDB_OK;
 }
 
@@ -174,17 +74,6 @@ enum pdb_status pdb_series_note_day(struct pdb_txn *txn, const struct pdb_series
     return known.ptr ? PDB_OK : pdb_put(txn, PDB_TABLE_POSTINGS, key, PDB_STR(""), err);
 }
 
-enum pdb_status pdb_label_exists(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_str name,
-                                 bool *exists, struct pdb_error *err)
-{
-    struct pdb_series_ids ids = {0};
-    PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(name, TERM_NAME), &ids, err));
-    if (!ids.count)
-        PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(name, TERM_SAMPLE_NAME), &ids, err));
-    *exists = ids.count > 0;
-    return PDB_OK;
-}
-
 static int compare_ids(const void *a, const void *b, void *unused)
 {
     (void)unused;
@@ -197,6 +86,8 @@ static enum pdb_status list_hint(struct pdb_arena *arena, struct pdb_txn *txn,
                                  struct pdb_error *err)
 {
     PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(hint->label, TERM_SAMPLE_NAME), out, err));
+    if (!hint->values.count)
+        PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(hint->label, TERM_NAME), out, err));
     for (size_t i = 0; i < hint->values.count; i++)
         PDB_TRY(
             pdb_series_of_term(arena, txn, pair_term(hint->label, hint->values.at[i]), out, err));
@@ -247,13 +138,13 @@ enum pdb_status pdb_find_series(struct pdb_arena *arena, struct pdb_txn *txn,
     return PDB_OK;
 }
 
-struct pdb_terms pdb_series_terms(struct pdb_arena *arena, const struct pdb_series *series)
+struct pdb_index_terms pdb_series_terms(struct pdb_arena *arena, const struct pdb_series *series)
 {
-    struct pdb_terms terms = {0};
+    struct pdb_index_terms terms = {0};
     PDB_PUSH(arena, terms, pdb_hash(pdb_series_encode(arena, series), TERM_RECORD));
     PDB_PUSH(arena, terms, EVERY_SERIES);
     if (series->of_snapshots)
-        PDB_PUSH(arena, terms, pdb_chain_term(arena, series));
+        PDB_PUSH(arena, terms, pdb_series_chain(arena, series));
     for (size_t i = 0; i < series->labels.count; i++) {
         struct pdb_label label = series->labels.at[i];
         PDB_PUSH(arena, terms, pdb_hash(label.name, TERM_NAME));
@@ -273,7 +164,7 @@ static enum pdb_status add_series(struct pdb_arena *arena, struct pdb_txn *txn,
         return pdb_fail(err, PDB_LIMIT, "the database has used all of its 4 billion series ids");
     series->id = (uint32_t)counters->series++;
     PDB_TRY(pdb_long_value_append(txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), record, err));
-    struct pdb_terms terms = pdb_series_terms(arena, series);
+    struct pdb_index_terms terms = pdb_series_terms(arena, series);
     for (size_t i = 0; i < terms.count; i++)
         PDB_TRY(pdb_put(txn, PDB_TABLE_POSTINGS, pdb_posting_key(terms.at[i], series->id),
                         PDB_STR(""), err));

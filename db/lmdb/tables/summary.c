@@ -1,6 +1,6 @@
 #include "db/lmdb/tables/summary.h"
 
-#include "db/lmdb/tables/label_sets.h"
+#include "db/model/label_sets.h"
 
 static void sort_labels(struct pdb_arena *arena, const struct pdb_labels *sets, size_t count,
                         struct pdb_strs *few, struct pdb_strs *many)
@@ -52,16 +52,16 @@ bool pdb_head_keeps(const struct pdb_head *head, const struct pdb_strs *labels)
 }
 
 enum pdb_status pdb_read_smallest_head(struct pdb_arena *arena, struct pdb_txn *txn,
-                                       const struct pdb_entry *entry, const struct pdb_strs *needed,
-                                       struct pdb_blob *blob, struct pdb_head *head,
-                                       struct pdb_error *err)
+                                       const struct pdb_blob *summary,
+                                       const struct pdb_strs *needed, struct pdb_blob *blob,
+                                       struct pdb_head *head, struct pdb_error *err)
 {
-    *blob = entry->summary;
-    if (blob->head_size && needed) {
-        PDB_TRY(pdb_read_head(arena, txn, blob, head, err));
-        if (pdb_head_keeps(head, needed))
+    if (summary->head_size && needed) {
+        PDB_TRY(pdb_read_head(arena, txn, summary, head, err));
+        if (pdb_head_keeps(head, needed)) {
+            *blob = *summary;
             return PDB_OK;
+        }
     }
-    *blob = entry->blob;
     return pdb_read_head(arena, txn, blob, head, err);
 }

@@ -11,4 +11,13 @@
 bool pdb_summarize(struct pdb_arena *arena, const struct pdb_samples *samples, size_t set_count,
                    struct pdb_samples *out);
 
+/* Reads the head of `summary` if there is one that keeps the `needed` labels (NULL: all), and then
+ * puts it in `blob`; else reads that of `blob`. */
+enum pdb_status pdb_read_smallest_head(struct pdb_arena *arena, struct pdb_txn *txn,
+                                       const struct pdb_blob *summary,
+                                       const struct pdb_strs *needed, struct pdb_blob *blob,
+                                       struct pdb_head *head, struct pdb_error *err);
+/* Whether it has left out none of `labels` (NULL: none at all). */
+bool pdb_head_keeps(const struct pdb_head *head, const struct pdb_strs *labels);
+
 #endif

@@ -2,7 +2,7 @@
 #ifndef PDB_LMDB_TABLES_UNPACK_H
 #define PDB_LMDB_TABLES_UNPACK_H
 
-#include "db/lmdb/kv/txn.h"
+#include "db/lmdb/tables/entry.h"
 
 struct pdb_unpacked {
     struct pdb_head head;

@@ -7,7 +7,34 @@
 #ifndef PDB_LMDB_TABLES_VECTOR_H
 #define PDB_LMDB_TABLES_VECTOR_H
 
-#include "db/lmdb/read.h"
+#include "db/lmdb/tables/blob.h"
+
+/* Samples are kept in groups, one for each set of sample labels. A head describes those. */
+struct pdb_head_label {
+    struct pdb_str name;
+    struct pdb_str *values; /* from 1; 0 is the empty string, for samples that lack the label */
+    size_t count;           /* with the empty string; so 1 if a roll-up or summary left it out */
+};
+
+struct pdb_head {
+    struct pdb_head_label *labels; /* sorted by name */
+    size_t label_count, type_count, group_count;
+    uint32_t *values; /* [group * label_count + label]: an index into the label's values */
+    size_t *starts;   /* [group], and one more: where its entries are in the vector */
+    int64_t *units;   /* [type]: what its values are multiples of; 0 if all are 0 */
+    int64_t *totals;  /* [group * type_count + type] */
+};
+
+enum pdb_status pdb_read_head(struct pdb_arena *arena, struct pdb_txn *txn,
+                              const struct pdb_blob *blob, struct pdb_head *out,
+                              struct pdb_error *err);
+/* The label's index, or PDB_NONE. */
+uint32_t pdb_head_find(const struct pdb_head *head, struct pdb_str name);
+/* The group's value of the label with that index; empty for PDB_NONE. */
+struct pdb_str pdb_head_value(const struct pdb_head *head, size_t group, uint32_t label);
+/* All of a group's. The strings are borrowed. */
+struct pdb_labels pdb_head_labels(struct pdb_arena *arena, const struct pdb_head *head,
+                                  size_t group);
 
 /* Samples in any order. Those with the same labels and node are added up. */
 struct pdb_samples {

@@ -28,7 +28,7 @@ static enum pdb_status write_batch(struct pdb_arena *arena, struct pdb_txn *txn,
 }
 
 static enum pdb_status copy_table(struct pdb_arena *arena, struct pdb_txn *from,
-                                  struct pdb_store *to, struct batch *batch, struct pdb_error *err)
+                                  struct pdb_lmdb *to, struct batch *batch, struct pdb_error *err)
 {
     struct pdb_scan *scan;
     struct pdb_record record;
@@ -48,12 +48,12 @@ static enum pdb_status copy_table(struct pdb_arena *arena, struct pdb_txn *from,
     return PDB_OK;
 }
 
-static enum pdb_status copy_tables(struct pdb_arena *arena, struct pdb_store *from,
-                                   struct pdb_store *to, struct pdb_error *err)
+static enum pdb_status copy_tables(struct pdb_arena *arena, struct pdb_lmdb *from,
+                                   struct pdb_lmdb *to, struct pdb_error *err)
 {
     struct pdb_txn *snapshot;
     struct batch batch = {0};
-    PDB_TRY(pdb_snapshot(arena, from, &snapshot, err));
+    PDB_TRY(pdb_txn_read(arena, from, &snapshot, err));
     PDB_TRY(pdb_read_counters(snapshot, &batch.counters, err));
     for (batch.table = 0; batch.table < PDB_TABLES; batch.table++)
         PDB_TRY(copy_table(arena, snapshot, to, &batch, err));
@@ -61,8 +61,8 @@ static enum pdb_status copy_tables(struct pdb_arena *arena, struct pdb_store *fr
 }
 
 /* Leaves an unfinished file in the folder of `owner`. */
-static enum pdb_status make_copy(struct pdb_arena *arena, struct pdb_store *from,
-                                 const struct pdb_store *owner, struct pdb_store **copy,
+static enum pdb_status make_copy(struct pdb_arena *arena, struct pdb_lmdb *from,
+                                 const struct pdb_lmdb *owner, struct pdb_lmdb **copy,
                                  struct pdb_copied *out, struct pdb_error *err)
 {
     struct pdb_verified verified;
@@ -80,11 +80,11 @@ static enum pdb_status make_copy(struct pdb_arena *arena, struct pdb_store *from
     return PDB_OK;
 }
 
-enum pdb_status pdb_store_backup(struct pdb_arena *arena, struct pdb_store *store,
-                                 const char *folder, struct pdb_copied *out, struct pdb_error *err)
+enum pdb_status pdb_lmdb_backup(struct pdb_arena *arena, struct pdb_lmdb *store, const char *folder,
+                                struct pdb_copied *out, struct pdb_error *err)
 {
-    struct pdb_store *owner, *copy;
-    PDB_TRY(pdb_store_open_empty(arena, folder, &owner, err));
+    struct pdb_lmdb *owner, *copy;
+    PDB_TRY(pdb_lmdb_open_empty(arena, folder, &owner, err));
     enum pdb_status status = make_copy(owner->arena, store, owner, &copy, out, err);
     if (status == PDB_OK)
         status = pdb_unfinished_finish(copy, err);
@@ -92,11 +92,11 @@ enum pdb_status pdb_store_backup(struct pdb_arena *arena, struct pdb_store *stor
     return status;
 }
 
-enum pdb_status pdb_store_compact(struct pdb_arena *arena, struct pdb_store *store,
-                                  struct pdb_copied *out, struct pdb_error *err)
+enum pdb_status pdb_lmdb_compact(struct pdb_arena *arena, struct pdb_lmdb *store,
+                                 struct pdb_copied *out, struct pdb_error *err)
 {
     struct pdb_arena *scratch = pdb_arena_child(arena);
-    struct pdb_store *copy;
+    struct pdb_lmdb *copy;
     enum pdb_status status = make_copy(scratch, store, store, &copy, out, err);
     if (status == PDB_OK && out->bytes_after >= out->bytes_before) {
         out->bytes_after = out->bytes_before;

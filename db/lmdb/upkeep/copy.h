@@ -3,19 +3,14 @@
 #ifndef PDB_LMDB_UPKEEP_COPY_H
 #define PDB_LMDB_UPKEEP_COPY_H
 
-#include "db/store.h"
-
-struct pdb_copied {
-    size_t profiles;
-    size_t bytes_before, bytes_after; /* of the data files */
-};
+#include "db/lmdb/kv/open.h"
 
 /* Copies one snapshot into a new or empty folder, while others go on writing. */
-enum pdb_status pdb_store_backup(struct pdb_arena *arena, struct pdb_store *store,
-                                 const char *folder, struct pdb_copied *out, struct pdb_error *err);
+enum pdb_status pdb_lmdb_backup(struct pdb_arena *arena, struct pdb_lmdb *store, const char *folder,
+                                struct pdb_copied *out, struct pdb_error *err);
 
 /* Puts a copy in the place of the data file. `store` was opened with PDB_OPEN_ALONE. */
-enum pdb_status pdb_store_compact(struct pdb_arena *arena, struct pdb_store *store,
-                                  struct pdb_copied *out, struct pdb_error *err);
+enum pdb_status pdb_lmdb_compact(struct pdb_arena *arena, struct pdb_lmdb *store,
+                                 struct pdb_copied *out, struct pdb_error *err);
 
 #endif

@@ -2,10 +2,10 @@
 
 #include "db/base/bytes.h"
 #include "db/lmdb/kv/env.h"
-#include "db/lmdb/roll_up.h"
 #include "db/lmdb/tables/entry.h"
+#include "db/lmdb/tables/roll_up.h"
 #include "db/lmdb/upkeep/prune.h"
-#include "db/lmdb/upkeep/remove.h"
+#include "db/lmdb/write/remove.h"
 
 /* A transaction copies the pages that it changes, and the copies count against a limit on size. So
  * the data get only part of that, and under a small limit few profiles go in each commit. */
@@ -77,10 +77,10 @@ static enum pdb_status expire_one(struct pdb_arena *arena, struct pdb_txn *txn, 
     struct pdb_entry entry;
     PDB_TRY(pdb_entry_get(arena, txn, key, &entry, err));
     PDB_TRY(pdb_remove_entry(arena, txn, &entry, err));
-    /* The rest of its buckets will soon follow, so they are not worth summing again. */
+    /* The rest of its windows will soon follow, so they are not worth summing again. */
     for (unsigned level = 0; level < PDB_ROLL_UP_LEVELS; level++)
         PDB_TRY(
-            pdb_delete(txn, PDB_TABLE_PENDING, pdb_bucket_key(pdb_bucket_of(&entry, level)), err));
+            pdb_delete(txn, PDB_TABLE_PENDING, pdb_window_key(pdb_window_of(&entry, level)), err));
     return PDB_OK;
 }
 
@@ -109,7 +109,7 @@ static enum pdb_status expire_part(struct pdb_arena *arena, struct pdb_txn *txn,
 
 struct run {
     struct pdb_arena *arena; /* emptied at each step */
-    struct pdb_store *store;
+    struct pdb_lmdb *store;
     const struct pdb_stop *stop;
     size_t size, mark; /* the limit, and what the data may take of it */
     size_t batch;
@@ -127,7 +127,7 @@ static enum pdb_status remove_oldest(const struct run *run, int64_t cutoff, size
         struct pdb_arena *reading = pdb_arena_child(run->arena);
         expiry.oldest.count = 0;
         expiry.batch = PDB_MIN(run->batch, most);
-        PDB_TRY(pdb_snapshot(reading, run->store, &snapshot, err));
+        PDB_TRY(pdb_txn_read(reading, run->store, &snapshot, err));
         PDB_TRY(find_oldest(run->arena, snapshot, &expiry, err));
         pdb_arena_free(reading);
         before = *removed;
@@ -168,7 +168,7 @@ static enum pdb_status look(const struct run *run, struct outlook *out, struct p
     struct pdb_tree_weights weights = {0};
     struct pdb_txn *snapshot;
     struct pdb_usage profiles;
-    PDB_TRY(pdb_snapshot(reading, run->store, &snapshot, err));
+    PDB_TRY(pdb_txn_read(reading, run->store, &snapshot, err));
     PDB_TRY(pdb_table_usage(snapshot, PDB_TABLE_PROFILES, &profiles, err));
     *out = (struct outlook){.profiles = profiles.records};
     PDB_TRY(pdb_used_bytes(snapshot, &out->used, err));
@@ -199,7 +199,7 @@ static enum pdb_status prune(const struct run *run, const struct outlook *outloo
         bool lacked_room = false;
         PDB_TRY(pdb_stop_check(run->stop, err));
         enum pdb_status status =
-            pdb_store_prune(run->store, outlook->wasteful.at[i], &lacked_room, err);
+            pdb_lmdb_prune(run->store, outlook->wasteful.at[i], &lacked_room, err);
         if (status != PDB_OK && !lacked_room)
             return status;
         *pruned |= status == PDB_OK;
@@ -229,10 +229,10 @@ static enum pdb_status fit(const struct run *run, struct pdb_expired *out, struc
     }
 }
 
-enum pdb_status pdb_store_expire(struct pdb_arena *arena, struct pdb_store *store,
-                                 struct pdb_retention retention, int64_t now,
-                                 const struct pdb_stop *stop, struct pdb_expired *out,
-                                 struct pdb_error *err)
+enum pdb_status pdb_lmdb_expire(struct pdb_arena *arena, struct pdb_lmdb *store,
+                                struct pdb_retention retention, int64_t now,
+                                const struct pdb_stop *stop, struct pdb_expired *out,
+                                struct pdb_error *err)
 {
     size_t size = retention.size ? retention.size : SIZE_MAX;
     struct run run = {
@@ -253,12 +253,12 @@ enum pdb_status pdb_store_expire(struct pdb_arena *arena, struct pdb_store *stor
     return status;
 }
 
-enum pdb_status pdb_store_size(struct pdb_arena *arena, struct pdb_store *store, size_t *used,
-                               size_t *file, struct pdb_error *err)
+enum pdb_status pdb_lmdb_size(struct pdb_arena *arena, struct pdb_lmdb *store, size_t *used,
+                              size_t *file, struct pdb_error *err)
 {
     struct pdb_arena *reading = pdb_arena_child(arena);
     struct pdb_txn *snapshot;
-    enum pdb_status status = pdb_snapshot(reading, store, &snapshot, err);
+    enum pdb_status status = pdb_txn_read(reading, store, &snapshot, err);
     if (status == PDB_OK)
         status = pdb_used_bytes(snapshot, used, err);
     *file = pdb_env_file_size(store);

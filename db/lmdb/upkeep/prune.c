@@ -3,10 +3,10 @@
 #include "db/base/hash.h"
 #include "db/base/order.h"
 #include "db/lmdb/kv/long_value.h"
-#include "db/lmdb/roll_up.h"
 #include "db/lmdb/tables/blob.h"
 #include "db/lmdb/tables/entry.h"
 #include "db/lmdb/tables/partition.h"
+#include "db/lmdb/tables/roll_up.h"
 #include "db/lmdb/tables/vector.h"
 
 enum { INDEX_BYTES = 200 }; /* about what one profile takes in the indexes */
@@ -336,8 +336,8 @@ static enum pdb_status prune(struct pdb_arena *arena, struct pdb_txn *txn, void 
     return move(&tree, err);
 }
 
-enum pdb_status pdb_store_prune(struct pdb_store *store, uint32_t partition, bool *lacked_room,
-                                struct pdb_error *err)
+enum pdb_status pdb_lmdb_prune(struct pdb_lmdb *store, uint32_t partition, bool *lacked_room,
+                               struct pdb_error *err)
 {
     /* LMDB reuses the pages that a commit frees only after the next one. */
     PDB_TRY(pdb_txn_remove(store, NULL, NULL, lacked_room, err));

@@ -27,7 +27,7 @@ enum pdb_status pdb_weigh_trees(struct pdb_arena *arena, struct pdb_txn *txn, in
 
 /* In one transaction, moves the partition's profiles to a new one that has only what they use. That
  * takes room for `live` and `samples`. The calling thread must hold no snapshot. */
-enum pdb_status pdb_store_prune(struct pdb_store *store, uint32_t partition, bool *lacked_room,
-                                struct pdb_error *err);
+enum pdb_status pdb_lmdb_prune(struct pdb_lmdb *store, uint32_t partition, bool *lacked_room,
+                               struct pdb_error *err);
 
 #endif

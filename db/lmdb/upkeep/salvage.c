@@ -1,12 +1,8 @@
 #include "db/lmdb/upkeep/salvage.h"
 
-#include <signal.h>
-
 #include "db/base/bytes.h"
 #include "db/lmdb/kv/env.h"
 #include "db/lmdb/upkeep/scan.h"
-
-static _Thread_local volatile sig_atomic_t in_step, faulted;
 
 struct attempt {
     struct pdb_arena *scratch;
@@ -14,20 +10,10 @@ struct attempt {
     void *context;
 };
 
-/* It leaves by the way that exhausted memory does, which all code is written to survive. */
-void pdb_salvage_fault(void)
-{
-    if (!in_step)
-        return;
-    faulted = true;
-    pdb_in_pages = false;
-    pdb_out_of_memory();
-}
-
 static enum pdb_status run_step(void *context, struct pdb_error *err)
 {
     const struct attempt *attempt = context;
-    in_step = true;
+    pdb_survives_fault = true;
     return attempt->step(attempt->scratch, attempt->context, err);
 }
 
@@ -35,7 +21,7 @@ static enum pdb_status run_step(void *context, struct pdb_error *err)
 static enum pdb_status mend(struct pdb_txn *txn, struct pdb_error *err)
 {
     MDB_stat unused;
-    if (faulted) {
+    if (pdb_faulted) {
         (void)pthread_mutex_trylock(&txn->lock);
         pthread_mutex_unlock(&txn->lock);
     }
@@ -64,10 +50,10 @@ enum pdb_status pdb_salvage(struct pdb_salvage *salvage, const struct pdb_str *s
                             pdb_salvage_step *step, void *context, struct pdb_error *err)
 {
     struct attempt attempt = {pdb_arena_child(salvage->arena), step, context};
-    faulted = false;
+    pdb_faulted = false;
     enum pdb_status status = pdb_guard(run_step, &attempt, err);
-    in_step = false;
-    if (faulted)
+    pdb_survives_fault = false;
+    if (pdb_faulted)
         status = pdb_fail(err, PDB_CORRUPT, "a page is broken, or past the end of the file");
     if (status == PDB_CORRUPT)
         PDB_PUSH(
@@ -108,6 +94,11 @@ static int compare_keys(const void *a, const void *b, void *unused)
     return pdb_str_compare(pdb_key_bytes(a), pdb_key_bytes(b));
 }
 
+void pdb_sort_keys(struct pdb_keys *keys)
+{
+    pdb_sort(keys->at, keys->count, sizeof *keys->at, compare_keys, NULL);
+}
+
 enum pdb_status pdb_salvage_profiles(struct pdb_arena *arena, struct pdb_salvage *salvage,
                                      struct pdb_keys *out, struct pdb_error *err)
 {
@@ -119,7 +110,7 @@ enum pdb_status pdb_salvage_profiles(struct pdb_arena *arena, struct pdb_salvage
         return PDB_OK;
     listing.table = PDB_TABLE_IDS;
     PDB_TRY(pdb_salvage(salvage, &PDB_STR("the index of ids"), list_keys, &listing, err));
-    pdb_sort(out->at, out->count, sizeof *out->at, compare_keys, NULL);
+    pdb_sort_keys(out);
     for (size_t i = 0; i < out->count; i++)
         if (!kept || compare_keys(&out->at[kept - 1], &out->at[i], NULL) != 0)
             out->at[kept++] = out->at[i];

@@ -2,7 +2,7 @@
 #ifndef PDB_LMDB_UPKEEP_SALVAGE_H
 #define PDB_LMDB_UPKEEP_SALVAGE_H
 
-#include "db/lmdb/kv/txn.h"
+#include "db/lmdb/tables/entry.h"
 
 struct pdb_salvage {
     struct pdb_arena *arena; /* of `damage` */
@@ -20,14 +20,12 @@ typedef enum pdb_status pdb_salvage_step(struct pdb_arena *scratch, void *contex
 enum pdb_status pdb_salvage(struct pdb_salvage *salvage, const struct pdb_str *subject,
                             pdb_salvage_step *step, void *context, struct pdb_error *err);
 
-/* For a fault in the database's pages (fault.h). Call this from a handler that has SA_NODEFER: it
- * ends the step that this thread is running, and returns only if there is none. */
-void pdb_salvage_fault(void);
-
 struct pdb_keys {
     struct pdb_key *at;
     size_t count, capacity;
 };
+
+void pdb_sort_keys(struct pdb_keys *keys);
 
 /* The key (entry.h) of every profile that either of their two indexes still shows, in order. */
 enum pdb_status pdb_salvage_profiles(struct pdb_arena *arena, struct pdb_salvage *salvage,

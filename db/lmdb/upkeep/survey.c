@@ -2,6 +2,7 @@
 
 #include "db/base/hash.h"
 #include "db/lmdb/kv/env.h"
+#include "db/lmdb/tables/entry.h"
 #include "db/lmdb/tables/partition.h"
 
 struct tally {
@@ -93,15 +94,48 @@ static enum pdb_status count_series(struct pdb_arena *arena, struct tally *tally
     return PDB_OK;
 }
 
-static enum pdb_status count_all(struct tally *tally, struct pdb_store *store,
-                                 struct pdb_error *err)
+/* The tables, as a user would sort them. */
+static const struct part {
+    const char *name;
+    enum pdb_table first, last;
+} parts[] = {
+    {"samples and roll-ups", PDB_TABLE_HEADS, PDB_TABLE_PENDING},
+    {"call trees", PDB_TABLE_PARTITIONS, PDB_TABLE_NODES},
+    {"symbols", PDB_TABLE_SYMBOLS, PDB_TABLE_SYMBOLS},
+    {"index of profiles", PDB_TABLE_PROFILES, PDB_TABLE_IDS},
+    {"series and labels", PDB_TABLE_META, PDB_TABLE_POSTINGS},
+};
+
+static enum pdb_status count_tables(struct tally *tally, struct pdb_error *err)
+{
+    struct pdb_survey *out = tally->out;
+    for (enum pdb_table table = 0; table < PDB_TABLES; table++) {
+        struct pdb_usage usage;
+        PDB_TRY(pdb_table_usage(tally->txn, table, &usage, err));
+        PDB_PUSH(tally->arena, out->tables,
+                 (struct pdb_space){pdb_str_of(pdb_table_name(table)), usage.records, usage.bytes});
+    }
+    for (const struct part *part = parts; part < parts + PDB_COUNT(parts); part++) {
+        struct pdb_space space = {pdb_str_of(part->name)};
+        for (enum pdb_table table = part->first; table <= part->last; table++) {
+            space.records += out->tables.at[table].records;
+            space.bytes += out->tables.at[table].bytes;
+        }
+        PDB_PUSH(tally->arena, out->parts, space);
+    }
+    out->profiles = out->tables.at[PDB_TABLE_PROFILES].records;
+    out->trees = out->tables.at[PDB_TABLE_PARTITIONS].records;
+    out->roll_ups = out->tables.at[PDB_TABLE_ROLL_UPS].records;
+    return PDB_OK;
+}
+
+static enum pdb_status count_all(struct tally *tally, struct pdb_lmdb *store, struct pdb_error *err)
 {
     struct pdb_series_ids ids;
-    PDB_TRY(pdb_snapshot(tally->work, store, &tally->txn, err));
+    PDB_TRY(pdb_txn_read(tally->work, store, &tally->txn, err));
     PDB_TRY(pdb_used_bytes(tally->txn, &tally->out->used_bytes, err));
     tally->out->file_bytes = pdb_env_file_size(store);
-    for (enum pdb_table table = 0; table < PDB_TABLES; table++)
-        PDB_TRY(pdb_table_usage(tally->txn, table, &tally->out->tables[table], err));
+    PDB_TRY(count_tables(tally, err));
     PDB_TRY(pdb_find_series(tally->work, tally->txn, NULL, &ids, err));
     tally->out->series = ids.count;
     struct pdb_arena *scratch = pdb_arena_child(tally->work);
@@ -127,7 +161,7 @@ static int compare_labels(const void *a, const void *b, void *unused)
                                   : pdb_str_compare(x->name, y->name);
 }
 
-enum pdb_status pdb_survey(struct pdb_arena *arena, struct pdb_store *store, struct pdb_survey *out,
+enum pdb_status pdb_survey(struct pdb_arena *arena, struct pdb_lmdb *store, struct pdb_survey *out,
                            struct pdb_error *err)
 {
     struct tally tally = {.arena = arena, .work = pdb_arena_child(arena), .out = out};

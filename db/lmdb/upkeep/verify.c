@@ -115,7 +115,7 @@ static enum pdb_status check_series(struct pdb_arena *scratch, void *context, st
     int64_t time;
     check->subject = pdb_format(scratch, "series %u", id_of(check->key));
     PDB_TRY(pdb_read_series(scratch, check->txn, id_of(check->key), &series, err));
-    struct pdb_terms terms = pdb_series_terms(scratch, series);
+    struct pdb_index_terms terms = pdb_series_terms(scratch, series);
     struct pdb_map distinct = {0};
     PDB_TRY(pdb_next_profile(check->txn, series->id, 0, &time, err));
     PDB_TRY(require(time != INT64_MAX, "it has no profiles", err));
@@ -195,13 +195,13 @@ static enum pdb_status check_roll_up(struct pdb_arena *scratch, void *context,
                                      struct pdb_error *err)
 {
     struct check *check = context;
-    struct pdb_bucket bucket = pdb_bucket_from_key(pdb_key_bytes(&check->key));
+    struct pdb_window window = pdb_window_from_key(pdb_key_bytes(&check->key));
     struct pdb_roll_up roll_up;
     check->subject = pdb_format(scratch, "roll-up of %s from %s",
-                                pdb_duration_text(scratch, pdb_bucket_width(bucket.level)).ptr,
-                                pdb_time_text(scratch, bucket.start).ptr);
-    PDB_TRY(pdb_roll_up_find(check->txn, bucket, &roll_up, err));
-    PDB_TRY(pdb_verify_roll_up(scratch, check->txn, bucket, &roll_up, err));
+                                pdb_duration_text(scratch, pdb_window_width(window.level)).ptr,
+                                pdb_time_text(scratch, window.start).ptr);
+    PDB_TRY(pdb_roll_up_find(check->txn, window, &roll_up, err));
+    PDB_TRY(pdb_verify_roll_up(scratch, check->txn, window, &roll_up, err));
     return claim_blob(check, &roll_up.blob, err);
 }
 
@@ -304,11 +304,10 @@ static enum pdb_status check_tables(struct check *check, struct pdb_error *err)
     return PDB_OK;
 }
 
-static enum pdb_status check_all(struct check *check, struct pdb_store *store,
-                                 struct pdb_error *err)
+static enum pdb_status check_all(struct check *check, struct pdb_lmdb *store, struct pdb_error *err)
 {
     struct pdb_salvage *salvage = &check->salvage;
-    PDB_TRY(pdb_snapshot(check->arena, store, &check->txn, err));
+    PDB_TRY(pdb_txn_read(check->arena, store, &check->txn, err));
     salvage->txn = check->txn;
     check->counters = (struct pdb_counters){UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     PDB_TRY(pdb_salvage(salvage, &PDB_STR("the counters"), check_counters, check, err));
@@ -324,7 +323,7 @@ static enum pdb_status check_all(struct check *check, struct pdb_store *store,
     return PDB_OK;
 }
 
-enum pdb_status pdb_verify(struct pdb_arena *arena, struct pdb_store *store,
+enum pdb_status pdb_verify(struct pdb_arena *arena, struct pdb_lmdb *store,
                            struct pdb_verified *out, struct pdb_error *err)
 {
     struct check check = {pdb_arena_child(arena), {.arena = arena}};
@@ -333,7 +332,7 @@ enum pdb_status pdb_verify(struct pdb_arena *arena, struct pdb_store *store,
         .records = check.records,
         .profiles = check.keys[PDB_TABLE_PROFILES].count,
         .series = check.keys[PDB_TABLE_SERIES].count,
-        .partitions = check.keys[PDB_TABLE_PARTITIONS].count,
+        .trees = check.keys[PDB_TABLE_PARTITIONS].count,
         .roll_ups = check.keys[PDB_TABLE_ROLL_UPS].count,
         .damage = check.salvage.damage,
     };

@@ -1,6 +1,7 @@
 #include "db/lmdb/upkeep/verify_roll_up.h"
 
 #include "db/base/hash.h"
+#include "db/lmdb/write/roll_up_build.h"
 
 /* A hash of the group's values of the labels that the roll-up kept. */
 static uint64_t hash_group(const struct pdb_head *head, size_t group, const struct pdb_head *rolled)
@@ -31,15 +32,15 @@ static uint64_t fingerprint(const struct pdb_unpacked *samples, const struct pdb
 }
 
 enum pdb_status pdb_verify_roll_up(struct pdb_arena *arena, struct pdb_txn *txn,
-                                   struct pdb_bucket bucket, const struct pdb_roll_up *roll_up,
+                                   struct pdb_window window, const struct pdb_roll_up *roll_up,
                                    struct pdb_error *err)
 {
     struct pdb_entries entries = {0};
     struct pdb_unpacked rolled, member;
-    PDB_TRY(pdb_bucket_profiles(arena, txn, bucket, NULL, &entries, err));
+    PDB_TRY(pdb_window_profiles(arena, txn, window, NULL, &entries, err));
     size_t held = 0;
     for (size_t i = 0; i < entries.count; i++)
-        if (pdb_roll_up_holds(roll_up, &entries.at[i]))
+        if (pdb_roll_up_holds(roll_up, &entries.at[i].blob))
             entries.at[held++] = entries.at[i];
     entries.count = held;
     if (!entries.count || entries.count != roll_up->profiles)

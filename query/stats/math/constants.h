@@ -17,6 +17,10 @@
 #define PDB_POWER_Z 0.84      /* `detectable_percent` is found four times in five */
 #define PDB_DEFAULT_DETECTABLE_PERCENT 10
 
+/* Values of the rarer sign matter once they are this much of all, by size. Below it, no share is
+ * overstated by more than a ninth. */
+#define PDB_SIGNS_MATTER 0.05
+
 /* Replicates */
 
 enum {

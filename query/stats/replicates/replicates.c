@@ -121,28 +121,30 @@ static bool by_instance(struct pdb_arena *arena, struct pdb_side *sides,
 
 /* Profiles with the same samples are copies, unless they are empty, or a gauge at another time, or
  * runs that a harness has numbered. */
-static uint64_t original_of(const struct pdb_side *side, size_t index, bool gauge, bool paired)
+static uint64_t original_of(const struct pdb_side *side, size_t index, uint64_t digest, bool gauge,
+                            bool paired)
 {
     const struct pdb_member *member = &side->members[index];
     uint64_t apart = paired               ? member->replicate
                      : member->total == 0 ? index
                      : gauge              ? (uint64_t)member->time
                                           : 0;
-    return member->digest + pdb_mix(apart);
+    return digest + pdb_mix(apart);
 }
 
 static void by_profile(struct pdb_arena *arena, struct pdb_side *side, bool gauge)
 {
     struct pdb_map originals = {0};
     for (size_t i = 0; i < side->count; i++)
-        side->members[i].replicate =
-            number_of(arena, &originals, original_of(side, i, gauge, false));
+        side->members[i].replicate = number_of(
+            arena, &originals, original_of(side, i, side->members[i].digests[0], gauge, false));
     side->replicates = originals.count;
 }
 
 size_t pdb_replicate_by_time(struct pdb_side *side, int64_t width)
 {
     int64_t start = 0;
+    width = PDB_MAX(width, side->width);
     side->replicates = 0;
     for (size_t i = 0; i < side->count; i++) {
         int64_t time = side->members[i].time;
@@ -157,15 +159,20 @@ size_t pdb_replicate_by_time(struct pdb_side *side, int64_t width)
 
 static void by_batch(struct pdb_side *side)
 {
-    side->replicates = PDB_MIN(side->count, PDB_MAX_PROFILES);
-    for (size_t i = 0; i < side->count; i++)
-        side->members[i].replicate = (uint32_t)(i * side->replicates / side->count);
+    size_t batches = PDB_MIN(side->profiles, PDB_MAX_PROFILES), latest = SIZE_MAX;
+    side->replicates = 0;
+    for (size_t i = 0, before = 0; i < side->count; before += side->members[i++].profiles) {
+        size_t batch = before * batches / side->profiles;
+        side->replicates += batch != latest;
+        side->members[i].replicate = (uint32_t)side->replicates - 1;
+        latest = batch;
+    }
 }
 
 /* Both sides get the same unit, so that their spreads can be pooled. */
 static const char *by_profile_or_time(struct pdb_arena *arena, struct pdb_side *sides, bool gauge)
 {
-    if (PDB_MAX(sides[PDB_BASELINE].count, sides[PDB_NEW].count) <= PDB_MAX_PROFILES) {
+    if (PDB_MAX(sides[PDB_BASELINE].profiles, sides[PDB_NEW].profiles) <= PDB_MAX_PROFILES) {
         by_profile(arena, &sides[PDB_BASELINE], gauge);
         by_profile(arena, &sides[PDB_NEW], gauge);
         return "profile";
@@ -196,45 +203,65 @@ static void add_portions(struct pdb_arena *arena, struct pdb_arena *scratch, uin
                 arena, out->portions,
                 (struct pdb_portion){member->labels, s, member->replicate, .time = member->time});
         struct pdb_portion *portion = &out->portions.at[at];
-        double seconds = member->span > 0 ? (double)member->span / PDB_SECOND : NAN;
+        double seconds =
+            member->span > 0 ? (double)member->span / PDB_SECOND * (double)member->profiles : NAN;
         portion->time = isnan(seconds) && !isnan(portion->seconds) ? member->time : portion->time;
-        portion->profiles++;
+        portion->profiles += (double)member->profiles;
         portion->total += (double)member->total;
         portion->seconds += seconds;
         out->sides[s].seconds += seconds;
     }
 }
 
+/* Of a bucket only two digests are known. Its other profiles count as distinct, unless all those
+ * that are known come to too few. */
+static size_t count_distinct(struct pdb_arena *arena, const struct pdb_side *side, bool gauge,
+                             bool paired, uint32_t *earlier)
+{
+    struct pdb_map originals = {0};
+    uint32_t *copies = PDB_ARRAY(arena, uint32_t, 2 * side->count);
+    size_t apart = 0, unknown = 0;
+    pdb_map_reserve(arena, &originals, side->count);
+    for (size_t i = 0; i < side->count; i++) {
+        const struct pdb_member *member = &side->members[i];
+        size_t known = 1 + (member->digests[0] != member->digests[1]);
+        for (size_t k = 0; k < known; k++) {
+            uint64_t key = original_of(side, i, member->digests[k], gauge, paired);
+            earlier[i] = copies[number_of(arena, &originals, key)]++;
+        }
+        if (gauge || member->spread == 0)
+            apart += member->profiles - known;
+        else if (known > 1)
+            unknown += member->profiles - known;
+    }
+    return originals.count + apart + (originals.count + apart < PDB_MIN_PROFILES ? 0 : unknown);
+}
+
 /* A profile that is there k times adds k squared times its counting variance. */
 static struct pdb_side_sums sum_side(struct pdb_arena *arena, const struct pdb_side *side,
                                      bool gauge, bool paired)
 {
+    uint32_t *earlier = PDB_RAW_ARRAY(arena, uint32_t, side->count);
     struct pdb_side_sums sums = {side->selector,
                                  side->replicates,
-                                 side->count,
+                                 side->profiles,
+                                 count_distinct(arena, side, gauge, paired, earlier),
                                  .total = (double)side->total,
                                  .divisor = side->divisor,
                                  .first = side->members[0].time,
-                                 .last = side->members[side->count - 1].time};
-    struct pdb_map digests = {0};
-    uint32_t *copies = PDB_ARRAY(arena, uint32_t, side->count);
+                                 .last = side->last};
     double variance = 0, size = 0;
     bool known = true;
-    pdb_map_reserve(arena, &digests, side->count);
-    for (const struct pdb_member *at = side->members; at < side->members + side->count; at++) {
-        double
-            total = (double)at->total,
-            earlier = copies[number_of(
-                arena, &digests, original_of(side, (size_t)(at - side->members), gauge, paired))]++;
-        variance += at->events > 0 ? (2 * earlier + 1) * total * total / at->events : 0;
-        known &= at->events > 0 || at->total == 0;
-        size += fabs(total);
+    for (size_t i = 0; i < side->count; i++) {
+        const struct pdb_member *at = &side->members[i];
+        variance += (at->profiles == 1 ? 2.0 * earlier[i] + 1 : 1) * at->variance;
+        known &= !at->uncounted;
+        size += at->spread;
         sums.events += at->events;
         if (at->period > 0 && (sums.least_period == 0 || at->period < sums.least_period))
             sums.least_period = at->period;
         sums.most_period = PDB_MAX(sums.most_period, at->period);
     }
-    sums.distinct = digests.count;
     sums.events = known ? sums.events : 0;
     sums.grain = known && size > 0 ? variance / size : 0;
     return sums;
@@ -244,7 +271,7 @@ static struct pdb_side_sums sum_side(struct pdb_arena *arena, const struct pdb_s
  * and time. Selectors may pick other samples of one profile, so the total is part of the key. */
 static uint64_t identity_of(const struct pdb_member *member, bool by_samples)
 {
-    uint64_t key = member->digest ^ pdb_mix((uint64_t)member->total);
+    uint64_t key = member->digests[0] ^ pdb_mix((uint64_t)member->total);
     if (by_samples && member->events >= PDB_COPY_EVENTS)
         return key;
     key = pdb_mix(key) ^ (uint64_t)member->time;
@@ -260,8 +287,9 @@ static size_t count_shared(struct pdb_arena *arena, const struct pdb_side *sides
     for (size_t i = 0; i < baseline->count; i++)
         number_of(arena, &known, identity_of(&baseline->members[i], by_samples));
     for (const struct pdb_member *at = new->members; at < new->members + new->count; at++)
-        shared += at->total != 0 && pdb_map_get(&known, identity_of(at, by_samples)) != PDB_NONE;
-    return shared;
+        if (at->total != 0 && pdb_map_get(&known, identity_of(at, by_samples)) != PDB_NONE)
+            shared += at->profiles;
+    return PDB_MAX(shared, new->shared);
 }
 
 struct pdb_replicates pdb_replicate(struct pdb_arena *arena, struct pdb_side *sides, bool gauge)

@@ -1,5 +1,5 @@
 /* query/stats/replicates/replicates.h: what noise is measured between, and each one's sums. This is
- * the only step that sees single profiles. */
+ * the only step that sees members. */
 #ifndef PDB_QUERY_STATS_REPLICATES_REPLICATES_H
 #define PDB_QUERY_STATS_REPLICATES_REPLICATES_H
 

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "query/plan/signs.h"
 #include "query/stats/math/constants.h"
 #include "query/stats/replicates/lore.h"
 

@@ -214,9 +214,11 @@ enum pdb_status pyroscope_label_sets(struct http_request *request, struct pdb_er
 enum pdb_status pyroscope_stats(struct http_request *request, struct pdb_error *err)
 {
     const Wire__Empty *nothing;
-    struct pyroscope_span span;
+    struct pdb_selector selector = {0};
+    struct pdb_time_span span;
     PDB_TRY(connect_read(request, &wire__empty__descriptor, &nothing, err));
-    PDB_TRY(pyroscope_time_span(request, &span, err));
+    pyroscope_select_tenants(request, &selector);
+    PDB_TRY(pdb_find_time_span(request->work, request->server->store, &selector, &span, err));
     Wire__StatsResponse answer = WIRE__STATS_RESPONSE__INIT;
     if (span.oldest <= span.newest) {
         answer.data_ingested = true;

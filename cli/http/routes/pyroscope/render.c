@@ -129,7 +129,8 @@ static enum pdb_status fill_bins(struct http_request *request, const Wire__Stack
     PDB_TRY(pyroscope_add_type(request->work, &selector, pdb_str_of(ask->profile_typeid), err));
     PDB_TRY(pyroscope_add_matchers(request->work, &selector, pdb_str_of(ask->label_selector), err));
     pyroscope_set_range(&selector, ask->start, ask->end);
-    PDB_TRY(pyroscope_sum_series(request, &selector, names, found, err));
+    PDB_TRY(pyroscope_sum_series(request, &selector, names, timeline->start, timeline->step, found,
+                                 err));
     size_t count = PDB_MAX(found->series.count, 1) * timeline->count;
     PDB_TRY(http_check_result(request, count * strlen("0,"), err));
     *out = PDB_ARRAY(request->work, struct bin, count);
@@ -138,7 +139,7 @@ static enum pdb_status fill_bins(struct http_request *request, const Wire__Stack
         size_t step = (size_t)((total->time - timeline->start) / timeline->step);
         struct bin *bin = &(*out)[total->series * timeline->count + step];
         bin->sum += total->value;
-        bin->profiles++;
+        bin->profiles += total->profiles;
     }
     return PDB_OK;
 }

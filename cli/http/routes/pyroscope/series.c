@@ -53,7 +53,7 @@ static enum pdb_status select_totals(struct http_request *request, const struct 
     int64_t span = pdb_time_floor(PDB_MIN(ask->end, FARTHEST) - ask->start, grid->step);
     pyroscope_set_range(&selector, ask->start - grid->step + 1, ask->start + span);
     struct pdb_strs names = message_strings(request->work, ask->group_by, ask->n_group_by);
-    return pyroscope_sum_series(request, &selector, &names, out, err);
+    return pyroscope_sum_series(request, &selector, &names, ask->start + 1, grid->step, out, err);
 }
 
 static int by_series_and_time(const void *left, const void *right, void *context)
@@ -80,7 +80,7 @@ static void add_exemplar(struct pdb_arena *arena, Wire__Point *point,
     const char *id = pdb_id_text(arena, total->profile).ptr;
     Wire__Exemplar *exemplar = message_new(arena, &wire__exemplar__descriptor);
     exemplar->timestamp = total->time;
-    exemplar->value = llround(total->value);
+    exemplar->value = llround(total->largest);
     exemplar->profile_id = (char *)pdb_format(arena, "%.8s-%.4s-%.4s-%.4s-%.12s", id, id + 8,
                                               id + 12, id + 16, id + 20)
                                .ptr;
@@ -93,13 +93,15 @@ static Wire__Point *make_point(struct pdb_arena *arena, const struct grid *grid,
 {
     Wire__Point *point = message_new(arena, &wire__point__descriptor);
     const struct pyroscope_total *largest = totals;
+    size_t profiles = 0;
     point->timestamp = point_of(grid, totals->time);
     for (size_t i = 0; i < count; i++) {
         point->value += totals[i].value;
-        largest = totals[i].value > largest->value ? &totals[i] : largest;
+        profiles += totals[i].profiles;
+        largest = totals[i].largest > largest->largest ? &totals[i] : largest;
     }
     if (grid->ask->aggregation == WIRE__AGGREGATION__TIME_SERIES_AGGREGATION_TYPE_AVERAGE)
-        point->value /= (double)count;
+        point->value /= (double)profiles;
     if (grid->ask->exemplar_type == WIRE__EXEMPLAR_TYPE__EXEMPLAR_TYPE_INDIVIDUAL)
         add_exemplar(arena, point, largest);
     return point;

@@ -4,14 +4,17 @@
 #define PDB_HTTP_ROUTES_PYROSCOPE_TOTALS_H
 
 #include "cli/http/server/request.h"
-#include "db/lmdb/write.h"
+#include "query/points.h"
 
-/* What one profile adds to one series. */
+/* What some profiles of one step add to one series. Times are in milliseconds. */
 struct pyroscope_total {
-    int64_t time; /* in milliseconds */
-    struct pdb_id profile;
     uint32_t series;
+    size_t profiles;
     double value;
+    /* Of the largest of them: */
+    struct pdb_id profile;
+    int64_t time;
+    double largest;
 };
 
 struct pyroscope_totals {
@@ -19,24 +22,16 @@ struct pyroscope_totals {
     PDB_VEC(struct pyroscope_total) totals;
 };
 
-/* The series of the type that `selector` names, told apart by the labels in `names` alone. */
+/* The series of the type that `selector` names, told apart by the labels in `names` alone. Steps
+ * are of `step` milliseconds, and one of them starts at `start`. */
 enum pdb_status pyroscope_sum_series(struct http_request *request,
                                      const struct pdb_selector *selector,
-                                     const struct pdb_strs *names, struct pyroscope_totals *out,
-                                     struct pdb_error *err);
+                                     const struct pdb_strs *names, int64_t start, int64_t step,
+                                     struct pyroscope_totals *out, struct pdb_error *err);
 /* The series of every type, with no totals. With no `names`, every label counts. */
 enum pdb_status pyroscope_list_series(struct http_request *request,
                                       const struct pdb_selector *selector,
                                       const struct pdb_strs *names, struct pyroscope_totals *out,
                                       struct pdb_error *err);
-
-/* When the first and the last profile of the request's tenants start. If they have none, oldest >
- * newest. */
-struct pyroscope_span {
-    int64_t oldest, newest;
-};
-
-enum pdb_status pyroscope_time_span(struct http_request *request, struct pyroscope_span *out,
-                                    struct pdb_error *err);
 
 #endif

@@ -1,0 +1,90 @@
+#include "db/ingest/export.h"
+
+#include "db/base/bytes.h"
+#include "db/base/parallel.h"
+#include "db/formats/format.h"
+
+/* Profiles are read on one thread, which can survive damage, and encoded on all. */
+enum { BATCH_PROFILES = 64, BATCH_BYTES = 32 << 20 };
+
+struct batch {
+    struct pdb_export *export;
+    struct pdb_reading reading;
+    struct pdb_stored stored[BATCH_PROFILES];
+    struct pdb_exported files[BATCH_PROFILES];
+    size_t count, held;
+};
+
+/* Only the id remembers a profile's salt, which is in its second half, and that its time came from
+ * outside its file. To keep those is to keep the id, so that an export is known as a duplicate of
+ * what it was made from. */
+static enum pdb_status recall_identity(struct pdb_stored *stored, struct pdb_error *err)
+{
+    struct pdb_origin origin = {.time = PDB_NO_TIME};
+    for (int assumed = 0; assumed < 2; assumed++) {
+        struct pdb_profile profile = stored->profile;
+        struct pdb_prepared prepared;
+        profile.time_is_assumed = assumed;
+        PDB_TRY(pdb_prepare(stored->arena, &profile, &origin, &prepared, err));
+        if (pdb_load64(prepared.id.bytes) != pdb_load64(stored->id.bytes))
+            continue;
+        stored->profile.time_is_assumed = assumed;
+        stored->profile.salt =
+            __builtin_bswap64(pdb_load64(prepared.id.bytes + 8) ^ pdb_load64(stored->id.bytes + 8));
+        break;
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status encode(void *context, size_t index, size_t worker, struct pdb_error *err)
+{
+    struct batch *batch = context;
+    struct pdb_stored *stored = &batch->stored[index];
+    struct pdb_buf bytes = {.arena = stored->arena};
+    (void)worker;
+    PDB_TRY(recall_identity(stored, err));
+    pdb_write_pprof(&stored->profile, true, &bytes);
+    batch->files[index] = (struct pdb_exported){pdb_id_text(stored->arena, stored->id),
+                                                stored->profile.time, pdb_buf_view(&bytes)};
+    return PDB_OK;
+}
+
+static enum pdb_status flush(struct batch *batch, struct pdb_error *err)
+{
+    struct pdb_export *export = batch->export;
+    PDB_TRY(pdb_parallel(batch->count, encode, batch, err));
+    export->done = batch->reading.done;
+    export->total = batch->reading.total;
+    if (batch->count)
+        PDB_TRY(export->take(export, batch->files, batch->count, err));
+    while (batch->count)
+        pdb_arena_free(batch->stored[--batch->count].arena);
+    batch->held = 0;
+    batch->reading.paused = export->paused;
+    return PDB_OK;
+}
+
+static enum pdb_status add(void *context, struct pdb_stored stored, struct pdb_error *err)
+{
+    struct batch *batch = context;
+    batch->stored[batch->count++] = stored;
+    batch->held += pdb_arena_size(stored.arena);
+    return batch->count < BATCH_PROFILES && batch->held < BATCH_BYTES ? PDB_OK : flush(batch, err);
+}
+
+enum pdb_status pdb_export(struct pdb_arena *arena, struct pdb_store *store,
+                           const struct pdb_subset *subset, struct pdb_export *export,
+                           struct pdb_error *err)
+{
+    struct pdb_arena *holder = pdb_arena_child(arena);
+    struct pdb_snapshot *snapshot;
+    struct batch *batch = PDB_NEW(arena, struct batch);
+    batch->export = export;
+    batch->reading = (struct pdb_reading){subset, export->after, add, batch};
+    PDB_TRY(pdb_snapshot(holder, store, &snapshot, err));
+    PDB_TRY(snapshot->ops->read(arena, snapshot, &batch->reading, err));
+    pdb_arena_free(holder);
+    export->after = batch->reading.after;
+    export->damage = batch->reading.damage;
+    return flush(batch, err);
+}

@@ -1,0 +1,142 @@
+#include "db/lmdb/read/plan.h"
+
+#include "db/base/order.h"
+#include "db/base/parallel.h"
+#include "db/lmdb/tables/roll_up.h"
+#include "db/lmdb/tables/summary.h"
+
+enum { HEADS_PER_TASK = 256 };
+
+struct plan {
+    struct pdb_arena *arena;
+    struct pdb_txn *txn;
+    const struct pdb_strs *needed;
+    struct pdb_pieces *out;
+};
+
+static uint64_t time_of(const void *claim)
+{
+    return (uint64_t)((const struct pdb_claim *)claim)->time;
+}
+
+static struct pdb_window window_of(const struct pdb_claim *claim, unsigned level)
+{
+    return (struct pdb_window){claim->to->series->pool, level,
+                               pdb_time_floor(claim->time, pdb_window_width(level))};
+}
+
+/* How many of the claims share the first one's window. */
+static size_t window_size(const struct pdb_claim *claims, size_t count, unsigned level)
+{
+    int64_t end = window_of(claims, level).start + pdb_window_width(level);
+    size_t size = 1;
+    while (size < count && claims[size].time < end)
+        size++;
+    return size;
+}
+
+static bool go_together(const struct pdb_destination *a, const struct pdb_destination *b)
+{
+    return a->type == b->type &&
+           (a->bin == PDB_NONE || b->bin == PDB_NONE ||
+            (a->bin == b->bin && a->label_set == b->label_set && a->multiplier == b->multiplier));
+}
+
+/* NULL unless all the roll-up's profiles are claimed, and go together. */
+static const struct pdb_destination *destination_of(const struct pdb_roll_up *roll_up,
+                                                    const struct pdb_claim *claims, size_t count)
+{
+    const struct pdb_destination *to = NULL;
+    size_t members = 0;
+    for (const struct pdb_claim *claim = claims; claim < claims + count; claim++) {
+        if (!pdb_roll_up_holds(roll_up, &claim->blob))
+            continue;
+        if (to && !go_together(to, claim->to))
+            return NULL;
+        if (!to || to->bin == PDB_NONE)
+            to = claim->to;
+        members++;
+    }
+    return members == roll_up->profiles ? to : NULL;
+}
+
+/* `*used` is the roll-up if it became a piece, and otherwise holds nothing. */
+static enum pdb_status try_roll_up(struct plan *plan, const struct pdb_claim *claims, size_t count,
+                                   unsigned level, struct pdb_roll_up *used, struct pdb_error *err)
+{
+    struct pdb_roll_up roll_up;
+    *used = (struct pdb_roll_up){0};
+    if (count < pdb_window_least_profiles(level))
+        return PDB_OK;
+    PDB_TRY(pdb_roll_up_find(plan->txn, window_of(claims, level), &roll_up, err));
+    struct pdb_piece piece = {destination_of(&roll_up, claims, count), roll_up.profiles,
+                              roll_up.blob};
+    if (!piece.to)
+        return PDB_OK;
+    PDB_TRY(pdb_read_head(plan->arena, plan->txn, &piece.blob, &piece.head, err));
+    if (pdb_head_keeps(&piece.head, plan->needed)) {
+        PDB_PUSH(plan->arena, *plan->out, piece);
+        *used = roll_up;
+    }
+    return PDB_OK;
+}
+
+/* Takes the claims that this level's roll-ups serve out of the list. */
+static enum pdb_status plan_level(struct plan *plan, struct pdb_claim *claims, size_t *count,
+                                  unsigned level, struct pdb_error *err)
+{
+    size_t left = 0;
+    for (size_t at = 0, size; at < *count; at += size) {
+        struct pdb_roll_up used;
+        size = window_size(claims + at, *count - at, level);
+        PDB_TRY(try_roll_up(plan, claims + at, size, level, &used, err));
+        for (size_t i = at; i < at + size; i++)
+            if (!pdb_roll_up_holds(&used, &claims[i].blob))
+                claims[left++] = claims[i];
+    }
+    *count = left;
+    return PDB_OK;
+}
+
+enum pdb_status pdb_plan(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_claim *claims,
+                         size_t count, const struct pdb_strs *needed, struct pdb_pieces *out,
+                         struct pdb_error *err)
+{
+    struct plan plan = {arena, txn, needed, out};
+    if (needed)
+        pdb_sort_by(arena, claims, count, sizeof *claims, time_of);
+    for (unsigned level = PDB_ROLL_UP_LEVELS; needed && level-- > 0;)
+        PDB_TRY(plan_level(&plan, claims, &count, level, err));
+    for (const struct pdb_claim *claim = claims; claim < claims + count; claim++)
+        PDB_PUSH(arena, *out, (struct pdb_piece){claim->to, 1, claim->blob, claim->summary});
+    return PDB_OK;
+}
+
+static enum pdb_status read_some_heads(void *context, size_t index, size_t worker,
+                                       struct pdb_error *err)
+{
+    const struct plan *plan = context;
+    struct pdb_arena *arena = pdb_arena_child(plan->arena);
+    size_t first = index * HEADS_PER_TASK;
+    struct pdb_arena *reading = pdb_arena_child(arena);
+    struct pdb_txn *txn = pdb_snapshot_twin(reading, plan->txn);
+    (void)worker;
+    for (size_t i = first; i < PDB_MIN(first + HEADS_PER_TASK, plan->out->count); i++) {
+        struct pdb_piece *piece = &plan->out->at[i];
+        const struct pdb_strs none = {0},
+                              *needed = piece->to->bin == PDB_NONE ? &none : plan->needed;
+        if (piece->profiles == 1)
+            PDB_TRY(pdb_read_smallest_head(arena, txn, &piece->summary, needed, &piece->blob,
+                                           &piece->head, err));
+    }
+    pdb_arena_free(reading);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_read_heads(struct pdb_arena *arena, struct pdb_txn *txn,
+                               struct pdb_piece *pieces, size_t count,
+                               const struct pdb_strs *needed, struct pdb_error *err)
+{
+    struct plan plan = {arena, txn, needed, &(struct pdb_pieces){pieces, count}};
+    return pdb_parallel((count + HEADS_PER_TASK - 1) / HEADS_PER_TASK, read_some_heads, &plan, err);
+}

@@ -1,0 +1,59 @@
+/* db/lmdb/read/plan.h: covering profiles with as few and as small blobs as will do, and adding
+ * those up. */
+#ifndef PDB_LMDB_READ_PLAN_H
+#define PDB_LMDB_READ_PLAN_H
+
+#include "db/lmdb/tables/entry.h"
+
+/* Where a profile's samples go. Only profiles with the same destination are added together. */
+struct pdb_destination {
+    const struct pdb_series *series;
+    uint32_t type;
+    uint32_t bin;       /* PDB_NONE if none of its samples is wanted: it suits any destination */
+    uint32_t label_set; /* equal for equal values of the wanted labels */
+    int64_t multiplier;
+    const struct pdb_labels *labels;
+};
+
+struct pdb_claim {
+    const struct pdb_destination *to;
+    int64_t time;
+    struct pdb_blob blob, summary;
+};
+
+static inline struct pdb_claim pdb_claim_of(const struct pdb_entry *entry,
+                                            const struct pdb_destination *to)
+{
+    return (struct pdb_claim){to, entry->time, entry->blob, entry->summary};
+}
+
+/* A profile, or a roll-up that stands for several. */
+struct pdb_piece {
+    const struct pdb_destination *to; /* of one of them */
+    size_t profiles;
+    struct pdb_blob blob, summary;
+    struct pdb_head head;
+    uint32_t *targets; /* for the caller to fill in. By group: its label set, or PDB_NONE */
+};
+
+struct pdb_pieces {
+    struct pdb_piece *at;
+    size_t count, capacity;
+};
+
+/* Appends pieces for claims that are all of one pool, and reorders those. With `needed` it uses the
+ * roll-ups that keep these sample labels; with NULL, none. */
+enum pdb_status pdb_plan(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_claim *claims,
+                         size_t count, const struct pdb_strs *needed, struct pdb_pieces *out,
+                         struct pdb_error *err);
+/* Gives the single profiles among them heads that keep `needed`, on all cores. */
+enum pdb_status pdb_read_heads(struct pdb_arena *arena, struct pdb_txn *txn,
+                               struct pdb_piece *pieces, size_t count,
+                               const struct pdb_strs *needed, struct pdb_error *err);
+
+/* Adds the pieces up on all cores, reordering them. */
+enum pdb_status pdb_add_pieces(struct pdb_arena *arena, struct pdb_txn *txn,
+                               struct pdb_pieces *pieces, struct pdb_sums *out,
+                               struct pdb_error *err);
+
+#endif

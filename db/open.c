@@ -1,0 +1,27 @@
+#include "db/open.h"
+
+#include "db/base/folders.h"
+#include "db/lmdb/lmdb.h"
+
+enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *name, enum pdb_open_mode mode,
+                               struct pdb_store **out, struct pdb_error *err)
+{
+    PDB_TRY(pdb_refuse_url(name, err));
+    return pdb_open_lmdb(arena, name, mode, out, err);
+}
+
+enum pdb_status pdb_store_open_scratch(struct pdb_arena *arena, struct pdb_store **out,
+                                       struct pdb_error *err)
+{
+    return pdb_open_lmdb(arena, NULL, PDB_OPEN_CREATE, out, err);
+}
+
+bool pdb_is_store(const char *folder)
+{
+    return pdb_lmdb_exists(folder);
+}
+
+bool pdb_is_read_only_store(const char *folder)
+{
+    return pdb_lmdb_is_read_only(folder);
+}

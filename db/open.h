@@ -1,0 +1,21 @@
+/* db/open.h: opening a database by its name. This is the only code that knows which stores there
+ * are. */
+#ifndef PDB_OPEN_H
+#define PDB_OPEN_H
+
+#include "db/store/store.h"
+
+/* The store is closed with `arena`. A place that holds something else, or a newer format, is
+ * refused untouched. So is a folder that this process already has open. */
+enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *name, enum pdb_open_mode mode,
+                               struct pdb_store **out, struct pdb_error *err);
+/* A private, empty store with no name on disk. It keeps a repeated profile each time. */
+enum pdb_status pdb_store_open_scratch(struct pdb_arena *arena, struct pdb_store **out,
+                                       struct pdb_error *err);
+
+/* Whether `folder` holds a database's files. It opens none, which would break their locks. */
+bool pdb_is_store(const char *folder);
+/* Whether it does, and this process may not write them. */
+bool pdb_is_read_only_store(const char *folder);
+
+#endif

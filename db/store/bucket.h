@@ -1,0 +1,90 @@
+/* db/store/bucket.h: the figures of many profiles at once. They are all that the engine learns of
+ * a selection before it asks for sums, so its work follows the series, and not the profiles. */
+#ifndef PDB_STORE_BUCKET_H
+#define PDB_STORE_BUCKET_H
+
+#include "db/store/subset.h"
+
+/* Intervals start at `origin`, and every `width` before and after. Width 0 keeps every profile
+ * apart. */
+struct pdb_split {
+    int64_t width, origin; /* the origin is in [0, width] */
+    bool skip_idle;
+};
+
+/* Profiles that start closer than this are replicas of one round, or files copied together. */
+#define PDB_LEAST_GAP (900 * PDB_MILLISECOND)
+/* Captures overrun a little. Two that start closer than this part of their length ran at once. */
+#define PDB_APART 0.95
+
+/* The profiles of one stream that start in one interval, and that agree in `idle`, `base`, `period`
+ * and in whether they have a duration. Sums are of the matching samples, in the stream's type. */
+struct pdb_bucket {
+    const struct pdb_stream *stream;
+    int64_t start;  /* of the interval */
+    int64_t period; /* 0 if unknown */
+    bool idle;      /* no sample matches */
+    bool base;      /* snapshots that later ones count from, so that this counter is 0 in them */
+    bool single;    /* it was split with width 0 */
+
+    bool overflows; /* `magnitude` passes 64 bits, so it and the totals mean nothing */
+    bool partial;   /* some profile has a sample that does not match */
+    bool uncounted; /* some profile has a total, and no count of events */
+    bool ambiguous; /* some snapshot may be of one process with others, or not */
+    size_t profiles;
+    size_t empty;     /* those with nothing of this type, matching or not */
+    size_t continued; /* snapshots that are known to be among several from their process */
+    size_t bytes;     /* of their samples, as stored */
+
+    int64_t first, last; /* when they start */
+    int64_t end;         /* when the latest ends */
+    double duration;     /* added up */
+    /* Each profile, against the one before it in its series and the subset: */
+    size_t rounds;  /* those that have none, or start PDB_LEAST_GAP or more after it */
+    int64_t gaps;   /* by how much they do, added up */
+    double covered; /* their durations, less what they share with one that ran at once */
+
+    int64_t total;
+    int64_t magnitude; /* the absolute values of all samples, matching or not; it bounds any sum */
+    double size;       /* of the matching ones, estimated from the totals of their label sets */
+    double spread;     /* the profiles' totals, without their signs */
+    double events;     /* the profiles' counts, each times the share of its total that matches */
+    double variance;   /* each one's total squared over those events, where it has any */
+
+    /* A digest is equal for profiles with identical samples. */
+    uint64_t digests; /* added up */
+    uint64_t least_digest, most_digest;
+    struct pdb_largest {
+        struct pdb_id id;
+        int64_t time, total;
+    } largest;       /* the profile with the largest total; of equals the earliest, then by id */
+    uint64_t serial; /* the store's own, for finding a single profile again */
+};
+
+struct pdb_buckets {
+    struct pdb_bucket *at;
+    size_t count, capacity;
+};
+
+/* The start of the interval that holds `time`, which is 0 or more. */
+int64_t pdb_interval_start(struct pdb_split split, int64_t time);
+/* Adds the figures of `other`, which has the same key. */
+void pdb_bucket_join(struct pdb_bucket *bucket, const struct pdb_bucket *other);
+void pdb_keep_largest(struct pdb_largest *largest, const struct pdb_largest *other);
+
+/* A bucket, and where its matching samples are to go. */
+struct pdb_pick {
+    const struct pdb_bucket *bucket;
+    uint32_t bin;             /* PDB_NONE for an idle one, which may still help the store to plan */
+    int64_t multiplier;       /* of its values */
+    struct pdb_labels labels; /* stand for the series' own */
+};
+
+/* The buckets were split from `subset` in the same snapshot, and no profile is in two of them. */
+struct pdb_picks {
+    const struct pdb_subset *subset;
+    struct pdb_pick *at;
+    size_t count, capacity;
+};
+
+#endif

@@ -1,0 +1,116 @@
+/* db/store/store.h: all that profdb asks of a store. tests/store/contract.c holds each to it.
+ *
+ * A store may be shared by threads, but not across fork. What an operation gives back is in its
+ * arena, and outlives the snapshot. Long work heeds the thread's stop (db/base/stop.h). */
+#ifndef PDB_STORE_STORE_H
+#define PDB_STORE_STORE_H
+
+#include "db/model/prepare.h"
+#include "db/store/sums.h"
+#include "db/store/totals.h"
+#include "db/store/upkeep.h"
+#include "db/store/values.h"
+
+enum pdb_open_mode {
+    PDB_OPEN_READ,
+    PDB_OPEN_WRITE,
+    PDB_OPEN_CREATE, /* as WRITE, making the database if there is none */
+    PDB_OPEN_ALONE,  /* as WRITE; it fails if others are using the database, and they wait for it */
+};
+
+/* A store's own structs start with these. */
+struct pdb_store {
+    const struct pdb_store_ops *ops;
+    const struct pdb_upkeep_ops *upkeep;
+};
+
+struct pdb_snapshot {
+    const struct pdb_store_ops *ops;
+};
+
+/* A profile that gives the same answers when it is stored again. */
+struct pdb_stored {
+    struct pdb_arena *arena; /* holds it, and is the taker's to free early */
+    struct pdb_id id;
+    struct pdb_profile profile;
+};
+
+/* Whole profiles, in an order of the store's own. */
+struct pdb_reading {
+    const struct pdb_subset *subset; /* NULL for all that can be found, past damaged indexes too */
+    /* Empty at first; then the place of the last profile that was looked at. Another reading of the
+     * same subset goes on from there, in any snapshot. */
+    struct pdb_str after;
+    /* Setting `paused` ends the call early. */
+    enum pdb_status (*take)(void *context, struct pdb_stored stored, struct pdb_error *err);
+    void *context;
+    bool paused;
+    size_t done, total;     /* kept up to date; they count from the very start */
+    struct pdb_strs damage; /* what could not be read, which is no failure. Each is "what: why" */
+};
+
+struct pdb_removed {
+    size_t profiles;  /* set even if the call fails */
+    bool lacked_room; /* so that it may work in parts */
+};
+
+struct pdb_store_ops {
+    /* It ends with `arena`. A thread holds one snapshot of a store at a time. */
+    enum pdb_status (*snapshot)(struct pdb_arena *arena, struct pdb_store *store,
+                                struct pdb_snapshot **out, struct pdb_error *err);
+    /* Every series that could meet all the hints, and perhaps some that do not; but one that is
+     * given for a hint with no values has that label. */
+    enum pdb_status (*series)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                              const struct pdb_hints *hints, struct pdb_series_list *out,
+                              struct pdb_error *err);
+    /* They come in no order. */
+    enum pdb_status (*buckets)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                               const struct pdb_subset *subset, struct pdb_split split,
+                               struct pdb_buckets *out, struct pdb_error *err);
+    /* Counts the labels of the matching samples, in each series that has such a sample label. */
+    enum pdb_status (*values)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                              const struct pdb_picks *picks, struct pdb_values *out,
+                              struct pdb_error *err);
+    /* The caller has checked, by magnitudes, that nothing can overflow. */
+    enum pdb_status (*totals)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                              const struct pdb_picks *picks, struct pdb_totals *out,
+                              struct pdb_error *err);
+    enum pdb_status (*sum)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                           const struct pdb_sum_request *request, struct pdb_summed *out,
+                           struct pdb_error *err);
+    /* For one sum or more, all of one tree. The symbols' strings go in `names`. Several threads may
+     * call this at once. */
+    enum pdb_status (*paths)(struct pdb_arena *arena, struct pdb_arena *names,
+                             struct pdb_snapshot *snapshot, const struct pdb_sums *sums,
+                             struct pdb_paths *out, struct pdb_error *err);
+    /* It takes no notice of the subset's sample tests, but to pass over idle profiles. */
+    enum pdb_status (*read)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                            struct pdb_reading *reading, struct pdb_error *err);
+
+    /* For these two, the calling thread must hold no snapshot. */
+
+    /* Stores all of them or none, durably, and sets their `duplicate` and `ambiguous`. Snapshots of
+     * counters count as the increases between them (docs/formats.md), however they arrive. */
+    enum pdb_status (*write)(struct pdb_store *store, struct pdb_prepared *const *profiles,
+                             size_t count, struct pdb_error *err);
+    /* Removes the profiles whose samples all match: all of them or none. With `in_parts`, where
+     * room is short, the oldest go first and a failure may leave the rest. */
+    enum pdb_status (*remove)(struct pdb_arena *arena, struct pdb_store *store,
+                              const struct pdb_subset *subset, bool in_parts,
+                              struct pdb_removed *out, struct pdb_error *err);
+};
+
+static inline enum pdb_status pdb_snapshot(struct pdb_arena *holder, struct pdb_store *store,
+                                           struct pdb_snapshot **out, struct pdb_error *err)
+{
+    return store->ops->snapshot(holder, store, out, err);
+}
+
+static inline enum pdb_status pdb_store_write(struct pdb_store *store,
+                                              struct pdb_prepared *const *profiles, size_t count,
+                                              struct pdb_error *err)
+{
+    return store->ops->write(store, profiles, count, err);
+}
+
+#endif
