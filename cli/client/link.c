@@ -135,7 +135,8 @@ static enum pdb_status converse(const struct cli_link *link, struct pdb_arena *a
     if (cli_read_message(scratch, reply.body, cli_code_failure, &failure, err) == PDB_OK) {
         exchange->unanswered = false;
         *err = failure;
-        return failure.status;
+        bool of_its_machine = failure.status == PDB_STOPPED || failure.status == PDB_NO_MEMORY;
+        return of_its_machine ? pdb_error_prefix(err, "%s", link->url) : failure.status;
     }
     struct pdb_str refusal = refusal_in(scratch, reply.body);
     exchange->unanswered = reply.status >= 500 && !refusal.len; /* a gateway gave up */

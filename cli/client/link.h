@@ -28,8 +28,8 @@ struct cli_exchange {
     bool unanswered; /* set on failure: the request left, and the server never said what it did */
 };
 
-/* An operation that fails on the server gives its error unchanged. Any other failure names the URL,
- * and is never PDB_BAD_QUERY. */
+/* An operation that fails on the server gives its error unchanged, unless it ran out of time or
+ * memory. Any other failure names the URL, and is never PDB_BAD_QUERY. */
 enum pdb_status cli_link_exchange(const struct cli_link *link, struct pdb_arena *arena,
                                   struct cli_exchange *exchange, struct pdb_error *err);
 

@@ -1,16 +1,30 @@
 #include "db/ingest/upload.h"
 
+#include <zstd.h>
+
 #include "db/model/wire.h"
 
-enum { MOST_LABELS = 1024 };
+enum { MOST_LABELS = 1024, ZSTD_LEVEL = 3 };
+
+/* With gzip, this would take as long as all the rest of an upload. */
+static struct pdb_str compress(struct pdb_arena *arena, struct pdb_buf *plain)
+{
+    size_t most = ZSTD_compressBound(plain->len);
+    char *packed = PDB_RAW_ARRAY(plain->arena, char, most);
+    size_t size = ZSTD_compress(packed, most, plain->ptr, plain->len, ZSTD_LEVEL);
+    if (ZSTD_isError(size))
+        pdb_out_of_memory();
+    return pdb_str_copy(arena, (struct pdb_str){packed, size});
+}
 
 struct pdb_upload pdb_upload_of(struct pdb_arena *arena, const struct pdb_prepared *prepared)
 {
     struct pdb_upload upload = {pdb_id_text(arena, prepared->id), *prepared->origin};
-    struct pdb_buf pprof = {.arena = arena};
-    pdb_write_pprof(prepared->profile, true, &pprof);
-    upload.pprof = pdb_buf_view(&pprof);
+    struct pdb_buf plain = {.arena = pdb_arena_child(arena)};
+    pdb_write_pprof(prepared->profile, false, &plain);
+    upload.pprof = compress(arena, &plain);
     upload.origin.labels = pdb_labels_copy(arena, &upload.origin.labels);
+    pdb_arena_free(plain.arena);
     return upload;
 }
 
@@ -35,7 +49,7 @@ enum pdb_status pdb_read_uploads(struct pdb_arena *arena, const struct pdb_uploa
     for (size_t i = 0; i < uploads->count; i++) {
         (*out)[i] = PDB_NEW(arena, struct pdb_prepared);
         if (read_upload(arena, &uploads->at[i], limits, (*out)[i], err) != PDB_OK)
-            return pdb_error_prefix(err, "profile %.32s", uploads->at[i].id.ptr);
+            return pdb_error_prefix(err, "the server refuses profile %.32s", uploads->at[i].id.ptr);
     }
     return PDB_OK;
 }

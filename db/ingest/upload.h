@@ -10,7 +10,7 @@
 struct pdb_upload {
     struct pdb_str id;
     struct pdb_origin origin;
-    struct pdb_str pprof;
+    struct pdb_str pprof; /* compressed */
 };
 
 struct pdb_uploads {

@@ -117,7 +117,8 @@ static union pdb_cell code_cell(struct pdb_codec *codec, const struct pdb_field 
     return cell;
 }
 
-static void code_field(struct pdb_codec *codec, size_t rows, struct pdb_field *field)
+/* Gives the number of cells. */
+static size_t code_field(struct pdb_codec *codec, size_t rows, struct pdb_field *field)
 {
     pdb_code_object(codec, NULL);
     pdb_code_text(codec, "name", &field->name);
@@ -132,6 +133,7 @@ static void code_field(struct pdb_codec *codec, size_t rows, struct pdb_field *f
         field->cells[row] = code_cell(codec, field, field->cells[row]);
     pdb_code_end(codec);
     pdb_code_end(codec);
+    return count;
 }
 
 static void code_rows(struct pdb_codec *codec, struct pdb_result *result)
@@ -142,7 +144,8 @@ static void code_rows(struct pdb_codec *codec, struct pdb_result *result)
     result->fields.at = room(codec, result->fields.at, count, sizeof *result->fields.at);
     result->fields.count = result->fields.capacity = count;
     for (size_t i = 0; i < count; i++)
-        code_field(codec, result->rows, &result->fields.at[i]);
+        if (code_field(codec, result->rows, &result->fields.at[i]) != result->rows)
+            result->rows = 0;
     pdb_code_end(codec);
 
     if (!pdb_code_present(codec, "frames", result->frames))
@@ -153,6 +156,19 @@ static void code_rows(struct pdb_codec *codec, struct pdb_result *result)
     for (size_t row = 0; row < count; row++)
         pdb_code_frame(codec, NULL, &result->frames[row]);
     pdb_code_end(codec);
+}
+
+/* Renderers index by depth. */
+static bool is_in_preorder(const struct pdb_result *tree)
+{
+    const struct pdb_field *depth = pdb_result_field(tree, "depth");
+    int64_t deepest = 0;
+    for (size_t row = 0; row < tree->rows; row++) {
+        if (!depth || depth->cells[row].integer < 0 || depth->cells[row].integer > deepest)
+            return false;
+        deepest = depth->cells[row].integer + 1;
+    }
+    return true;
 }
 
 /* All but `table`. */
@@ -174,6 +190,7 @@ static void code_members(struct pdb_codec *codec, struct pdb_result *result)
     PDB_CODE_VEC(codec, "parts", result->parts, code_part);
     pdb_code_integer(codec, "step", &result->step);
     code_rows(codec, result);
+    pdb_code_require(codec, "depth", result->view != PDB_VIEW_TREE || is_in_preorder(result));
     pdb_code_texts(codec, "warnings", &result->warnings);
     PDB_CODE_VEC(codec, "steps", result->steps, code_step);
 }

@@ -3,9 +3,8 @@
 import os
 import re
 
-from terminal import CTRL_C, CTRL_R, LEFT, PROMPT, UP, Terminal
-
 from harness import ROOT, TIMEOUT, Case
+from terminal import CTRL_C, CTRL_R, LEFT, PROMPT, UP, Terminal
 
 MORE = "...> "
 

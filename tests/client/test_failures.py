@@ -3,6 +3,7 @@
 import base64
 import http.server
 import json
+import re
 import socket
 import ssl
 import subprocess
@@ -216,6 +217,17 @@ class Network(Failures):
             self.fails(url, ["export", "out"], words)
             self.fails(url, ["delete", "{}", "--yes"], "may or may not")
 
+    def test_a_tree_that_does_not_hold_together_is_not_drawn(self):
+        server = self.guarded()
+        self.profdb("ingest", ONE)
+        for depths, words in ((b"[9,", "depth is"), (b"[", "cells is")):
+
+            def spoil(request, status, body, depths=depths):
+                spoilt = re.sub(rb'("depth"[^[]*)\[0,', rb"\g<1>" + depths, body)
+                request.answer(status, spoilt)
+
+            self.fails(self.proxy(server, spoil).url, ["query", "cpu", "--format=svg"], words)
+
     def test_an_export_stays_in_its_folder(self):
         self.profdb("ingest", ONE)
 
@@ -244,6 +256,17 @@ class Network(Failures):
             said = self.fails(self.proxy(server, spoil).url, ["ingest", ONE], "may or may not")
             self.assertIn("stored 0 profiles", said)
         self.assertIn("1 duplicate", self.profdb("--db", server.url, "ingest", ONE).stderr)
+
+    def test_an_experiment_with_no_receipt_does_not_claim_that_nothing_was_stored(self):
+        def spoil(request, status, body):
+            if b'"id"' not in body:
+                request.answer(status, body)
+
+        sides = "[baseline]\nsubject=a\n[new]\nsubject=b\n"
+        self.write("w.ini", f'[workload]\nname=w\nruns=2\ncommand=cp {ONE} "$PROFILE"\n{sides}')
+        said = self.fails(self.proxy(self.guarded(), spoil).url, ["ab", "w.ini"], "may or may not")
+        self.assertNotIn("nothing was stored", said)
+        self.assertEqual(self.stored(), 4)
 
     def test_the_limits_of_the_server_hold(self):
         for limit, words in (("--max-body=2k", "--max-body"), ("--max-depth=3", "--max-depth")):
