@@ -1,7 +1,7 @@
 #include "query/complete.h"
 
 #include "db/base/hash.h"
-#include "grammar/cursor.h"
+#include "grammar/editing/cursor.h"
 #include "grammar/print.h"
 #include "grammar/verbs.h"
 

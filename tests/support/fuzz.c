@@ -2,9 +2,9 @@
 
 #include "db/formats/format.h"
 #include "db/text/json.h"
+#include "grammar/editing/spans.h"
 #include "grammar/parse.h"
 #include "grammar/print.h"
-#include "grammar/spans.h"
 
 static bool is_sound(const struct pdb_profile *profile)
 {

@@ -1,7 +1,7 @@
 /* Properties of the printer and the parser together, on seeded random input. */
 #include "grammar/print.h"
 #include "db/text/utf8.h"
-#include "grammar/cursor.h"
+#include "grammar/editing/cursor.h"
 #include "tests/support/unit.h"
 
 static uint64_t seed;

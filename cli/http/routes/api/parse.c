@@ -1,6 +1,6 @@
 /* /api/parse. */
 #include "cli/http/routes/api/api.h"
-#include "grammar/spans.h"
+#include "grammar/editing/spans.h"
 
 enum pdb_status api_parse(struct http_request *request, struct pdb_error *err)
 {

@@ -1,4 +1,4 @@
-#include "grammar/cursor.h"
+#include "grammar/editing/cursor.h"
 
 #include "grammar/resolve.h"
 

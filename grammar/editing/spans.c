@@ -1,4 +1,4 @@
-#include "grammar/spans.h"
+#include "grammar/editing/spans.h"
 
 #include "db/text/json_write.h"
 #include "grammar/resolve.h"

@@ -1,6 +1,7 @@
-/* grammar/spans.h: a statement's parts as they were typed, for whatever edits it in parts. */
-#ifndef PDB_GRAMMAR_SPANS_H
-#define PDB_GRAMMAR_SPANS_H
+/* grammar/editing/spans.h: a statement's parts as they were typed, for whatever edits it in parts.
+ */
+#ifndef PDB_GRAMMAR_EDITING_SPANS_H
+#define PDB_GRAMMAR_EDITING_SPANS_H
 
 #include "db/base/str.h"
 

@@ -1,7 +1,7 @@
-/* grammar/cursor.h: what the language allows at the end of a text that is still being typed.
- * query/complete.c fills in the names that only the data knows. */
-#ifndef PDB_GRAMMAR_CURSOR_H
-#define PDB_GRAMMAR_CURSOR_H
+/* grammar/editing/cursor.h: what the language allows at the end of a text that is still being
+ * typed. query/complete.c fills in the names that only the data knows. */
+#ifndef PDB_GRAMMAR_EDITING_CURSOR_H
+#define PDB_GRAMMAR_EDITING_CURSOR_H
 
 #include "grammar/literal.h"
 #include "grammar/parse.h"
