@@ -3,8 +3,8 @@
 FILES ?= $(wildcard $(shell git ls-files -co --exclude-standard 2>/dev/null))
 VENV := build/lint-venv
 
-.PHONY: lint lint-format lint-c lint-includes lint-shell lint-python format
-lint: lint-format lint-includes lint-shell lint-python lint-c
+.PHONY: lint lint-format lint-c lint-layout lint-shell lint-python format
+lint: lint-format lint-layout lint-shell lint-python lint-c
 
 # $(call over,PATTERNS,COMMAND) runs COMMAND on the files that fit, if there are any.
 over = @echo $(filter $1,$(FILES)) | xargs -r $2
@@ -21,8 +21,8 @@ lint-c: $(B)/profdb
 	$(call over,%.c,-P $(shell getconf _NPROCESSORS_ONLN) -n 4 sh tools/tidy.sh \
 		'$(ALL_CPPFLAGS) -DPROFDB_VERSION="0" -std=c11 $(WARNINGS)')
 
-lint-includes:
-	@sh tools/check-includes.sh
+lint-layout: $(B)/profdb
+	@python3 tools/check_layout.py $(B)
 
 lint-shell:
 	$(call over,%.sh .ci/run,shellcheck)

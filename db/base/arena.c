@@ -1,7 +1,6 @@
 #include "db/base/arena.h"
 
 #include <pthread.h>
-#include <setjmp.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -37,11 +36,6 @@ struct budget {
     struct budget *outer;
 };
 
-struct guard {
-    jmp_buf place;
-    struct pdb_error *err;
-};
-
 struct pdb_arena {
     char *spare;
     size_t spare_size, chunk_size, size;
@@ -53,7 +47,6 @@ struct pdb_arena {
 };
 
 static pthread_mutex_t family_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local struct guard *innermost_guard;
 static _Thread_local const struct pdb_limit *passed; /* why a request failed, if it was a limit */
 static atomic_long requests_to_failure;
 
@@ -69,33 +62,11 @@ static bool must_fail(void)
            atomic_fetch_sub(&requests_to_failure, 1) == 1;
 }
 
-void pdb_raise(enum pdb_status status, const char *message)
-{
-    if (!innermost_guard)
-        abort();
-    pdb_fail(innermost_guard->err, status, "%s", message);
-    longjmp(innermost_guard->place, 1);
-}
-
 void pdb_out_of_memory(void)
 {
     const struct pdb_limit *limit = passed;
     passed = NULL;
     pdb_raise(limit ? PDB_LIMIT : PDB_NO_MEMORY, limit ? limit->message : "out of memory");
-}
-
-enum pdb_status pdb_guard(pdb_guarded *body, void *context, struct pdb_error *err)
-{
-    struct guard here, *outer = innermost_guard;
-    here.err = err;
-    if (setjmp(here.place)) {
-        innermost_guard = outer;
-        return err->status;
-    }
-    innermost_guard = &here;
-    enum pdb_status status = body(context, err);
-    innermost_guard = outer;
-    return status;
 }
 
 static void refund(struct pdb_arena *arena, size_t bytes)

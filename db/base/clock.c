@@ -2,23 +2,6 @@
 
 #include <inttypes.h>
 
-static int64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * PDB_SECOND + now.tv_nsec;
-}
-
-int64_t pdb_now(void)
-{
-    return read_clock(CLOCK_REALTIME);
-}
-
-int64_t pdb_monotonic(void)
-{
-    return read_clock(CLOCK_MONOTONIC);
-}
-
 void pdb_put_time(struct pdb_buf *buf, int64_t time)
 {
     int64_t fraction = (time % PDB_SECOND + PDB_SECOND) % PDB_SECOND;

@@ -16,9 +16,23 @@
 /* No time given. */
 #define PDB_NO_TIME INT64_MIN
 
-int64_t pdb_now(void);
+static inline int64_t pdb_read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * PDB_SECOND + now.tv_nsec;
+}
+
+static inline int64_t pdb_now(void)
+{
+    return pdb_read_clock(CLOCK_REALTIME);
+}
+
 /* For measuring spans: it never steps back. */
-int64_t pdb_monotonic(void);
+static inline int64_t pdb_monotonic(void)
+{
+    return pdb_read_clock(CLOCK_MONOTONIC);
+}
 
 static inline struct timespec pdb_timespec(int64_t time)
 {

@@ -1,6 +1,7 @@
 #include "db/base/str.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "db/base/stop.h"
 
@@ -203,6 +204,15 @@ bool pdb_strs_meet(const struct pdb_strs *a, const struct pdb_strs *b)
 {
     for (size_t i = 0; i < a->count; i++)
         if (pdb_strs_has(b, a->at[i]))
+            return true;
+    return false;
+}
+
+bool pdb_is_among(struct pdb_str word, const char *words)
+{
+    struct pdb_str rest = pdb_str_of(words), other;
+    while (word.len && pdb_str_next(&rest, ' ', &other))
+        if (other.len == word.len && strncasecmp(other.ptr, word.ptr, word.len) == 0)
             return true;
     return false;
 }

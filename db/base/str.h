@@ -58,6 +58,8 @@ struct pdb_str pdb_str_basename(struct pdb_str path);
 /* Takes the text before the next `separator` off the front of `*rest`. False once the last piece
  * has been taken; "a;" has two pieces. */
 bool pdb_str_next(struct pdb_str *rest, char separator, struct pdb_str *piece);
+/* Whatever the case of its letters. Blanks separate the `words`. */
+bool pdb_is_among(struct pdb_str word, const char *words);
 
 /* By bytes. */
 int pdb_str_compare(struct pdb_str a, struct pdb_str b);

@@ -2,7 +2,7 @@
 #ifndef PDB_QUERY_PLAN_QUERY_H
 #define PDB_QUERY_PLAN_QUERY_H
 
-#include "query/engine.h"
+#include "query/plan/options.h"
 #include "query/select/select.h"
 #include "query/stats/verdict/judge.h"
 #include "query/tree/build_dataset.h"

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "db/base/order.h"
-#include "db/formats/common/text.h"
 #include "query/select/cadence.h"
 
 /* A profile is on schedule up to this many usual gaps after the one before. */

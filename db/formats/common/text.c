@@ -144,12 +144,3 @@ const char *pdb_text_quote(struct pdb_arena *arena, struct pdb_str line)
     pdb_buf_text(&quoted, shown < line.len ? "...\"" : "\"");
     return quoted.ptr;
 }
-
-bool pdb_is_among(struct pdb_str word, const char *words)
-{
-    struct pdb_str rest = pdb_str_of(words), other;
-    while (word.len && pdb_str_next(&rest, ' ', &other))
-        if (other.len == word.len && strncasecmp(other.ptr, word.ptr, word.len) == 0)
-            return true;
-    return false;
-}

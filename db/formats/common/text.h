@@ -42,7 +42,4 @@ void pdb_note_lines(struct pdb_read *read, struct pdb_line_tally tally, const ch
 /* The start of a line, quoted and safe to show. */
 const char *pdb_text_quote(struct pdb_arena *arena, struct pdb_str line);
 
-/* Whatever the case of its letters. Blanks separate the `words`. */
-bool pdb_is_among(struct pdb_str word, const char *words);
-
 #endif

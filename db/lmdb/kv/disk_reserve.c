@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "db/lmdb/kv/env.h"
@@ -34,22 +32,4 @@ enum pdb_status pdb_disk_reserve_keep(struct pdb_txn *txn, struct pdb_error *err
         (errno == ENOSPC || errno == EDQUOT))
         return pdb_env_fail(txn->store, errno, err);
     return PDB_OK;
-}
-
-/* A short write is all that LMDB sees of a full disk or a size limit, and it reports EIO. */
-const char *pdb_disk_shortage(const struct pdb_lmdb *store, int code)
-{
-    struct statvfs disk;
-    struct rlimit limit;
-    if (code == EDQUOT)
-        return "the disk quota is used up";
-    if (code != EIO && code != EFBIG && code != ENOSPC)
-        return NULL;
-    bool limited = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-    if (limited && (code == EFBIG || pdb_env_file_size(store) + MEGABYTE >= limit.rlim_cur))
-        return "the file size limit (ulimit -f) was reached";
-    if (code == ENOSPC || (fstatvfs(store->fd, &disk) == 0 && disk.f_blocks &&
-                           disk.f_bavail * disk.f_frsize < MEGABYTE))
-        return "the disk is full (no space left on device)";
-    return NULL;
 }

@@ -11,7 +11,4 @@
  * the end of the file. */
 enum pdb_status pdb_disk_reserve_keep(struct pdb_txn *txn, struct pdb_error *err);
 
-/* In words, what a write that gave LMDB's `code` ran short of. NULL if it was not room. */
-const char *pdb_disk_shortage(const struct pdb_lmdb *store, int code);
-
 #endif

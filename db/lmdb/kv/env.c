@@ -9,7 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "db/lmdb/kv/disk_reserve.h"
 #include "db/lmdb/kv/folder.h"
 
 #define MEGABYTE ((size_t)1 << 20)
@@ -24,51 +23,6 @@ enum { POLL_MICROSECONDS = 2000 };
 /* Stored bare under "format", so that every version can read it whatever else changes. */
 static const char format_prefix[] = "profdb ";
 enum { FORMAT_VERSION = 2 };
-
-size_t pdb_env_file_size(const struct pdb_lmdb *store)
-{
-    struct stat info;
-    const char *name = store->unfinished ? PDB_UNFINISHED_FILE : PDB_DATA_FILE;
-    int failed = store->scratch ? fstat(store->fd, &info) : fstatat(store->fd, name, &info, 0);
-    return failed ? 0 : (size_t)info.st_size;
-}
-
-static const char *cause_of_failed_write(const struct pdb_lmdb *store, int code)
-{
-    const char *shortage = pdb_disk_shortage(store, code);
-    if (shortage)
-        return shortage;
-    /* A damaged page can name a place or a length that cannot be written. */
-    return code == EFBIG
-               ? "the file is too large for its file system, or is damaged; run `profdb verify`"
-               : "an I/O error: the disk is failing, or the file is damaged; run `profdb verify`";
-}
-
-enum pdb_status pdb_env_fail(const struct pdb_lmdb *store, int code, struct pdb_error *err)
-{
-    switch (code) {
-    case ENOMEM:
-        return pdb_fail(err, PDB_NO_MEMORY, "out of memory or address space for the database %s",
-                        store->name);
-    case EDQUOT:
-    case EIO:
-    case EFBIG:
-    case ENOSPC:
-        return pdb_fail(err, PDB_IO, "cannot write the database %s: %s", store->name,
-                        cause_of_failed_write(store, code));
-    case MDB_READERS_FULL:
-        return pdb_fail(err, PDB_LIMIT, "the database %s has %d readers already", store->name,
-                        PDB_MAX_READERS);
-    case MDB_TXN_FULL:
-        return pdb_fail(err, PDB_LIMIT, "too much was written to %s at once", store->name);
-    default:
-        if (code < 0) /* LMDB's own codes: it met something that we never write */
-            return pdb_fail(err, PDB_CORRUPT, "the database %s is damaged: %s", store->name,
-                            mdb_strerror(code));
-        return pdb_fail(err, PDB_IO, "cannot use the database %s: %s", store->name,
-                        mdb_strerror(code));
-    }
-}
 
 static size_t default_map_size(void)
 {
@@ -152,13 +106,6 @@ static int put_format(struct pdb_lmdb *store, MDB_txn *txn)
 enum pdb_status pdb_env_raise_format(struct pdb_txn *txn, struct pdb_error *err)
 {
     return pdb_txn_outcome(txn, PDB_IN_PAGES(txn->store, put_format(txn->store, txn->lmdb)), err);
-}
-
-size_t pdb_env_last_commit(const struct pdb_lmdb *store)
-{
-    MDB_envinfo info = {0};
-    PDB_IN_PAGES(store, mdb_env_info(store->env, &info));
-    return info.me_last_txnid;
 }
 
 bool pdb_env_is_in_step(const struct pdb_lmdb *store, MDB_txn *txn, bool write)

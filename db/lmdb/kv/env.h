@@ -88,7 +88,14 @@ enum pdb_status pdb_env_grow(struct pdb_lmdb *store, size_t too_small, struct pd
 enum pdb_status pdb_env_check_folder(const struct pdb_lmdb *store, struct pdb_error *err);
 
 /* For these the map is held, and open. */
-size_t pdb_env_last_commit(const struct pdb_lmdb *store);
+
+static inline size_t pdb_env_last_commit(const struct pdb_lmdb *store)
+{
+    MDB_envinfo info = {0};
+    PDB_IN_PAGES(store, mdb_env_info(store->env, &info));
+    return info.me_last_txnid;
+}
+
 /* PDB_UNAVAILABLE unless the database's name still leads to the data file that is open. */
 enum pdb_status pdb_env_check_data_file(const struct pdb_lmdb *store, struct pdb_error *err);
 /* Whether the lock file lags, or was removed or replaced so that newcomers do not see our readers.
@@ -116,5 +123,8 @@ enum pdb_status pdb_lmdb_open_empty(struct pdb_arena *arena, const char *folder,
 
 /* Words one of LMDB's codes, with the true cause where LMDB hides it. */
 enum pdb_status pdb_env_fail(const struct pdb_lmdb *store, int code, struct pdb_error *err);
+
+/* In words, what a write that gave LMDB's `code` ran short of. NULL if it was not room. */
+const char *pdb_disk_shortage(const struct pdb_lmdb *store, int code);
 
 #endif

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "db/lmdb/kv/env.h"
+#include "db/lmdb/kv/signs.h"
 
 /* How long to wait for other processes, which are often just ending. */
 #define PATIENCE (2 * PDB_SECOND)
@@ -16,23 +17,6 @@ enum {
     POLL_MICROSECONDS = 2000,
     LOCK_FILE_SIZE = (PDB_MAX_READERS + 2) * 64,
 };
-
-/* A folder opens only for reading, so its locks are all shared. Each is a sign for others to see.
- */
-enum sign { WRITING, READING_UNSEEN, WANTED_ALONE, WRITE_AWAITED };
-
-static void set_sign(int folder, enum sign sign, bool up)
-{
-    struct flock lock = {.l_type = up ? F_RDLCK : F_UNLCK, .l_start = sign, .l_len = 1};
-    fcntl(folder, F_OFD_SETLK, &lock);
-}
-
-/* Whether another process has it up. */
-static bool sees_sign(int folder, enum sign sign)
-{
-    struct flock lock = {.l_type = F_WRLCK, .l_start = sign, .l_len = 1};
-    return fcntl(folder, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-}
 
 bool pdb_folder_has_other_files(const char *folder)
 {
@@ -88,25 +72,15 @@ static enum pdb_status wait_to_be_alone(const struct pdb_lmdb *store, struct pdb
 
 enum pdb_status pdb_folder_take(const struct pdb_lmdb *store, struct pdb_error *err)
 {
-    set_sign(store->fd, WANTED_ALONE, true);
+    pdb_set_sign(store->fd, PDB_WANTED_ALONE, true);
     enum pdb_status status = wait_to_be_alone(store, err);
-    set_sign(store->fd, WANTED_ALONE, false);
+    pdb_set_sign(store->fd, PDB_WANTED_ALONE, false);
     return status;
 }
 
 bool pdb_folder_is_wanted(const struct pdb_lmdb *store)
 {
-    return sees_sign(store->fd, WANTED_ALONE);
-}
-
-void pdb_folder_await_write(const struct pdb_lmdb *store, bool waiting)
-{
-    set_sign(store->fd, WRITE_AWAITED, waiting);
-}
-
-bool pdb_folder_write_is_awaited(const struct pdb_lmdb *store)
-{
-    return sees_sign(store->fd, WRITE_AWAITED);
+    return pdb_sees_sign(store->fd, PDB_WANTED_ALONE);
 }
 
 void pdb_folder_leave(const struct pdb_lmdb *store)
@@ -148,8 +122,8 @@ int pdb_folder_reserve_lock_file(int folder)
 static bool join_writers(int folder)
 {
     int64_t deadline = pdb_monotonic() + PATIENCE;
-    set_sign(folder, WRITING, true);
-    for (; sees_sign(folder, READING_UNSEEN); usleep(POLL_MICROSECONDS))
+    pdb_set_sign(folder, PDB_WRITING, true);
+    for (; pdb_sees_sign(folder, PDB_READING_UNSEEN); usleep(POLL_MICROSECONDS))
         if (pdb_monotonic() > deadline)
             return false;
     return true;
@@ -157,8 +131,8 @@ static bool join_writers(int folder)
 
 static bool join_unseen_readers(int folder)
 {
-    set_sign(folder, READING_UNSEEN, true);
-    return !sees_sign(folder, WRITING);
+    pdb_set_sign(folder, PDB_READING_UNSEEN, true);
+    return !pdb_sees_sign(folder, PDB_WRITING);
 }
 
 enum pdb_status pdb_folder_join(const struct pdb_lmdb *store, bool writable, bool *unseen,

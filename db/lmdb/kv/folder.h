@@ -21,10 +21,6 @@ bool pdb_folder_is_wanted(const struct pdb_lmdb *store);
  */
 void pdb_folder_leave(const struct pdb_lmdb *store);
 
-/* Shows, and sees, that a process is waiting for the write lock. */
-void pdb_folder_await_write(const struct pdb_lmdb *store, bool waiting);
-bool pdb_folder_write_is_awaited(const struct pdb_lmdb *store);
-
 /* Makes LMDB's lock file if need be, and gives errno. It would drop this process's locks on that,
  * so LMDB must not have it open. */
 int pdb_folder_reserve_lock_file(int folder);

@@ -4,14 +4,6 @@
 #include "db/lmdb/kv/disk_reserve.h"
 #include "db/lmdb/kv/env.h"
 
-enum pdb_status pdb_txn_outcome(struct pdb_txn *txn, int code, struct pdb_error *err)
-{
-    if (!code)
-        return PDB_OK;
-    txn->failure = code;
-    return pdb_env_fail(txn->store, code, err);
-}
-
 static enum pdb_status ask_to_reopen(struct pdb_txn *txn, struct pdb_error *err)
 {
     txn->map_size = 0; /* it need not grow */

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "db/lmdb/kv/env.h"
-#include "db/lmdb/kv/folder.h"
+#include "db/lmdb/kv/signs.h"
 
 enum { POLL_MICROSECONDS = 1000 };
 
@@ -119,7 +119,7 @@ static enum pdb_status poll_for_file(struct pdb_lmdb *store, struct pdb_error *e
         enum pdb_status status = pdb_write_lock_check(store, patience, err);
         if (status != PDB_OK && pdb_monotonic() - start >= PDB_MIN(patience, LEAST_WAIT))
             return status;
-        pdb_folder_await_write(store, true);
+        pdb_set_sign(store->fd, PDB_WRITE_AWAITED, true);
         usleep(POLL_MICROSECONDS);
     }
     note(&store->writers, (struct pdb_holder){0});
@@ -131,10 +131,11 @@ enum pdb_status pdb_write_lock_take(struct pdb_lmdb *store, struct pdb_error *er
     if (!is_contested(store))
         return PDB_OK;
     pthread_mutex_lock(&store->writers.threads);
-    if (pdb_folder_write_is_awaited(store)) /* or a busy writer would starve those who poll */
+    if (pdb_sees_sign(store->fd,
+                      PDB_WRITE_AWAITED)) /* or a busy writer would starve those who poll */
         usleep(2 * POLL_MICROSECONDS);
     enum pdb_status status = poll_for_file(store, err);
-    pdb_folder_await_write(store, false);
+    pdb_set_sign(store->fd, PDB_WRITE_AWAITED, false);
     if (status != PDB_OK)
         pthread_mutex_unlock(&store->writers.threads);
     return status;

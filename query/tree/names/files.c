@@ -1,7 +1,6 @@
 #include "query/tree/names/files.h"
 
 #include "db/base/hash.h"
-#include "db/formats/common/text.h"
 
 enum { MOST_PARTS = 12 };
 

@@ -1,6 +1,6 @@
 #include "query/tree/names/names.h"
 
-#include "db/formats/common/text.h"
+#include "db/text/number.h"
 #include "query/tree/names/demangle.h"
 #include "query/tree/names/rule_set.h"
 
