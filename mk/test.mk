@@ -1,4 +1,5 @@
-# Each tests/unit/NAME.c is a cmocka program; tests/support/ holds what they share.
+# Each tests/unit/NAME.c is a cmocka program, and so is tests/store/ as a whole. tests/support/
+# holds what they share.
 
 UNIT_TESTS := $(patsubst %.c,$(B)/%,$(wildcard tests/unit/*.c))
 TEST_SUPPORT := $(patsubst %.c,$(B)/%.o,$(wildcard tests/support/*.c))
@@ -10,12 +11,17 @@ $(B)/libsupport.a: $(TEST_SUPPORT)
 $(UNIT_TESTS): %: %.o $(B)/libsupport.a $(B)/libprofdb.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
 
+$(B)/tests/store/contract: $(patsubst %.c,$(B)/%.o,$(wildcard tests/store/*.c)) \
+		$(B)/tests/support/unit.o $(B)/libprofdb.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
+
 # Every test file is a target, so they run side by side under -j. ONLY=NAME picks
 # tests/unit/NAME.c, tests/scripts/NAME.test, tests/browser/NAME.test.js, or test_NAME.py in
-# one of the other folders.
+# one of the other folders. ONLY=contract also picks tests/store/.
 CLI_FOLDERS := faults server client cli
 PICKED = $(or $(ONLY),*)
-UNIT_RUNS := $(patsubst %.c,run/%,$(wildcard tests/unit/$(PICKED).c))
+UNIT_RUNS := $(patsubst %.c,run/%,$(wildcard tests/unit/$(PICKED).c) \
+	$(filter %/contract.c,$(wildcard tests/store/$(PICKED).c)))
 CLI_RUNS := $(addprefix run/,$(wildcard $(CLI_FOLDERS:%=tests/%/test_$(PICKED).py)))
 INTEROP_RUNS := $(addprefix run/,$(wildcard tests/interop/test_$(PICKED).py))
 SCRIPTS := $(wildcard tests/scripts/$(PICKED).test)

@@ -6,10 +6,10 @@
 #include "db/store/subset.h"
 
 /* Intervals start at `origin`, and every `width` before and after. Width 0 keeps every profile
- * apart. */
+ * apart, each in an interval that starts when it does. */
 struct pdb_split {
     int64_t width, origin; /* the origin is in [0, width] */
-    bool skip_idle;
+    bool skip_idle;        /* leave out the idle buckets; the others stay as they are */
 };
 
 /* Profiles that start closer than this are replicas of one round, or files copied together. */
@@ -18,14 +18,17 @@ struct pdb_split {
 #define PDB_APART 0.95
 
 /* The profiles of one stream that start in one interval, and that agree in `idle`, `base`, `period`
- * and in whether they have a duration. Sums are of the matching samples, in the stream's type. */
+ * and in whether they have a duration. Sums are of the matching samples, in the stream's type.
+ *
+ * A snapshot that counts from another lasts since that one. For a gauge, `base`, `ambiguous` and
+ * `continued` are never set. */
 struct pdb_bucket {
-    const struct pdb_stream *stream;
-    int64_t start;  /* of the interval */
-    int64_t period; /* 0 if unknown */
-    bool idle;      /* no sample matches */
-    bool base;      /* snapshots that later ones count from, so that this counter is 0 in them */
-    bool single;    /* it was split with width 0 */
+    const struct pdb_stream *stream; /* points into the subset's */
+    int64_t start;                   /* of the interval */
+    int64_t period;                  /* 0 if unknown */
+    bool idle;   /* a sample test applies to the series, and no sample matches */
+    bool base;   /* snapshots that later ones count from, so that this counter is 0 in them */
+    bool single; /* it was split with width 0 */
 
     bool overflows; /* `magnitude` passes 64 bits, so it and the totals mean nothing */
     bool partial;   /* some profile has a sample that does not match */
@@ -39,19 +42,22 @@ struct pdb_bucket {
     int64_t first, last; /* when they start */
     int64_t end;         /* when the latest ends */
     double duration;     /* added up */
-    /* Each profile, against the one before it in its series and the subset: */
-    size_t rounds;  /* those that have none, or start PDB_LEAST_GAP or more after it */
-    int64_t gaps;   /* by how much they do, added up */
-    double covered; /* their durations, less what they share with one that ran at once */
+    /* Each profile, against the one before it in its series and the subset, idle or not. Those that
+     * start together come in an order of the store's own. */
+    size_t rounds; /* those that have none, or start PDB_LEAST_GAP or more after it */
+    int64_t gaps;  /* by how much they do, added up */
+    /* Their durations. One that starts within PDB_APART of the shorter of the two adds only what it
+     * lasts beyond all before it. */
+    double covered;
 
     int64_t total;
     int64_t magnitude; /* the absolute values of all samples, matching or not; it bounds any sum */
-    double size;       /* of the matching ones, estimated from the totals of their label sets */
-    double spread;     /* the profiles' totals, without their signs */
-    double events;     /* the profiles' counts, each times the share of its total that matches */
-    double variance;   /* each one's total squared over those events, where it has any */
+    double size;   /* of the matching ones; estimated for a partial profile with negative values */
+    double spread; /* the profiles' totals, without their signs */
+    double events; /* the profiles' counts, each times the share of its total that matches */
+    double variance; /* each one's total squared over those events, where it has any */
 
-    /* A digest is equal for profiles with identical samples. */
+    /* A digest is pdb_prepare()'s, and is equal for profiles with identical samples. */
     uint64_t digests; /* added up */
     uint64_t least_digest, most_digest;
     struct pdb_largest {
@@ -77,10 +83,12 @@ struct pdb_pick {
     const struct pdb_bucket *bucket;
     uint32_t bin;             /* PDB_NONE for an idle one, which may still help the store to plan */
     int64_t multiplier;       /* of its values */
-    struct pdb_labels labels; /* stand for the series' own */
+    struct pdb_labels labels; /* stand for the series' own; none is among its sample labels */
 };
 
-/* The buckets were split from `subset` in the same snapshot, and no profile is in two of them. */
+/* The buckets were split from `subset`, or from a part of its time, in the same snapshot. Those of
+ * one stream and interval are all there or none is, but for idle ones and bases. Other intervals of
+ * that stream do not overlap theirs. */
 struct pdb_picks {
     const struct pdb_subset *subset;
     struct pdb_pick *at;

@@ -1,4 +1,7 @@
-/* db/store/store.h: all that profdb asks of a store. tests/store/contract.c holds each to it.
+/* db/store/store.h: all that profdb asks of a store. tests/store/ holds each to it.
+ *
+ * A profile's samples are what is left once those with the same stack and labels are merged, and
+ * those that are 0 in every type are dropped. If a caller's function fails, so does the operation.
  *
  * A store may be shared by threads, but not across fork. What an operation gives back is in its
  * arena, and outlives the snapshot. Long work heeds the thread's stop (db/base/stop.h). */
@@ -28,7 +31,8 @@ struct pdb_snapshot {
     const struct pdb_store_ops *ops;
 };
 
-/* A profile that gives the same answers when it is stored again. */
+/* A profile that gives the same answers when it is stored again. A snapshot is as it was written,
+ * not its increase. */
 struct pdb_stored {
     struct pdb_arena *arena; /* holds it, and is the taker's to free early */
     struct pdb_id id;
@@ -41,7 +45,7 @@ struct pdb_reading {
     /* Empty at first; then the place of the last profile that was looked at. Another reading of the
      * same subset goes on from there, in any snapshot. */
     struct pdb_str after;
-    /* Setting `paused` ends the call early. */
+    /* Setting `paused` ends the call early. The next call clears it. */
     enum pdb_status (*take)(void *context, struct pdb_stored stored, struct pdb_error *err);
     void *context;
     bool paused;
@@ -89,12 +93,13 @@ struct pdb_store_ops {
 
     /* For these two, the calling thread must hold no snapshot. */
 
-    /* Stores all of them or none, durably, and sets their `duplicate` and `ambiguous`. Snapshots of
-     * counters count as the increases between them (docs/formats.md), however they arrive. */
+    /* Stores all of them or none, durably, and sets their `duplicate` and `ambiguous`. One whose id
+     * is there, or earlier in the list, is not stored again. Snapshots of counters count as the
+     * increases between them (docs/formats.md), however they arrive. */
     enum pdb_status (*write)(struct pdb_store *store, struct pdb_prepared *const *profiles,
                              size_t count, struct pdb_error *err);
-    /* Removes the profiles whose samples all match: all of them or none. With `in_parts`, where
-     * room is short, the oldest go first and a failure may leave the rest. */
+    /* Removes the profiles that are neither idle nor partial: all of them or none. With `in_parts`,
+     * where room is short, the oldest go first and a failure may leave the rest. */
     enum pdb_status (*remove)(struct pdb_arena *arena, struct pdb_store *store,
                               const struct pdb_subset *subset, bool in_parts,
                               struct pdb_removed *out, struct pdb_error *err);

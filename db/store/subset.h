@@ -5,7 +5,8 @@
 #include "db/model/id.h"
 #include "db/model/series.h"
 
-/* The label must have one of these values, none of them empty; with no values, any. */
+/* The label must have one of these values, none of them empty; with no values, any. It may be a
+ * label of the series or of some sample. */
 struct pdb_hint {
     struct pdb_str label;
     struct pdb_strs values;
@@ -15,7 +16,7 @@ struct pdb_hints {
     struct pdb_hint *at;
     size_t count;
     int64_t from, to; /* a profile must start in [from, to) */
-    size_t most;      /* if not 0, the caller wants no more series than this */
+    size_t most;      /* if not 0, a store may stop once it has found so many */
 };
 
 struct pdb_series_list {
@@ -31,8 +32,12 @@ struct pdb_stream {
 };
 
 /* Matching stays with the caller, so that patterns mean the same in every store. A store asks
- * about each value that it meets, on the calling thread. It applies to the series that have the
- * label on their samples, and a sample that lacks it has the empty value. */
+ * about each value that it meets, on the calling thread. A list of values
+ * (PDB_VALUE_SEPARATOR) is asked about as one.
+ *
+ * A test applies to the series that have the label on their samples, and a sample that lacks it has
+ * the empty value. The caller leaves any other series out, unless its own value, or the empty one,
+ * would pass. */
 struct pdb_sample_test {
     struct pdb_str label;
     enum pdb_status (*passes)(const void *context, struct pdb_str value, bool *passed,

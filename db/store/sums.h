@@ -25,7 +25,8 @@ struct pdb_sum {
     struct pdb_sparse vector; /* by node of the tree */
 };
 
-/* Several may have the same bin, label set and tree. */
+/* Several may have the same bin, label set and tree, and a vector may hold zeros. One stack may be
+ * in several trees. */
 struct pdb_sums {
     struct pdb_sum *at;
     size_t count, capacity;
@@ -41,11 +42,12 @@ static inline size_t pdb_sums_entries(const struct pdb_sums *sums)
 
 struct pdb_summed {
     struct pdb_sums sums;
-    struct pdb_set_table sets;
+    struct pdb_set_table sets;   /* its names are `labels`, and those that `few_valued` added */
     struct pdb_strs many_valued; /* the sample labels that `few_valued` passed over */
 };
 
-/* Node 0 is the root; a parent's id is below its children's. */
+/* Node 0 is the root, which holds the samples with no stack; a parent's id is below its children's.
+ */
 struct pdb_node {
     uint32_t parent, symbol;
     int32_t line;

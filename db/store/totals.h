@@ -7,10 +7,10 @@
 
 struct pdb_total {
     uint32_t bin, label_set;
-    int64_t total;   /* times the picks' multipliers, as is that of `largest` */
-    size_t profiles; /* that have such samples */
-    bool by_sample;  /* a sample label tells it from others in the same profiles */
-    struct pdb_largest largest;
+    int64_t total;              /* times the picks' multipliers, as is that of `largest` */
+    size_t profiles;            /* that have such samples, even if those are 0 in this type */
+    bool by_sample;             /* some such profile has one of the names as a sample label */
+    struct pdb_largest largest; /* by each profile's part of `total` */
 };
 
 /* Start as `{.sets.names = ...}`. Calls add to what is there. */
