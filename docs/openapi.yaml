@@ -264,6 +264,17 @@ paths:
             text/plain: {}
         default: {$ref: "#/components/responses/Error"}
 
+  /targets:
+    get:
+      operationId: targets
+      summary: Each target that is scraped, with its state and the cause of any failure
+      responses:
+        "200":
+          description: A page for people. Programs read /metrics.
+          content:
+            text/html: {}
+        default: {$ref: "#/components/responses/Error"}
+
 components:
   securitySchemes:
     bearer: {type: http, scheme: bearer}

@@ -6,6 +6,7 @@ PAGE_STYLES := $(PAGE)/page.css $(PAGE)/report.css
 TABLES := db/text/units.json query/render/common/colours.json
 PAGE_SCRIPTS := $(wildcard $(PAGE)/*.js) $(TABLES)
 WEB_FILES := cli/web/index.html cli/web/icon.svg $(B)/gen/app.js $(B)/gen/app.css
+WEB_FILES += $(B)/gen/targets.js cli/jobs/scrape/targets.css
 BUNDLE = mkdir -p $(@D) && esbuild --bundle --format=esm --log-level=warning --outfile=$@ $<
 
 $(B)/gen/%.inc: %.json
@@ -13,6 +14,9 @@ $(B)/gen/%.inc: %.json
 	@tr '[]' '{}' <$< >$@
 
 $(B)/gen/app.js: cli/web/main.js $(wildcard cli/web/*.js) $(PAGE_SCRIPTS)
+	@$(BUNDLE)
+
+$(B)/gen/targets.js: cli/jobs/scrape/targets.js $(PAGE_SCRIPTS)
 	@$(BUNDLE)
 
 $(B)/gen/export.js: $(PAGE)/export.js $(PAGE_SCRIPTS)
@@ -35,7 +39,7 @@ $(B)/cli/web/assets.o: $(B)/gen/web_files.h
 $(B)/query/render/picture/html.o: $(B)/gen/export_page.h
 GENERATED_HEADERS += $(B)/gen/web_files.h $(B)/gen/export_page.h $(TABLES:%.json=$(B)/gen/%.inc)
 
-WEB_SOURCES := cli/web $(PAGE) tests/browser bench/web
+WEB_SOURCES := cli/web cli/jobs/scrape $(PAGE) tests/browser bench/web
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund

@@ -3,14 +3,12 @@
 #include <stdlib.h>
 
 #include "cli/common/args.h"
+#include "cli/common/read_options.h"
 #include "cli/common/token.h"
 #include "db/net/http.h"
 #include "db/text/json.h"
-#include "grammar/parse.h"
 
 enum { LONGEST_REPLY = 1 << 30, REFUSAL_DEPTH = 4 };
-
-#define DEFAULT_TIMEOUT (5 * PDB_MINUTE)
 
 enum pdb_status cli_link_address(const struct cli_call *call, struct cli_link *out,
                                  struct pdb_error *err)
@@ -36,15 +34,7 @@ enum pdb_status cli_link_open(const struct cli_call *call, struct cli_link *link
     for (size_t i = 0; i < link->token.len; i++)
         if ((unsigned char)link->token.ptr[i] < ' ')
             return pdb_fail(err, PDB_BAD_QUERY, "the token holds a control character");
-
-    struct pdb_str given = pdb_str_of(getenv("PROFDB_TIMEOUT"));
-    int64_t timeout = DEFAULT_TIMEOUT;
-    if (given.len && (pdb_parse_duration(given, &timeout, err) != PDB_OK || timeout <= 0))
-        return pdb_fail(err, PDB_BAD_QUERY,
-                        "$PROFDB_TIMEOUT needs a duration above 0, such as 30s, not '%s'",
-                        given.ptr);
-    link->timeout = timeout;
-    return PDB_OK;
+    return cli_read_timeout(&link->timeout, err);
 }
 
 /* Whatever stands before a server may quote the request that it turns away. */

@@ -2,6 +2,7 @@
 #include "cli/common/io.h"
 #include "cli/common/read_options.h"
 #include "cli/runner/check.h"
+#include "db/net/url.h"
 
 static enum pdb_status no_such_side(const char *text, struct pdb_error *err)
 {
@@ -20,7 +21,7 @@ static enum pdb_status parse_side(struct cli_runner *runner, const char *name, c
                                   struct pdb_selector *out, struct pdb_error *err)
 {
     struct cli_call *call = runner->call;
-    if (strcmp(text, "-") == 0 || cli_path_exists(text)) {
+    if (strcmp(text, "-") == 0 || pdb_is_url(text) || cli_path_exists(text)) {
         out->path = pdb_str_of(text);
         return PDB_OK;
     }
@@ -89,7 +90,8 @@ const struct cli_command cli_diff_command = {
     .description =
         "Shows what changed from BASE to NEW, by how much, and whether the comparison can be "
         "trusted. Short for: profdb query 'diff BASE vs NEW | STAGES'.\n"
-        "A side is a selector, a file, a folder, a pipe, or - for standard input. Files need no "
+        "A side is a selector, a file, a folder, a URL, a pipe, or - for standard input. Files "
+        "need no "
         "database and leave none behind. To tell a change from noise takes at least three "
         "profiles on each side; five to ten are better.",
     .examples = "profdb diff examples/shop/base examples/shop/slower\n"

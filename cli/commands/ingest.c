@@ -8,6 +8,7 @@
 #include "cli/common/read_options.h"
 #include "cli/common/report.h"
 #include "db/ingest/import.h"
+#include "db/net/url.h"
 #include "db/text/units.h"
 #include "db/text/utf8.h"
 
@@ -134,10 +135,13 @@ static enum pdb_status check_usage(const struct cli_call *call,
     PDB_TRY(pdb_import(call->arena, NULL, 0, import, err));
     for (size_t i = 0; i < call->operands.count; i++) {
         struct stat info;
-        if (strcmp(call->operands.at[i], "-") == 0)
+        const char *operand = call->operands.at[i];
+        if (pdb_is_url(operand))
+            PDB_TRY(pdb_check_url(operand, err));
+        if (strcmp(operand, "-") == 0)
             from_stdin++;
         else
-            present += stat(call->operands.at[i], &info) == 0;
+            present += pdb_is_url(operand) || stat(operand, &info) == 0;
     }
     if (from_stdin > 1)
         return pdb_fail(err, PDB_BAD_QUERY, "standard input can be read only once");
@@ -187,9 +191,10 @@ const struct cli_command cli_ingest_command = {
     .operands = "PATH...",
     .min_operands = 1,
     .max_operands = CLI_ANY_NUMBER,
-    .summary = "store profiles from files, folders or standard input",
+    .summary = "store profiles from files, folders, URLs or standard input",
     .description =
-        "Stores files, everything in folders, or - for standard input, and creates the database "
+        "Stores files, everything in folders, what is at a URL such as "
+        "http://HOST:PORT/debug/pprof/heap, or - for standard input, and creates the database "
         "if there is none. The format is told from the bytes. The same profile with the same "
         "labels is stored once, so an import can safely be repeated.\n"
         "A bad file is named and skipped, the rest are stored, and the exit status is 1. What a "

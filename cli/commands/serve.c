@@ -18,6 +18,7 @@
 #include "cli/http/server/metrics.h"
 #include "cli/http/server/upkeep.h"
 #include "cli/http/server/writer.h"
+#include "cli/jobs/scrape/scraper.h"
 #include "db/base/parallel.h"
 #include "db/open.h"
 #include "db/text/units.h"
@@ -140,16 +141,16 @@ static enum pdb_status read_retention(const struct cli_call *call, struct pdb_re
     return PDB_OK;
 }
 
-/* Each connection needs a descriptor. */
+/* Each connection needs a descriptor, and there is no limit on those to targets. */
 static void raise_file_limit(struct http_config *config)
 {
     size_t spare = HTTP_SURPLUS_CONNECTIONS + OTHER_FILES;
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= config->max_connections + spare)
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
         return;
-    limit.rlim_cur = PDB_MIN(limit.rlim_max, config->max_connections + spare);
+    limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
-    if (limit.rlim_cur == config->max_connections + spare)
+    if (limit.rlim_cur >= config->max_connections + spare)
         return;
     config->max_connections = limit.rlim_cur > spare ? limit.rlim_cur - spare : 1;
     cli_warn("the limit on open files leaves room for only %zu connections",
@@ -184,8 +185,9 @@ static bool signal_came(const sigset_t *signals, int64_t within)
 
 /* Serves until a signal comes, then lets the requests that have begun finish. A second signal, or
  * the clients' time limit, ends that wait; a commit under way is completed even then. */
-static enum pdb_status serve(struct pdb_arena *arena, struct http_server *server, int fd,
-                             const char *address, struct pdb_error *err)
+static enum pdb_status serve(struct pdb_arena *arena, struct http_server *server,
+                             struct scrape_settings *scraping, int fd, const char *address,
+                             struct pdb_error *err)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -197,6 +199,8 @@ static enum pdb_status serve(struct pdb_arena *arena, struct http_server *server
     http_log_start();
     if (!server->config.read_only)
         PDB_TRY(http_upkeep_start(arena, server, err));
+    if (scraping)
+        PDB_TRY(scrape_start(arena, server, scraping, err));
     PDB_TRY(http_daemon_start(arena, server, fd, &daemon, err));
     http_log(arena, "listening on http://%s", address);
     if (server->config.read_only)
@@ -215,13 +219,14 @@ static enum pdb_status serve(struct pdb_arena *arena, struct http_server *server
     return PDB_OK;
 }
 
-/* Retention must not be dropped in silence, so with that a read-only database is an error. */
+/* Retention and scraping must not be dropped in silence, so with those a read-only database is an
+ * error. */
 static enum pdb_status open_store(const struct cli_call *call, struct http_server *server,
                                   struct pdb_error *err)
 {
     struct http_config *config = &server->config;
     config->read_only = !config->retention.age && !config->retention.size &&
-                        pdb_is_read_only_store(cli_db_name(call));
+                        !cli_flag(call, "scrape") && pdb_is_read_only_store(cli_db_name(call));
     PDB_TRY(cli_connect_locally(call, config->read_only ? PDB_OPEN_READ : PDB_OPEN_CREATE,
                                 &server->client, err));
     server->store = cli_local_store(server->client);
@@ -248,6 +253,8 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     PDB_TRY(read_access(call, &config, err));
     PDB_TRY(read_limits(call, &config, err));
     PDB_TRY(read_retention(call, &config.retention, err));
+    struct scrape_settings *scraping;
+    PDB_TRY(scrape_read_settings(call, &scraping, err));
     word_limits(call->arena, &config);
     raise_file_limit(&config);
 #ifdef M_ARENA_MAX
@@ -264,7 +271,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     /* The threads end with this arena, and so before the store is closed. */
     struct pdb_arena *running = pdb_arena_child(call->arena);
     struct pdb_str place = http_address_text(running, (struct sockaddr *)&address.storage);
-    enum pdb_status status = serve(running, server, fd, place.ptr, err);
+    enum pdb_status status = serve(running, server, scraping, fd, place.ptr, err);
     server->store->upkeep->set_patience(server->store,
                                         0); /* no thread may go on waiting for another process */
     pdb_arena_free(running);
@@ -279,12 +286,16 @@ const struct cli_command cli_serve_command = {
         "Serves the database, creating it if need be. Pyroscope's SDKs and Alloy can push to the "
         "server's URL, and Grafana's Pyroscope data source can read from it. Other commands keep "
         "working on a database that is being served, and reach it from elsewhere with --db URL.\n"
+        "With --scrape it fetches CPU, heap, goroutine, mutex and block profiles from Go processes "
+        "that import net/http/pprof. A file of targets is JSON, as for Prometheus, and is read "
+        "again when it changes. The page /targets shows how each is doing.\n"
         "Any address but loopback needs --token-file or --no-auth. Each request is logged on "
         "standard error. SIGTERM or Ctrl-C ends the server once the writes it has accepted are on "
         "disk.",
     .examples = "profdb serve\n"
+                "profdb serve --scrape localhost:6060\n"
                 "profdb serve --listen :4040 --token-file /etc/profdb/token",
-    .options = {options, cli_limit_options},
+    .options = {options, scrape_options, cli_limit_options},
     .run = run,
     .long_lived = true,
 };

@@ -1,6 +1,12 @@
 #include "cli/common/read_options.h"
 
+#include <stdlib.h>
+
 #include "cli/common/args.h"
+#include "cli/common/token.h"
+#include "grammar/parse.h"
+
+#define DEFAULT_TIMEOUT (5 * PDB_MINUTE)
 
 const struct cli_option cli_input_options[] = {
     {"input-format", "NAME", "read files as this, whatever they resemble",
@@ -8,6 +14,7 @@ const struct cli_option cli_input_options[] = {
     {"as", "TYPE:UNIT", "what folded counts measure, such as alloc_space:bytes"},
     {"hz", "RATE", "folded counts are ticks of CPU time at this rate"},
     {"counters", "KIND", "whose Go's heap, mutex and block files are", .choice = pdb_counting_name},
+    {"url-token-file", "FILE", "fetch URLs with the bearer token in this file"},
     {0},
 };
 
@@ -32,6 +39,17 @@ static enum pdb_status read_meaning(const char *text, struct pdb_read_options *o
     return PDB_OK;
 }
 
+enum pdb_status cli_read_timeout(int64_t *out, struct pdb_error *err)
+{
+    struct pdb_str given = pdb_str_of(getenv("PROFDB_TIMEOUT"));
+    *out = DEFAULT_TIMEOUT;
+    if (given.len && (pdb_parse_duration(given, out, err) != PDB_OK || *out <= 0))
+        return pdb_fail(err, PDB_BAD_QUERY,
+                        "$PROFDB_TIMEOUT needs a duration above 0, such as 30s, not '%s'",
+                        given.ptr);
+    return PDB_OK;
+}
+
 enum pdb_status cli_read_options(const struct cli_call *call, struct pdb_read_options *out,
                                  struct pdb_error *err)
 {
@@ -39,6 +57,8 @@ enum pdb_status cli_read_options(const struct cli_call *call, struct pdb_read_op
     out->counting = pdb_counting_called(pdb_str_of(cli_value(call, "counters")));
     if (cli_flag(call, "as"))
         PDB_TRY(read_meaning(cli_value(call, "as"), out, err));
+    PDB_TRY(cli_read_token(call, "url-token-file", &out->url_token, err));
+    PDB_TRY(cli_read_timeout(&out->url_timeout, err));
     PDB_TRY(cli_number(call, "hz", &out->hz, err));
     PDB_TRY(cli_size(call, "max-unpacked", &out->limits.size, err));
     PDB_TRY(cli_size(call, "max-depth", &out->limits.depth, err));

@@ -11,5 +11,7 @@ extern const struct cli_option cli_limit_options[]; /* --max-unpacked and the li
 /* Takes whichever of both groups were given. */
 enum pdb_status cli_read_options(const struct cli_call *call, struct pdb_read_options *out,
                                  struct pdb_error *err);
+/* How long to wait for a reply over HTTP: $PROFDB_TIMEOUT, or the default. */
+enum pdb_status cli_read_timeout(int64_t *out, struct pdb_error *err);
 
 #endif

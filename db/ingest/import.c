@@ -9,9 +9,11 @@
 
 #include "db/base/parallel.h"
 #include "db/formats/common/builder.h"
+#include "db/ingest/download.h"
 #include "db/ingest/file_name.h"
 #include "db/ingest/path_labels.h"
 #include "db/ingest/walk.h"
+#include "db/net/url.h"
 
 /* A batch closes at whichever of these comes first. The time keeps reports flowing. */
 enum { BATCH_BYTES = 32 << 20, BATCH_FILES = 1024 };
@@ -98,14 +100,25 @@ static enum pdb_status judge_flat_text(struct job *job, struct pdb_error *err)
     return PDB_OK;
 }
 
+static enum pdb_status read_profile(struct job *job, struct pdb_error *err)
+{
+    const struct pdb_import_options *options = job->import->options;
+    const char *path = job->entry->path;
+    if (pdb_is_url(path)) {
+        job->origin.fallback_time = pdb_now();
+        return pdb_read_url(job->arena, path, &options->read, options->stop, &job->profile, err);
+    }
+    PDB_TRY(open_file(job, err));
+    return pdb_read_fd(job->arena, job->fd, can_reopen(job->entry) ? path : NULL, &options->read,
+                       &job->profile, err);
+}
+
 static enum pdb_status read_file(void *context, struct pdb_error *err)
 {
     struct job *job = context;
     const struct pdb_import_options *options = job->import->options;
-    PDB_TRY(open_file(job, err));
     job->arena = pdb_arena_child(job->import->filling.arena);
-    PDB_TRY(pdb_read_fd(job->arena, job->fd, can_reopen(job->entry) ? job->entry->path : NULL,
-                        &options->read, &job->profile, err));
+    PDB_TRY(read_profile(job, err));
     PDB_TRY(judge_flat_text(job, err));
     if (job->misfit) /* only now: a stray need not fit */
         return pdb_fail(err, PDB_BAD_INPUT, "the path does not fit --path-labels '%s'",

@@ -40,8 +40,8 @@ struct pdb_import_options {
     void *context;
 };
 
-/* "-" is standard input. A bad file is reported and the rest go on; only a failure to write, a bad
- * option or a stop ends the import. */
+/* "-" is standard input, and a URL is fetched. A bad file is reported and the rest go on; only a
+ * failure to write, a bad option or a stop ends the import. */
 enum pdb_status pdb_import(struct pdb_arena *arena, const char *const *paths, size_t count,
                            const struct pdb_import_options *options, struct pdb_error *err);
 

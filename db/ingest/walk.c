@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "db/base/hash.h"
+#include "db/net/url.h"
 #include "db/open.h"
 
 struct walker {
@@ -129,7 +130,9 @@ enum pdb_status pdb_walk(struct pdb_arena *arena, const char *path, const struct
                          struct pdb_walk *out, struct pdb_error *err)
 {
     struct walker walker = {.arena = arena, .scratch = pdb_arena_child(arena), .out = out};
-    if (strcmp(path, "-") == 0)
+    if (pdb_is_url(path))
+        PDB_TRY(pdb_check_url(path, err));
+    if (strcmp(path, "-") == 0 || pdb_is_url(path))
         add(&walker, (struct pdb_walk_entry){.path = path, .named = true});
     else
         visit(&walker, pdb_str_of(path), NAMED);

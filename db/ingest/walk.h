@@ -20,7 +20,7 @@ struct pdb_walk {
 
 /* Appends `path`, or all that lies under it in natural order. Symbolic links in a folder come last,
  * and are refused if they lead to what has been met: a loop ends, and `latest -> v2` does not count
- * v2's profiles twice. "-" is standard input. */
+ * v2's profiles twice. "-" is standard input; it and a URL stand for themselves. */
 enum pdb_status pdb_walk(struct pdb_arena *arena, const char *path, const struct pdb_stop *stop,
                          struct pdb_walk *out, struct pdb_error *err);
 

@@ -1,9 +1,8 @@
 /* db/net/http.h: one HTTP or HTTPS request. Safe on any thread.
  *
- * libcurl is loaded by the first call: with its thirty libraries, linking it would more than double
- * the start of every command. It heeds $http_proxy, $https_proxy and $no_proxy. Certificates are
- * always checked, against $SSL_CERT_FILE if that is set. Redirects are not followed, so a request
- * and its headers reach only the host that the caller names. */
+ * libcurl is loaded by the first call. It heeds $http_proxy, $https_proxy and $no_proxy.
+ * Certificates are always checked, against $SSL_CERT_FILE if that is set. A request and its headers
+ * reach only the scheme, host and port that the caller names. */
 #ifndef PDB_NET_HTTP_H
 #define PDB_NET_HTTP_H
 
@@ -16,6 +15,10 @@ struct pdb_http_request {
     int64_t timeout;         /* for all of it */
     size_t max_reply;        /* bytes of the reply's body, once decompressed */
     const struct pdb_stop *stop;
+    unsigned redirects; /* how many to follow, of those that stay on the same server */
+    /* If set, it is asked before each piece of the reply is kept, and may refuse it. */
+    enum pdb_status (*make_room)(void *context, size_t bytes, struct pdb_error *err);
+    void *context;
 };
 
 struct pdb_http_reply {
@@ -23,6 +26,7 @@ struct pdb_http_reply {
     struct pdb_str body;
     struct pdb_str location; /* where a redirect points */
     bool sent;               /* set on failure too: the server may have acted on the request */
+    const char *fault;       /* the kind of a failure: "connection", "timeout", "tls" or "size" */
 };
 
 /* Succeeds on a whole reply of any status. Fails with PDB_IO, PDB_LIMIT or PDB_STOPPED, and a

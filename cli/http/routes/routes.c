@@ -7,7 +7,6 @@
 #include "cli/http/routes/api/api.h"
 #include "cli/http/routes/pyroscope/pyroscope.h"
 #include "cli/http/routes/wire/connect.h"
-#include "cli/http/server/metrics.h"
 
 #define QUERIER "/querier.v1.QuerierService/"
 #define SETTINGS "/settings.v1.SettingsService/"
@@ -19,7 +18,8 @@ const struct http_route http_routes[] = {
     {"/api/parse", HTTP_GET | HTTP_POST, HTTP_QUERY, HTTP_API, api_parse},
     {"/api/ingest", HTTP_POST, HTTP_WRITE, HTTP_API, api_ingest},
     {"/ready", HTTP_GET, HTTP_OPEN, HTTP_API, api_ready},
-    {"/metrics", HTTP_GET, HTTP_LOOK, HTTP_API, http_metrics_page},
+    {"/metrics", HTTP_GET, HTTP_LOOK, HTTP_API, api_metrics},
+    {"/targets", HTTP_GET, HTTP_LOOK, HTTP_API, api_targets},
     {"/", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},
     {"/diff", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},
     {"/static/*", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},

@@ -1,5 +1,7 @@
 #include "cli/http/server/metrics.h"
 
+#include "db/text/utf8.h"
+
 enum { STATUSES = 600 };
 
 /* The upper bounds of the latency histogram, in seconds. */
@@ -64,21 +66,35 @@ static const char *route_name(const struct http_metrics *metrics, size_t index)
     return index + 1 < metrics->route_count ? metrics->table[index].path : "other";
 }
 
-static void put_heading(struct pdb_buf *page, const char *name, const char *type, const char *help)
+void http_put_metric_heading(struct pdb_buf *page, const char *name, const char *type,
+                             const char *help)
 {
     pdb_buf_printf(page, "# HELP profdb_%s %s\n# TYPE profdb_%s %s\n", name, help, name, type);
 }
 
-static void put_single(struct pdb_buf *page, const char *name, const char *type, const char *help,
-                       size_t value)
+void http_put_metric(struct pdb_buf *page, const char *name, const char *type, const char *help,
+                     size_t value)
 {
-    put_heading(page, name, type, help);
+    http_put_metric_heading(page, name, type, help);
     pdb_buf_printf(page, "profdb_%s %zu\n", name, value);
+}
+
+void http_put_metric_label(struct pdb_buf *page, const char *name, struct pdb_str value)
+{
+    pdb_buf_printf(page, "%s%s=\"", page->ptr[page->len - 1] == '{' ? "" : ",", name);
+    value = pdb_printable(page->arena, value);
+    for (size_t i = 0; i < value.len; i++) {
+        if (value.ptr[i] == '"' || value.ptr[i] == '\\')
+            pdb_buf_char(page, '\\');
+        pdb_buf_char(page, value.ptr[i]);
+    }
+    pdb_buf_char(page, '"');
 }
 
 static void put_requests(struct pdb_buf *page, const struct http_metrics *metrics)
 {
-    put_heading(page, "requests_total", "counter", "Requests. Status 0 means no answer.");
+    http_put_metric_heading(page, "requests_total", "counter",
+                            "Requests. Status 0 means no answer.");
     for (size_t route = 0; route < metrics->route_count; route++)
         for (unsigned status = 0; status < STATUSES; status++) {
             size_t count = metrics->routes[route].by_status[status];
@@ -104,27 +120,22 @@ static void put_latency(struct pdb_buf *page, const char *route, const struct ro
                    route, count, route, (double)counts->elapsed / PDB_SECOND, route, count);
 }
 
-enum pdb_status http_metrics_page(struct http_request *request, struct pdb_error *err)
+void http_put_metrics(struct pdb_buf *page, struct http_server *server)
 {
-    (void)err;
-    struct http_server *server = request->server;
     const struct http_metrics *metrics = server->metrics;
-    struct pdb_buf page = {.arena = request->work};
-
-    put_requests(&page, metrics);
-    put_heading(&page, "request_seconds", "histogram", "From a request's first line to its end.");
+    put_requests(page, metrics);
+    http_put_metric_heading(page, "request_seconds", "histogram",
+                            "From a request's first line to its end.");
     for (size_t route = 0; route < metrics->route_count; route++)
         if (metrics->routes[route].elapsed > 0)
-            put_latency(&page, route_name(metrics, route), &metrics->routes[route]);
+            put_latency(page, route_name(metrics, route), &metrics->routes[route]);
     for (size_t i = 0; i < HTTP_COUNTERS; i++)
-        put_single(&page, counters[i].name, "counter", counters[i].help, metrics->counters[i]);
-    put_single(&page, "connections", "gauge", "Open connections.", server->connections.count);
-    put_single(&page, "queries", "gauge", "Queries running or waiting.",
-               http_gate_load(&server->queries));
-    put_single(&page, "held_bytes", "gauge", "Bodies, uncommitted profiles and unsent answers.",
-               server->held.used);
-    put_single(&page, "start_time_seconds", "gauge", "When the server started, in Unix time.",
-               (size_t)(metrics->started / PDB_SECOND));
-    http_reply(request, "text/plain; version=0.0.4; charset=utf-8", pdb_buf_view(&page));
-    return PDB_OK;
+        http_put_metric(page, counters[i].name, "counter", counters[i].help, metrics->counters[i]);
+    http_put_metric(page, "connections", "gauge", "Open connections.", server->connections.count);
+    http_put_metric(page, "queries", "gauge", "Queries running or waiting.",
+                    http_gate_load(&server->queries));
+    http_put_metric(page, "held_bytes", "gauge", "Bodies, uncommitted profiles and unsent answers.",
+                    server->held.used);
+    http_put_metric(page, "start_time_seconds", "gauge", "When the server started, in Unix time.",
+                    (size_t)(metrics->started / PDB_SECOND));
 }

@@ -43,6 +43,7 @@ struct http_server {
     struct http_writer *writer;
     struct http_upkeep *upkeep; /* NULL if the database is read-only */
     struct http_metrics *metrics;
+    struct scrape_board *targets; /* NULL unless it scrapes */
     struct pyroscope_settings *settings;
     struct pyroscope_arrivals *arrivals;
 };

@@ -31,6 +31,9 @@ struct pdb_read_options {
     const struct pdb_jfr_agent *jfr_agent; /* see jfr.h; NULL but for an upload from one */
     bool from_agent; /* it subtracts its own snapshots, and leaves their gauges alone */
     enum pdb_counting counting;
+    struct pdb_str go_name;   /* of the profile that a Go process was asked for, such as "block" */
+    struct pdb_str url_token; /* for a file that is a URL: sent as Bearer */
+    int64_t url_timeout;      /* likewise; it has no default */
     struct pdb_limits limits;
 };
 

@@ -35,11 +35,13 @@ static bool set_family(struct pdb_read *read)
         names[i] = profile->columns.at[i].type.name;
     struct pdb_str family = pdb_family_of(names, NULL, profile->columns.count);
     bool contention = pdb_str_is(family, "mutex") && pdb_str_is(names[0], "contentions");
-    if (contention && block_evidence(profile) > 0)
+    bool told = pdb_is_among(read->options->go_name, "block mutex");
+    if (contention &&
+        (told ? pdb_str_is(read->options->go_name, "block") : block_evidence(profile) > 0))
         family = PDB_STR("block");
     for (size_t i = 0; i < profile->columns.count; i++)
         profile->columns.at[i].type.family = family;
-    return !contention || profile->samples.count;
+    return !contention || told || profile->samples.count;
 }
 
 /* The total in `step`s, or 0 unless every value is a whole number of them, and none negative. */

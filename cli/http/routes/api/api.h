@@ -4,10 +4,11 @@
 
 #include "cli/http/server/request.h"
 
-http_handler api_query, api_complete; /* query.c */
-http_handler api_parse;               /* parse.c */
-http_handler api_ingest;              /* ingest.c */
-http_handler api_page, api_ready;     /* page.c */
+http_handler api_query, api_complete;  /* query.c */
+http_handler api_parse;                /* parse.c */
+http_handler api_ingest;               /* ingest.c */
+http_handler api_page, api_ready;      /* page.c */
+http_handler api_metrics, api_targets; /* status.c */
 /* client.c */
 http_handler api_client_run, api_client_write, api_client_remove, api_client_export,
     api_client_stats;
