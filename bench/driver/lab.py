@@ -45,7 +45,7 @@ SIZES = {
             "once": "1 1440",
             "tenfold": "1 14400",
             "wide": "200 180 --csv --paths 1200000",
-            **churn_shapes("8 240", deploy_every=30, pod_life=20),
+            **churn_shapes("8 240", deploy_every=20, pod_life=20),
         },
         perf_bytes=200_000_000,
         window=15,

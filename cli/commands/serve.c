@@ -283,8 +283,9 @@ const struct cli_command cli_serve_command = {
     .operands = "",
     .summary = "serve the pages, the HTTP API and Pyroscope's protocol",
     .description =
-        "Serves the database, creating it if need be. Pyroscope's SDKs and Alloy can push to the "
-        "server's URL, and Grafana's Pyroscope data source can read from it. Other commands keep "
+        "Serves the database, creating it if need be. It speaks Pyroscope's protocol at the "
+        "server's URL, for SDKs and agents that push and for dashboards that read. Other commands "
+        "keep "
         "working on a database that is being served, and reach it from elsewhere with --db URL.\n"
         "With --scrape it fetches CPU, heap, goroutine, mutex and block profiles from Go processes "
         "that import net/http/pprof. A file of targets is JSON, as for Prometheus, and is read "

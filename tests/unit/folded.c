@@ -145,6 +145,8 @@ static void a_stack_that_could_be_a_remark_is_kept_with_a_note(void **state)
     struct pdb_profile profile = read_text("main;work 3\nmain;rest 4\ntotal 7\n");
     assert_string_equal(stacks_text(&profile), "main;work 3\nmain;rest 4\ntotal 7\n");
     assert_contains(profile.notes.at[0].ptr, "line 3 was read as a stack");
+    profile = read_text("Profile of build 42\nmain;work 3\n");
+    assert_contains(profile.notes.at[0].ptr, "if it is a title");
     profile = read_text("#1_worker;a 3\n# main;b 4\n#version 2\n");
     assert_string_equal(stacks_text(&profile), "#1_worker;a 3\n");
     assert_contains(profile.notes.at[0].ptr, "stacks that start with #");

@@ -267,9 +267,26 @@ static enum pdb_status read_lines(struct folded *f, struct pdb_error *err)
     }
 }
 
+/* The name of the first stack, if that is a lone frame of several words that no other stack has. */
+static struct pdb_str lone_opening(const struct pdb_profile *profile)
+{
+    if (profile->stacks.count <= profile->samples.count || profile->samples.at[0].depth != 1)
+        return PDB_STR("");
+    for (size_t i = 1; i < profile->stacks.count; i++)
+        if (profile->stacks.at[i] == profile->stacks.at[0])
+            return PDB_STR("");
+    struct pdb_str name = profile->frames.at[profile->stacks.at[0]].name;
+    return pdb_str_contains(name, " ") && !pdb_ends_in(name, ')') ? name : PDB_STR("");
+}
+
 static void add_notes(const struct folded *f)
 {
     struct pdb_read *read = f->read;
+    struct pdb_str opening = lone_opening(&read->builder->profile);
+    if (opening.len && !read->options->format)
+        pdb_builder_note(read->builder,
+                         "%s was read as a stack of one frame; if it is a title, start it with #",
+                         pdb_text_quote(read->scratch, opening));
     pdb_note_lines(
         read, f->hashed,
         "stacks that start with # (a comment that holds a stack needs a blank after it)");
