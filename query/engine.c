@@ -147,6 +147,25 @@ static enum pdb_status compile_patterns(struct pdb_query *query, struct pdb_erro
     return PDB_OK;
 }
 
+/* Named frames are shared by builds, so their module has a build id only if all agree on it. */
+static struct pdb_labels agreed_builds(const struct pdb_query *query)
+{
+    struct pdb_labels pairs = {0};
+    struct pdb_map met = {0};
+    for (size_t side = 0; side < query->side_count; side++) {
+        const struct pdb_selection *selection = &query->selections[side];
+        for (size_t i = 0; i < selection->chosen.count; i++) {
+            const struct pdb_series *series = selection->chosen.at[i].bucket->stream->series;
+            uint32_t *seen = pdb_map_slot(query->work, &met, (uintptr_t)series);
+            for (size_t k = 0; *seen == PDB_NONE && k < series->builds.count; k++)
+                PDB_PUSH(query->work, pairs, series->builds.at[k]);
+            *seen = 0;
+        }
+    }
+    pdb_labels_keep_agreed(&pairs);
+    return pdb_labels_copy(query->arena, &pairs);
+}
+
 static bool is_name_taken(const struct pdb_result *result, const struct pdb_field *field)
 {
     for (const struct pdb_field *other = result->fields.at;
@@ -190,6 +209,8 @@ static enum pdb_status run(void *context, struct pdb_error *err)
     for (size_t i = 0; i <= query->statement->stages.count; i++)
         PDB_TRY(
             pdb_frame_pattern_finish(query->arena, &query->patterns[i], &result->warnings, err));
+    if (result->frames)
+        result->builds = agreed_builds(query);
     rename_label_fields(query->arena, result);
     if (result->table)
         rename_label_fields(query->arena, result->table);

@@ -68,3 +68,25 @@ bool pdb_is_instance_label(struct pdb_str name)
             return true;
     return false;
 }
+
+static int by_name(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return pdb_str_compare(((const struct pdb_label *)a)->name,
+                           ((const struct pdb_label *)b)->name);
+}
+
+void pdb_labels_keep_agreed(struct pdb_labels *pairs)
+{
+    size_t kept = 0;
+    pdb_sort(pairs->at, pairs->count, sizeof *pairs->at, by_name, NULL);
+    for (size_t first = 0, end = 0; first < pairs->count; first = end) {
+        bool agreed = true;
+        for (; end < pairs->count && pdb_str_equal(pairs->at[end].name, pairs->at[first].name);
+             end++)
+            agreed &= pdb_str_equal(pairs->at[end].value, pairs->at[first].value);
+        if (agreed)
+            pairs->at[kept++] = pairs->at[first];
+    }
+    pairs->count = kept;
+}

@@ -22,6 +22,8 @@ struct pdb_str pdb_labels_get(const struct pdb_labels *labels, struct pdb_str na
 /* Adds or replaces; an empty value removes. The strings are borrowed. */
 void pdb_labels_set(struct pdb_arena *arena, struct pdb_labels *labels, struct pdb_str name,
                     struct pdb_str value);
+/* Makes a set of pairs that were pushed in any order. A name with several values is dropped. */
+void pdb_labels_keep_agreed(struct pdb_labels *pairs);
 /* Copies the strings too. */
 struct pdb_labels pdb_labels_copy(struct pdb_arena *arena, const struct pdb_labels *labels);
 /* Natural order, pair by pair. */

@@ -227,6 +227,7 @@ enum pdb_status pdb_prepare(struct pdb_arena *arena, const struct pdb_profile *p
         .samples = samples,
     };
     /* No part of the id, so that a file is known again where format 1 has stored it. */
+    samples->series.builds = profile->builds;
     samples->series.of_snapshots = profile->is_snapshot && !profile->duration;
     if (samples->series.of_snapshots)
         samples->chain = pdb_series_chain(arena, &samples->series);

@@ -12,6 +12,10 @@ struct pdb_frame {
     uint64_t address;         /* only where there is no name */
     int32_t line, start_line; /* 0 if unknown */
     bool inlined;             /* into the frame before it, its caller */
+    /* Only where there is no name, and no part of a profile's id. They let symbols be found later.
+     */
+    struct pdb_str build_id;
+    uint64_t offset; /* of the instruction in the module's file; 0 if unknown */
 };
 
 /* Fractional counts are kept as millionths. */
@@ -66,6 +70,7 @@ struct pdb_profile {
     uint64_t salt; /* tells it from an equal profile that is no copy of it; or 0 */
     size_t default_column;
     struct pdb_strs build_ids;
+    struct pdb_labels builds; /* by module: which of those it has, where that is known */
     PDB_VEC(struct pdb_column) columns;
     PDB_VEC(struct pdb_frame) frames;
     PDB_VEC(uint32_t) stacks;              /* indexes into `frames` */

@@ -28,19 +28,19 @@ static void put_strs(struct pdb_buf *buf, const struct pdb_strs *list)
         pdb_put_str(buf, list->at[i]);
 }
 
-static void put_labels(struct pdb_buf *buf, const struct pdb_series *series)
+static void put_labels(struct pdb_buf *buf, const struct pdb_labels *labels)
 {
-    pdb_put_varint(buf, series->labels.count);
-    for (size_t i = 0; i < series->labels.count; i++) {
-        pdb_put_str(buf, series->labels.at[i].name);
-        pdb_put_str(buf, series->labels.at[i].value);
+    pdb_put_varint(buf, labels->count);
+    for (size_t i = 0; i < labels->count; i++) {
+        pdb_put_str(buf, labels->at[i].name);
+        pdb_put_str(buf, labels->at[i].value);
     }
 }
 
 uint64_t pdb_series_chain(struct pdb_arena *arena, const struct pdb_series *series)
 {
     struct pdb_buf buf = {.arena = arena};
-    put_labels(&buf, series);
+    put_labels(&buf, &series->labels);
     put_types(&buf, series);
     return pdb_hash(pdb_buf_view(&buf), CHAIN_SEED);
 }
@@ -48,13 +48,15 @@ uint64_t pdb_series_chain(struct pdb_arena *arena, const struct pdb_series *seri
 struct pdb_str pdb_series_encode(struct pdb_arena *arena, const struct pdb_series *series)
 {
     struct pdb_buf buf = {.arena = arena};
-    put_labels(&buf, series);
+    put_labels(&buf, &series->labels);
     put_types(&buf, series);
     pdb_put_varint(&buf, series->default_type);
     put_strs(&buf, &series->build_ids);
     put_strs(&buf, &series->sample_labels);
-    if (series->of_snapshots)
-        pdb_put_varint(&buf, 1);
+    if (series->of_snapshots || series->builds.count)
+        pdb_put_varint(&buf, series->of_snapshots);
+    if (series->builds.count)
+        put_labels(&buf, &series->builds);
     return pdb_buf_view(&buf);
 }
 
@@ -77,6 +79,14 @@ static void read_strs(struct pdb_arena *arena, struct pdb_reader *in, struct pdb
         PDB_PUSH(arena, *list, pdb_read_str(in));
 }
 
+static void read_labels(struct pdb_arena *arena, struct pdb_reader *in, struct pdb_labels *labels)
+{
+    for (size_t left = pdb_read_count(in); left > 0; left--) {
+        struct pdb_str name = pdb_read_str(in);
+        PDB_PUSH(arena, *labels, (struct pdb_label){name, pdb_read_str(in)});
+    }
+}
+
 static struct pdb_type read_type(struct pdb_reader *in)
 {
     struct pdb_type type;
@@ -95,16 +105,15 @@ struct pdb_series *pdb_series_decode(struct pdb_arena *arena, struct pdb_str byt
 {
     struct pdb_series *series = PDB_NEW(arena, struct pdb_series);
     struct pdb_reader in = pdb_reader_of(bytes);
-    for (size_t left = pdb_read_count(&in); left > 0; left--) {
-        struct pdb_str name = pdb_read_str(&in);
-        PDB_PUSH(arena, series->labels, (struct pdb_label){name, pdb_read_str(&in)});
-    }
+    read_labels(arena, &in, &series->labels);
     for (size_t left = pdb_read_count(&in); left > 0; left--)
         PDB_PUSH(arena, series->types, read_type(&in));
     series->default_type = pdb_read_varint(&in);
     read_strs(arena, &in, &series->build_ids);
     read_strs(arena, &in, &series->sample_labels);
     series->of_snapshots = pdb_reader_left(&in) && pdb_read_varint(&in) == 1;
+    if (pdb_reader_left(&in))
+        read_labels(arena, &in, &series->builds);
     series->pool = pdb_series_pool(arena, series);
     return in.failed || series->default_type >= series->types.count ? NULL : series;
 }

@@ -12,10 +12,12 @@ struct pdb_series {
     size_t default_type;
     struct pdb_strs build_ids;
     struct pdb_strs sample_labels; /* their names; none is also in `labels` */
+    struct pdb_labels builds;      /* as a profile's */
     bool of_snapshots;             /* its counters count from the start of their process */
 };
 
-/* All but `id` and `pool`. Profile ids are hashes of these bytes, so they must never change. */
+/* All but `id` and `pool`. Profile ids are hashes of these bytes without the last two fields, so
+ * they must never change. */
 struct pdb_str pdb_series_encode(struct pdb_arena *arena, const struct pdb_series *series);
 /* It borrows from `bytes`, and leaves `id` as 0. NULL if they are malformed. */
 struct pdb_series *pdb_series_decode(struct pdb_arena *arena, struct pdb_str bytes);

@@ -140,6 +140,7 @@ struct pdb_result {
     size_t rows_cut; /* left out by N */
     PDB_VEC(struct pdb_field) fields;
     struct pdb_frame *frames; /* for PDB_SHAPE_RAW: one for each row */
+    struct pdb_labels builds; /* likewise: by module, its build id if the profiles agree on one */
     struct pdb_result *table; /* for a tree in PDB_SHAPE_PAGE: `top`, untrimmed */
 
     struct pdb_strs warnings;

@@ -150,6 +150,7 @@ static void code_rows(struct pdb_codec *codec, struct pdb_result *result)
 
     if (!pdb_code_present(codec, "frames", result->frames))
         return;
+    pdb_code_labels(codec, "builds", &result->builds);
     count = pdb_code_array(codec, "frames", result->rows);
     pdb_code_require(codec, "frames", count == result->rows);
     result->frames = room(codec, result->frames, count, sizeof *result->frames);

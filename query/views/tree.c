@@ -230,6 +230,7 @@ static const struct pdb_frame *frame_of(struct pdb_query *query, const struct pd
         frame->name = pdb_str_copy(query->arena, frame->name);
         frame->file = pdb_str_copy(query->arena, frame->file);
         frame->module = pdb_str_copy(query->arena, frame->module);
+        frame->build_id = pdb_str_copy(query->arena, frame->build_id);
         kept[function] = frame;
     }
     return kept[function];

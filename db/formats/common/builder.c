@@ -119,7 +119,8 @@ static bool same_frame(const struct pdb_frame *a, const struct pdb_frame *b)
 {
     return a->address == b->address && a->line == b->line && a->start_line == b->start_line &&
            a->inlined == b->inlined && pdb_str_equal(a->name, b->name) &&
-           pdb_str_equal(a->file, b->file) && pdb_str_equal(a->module, b->module);
+           pdb_str_equal(a->file, b->file) && pdb_str_equal(a->module, b->module) &&
+           a->offset == b->offset && pdb_str_equal(a->build_id, b->build_id);
 }
 
 static uint64_t hash_frame(const struct pdb_frame *frame)
@@ -130,7 +131,9 @@ static uint64_t hash_frame(const struct pdb_frame *frame)
         hash = pdb_mix(hash) ^ pdb_hash(frame->file, 0);
     if (frame->module.len)
         hash = pdb_mix(hash + 1) ^ pdb_hash(frame->module, 0);
-    return hash + frame->inlined;
+    if (frame->build_id.len)
+        hash = pdb_hash(frame->build_id, hash);
+    return hash + frame->inlined + 2 * frame->offset;
 }
 
 /* Here and for samples, those whose hashes collide take the following hash values. */
@@ -147,11 +150,13 @@ enum pdb_status pdb_builder_frame(struct pdb_builder *builder, struct pdb_frame 
         if (same_frame(&profile->frames.at[*id], &frame))
             return PDB_OK;
     }
-    size_t longest = PDB_MAX(frame.name.len, PDB_MAX(frame.file.len, frame.module.len));
+    size_t longest = PDB_MAX(PDB_MAX(frame.name.len, frame.build_id.len),
+                             PDB_MAX(frame.file.len, frame.module.len));
     PDB_TRY(check_name(builder, longest, err));
     frame.name = pdb_builder_str(builder, frame.name);
     frame.file = pdb_builder_str(builder, frame.file);
     frame.module = pdb_builder_str(builder, frame.module);
+    frame.build_id = pdb_builder_str(builder, frame.build_id);
     *id = *slot = (uint32_t)profile->frames.count;
     PDB_PUSH(builder->arena, profile->frames, frame);
     return check_size(builder, err);

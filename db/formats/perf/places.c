@@ -40,8 +40,7 @@ struct pdb_perf_places *pdb_perf_places_new(struct pdb_read *read, const char *i
                     sizeof(struct pdb_perf_places));
 }
 
-/* Empty if the recording has none for it. */
-static struct pdb_str recorded_build_id(struct pdb_perf_places *places, struct pdb_str path)
+struct pdb_str pdb_perf_places_build_id(struct pdb_perf_places *places, struct pdb_str path)
 {
     const char *const arguments[] = {"perf", "buildid-list", places->input, NULL};
     struct pdb_read *read = places->read;
@@ -64,7 +63,7 @@ static struct pdb_str recorded_build_id(struct pdb_perf_places *places, struct p
 static void find_recorded_build(struct pdb_perf_places *places, struct module *module)
 {
     struct pdb_arena *arena = places->read->scratch;
-    struct pdb_str id = recorded_build_id(places, pdb_str_of(module->file));
+    struct pdb_str id = pdb_perf_places_build_id(places, pdb_str_of(module->file));
     if (!id.len || (module->elf.build_id.len && pdb_str_starts(id, module->elf.build_id.ptr)))
         return;
     module->file =

@@ -24,4 +24,7 @@ enum pdb_status pdb_perf_places_mark(struct pdb_perf_places *places, uint32_t mo
 /* Gives the marked frames their files and lines. */
 enum pdb_status pdb_perf_places_fill(struct pdb_perf_places *places, struct pdb_error *err);
 
+/* The build id that the recording has for a module; empty if it has none. */
+struct pdb_str pdb_perf_places_build_id(struct pdb_perf_places *places, struct pdb_str path);
+
 #endif

@@ -91,6 +91,8 @@ enum pdb_status pdb_perf_stack_add(struct pdb_perf_stack *stack, uint64_t addres
         start = innermost_start(&parsed);
         struct pdb_frame frame = {.name = pdb_str_slice(parsed.symbol, start, parsed.symbol.len),
                                   .module = parsed.module};
+        if (stack->places && !frame.name.len && pdb_str_starts(frame.module, "/"))
+            frame.build_id = pdb_perf_places_build_id(stack->places, frame.module);
         struct entry entry = {.module = module,
                               .unnamed = !frame.name.len,
                               .inlined = parsed.inlined || start,
@@ -175,6 +177,9 @@ enum pdb_status pdb_perf_stack_finish(struct pdb_perf_stack *stack, uint32_t lab
             frame.module = profile->frames.at[stack->frames.at[i - 1]].module;
         if (entry->unnamed)
             frame.address = entry->address;
+        /* In a call chain perf prints offsets, and a caller's is that of what follows its call. */
+        if (frame.build_id.len && !lone && entry->address)
+            frame.offset = entry->address - (entry->address != stack->entries.at[0].address);
         PDB_TRY(pdb_builder_frame(stack->builder, frame, &stack->frames.at[i], err));
     }
     if (stack->places)

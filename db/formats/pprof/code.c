@@ -29,13 +29,19 @@ static enum pdb_status read_mapping(struct decoder *d, size_t index, struct pdb_
                                     struct pdb_error *err)
 {
     struct numbers numbers;
-    struct pdb_str build_id;
+    struct pdb_profile *profile = &d->builder->profile;
+    struct mapping *mapping = &d->mappings[index];
     if (!read_numbers(message, &numbers))
         return malformed(err);
-    PDB_TRY(string_at(d, numbers.of[MAPPING_FILE], &d->modules[index], err));
-    PDB_TRY(string_at(d, numbers.of[MAPPING_BUILD_ID], &build_id, err));
-    if (build_id.len)
-        PDB_PUSH(d->builder->arena, d->builder->profile.build_ids, build_id);
+    *mapping = (struct mapping){
+        .start = numbers.of[MAPPING_START], numbers.of[MAPPING_LIMIT], numbers.of[MAPPING_OFFSET]};
+    PDB_TRY(string_at(d, numbers.of[MAPPING_FILE], &mapping->module, err));
+    PDB_TRY(string_at(d, numbers.of[MAPPING_BUILD_ID], &mapping->build_id, err));
+    if (mapping->build_id.len)
+        PDB_PUSH(d->builder->arena, profile->build_ids, mapping->build_id);
+    if (mapping->build_id.len && mapping->module.len)
+        PDB_PUSH(d->builder->arena, profile->builds,
+                 (struct pdb_label){mapping->module, mapping->build_id});
     return add_id(d, &d->mapping_ids, numbers.of[MAPPING_ID], err);
 }
 
@@ -70,6 +76,16 @@ static enum pdb_status push_line(struct decoder *d, struct pdb_str message, stru
     return PDB_OK;
 }
 
+static void place_in(const struct mapping *mapping, struct pdb_frame *frame)
+{
+    frame->module = mapping->module;
+    if (frame->name.len)
+        return;
+    frame->build_id = mapping->build_id;
+    if (frame->address >= mapping->start && frame->address < mapping->limit)
+        frame->offset = frame->address - mapping->start + mapping->offset;
+}
+
 static enum pdb_status read_location(struct decoder *d, size_t index, struct pdb_str message,
                                      struct pdb_error *err)
 {
@@ -96,10 +112,10 @@ static enum pdb_status read_location(struct decoder *d, size_t index, struct pdb
     for (size_t i = first; i < profile->frames.count; i++) {
         struct pdb_frame *frame = &profile->frames.at[i];
         frame->inlined = inlined || i + 1 < profile->frames.count;
-        if (mapping != PDB_NONE)
-            frame->module = d->modules[mapping];
         if (!frame->name.len)
             frame->address = numbers.of[LOCATION_ADDRESS];
+        if (mapping != PDB_NONE)
+            place_in(&d->mappings[mapping], frame);
     }
     d->locations[index] =
         (struct frame_run){(uint32_t)first, (uint32_t)(profile->frames.count - first)};
@@ -113,12 +129,13 @@ enum pdb_status pdb_pprof_read_code(struct decoder *d, struct pdb_error *err)
     if (d->fields[PROFILE_FUNCTION].count > d->builder->limits.size / sizeof(struct pdb_frame) ||
         locations > d->builder->limits.size / sizeof(struct pdb_frame))
         return pdb_past_size(d->builder->limits.size, err);
-    d->modules = PDB_RAW_ARRAY(d->scratch, struct pdb_str, d->fields[PROFILE_MAPPING].count);
+    d->mappings = PDB_RAW_ARRAY(d->scratch, struct mapping, d->fields[PROFILE_MAPPING].count);
     d->functions = PDB_RAW_ARRAY(d->scratch, struct pdb_frame, d->fields[PROFILE_FUNCTION].count);
     d->locations = PDB_RAW_ARRAY(d->scratch, struct frame_run, locations);
     PDB_RESERVE(d->builder->arena, profile->frames, locations);
     PDB_TRY(read_each(d, PROFILE_MAPPING, "mapping", read_mapping, err));
     pdb_strs_sort_unique(&profile->build_ids);
+    pdb_labels_keep_agreed(&profile->builds);
     PDB_TRY(read_each(d, PROFILE_FUNCTION, "function", read_function, err));
     return read_each(d, PROFILE_LOCATION, "location", read_location, err);
 }

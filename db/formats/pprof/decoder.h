@@ -22,6 +22,11 @@ struct numbers {
     uint64_t of[8];
 };
 
+struct mapping {
+    struct pdb_str module, build_id;
+    uint64_t start, limit, offset;
+};
+
 struct decoder {
     struct pdb_builder *builder;
     struct pdb_arena *scratch;
@@ -29,7 +34,7 @@ struct decoder {
     struct pdb_strs fields[PROFILE_FIELDS];
     uint64_t numbers[PROFILE_FIELDS];
     struct id_index mapping_ids, function_ids, location_ids;
-    struct pdb_str *modules;
+    struct mapping *mappings;
     struct pdb_frame *functions;
     struct frame_run *locations;
     int64_t *scales;                  /* for each column, to nanoseconds */

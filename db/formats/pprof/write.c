@@ -1,8 +1,18 @@
 #include "db/formats/pprof/write.h"
 
+#include <stdlib.h>
+
 #include "db/formats/common/text.h"
 #include "db/formats/common/unpack.h"
 #include "db/formats/pprof/pprof.h"
+
+/* The addresses that one build of a module has at one place in memory. */
+struct mapping {
+    struct pdb_str module, build_id;
+    bool placed;    /* the offsets are known */
+    uint64_t shift; /* from an offset to its address */
+    uint64_t least, most;
+};
 
 /* Equal messages are written once: each table holds them as encoded, without their ids. */
 struct encoder {
@@ -10,6 +20,7 @@ struct encoder {
     struct pdb_arena *arena;
     struct pdb_buf *out;
     struct pdb_intern strings, mappings, functions, locations;
+    PDB_VEC(struct mapping) places;  /* one for each of `mappings`, which has only their keys */
     struct pdb_intern frame_runs;    /* runs of frames already seen, */
     PDB_VEC(uint32_t) run_locations; /* and the location of each */
     struct pdb_buf message, part, location, line;
@@ -43,12 +54,80 @@ static void put_value_type(struct encoder *e, unsigned field, struct pdb_str nam
     put_message(e->out, field, &e->message);
 }
 
-/* Claims to have functions, or pprof would look for the binary to get them. */
-static uint32_t mapping_id(struct encoder *e, unsigned field, struct pdb_str text)
+static int by_module(const void *module, const void *build)
 {
-    put_string(e, &e->line, field, text);
-    pdb_put_number_field(&e->line, MAPPING_HAS_FUNCTIONS, true);
-    return id_in(e, &e->mappings, &e->line);
+    return pdb_str_compare(*(const struct pdb_str *)module,
+                           ((const struct pdb_label *)build)->name);
+}
+
+static struct pdb_str build_of(const struct pdb_profile *profile, struct pdb_str module)
+{
+    const struct pdb_labels *builds = &profile->builds;
+    const struct pdb_label *build =
+        builds->count ? bsearch(&module, builds->at, builds->count, sizeof *build, by_module)
+                      : NULL;
+    return build ? build->value : PDB_STR("");
+}
+
+static uint32_t mapping_id(struct encoder *e, const struct pdb_frame *frame)
+{
+    struct mapping key = {frame->module, frame->build_id, frame->offset != 0,
+                          frame->offset ? frame->address - frame->offset : 0, UINT64_MAX};
+    if (frame->name.len)
+        key.build_id = build_of(e->profile, frame->module);
+    pdb_put_str(&e->line, key.module);
+    pdb_put_str(&e->line, key.build_id);
+    if (key.placed)
+        pdb_put_varint(&e->line, key.shift);
+    uint32_t id = id_in(e, &e->mappings, &e->line);
+    if (id > e->places.count)
+        PDB_PUSH(e->arena, e->places, key);
+    struct mapping *mapping = &e->places.at[id - 1];
+    mapping->least = PDB_MIN(mapping->least, frame->address);
+    mapping->most = PDB_MAX(mapping->most, frame->address);
+    return id;
+}
+
+/* The true bounds are not kept, but any will do that lead from each address to its offset. Unless
+ * those can be looked up, it claims to have functions, or pprof would search for the binary. */
+static void put_mapping(struct encoder *e, const struct mapping *mapping, size_t id)
+{
+    enum { PAGE = 4096 };
+    uint64_t first = mapping->least - mapping->shift;
+    uint64_t offset = first - PDB_MIN(first % PAGE, mapping->least);
+    pdb_put_number_field(&e->message, MAPPING_ID, id);
+    if (mapping->placed) {
+        pdb_put_number_field(&e->message, MAPPING_START, offset + mapping->shift);
+        pdb_put_number_field(&e->message, MAPPING_LIMIT,
+                             PDB_MIN(mapping->most | (PAGE - 1), UINT64_MAX - 1) + 1);
+        pdb_put_number_field(&e->message, MAPPING_OFFSET, offset);
+    }
+    put_string(e, &e->message, MAPPING_FILE, mapping->module);
+    put_string(e, &e->message, MAPPING_BUILD_ID, mapping->build_id);
+    pdb_put_number_field(&e->message, MAPPING_HAS_FUNCTIONS, !mapping->placed);
+    put_message(e->out, PROFILE_MAPPING, &e->message);
+}
+
+/* A build that no frame is in has a mapping too. */
+static void put_mappings(struct encoder *e)
+{
+    const struct pdb_profile *profile = e->profile;
+    struct pdb_intern named = {0}, builds = {0};
+    for (size_t i = 0; i < e->places.count; i++)
+        pdb_intern(e->arena, &named, e->places.at[i].build_id);
+    for (size_t i = 0; i < profile->builds.count; i++) {
+        struct pdb_label build = profile->builds.at[i];
+        if (pdb_intern_find(&named, build.value) == PDB_NONE)
+            PDB_PUSH(e->arena, e->places, (struct mapping){build.name, build.value});
+        pdb_intern(e->arena, &builds, build.value);
+    }
+    for (size_t i = 0; i < profile->build_ids.count; i++) {
+        struct pdb_str id = profile->build_ids.at[i];
+        if (pdb_intern_find(&named, id) == PDB_NONE && pdb_intern_find(&builds, id) == PDB_NONE)
+            PDB_PUSH(e->arena, e->places, (struct mapping){.build_id = id});
+    }
+    for (size_t i = 0; i < e->places.count; i++)
+        put_mapping(e, &e->places.at[i], i + 1);
 }
 
 static void put_line(struct encoder *e, const struct pdb_frame *frame)
@@ -70,9 +149,8 @@ static uint32_t location_id(struct encoder *e, const uint32_t *run, size_t count
     if (seen < e->run_locations.count)
         return e->run_locations.at[seen];
     const struct pdb_frame *outer = &e->profile->frames.at[run[0]];
-    if (outer->module.len)
-        pdb_put_number_field(&e->location, LOCATION_MAPPING,
-                             mapping_id(e, MAPPING_FILE, outer->module));
+    if (outer->module.len || outer->build_id.len || outer->offset)
+        pdb_put_number_field(&e->location, LOCATION_MAPPING, mapping_id(e, outer));
     pdb_put_number_field(&e->location, LOCATION_ADDRESS, outer->address);
     if (count > 1 || outer->name.len || outer->file.len || outer->line || outer->start_line)
         for (size_t i = count; i-- > 0;)
@@ -137,9 +215,9 @@ static void put_program_first(struct encoder *e)
         struct pdb_sample sample = profile->samples.at[i];
         if (!sample.depth)
             continue;
-        struct pdb_str module = profile->frames.at[profile->stacks.at[sample.start]].module;
-        if (module.len && *module.ptr != '[')
-            mapping_id(e, MAPPING_FILE, module);
+        const struct pdb_frame *root = &profile->frames.at[profile->stacks.at[sample.start]];
+        if (root->module.len && *root->module.ptr != '[')
+            mapping_id(e, root);
     }
 }
 
@@ -163,7 +241,7 @@ static void put_samples(struct encoder *e)
     }
 }
 
-/* Mappings, locations and functions all have their id in field 1. */
+/* Locations and functions both have their id in field 1. */
 static void put_table(struct encoder *e, unsigned field, const struct pdb_intern *table)
 {
     for (size_t i = 0; i < table->keys.count; i++) {
@@ -203,10 +281,7 @@ void pdb_write_pprof(const struct pdb_profile *profile, bool gzip, struct pdb_bu
     put_header(&e);
     put_program_first(&e);
     put_samples(&e);
-    /* A profile does not record which module has which build id. */
-    for (size_t i = 0; i < profile->build_ids.count; i++)
-        mapping_id(&e, MAPPING_BUILD_ID, profile->build_ids.at[i]);
-    put_table(&e, PROFILE_MAPPING, &e.mappings);
+    put_mappings(&e);
     put_table(&e, PROFILE_LOCATION, &e.locations);
     put_table(&e, PROFILE_FUNCTION, &e.functions);
     for (size_t i = 0; i < e.strings.keys.count; i++)

@@ -81,6 +81,7 @@ static void describe(struct pdb_arena *arena, const struct pdb_entry *entry,
     const struct pdb_series *series = entry->series;
     *out = (struct pdb_profile){
         .labels = pdb_labels_copy(arena, &series->labels),
+        .builds = pdb_labels_copy(arena, &series->builds),
         .time = entry->time,
         .duration = entry->duration,
         .default_column = series->default_type,
@@ -116,6 +117,7 @@ static uint32_t *add_frames(struct pdb_arena *arena, const struct pdb_paths *pat
             frame.name = pdb_str_copy(arena, frame.name);
             frame.file = pdb_str_copy(arena, frame.file);
             frame.module = pdb_str_copy(arena, frame.module);
+            frame.build_id = pdb_str_copy(arena, frame.build_id);
             frame.line = node.line;
             frame.inlined = node.inlined;
             *slot = (uint32_t)out->frames.count;

@@ -79,7 +79,8 @@ enum pdb_status pdb_profile_of_tree(struct pdb_arena *arena, const struct pdb_re
                                     struct pdb_profile *out, struct pdb_error *err)
 {
     const struct pdb_set *set = &result->sets[result->diff ? PDB_NEW : 0];
-    struct writer writer = {.arena = arena, .profile = {.time = set->from}};
+    struct writer writer = {.arena = arena,
+                            .profile = {.time = set->from, .builds = result->builds}};
     PDB_TRY(pdb_outline_of(arena, result, "pprof", &writer.outline, err));
     if (set->from == PDB_NO_TIME || set->to == PDB_NO_TIME ||
         __builtin_sub_overflow(set->to, set->from, &writer.profile.duration))
