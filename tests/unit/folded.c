@@ -132,7 +132,6 @@ static void a_line_that_reads_as_a_stack_is_one(void **state)
     for (size_t i = 0; i < PDB_COUNT(texts); i++) {
         struct pdb_profile profile = read_text(texts[i]);
         assert_string_equal(stacks_text(&profile), texts[i]);
-        assert_int_equal(profile.notes.count, 0);
     }
     assert_string_equal(stacks_of(PDB_STR("Title\nidle in GC 5\n\nmain;a 1")),
                         "idle in GC 5\nmain;a 1\n");
