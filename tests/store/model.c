@@ -270,9 +270,10 @@ struct model_buckets model_buckets(const struct world *world, const struct pdb_s
         struct profile *profile = all.at[i];
         struct samples matching = matching_samples(subset, profile);
         int64_t time = profile->file.time;
+        int64_t into = split.width ? (time - split.origin) % split.width : 0;
         struct pdb_bucket key = {
             stream,
-            split.width ? split.origin + pdb_time_floor(time - split.origin, split.width) : time,
+            time - (into < 0 ? into + split.width : into),
             profile->file.columns.at[stream->type].period,
             .idle = is_idle(subset, profile),
             .base = profile->base && is_counter(profile, stream->type),

@@ -88,9 +88,11 @@ static void fill_profile(uint64_t *seed, struct model_profile *profile, size_t i
     static const int64_t hours[] = {0, 0, 23, 24, 25, 49};
     profile->time = MODEL_START + PICK(seed, hours) * PDB_HOUR;
     profile->time += (int64_t)random_below(seed, 12) * 5 * PDB_MINUTE;
-    /* No two are alike, so the store keeps them all. */
-    profile->duration = (int64_t)(1 + index) * PDB_SECOND;
-    profile->types = type_pairs[ONE_IN(seed, 3)];
+    bool memory = ONE_IN(seed, 3);
+    profile->types = type_pairs[memory];
+    /* No two are alike, so the store keeps them all. Memory is profiled for far longer than CPU, or
+     * the two might seem to keep step, and the model knows no quiet minutes (select/quiet.h). */
+    profile->duration = (int64_t)(1 + index + (memory ? 2 * MODEL_PROFILES : 0)) * PDB_SECOND;
     profile->fractional = fractions && ONE_IN(seed, 2);
     profile->build_id = ONE_IN(seed, 2) ? "b1" : "b2";
     if (index && ONE_IN(seed, 3))
