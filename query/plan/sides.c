@@ -188,7 +188,7 @@ static enum pdb_status build_side(struct pdb_query *query, size_t index, struct 
 enum pdb_status pdb_query_regroup(struct pdb_query *query, size_t side, int64_t width,
                                   struct pdb_error *err)
 {
-    if (!query->selections[side].width)
+    if (!query->selections[side].width && !query->selections[side].lacks_idle)
         return PDB_OK;
     PDB_TRY(pdb_query_split(query, side, width, err));
     return build_side(query, side, err);

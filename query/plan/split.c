@@ -32,19 +32,11 @@ enum pdb_status pdb_query_split(struct pdb_query *query, size_t side, int64_t wi
     if (pdb_view_is_listing(query->statement->view.kind))
         return PDB_OK;
     PDB_TRY(pdb_set_bases_aside(selection, err));
+    if (query->statement->view.kind == PDB_VIEW_SERIES || pdb_lacks_durations(selection))
+        PDB_TRY(pdb_measure_gaps(selection, err));
     PDB_TRY(pdb_add_quiet_profiles(selection, &query->clocks[side], err));
     pdb_set_spans(selection);
     return PDB_OK;
-}
-
-static bool lacks_durations(const struct pdb_selection *selection)
-{
-    for (size_t i = 0; i < selection->chosen.count; i++) {
-        const struct pdb_chosen *chosen = &selection->chosen.at[i];
-        if (!chosen->bucket->duration && !pdb_chosen_type(chosen)->gauge)
-            return true;
-    }
-    return false;
 }
 
 static bool is_worth_listing(const struct pdb_query *query, size_t side)
@@ -59,7 +51,7 @@ static bool is_worth_listing(const struct pdb_query *query, size_t side)
                      pdb_tell_profiles_apart(&(struct pdb_strs){&within, 1})))
         return true;
     bool by_schedule = view == PDB_VIEW_SERIES || view == PDB_VIEW_CHANGES || clocks->profiles ||
-                       (statement->diff && !listing && lacks_durations(selection));
+                       (statement->diff && !listing && pdb_lacks_durations(selection));
     return PDB_MAX(selection->profiles, clocks->profiles) <=
            limit_of(query, by_schedule ? MANY_PROFILES : FEW_PROFILES);
 }
@@ -85,13 +77,17 @@ static int64_t span_of(const struct pdb_selection *selection)
                : 0;
 }
 
+/* Those that hold a profile; or, where the buckets are wider, that may. */
 static size_t count_intervals(const struct pdb_selection *selection, int64_t width)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < selection->chosen.count; i++)
-        count += !i || selection->chosen.at[i].bucket->first / width !=
-                           selection->chosen.at[i - 1].bucket->first / width;
-    return count;
+    int64_t count = 0, next = 0;
+    for (size_t i = 0; i < selection->chosen.count; i++) {
+        const struct pdb_bucket *bucket = selection->chosen.at[i].bucket;
+        int64_t end = PDB_MAX(bucket->last / width + 1, next);
+        count += end - PDB_MAX(bucket->first / width, next);
+        next = end;
+    }
+    return (size_t)count;
 }
 
 /* A matcher on samples may leave few profiles of many. */
@@ -139,6 +135,26 @@ static enum pdb_status split_for_replicates(struct pdb_query *query, struct pdb_
     return PDB_OK;
 }
 
+/* Follows pdb_changes_plan(), as far as buckets show that narrower ones would not be too many. */
+static int64_t width_for_changes(const struct pdb_selection *selection)
+{
+    size_t i = 0;
+    if (count_intervals(selection, PDB_MINUTE) < PDB_FEW_BUCKETS)
+        return PDB_SECOND;
+    while (i + 1 < PDB_BUCKET_WIDTHS &&
+           count_intervals(selection, pdb_bucket_widths[i].width) > PDB_MAX_BUCKETS)
+        i++;
+    return pdb_bucket_widths[i].width;
+}
+
+static enum pdb_status split_for_changes(struct pdb_query *query, struct pdb_error *err)
+{
+    const struct pdb_selection *selection = &query->selections[0];
+    for (int64_t width; (width = width_for_changes(selection)) < selection->width;)
+        PDB_TRY(pdb_query_split(query, 0, width, err));
+    return PDB_OK;
+}
+
 /* Past the limit on rows, the view refuses, and needs none. */
 static enum pdb_status list_shown(const struct pdb_query *query, struct pdb_selection *selection,
                                   struct pdb_error *err)
@@ -160,6 +176,8 @@ enum pdb_status pdb_query_select(struct pdb_query *query, struct pdb_error *err)
         !pdb_view_is_listing(statement->view.kind) &&
         (query->selections[0].width || query->selections[1].width))
         PDB_TRY(split_for_replicates(query, err));
+    if (whole && !sampled && statement->view.kind == PDB_VIEW_CHANGES)
+        PDB_TRY(split_for_changes(query, err));
     for (size_t side = 0; side < query->side_count; side++) {
         struct pdb_selection *selection = &query->selections[side];
         if (selection->outline)

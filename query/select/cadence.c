@@ -34,26 +34,34 @@ static uint32_t source_of(struct survey *survey, const struct pdb_bucket *bucket
 
 static int64_t usual_duration(const struct pdb_bucket *bucket)
 {
-    return bucket->profiles == 1 ? bucket->end - bucket->first
-                                 : (int64_t)(bucket->duration / (double)bucket->profiles);
+    return bucket->first == bucket->last && bucket->profiles == 1
+               ? bucket->end - bucket->first
+               : (int64_t)(bucket->duration / (double)bucket->profiles);
 }
 
 /* In order of time. Until the gaps are known, -1 marks a span that one will fill, and `covered` is
  * in gaps. */
-static void add_watch(struct survey *survey, const struct pdb_bucket *bucket, uint32_t index)
+static void add_watch(struct survey *survey, const struct pdb_bucket *bucket, uint32_t index,
+                      bool quiet)
 {
     uint32_t id = source_of(survey, bucket);
     struct pdb_sender *source = &survey->out->sources.at[id];
-    int64_t gap = bucket->single ? bucket->first - source->last
-                                 : bucket->gaps / (int64_t)PDB_MAX(bucket->rounds, 1);
-    if (gap >= PDB_LEAST_GAP)
+    int64_t gap = bucket->first - source->last;
+    if (bucket->single && gap >= PDB_LEAST_GAP)
         PDB_PUSH(survey->arena, survey->gaps.at[id], gap);
     source->last = PDB_MAX(source->last, bucket->last);
     survey->out->last = PDB_MAX(survey->out->last, bucket->last);
-    struct pdb_watch watch = {bucket->first, bucket->last, -1, (double)bucket->rounds, id, index};
+    struct pdb_watch watch = {bucket->first,
+                              bucket->last,
+                              -1,
+                              (double)bucket->rounds,
+                              quiet && bucket->first < bucket->last,
+                              id,
+                              index,
+                              bucket};
     /* A snapshot that counts whole covers the life of its process, however often others came. */
     if (bucket->duration || bucket->stream->series->of_snapshots) {
-        watch.span = usual_duration(bucket);
+        watch.span = watch.vague ? usual_duration(bucket) : bucket->end - bucket->last;
         watch.covered = bucket->covered;
     }
     PDB_PUSH(survey->arena, survey->out->watches, watch);
@@ -70,12 +78,20 @@ static int64_t median(struct pdb_arena *arena, struct gaps gaps)
     return gaps.count ? gaps.at[(gaps.count - 1) / 2] : 0;
 }
 
-static void settle_gaps(struct survey *survey)
+static int64_t measured_gap(const struct pdb_selection *selection, const struct pdb_labels *labels)
+{
+    uint32_t id = pdb_map_get(&selection->gaps.ids, pdb_hash_labels(labels, NULL));
+    return id == PDB_NONE ? 0 : selection->gaps.values.at[id];
+}
+
+static void settle_gaps(struct survey *survey, const struct pdb_selection *selection)
 {
     struct pdb_cadence *out = survey->out;
     struct gaps usual = {0};
     for (size_t i = 0; i < out->sources.count; i++) {
-        out->sources.at[i].gap = median(survey->arena, survey->gaps.at[i]);
+        out->sources.at[i].gap = selection->width
+                                     ? measured_gap(selection, out->sources.at[i].labels)
+                                     : median(survey->arena, survey->gaps.at[i]);
         if (out->sources.at[i].gap)
             PDB_PUSH(survey->arena, usual, out->sources.at[i].gap);
     }
@@ -102,28 +118,106 @@ struct pdb_cadence pdb_cadence_of(const struct pdb_selection *selection)
     PDB_RESERVE(survey.arena, cadence.watches, count + idle_count);
     for (uint32_t i = 0, k = 0; i < count || k < idle_count;) {
         if (i == count || (k < idle_count && idle[k]->first < chosen[i].bucket->first)) {
-            add_watch(&survey, idle[k++], PDB_NONE);
+            add_watch(&survey, idle[k++], PDB_NONE, false);
         } else {
-            add_watch(&survey, chosen[i].bucket, i);
+            add_watch(&survey, chosen[i].bucket, i, chosen[i].quiet);
             i++;
         }
     }
-    settle_gaps(&survey);
+    settle_gaps(&survey, selection);
     return cadence;
+}
+
+static void set_gap(struct pdb_selection *selection, const struct pdb_labels *labels, int64_t gap)
+{
+    struct pdb_gaps *gaps = &selection->gaps;
+    *pdb_map_slot(selection->arena, &gaps->ids, pdb_hash_labels(labels, NULL)) =
+        (uint32_t)gaps->values.count;
+    PDB_PUSH(selection->arena, gaps->values, gap);
+}
+
+void pdb_borrow_gap(struct pdb_selection *selection, const struct pdb_selection *from,
+                    const struct pdb_labels *labels)
+{
+    set_gap(selection, labels, measured_gap(from, labels));
+}
+
+/* A source's streams, and where half of its rounds are behind it. */
+struct probe {
+    struct pdb_subset subset;
+    size_t rounds, passed;
+    int64_t middle;
+};
+
+static struct probe *plan_probes(const struct pdb_selection *selection,
+                                 const struct pdb_cadence *cadence)
+{
+    struct pdb_arena *arena = selection->arena;
+    struct probe *probes = PDB_ARRAY(arena, struct probe, cadence->sources.count);
+    bool *met = PDB_ARRAY(arena, bool, selection->subset.streams.count);
+    for (size_t i = 0; i < cadence->watches.count; i++) {
+        const struct pdb_bucket *bucket = cadence->watches.at[i].bucket;
+        struct probe *probe = &probes[cadence->watches.at[i].source];
+        probe->rounds += bucket->rounds;
+        if (!met[bucket->stream - selection->subset.streams.at])
+            PDB_PUSH(arena, probe->subset.streams, *bucket->stream);
+        met[bucket->stream - selection->subset.streams.at] = true;
+    }
+    for (size_t i = 0; i < cadence->watches.count; i++) {
+        const struct pdb_bucket *bucket = cadence->watches.at[i].bucket;
+        struct probe *probe = &probes[cadence->watches.at[i].source];
+        if (2 * probe->passed <= probe->rounds)
+            probe->middle = bucket->first;
+        probe->passed += bucket->rounds;
+    }
+    return probes;
+}
+
+enum pdb_status pdb_measure_gaps(struct pdb_selection *selection, struct pdb_error *err)
+{
+    enum { EACH_WAY = 32 };
+    if (!selection->width)
+        return PDB_OK;
+    struct pdb_arena *work = pdb_arena_child(selection->arena), *scratch = pdb_arena_child(work);
+    struct pdb_selection whole = *selection;
+    whole.arena = work;
+    struct pdb_cadence cadence = pdb_cadence_of(&whole);
+    struct probe *probes = plan_probes(&whole, &cadence);
+    for (size_t i = 0; i < cadence.sources.count; i++, pdb_arena_reset(scratch)) {
+        const struct pdb_sender *source = &cadence.sources.at[i];
+        struct pdb_selection part = {scratch, selection->snapshot, .subset = probes[i].subset};
+        int64_t middle = probes[i].middle, reach = source->last - source->first;
+        if (probes[i].rounds > EACH_WAY)
+            reach = reach / (int64_t)probes[i].rounds * EACH_WAY;
+        part.subset.from = middle - PDB_MIN(reach, middle - source->first);
+        part.subset.to = middle + PDB_MIN(reach, source->last - middle) + 1;
+        part.subset.profile_test = selection->subset.profile_test;
+        PDB_TRY(pdb_selection_split(&part, (struct pdb_split){0}, err));
+        set_gap(selection, source->labels, pdb_cadence_of(&part).gap);
+    }
+    pdb_arena_free(work);
+    return PDB_OK;
+}
+
+bool pdb_lacks_durations(const struct pdb_selection *selection)
+{
+    for (size_t i = 0; i < selection->chosen.count; i++) {
+        const struct pdb_chosen *chosen = &selection->chosen.at[i];
+        if (!chosen->bucket->duration && !pdb_chosen_type(chosen)->gauge)
+            return true;
+    }
+    return false;
 }
 
 void pdb_set_spans(struct pdb_selection *selection)
 {
     struct pdb_chosen *chosen = selection->chosen.at;
-    bool lacking = false;
-    for (size_t i = 0; i < selection->chosen.count; i++) {
+    for (size_t i = 0; i < selection->chosen.count; i++)
         chosen[i].span = usual_duration(chosen[i].bucket);
-        lacking |= !chosen[i].span && !pdb_chosen_type(&chosen[i])->gauge;
-    }
-    if (!lacking)
+    if (!pdb_lacks_durations(selection))
         return;
     struct pdb_cadence cadence = pdb_cadence_of(selection);
     for (size_t i = 0; i < cadence.watches.count; i++)
-        if (cadence.watches.at[i].index != PDB_NONE)
+        if (cadence.watches.at[i].index != PDB_NONE && !cadence.watches.at[i].bucket->duration)
             chosen[cadence.watches.at[i].index].span = cadence.watches.at[i].span;
 }

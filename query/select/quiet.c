@@ -12,6 +12,7 @@ struct witness {
     int64_t span;    /* of each */
     int64_t reach;   /* how far from their start another's may be, and still be of the same time */
     size_t unpaired; /* with none of the selection */
+    double rounds, covered; /* what those add to the others, which may be of replicas */
 };
 
 /* Those of one instance, by time. */
@@ -120,7 +121,7 @@ static void add_witness(struct search *search, const struct pdb_chosen *chosen)
         !coincide(last, bucket))
         PDB_PUSH(search->arena, *list,
                  (struct witness){bucket, chosen->span, bucket->single ? chosen->span / 2 : 0,
-                                  bucket->profiles});
+                                  bucket->profiles, (double)bucket->rounds, bucket->covered});
 }
 
 /* Replicas with the same labels each take a witness of their own. Gives the first, or NULL. */
@@ -141,7 +142,10 @@ static const struct witness *pair(struct search *search, const struct pdb_bucket
     size_t at = first;
     for (; at < list->count && left && coincide(&list->at[at], bucket); at++) {
         size_t taken = PDB_MIN(left, list->at[at].unpaired);
+        double share = (double)taken / (double)bucket->profiles;
         list->at[at].unpaired -= taken;
+        list->at[at].rounds -= (double)bucket->rounds * share;
+        list->at[at].covered -= bucket->covered * share;
         left -= taken;
     }
     return at > first ? &list->at[first] : NULL;
@@ -186,7 +190,8 @@ static enum pdb_status add_to_agent(struct search *search, const struct pdb_buck
     return PDB_OK;
 }
 
-/* The unpaired share of the witness's time, with nothing in it. */
+/* The unpaired share of the witness's time, with nothing in it. Which of several profiles those are
+ * is unknown, so it has the times of them all. */
 static struct pdb_bucket quiet_bucket(const struct pdb_stream *stream,
                                       const struct witness *witness)
 {
@@ -200,13 +205,10 @@ static struct pdb_bucket quiet_bucket(const struct pdb_stream *stream,
         .empty = witness->unpaired,
         .first = clock->first,
         .last = clock->last,
-        .end = witness->unpaired > 1 || clock->single
-                   ? clock->end
-                   : clock->first + (int64_t)(clock->duration * share),
+        .end = clock->end,
         .duration = clock->duration * share,
-        .rounds = (size_t)lround((double)clock->rounds * share),
-        .gaps = llround((double)clock->gaps * share),
-        .covered = clock->covered * share,
+        .rounds = (size_t)lround(fmax(witness->rounds, 0)),
+        .covered = fmax(witness->covered, 0),
         .least_digest = clock->least_digest,
         .most_digest = clock->least_digest,
         .largest = {clock->largest.id, clock->first},
@@ -214,8 +216,8 @@ static struct pdb_bucket quiet_bucket(const struct pdb_stream *stream,
 }
 
 /* The selected type is in a profile of its own, of the instance that the witness is of. */
-static void add_quiet(struct pdb_selection *selection, const struct pdb_stream *example,
-                      const struct witnesses *list)
+static void add_quiet(struct pdb_selection *selection, const struct pdb_selection *clocks,
+                      const struct pdb_stream *example, const struct witnesses *list)
 {
     struct pdb_arena *arena = selection->arena;
     struct pdb_stream *stream = pdb_copy(arena, example, 1, sizeof *stream);
@@ -223,6 +225,7 @@ static void add_quiet(struct pdb_selection *selection, const struct pdb_stream *
     series->labels = list->at[0].bucket->stream->series->labels;
     memset(&series->sample_labels, 0, sizeof series->sample_labels);
     stream->series = series;
+    pdb_borrow_gap(selection, clocks, &series->labels);
     for (const struct witness *witness = list->at; witness < list->at + list->count; witness++) {
         if (!witness->unpaired)
             continue;
@@ -239,6 +242,7 @@ enum pdb_status pdb_add_quiet_profiles(struct pdb_selection *selection,
     if (!clocks->subset.streams.count)
         return PDB_OK;
     PDB_TRY(pdb_selection_split(clocks, (struct pdb_split){selection->width}, err));
+    PDB_TRY(pdb_measure_gaps(clocks, err));
     pdb_set_spans(clocks);
     for (size_t i = 0; i < clocks->chosen.count; i++)
         add_witness(&search, &clocks->chosen.at[i]);
@@ -250,7 +254,7 @@ enum pdb_status pdb_add_quiet_profiles(struct pdb_selection *selection,
         const struct agent *agent = id == PDB_NONE ? NULL : &search.agents.at[id];
         /* Profiles that keep no step with the clock's were taken on a schedule of their own. */
         if (agent && !agent->sends_empty && agent->paired > agent->tried / 2)
-            add_quiet(selection, agent->example, list);
+            add_quiet(selection, clocks, agent->example, list);
     }
     pdb_selection_settle(selection);
     return PDB_OK;

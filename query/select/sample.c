@@ -80,8 +80,12 @@ static enum pdb_status list_share(const struct pdb_selection *selection, double 
     struct thinning thinning = {subset->profile_test,
                                 share < 1 ? (uint64_t)ldexp(share, 64) : UINT64_MAX};
     struct reach *reaches = PDB_ARRAY(selection->arena, struct reach, subset->streams.count);
-    *out = (struct pdb_selection){selection->arena, selection->snapshot, selection->selector,
-                                  *subset, .bases = selection->bases};
+    *out = (struct pdb_selection){selection->arena,
+                                  selection->snapshot,
+                                  selection->selector,
+                                  *subset,
+                                  .lacks_idle = selection->idle.count > 0,
+                                  .bases = selection->bases};
     for (size_t i = 0; i < selection->chosen.count; i++) {
         const struct pdb_chosen *chosen = &selection->chosen.at[i];
         if (chosen->quiet) {
@@ -117,6 +121,7 @@ enum pdb_status pdb_selection_sample(struct pdb_selection *selection, size_t cou
              pdb_chosen_by_id, NULL);
     selection->chosen.count = count;
     selection->idle.count = 0;
+    selection->lacks_idle = false; /* a sample has none */
     pdb_selection_settle(selection);
     return PDB_OK;
 }

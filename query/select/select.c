@@ -72,6 +72,7 @@ enum pdb_status pdb_selection_split(struct pdb_selection *selection, struct pdb_
 {
     selection->width = split.width;
     selection->bases = 0;
+    selection->lacks_idle = false;
     return split_from(selection, 0, split, err);
 }
 

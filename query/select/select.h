@@ -11,19 +11,27 @@ struct pdb_chosen {
     bool quiet;   /* it is in no store; see quiet.h */
 };
 
+/* The usual gap between profiles, by the hash of their labels. */
+struct pdb_gaps {
+    struct pdb_map ids;
+    PDB_VEC(int64_t) values;
+};
+
 struct pdb_selection {
     struct pdb_arena *arena;
     struct pdb_snapshot *snapshot;
     const struct pdb_selector *selector;
     struct pdb_subset subset;
-    int64_t width; /* of the buckets' intervals; 0 if each is a single profile */
-    bool outline;  /* the buckets are by days, and of all samples */
+    int64_t width;   /* of the buckets' intervals; 0 if each is a single profile */
+    bool outline;    /* the buckets are by days, and of all samples */
+    bool lacks_idle; /* it was listed from buckets, without those */
     /* Profiles with a matching sample, or with no sample at all if an unlabelled one would match.
      * By time, then id. */
     PDB_VEC(struct pdb_chosen) chosen;
     PDB_VEC(const struct pdb_bucket *) idle; /* those that match but for their samples, by time */
     size_t profiles;                         /* in `chosen` */
     size_t bases;                            /* snapshots that were set aside: see counters.h */
+    struct pdb_gaps gaps;                    /* where buckets hide them: see cadence.h */
 };
 
 /* Finds the subset, and no buckets yet. */

@@ -7,15 +7,6 @@
 #include "query/stats/math/steps.h"
 #include "query/stats/replicates/tally.h"
 
-int64_t pdb_changes_width(const struct pdb_side *side)
-{
-    int64_t span = side->last - side->members[0].time;
-    size_t i = 0;
-    while (i + 1 < PDB_BUCKET_WIDTHS && span / pdb_bucket_widths[i].width >= PDB_MAX_BUCKETS)
-        i++;
-    return span < PDB_FEW_BUCKETS * PDB_MINUTE ? PDB_SECOND : pdb_bucket_widths[i].width;
-}
-
 /* The narrowest buckets that are not too many. Within a few minutes, each time is its own. */
 void pdb_changes_plan(struct pdb_side *side)
 {

@@ -16,8 +16,6 @@ struct pdb_share_steps {
     size_t count, capacity;
 };
 
-/* The widest intervals that members of several profiles may lie in. */
-int64_t pdb_changes_width(const struct pdb_side *side);
 /* Before any sample is read: makes the side's replicates its buckets of time. */
 void pdb_changes_plan(struct pdb_side *side);
 

@@ -3,7 +3,6 @@
 
 #include "grammar/print.h"
 #include "query/plan/load.h"
-#include "query/plan/sides.h"
 #include "query/views/cells.h"
 #include "query/views/views.h"
 
@@ -51,7 +50,6 @@ enum pdb_status pdb_view_changes(struct pdb_query *query, struct pdb_error *err)
     struct pdb_dataset data;
     struct pdb_share_steps steps = {0};
     struct pdb_strs warnings = {0};
-    PDB_TRY(pdb_query_regroup(query, 0, pdb_changes_width(&query->sides[0]), err));
     pdb_changes_plan(&query->sides[0]);
     PDB_TRY(pdb_query_load(query, &(struct pdb_load){.staged = &data}, err));
     PDB_TRY(pdb_changes_find(query->work, &query->sides[0], &data, floor, query->engine->stop,

@@ -13,7 +13,8 @@
 /* A stretch, while its time is added up. */
 struct draft {
     uint32_t step; /* PDB_NONE until it has a member */
-    int64_t start, first, from, until;
+    int64_t start, from, until;
+    int64_t first; /* of the time that no earlier stretch has covered */
     double covered, longest, weight;
 };
 
@@ -149,15 +150,20 @@ struct drafts {
     size_t count, capacity;
 };
 
+static bool is_apart(const struct lane *lane, const struct pdb_watch *watch)
+{
+    return (double)(watch->time - lane->last.last) >=
+           PDB_APART * (double)PDB_MIN(watch->span, lane->last.span);
+}
+
 /* Replicas with the same labels overlap, and the time that they share counts once. Within a series
  * the store has seen to that; buckets of several series can share no more than there is. */
 static double time_added(const struct lane *lane, const struct draft *draft,
                          const struct pdb_watch *watch)
 {
     int64_t end = watch->last + watch->span;
-    double distance = (double)(watch->time - lane->last.last);
-    bool apart = distance >= PDB_APART * (double)PDB_MIN(watch->span, lane->last.span);
-    if (watch->time == watch->last && distance >= 0)
+    bool apart = is_apart(lane, watch);
+    if (watch->time == watch->last && watch->time >= lane->last.last && !lane->last.vague)
         return (double)(apart ? watch->span : PDB_MAX(end - lane->end, 0));
     double room = (double)(PDB_MAX(end, lane->end) - draft->first) - draft->covered;
     return apart ? watch->covered : fmin(watch->covered, fmax(room, 0));
@@ -198,7 +204,9 @@ static struct draft *extend(struct pdb_arena *arena, struct drafts *drafts, stru
             (double)(watch->time - lane->last.last) <= LATE * (double)gap)
             stand_for(draft, draft->start, start);
         lane->draft = (uint32_t)drafts->count;
-        PDB_PUSH(arena, *drafts, (struct draft){PDB_NONE, start, watch->time});
+        PDB_PUSH(arena, *drafts,
+                 (struct draft){PDB_NONE, start,
+                                .first = is_apart(lane, watch) ? watch->time : lane->end});
         draft = &drafts->at[lane->draft];
     }
     draft->covered += time_added(lane, draft, watch);
