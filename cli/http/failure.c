@@ -1,6 +1,7 @@
 #include "cli/http/failure.h"
 
 #include "cli/client/messages.h"
+#include "cli/http/routes/otlp/otlp.h"
 #include "db/text/json_write.h"
 #include "grammar/source.h"
 #include "query/render/data/json.h"
@@ -71,6 +72,10 @@ void http_reply_error(struct http_request *request, const struct pdb_error *err)
         response->status = status_of(request, err->status);
     if (response->status == 429 || response->status == 503)
         http_reply_header(request, "Retry-After", PDB_STR("1"));
+    if (dialect == HTTP_OTLP) {
+        otlp_reply_error(request, err);
+        return;
+    }
 
     struct pdb_buf body = {.arena = request->arena};
     if (dialect == HTTP_CLIENT && !refused) {

@@ -1,6 +1,7 @@
 #include "tests/support/fuzz.h"
 
 #include "db/formats/format.h"
+#include "db/formats/otlp/otlp.h"
 #include "db/text/json.h"
 #include "grammar/editing/spans.h"
 #include "grammar/parse.h"
@@ -27,28 +28,50 @@ static struct pdb_str as_pprof(struct pdb_arena *arena, const struct pdb_profile
     return pdb_buf_view(&out);
 }
 
-static const char *try_profile(struct pdb_arena *arena, const char *format, struct pdb_str input)
+/* Low limits keep each run short, and let the fuzzer reach them. */
+static const struct pdb_limits limits = {
+    .size = 4 << 20, .depth = 512, .name = 4096, .labels = 8, .json_depth = 256};
+
+static const char *try_refusal(enum pdb_status status, const struct pdb_error *err)
 {
-    /* Low limits keep each run short, and let the fuzzer reach them. */
-    struct pdb_read_options options = {
-        .format = format,
-        .uploaded = true,
-        .limits = {.size = 4 << 20, .depth = 512, .name = 4096, .labels = 8, .json_depth = 256},
-    };
-    struct pdb_profile profile, again;
-    struct pdb_error err = {0};
-    enum pdb_status status = pdb_read_memory(arena, input, &options, &profile, &err);
-    if (status != PDB_OK) {
-        bool named = status == PDB_BAD_INPUT || status == PDB_NOT_PROFILE || status == PDB_LIMIT;
-        return named && err.status == status && *err.message ? NULL : "a refusal has its cause";
-    }
-    if (!is_sound(&profile))
+    bool named = status == PDB_BAD_INPUT || status == PDB_NOT_PROFILE || status == PDB_LIMIT;
+    return named && err->status == status && *err->message ? NULL : "a refusal has its cause";
+}
+
+static const char *try_keeping(struct pdb_arena *arena, const struct pdb_profile *profile)
+{
+    struct pdb_profile again;
+    struct pdb_error err;
+    if (!is_sound(profile))
         return "a profile's indexes are in range";
-    struct pdb_str written = as_pprof(arena, &profile);
+    struct pdb_str written = as_pprof(arena, profile);
     if (pdb_read_memory(arena, written, &(struct pdb_read_options){0}, &again, &err) != PDB_OK)
         return "what is written as pprof can be read";
     return pdb_str_equal(written, as_pprof(arena, &again)) ? NULL
                                                            : "pprof keeps a profile as it is";
+}
+
+static const char *try_profile(struct pdb_arena *arena, const char *format, struct pdb_str input)
+{
+    struct pdb_read_options options = {.format = format, .uploaded = true, .limits = limits};
+    struct pdb_profile profile;
+    struct pdb_error err = {0};
+    enum pdb_status status = pdb_read_memory(arena, input, &options, &profile, &err);
+    return status == PDB_OK ? try_keeping(arena, &profile) : try_refusal(status, &err);
+}
+
+static const char *try_otlp(struct pdb_arena *arena, struct pdb_str input)
+{
+    struct pdb_otlp read;
+    struct pdb_error err = {0};
+    bool json = pdb_str_starts(input, "{");
+    enum pdb_status status = pdb_read_otlp(arena, input, json, limits, &read, &err);
+    if (status != PDB_OK)
+        return try_refusal(status, &err);
+    const char *broken = read.rejected ? try_refusal(read.reason.status, &read.reason) : NULL;
+    for (size_t i = 0; i < read.profiles.count && !broken; i++)
+        broken = try_keeping(arena, &read.profiles.at[i]);
+    return broken;
 }
 
 static const char *try_query(struct pdb_arena *arena, struct pdb_str input)
@@ -84,7 +107,9 @@ const char *fuzz_one(const char *target, struct pdb_str input)
 {
     struct pdb_arena *arena = pdb_arena_root();
     bool query = strcmp(target, "query") == 0;
-    const char *broken = query ? try_query(arena, input) : try_profile(arena, target, input);
+    const char *broken = query                         ? try_query(arena, input)
+                         : strcmp(target, "otlp") == 0 ? try_otlp(arena, input)
+                                                       : try_profile(arena, target, input);
     /* Again by detection, which runs every format's sniffer. */
     if (!query && !broken)
         broken = try_profile(arena, NULL, input);

@@ -5,6 +5,7 @@
 #include "cli/client/messages.h"
 #include "cli/http/routes/access.h"
 #include "cli/http/routes/api/api.h"
+#include "cli/http/routes/otlp/otlp.h"
 #include "cli/http/routes/pyroscope/pyroscope.h"
 #include "cli/http/routes/wire/connect.h"
 
@@ -51,7 +52,8 @@ const struct http_route http_routes[] = {
     {SETTINGS "Set", HTTP_POST, HTTP_CHANGE, HTTP_CONNECT, pyroscope_set_setting},
     {FEATURES "GetFeatureFlags", HTTP_POST, HTTP_LOOK, HTTP_CONNECT, pyroscope_features},
     {"/*.v1.*/*", HTTP_POST, HTTP_LOOK, HTTP_CONNECT, connect_unimplemented},
-    {"/v1development/profiles", HTTP_POST, HTTP_LOOK, HTTP_CONNECT, connect_unimplemented},
+
+    {"/v1development/profiles", HTTP_POST, HTTP_WRITE, HTTP_OTLP, otlp_export},
 };
 
 const size_t http_route_count = PDB_COUNT(http_routes);

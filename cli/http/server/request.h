@@ -52,7 +52,7 @@ enum http_kind {
 };
 
 /* The form of a route's errors. */
-enum http_dialect { HTTP_API, HTTP_CONNECT, HTTP_CLIENT };
+enum http_dialect { HTTP_API, HTTP_CONNECT, HTTP_CLIENT, HTTP_OTLP };
 
 struct http_route {
     const char *path; /* a pattern, if it has a "*" */

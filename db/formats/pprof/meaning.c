@@ -5,8 +5,8 @@
 #include "db/model/types.h"
 
 /* Go's two contention profiles have the same types. The mutex profile blames the goroutine that
- * lets go of a lock, and the block profile the one that waits. Positive for block. */
-static int64_t block_evidence(const struct pdb_profile *profile)
+ * lets go of a lock, and the block profile the one that waits. */
+bool pdb_pprof_is_block(const struct pdb_profile *profile)
 {
     static const char *const waits[] = {
         "runtime.selectgo", "runtime.chanrecv", "runtime.chansend",       "runtime.block",
@@ -23,7 +23,7 @@ static int64_t block_evidence(const struct pdb_profile *profile)
         for (size_t j = 0; j < PDB_COUNT(waits); j++)
             evidence += pdb_str_contains(leaf, waits[j]);
     }
-    return evidence;
+    return evidence > 0;
 }
 
 /* False if the family is a guess. */
@@ -34,10 +34,10 @@ static bool set_family(struct pdb_read *read)
     for (size_t i = 0; i < profile->columns.count; i++)
         names[i] = profile->columns.at[i].type.name;
     struct pdb_str family = pdb_family_of(names, NULL, profile->columns.count);
-    bool contention = pdb_str_is(family, "mutex") && pdb_str_is(names[0], "contentions");
     bool told = pdb_is_among(read->options->go_name, "block mutex");
+    bool contention = pdb_str_is(family, "mutex") && (told || pdb_str_is(names[0], "contentions"));
     if (contention &&
-        (told ? pdb_str_is(read->options->go_name, "block") : block_evidence(profile) > 0))
+        (told ? pdb_str_is(read->options->go_name, "block") : pdb_pprof_is_block(profile)))
         family = PDB_STR("block");
     for (size_t i = 0; i < profile->columns.count; i++)
         profile->columns.at[i].type.family = family;

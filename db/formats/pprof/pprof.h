@@ -45,6 +45,8 @@ enum { LOCATION_INLINED = 1000 };
 /* Works out what the fields do not say, once the samples are read: families, events, notes.
  * `types_first` says that the file starts with a sample type. */
 void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_strs *comments, bool types_first);
+/* Whether one of Go's contention profiles is the block profile, by its stacks. */
+bool pdb_pprof_is_block(const struct pdb_profile *profile);
 /* The type to show where the file names none. */
 size_t pdb_pprof_default_column(const struct pdb_profile *profile);
 /* Cuts the stacks short by the file's two patterns. Either may be empty. */
