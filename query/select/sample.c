@@ -108,12 +108,13 @@ enum pdb_status pdb_selection_sample(struct pdb_selection *selection, size_t cou
                                      struct pdb_error *err)
 {
     /* With this margin, a second try is very rare. */
-    for (double share = (2 * (double)count + 64) / (double)PDB_MAX(selection->profiles, 1);
-         selection->width; share *= 2) {
+    double share = (2 * (double)count + 64) / (double)PDB_MAX(selection->profiles, 1);
+    while (selection->width) {
         struct pdb_selection listed;
         PDB_TRY(list_share(selection, share, &listed, err));
         if (listed.profiles >= count || share >= 1)
             *selection = listed;
+        share *= 2;
     }
     if (selection->profiles <= count)
         return PDB_OK;
