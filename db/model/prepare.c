@@ -121,28 +121,49 @@ static uint64_t *gather_label_sets(struct pdb_arena *arena, struct pdb_prepared_
     return hashes;
 }
 
-static void hash_stacks(struct pdb_arena *arena, struct pdb_prepared_samples *out)
+/* By sample, from the hash of each frame. */
+static struct pdb_hash128 *hash_stacks(struct pdb_arena *arena, const struct pdb_profile *profile,
+                                       const struct pdb_hash128 *frames)
 {
-    const struct pdb_profile *profile = out->profile;
-    struct pdb_buf scratch = {.arena = arena};
-    size_t frame_count = profile->frames.count;
-    struct pdb_hash128 *frames = PDB_RAW_ARRAY(arena, struct pdb_hash128, frame_count);
-    out->symbols = PDB_RAW_ARRAY(arena, struct pdb_hash128, frame_count);
-    out->stacks = PDB_RAW_ARRAY(arena, struct pdb_hash128, profile->samples.count);
-    for (size_t i = 0; i < frame_count; i++) {
-        const struct pdb_frame *frame = &profile->frames.at[i];
-        out->symbols[i] = pdb_hash_symbol(&scratch, frame);
-        frames[i] = pdb_hash_frame(out->symbols[i], frame->line, frame->inlined);
-    }
+    struct pdb_hash128 *stacks = PDB_RAW_ARRAY(arena, struct pdb_hash128, profile->samples.count);
     for (size_t i = 0; i < profile->samples.count; i++) {
         struct pdb_sample sample = profile->samples.at[i];
-        struct pdb_hash128 stack = sample.above ? out->stacks[sample.above - 1] : PDB_EMPTY_STACK;
+        struct pdb_hash128 stack = sample.above ? stacks[sample.above - 1] : PDB_EMPTY_STACK;
         size_t depth = !profile->has_chains && is_zero(profile, i) ? 0 : sample.depth;
         for (size_t level = 0; level < depth; level++)
             stack = pdb_hash_call(stack, frames[profile->stacks.at[sample.start + level]]);
-        out->stacks[i] = stack;
+        stacks[i] = stack;
     }
-    pdb_resize(arena, frames, frame_count, 0, sizeof *frames);
+    return stacks;
+}
+
+/* Fills in the hashes for the store, and gives those of the stacks for the id, which often are the
+ * same. */
+static const struct pdb_hash128 *hash_frames(struct pdb_arena *arena,
+                                             struct pdb_prepared_samples *out)
+{
+    const struct pdb_profile *profile = out->profile;
+    const struct pdb_frame *all = profile->frames.at;
+    struct pdb_buf scratch = {.arena = arena};
+    size_t count = profile->frames.count;
+    struct pdb_hash128 *frames = PDB_RAW_ARRAY(arena, struct pdb_hash128, count);
+    bool differ = false;
+    out->functions = PDB_RAW_ARRAY(arena, struct pdb_hash128, count);
+    for (size_t i = 0; i < count; i++) {
+        struct pdb_frame function = pdb_function_of(all[i]);
+        out->functions[i] = pdb_hash_function(&scratch, &function);
+        frames[i] =
+            pdb_hash_place(out->functions[i], all[i].line, all[i].start_line, all[i].inlined);
+        out->has_places |= pdb_has_place(&all[i]);
+        differ |= all[i].start_line || all[i].build_id.len || all[i].offset;
+    }
+    const struct pdb_hash128 *stacks = out->stacks = hash_stacks(arena, profile, frames);
+    for (size_t i = 0; differ && i < count; i++)
+        frames[i] = pdb_hash_frame(pdb_hash_symbol(&scratch, &all[i]), all[i].line, all[i].inlined);
+    if (differ)
+        stacks = hash_stacks(arena, profile, frames);
+    pdb_resize(arena, frames, count, 0, sizeof *frames);
+    return stacks;
 }
 
 static enum pdb_status measure(const struct pdb_column *column, size_t samples,
@@ -163,13 +184,13 @@ static enum pdb_status measure(const struct pdb_column *column, size_t samples,
 
 /* A sum of hashes times values, so it does not depend on how a file orders or splits samples. */
 static void put_content(struct pdb_buf *buf, const struct pdb_prepared_samples *samples,
-                        const uint64_t *set_hashes, const int64_t *values)
+                        const struct pdb_hash128 *stacks, const uint64_t *set_hashes,
+                        const int64_t *values)
 {
     uint128 sum = 0;
     for (size_t i = 0; i < samples->profile->samples.count; i++) {
         uint64_t labels = set_hashes[samples->label_sets[i]];
-        struct pdb_hash128 hash =
-            pdb_hash_call(samples->stacks[i], (struct pdb_hash128){labels, ~labels});
+        struct pdb_hash128 hash = pdb_hash_call(stacks[i], (struct pdb_hash128){labels, ~labels});
         sum += ((uint128)hash.high << 64 | hash.low | 1) * (uint128)values[i];
     }
     pdb_put_big(buf, (uint64_t)(sum >> 64), 8);
@@ -180,9 +201,10 @@ static struct pdb_id identify(struct pdb_arena *arena, struct pdb_prepared_sampl
                               const uint64_t *set_hashes, int64_t time)
 {
     const struct pdb_profile *profile = samples->profile;
+    const struct pdb_hash128 *stacks = hash_frames(arena, samples);
     struct pdb_buf buf = {.arena = arena};
     for (size_t i = 0; i < profile->columns.count; i++)
-        put_content(&buf, samples, set_hashes, profile->columns.at[i].values);
+        put_content(&buf, samples, stacks, set_hashes, profile->columns.at[i].values);
     samples->digest = pdb_hash(pdb_buf_view(&buf), 0);
 
     pdb_buf_str(&buf, pdb_series_encode(arena, &samples->series));
@@ -217,7 +239,6 @@ enum pdb_status pdb_prepare(struct pdb_arena *arena, const struct pdb_profile *p
             measure(&profile->columns.at[i], profile->samples.count, &samples->measures[i], err));
     describe_series(arena, profile, origin, &samples->series);
     const uint64_t *set_hashes = gather_label_sets(arena, samples);
-    hash_stacks(arena, samples);
     *out = (struct pdb_prepared){
         .id = identify(arena, samples, set_hashes, stated),
         .time = time,

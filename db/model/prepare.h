@@ -2,7 +2,7 @@
 #ifndef PDB_MODEL_PREPARE_H
 #define PDB_MODEL_PREPARE_H
 
-#include "db/model/id.h"
+#include "db/model/function.h"
 #include "db/model/series.h"
 
 /* Stored times are in [0, PDB_LAST_TIME), which leaves room to add to them. */
@@ -34,10 +34,12 @@ struct pdb_prepared_samples {
     struct pdb_series series; /* without its id */
     struct pdb_measure *measures;
     uint64_t digest;
-    uint64_t chain;              /* of a snapshot: pdb_series_chain() */
-    struct pdb_hash128 *symbols; /* by frame */
-    struct pdb_hash128 *stacks;  /* by sample; PDB_EMPTY_STACK for one that is not needed */
-    uint32_t *label_sets;        /* by sample, into `sets` */
+    uint64_t chain; /* of a snapshot: pdb_series_chain() */
+    /* These two are function.h's hashes. */
+    struct pdb_hash128 *functions; /* by frame */
+    struct pdb_hash128 *stacks;    /* by sample; PDB_EMPTY_STACK for one that is not needed */
+    bool has_places;               /* some frame has */
+    uint32_t *label_sets;          /* by sample, into `sets` */
     PDB_VEC(struct pdb_labels) sets;
 };
 

@@ -5,7 +5,7 @@
 
 #include "db/sparse/packed.h"
 
-/* Entries are in rising order of index. */
+/* Entries are in order of index, and one may repeat. */
 struct pdb_sparse {
     struct pdb_packed steps;  /* from one index to the next, starting at 0 */
     struct pdb_packed values; /* before they are multiplied */

@@ -14,6 +14,9 @@ struct pdb_sum_request {
     /* And by each sample label that is no instance label and has at most PDB_FEW_VALUES values. A
      * store may count the values of samples that do not match. */
     bool few_valued;
+    /* Otherwise the paths may lack lines, start lines and inlining, and stacks that differ only in
+     * those may be added together. That is quicker, and far quicker across deploys. */
+    bool lines;
     bool no_roll_ups; /* read every profile: the answer is the same */
     /* For --explain: ends a step of the store's work. It may be NULL. */
     void (*step)(void *context, const char *name, const char *detail);
@@ -21,7 +24,8 @@ struct pdb_sum_request {
 };
 
 struct pdb_sum {
-    uint32_t bin, label_set, tree;
+    uint32_t bin, label_set;
+    uint64_t tree;
     struct pdb_sparse vector; /* by node of the tree */
 };
 

@@ -40,8 +40,11 @@ static enum pdb_status sum_store(struct loader *loader, size_t store, const stru
     struct pdb_query *query = loader->query;
     struct pdb_snapshot *snapshot = query->snapshots[store];
     struct pdb_picks lists[PDB_SIDES];
-    struct pdb_sum_request request = {lists, .few_valued = load->for_checks,
-                                      .no_roll_ups = query->engine->no_roll_ups, .step = end_step,
+    struct pdb_sum_request request = {lists,
+                                      .few_valued = load->for_checks,
+                                      .lines = loader->builder.stored.with_lines,
+                                      .no_roll_ups = query->engine->no_roll_ups,
+                                      .step = end_step,
                                       .context = query};
     for (size_t i = 0; i < load->labels.count; i++)
         PDB_PUSH(query->work, request.labels, load->labels.at[i]);
@@ -200,7 +203,8 @@ enum pdb_status pdb_query_load(struct pdb_query *query, struct pdb_load *load,
     loader.builder.stored = (struct pdb_stored_trees){
         .arena = query->work,
         .raw_names = statement->settings.raw_names,
-        .with_lines = load->fine || statement->settings.frames == PDB_FRAMES_LINE,
+        .with_lines = (load->fine && load->fine_grain >= PDB_GRAIN_LINES) ||
+                      statement->settings.frames == PDB_FRAMES_LINE,
     };
     PDB_TRY(read_sides(&loader, load, err));
     struct pdb_staging staging = {statement, query->patterns, NULL, query->engine->stop};

@@ -105,6 +105,9 @@ static int put_format(struct pdb_lmdb *store, MDB_txn *txn)
 
 enum pdb_status pdb_env_raise_format(struct pdb_txn *txn, struct pdb_error *err)
 {
+    if (txn->raised_format)
+        return PDB_OK;
+    txn->raised_format = true;
     return pdb_txn_outcome(txn, PDB_IN_PAGES(txn->store, put_format(txn->store, txn->lmdb)), err);
 }
 

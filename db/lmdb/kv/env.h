@@ -71,6 +71,7 @@ struct pdb_txn {
 
     /* Only in a write: */
     struct pdb_counters counters;
+    bool raised_format;
     struct pdb_buf buffer; /* for any use, in the write's arena */
 };
 

@@ -1,6 +1,7 @@
 #include "db/lmdb/kv/long_value.h"
 
 #include "db/lmdb/kv/checksum.h"
+#include "db/sparse/packed.h"
 
 enum {
     WHOLE_PAGE = 4096 - 16 - PDB_CHECKSUM_SIZE, /* LMDB's page header takes 16 bytes */
@@ -54,7 +55,8 @@ enum pdb_status pdb_long_value_get(struct pdb_arena *arena, struct pdb_txn *txn,
     }
     if (!whole)
         return pdb_damaged(txn, table, "is missing", err);
-    char *joined = pdb_alloc_raw(arena, size, 1);
+    char *joined = pdb_alloc_raw(arena, size + PDB_PACKED_PADDING, 1);
+    memset(joined + size, 0, PDB_PACKED_PADDING);
     *value = (struct pdb_str){joined, size};
     for (size_t i = 0; i < pieces.count; i++)
         joined = mempcpy(joined, pieces.at[i].value.ptr, pieces.at[i].value.len);

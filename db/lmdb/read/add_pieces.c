@@ -1,8 +1,8 @@
-/* Adds vectors up. A task takes pieces of one bin and partition, and makes one sum a target. */
+/* Adds vectors up. A task takes pieces of one bin and tree, and makes one sum a target. */
 #include "db/base/order.h"
 #include "db/base/parallel.h"
 #include "db/lmdb/read/plan.h"
-#include "db/lmdb/tables/partition.h"
+#include "db/lmdb/tables/paths.h"
 #include "db/sparse/adder.h"
 
 /* Bounds on the bytes of bodies in one task: enough to be worth a sum, few enough to hold. */
@@ -27,6 +27,13 @@ struct worker {
     PDB_VEC(struct pdb_keyed) targets;
     PDB_VEC(struct pdb_sparse) alike; /* those of one target */
     struct pdb_adder adder;
+    /* Where lines are wanted: */
+    struct pdb_arena *numbering,
+        *renumbered; /* hold the present tree's numbers, and the task's addends */
+    struct pdb_line_numbers numbers;
+    PDB_VEC(uint64_t) variants;
+    PDB_VEC(uint64_t) indexes;
+    PDB_VEC(int64_t) values;
 };
 
 struct summing {
@@ -44,6 +51,38 @@ static bool is_wanted(const struct pdb_piece *piece)
     return false;
 }
 
+static uint64_t tree_of(const void *item)
+{
+    const struct pdb_piece *piece = item;
+    return pdb_tree_name(piece->blob.partition, piece->blob.lines);
+}
+
+/* From the nodes of the partition to the numbers of the line tree. False if one has none. */
+static bool renumber(struct worker *worker, const uint64_t *variants, struct pdb_sparse *addend)
+{
+    struct pdb_sparse plain = *addend;
+    struct pdb_chunks chunks;
+    size_t done = 0, node = 0, count;
+    PDB_RESERVE(worker->arena, worker->indexes, plain.count);
+    PDB_RESERVE(worker->arena, worker->values, plain.count);
+    plain.multiplier = 1;
+    for (pdb_chunks_start(&chunks, &plain); (count = pdb_next_chunk(&chunks));) {
+        memcpy(worker->values.at + done, chunks.values, count * sizeof *chunks.values);
+        for (size_t i = 0; i < count; i++, done++) {
+            if (chunks.steps[i] >= worker->numbers.nodes - node)
+                return false;
+            node += chunks.steps[i];
+            uint32_t number = pdb_line_number(&worker->numbers, (uint32_t)node, variants[done]);
+            if (number == PDB_NONE || (done && number < worker->indexes.at[done - 1]))
+                return false;
+            worker->indexes.at[done] = number;
+        }
+    }
+    *addend = pdb_sparse_pack(worker->renumbered, worker->indexes.at, worker->values.at, done,
+                              addend->multiplier);
+    return true;
+}
+
 static enum pdb_status open_piece(struct worker *worker, const struct pdb_piece *piece, char *body,
                                   struct pdb_error *err)
 {
@@ -55,17 +94,26 @@ static enum pdb_status open_piece(struct worker *worker, const struct pdb_piece 
                          &rest) ||
         __builtin_mul_overflow(rest.multiplier, piece->to->multiplier, &rest.multiplier))
         return pdb_damaged(worker->txn, PDB_TABLE_BODIES, "is malformed", err);
+    PDB_RESERVE(worker->arena, worker->variants,
+                piece->blob.lines ? rest.count + PDB_PACKED_BLOCK : 0);
+    if (piece->blob.lines &&
+        !pdb_vector_variants(head, (struct pdb_str){body, piece->blob.body_size},
+                             worker->variants.at))
+        return pdb_damaged(worker->txn, PDB_TABLE_BODIES, "is malformed", err);
     for (size_t group = 0; rest.multiplier && group < head->group_count; group++) {
         struct pdb_sparse addend =
             pdb_sparse_split(&rest, head->starts[group + 1] - head->starts[group]);
         if (piece->targets[group] == PDB_NONE)
             continue;
+        if (piece->blob.lines &&
+            !renumber(worker, worker->variants.at + head->starts[group], &addend))
+            return pdb_damaged(worker->txn, PDB_TABLE_BODIES, "points outside its tree", err);
         PDB_PUSH(worker->arena, worker->targets,
                  (struct pdb_keyed){piece->targets[group], worker->addends.count});
         PDB_PUSH(worker->arena, worker->addends, addend);
         uint64_t total = (uint64_t)head->totals[group * head->type_count + piece->to->type];
         PDB_PUSH(worker->arena, worker->totals,
-                 rest.zigzag ? 0 : total * (uint64_t)piece->to->multiplier);
+                 addend.zigzag ? 0 : total * (uint64_t)piece->to->multiplier);
     }
     return PDB_OK;
 }
@@ -108,16 +156,17 @@ static enum pdb_status add_targets(struct worker *worker, struct task *task, str
     PDB_TRY(pdb_partition_get(worker->txn, task->pieces->blob.partition, &partition, err));
     struct pdb_arena *scratch = pdb_arena_child(worker->arena);
     size_t count = worker->targets.count;
+    size_t bound = task->pieces->blob.lines ? worker->numbers.tree.count + 1 : partition.nodes;
     const struct pdb_keyed *order = pdb_order(scratch, worker->targets.at, count);
     for (size_t at = 0; at < count;) {
-        struct pdb_sum sum = {task->pieces->to->bin, (uint32_t)order[at].key, partition.id};
+        struct pdb_sum sum = {task->pieces->to->bin, (uint32_t)order[at].key,
+                              tree_of(task->pieces)};
         uint64_t total = 0;
         for (worker->alike.count = 0; at < count && order[at].key == sum.label_set; at++) {
             PDB_PUSH(worker->arena, worker->alike, worker->addends.at[order[at].index]);
             total += worker->totals.at[order[at].index];
         }
-        struct pdb_addends addends = {worker->alike.at, worker->alike.count, partition.nodes,
-                                      total};
+        struct pdb_addends addends = {worker->alike.at, worker->alike.count, bound, total};
         PDB_TRY(add_alike(worker, task, sum, addends, err));
     }
     pdb_arena_free(scratch);
@@ -134,6 +183,15 @@ static enum pdb_status run_task(void *context, size_t index, size_t number, stru
         worker->adder.arena = worker->arena = pdb_arena_child(summing->scratch);
         worker->results = pdb_arena_child(summing->arena);
         worker->txn = pdb_snapshot_twin(worker->arena, summing->txn);
+        worker->numbering = pdb_arena_child(worker->arena);
+        worker->renumbered = pdb_arena_child(worker->arena);
+    }
+    const struct pdb_blob *blob = &task->pieces->blob;
+    pdb_arena_reset(worker->renumbered);
+    if (blob->lines && blob->lines != worker->numbers.tree.id) {
+        pdb_arena_reset(worker->numbering);
+        PDB_TRY(pdb_number_lines(worker->numbering, worker->txn, blob->partition, blob->lines,
+                                 &worker->numbers, err));
     }
     PDB_RESERVE(worker->arena, worker->bodies, task->bytes + PDB_BLOB_PADDING);
     char *body = worker->bodies.at;
@@ -147,25 +205,27 @@ static enum pdb_status run_task(void *context, size_t index, size_t number, stru
     return add_targets(worker, task, err);
 }
 
-static uint64_t destination_of(const void *item)
+static uint64_t bin_of(const void *item)
 {
-    const struct pdb_piece *piece = item;
-    return (uint64_t)piece->to->bin << 32 | piece->blob.partition;
+    return ((const struct pdb_piece *)item)->to->bin;
 }
 
 static void plan_tasks(struct summing *summing, struct pdb_pieces *pieces)
 {
     size_t bytes = 0;
     struct task *task = NULL;
-    pdb_sort_by(summing->scratch, pieces->at, pieces->count, sizeof *pieces->at, destination_of);
+    pdb_sort_by(summing->scratch, pieces->at, pieces->count, sizeof *pieces->at, bin_of);
+    pdb_sort_by(summing->scratch, pieces->at, pieces->count, sizeof *pieces->at, tree_of);
     for (size_t i = 0; i < pieces->count; i++)
         bytes += pieces->at[i].blob.body_size;
     size_t share = PDB_MIN(PDB_MAX(bytes / pdb_worker_count(), pdb_task_size(SMALL_TASK)),
                            pdb_task_size(LARGE_TASK));
-    for (size_t i = 0; i < pieces->count && pieces->at[i].to->bin != PDB_NONE; i++) {
+    for (size_t i = 0; i < pieces->count; i++) {
         struct pdb_piece *piece = &pieces->at[i];
-        if (!task || task->bytes >= share ||
-            destination_of(task->pieces) != destination_of(piece)) {
+        if (bin_of(piece) == PDB_NONE)
+            continue;
+        if (!task || task->bytes >= share || bin_of(task->pieces) != bin_of(piece) ||
+            tree_of(task->pieces) != tree_of(piece)) {
             PDB_PUSH(summing->scratch, summing->tasks, (struct task){piece});
             task = &summing->tasks.at[summing->tasks.count - 1];
         }

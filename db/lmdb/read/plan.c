@@ -19,18 +19,19 @@ static uint64_t time_of(const void *claim)
     return (uint64_t)((const struct pdb_claim *)claim)->time;
 }
 
-static struct pdb_window window_of(const struct pdb_claim *claim, unsigned level)
+static uint64_t series_of(const void *claim)
 {
-    return (struct pdb_window){claim->to->series->pool, level,
-                               pdb_time_floor(claim->time, pdb_window_width(level))};
+    return ((const struct pdb_claim *)claim)->series->id;
 }
 
 /* How many of the claims share the first one's window. */
 static size_t window_size(const struct pdb_claim *claims, size_t count, unsigned level)
 {
-    int64_t end = window_of(claims, level).start + pdb_window_width(level);
+    int64_t end =
+        pdb_window_of(claims->series, claims->time, level).start + pdb_window_width(level);
     size_t size = 1;
-    while (size < count && claims[size].time < end)
+    while (size < count && claims[size].time < end &&
+           (level != PDB_BY_SERIES || series_of(&claims[size]) == series_of(claims)))
         size++;
     return size;
 }
@@ -51,7 +52,7 @@ static const struct pdb_destination *destination_of(const struct pdb_roll_up *ro
     for (const struct pdb_claim *claim = claims; claim < claims + count; claim++) {
         if (!pdb_roll_up_holds(roll_up, &claim->blob))
             continue;
-        if (to && !go_together(to, claim->to))
+        if (claim->blob.lines || (to && !go_together(to, claim->to)))
             return NULL;
         if (!to || to->bin == PDB_NONE)
             to = claim->to;
@@ -68,7 +69,8 @@ static enum pdb_status try_roll_up(struct plan *plan, const struct pdb_claim *cl
     *used = (struct pdb_roll_up){0};
     if (count < pdb_window_least_profiles(level))
         return PDB_OK;
-    PDB_TRY(pdb_roll_up_find(plan->txn, window_of(claims, level), &roll_up, err));
+    PDB_TRY(pdb_roll_up_find(plan->txn, pdb_window_of(claims->series, claims->time, level),
+                             &roll_up, err));
     struct pdb_piece piece = {destination_of(&roll_up, claims, count), roll_up.profiles,
                               roll_up.blob};
     if (!piece.to)
@@ -105,8 +107,12 @@ enum pdb_status pdb_plan(struct pdb_arena *arena, struct pdb_txn *txn, struct pd
     struct plan plan = {arena, txn, needed, out};
     if (needed)
         pdb_sort_by(arena, claims, count, sizeof *claims, time_of);
-    for (unsigned level = PDB_ROLL_UP_LEVELS; needed && level-- > 0;)
+    for (unsigned level = PDB_BY_SERIES; needed && level-- > 0;)
         PDB_TRY(plan_level(&plan, claims, &count, level, err));
+    if (needed && count >= pdb_window_least_profiles(PDB_BY_SERIES)) {
+        pdb_sort_by(arena, claims, count, sizeof *claims, series_of);
+        PDB_TRY(plan_level(&plan, claims, &count, PDB_BY_SERIES, err));
+    }
     for (const struct pdb_claim *claim = claims; claim < claims + count; claim++)
         PDB_PUSH(arena, *out, (struct pdb_piece){claim->to, 1, claim->blob, claim->summary});
     return PDB_OK;

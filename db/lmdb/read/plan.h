@@ -13,18 +13,23 @@ struct pdb_destination {
     uint32_t label_set; /* equal for equal values of the wanted labels */
     int64_t multiplier;
     const struct pdb_labels *labels;
+    bool lines; /* are wanted, which no roll-up of profiles with a line tree has */
 };
 
 struct pdb_claim {
     const struct pdb_destination *to;
+    const struct pdb_series *series;
     int64_t time;
-    struct pdb_blob blob, summary;
+    struct pdb_blob blob, summary; /* `lines` is 0 unless they are wanted */
 };
 
 static inline struct pdb_claim pdb_claim_of(const struct pdb_entry *entry,
                                             const struct pdb_destination *to)
 {
-    return (struct pdb_claim){to, entry->time, entry->blob, entry->summary};
+    struct pdb_claim claim = {to, entry->series, entry->time, entry->blob, entry->summary};
+    if (!to->lines)
+        claim.blob.lines = claim.summary.lines = 0;
+    return claim;
 }
 
 /* A profile, or a roll-up that stands for several. */

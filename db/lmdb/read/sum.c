@@ -3,10 +3,8 @@
 #include "db/lmdb/read/head_labels.h"
 #include "db/lmdb/read/read.h"
 #include "db/lmdb/read/visit.h"
+#include "db/lmdb/tables/roll_up.h"
 #include "db/text/units.h"
-
-/* A day with more profiles is planned an hour at a time, so that few are held at once. */
-enum { BUSY_DAY = 32768 };
 
 struct summing {
     struct pdb_arena *arena, *work;
@@ -38,8 +36,9 @@ static void set_destinations(struct summing *summing, const struct pdb_pick **pi
     for (size_t i = 0; i < count; i++, to += 2) {
         const struct pdb_stream *stream = picks[i]->bucket->stream;
         uint32_t set = pdb_label_set_of(summing->work, &summing->of_profiles, &picks[i]->labels);
-        to[0] = (struct pdb_destination){stream->series,       stream->type,     picks[i]->bin, set,
-                                         picks[i]->multiplier, &picks[i]->labels};
+        to[0] = (struct pdb_destination){
+            stream->series,       stream->type,      picks[i]->bin,          set,
+            picks[i]->multiplier, &picks[i]->labels, summing->request->lines};
         to[1] = (struct pdb_destination){stream->series, stream->type, PDB_NONE};
     }
 }
@@ -54,7 +53,8 @@ static enum pdb_status plan_day(struct summing *summing, struct pdb_pick_visit d
         last = PDB_MAX(last, day.picks[i]->bucket->last);
         profiles += day.picks[i]->bucket->profiles;
     }
-    bool busy = profiles > pdb_task_size(BUSY_DAY) && last - first < PDB_DAY;
+    /* A busy day is planned an hour at a time, so that few profiles are held at once. */
+    bool busy = profiles > pdb_task_size(PDB_MOST_ROLLED) && last - first < PDB_DAY;
     set_destinations(summing, day.picks, day.count);
     for (day.from = first; day.from <= last; day.from = day.to) {
         day.to = busy ? pdb_time_floor(day.from, PDB_HOUR) + PDB_HOUR : last + 1;

@@ -7,7 +7,7 @@ enum { ID_WIDTH = 6 };
 enum pdb_status pdb_blob_write(struct pdb_txn *txn, uint32_t partition, struct pdb_str head,
                                struct pdb_str body, struct pdb_blob *out, struct pdb_error *err)
 {
-    *out = (struct pdb_blob){pdb_txn_counters(txn)->blobs++, partition, head.len, body.len};
+    *out = (struct pdb_blob){pdb_txn_counters(txn)->blobs++, partition, 0, head.len, body.len};
     PDB_TRY(pdb_long_value_append(txn, PDB_TABLE_HEADS, pdb_key_of(out->id, ID_WIDTH), head, err));
     return pdb_long_value_append(txn, PDB_TABLE_BODIES, pdb_key_of(out->id, ID_WIDTH), body, err);
 }
@@ -54,7 +54,7 @@ void pdb_put_blob(struct pdb_buf *buf, const struct pdb_blob *blob)
 
 struct pdb_blob pdb_read_blob(struct pdb_reader *in)
 {
-    struct pdb_blob blob;
+    struct pdb_blob blob = {0};
     blob.id = pdb_read_varint(in);
     blob.partition = (uint32_t)pdb_read_varint(in);
     blob.head_size = pdb_read_varint(in);

@@ -14,6 +14,8 @@ enum { PDB_BLOB_PADDING = PDB_PACKED_PADDING };
 struct pdb_blob {
     uint64_t id;
     uint32_t partition;
+    uint32_t lines; /* the line tree that its entries have variants in, or 0. A profile's record has
+                       it */
     size_t head_size, body_size;
 };
 

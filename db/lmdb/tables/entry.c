@@ -32,9 +32,9 @@ static enum pdb_status store_vector(struct pdb_arena *arena, struct pdb_txn *txn
 }
 
 enum pdb_status pdb_entry_write_samples(struct pdb_arena *arena, struct pdb_txn *txn,
-                                        uint32_t partition, const struct pdb_samples *samples,
-                                        size_t set_count, struct pdb_entry *entry,
-                                        struct pdb_error *err)
+                                        uint32_t partition, uint32_t lines,
+                                        const struct pdb_samples *samples, size_t set_count,
+                                        struct pdb_entry *entry, struct pdb_error *err)
 {
     struct pdb_samples summary;
     entry->summary = (struct pdb_blob){0};
@@ -42,7 +42,9 @@ enum pdb_status pdb_entry_write_samples(struct pdb_arena *arena, struct pdb_txn 
     bool whole_snapshot = entry->counted && entry->counted->as == PDB_AS_WHOLE;
     if (!whole_snapshot && pdb_summarize(arena, samples, set_count, &summary))
         PDB_TRY(store_vector(arena, txn, partition, &summary, &entry->summary, err));
-    return store_vector(arena, txn, partition, samples, &entry->blob, err);
+    PDB_TRY(store_vector(arena, txn, partition, samples, &entry->blob, err));
+    pdb_entry_set_lines(entry, lines);
+    return PDB_OK;
 }
 
 static void put_counted(struct pdb_buf *buf, const struct pdb_counted *counted)
@@ -86,10 +88,12 @@ enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
         pdb_put_signed(&buf, measure->events);
         pdb_put_signed(&buf, measure->period);
     }
-    if (entry->summary.head_size || entry->counted)
+    if (entry->summary.head_size || entry->counted || entry->blob.lines)
         pdb_put_blob(&buf, &entry->summary);
     if (entry->counted)
         put_counted(&buf, entry->counted);
+    if (entry->blob.lines)
+        pdb_put_varint(&buf, entry->blob.lines);
     PDB_TRY(pdb_put(txn, PDB_TABLE_PROFILES, key, pdb_buf_view(&buf), err));
     return pdb_put(txn, PDB_TABLE_IDS, pdb_id_key(entry->id), (struct pdb_str){key.bytes, key.len},
                    err);
@@ -119,6 +123,7 @@ static bool decode(struct pdb_arena *arena, struct pdb_record record, struct pdb
         entry->counted = PDB_NEW(arena, struct pdb_counted);
     if (entry->counted)
         read_counted(&in, entry->counted);
+    pdb_entry_set_lines(entry, pdb_reader_left(&in) ? (uint32_t)pdb_read_varint(&in) : 0);
     return !key.failed && !in.failed;
 }
 

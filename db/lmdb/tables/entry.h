@@ -43,6 +43,14 @@ static inline const struct pdb_blob *pdb_raw_blob(const struct pdb_entry *entry)
     return entry->counted && entry->counted->raw.head_size ? &entry->counted->raw : &entry->blob;
 }
 
+/* All of a profile's blobs have the same line tree. */
+static inline void pdb_entry_set_lines(struct pdb_entry *entry, uint32_t lines)
+{
+    entry->blob.lines = entry->summary.lines = lines;
+    if (entry->counted)
+        entry->counted->raw.lines = lines;
+}
+
 struct pdb_entries {
     struct pdb_entry *at;
     size_t count, capacity;
@@ -69,9 +77,9 @@ struct pdb_key pdb_id_key(struct pdb_id id);
 
 /* Stores the samples, which have `set_count` sets of labels, and sets `blob` and `summary`. */
 enum pdb_status pdb_entry_write_samples(struct pdb_arena *arena, struct pdb_txn *txn,
-                                        uint32_t partition, const struct pdb_samples *samples,
-                                        size_t set_count, struct pdb_entry *entry,
-                                        struct pdb_error *err);
+                                        uint32_t partition, uint32_t lines,
+                                        const struct pdb_samples *samples, size_t set_count,
+                                        struct pdb_entry *entry, struct pdb_error *err);
 enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
                               const struct pdb_entry *entry, struct pdb_error *err);
 /* The profile under that key of the index, with its series. */

@@ -3,9 +3,9 @@
 #include "db/base/hash.h"
 #include "db/lmdb/kv/long_value.h"
 
-/* A partition with fewer profiles takes the following days too. A nightly job would otherwise
- * store the same tree and symbols every day. */
-enum { FEW_PROFILES = 256 };
+/* A partition takes the following days too, so that a query over weeks names one tree and not one a
+ * day. It stops once it has grown to several times the size of its first busy day. */
+enum { FEW_PROFILES = 256, MOST_GROWTH = 3 };
 
 struct pdb_key pdb_day_key(uint64_t service, int64_t day)
 {
@@ -29,6 +29,8 @@ enum pdb_status pdb_partition_get(struct pdb_txn *txn, uint32_t id, struct pdb_p
     out->profiles = pdb_read_varint(&in);
     out->nodes = pdb_read_varint(&in);
     out->symbols = pdb_read_varint(&in);
+    /* Format 1 has no such field. Its trees are mostly lines, so they take no more busy days. */
+    out->first_nodes = pdb_reader_left(&in) ? pdb_read_varint(&in) : 1;
     return in.failed ? pdb_damaged(txn, PDB_TABLE_PARTITIONS, "is malformed", err) : PDB_OK;
 }
 
@@ -41,6 +43,7 @@ enum pdb_status pdb_partition_put(struct pdb_arena *arena, struct pdb_txn *txn,
     pdb_put_varint(&buf, partition->profiles);
     pdb_put_varint(&buf, partition->nodes);
     pdb_put_varint(&buf, partition->symbols);
+    pdb_put_varint(&buf, partition->first_nodes);
     return pdb_put(txn, PDB_TABLE_PARTITIONS, pdb_key_of(partition->id, 4), pdb_buf_view(&buf),
                    err);
 }
@@ -72,7 +75,10 @@ enum pdb_status pdb_partition_choose(struct pdb_arena *arena, struct pdb_txn *tx
         PDB_TRY(pdb_partition_get(txn, (uint32_t)pdb_read_varint(&in), out, err));
         if (pdb_str_equal(latest.key, (struct pdb_str){key.bytes, key.len}))
             return PDB_OK;
-        found = out->profiles < FEW_PROFILES && out->first_day >= earliest;
+        if (!out->first_nodes && out->profiles >= FEW_PROFILES)
+            out->first_nodes = out->nodes;
+        found = out->first_day >= earliest &&
+                (out->profiles < FEW_PROFILES || out->nodes <= MOST_GROWTH * out->first_nodes);
     }
     if (!found)
         PDB_TRY(add_partition(arena, txn, hash, day, out, err));
@@ -135,12 +141,7 @@ enum pdb_status pdb_symbol_block(struct pdb_arena *arena, struct pdb_txn *txn,
     PDB_TRY(pdb_long_value_get(arena, txn, PDB_TABLE_SYMBOLS, pdb_block_key(partition->id, block),
                                &bytes, err));
     struct pdb_reader in = pdb_reader_of(bytes);
-    for (struct pdb_frame *frame = out; frame < out + count; frame++) {
-        *frame = (struct pdb_frame){.name = pdb_read_str(&in)};
-        frame->file = pdb_read_str(&in);
-        frame->module = pdb_read_str(&in);
-        frame->address = pdb_read_varint(&in);
-        frame->start_line = (int32_t)pdb_read_signed(&in);
-    }
+    for (size_t i = 0; i < count; i++)
+        out[i] = pdb_read_function(&in);
     return in.failed ? pdb_damaged(txn, PDB_TABLE_SYMBOLS, "is malformed", err) : PDB_OK;
 }

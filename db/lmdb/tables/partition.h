@@ -1,12 +1,12 @@
-/* db/lmdb/tables/partition.h: one service's call tree over a span of days, with the symbols that it
- * uses.
+/* db/lmdb/tables/partition.h: one service's tree of functions over a span of days, with the symbols
+ * that it uses. Lines are kept beneath it (lines.h), so that deploys share it; only the nodes that
+ * format 1 wrote have their own.
  *
- * New builds add nodes for ever; partitions bound that. Each stands alone, so it can be dropped
+ * New code adds nodes for ever; partitions bound that. Each stands alone, so it can be dropped
  * whole once its last profile has gone. Nodes and symbols are only ever appended. */
 #ifndef PDB_LMDB_TABLES_PARTITION_H
 #define PDB_LMDB_TABLES_PARTITION_H
 
-#include "db/base/bytes.h"
 #include "db/lmdb/kv/txn.h"
 
 enum {
@@ -22,6 +22,8 @@ struct pdb_partition {
     int64_t first_day;
     size_t profiles;
     size_t nodes, symbols; /* node 0 counts, and is stored as zeros */
+    size_t
+        first_nodes; /* how many it had when it first had many profiles at the end of a day; or 0 */
 };
 
 enum pdb_status pdb_partition_get(struct pdb_txn *txn, uint32_t id, struct pdb_partition *out,

@@ -1,8 +1,6 @@
-/* Reads the part of a partition's tree that a query has touched. */
 #include "db/lmdb/tables/paths.h"
 
 #include "db/base/parallel.h"
-#include "db/lmdb/tables/partition.h"
 
 struct walk {
     struct pdb_arena *arena, *names;
@@ -84,15 +82,93 @@ static enum pdb_status finish_walk(struct walk *walk, struct pdb_paths *out, str
     return PDB_OK;
 }
 
+/* A function has a symbol for each line that it has started on. */
+static uint32_t symbol_at(struct pdb_arena *arena, struct pdb_paths *paths, size_t *room,
+                          struct pdb_map *known, uint32_t symbol, int32_t start_line)
+{
+    if (!start_line)
+        return symbol;
+    uint32_t *id = pdb_map_slot(arena, known, (uint64_t)symbol << 32 | (uint32_t)start_line);
+    if (*id != PDB_NONE)
+        return *id;
+    if (paths->symbol_count == *room)
+        paths->symbols =
+            pdb_vec_grow(arena, paths->symbols, room, *room + 1, sizeof *paths->symbols);
+    paths->symbols[paths->symbol_count] = paths->symbols[symbol];
+    paths->symbols[paths->symbol_count].start_line = start_line;
+    return *id = (uint32_t)paths->symbol_count++;
+}
+
+/* By number: the variants of the function nodes in `paths`. */
+static enum pdb_status read_variants(struct pdb_arena *arena, const struct walk *walk,
+                                     const struct pdb_line_numbers *numbers,
+                                     struct pdb_paths *paths, struct pdb_node **out,
+                                     struct pdb_error *err)
+{
+    struct pdb_node *nodes = *out = PDB_RAW_ARRAY(arena, struct pdb_node, numbers->tree.count + 1);
+    uint32_t *places = PDB_RAW_ARRAY(arena, uint32_t, numbers->nodes); /* in `paths` */
+    uint32_t *next = pdb_copy(arena, numbers->starts, numbers->nodes, sizeof *next);
+    size_t room = paths->symbol_count;
+    struct pdb_map symbols = {0};
+    struct pdb_lines lines;
+    for (uint32_t i = 0; i < paths->count; i++)
+        places[paths->ids[i]] = i;
+    PDB_TRY(pdb_lines_read(arena, walk->txn, &numbers->tree, numbers->nodes, walk->wanted, &lines,
+                           err));
+    for (size_t i = 0; i < lines.count; i++) {
+        struct pdb_line line = lines.at[i];
+        struct pdb_node function = paths->nodes[places[line.node]];
+        uint32_t parent = pdb_line_number(numbers, function.parent, line.parent_variant);
+        if (parent == PDB_NONE)
+            return pdb_damaged(walk->txn, PDB_TABLE_NODES, "is malformed", err);
+        uint32_t symbol =
+            symbol_at(walk->arena, paths, &room, &symbols, function.symbol, line.start_line);
+        nodes[next[line.node]++] = (struct pdb_node){parent, symbol, line.line, line.inlined};
+    }
+    return PDB_OK;
+}
+
+/* `wanted` is by number, and is spoilt. */
+static enum pdb_status walk_lines(struct walk *walk, const struct pdb_line_numbers *numbers,
+                                  bool *wanted, struct pdb_paths *out, struct pdb_error *err)
+{
+    struct pdb_arena *scratch = pdb_arena_child(walk->arena);
+    size_t count = numbers->tree.count + 1, kept = 0;
+    struct pdb_node *nodes;
+    for (size_t node = 0, number = 0; node < numbers->nodes; node++)
+        for (; number < numbers->starts[node + 1]; number++)
+            walk->wanted[node] |= wanted[number];
+    PDB_TRY(finish_walk(walk, out, err));
+    PDB_TRY(read_variants(scratch, walk, numbers, out, &nodes, err));
+    for (size_t number = count; number-- > 1;) {
+        if (wanted[number])
+            wanted[nodes[number].parent] = true;
+        kept += wanted[number];
+    }
+    out->ids = pdb_resize(walk->arena, out->ids, out->count + 1, kept + 1, sizeof *out->ids);
+    out->nodes = pdb_resize(walk->arena, out->nodes, out->count + 1, kept + 1, sizeof *out->nodes);
+    out->node_count = count;
+    out->count = 0;
+    for (uint32_t number = 1; number < count; number++) {
+        if (!wanted[number])
+            continue;
+        out->ids[out->count] = number;
+        out->nodes[out->count++] = nodes[number];
+    }
+    pdb_arena_free(scratch);
+    return PDB_OK;
+}
+
 enum pdb_status pdb_paths_to(struct pdb_arena *arena, struct pdb_txn *txn, uint32_t partition,
-                             const uint32_t *nodes, size_t count, struct pdb_paths *out,
-                             struct pdb_error *err)
+                             const struct pdb_line_numbers *lines, const uint32_t *nodes,
+                             size_t count, struct pdb_paths *out, struct pdb_error *err)
 {
     struct walk walk = {arena, arena, txn};
     PDB_TRY(start_walk(&walk, partition, err));
+    bool *wanted = lines ? PDB_ARRAY(arena, bool, lines->tree.count + 1) : walk.wanted;
     for (size_t i = 0; i < count; i++)
-        walk.wanted[nodes[i]] = true;
-    return finish_walk(&walk, out, err);
+        wanted[nodes[i]] = true;
+    return lines ? walk_lines(&walk, lines, wanted, out, err) : finish_walk(&walk, out, err);
 }
 
 /* Workers mark nodes apart, since they would fight over shared cache lines. */
@@ -131,12 +207,22 @@ enum pdb_status pdb_read_paths(struct pdb_arena *arena, struct pdb_arena *names,
                                struct pdb_paths *out, struct pdb_error *err)
 {
     struct walk walk = {arena, names, txn};
-    PDB_TRY(start_walk(&walk, sums->at[0].tree, err));
-    struct marking marking = {pdb_arena_child(arena), sums, walk.partition.nodes, {walk.wanted}};
+    struct pdb_arena *scratch = pdb_arena_child(arena);
+    uint32_t partition = (uint32_t)(sums->at[0].tree >> 32), lines = (uint32_t)sums->at[0].tree;
+    struct pdb_line_numbers numbers;
+    PDB_TRY(start_walk(&walk, partition, err));
+    struct marking marking = {scratch, sums, walk.partition.nodes, {walk.wanted}};
+    if (lines) {
+        PDB_TRY(pdb_number_lines(scratch, txn, partition, lines, &numbers, err));
+        marking.nodes = numbers.tree.count + 1;
+        marking.marks[0] = PDB_ARRAY(scratch, bool, marking.nodes);
+    }
     PDB_TRY(pdb_parallel_if_many(pdb_sums_entries(sums), sums->count, mark_sum, &marking, err));
     for (size_t worker = 1; worker < PDB_MAX_WORKERS; worker++)
         if (marking.marks[worker])
-            join_marks(walk.wanted, marking.marks[worker], marking.nodes);
-    pdb_arena_free(marking.scratch);
-    return finish_walk(&walk, out, err);
+            join_marks(marking.marks[0], marking.marks[worker], marking.nodes);
+    PDB_TRY(lines ? walk_lines(&walk, &numbers, marking.marks[0], out, err)
+                  : finish_walk(&walk, out, err));
+    pdb_arena_free(scratch);
+    return PDB_OK;
 }

@@ -1,12 +1,15 @@
 #include "db/lmdb/tables/roll_up.h"
 
-#include "db/lmdb/tables/blob.h"
+#include "db/lmdb/kv/env.h"
 
 /* A minute's sum is little smaller than its profiles unless they are many. */
 static const struct {
     int64_t width;
     size_t least_profiles;
-} levels[PDB_ROLL_UP_LEVELS] = {{PDB_MINUTE, 32}, {15 * PDB_MINUTE, 4}, {PDB_HOUR, 4}};
+} levels[PDB_ROLL_UP_LEVELS] = {
+    {PDB_MINUTE, 32},   {15 * PDB_MINUTE, 4}, {PDB_HOUR, 4},
+    {6 * PDB_HOUR, 64}, {PDB_DAY, 64},        {6 * PDB_HOUR, 256},
+};
 
 int64_t pdb_window_width(unsigned level)
 {
@@ -18,16 +21,16 @@ size_t pdb_window_least_profiles(unsigned level)
     return levels[level].least_profiles;
 }
 
-struct pdb_window pdb_window_of(const struct pdb_entry *entry, unsigned level)
+struct pdb_window pdb_window_of(const struct pdb_series *series, int64_t time, unsigned level)
 {
-    return (struct pdb_window){entry->series->pool, level,
-                               pdb_time_floor(entry->time, pdb_window_width(level))};
+    return (struct pdb_window){level == PDB_BY_SERIES ? series->id : series->pool, level,
+                               time - time % pdb_window_width(level)};
 }
 
 struct pdb_key pdb_window_key(struct pdb_window window)
 {
     struct pdb_key key = pdb_key_with(pdb_key_of(window.level, 1), (uint64_t)window.start, 8);
-    return pdb_key_with(key, window.pool, 8);
+    return pdb_key_with(key, window.owner, 8);
 }
 
 struct pdb_window pdb_window_from_key(struct pdb_str key)
@@ -35,7 +38,7 @@ struct pdb_window pdb_window_from_key(struct pdb_str key)
     struct pdb_reader in = pdb_reader_of(key);
     struct pdb_window window = {.level = (unsigned)pdb_read_big(&in, 1)};
     window.start = (int64_t)pdb_read_big(&in, 8);
-    window.pool = pdb_read_big(&in, 8);
+    window.owner = pdb_read_big(&in, 8);
     return window;
 }
 
@@ -77,9 +80,11 @@ enum pdb_status pdb_roll_ups_mark(struct pdb_arena *arena, struct pdb_txn *txn,
                                   const struct pdb_entry *entry, struct pdb_error *err)
 {
     struct pdb_buf mark = {.arena = arena};
+    PDB_TRY(pdb_env_raise_format(txn, err)); /* every change to a profile comes by here */
     pdb_put_varint(&mark, pdb_txn_counters(txn)->generation);
     for (unsigned level = 0; level < PDB_ROLL_UP_LEVELS; level++)
-        PDB_TRY(pdb_put(txn, PDB_TABLE_PENDING, pdb_window_key(pdb_window_of(entry, level)),
+        PDB_TRY(pdb_put(txn, PDB_TABLE_PENDING,
+                        pdb_window_key(pdb_window_of(entry->series, entry->time, level)),
                         pdb_buf_view(&mark), err));
     return PDB_OK;
 }
@@ -88,6 +93,6 @@ enum pdb_status pdb_roll_ups_drop(struct pdb_arena *arena, struct pdb_txn *txn,
                                   const struct pdb_entry *entry, struct pdb_error *err)
 {
     for (unsigned level = 0; level < PDB_ROLL_UP_LEVELS; level++)
-        PDB_TRY(drop(txn, pdb_window_of(entry, level), err));
+        PDB_TRY(drop(txn, pdb_window_of(entry->series, entry->time, level), err));
     return pdb_roll_ups_mark(arena, txn, entry, err);
 }

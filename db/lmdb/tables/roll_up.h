@@ -1,4 +1,4 @@
-/* db/lmdb/tables/roll_up.h: sums of a pool's profiles over a minute, a quarter or an hour.
+/* db/lmdb/tables/roll_up.h: sums of a pool's profiles over a window of time.
  *
  * They are a cache. Whatever changes a window marks it as pending, and pdb_lmdb_roll_up() builds
  * pending windows once they have closed. A roll-up stays true as late profiles arrive, since it
@@ -8,11 +8,24 @@
 
 #include "db/lmdb/tables/entry.h"
 
-enum { PDB_ROLL_UP_LEVELS = 3 };
+/* The numbers are stored. The last is of one series, so that it can serve a replicate that is an
+ * instance; the others are of a pool. */
+enum {
+    PDB_BY_MINUTE,
+    PDB_BY_QUARTER,
+    PDB_BY_HOUR,
+    PDB_BY_SIX_HOURS,
+    PDB_BY_DAY,
+    PDB_BY_SERIES,
+    PDB_ROLL_UP_LEVELS,
+};
+
+/* Its profiles are listed all at once, so a window of several hours with more has no roll-up. */
+enum { PDB_MOST_ROLLED = 131072 };
 
 struct pdb_window {
-    uint64_t pool;
-    unsigned level; /* 0 is the narrowest */
+    uint64_t owner; /* the pool, or the id of the series */
+    unsigned level;
     int64_t start;
 };
 
@@ -30,7 +43,7 @@ static inline bool pdb_roll_up_holds(const struct pdb_roll_up *roll_up, const st
 int64_t pdb_window_width(unsigned level);
 /* A window with fewer profiles has no roll-up. */
 size_t pdb_window_least_profiles(unsigned level);
-struct pdb_window pdb_window_of(const struct pdb_entry *entry, unsigned level);
+struct pdb_window pdb_window_of(const struct pdb_series *series, int64_t time, unsigned level);
 /* The same key serves the tables of roll-ups and of pending windows. */
 struct pdb_key pdb_window_key(struct pdb_window window);
 struct pdb_window pdb_window_from_key(struct pdb_str key);

@@ -46,6 +46,17 @@ static bool unpack_type(struct pdb_arena *arena, struct pdb_str body, size_t typ
     return rebase_nodes(head, nodes, node_count);
 }
 
+static bool unpack_variants(struct pdb_arena *arena, struct pdb_str body, struct pdb_unpacked *out)
+{
+    uint64_t *wide = PDB_RAW_ARRAY(arena, uint64_t, out->count + PDB_PACKED_BLOCK);
+    out->variants = PDB_RAW_ARRAY(arena, uint32_t, out->count + 1);
+    if (!pdb_vector_variants(&out->head, body, wide))
+        return false;
+    for (size_t i = 0; i < out->count; i++)
+        out->variants[i] = (uint32_t)PDB_MIN(wide[i], PDB_NONE);
+    return true;
+}
+
 enum pdb_status pdb_unpack_blob(struct pdb_arena *arena, struct pdb_txn *txn,
                                 const struct pdb_blob *blob, size_t types, struct pdb_unpacked *out,
                                 struct pdb_error *err)
@@ -63,7 +74,37 @@ enum pdb_status pdb_unpack_blob(struct pdb_arena *arena, struct pdb_txn *txn,
         if (!unpack_type(arena, (struct pdb_str){body, blob->body_size}, type, partition.nodes,
                          out))
             return pdb_damaged(txn, PDB_TABLE_BODIES, "does not fit its head or its tree", err);
+    if (blob->lines && !unpack_variants(arena, (struct pdb_str){body, blob->body_size}, out))
+        return pdb_damaged(txn, PDB_TABLE_BODIES, "is malformed", err);
     return PDB_OK;
+}
+
+enum pdb_status pdb_number_entries(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   const struct pdb_line_numbers *numbers,
+                                   const struct pdb_unpacked *samples, uint32_t **out,
+                                   struct pdb_error *err)
+{
+    *out = PDB_RAW_ARRAY(arena, uint32_t, samples->count);
+    for (size_t i = 0; i < samples->count; i++) {
+        (*out)[i] = pdb_line_number(numbers, samples->nodes[i], samples->variants[i]);
+        if ((*out)[i] == PDB_NONE)
+            return pdb_damaged(txn, PDB_TABLE_BODIES, "points outside its tree", err);
+    }
+    return PDB_OK;
+}
+
+enum pdb_status pdb_unpack_paths(struct pdb_arena *arena, struct pdb_txn *txn,
+                                 const struct pdb_blob *blob, const struct pdb_unpacked *samples,
+                                 struct pdb_paths *paths, uint32_t **nodes, struct pdb_error *err)
+{
+    struct pdb_line_numbers numbers;
+    *nodes = samples->nodes;
+    if (blob->lines) {
+        PDB_TRY(pdb_number_lines(arena, txn, blob->partition, blob->lines, &numbers, err));
+        PDB_TRY(pdb_number_entries(arena, txn, &numbers, samples, nodes, err));
+    }
+    return pdb_paths_to(arena, txn, blob->partition, blob->lines ? &numbers : NULL, *nodes,
+                        samples->count, paths, err);
 }
 
 static struct pdb_type copy_type(struct pdb_arena *arena, struct pdb_type type)
@@ -159,8 +200,7 @@ enum pdb_status pdb_unpack_profile(struct pdb_arena *arena, struct pdb_txn *txn,
     PDB_TRY(pdb_unpack_blob(arena, txn, pdb_raw_blob(entry), entry->series->types.count, &samples,
                             err));
     struct pdb_arena *scratch = pdb_arena_child(arena);
-    PDB_TRY(pdb_paths_to(scratch, txn, entry->blob.partition, samples.nodes, samples.count, &paths,
-                         err));
+    PDB_TRY(pdb_unpack_paths(scratch, txn, &entry->blob, &samples, &paths, &samples.nodes, err));
     describe(arena, entry, &samples, out);
     add_samples(arena, &samples, &paths, out);
     pdb_arena_free(scratch);

@@ -36,7 +36,7 @@ struct pdb_str pdb_head_value(const struct pdb_head *head, size_t group, uint32_
 struct pdb_labels pdb_head_labels(struct pdb_arena *arena, const struct pdb_head *head,
                                   size_t group);
 
-/* Samples in any order. Those with the same labels and node are added up. */
+/* Samples in any order. Those with the same labels, node and variant are added up. */
 struct pdb_samples {
     size_t count, type_count;
     const uint32_t *nodes;
@@ -44,6 +44,7 @@ struct pdb_samples {
     const int64_t *const *values;  /* [type][sample] */
     const struct pdb_labels *sets; /* all different */
     struct pdb_strs left_out;      /* labels that a roll-up or summary does not keep */
+    const uint32_t *variants;      /* of the nodes, in a line tree (lines.h); or NULL */
 };
 
 /* Entries whose values are all zero are left out. */
@@ -57,6 +58,9 @@ bool pdb_head_decode(struct pdb_arena *arena, struct pdb_str bytes, struct pdb_h
  * each group's entries in turn. False if it does not fit the head. */
 bool pdb_vector_open(const struct pdb_head *head, struct pdb_str body, size_t type,
                      struct pdb_sparse *out);
+
+/* Fills `out`, which has room for whole packed blocks, for a body that has variants. */
+bool pdb_vector_variants(const struct pdb_head *head, struct pdb_str body, uint64_t *out);
 
 /* The node of each entry of such a body. NULL if it is malformed, or has one that is not below
  * `bound`. */

@@ -144,3 +144,22 @@ uint32_t *pdb_vector_nodes(struct pdb_arena *arena, const struct pdb_head *head,
     }
     return nodes;
 }
+
+bool pdb_vector_variants(const struct pdb_head *head, struct pdb_str body, uint64_t *out)
+{
+    struct pdb_reader in = pdb_reader_of(body);
+    size_t count = head->starts[head->group_count];
+    struct pdb_str last = {0};
+    struct pdb_packed run;
+    for (size_t type = 0; type < head->type_count; type++)
+        pdb_read_varint(&in);
+    while (pdb_reader_left(&in) && !in.failed)
+        last = pdb_read_str(&in);
+    if (in.failed || (last.len && !pdb_packed_open(last, count, &run)))
+        return false;
+    if (last.len)
+        pdb_unpack(&run, pdb_packed_blocks(count), 1, out);
+    else
+        memset(out, 0, count * sizeof *out);
+    return true;
+}

@@ -8,9 +8,10 @@
 /* The samples, sorted and merged. */
 struct entries {
     size_t count;
-    uint64_t *keys;   /* label set, then node */
-    int64_t **values; /* [type][entry], in its unit */
-    int64_t *units;   /* [type]: 0 if all its values are */
+    uint64_t *keys;     /* label set, then node */
+    uint64_t *variants; /* NULL if it has no lines */
+    int64_t **values;   /* [type][entry], in its unit */
+    int64_t *units;     /* [type]: 0 if all its values are */
 };
 
 static int64_t divide_out(int64_t *values, size_t count)
@@ -28,12 +29,24 @@ static uint32_t set_of(uint64_t key)
     return (uint32_t)(key >> 32);
 }
 
+static uint32_t variant_of(const struct pdb_samples *samples, struct pdb_keyed item)
+{
+    return samples->variants ? samples->variants[item.index] : 0;
+}
+
+/* By label set, node and variant. Each sort keeps the order that the one before has left. */
 static struct pdb_keyed *sort_samples(struct pdb_arena *arena, const struct pdb_samples *samples)
 {
     struct pdb_keyed *items = PDB_RAW_ARRAY(arena, struct pdb_keyed, samples->count);
-    for (size_t i = 0; i < samples->count; i++)
-        items[i] =
-            (struct pdb_keyed){(uint64_t)samples->label_sets[i] << 32 | samples->nodes[i], i};
+    uint64_t any = 0;
+    for (size_t i = 0; i < samples->count; i++) {
+        items[i].index = i;
+        any |= items[i].key = variant_of(samples, items[i]);
+    }
+    if (any)
+        items = pdb_order(arena, items, samples->count);
+    for (struct pdb_keyed *item = items; item < items + samples->count; item++)
+        item->key = (uint64_t)samples->label_sets[item->index] << 32 | samples->nodes[item->index];
     return pdb_order(arena, items, samples->count);
 }
 
@@ -42,13 +55,16 @@ static struct entries merge_samples(struct pdb_arena *arena, const struct pdb_sa
     const struct pdb_keyed *sorted = sort_samples(arena, samples);
     struct entries entries = {
         .keys = PDB_RAW_ARRAY(arena, uint64_t, samples->count),
+        .variants = samples->variants ? PDB_RAW_ARRAY(arena, uint64_t, samples->count) : NULL,
         .values = PDB_RAW_ARRAY(arena, int64_t *, samples->type_count),
     };
     for (size_t type = 0; type < samples->type_count; type++)
         entries.values[type] = PDB_RAW_ARRAY(arena, int64_t, samples->count);
     for (size_t first = 0, end = 0; first < samples->count; first = end) {
         bool any = false;
-        while (end < samples->count && sorted[end].key == sorted[first].key)
+        uint32_t variant = variant_of(samples, sorted[first]);
+        while (end < samples->count && sorted[end].key == sorted[first].key &&
+               variant_of(samples, sorted[end]) == variant)
             end++;
         for (size_t type = 0; type < samples->type_count; type++) {
             int64_t sum = 0;
@@ -58,6 +74,8 @@ static struct entries merge_samples(struct pdb_arena *arena, const struct pdb_sa
             any |= sum != 0;
         }
         entries.keys[entries.count] = sorted[first].key;
+        if (entries.variants)
+            entries.variants[entries.count] = variant;
         entries.count += any;
     }
     entries.units = PDB_RAW_ARRAY(arena, int64_t, samples->type_count);
@@ -217,6 +235,11 @@ static struct pdb_str encode_body(struct pdb_arena *arena, size_t types, struct 
     pdb_put_str(&buf, pack(arena, keys, entries->count));
     for (size_t run = 0; run < runs.keys.count; run++)
         pdb_put_str(&buf, runs.keys.at[run]);
+    uint64_t any = 0;
+    for (size_t i = 0; entries->variants && i < entries->count; i++)
+        any |= entries->variants[i];
+    if (entries->variants)
+        pdb_put_str(&buf, any ? pack(arena, entries->variants, entries->count) : PDB_STR(""));
     return pdb_buf_view(&buf);
 }
 

@@ -79,8 +79,8 @@ static enum pdb_status expire_one(struct pdb_arena *arena, struct pdb_txn *txn, 
     PDB_TRY(pdb_remove_entry(arena, txn, &entry, err));
     /* The rest of its windows will soon follow, so they are not worth summing again. */
     for (unsigned level = 0; level < PDB_ROLL_UP_LEVELS; level++)
-        PDB_TRY(
-            pdb_delete(txn, PDB_TABLE_PENDING, pdb_window_key(pdb_window_of(&entry, level)), err));
+        PDB_TRY(pdb_delete(txn, PDB_TABLE_PENDING,
+                           pdb_window_key(pdb_window_of(entry.series, entry.time, level)), err));
     return PDB_OK;
 }
 

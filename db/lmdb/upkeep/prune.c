@@ -5,7 +5,7 @@
 #include "db/lmdb/kv/long_value.h"
 #include "db/lmdb/tables/blob.h"
 #include "db/lmdb/tables/entry.h"
-#include "db/lmdb/tables/partition.h"
+#include "db/lmdb/tables/lines.h"
 #include "db/lmdb/tables/roll_up.h"
 #include "db/lmdb/tables/vector.h"
 
@@ -29,6 +29,8 @@ struct tree {
     struct pdb_node *nodes;
     struct pdb_str *symbols; /* as stored */
     bool *used_nodes, *used_symbols;
+    struct pdb_line_trees line_trees;
+    uint32_t *variants; /* by node: how many it has in all of those */
 };
 
 /* No index leads from a partition to its profiles, so they are sought by service and time. */
@@ -87,8 +89,23 @@ static enum pdb_status read_symbols(struct tree *tree, struct pdb_error *err)
                                      id / PDB_BLOCK_SYMBOLS, block, err));
         }
         bytes.len = 0;
-        pdb_put_symbol(&bytes, &block[id % PDB_BLOCK_SYMBOLS]);
+        pdb_put_function(&bytes, &block[id % PDB_BLOCK_SYMBOLS]);
         tree->symbols[id] = pdb_str_copy(tree->arena, pdb_buf_view(&bytes));
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status count_variants(struct tree *tree, struct pdb_error *err)
+{
+    tree->variants = PDB_ARRAY(tree->arena, uint32_t, tree->partition.nodes);
+    PDB_TRY(pdb_line_trees_of(tree->arena, tree->txn, tree->partition.id, &tree->line_trees, err));
+    for (size_t i = 0; i < tree->line_trees.count; i++) {
+        struct pdb_lines lines;
+        pdb_arena_reset(tree->scratch);
+        PDB_TRY(pdb_lines_read(tree->scratch, tree->txn, &tree->line_trees.at[i],
+                               tree->partition.nodes, NULL, &lines, err));
+        for (size_t k = 0; k < lines.count; k++)
+            tree->variants[lines.at[k].node]++;
     }
     return PDB_OK;
 }
@@ -109,6 +126,7 @@ static enum pdb_status read_tree(struct pdb_arena *arena, struct pdb_txn *txn,
         tree->nodes[id] = pdb_node_in(block, id % PDB_BLOCK_NODES);
     }
     PDB_TRY(read_symbols(tree, err));
+    PDB_TRY(count_variants(tree, err));
     return list_entries(tree, members, err);
 }
 
@@ -151,7 +169,7 @@ static enum pdb_status mark(struct tree *tree, size_t first, size_t end,
             continue;
         tree->used_nodes[tree->nodes[id].parent] = true;
         tree->used_symbols[tree->nodes[id].symbol] = true;
-        *bytes += PDB_NODE_SIZE;
+        *bytes += PDB_NODE_SIZE + (size_t)tree->variants[id] * PDB_LINE_SIZE;
     }
     for (size_t id = 0; id < tree->partition.symbols; id++)
         *bytes += tree->used_symbols[id] ? tree->symbols[id].len : 0;
@@ -165,6 +183,8 @@ static enum pdb_status weigh(struct tree *tree, const struct pdb_stop *stop,
     *out = (struct pdb_tree_weight){tree->partition.id, tree->partition.nodes * PDB_NODE_SIZE};
     for (size_t id = 0; id < tree->partition.symbols; id++)
         out->tree += tree->symbols[id].len;
+    for (size_t i = 0; i < tree->line_trees.count; i++)
+        out->tree += tree->line_trees.at[i].count * PDB_LINE_SIZE;
     for (const struct pdb_entry *entry = tree->entries.at; count--; entry++)
         out->samples += entry->blob.body_size + entry->summary.body_size + INDEX_BYTES +
                         (entry->counted ? entry->counted->raw.body_size : 0);
@@ -193,6 +213,8 @@ static enum pdb_status list_partitions(struct pdb_arena *arena, struct pdb_txn *
     for (size_t i = 0; i < records.count; i++) {
         struct pdb_reader key = pdb_reader_of(records.at[i].key);
         struct pdb_partition partition;
+        if (pdb_is_line_tree_key(records.at[i].key))
+            continue;
         PDB_TRY(pdb_partition_get(txn, (uint32_t)pdb_read_big(&key, 4), &partition, err));
         everyones += partition.symbols;
         if (partition.first_day > last_day)
@@ -293,6 +315,30 @@ static enum pdb_status move_blob(struct tree *tree, uint32_t partition, const ui
     return pdb_blob_replace_body(tree->txn, blob, body, err);
 }
 
+/* A node keeps all its variants or none, so they keep their numbers. `heirs` gets the new ids. */
+static enum pdb_status move_lines(struct tree *tree, uint32_t partition, const uint32_t *ids,
+                                  struct pdb_map *heirs, struct pdb_error *err)
+{
+    for (size_t i = 0; i < tree->line_trees.count; i++) {
+        const struct pdb_line_tree *old = &tree->line_trees.at[i];
+        struct pdb_line_tree fresh = {
+            partition,     (uint32_t)pdb_txn_counters(tree->txn)->partitions++,
+            old->profiles, 0,
+            old->first,    old->last};
+        struct pdb_lines lines;
+        pdb_arena_reset(tree->scratch);
+        PDB_TRY(pdb_lines_read(tree->scratch, tree->txn, old, tree->partition.nodes,
+                               tree->used_nodes, &lines, err));
+        for (size_t k = 0; k < lines.count; k++)
+            lines.at[k].node = ids[lines.at[k].node];
+        PDB_TRY(pdb_lines_append(tree->scratch, tree->txn, &fresh, &lines, err));
+        PDB_TRY(pdb_line_tree_put(tree->scratch, tree->txn, &fresh, err));
+        PDB_TRY(pdb_line_tree_drop(tree->txn, old, err));
+        *pdb_map_slot(tree->arena, heirs, old->id) = fresh.id;
+    }
+    return PDB_OK;
+}
+
 /* The tree gets a new id, so that no writer trusts its index of the old one (stack_index.h). */
 static enum pdb_status move(struct tree *tree, struct pdb_error *err)
 {
@@ -304,6 +350,8 @@ static enum pdb_status move(struct tree *tree, struct pdb_error *err)
     PDB_TRY(write_symbols(tree, &fresh, symbols, err));
     PDB_TRY(write_nodes(tree, &fresh, nodes, symbols, err));
     PDB_TRY(pdb_partition_put(tree->arena, tree->txn, &fresh, err));
+    struct pdb_map heirs = {0};
+    PDB_TRY(move_lines(tree, fresh.id, nodes, &heirs, err));
     for (size_t i = 0; i < tree->entries.count; i++) {
         struct pdb_entry *entry = &tree->entries.at[i];
         PDB_TRY(move_blob(tree, fresh.id, nodes, &entry->blob, err));
@@ -311,6 +359,8 @@ static enum pdb_status move(struct tree *tree, struct pdb_error *err)
             PDB_TRY(move_blob(tree, fresh.id, nodes, &entry->summary, err));
         if (pdb_raw_blob(entry) != &entry->blob)
             PDB_TRY(move_blob(tree, fresh.id, nodes, &entry->counted->raw, err));
+        if (entry->blob.lines)
+            pdb_entry_set_lines(entry, pdb_map_get(&heirs, entry->blob.lines));
         PDB_TRY(pdb_entry_put(tree->scratch, tree->txn, entry, err));
         PDB_TRY(pdb_roll_ups_drop(tree->scratch, tree->txn, entry, err));
     }

@@ -63,6 +63,7 @@ static enum pdb_status count_profile(struct pdb_arena *scratch, struct tally *ta
         struct pdb_partition partition;
         PDB_TRY(pdb_partition_get(tally->txn, entry->blob.partition, &partition, err));
         service->nodes += partition.nodes - 1;
+        out->trees++;
     }
     struct pdb_head head = {0};
     if (entry->series->sample_labels.count)
@@ -124,7 +125,6 @@ static enum pdb_status count_tables(struct tally *tally, struct pdb_error *err)
         PDB_PUSH(tally->arena, out->parts, space);
     }
     out->profiles = out->tables.at[PDB_TABLE_PROFILES].records;
-    out->trees = out->tables.at[PDB_TABLE_PARTITIONS].records;
     out->roll_ups = out->tables.at[PDB_TABLE_ROLL_UPS].records;
     return PDB_OK;
 }

@@ -6,7 +6,7 @@
 #include "db/lmdb/kv/checksum.h"
 #include "db/lmdb/kv/long_value.h"
 #include "db/lmdb/tables/entry.h"
-#include "db/lmdb/tables/partition.h"
+#include "db/lmdb/tables/paths.h"
 #include "db/lmdb/tables/series.h"
 #include "db/lmdb/tables/unpack.h"
 #include "db/lmdb/upkeep/salvage.h"
@@ -17,6 +17,8 @@ struct tree {
     struct pdb_partition partition;
     bool whole;
     size_t profiles; /* met so far */
+    uint32_t id;     /* of the partition, or of a line tree in it */
+    size_t counted;  /* the profiles that it says it has */
 };
 
 struct check {
@@ -30,6 +32,9 @@ struct check {
     size_t records;
     PDB_VEC(struct tree) trees;
     struct pdb_map trees_by_id;
+    size_t partitions;
+    struct pdb_arena *numbering;     /* holds `numbers` */
+    struct pdb_line_numbers numbers; /* of the latest profile's line tree */
 
     /* What the present step is about. */
     enum pdb_table table;
@@ -56,6 +61,32 @@ static enum pdb_status check_counters(struct pdb_arena *scratch, void *context,
     return pdb_read_counters(check->txn, &check->counters, err);
 }
 
+static void add_tree(struct check *check, struct tree tree)
+{
+    PDB_PUSH(check->arena, check->trees, tree);
+    *pdb_map_slot(check->arena, &check->trees_by_id, tree.id) = (uint32_t)check->trees.count - 1;
+}
+
+/* Reading the paths to all its lines finds any that lacks its parent. */
+static enum pdb_status check_line_tree(struct pdb_arena *scratch, struct check *check,
+                                       struct pdb_error *err)
+{
+    uint32_t partition = id_of(check->key);
+    uint32_t id = id_of(pdb_key_from(pdb_str_slice(pdb_key_bytes(&check->key), 4, check->key.len)));
+    struct pdb_line_numbers numbers;
+    struct pdb_paths paths;
+    check->subject = pdb_format(scratch, "lines %u of tree %u", id, partition);
+    PDB_TRY(pdb_number_lines(scratch, check->txn, partition, id, &numbers, err));
+    uint32_t *all = PDB_RAW_ARRAY(scratch, uint32_t, numbers.tree.count);
+    for (uint32_t i = 0; i < numbers.tree.count; i++)
+        all[i] = i + 1;
+    PDB_TRY(pdb_paths_to(scratch, check->txn, partition, &numbers, all, numbers.tree.count, &paths,
+                         err));
+    add_tree(check, (struct tree){.whole = true, .id = id, .counted = numbers.tree.profiles});
+    check->claimed[PDB_TABLE_NODES] += (numbers.tree.count + PDB_BLOCK_LINES - 1) / PDB_BLOCK_LINES;
+    return require(id < check->counters.partitions, "its id is not given out yet", err);
+}
+
 static enum pdb_status check_partition(struct pdb_arena *scratch, void *context,
                                        struct pdb_error *err)
 {
@@ -63,11 +94,12 @@ static enum pdb_status check_partition(struct pdb_arena *scratch, void *context,
     struct pdb_partition partition;
     struct pdb_frame symbols[PDB_BLOCK_SYMBOLS];
     const char *nodes;
+    if (pdb_is_line_tree_key(pdb_key_bytes(&check->key)))
+        return check_line_tree(scratch, check, err);
+    check->partitions++;
     check->subject = pdb_format(scratch, "tree %u", id_of(check->key));
     PDB_TRY(pdb_partition_get(check->txn, id_of(check->key), &partition, err));
-    PDB_PUSH(check->arena, check->trees, (struct tree){partition});
-    *pdb_map_slot(check->arena, &check->trees_by_id, partition.id) =
-        (uint32_t)check->trees.count - 1;
+    add_tree(check, (struct tree){partition, .id = partition.id, .counted = partition.profiles});
     for (size_t block = 0; block * PDB_BLOCK_NODES < partition.nodes; block++) {
         PDB_TRY(pdb_node_block(check->txn, &partition, block, &nodes, err));
         check->claimed[PDB_TABLE_NODES]++;
@@ -141,12 +173,33 @@ static enum pdb_status claim_blob(struct check *check, const struct pdb_blob *bl
     return require(blob->id < check->counters.blobs, "its samples' id is not given out yet", err);
 }
 
+/* Also checks that its entries have variants in the line tree. */
+static enum pdb_status unpack(struct pdb_arena *scratch, struct check *check,
+                              const struct pdb_blob *blob, size_t types, struct pdb_unpacked *out,
+                              struct pdb_error *err)
+{
+    const struct pdb_line_tree *known = &check->numbers.tree;
+    struct pdb_line_numbers fresh;
+    uint32_t *numbers;
+    PDB_TRY(pdb_unpack_blob(scratch, check->txn, blob, types, out, err));
+    if (blob->lines && (blob->lines != known->id || blob->partition != known->partition)) {
+        check->numbers.tree.id = 0;
+        pdb_arena_reset(check->numbering);
+        PDB_TRY(pdb_number_lines(check->numbering, check->txn, blob->partition, blob->lines, &fresh,
+                                 err));
+        check->numbers = fresh;
+    }
+    return blob->lines
+               ? pdb_number_entries(scratch, check->txn, &check->numbers, out, &numbers, err)
+               : PDB_OK;
+}
+
 static enum pdb_status check_samples(struct pdb_arena *scratch, struct check *check,
                                      const struct pdb_entry *entry, struct pdb_error *err)
 {
     struct pdb_unpacked samples;
     size_t types = entry->series->types.count;
-    PDB_TRY(pdb_unpack_blob(scratch, check->txn, &entry->blob, types, &samples, err));
+    PDB_TRY(unpack(scratch, check, &entry->blob, types, &samples, err));
     for (size_t type = 0; type < types; type++) {
         uint64_t total = 0;
         for (size_t group = 0; group < samples.head.group_count; group++)
@@ -159,7 +212,7 @@ static enum pdb_status check_samples(struct pdb_arena *scratch, struct check *ch
         PDB_TRY(claim_blob(check, &entry->summary, err));
     }
     if (pdb_raw_blob(entry) != &entry->blob) {
-        PDB_TRY(pdb_unpack_blob(scratch, check->txn, pdb_raw_blob(entry), types, &samples, err));
+        PDB_TRY(unpack(scratch, check, pdb_raw_blob(entry), types, &samples, err));
         PDB_TRY(claim_blob(check, pdb_raw_blob(entry), err));
     }
     return claim_blob(check, &entry->blob, err);
@@ -180,7 +233,10 @@ static enum pdb_status check_profile(struct pdb_arena *scratch, void *context,
     if (!tree)
         return require(false, "its tree is missing", err);
     tree->profiles++;
-    if (!tree->whole) /* it may not need the damaged part */
+    struct tree *lines = entry.blob.lines ? find_tree(check, entry.blob.lines) : tree;
+    if (lines && lines != tree)
+        lines->profiles++;
+    if (!tree->whole || !lines) /* it may not need the damaged part */
         PDB_TRY(pdb_unpack_profile(scratch, check->txn, &entry, &(struct pdb_profile){0}, err));
     struct pdb_key day = pdb_day_key(tree->partition.service, entry.time / PDB_DAY);
     PDB_TRY(tree_of_day(check, day, &of_day, err));
@@ -229,7 +285,8 @@ static size_t tally(enum pdb_table table, struct pdb_record record, struct pdb_s
 {
     if (table == PDB_TABLE_HEADS || table == PDB_TABLE_BODIES)
         return record.value.len;
-    if (table == PDB_TABLE_SERIES || table == PDB_TABLE_SYMBOLS)
+    bool of_lines = table == PDB_TABLE_NODES && record.key.len > pdb_block_key(0, 0).len;
+    if (table == PDB_TABLE_SERIES || table == PDB_TABLE_SYMBOLS || of_lines)
         return !pdb_long_value_together(record.key, key_before);
     return 1;
 }
@@ -282,10 +339,10 @@ static void find_strays(struct check *check)
                                 pdb_table_name(owned[i])));
     for (size_t i = 0; i < check->trees.count; i++) {
         const struct tree *tree = &check->trees.at[i];
-        if (!tree->profiles || tree->profiles != tree->partition.profiles)
+        if (!tree->profiles || tree->profiles != tree->counted)
             PDB_PUSH(salvage->arena, salvage->damage,
                      pdb_format(salvage->arena, "tree %u: it counts %zu profiles, and has %zu",
-                                tree->partition.id, tree->partition.profiles, tree->profiles));
+                                tree->id, tree->counted, tree->profiles));
     }
 }
 
@@ -309,6 +366,7 @@ static enum pdb_status check_all(struct check *check, struct pdb_lmdb *store, st
     struct pdb_salvage *salvage = &check->salvage;
     PDB_TRY(pdb_txn_read(check->arena, store, &check->txn, err));
     salvage->txn = check->txn;
+    check->numbering = pdb_arena_child(check->arena);
     check->counters = (struct pdb_counters){UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     PDB_TRY(pdb_salvage(salvage, &PDB_STR("the counters"), check_counters, check, err));
     PDB_TRY(check_tables(check, err));
@@ -332,7 +390,7 @@ enum pdb_status pdb_verify(struct pdb_arena *arena, struct pdb_lmdb *store,
         .records = check.records,
         .profiles = check.keys[PDB_TABLE_PROFILES].count,
         .series = check.keys[PDB_TABLE_SERIES].count,
-        .trees = check.keys[PDB_TABLE_PARTITIONS].count,
+        .trees = check.partitions,
         .roll_ups = check.keys[PDB_TABLE_ROLL_UPS].count,
         .damage = check.salvage.damage,
     };

@@ -16,16 +16,19 @@ static uint64_t hash_group(const struct pdb_head *head, size_t group, const stru
 
 /* Each value times a hash of where it stands. That is linear, so the fingerprint of a sum is the
  * sum of the fingerprints. */
-static uint64_t fingerprint(const struct pdb_unpacked *samples, const struct pdb_head *rolled)
+static uint64_t fingerprint(const struct pdb_unpacked *samples, const struct pdb_unpacked *sum_of)
 {
-    const struct pdb_head *head = &samples->head;
+    const struct pdb_head *head = &samples->head, *rolled = &sum_of->head;
     uint64_t sum = 0;
     for (size_t group = 0; group < head->group_count; group++) {
         uint64_t labels = hash_group(head, group, rolled);
         for (size_t type = 0; type < head->type_count; type++) {
             uint64_t seed = pdb_mix(labels + type);
-            for (size_t i = head->starts[group]; i < head->starts[group + 1]; i++)
-                sum += (pdb_mix(seed + samples->nodes[i]) | 1) * (uint64_t)samples->values[type][i];
+            for (size_t i = head->starts[group]; i < head->starts[group + 1]; i++) {
+                uint64_t variant = sum_of->variants ? samples->variants[i] : 0;
+                sum += (pdb_mix(seed + (variant << 32 | samples->nodes[i])) | 1) *
+                       (uint64_t)samples->values[type][i];
+            }
         }
     }
     return sum;
@@ -48,13 +51,13 @@ enum pdb_status pdb_verify_roll_up(struct pdb_arena *arena, struct pdb_txn *txn,
                         roll_up->profiles, entries.count);
     size_t types = entries.at[0].series->types.count;
     PDB_TRY(pdb_unpack_blob(arena, txn, &roll_up->blob, types, &rolled, err));
-    uint64_t difference = fingerprint(&rolled, &rolled.head);
+    uint64_t difference = fingerprint(&rolled, &rolled);
     struct pdb_arena *scratch = pdb_arena_child(arena);
     for (size_t i = 0; i < entries.count; i++, pdb_arena_reset(scratch)) {
         if (entries.at[i].blob.partition != roll_up->blob.partition)
             return pdb_fail(err, PDB_CORRUPT, "it is over another tree than its profiles");
         PDB_TRY(pdb_unpack_blob(scratch, txn, &entries.at[i].blob, types, &member, err));
-        difference -= fingerprint(&member, &rolled.head);
+        difference -= fingerprint(&member, &rolled);
     }
     return difference ? pdb_fail(err, PDB_CORRUPT, "it is not the sum of its profiles") : PDB_OK;
 }
@@ -67,7 +70,7 @@ enum pdb_status pdb_verify_summary(struct pdb_arena *arena, struct pdb_txn *txn,
     PDB_TRY(
         pdb_unpack_blob(arena, txn, &entry->summary, entry->series->types.count, &summary, err));
     if (entry->summary.partition != entry->blob.partition ||
-        fingerprint(&summary, &summary.head) != fingerprint(samples, &summary.head))
+        fingerprint(&summary, &summary) != fingerprint(samples, &summary))
         return pdb_fail(err, PDB_CORRUPT, "its summary is not the sum of its samples");
     return PDB_OK;
 }

@@ -2,7 +2,7 @@
 
 #include "db/lmdb/tables/blob.h"
 #include "db/lmdb/tables/entry.h"
-#include "db/lmdb/tables/partition.h"
+#include "db/lmdb/tables/lines.h"
 #include "db/lmdb/tables/roll_up.h"
 #include "db/lmdb/tables/series.h"
 #include "db/lmdb/write/increases.h"
@@ -14,6 +14,15 @@ static enum pdb_status leave_partition(struct pdb_arena *arena, struct pdb_txn *
     PDB_TRY(pdb_partition_get(txn, id, &partition, err));
     return --partition.profiles ? pdb_partition_put(arena, txn, &partition, err)
                                 : pdb_partition_drop(arena, txn, &partition, PDB_NONE, err);
+}
+
+static enum pdb_status leave_lines(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   const struct pdb_blob *blob, struct pdb_error *err)
+{
+    struct pdb_line_tree tree;
+    PDB_TRY(pdb_line_tree_get(txn, blob->partition, blob->lines, &tree, err));
+    return --tree.profiles ? pdb_line_tree_put(arena, txn, &tree, err)
+                           : pdb_line_tree_drop(txn, &tree, err);
 }
 
 static enum pdb_status leave_series(struct pdb_arena *arena, struct pdb_txn *txn,
@@ -48,6 +57,8 @@ enum pdb_status pdb_remove_entry(struct pdb_arena *arena, struct pdb_txn *txn,
     PDB_TRY(pdb_delete(txn, PDB_TABLE_PROFILES, pdb_entry_key(entry), err));
     if (entry->counted)
         PDB_TRY(pdb_remember_process(arena, txn, entry, err));
+    if (entry->blob.lines)
+        PDB_TRY(leave_lines(arena, txn, &entry->blob, err));
     PDB_TRY(leave_partition(arena, txn, entry->blob.partition, err));
     return leave_series(arena, txn, entry, err);
 }

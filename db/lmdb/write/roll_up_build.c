@@ -6,10 +6,21 @@ struct build {
     struct pdb_arena *arena;
     struct pdb_txn *txn;
     struct pdb_entries entries;
+    struct pdb_destination to;
     struct pdb_pieces pieces;
     struct pdb_strs kept, left_out; /* sample labels */
     const struct pdb_labels *sets;
 };
+
+enum pdb_status pdb_window_series(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  struct pdb_window window, struct pdb_series_ids *out,
+                                  struct pdb_error *err)
+{
+    if (window.level != PDB_BY_SERIES)
+        return pdb_series_of_day(arena, txn, window.owner, window.start, out, err);
+    PDB_PUSH(arena, *out, (uint32_t)window.owner);
+    return PDB_OK;
+}
 
 enum pdb_status pdb_window_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
                                     struct pdb_window window, const struct pdb_series_ids *series,
@@ -18,13 +29,13 @@ enum pdb_status pdb_window_profiles(struct pdb_arena *arena, struct pdb_txn *txn
     struct pdb_series_ids all = {0};
     int64_t end = window.start + pdb_window_width(window.level);
     if (!series) {
-        PDB_TRY(pdb_series_of_day(arena, txn, window.pool, window.start, &all, err));
+        PDB_TRY(pdb_window_series(arena, txn, window, &all, err));
         series = &all;
     }
     for (size_t i = 0; i < series->count; i++) {
         struct pdb_series *one;
         PDB_TRY(pdb_read_series(arena, txn, series->at[i], &one, err));
-        if (one->pool == window.pool)
+        if (pdb_window_of(one, window.start, window.level).owner == window.owner)
             PDB_TRY(pdb_list_profiles(arena, txn, one, window.start, end, out, err));
     }
     return PDB_OK;
@@ -89,39 +100,57 @@ static struct pdb_samples join_types(struct build *build, const struct pdb_sums 
                                 values, build->sets, build->left_out};
 }
 
+static enum pdb_status plan_window(struct build *build, struct pdb_error *err)
+{
+    const struct pdb_entry *entries = build->entries.at;
+    struct pdb_claim *claims = PDB_RAW_ARRAY(build->arena, struct pdb_claim, build->entries.count);
+    const struct pdb_strs none = {0};
+    build->to = (struct pdb_destination){entries->series, .multiplier = 1};
+    for (size_t i = 0; i < build->entries.count; i++)
+        claims[i] = pdb_claim_of(&entries[i], &build->to);
+    return pdb_plan(build->arena, build->txn, claims, build->entries.count, &none, &build->pieces,
+                    err);
+}
+
 static enum pdb_status sum_window(struct build *build, struct pdb_samples *out,
                                   struct pdb_error *err)
 {
-    size_t count = build->entries.count, types = build->entries.at[0].series->types.count;
-    struct pdb_claim *claims = PDB_RAW_ARRAY(build->arena, struct pdb_claim, count);
+    size_t types = build->to.series->types.count;
     struct pdb_sums *sums = PDB_ARRAY(build->arena, struct pdb_sums, types);
-    struct pdb_destination to = {build->entries.at[0].series, .multiplier = 1};
     struct pdb_pieces *pieces = &build->pieces;
-    const struct pdb_strs none = {0};
-    for (size_t i = 0; i < count; i++)
-        claims[i] = pdb_claim_of(&build->entries.at[i], &to);
-    PDB_TRY(pdb_plan(build->arena, build->txn, claims, count, &none, pieces, err));
-    PDB_TRY(pdb_read_heads(build->arena, build->txn, pieces->at, pieces->count, &none, err));
+    PDB_TRY(pdb_read_heads(build->arena, build->txn, pieces->at, pieces->count,
+                           &(struct pdb_strs){0}, err));
     pdb_sort_sample_labels(build->arena, pieces, &build->kept, &build->left_out);
     assign_targets(build);
-    for (; to.type < types; to.type++)
-        PDB_TRY(pdb_add_pieces(build->arena, build->txn, pieces, &sums[to.type], err));
+    for (; build->to.type < types; build->to.type++)
+        PDB_TRY(pdb_add_pieces(build->arena, build->txn, pieces, &sums[build->to.type], err));
     *out = join_types(build, sums, types);
     return PDB_OK;
 }
 
-enum pdb_status pdb_roll_up_build(struct pdb_arena *arena, struct pdb_txn *txn,
+static size_t bytes_of(const struct pdb_pieces *pieces)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < pieces->count; i++)
+        bytes += pieces->at[i].blob.body_size;
+    return bytes;
+}
+
+enum pdb_status pdb_roll_up_build(struct pdb_arena *arena, struct pdb_txn *txn, unsigned level,
                                   const struct pdb_entries *entries, struct pdb_rolled *out,
                                   struct pdb_error *err)
 {
     struct build build = {.arena = pdb_arena_child(arena), .txn = txn, .entries = *entries};
+    bool wide = level > PDB_BY_HOUR;
     *out = (struct pdb_rolled){0};
-    if (entries->count > 1 && sums_fit(entries)) {
+    if (entries->count > 1 && sums_fit(entries))
+        PDB_TRY(plan_window(&build, err));
+    if (build.pieces.count > wide) {
         struct pdb_samples samples;
         PDB_TRY(sum_window(&build, &samples, err));
         pdb_vector_encode(arena, &samples, &out->head, &out->body);
-        out->profiles = build.entries.count;
-        out->partition = build.entries.at[0].blob.partition; /* one service, one day */
+        out->profiles = !wide || 2 * out->body.len < bytes_of(&build.pieces) ? entries->count : 0;
+        out->partition = entries->at[0].blob.partition; /* one service, one day */
     }
     pdb_arena_free(build.arena);
     return PDB_OK;

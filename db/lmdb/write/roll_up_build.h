@@ -11,13 +11,18 @@ struct pdb_rolled {
     struct pdb_str head, body;
 };
 
+/* Appends the series that may have profiles in a window. */
+enum pdb_status pdb_window_series(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  struct pdb_window window, struct pdb_series_ids *out,
+                                  struct pdb_error *err);
 /* Appends the profiles that fall in a window. They are sought in `series`, or if that is NULL, in
  * all that the pool has that day. */
 enum pdb_status pdb_window_profiles(struct pdb_arena *arena, struct pdb_txn *txn,
                                     struct pdb_window window, const struct pdb_series_ids *series,
                                     struct pdb_entries *out, struct pdb_error *err);
-/* Sums all the profiles of a window, from narrower roll-ups where it has them. */
-enum pdb_status pdb_roll_up_build(struct pdb_arena *arena, struct pdb_txn *txn,
+/* Sums all the profiles of a window, from narrower roll-ups where it has them. One of several hours
+ * is kept only if it is much smaller than those. */
+enum pdb_status pdb_roll_up_build(struct pdb_arena *arena, struct pdb_txn *txn, unsigned level,
                                   const struct pdb_entries *entries, struct pdb_rolled *out,
                                   struct pdb_error *err);
 

@@ -67,7 +67,8 @@ static enum pdb_status build_job(void *context, size_t index, size_t worker, str
         return PDB_OK;
     struct pdb_arena *arena = pdb_arena_child(run->batch_arena), *scratch = pdb_arena_child(arena);
     PDB_TRY(pdb_window_profiles(scratch, run->snapshot, job->window, &job->series, &entries, err));
-    PDB_TRY(pdb_roll_up_build(arena, run->snapshot, &entries, &job->rolled, err));
+    PDB_TRY(
+        pdb_roll_up_build(arena, run->snapshot, job->window.level, &entries, &job->rolled, err));
     pdb_arena_free(scratch);
     return PDB_OK;
 }
@@ -105,15 +106,14 @@ static enum pdb_status run_batch(struct run *run, struct pdb_error *err)
     return PDB_OK;
 }
 
-/* The jobs are of one pool and day, in order of time. Series may come and go, so each is
+/* The jobs are of one owner and day, in order of time. Series may come and go, so each is
  * looked at again only once its next profile is due. */
 static enum pdb_status find_series(const struct run *run, struct job *jobs, size_t count,
                                    struct pdb_error *err)
 {
     struct pdb_arena *scratch = pdb_arena_child(run->arena);
     struct pdb_series_ids ids = {0};
-    PDB_TRY(pdb_series_of_day(scratch, run->snapshot, jobs->window.pool, jobs->window.start, &ids,
-                              err));
+    PDB_TRY(pdb_window_series(scratch, run->snapshot, jobs->window, &ids, err));
     int64_t *due = PDB_ARRAY(scratch, int64_t, ids.count);
     for (struct job *job = jobs; job < jobs + count; job++) {
         int64_t start = job->window.start, end = start + pdb_window_width(job->window.level);
@@ -131,6 +131,7 @@ static enum pdb_status find_series(const struct run *run, struct job *jobs, size
         struct pdb_roll_up old;
         PDB_TRY(pdb_roll_up_find(run->snapshot, job->window, &old, err));
         if (profiles < pdb_window_least_profiles(job->window.level) ||
+            (job->window.level > PDB_BY_HOUR && profiles > PDB_MOST_ROLLED) ||
             profiles <= old.profiles + old.profiles / GROWTH)
             job->series.count = 0;
     }
@@ -146,9 +147,9 @@ static bool is_busy(const struct run *run, struct pdb_window window)
     return run->busy_time >= start && run->busy_time < start + width;
 }
 
-static uint64_t pool_of(const void *job)
+static uint64_t owner_of(const void *job)
 {
-    return ((const struct job *)job)->window.pool;
+    return ((const struct job *)job)->window.owner;
 }
 
 static enum pdb_status plan_level(struct run *run, unsigned level, struct jobs *jobs,
@@ -166,10 +167,10 @@ static enum pdb_status plan_level(struct run *run, unsigned level, struct jobs *
             PDB_PUSH(run->arena, *jobs,
                      (struct job){window, pdb_str_copy(run->arena, pending.at[i].value)});
     }
-    pdb_sort_by(reading, jobs->at, jobs->count, sizeof *jobs->at, pool_of);
+    pdb_sort_by(reading, jobs->at, jobs->count, sizeof *jobs->at, owner_of);
     for (size_t at = 0, end = 0; at < jobs->count; at = end) {
         struct pdb_window window = jobs->at[at].window;
-        while (end < jobs->count && jobs->at[end].window.pool == window.pool &&
+        while (end < jobs->count && jobs->at[end].window.owner == window.owner &&
                jobs->at[end].window.start / PDB_DAY == window.start / PDB_DAY)
             end++;
         PDB_TRY(find_series(run, jobs->at + at, end - at, err));

@@ -1,131 +1,44 @@
 #include "db/lmdb/write/stack_index.h"
 
+#include "db/base/parallel.h"
 #include "db/lmdb/kv/long_value.h"
+#include "db/lmdb/write/line_index.h"
 
-/* Indexes that are not in use are dropped above this many bytes. */
+/* For the indexes other than the one in use. */
 #define KEPT_BYTES ((size_t)96 << 20)
-#define MAX_IDS ((size_t)INT32_MAX)
 
-/* 96 bits of a hash stand for its stack or symbol. With ten million in a partition, the chance
- * that any two collide is under 1e-15. */
-struct slot {
-    uint64_t low;
-    uint32_t high;
-    uint32_t id; /* plus 1, so that 0 is empty */
+enum {
+    NODE_BYTES = 80,      /* of indexes, about, with one line for each node */
+    SMALL_TREE = 16384,   /* nodes; indexing all of it costs no more than a part would */
+    WRITES_FOR_WHOLE = 8, /* indexing all of a larger one costs about as much as so many parts */
+    MOST_TREES = 4096,    /* remembered */
+    KEPT_LINE_TREES = 3,  /* for each: during a deploy, several builds run at once */
+    YOUNG_PROFILES = 16,  /* a line tree with fewer, */
+    YOUNG_LINES = 32768,  /* or with fewer lines, takes any profile, so that few trees are made */
+    MOST_VARIANTS = 4,    /* for each node; a line tree with more takes less change */
 };
 
-struct index {
-    struct slot *slots;
-    size_t count, capacity;
-};
+/* The shares of stacks that may have moved, in a line tree that takes the profile. */
+#define MOST_MOVED 0.5
+#define MOST_MOVED_IF_FULL 0.125
 
-struct stack_index {
-    struct pdb_arena *arena;
-    struct stack_index *older;
+struct tree {
+    struct pdb_arena *arena, *indexes; /* the second is NULL unless it has whole ones */
+    struct tree *older;
     uint32_t partition;
-    uint64_t tail; /* of the tree that it was made for */
-    struct index nodes, symbols;
+    uint64_t used;         /* the write that last used it */
+    uint64_t missed_since; /* and the first of `misses`, which went without whole indexes */
+    size_t misses;
+    uint64_t tail; /* of the tree that they were made for */
+    struct pdb_function_index functions;
+    struct pdb_line_index lines[KEPT_LINE_TREES]; /* the latest first; unused ones have no arena */
 };
 
 struct pdb_stack_indexes {
     struct pdb_arena *arena;
-    struct stack_index *latest;
+    struct tree *latest;
+    uint64_t writes;
 };
-
-/* What one profile adds to the table of nodes or of symbols. */
-struct addition {
-    struct pdb_buf bytes;
-    PDB_VEC(size_t) ends; /* of each item */
-};
-
-struct growth {
-    struct pdb_arena *arena;
-    struct stack_index *tree;
-    const struct pdb_prepared_samples *samples;
-    struct addition nodes, symbols;
-    PDB_VEC(struct pdb_hash128) prefixes;
-};
-
-static struct slot *probe(const struct index *index, uint64_t low, uint32_t high)
-{
-    for (size_t at = low;; at++) {
-        struct slot *slot = &index->slots[at & (index->capacity - 1)];
-        if (!slot->id || (slot->low == low && slot->high == high))
-            return slot;
-    }
-}
-
-/* The id, or PDB_NONE. */
-static uint32_t look_up(const struct index *index, struct pdb_hash128 hash)
-{
-    return probe(index, hash.low, (uint32_t)hash.high)->id - 1;
-}
-
-static void make_room(struct pdb_arena *arena, struct index *index, size_t count)
-{
-    if (count < index->capacity / 4 * 3)
-        return;
-    struct index grown = {.count = index->count, .capacity = 64};
-    while (count >= grown.capacity / 4 * 3)
-        grown.capacity *= 2;
-    grown.slots = PDB_ARRAY(arena, struct slot, grown.capacity);
-    for (size_t i = 0; i < index->capacity; i++)
-        if (index->slots[i].id)
-            *probe(&grown, index->slots[i].low, index->slots[i].high) = index->slots[i];
-    pdb_resize(arena, index->slots, index->capacity, 0, sizeof *index->slots);
-    *index = grown;
-}
-
-/* Gives the hash the next id. */
-static uint32_t insert(struct pdb_arena *arena, struct index *index, struct pdb_hash128 hash)
-{
-    make_room(arena, index, index->count + 1);
-    *probe(index, hash.low, (uint32_t)hash.high) =
-        (struct slot){hash.low, (uint32_t)hash.high, (uint32_t)++index->count};
-    return (uint32_t)index->count - 1;
-}
-
-static enum pdb_status load_symbols(struct pdb_arena *scratch, struct pdb_txn *txn,
-                                    const struct pdb_partition *partition, struct stack_index *tree,
-                                    struct pdb_hash128 *hashes, struct pdb_error *err)
-{
-    struct pdb_frame block[PDB_BLOCK_SYMBOLS];
-    struct pdb_buf buf = {.arena = scratch};
-    struct pdb_arena *strings = pdb_arena_child(scratch);
-    make_room(tree->arena, &tree->symbols, partition->symbols);
-    for (size_t id = 0; id < partition->symbols; id++) {
-        if (id % PDB_BLOCK_SYMBOLS == 0) {
-            pdb_arena_reset(strings);
-            PDB_TRY(pdb_symbol_block(strings, txn, partition, id / PDB_BLOCK_SYMBOLS, block, err));
-        }
-        hashes[id] = pdb_hash_symbol(&buf, &block[id % PDB_BLOCK_SYMBOLS]);
-        insert(tree->arena, &tree->symbols, hashes[id]);
-    }
-    return PDB_OK;
-}
-
-static enum pdb_status load(struct pdb_txn *txn, const struct pdb_partition *partition,
-                            struct stack_index *tree, struct pdb_error *err)
-{
-    struct pdb_arena *scratch = pdb_arena_child(tree->arena);
-    struct pdb_hash128 *symbols = PDB_RAW_ARRAY(scratch, struct pdb_hash128, partition->symbols);
-    struct pdb_hash128 *stacks = PDB_RAW_ARRAY(scratch, struct pdb_hash128, partition->nodes);
-    const char *block = NULL;
-    PDB_TRY(load_symbols(scratch, txn, partition, tree, symbols, err));
-    make_room(tree->arena, &tree->nodes, partition->nodes);
-    stacks[0] = PDB_EMPTY_STACK;
-    for (size_t id = 1; id < partition->nodes; id++) {
-        if (!block || id % PDB_BLOCK_NODES == 0)
-            PDB_TRY(pdb_node_block(txn, partition, id / PDB_BLOCK_NODES, &block, err));
-        struct pdb_node node = pdb_node_in(block, id % PDB_BLOCK_NODES);
-        stacks[id] = pdb_hash_call(stacks[node.parent],
-                                   pdb_hash_frame(symbols[node.symbol], node.line, node.inlined));
-    }
-    for (size_t id = 0; id < partition->nodes; id++)
-        insert(tree->arena, &tree->nodes, stacks[id]);
-    pdb_arena_free(scratch);
-    return PDB_OK;
-}
 
 struct pdb_stack_indexes *pdb_stack_indexes_new(struct pdb_arena *arena)
 {
@@ -140,24 +53,62 @@ void pdb_stack_indexes_forget(struct pdb_stack_indexes *indexes)
     indexes->latest = NULL;
 }
 
-/* Unlinks and gives the partition's index, and drops the oldest others that pass the budget. */
-static struct stack_index *take(struct pdb_stack_indexes *indexes, uint32_t partition)
+static size_t size_of(const struct tree *tree)
 {
-    struct stack_index *found = NULL;
-    size_t bytes = 0;
-    for (struct stack_index **link = &indexes->latest, *tree; (tree = *link);) {
-        bytes += pdb_arena_size(tree->arena);
-        if (tree->partition != partition && bytes <= KEPT_BYTES) {
-            link = &tree->older;
-            continue;
-        }
-        *link = tree->older;
-        if (tree->partition == partition)
+    size_t bytes = tree->indexes ? pdb_arena_size(tree->indexes) : 0;
+    for (size_t i = 0; i < KEPT_LINE_TREES && tree->lines[i].arena; i++)
+        bytes += pdb_arena_size(tree->lines[i].arena);
+    return bytes;
+}
+
+static void drop_indexes(struct tree *tree)
+{
+    pdb_arena_free(tree->indexes);
+    *tree = (struct tree){tree->arena, NULL, tree->older, tree->partition, tree->used};
+}
+
+/* Puts the partition's first, and drops the oldest indexes that pass the budget. */
+static struct tree *take_tree(struct pdb_stack_indexes *indexes, uint32_t partition)
+{
+    struct tree *found = NULL;
+    size_t bytes = 0, count = 0;
+    for (struct tree **link = &indexes->latest, *tree; (tree = *link);) {
+        if (tree->partition == partition) {
             found = tree;
-        else
+            *link = tree->older;
+        } else if (++count > MOST_TREES) {
+            *link = tree->older;
             pdb_arena_free(tree->arena);
+        } else {
+            if (tree->indexes && (bytes += size_of(tree)) > pdb_task_size(KEPT_BYTES))
+                drop_indexes(tree);
+            link = &tree->older;
+        }
     }
-    return found;
+    if (!found) {
+        struct pdb_arena *arena = pdb_arena_child(indexes->arena);
+        found = pdb_copy(arena, &(struct tree){arena, .partition = partition}, 1, sizeof *found);
+    }
+    found->older = indexes->latest;
+    found->used = ++indexes->writes;
+    return indexes->latest = found;
+}
+
+/* Whole indexes pay only if they will stay: the trees in use of late must leave room for them. */
+static bool deserves_whole(struct tree *tree, const struct pdb_partition *partition)
+{
+    size_t others = 0;
+    if (partition->nodes <= pdb_task_size(SMALL_TREE))
+        return true;
+    if (!tree->misses++)
+        tree->missed_since = tree->used;
+    if (tree->misses < WRITES_FOR_WHOLE)
+        return false;
+    tree->misses = 0;
+    for (const struct tree *other = tree->older; other && other->used > tree->missed_since;
+         other = other->older)
+        others += size_of(other);
+    return !others || others + partition->nodes * NODE_BYTES <= pdb_task_size(KEPT_BYTES);
 }
 
 /* A hash of the newest nodes and symbols. It tells a tree from another of the same id and size,
@@ -176,128 +127,167 @@ static enum pdb_status hash_tail(struct pdb_arena *arena, struct pdb_txn *txn,
     return PDB_OK;
 }
 
-static enum pdb_status find_index(struct pdb_arena *scratch, struct pdb_txn *txn,
-                                  struct pdb_stack_indexes *indexes,
-                                  const struct pdb_partition *partition, struct pdb_error *err)
+struct placing {
+    struct pdb_arena *arena;
+    struct pdb_txn *txn;
+    const struct pdb_partition *partition;
+    int64_t time;
+    struct tree *tree;
+    struct pdb_growth growth;
+    const bool *wanted; /* by node, if only the profile's part is indexed */
+    struct pdb_line_tree lines;
+    struct pdb_line_index *line_index;
+};
+
+static enum pdb_status find_functions(struct placing *placing, struct pdb_error *err)
 {
+    struct tree *tree = placing->tree;
+    const struct pdb_partition *partition = placing->partition;
     uint64_t tail;
-    PDB_TRY(hash_tail(scratch, txn, partition, &tail, err));
-    struct stack_index *tree = take(indexes, partition->id);
+    PDB_TRY(hash_tail(placing->arena, placing->txn, partition, &tail, err));
     /* Another process may have changed it. */
-    if (tree && (tree->nodes.count != partition->nodes || tree->tail != tail)) {
-        pdb_arena_free(tree->arena);
-        tree = NULL;
+    if (tree->indexes && (tree->functions.calls.count != partition->nodes || tree->tail != tail))
+        drop_indexes(tree);
+    tree->tail = tail;
+    placing->growth.index = &tree->functions;
+    if (tree->indexes)
+        return PDB_OK;
+    if (deserves_whole(tree, partition)) {
+        tree->indexes = pdb_arena_child(tree->arena);
+        return pdb_index_functions(tree->indexes, placing->txn, partition, NULL, &tree->functions,
+                                   err);
     }
-    if (!tree) {
-        struct pdb_arena *arena = pdb_arena_child(indexes->arena);
-        tree = PDB_NEW(arena, struct stack_index);
-        *tree = (struct stack_index){.arena = arena, .partition = partition->id, .tail = tail};
-        PDB_TRY(load(txn, partition, tree, err));
-    }
-    tree->older = indexes->latest;
-    indexes->latest = tree;
-    return PDB_OK;
+    placing->growth.index = PDB_NEW(placing->arena, struct pdb_function_index);
+    return pdb_index_functions(placing->arena, placing->txn, partition, placing->growth.samples,
+                               placing->growth.index, err);
 }
 
-static uint32_t intern_symbol(struct growth *growth, uint32_t frame)
+/* By node: whether one of the profile's stacks passes through it. */
+static const bool *mark_stacks(struct pdb_growth *growth)
 {
-    struct stack_index *tree = growth->tree;
-    struct pdb_hash128 hash = growth->samples->symbols[frame];
-    uint32_t id = look_up(&tree->symbols, hash);
-    if (id != PDB_NONE)
-        return id;
-    pdb_put_symbol(&growth->symbols.bytes, &growth->samples->profile->frames.at[frame]);
-    PDB_PUSH(growth->arena, growth->symbols.ends, growth->symbols.bytes.len);
-    return insert(tree->arena, &tree->symbols, hash);
+    const uint32_t *nodes = pdb_grow_stacks(growth);
+    bool *marks = PDB_ARRAY(growth->arena, bool, growth->index->calls.count);
+    for (size_t i = 0; i < growth->samples->profile->samples.count; i++)
+        for (uint32_t node = nodes[i]; !marks[node]; node = growth->index->calls.at[node].parent)
+            marks[node] = true;
+    return marks;
 }
 
-/* Hangs the stack's unknown end under its longest known prefix. */
-static uint32_t add_stack(struct growth *growth, struct pdb_sample sample)
-{
-    const struct pdb_profile *profile = growth->samples->profile;
-    const uint32_t *stack = profile->stacks.at + sample.start;
-    struct stack_index *tree = growth->tree;
-    PDB_RESERVE(growth->arena, growth->prefixes, sample.depth + 1);
-    struct pdb_hash128 *prefixes = growth->prefixes.at; /* by length */
-    prefixes[0] = sample.above ? growth->samples->stacks[sample.above - 1] : PDB_EMPTY_STACK;
-    for (size_t level = 0; level < sample.depth; level++) {
-        const struct pdb_frame *frame = &profile->frames.at[stack[level]];
-        struct pdb_hash128 symbol = growth->samples->symbols[stack[level]];
-        prefixes[level + 1] =
-            pdb_hash_call(prefixes[level], pdb_hash_frame(symbol, frame->line, frame->inlined));
-    }
-
-    size_t known = sample.depth;
-    uint32_t node;
-    while ((node = look_up(&tree->nodes, prefixes[known])) == PDB_NONE)
-        known--;
-    for (size_t level = known; level < sample.depth; level++) {
-        const struct pdb_frame *frame = &profile->frames.at[stack[level]];
-        uint32_t symbol = intern_symbol(growth, stack[level]);
-        pdb_put_node(&growth->nodes.bytes,
-                     (struct pdb_node){node, symbol, frame->line, frame->inlined});
-        PDB_PUSH(growth->arena, growth->nodes.ends, growth->nodes.bytes.len);
-        node = insert(tree->arena, &tree->nodes, prefixes[level + 1]);
-    }
-    return node;
-}
-
-/* Tops up the last block, then starts new ones. `*count` is the number of items stored. */
-static enum pdb_status store_addition(struct pdb_txn *txn, enum pdb_table table, uint32_t partition,
-                                      size_t per_block, const struct addition *addition,
-                                      size_t *count, struct pdb_error *err)
-{
-    struct pdb_buf block = {.arena = addition->bytes.arena};
-    bool cut = table == PDB_TABLE_SYMBOLS; /* a block of nodes always fits in a page */
-    for (size_t done = 0, at = 0; done < addition->ends.count;) {
-        struct pdb_key key = pdb_block_key(partition, *count / per_block);
-        struct pdb_str old = {0};
-        size_t items = PDB_MIN(per_block - *count % per_block, addition->ends.count - done);
-        size_t end = addition->ends.at[done + items - 1];
-        if (*count % per_block)
-            PDB_TRY(cut ? pdb_long_value_get(block.arena, txn, table, key, &old, err)
-                        : pdb_get(txn, table, key, &old, err));
-        block.len = 0;
-        pdb_buf_str(&block, old);
-        pdb_buf_add(&block, addition->bytes.ptr + at, end - at);
-        PDB_TRY((cut ? pdb_long_value_put : pdb_put)(txn, table, key, pdb_buf_view(&block), err));
-        *count += items;
-        done += items;
-        at = end;
-    }
-    return PDB_OK;
-}
-
-enum pdb_status pdb_index_stacks(struct pdb_arena *arena, struct pdb_txn *txn,
-                                 struct pdb_stack_indexes *indexes, struct pdb_partition *partition,
-                                 const struct pdb_prepared_samples *samples, uint32_t **nodes,
+/* Makes it the line tree in hand. */
+static enum pdb_status try_lines(struct placing *placing, struct pdb_line_tree lines,
                                  struct pdb_error *err)
 {
-    const struct pdb_profile *profile = samples->profile;
-    size_t count = profile->samples.count;
-    PDB_TRY(find_index(arena, txn, indexes, partition, err));
-    struct growth growth = {arena, indexes->latest, samples, {{arena}}, {{arena}}};
-    const struct index *index = &growth.tree->nodes;
-
-    /* Lookups that do not depend on one another overlap their cache misses. */
-    uint32_t *found = *nodes = PDB_RAW_ARRAY(arena, uint32_t, count);
-    for (size_t i = 0; i < count; i++) {
-        if (i + 8 < count)
-            __builtin_prefetch(&index->slots[samples->stacks[i + 8].low & (index->capacity - 1)]);
-        found[i] = look_up(index, samples->stacks[i]);
+    struct tree *tree = placing->tree;
+    const struct pdb_function_index *functions = placing->growth.index;
+    placing->lines = lines;
+    if (placing->wanted) {
+        placing->line_index = PDB_NEW(placing->arena, struct pdb_line_index);
+        return pdb_index_lines(placing->arena, placing->txn, functions, &lines, placing->wanted,
+                               placing->line_index, err);
     }
-    for (size_t i = 0; i < count; i++) {
-        if (found[i] != PDB_NONE)
-            continue;
-        if (index->count + profile->samples.at[i].depth > MAX_IDS)
-            return pdb_fail(err, PDB_LIMIT, "one service has over 2 billion call paths in a day");
-        found[i] = add_stack(&growth, profile->samples.at[i]);
-    }
-    if (!growth.nodes.ends.count)
+    size_t at = 0;
+    while (at + 1 < KEPT_LINE_TREES && tree->lines[at].id != lines.id)
+        at++;
+    struct pdb_line_index known = tree->lines[at];
+    memmove(tree->lines + 1, tree->lines, at * sizeof *tree->lines);
+    placing->line_index = tree->lines;
+    tree->lines[0] = known;
+    if (known.id == lines.id && known.count == lines.count)
         return PDB_OK;
-    PDB_TRY(store_addition(txn, PDB_TABLE_SYMBOLS, partition->id, PDB_BLOCK_SYMBOLS,
-                           &growth.symbols, &partition->symbols, err));
-    PDB_TRY(store_addition(txn, PDB_TABLE_NODES, partition->id, PDB_BLOCK_NODES, &growth.nodes,
-                           &partition->nodes, err));
-    return hash_tail(arena, txn, partition, &growth.tree->tail, err);
+    pdb_arena_free(known.arena);
+    return pdb_index_lines(pdb_arena_child(tree->indexes), placing->txn, functions, &lines, NULL,
+                           tree->lines, err);
+}
+
+static bool fits(const struct placing *placing)
+{
+    bool full = placing->lines.count > MOST_VARIANTS * placing->partition->nodes + YOUNG_LINES;
+    return pdb_share_moved(placing->line_index, &placing->growth) <=
+           (full ? MOST_MOVED_IF_FULL : MOST_MOVED);
+}
+
+static int64_t distance(const struct pdb_line_tree *lines, int64_t time)
+{
+    return PDB_MAX(PDB_MAX(lines->first - time, time - lines->last), 0);
+}
+
+static int by_distance(const void *a, const void *b, void *time)
+{
+    const struct pdb_line_tree *x = a, *y = b;
+    int order = PDB_ORDER(distance(x, *(int64_t *)time), distance(y, *(int64_t *)time));
+    return order ? order : PDB_ORDER(y->id, x->id);
+}
+
+/* Nothing says which build a profile is of, so those nearest in time are tried on it. */
+static enum pdb_status choose_lines(struct placing *placing, struct pdb_error *err)
+{
+    struct pdb_line_tree fresh = {placing->partition->id, .first = placing->time, placing->time};
+    const struct pdb_line_tree *young = NULL;
+    struct pdb_line_trees all;
+    PDB_TRY(pdb_line_trees_of(placing->arena, placing->txn, fresh.partition, &all, err));
+    pdb_sort(all.at, all.count, sizeof *all.at, by_distance, &placing->time);
+    for (size_t i = 0; i < PDB_MIN(all.count, KEPT_LINE_TREES); i++) {
+        PDB_TRY(try_lines(placing, all.at[i], err));
+        if (fits(placing))
+            return PDB_OK;
+        if (!young && (all.at[i].profiles < pdb_task_size(YOUNG_PROFILES) ||
+                       all.at[i].count < pdb_task_size(YOUNG_LINES)))
+            young = &all.at[i];
+    }
+    if (!young)
+        fresh.id = (uint32_t)pdb_txn_counters(placing->txn)->partitions++;
+    return try_lines(placing, young ? *young : fresh, err);
+}
+
+/* Mostly the last profile's tree serves, and the others need not be listed. */
+static enum pdb_status find_lines(struct placing *placing, struct pdb_error *err)
+{
+    struct pdb_line_tree last = {0};
+    if (!placing->tree->indexes)
+        placing->wanted = mark_stacks(&placing->growth);
+    else if (placing->tree->lines[0].id)
+        PDB_TRY(pdb_line_tree_find(placing->txn, placing->partition->id, placing->tree->lines[0].id,
+                                   &last, err));
+    if (last.id)
+        PDB_TRY(try_lines(placing, last, err));
+    return last.id && fits(placing) ? PDB_OK : choose_lines(placing, err);
+}
+
+static enum pdb_status place_lines(struct placing *placing, struct pdb_placed *out,
+                                   struct pdb_error *err)
+{
+    size_t count = placing->growth.samples->profile->samples.count;
+    struct pdb_line_tree *lines = &placing->lines;
+    PDB_TRY(find_lines(placing, err));
+    *out = (struct pdb_placed){PDB_RAW_ARRAY(placing->arena, uint32_t, count),
+                               PDB_RAW_ARRAY(placing->arena, uint32_t, count + 1), lines->id};
+    struct pdb_lines added =
+        pdb_grow_lines(placing->line_index, &placing->growth, out->nodes, out->variants);
+    PDB_TRY(pdb_lines_append(placing->arena, placing->txn, lines, &added, err));
+    lines->profiles++;
+    lines->first = PDB_MIN(lines->first, placing->time);
+    lines->last = PDB_MAX(lines->last, placing->time);
+    return pdb_line_tree_put(placing->arena, placing->txn, lines, err);
+}
+
+enum pdb_status pdb_place_stacks(struct pdb_arena *arena, struct pdb_txn *txn,
+                                 struct pdb_stack_indexes *indexes, struct pdb_partition *partition,
+                                 const struct pdb_prepared *prepared, struct pdb_placed *out,
+                                 struct pdb_error *err)
+{
+    struct placing placing = {arena,
+                              txn,
+                              partition,
+                              prepared->time,
+                              take_tree(indexes, partition->id),
+                              {arena, NULL, prepared->samples}};
+    size_t nodes = partition->nodes;
+    PDB_TRY(find_functions(&placing, err));
+    if (prepared->samples->has_places)
+        PDB_TRY(place_lines(&placing, out, err));
+    else
+        *out = (struct pdb_placed){pdb_grow_stacks(&placing.growth)};
+    PDB_TRY(pdb_store_growth(txn, &placing.growth, partition, err));
+    return partition->nodes == nodes ? PDB_OK
+                                     : hash_tail(arena, txn, partition, &placing.tree->tail, err);
 }

@@ -11,27 +11,28 @@ enum pdb_status pdb_read_raw(struct pdb_arena *arena, struct pdb_txn *txn,
                              const struct pdb_entry *entry, struct pdb_raw *out,
                              struct pdb_error *err)
 {
-    out->partition = entry->blob.partition;
+    out->blob = *pdb_raw_blob(entry);
     return pdb_unpack_blob(arena, txn, pdb_raw_blob(entry), entry->series->types.count,
                            &out->samples, err);
 }
 
-/* By node, for those that the snapshot uses. */
+/* By entry. */
 static enum pdb_status hash_stacks(struct pdb_arena *arena, struct pdb_txn *txn,
-                                   const struct pdb_raw *raw, struct pdb_hash128 **out,
-                                   struct pdb_error *err)
+                                   const struct pdb_raw *raw, uint64_t *out, struct pdb_error *err)
 {
     struct pdb_paths paths;
     struct pdb_buf scratch = {.arena = arena};
-    PDB_TRY(pdb_paths_to(arena, txn, raw->partition, raw->samples.nodes, raw->samples.count, &paths,
-                         err));
-    struct pdb_hash128 *stacks = *out = PDB_ARRAY(arena, struct pdb_hash128, paths.node_count);
+    uint32_t *nodes;
+    PDB_TRY(pdb_unpack_paths(arena, txn, &raw->blob, &raw->samples, &paths, &nodes, err));
+    struct pdb_hash128 *stacks = PDB_ARRAY(arena, struct pdb_hash128, paths.node_count);
     for (size_t i = 0; i < paths.count; i++) {
         struct pdb_node node = paths.nodes[i];
         struct pdb_hash128 symbol = pdb_hash_symbol(&scratch, &paths.symbols[node.symbol]);
         stacks[paths.ids[i]] =
             pdb_hash_call(stacks[node.parent], pdb_hash_frame(symbol, node.line, node.inlined));
     }
+    for (size_t i = 0; i < raw->samples.count; i++)
+        out[i] = stacks[nodes[i]].low;
     return PDB_OK;
 }
 
@@ -52,14 +53,16 @@ static enum pdb_status make_keys(struct pdb_arena *arena, struct pdb_txn *txn,
                                  struct pdb_error *err)
 {
     const struct pdb_unpacked *samples = &raw->samples;
-    struct pdb_hash128 *stacks = NULL;
     uint64_t *keys = *out = PDB_RAW_ARRAY(arena, uint64_t, samples->count);
     if (!one_tree)
-        PDB_TRY(hash_stacks(arena, txn, raw, &stacks, err));
+        PDB_TRY(hash_stacks(arena, txn, raw, keys, err));
+    for (size_t i = 0; one_tree && i < samples->count; i++)
+        keys[i] =
+            (uint64_t)(samples->variants ? samples->variants[i] : 0) << 32 | samples->nodes[i];
     for (size_t group = 0; group < samples->head.group_count; group++) {
         uint64_t labels = hash_group(&samples->head, group);
         for (size_t i = samples->head.starts[group]; i < samples->head.starts[group + 1]; i++)
-            keys[i] = labels + (stacks ? stacks[samples->nodes[i]].low : samples->nodes[i]);
+            keys[i] += labels;
     }
     return PDB_OK;
 }
@@ -69,7 +72,8 @@ static enum pdb_status match(struct pdb_arena *arena, struct pdb_txn *txn,
                              const struct pdb_raw *later, const struct pdb_raw *earlier,
                              uint32_t *out, struct pdb_error *err)
 {
-    bool one_tree = later->partition == earlier->partition;
+    bool one_tree = later->blob.partition == earlier->blob.partition &&
+                    later->blob.lines == earlier->blob.lines;
     uint64_t *keys, *wanted;
     struct pdb_map places = {0};
     PDB_TRY(make_keys(arena, txn, later, one_tree, &keys, err));
@@ -125,6 +129,7 @@ static enum pdb_status write_values(struct pdb_arena *arena, struct pdb_txn *txn
     size_t most = raw->samples.count, types = head->type_count, count = 0;
     PDB_VEC(struct pdb_labels) sets = {0};
     uint32_t *nodes = PDB_RAW_ARRAY(arena, uint32_t, most);
+    uint32_t *variants = raw->samples.variants ? PDB_RAW_ARRAY(arena, uint32_t, most + 1) : NULL;
     uint32_t *set_ids = PDB_RAW_ARRAY(arena, uint32_t, most);
     int64_t **kept = PDB_RAW_ARRAY(arena, int64_t *, types);
     for (size_t type = 0; type < types; type++)
@@ -136,15 +141,18 @@ static enum pdb_status write_values(struct pdb_arena *arena, struct pdb_txn *txn
             for (size_t type = 0; type < types; type++)
                 any |= kept[type][count] = values[type][i];
             nodes[count] = raw->samples.nodes[i];
+            if (variants)
+                variants[count] = raw->samples.variants[i];
             set_ids[count] = (uint32_t)sets.count;
             count += any != 0;
         }
         if (count > first)
             PDB_PUSH(arena, sets, pdb_head_labels(arena, head, group));
     }
-    struct pdb_samples samples = {count,  types, nodes, set_ids, (const int64_t *const *)kept,
-                                  sets.at};
-    return pdb_entry_write_samples(arena, txn, raw->partition, &samples, sets.count, entry, err);
+    struct pdb_samples samples = {
+        count, types, nodes, set_ids, (const int64_t *const *)kept, sets.at, .variants = variants};
+    return pdb_entry_write_samples(arena, txn, raw->blob.partition, raw->blob.lines, &samples,
+                                   sets.count, entry, err);
 }
 
 /* Takes the entry out of the index, and drops all its vectors but the raw one, if that is needed.

@@ -7,7 +7,7 @@
 
 /* A snapshot's samples as its file had them. */
 struct pdb_raw {
-    uint32_t partition;
+    struct pdb_blob blob;
     struct pdb_unpacked samples;
 };
 

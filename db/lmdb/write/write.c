@@ -25,9 +25,9 @@ static enum pdb_status store_samples(struct pdb_arena *arena, struct pdb_txn *tx
     const struct pdb_profile *profile = prepared->samples->profile;
     struct pdb_str service = pdb_labels_get(&prepared->labels, PDB_STR("service"));
     struct pdb_partition partition;
-    uint32_t *nodes;
+    struct pdb_placed placed;
     PDB_TRY(pdb_partition_choose(arena, txn, service, prepared->time, &partition, err));
-    PDB_TRY(pdb_index_stacks(arena, txn, indexes, &partition, prepared->samples, &nodes, err));
+    PDB_TRY(pdb_place_stacks(arena, txn, indexes, &partition, prepared, &placed, err));
     partition.profiles++;
     PDB_TRY(pdb_partition_put(arena, txn, &partition, err));
 
@@ -37,12 +37,13 @@ static enum pdb_status store_samples(struct pdb_arena *arena, struct pdb_txn *tx
     struct pdb_samples samples = {
         .count = profile->samples.count,
         .type_count = profile->columns.count,
-        .nodes = nodes,
+        .nodes = placed.nodes,
+        .variants = placed.variants,
         .label_sets = prepared->samples->label_sets,
         .values = values,
         .sets = prepared->samples->sets.at,
     };
-    return pdb_entry_write_samples(arena, txn, partition.id, &samples,
+    return pdb_entry_write_samples(arena, txn, partition.id, placed.lines, &samples,
                                    prepared->samples->sets.count, entry, err);
 }
 
@@ -143,7 +144,6 @@ static enum pdb_status store_batch(struct pdb_arena *arena, struct pdb_txn *txn,
     }
     if (!batch->snapshot_count)
         return PDB_OK;
-    PDB_TRY(pdb_env_raise_format(txn, err));
     return pdb_count_increases(scratch, txn, batch->snapshots, batch->snapshot_count, err);
 }
 
