@@ -197,10 +197,12 @@ enum pdb_status pdb_unpack_profile(struct pdb_arena *arena, struct pdb_txn *txn,
 {
     struct pdb_unpacked samples;
     struct pdb_paths paths;
+    uint32_t *nodes;
     PDB_TRY(pdb_unpack_blob(arena, txn, pdb_raw_blob(entry), entry->series->types.count, &samples,
                             err));
     struct pdb_arena *scratch = pdb_arena_child(arena);
-    PDB_TRY(pdb_unpack_paths(scratch, txn, &entry->blob, &samples, &paths, &samples.nodes, err));
+    PDB_TRY(pdb_unpack_paths(scratch, txn, &entry->blob, &samples, &paths, &nodes, err));
+    samples.nodes = nodes;
     describe(arena, entry, &samples, out);
     add_samples(arena, &samples, &paths, out);
     pdb_arena_free(scratch);
