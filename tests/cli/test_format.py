@@ -2,13 +2,14 @@
 
 import collections
 import ctypes
+import functools
 import io
 import itertools
 import struct
 import sys
 
 from harness import ROOT, Case
-from server import pprof, varint
+from server import varint
 
 sys.path.append(str(ROOT / "tests/databases"))
 from make import fill  # noqa: E402
@@ -70,6 +71,11 @@ class Reader(io.BytesIO):
 
     def list(self, item):
         return [item() for _ in range(self.v())]
+
+    def blob(self):
+        """None for four zeros."""
+        numbers = [self.v() for _ in range(4)]
+        return numbers if any(numbers) else None
 
     def more(self):
         return self.tell() < len(self.getvalue())
@@ -134,32 +140,51 @@ class Format(Case):
     def series_value(self, key):
         return self.joined("series", int.from_bytes(key[:4], "big"), 4)
 
-    def stacks(self, partition):
-        """The hash of each node's stack."""
-        data, symbols = Reader(self.joined("symbols", partition, 4)), []
+    def symbols(self, partition):
+        """The bytes of each that its hash is of, before the start line; and the start line."""
+        data = Reader(self.joined("symbols", partition, 4))
         while data.more():
             start = data.tell()
-            data.text(), data.text(), data.text(), data.v(), data.s()
-            symbols.append(hash128(data.getvalue()[start : data.tell()]))
-        hashes = [(0, 0)]
-        nodes = self.joined("nodes", partition, 4)[12:]
-        for parent, symbol, line in struct.iter_unpack("<III", nodes):
-            (low, high), place = symbols[symbol >> 1], mix(line << 1 | symbol & 1)
-            hashes.append(call(hashes[parent], (low ^ place, high + place & WORD)))
+            data.text(), data.text(), data.text(), data.v()
+            function, start_line = data.getvalue()[start : data.tell()], data.s()
+            if start_line == 1 << 31:
+                self.builds.add((data.text(), data.v()))
+            yield function, start_line % (1 << 31)
+
+    def lines(self, partition, tree):
+        key = struct.pack(">II", partition, tree)
+        record, data = Reader(self.tables["partitions"][key]), Reader(self.joined("nodes", tree, 4))
+        _, count = record.v(), record.v()
+        for size in (min(4096, count - done) for done in range(0, count, 4096)):
+            runs = [list(unpack(data.text(), size))[:size] for _ in range(4)]
+            for node, parent_variant, line, start in zip(*runs):
+                start_line = line - signed((start >> 1) - 1) if start >> 1 else 0
+                yield node, parent_variant, line, start_line, start & 1
+
+    @functools.cache  # noqa: B019
+    def stacks(self, partition, tree):
+        """For each node, the hash of each variant's stack."""
+        symbols = list(self.symbols(partition))
+        nodes = list(struct.iter_unpack("<III", self.joined("nodes", partition, 4)))
+        hashes = [[(0, 0)]] + [[] for _ in nodes[1:]]
+        bare = ((node, 0, 0, 0, 0) for node in range(1, len(nodes)))
+        for node, above, line, start_line, inlined in self.lines(partition, tree) if tree else bare:
+            parent, symbol, _ = nodes[node]
+            low, high = hash128(symbols[symbol >> 1][0] + varint(2 * start_line))
+            place = mix(line << 1 | inlined)
+            hashes[node].append(call(hashes[parent][above], (low ^ place, high + place & WORD)))
         record = Reader(self.tables["partitions"][struct.pack(">I", partition)])
         service, day, _ = record.read(8), record.v(), record.v()
         self.assertEqual((record.v(), record.v()), (len(hashes), len(symbols)))
         self.assertEqual(self.tables["days"][service + struct.pack(">I", day)], varint(partition))
         return hashes
 
-    def content(self, record):
-        """Reads a `blob`, and gives the sum that stands for its samples, for each type."""
-        if not any(record.getvalue()[record.tell() :][:4]):
-            record.read(4)
-            return None
-        blob, stacks = record.v(), self.stacks(record.v())
-        head, body = (Reader(self.joined(table, blob, 6)) for table in ("heads", "bodies"))
-        self.assertEqual([record.v(), record.v()], [len(x.getvalue()) for x in (head, body)])
+    def content(self, blob, tree=0):
+        """The sum that stands for a blob's samples, for each type."""
+        number, partition, *sizes = blob
+        stacks = self.stacks(partition, tree)
+        head, body = (Reader(self.joined(table, number, 6)) for table in ("heads", "bodies"))
+        self.assertEqual(sizes, [len(x.getvalue()) for x in (head, body)])
         types = head.list(head.v)
         labels = head.list(lambda: (head.text(), [b"", *label_values(head)]))
         groups = head.list(
@@ -174,10 +199,11 @@ class Format(Case):
         steps, runs, sums, at = unpack(body.text(), count), [], [0 for _ in types], 0
         while body.more():
             runs.append(list(unpack(body.text(), count)))
+        variants = tree and runs[-1] or [0] * count
         for group_labels, entries, totals in groups:
             seed = hash64(pairs(pair for pair in group_labels if pair[1]), 0)
             for node in itertools.accumulate(itertools.islice(steps, entries)):
-                low, high = call(stacks[node], (seed, seed ^ WORD))
+                low, high = call(stacks[node][variants[at]], (seed, seed ^ WORD))
                 for i, (multiplier, run) in enumerate(scales):
                     value = multiplier and multiplier * (signed if run & 1 else int)(
                         runs[run >> 1][at]
@@ -188,32 +214,33 @@ class Format(Case):
             self.assertFalse(any(totals))
         return sums
 
+    @functools.cache  # noqa: B019
     def series(self, key):
-        """Checks its postings, and gives its pool."""
+        """Checks its postings. Gives its pool, its bytes as an id has them, its number of types,
+        and whether it is of snapshots."""
         value = self.series_value(key)
         data = Reader(value)
         labels, start = data.list(lambda: (data.text(), data.text())), data.tell()
-        data.list(lambda: ([data.text() for _ in range(5)], data.v()))
+        types = data.list(lambda: ([data.text() for _ in range(5)], data.v()))
         chain = hash64(value[: data.tell()], 6)
         shared = pairs(pair for pair in labels if pair[0] not in INSTANCE_LABELS)
         pool = hash64(value[start : data.tell()] + shared, 2)
         data.v(), data.list(data.text)
         terms = {0, hash64(value, 1), *(hash64(name, 4) for name in data.list(data.text))}
-        terms |= {chain} if data.more() else set()
+        identity, of_snapshots = value[: data.tell()], data.more() and data.v()
+        terms |= {chain} if of_snapshots else set()
         times = [int.from_bytes(k[4:12], "big") for k in self.tables["profiles"] if k[:4] == key]
         terms |= {(time // (86400 * 10**9) + 1) << 32 | pool % 2**32 for time in times}
         for name, text in labels:
             terms |= {hash64(name, 3), hash64(text, hash64(name, 5))}
         listed = {k[:8] for k in self.tables["postings"] if k[8:] == key}
         self.assertEqual(listed, {struct.pack(">Q", term) for term in terms})
-        return pool
+        return pool, identity, len(types), of_snapshots
 
     def test_ids_and_roll_ups_follow_from_the_bytes(self):
         fill(self.db)
-        for second in (1, 2):
-            snapshot = pprof(["contentions:count", "delay:nanoseconds"], [("a", [second] * 2)])
-            self.profdb("ingest", "-l", "pid=1", "--time", 1767225600 + second, "-", stdin=snapshot)
-        self.tables = read_tables(self.db)
+        self.profdb("ingest", "--time", "now", "-", stdin=b"open 1")  # its buckets are pending
+        self.tables, self.builds = read_tables(self.db), set()
         self.assertEqual(self.tables["meta"][b"format"], b"profdb 2")
         self.assertEqual([name for name in TABLES if not self.tables[name]], [])
         for table in ("series", "symbols", "heads", "bodies"):
@@ -222,35 +249,40 @@ class Format(Case):
         for key, value in self.tables["profiles"].items():
             record, (time,) = Reader(value), struct.unpack(">q", key[4:12])
             id, digest, duration = record.read(16), record.read(8), record.v()
-            sums, blob = self.content(record), int.from_bytes(key[12:], "big")
-            for _ in sums:
+            pool, series, types, of_snapshots = self.series(key[:4])
+            blob = raw = record.blob()
+            for _ in range(types):
                 record.s(), record.v(), record.s(), record.s()
-            summary = self.content(record) if record.more() else None
-            summaries += [summary] if summary else []
-            raw, series = sums, self.series_value(key)
-            if record.more():
+            summary = record.more() and record.blob()
+            if of_snapshots:
                 flags, _, since, _ = record.v(), record.v(), record.s(), record.v()
                 self.assertEqual(duration, time - since if flags & 3 == 2 else 0)
-                raw, series, duration = self.content(record) or sums, series[:-1], 0
+                raw, duration = record.blob() or blob, 0
                 counted_as.add(flags & 3)
+            tree = record.more() and record.v()
+            summaries += [self.content(summary, tree)] if summary else []
+            raw = self.content(raw, tree)
             content = b"".join((x % (1 << 128)).to_bytes(16, "big") for x in raw)
             whole = content + series + varint(2 * time) + varint(2 * duration)
             self.assertEqual(digest, struct.pack(">Q", hash64(content, 0)))
             self.assertEqual(id, struct.pack(">QQ", *reversed(hash128(whole))))
             self.assertEqual(self.tables["ids"][id], key)
             self.assertFalse(record.more())
-            for level, width in enumerate((60 * 10**9, 900 * 10**9, 3600 * 10**9)):
-                bucket = struct.pack(">BqQ", level, time - time % width, self.series(key[:4]))
-                buckets[bucket].append((blob, sums))
+            sums = self.content(blob)
+            for level, minutes in enumerate((1, 15, 60, 360, 1440, 360)):
+                owner = int.from_bytes(key[:4], "big") if level == 5 else pool
+                bucket = struct.pack(">BqQ", level, time - time % (minutes * 60 * 10**9), owner)
+                buckets[bucket].append((int.from_bytes(key[12:], "big"), sums))
+        self.assertEqual(self.builds, {(b"b01d", 0x1230)})
         self.assertEqual(len(summaries), 1)
         self.assertEqual(counted_as, {0, 1, 2})
-        self.assertEqual({key[0] for key in self.tables["roll_ups"]}, {0, 1, 2})
+        self.assertEqual({key[0] for key in self.tables["roll_ups"]}, set(range(6)))
         late = 0
         for key, value in self.tables["roll_ups"].items():
             record = Reader(value)
-            profiles, own = record.v(), Reader(value[record.tell() :]).v()
-            held = [sums for blob, sums in buckets[key] if blob < own]
+            profiles, own = record.v(), record.blob()
+            held = [sums for blob, sums in buckets[key] if blob < own[0]]
             late += len(buckets[key]) - len(held)
             self.assertEqual(profiles, len(held))
-            self.assertEqual(self.content(record), list(map(sum, zip(*held))))
+            self.assertEqual(self.content(own), list(map(sum, zip(*held))))
         self.assertEqual(late, 3)  # one profile, at each level

@@ -2,12 +2,13 @@
 
 import gzip
 import json
+import os
 import platform
 import shutil
 import sys
 import unittest
 
-from harness import ROOT, SHOP, Case
+from harness import PROFDB, ROOT, SHOP, Case
 
 FOLDERS = sorted(path.parent for path in ROOT.glob("tests/databases/*/data.mdb.gz"))
 
@@ -27,11 +28,11 @@ class OldDatabases(Case):
         for row, rate in zip(rows, (a + b, a + b, b + c, c + d), strict=True):
             self.assertAlmostEqual(row["value"], rate, delta=1)
 
-    def assert_answers(self, folder):
+    def assert_answers(self, folder, **options):
         lines = (folder / "answers.jsonl").read_text(encoding="utf-8").splitlines()
         answers = [json.loads(line) for line in lines]
         for old in answers:
-            rows = self.query(old["statement"])["rows"]
+            rows = self.json("query", old["statement"], **options)["rows"]
             if "| series" in old["statement"]:  # rates were once taken over the whole step
                 self.assert_rates(rows, answers[0]["rows"])
                 old["rows"] = [{k: v for k, v in x.items() if k != "value"} for x in old["rows"]]
@@ -44,7 +45,7 @@ class OldDatabases(Case):
             with self.subTest(folder.name):
                 shutil.rmtree(self.db, ignore_errors=True)
                 self.write("db/data.mdb", gzip.decompress((folder / "data.mdb.gz").read_bytes()))
-                self.assertEqual(self.json("verify")["roll_ups"], 5)
+                self.assertGreaterEqual(self.json("verify")["roll_ups"], 5)
                 self.assert_answers(folder)
                 self.assertIn(b"formatprofdb " + folder.name.encode(), self.stored())
 
@@ -54,7 +55,19 @@ class OldDatabases(Case):
                 self.profdb("delete", "{late=yes}", "--yes")
                 self.profdb("verify")
                 self.assert_answers(folder)
-                self.assertIn(b"formatprofdb " + folder.name.encode(), self.stored())
+                self.assertIn(b"formatprofdb 2", self.stored())
                 self.profdb("compact")
                 self.profdb("verify")
                 self.assert_answers(folder)
+
+    def test_each_is_read_where_nothing_may_be_written(self):
+        self.dir.chmod(0o755)
+        nobody = {"user": 65534, "executable": shutil.copy(PROFDB, self.dir)}
+        for folder in FOLDERS:
+            data = gzip.decompress((folder / "data.mdb.gz").read_bytes())
+            self.write("db/data.mdb", data).chmod(0o444)
+            self.db.chmod(0o555)
+            self.assert_answers(folder, **(nobody if os.getuid() == 0 else {}))
+            self.assertEqual(self.stored(), data)
+            self.db.chmod(0o755)
+            shutil.rmtree(self.db)

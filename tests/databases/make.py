@@ -1,6 +1,6 @@
 """Writes a small database and its answers into a new folder, once for each format:
 
-    PYTHONPATH=tests/support python3 tests/databases/make.py tests/databases/1
+    PYTHONPATH=tests/support python3 tests/databases/make.py tests/databases/2
 
 What it has written is never changed: tests/cli/test_old_databases.py holds later versions to it.
 """
@@ -13,10 +13,10 @@ import tempfile
 from pathlib import Path
 
 from harness import PROFDB, SHOP
-from server import pprof
+from server import pprof, stripped_pprof
 
 STATEMENTS = [
-    "{} | profiles",
+    '{service!="deploys"} | profiles',
     "{} | types",
     "{} | labels",
     "cpu | top 10",
@@ -32,6 +32,11 @@ STATEMENTS = [
     'wall{span="7"} | top',
     "inuse_space | top",
     "alloc_space | sum by tenant",
+    "ticks | top",
+    'ticks | lines "b"',
+    "ticks[2025-01-08T00:00 .. 2025-01-08T06:00] | sum by pod",
+    '{service="stripped"} | top',
+    "delay | top",
 ]
 HEAP = ["alloc_objects:count", "alloc_space:bytes", "inuse_objects:count", "inuse_space:bytes"]
 
@@ -61,7 +66,23 @@ def fill(database: Path) -> None:
     ingest("2025-01-06", "service=traced", pprof(["wall:nanoseconds"], spans))
     ingest("2025-01-03T01:00:59", "service=busy pod=late", b"a;b 1000")
     ingest("2025-01-07", f"service=long note={'n' * 5000}", f"main;{'f' * 9000} 1\n".encode())
+    ingest("2025-01-07", "service=stripped", stripped_pprof())
+    for second in (1, 2):
+        snapshot = pprof(["contentions:count", "delay:nanoseconds"], [("a", [second] * 2)])
+        ingest(f"2025-01-07T00:00:0{second}", "pid=1", snapshot)
+    deploy_all_day(database)
     run(database, "compact")
+
+
+def deploy_all_day(database: Path) -> None:
+    """Enough profiles for each level of roll-up, with lines that move every 100 minutes."""
+    with tempfile.TemporaryDirectory() as folder:
+        for minute in [*range(256), *range(360, 424), *range(720, 784)]:
+            samples = [("a;b", [minute + 1]), ("a;c;b", [2])]
+            content = pprof(["ticks:count"], samples, 1736294400 + 60 * minute, shift=minute // 100)
+            Path(folder, f"{minute}.pb").write_bytes(content)
+        run(database, "ingest", "--label=service=deploys", "--label=pod=p1", f"{folder}/0.pb")
+        run(database, "ingest", "--label=service=deploys", "--label=pod=p0", folder)
 
 
 def run(database: Path, *args: str, stdin: bytes = b"") -> bytes:

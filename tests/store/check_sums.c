@@ -213,7 +213,7 @@ static const char **name_stacks(const struct pdb_paths *paths)
 }
 
 static void enter_tree(struct ledger *ledger, const struct tree *tree,
-                       const struct pdb_set_table *sets)
+                       const struct pdb_set_table *sets, bool lines)
 {
     const char **stacks = name_stacks(&tree->paths);
     for (const struct pdb_sum *sum = tree->sums.at; sum < tree->sums.at + tree->sums.count; sum++) {
@@ -225,12 +225,14 @@ static void enter_tree(struct ledger *ledger, const struct tree *tree,
         struct pdb_str place = place_text(sum->bin, &sets->sets.at[sum->label_set]);
         for (size_t i = 0; i < sum->vector.count; i++) {
             assert_non_null(stacks[nodes[i]]);
-            enter(ledger, TEXT("%s %s", place.ptr, stacks[nodes[i]]), values[i]);
+            const char *stack = lines ? stacks[nodes[i]] : without_lines(stacks[nodes[i]]);
+            enter(ledger, TEXT("%s %s", place.ptr, stack), values[i]);
         }
     }
 }
 
-static struct ledger name_sums(struct pdb_snapshot *snapshot, const struct pdb_summed *summed)
+static struct ledger name_sums(struct pdb_snapshot *snapshot, const struct pdb_summed *summed,
+                               bool lines)
 {
     PDB_VEC(struct tree) trees = {0};
     struct pdb_map ids = {0};
@@ -245,7 +247,7 @@ static struct ledger name_sums(struct pdb_snapshot *snapshot, const struct pdb_s
     }
     assert_ok(pdb_parallel(trees.count, read_paths, trees.at, &error));
     for (size_t i = 0; i < trees.count; i++)
-        enter_tree(&ledger, &trees.at[i], &summed->sets);
+        enter_tree(&ledger, &trees.at[i], &summed->sets, lines);
     return ledger;
 }
 
@@ -303,11 +305,12 @@ size_t check_sum(const struct world *world, struct pdb_snapshot *snapshot,
     for (const struct share *at = shares.at; at != shares.at + shares.count; at++) {
         for (size_t i = 0; i < at->samples.count; i++) {
             const struct sample *sample = &at->samples.at[i];
-            enter(&model,
-                  TEXT("%s %s", place_of(at, sample, &summed.sets.names).ptr, sample->stack.ptr),
+            const char *stack =
+                request.lines ? sample->stack.ptr : without_lines(sample->stack.ptr);
+            enter(&model, TEXT("%s %s", place_of(at, sample, &summed.sets.names).ptr, stack),
                   value_of(at, sample));
         }
     }
-    struct ledger real = name_sums(snapshot, &summed);
+    struct ledger real = name_sums(snapshot, &summed, request.lines);
     return assert_ledgers_equal("sum", &real, &model);
 }

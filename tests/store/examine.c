@@ -41,6 +41,7 @@ static size_t ask(struct world *world, struct pdb_snapshot *snapshot)
     struct pdb_sum_request request = {.list_count = 1 + ONE_IN(seed, 3), .labels = names};
     struct pdb_values values = {names.count ? names.at[0] : PDB_STR("")};
     request.few_valued = ONE_IN(seed, 2);
+    request.lines = ONE_IN(seed, 3);
     request.no_roll_ups = ONE_IN(seed, 8);
     values.most = ONE_IN(seed, 4) ? 3 : 0;
     values.distinct_only = ONE_IN(seed, 4);

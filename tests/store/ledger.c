@@ -33,9 +33,22 @@ size_t assert_ledgers_equal(const char *what, const struct ledger *real, const s
 
 void put_frame(struct pdb_buf *stack, const struct pdb_frame *frame)
 {
-    pdb_buf_printf(stack, ";%.*s(%.*s %.*s %llx %d):%d%s", PDB_FMT(frame->name),
+    pdb_buf_printf(stack, ";%.*s(%.*s %.*s %llx %.*s %llx)[%d:%d%s]", PDB_FMT(frame->name),
                    PDB_FMT(frame->file), PDB_FMT(frame->module), (unsigned long long)frame->address,
-                   frame->start_line, frame->line, frame->inlined ? " inlined" : "");
+                   PDB_FMT(frame->build_id), (unsigned long long)frame->offset, frame->start_line,
+                   frame->line, frame->inlined ? " inlined" : "");
+}
+
+const char *without_lines(const char *stack)
+{
+    struct pdb_buf functions = {.arena = arena};
+    for (; *stack; stack++) {
+        if (*stack == '[')
+            stack = strchr(stack, ']');
+        else
+            pdb_buf_char(&functions, *stack);
+    }
+    return pdb_buf_view(&functions).ptr;
 }
 
 const char *labels_text(const struct pdb_labels *labels)

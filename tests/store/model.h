@@ -64,6 +64,7 @@ void enter(struct ledger *ledger, struct pdb_str name, int64_t figure);
 size_t assert_ledgers_equal(const char *what, const struct ledger *real,
                             const struct ledger *model);
 void put_frame(struct pdb_buf *stack, const struct pdb_frame *frame);
+const char *without_lines(const char *stack);
 const char *labels_text(const struct pdb_labels *labels);
 struct pdb_str series_text(const struct pdb_series *series);
 

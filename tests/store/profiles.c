@@ -47,7 +47,7 @@ struct profile *finish(struct profile *profile)
 }
 
 /* Lines move from day to day, and a few functions differ in no more than their file, module,
- * address or first line. */
+ * address, build or first line. */
 static struct pdb_frame random_frame(uint64_t *seed, size_t function, int64_t time)
 {
     struct pdb_frame frame = {TEXT("f%zu", function), PDB_STR("a.c"), PDB_STR("app"),
@@ -69,10 +69,16 @@ static struct pdb_frame random_frame(uint64_t *seed, size_t function, int64_t ti
         break;
     case 4:
         return (struct pdb_frame){.module = PDB_STR("lib"), .address = 0x1000 + function};
+    case 5:
+        return (struct pdb_frame){.module = PDB_STR("lib"),
+                                  .address = 0x1000 + function,
+                                  .build_id = TEXT("b%d", (int)random_below(seed, 2)),
+                                  .offset = function};
     default:
         break;
     }
-    return frame;
+    /* Some profiles have no lines at all. */
+    return time % (7 * PDB_MINUTE) ? frame : pdb_function_of(frame);
 }
 
 enum labelling { UNLABELLED, FEW_VALUES, MANY_VALUES };

@@ -1,6 +1,7 @@
 /* A store and its model, changed together. */
 #include <stdlib.h>
 
+#include "db/base/parallel.h"
 #include "tests/store/model.h"
 
 struct pdb_snapshot *begin(struct pdb_arena *holder, const struct world *world)
@@ -77,6 +78,7 @@ struct pdb_prepared **batch_of(struct profile *const *profiles, size_t count)
 void write_both(struct world *world, struct profile *const *profiles, size_t count)
 {
     struct pdb_prepared **batch = batch_of(profiles, count);
+    pdb_split_finely(ONE_IN(&world->seed, 2));
     assert_ok(pdb_store_write(world->store, batch, count, &error));
     for (size_t i = 0; i < count; i++) {
         assert_int_equal(batch[i]->duplicate, !model_write(world, profiles[i]));

@@ -163,8 +163,9 @@ def message(*fields):
     return out
 
 
-def pprof(types, samples, seconds=0, period="cpu:nanoseconds"):
-    """`types` is a list of "name:unit"; a sample is ("root;leaf", values) or has labels too."""
+def pprof(types, samples, seconds=0, period="cpu:nanoseconds", shift=0):
+    """`types` is a list of "name:unit"; a sample is ("root;leaf", values) or has labels too.
+    The nth function is sampled on line 10 * n + shift."""
     strings, functions = {"": 0}, {}
 
     def text(value):
@@ -181,9 +182,22 @@ def pprof(types, samples, seconds=0, period="cpu:nanoseconds"):
         parts += [(3, pair(*label)) for label in dict(*labels).items()]
         fields.append((2, message(*parts)))
     for name, id in functions.items():
-        fields.append((4, message((1, id), (4, message((1, id), (2, 10 * id))))))
+        fields.append((4, message((1, id), (4, message((1, id), (2, 10 * id + shift))))))
         fields.append((5, message((1, id), (2, text(name)))))
     return message(*fields, *((6, value) for value in strings))
+
+
+def stripped_pprof(build_id="b01d"):
+    """5 samples at 0x401230, which is 0x1230 into the file /bin/app, and has no name."""
+    strings = ["", "samples", "count", "/bin/app", build_id]
+    mapping = message((1, 1), (2, 0x401000), (3, 0x402000), (4, 0x1000), (5, 3), (6, 4))
+    return message(
+        (1, message((1, 1), (2, 2))),
+        (2, message((1, 1), (2, 5))),
+        (3, mapping),
+        (4, message((1, 1), (2, 1), (3, 0x401230))),
+        *((6, text) for text in strings),
+    )
 
 
 def push_request(*series):

@@ -14,8 +14,7 @@ enum { PDB_BLOB_PADDING = PDB_PACKED_PADDING };
 struct pdb_blob {
     uint64_t id;
     uint32_t partition;
-    uint32_t lines; /* the line tree that its entries have variants in, or 0. A profile's record has
-                       it */
+    uint32_t lines; /* its variants' line tree, or 0. Stored in the profile's record */
     size_t head_size, body_size;
 };
 

@@ -22,8 +22,7 @@ struct pdb_partition {
     int64_t first_day;
     size_t profiles;
     size_t nodes, symbols; /* node 0 counts, and is stored as zeros */
-    size_t
-        first_nodes; /* how many it had when it first had many profiles at the end of a day; or 0 */
+    size_t first_nodes;    /* how many it had at the end of its first busy day; or 0 */
 };
 
 enum pdb_status pdb_partition_get(struct pdb_txn *txn, uint32_t id, struct pdb_partition *out,
