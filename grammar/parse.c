@@ -111,17 +111,45 @@ enum pdb_status pdb_parse_selector(struct pdb_arena *arena, const struct pdb_sco
     return PDB_OK;
 }
 
+static bool has_matcher_on(const struct pdb_selector *selector, struct pdb_str label)
+{
+    for (size_t i = 0; i < selector->matchers.count; i++)
+        if (pdb_str_equal(selector->matchers.at[i].label, label))
+            return true;
+    return false;
+}
+
+/* Puts the baseline's matchers first, but for those on labels that `other` names, and those that
+ * single out the baseline's own profiles. */
+static void inherit_matchers(struct pdb_arena *arena, const struct pdb_selector *baseline,
+                             struct pdb_selector *other)
+{
+    const struct pdb_selector own = *other;
+    other->matchers.at = NULL;
+    other->matchers.count = other->matchers.capacity = 0;
+    for (size_t i = 0; i < baseline->matchers.count; i++) {
+        struct pdb_str label = baseline->matchers.at[i].label;
+        if (!has_matcher_on(&own, label) && !pdb_str_is(label, "id") &&
+            !pdb_str_is(label, "timestamp") && !(own.type.len && pdb_str_is(label, "event_type")))
+            PDB_PUSH(arena, other->matchers, baseline->matchers.at[i]);
+    }
+    for (size_t i = 0; i < own.matchers.count; i++)
+        PDB_PUSH(arena, other->matchers, own.matchers.at[i]);
+}
+
 static enum pdb_status compare_with(const struct pdb_resolver *resolver,
                                     const struct pdb_selector_syntax *syntax,
                                     struct pdb_statement *statement)
 {
+    const struct pdb_selector *baseline = &statement->sides[PDB_BASELINE];
     struct pdb_let other;
     PDB_TRY(pdb_resolve_selector(resolver, syntax, &other));
-    bool typed = other.selector.type.len > 0;
-    for (size_t i = 0; i < other.selector.matchers.count; i++)
-        typed |= pdb_str_is(other.selector.matchers.at[i].label, "event_type");
-    if (!typed)
-        other.selector.type = statement->sides[PDB_BASELINE].type;
+    /* A file, or a name from `let`, is a whole set already. */
+    bool named = syntax->head && pdb_scope_find(resolver->scope, syntax->head->text);
+    if (!named && !other.selector.path.len && !baseline->path.len)
+        inherit_matchers(resolver->arena, baseline, &other.selector);
+    if (!other.selector.type.len && !has_matcher_on(&other.selector, PDB_STR("event_type")))
+        other.selector.type = baseline->type;
     statement->diff = true;
     statement->sides[PDB_NEW] = other.selector;
     if (statement->view.kind == PDB_VIEW_CHANGES)

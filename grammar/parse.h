@@ -33,6 +33,13 @@ struct pdb_scope {
     PDB_VEC(struct pdb_label) parameters;
 };
 
+/* What `now` is at that time: the next whole second, so that relative times print without a
+ * fraction, and a range that ends now has what was just stored. */
+static inline int64_t pdb_now_at(int64_t time)
+{
+    return pdb_time_floor(time, PDB_SECOND) + PDB_SECOND;
+}
+
 /* Gives $name a value, which can stand for a literal and is never read as syntax. Fails if `name`
  * is not one that can follow a `$`. */
 enum pdb_status pdb_scope_bind(struct pdb_scope *scope, struct pdb_str name, struct pdb_str value,
@@ -64,7 +71,8 @@ enum pdb_status pdb_parse_stages(struct pdb_arena *arena, const struct pdb_scope
                                  struct pdb_error *err);
 
 /* The same for any statement, and the text may start with `vs SELECTOR`. That makes it a diff of
- * its set, or its baseline, against the selector, which takes the same type if it names none. */
+ * its set, or its baseline, against the selector, which takes the type and matchers that it does
+ * not name from that set. */
 enum pdb_status pdb_parse_refinement(struct pdb_arena *arena, const struct pdb_scope *scope,
                                      const struct pdb_source *source,
                                      struct pdb_statement *statement, struct pdb_error *err);

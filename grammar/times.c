@@ -126,7 +126,7 @@ static bool take_date(struct pdb_str *rest, wide *out)
 static bool read_clock(struct pdb_str rest, wide *out)
 {
     int clock[3] = {0}, zone[2] = {0};
-    if (!take_fields(&rest, "##:##", clock))
+    if (!take_fields(&rest, "##:##", clock) && !take_fields(&rest, "#:##", clock))
         return false;
     struct pdb_str fraction =
         take_fields(&rest, ":##", &clock[2]) ? take_fraction(&rest) : PDB_STR("");

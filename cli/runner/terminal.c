@@ -30,7 +30,7 @@ const struct cli_option cli_result_options[] = {
     {"set", "NAME=VALUE", "bind $NAME to a value; may repeat"},
     {"palette", "NAME", "the colour of a decrease", .choice = palette_choice},
     {"colour-noise", NULL, "colour changes that are within noise too"},
-    {"explain", NULL, "show each step of the query, and its time"},
+    {"explain", NULL, "show every check, and each step of the query with its time"},
     {0},
 };
 
@@ -91,7 +91,7 @@ enum pdb_status cli_read_scope(const struct cli_call *call, struct pdb_scope *ou
                                struct pdb_error *err)
 {
     struct pdb_strs values = cli_values(call, "set");
-    *out = (struct pdb_scope){.arena = call->arena, .now = pdb_now()};
+    *out = (struct pdb_scope){.arena = call->arena, .now = pdb_now_at(pdb_now())};
     PDB_TRY(cli_time(call, "now", out->now, &out->now, err));
     for (size_t i = 0; i < values.count; i++) {
         struct pdb_label pair;

@@ -54,6 +54,12 @@ static enum pdb_status set_pager(struct shell *shell, struct pdb_str operand, st
     return set_switch(shell, "pager", &shell->paging, operand, err);
 }
 
+static enum pdb_status set_explain(struct shell *shell, struct pdb_str operand,
+                                   struct pdb_error *err)
+{
+    return set_switch(shell, "explanation", &shell->runner.engine.explain, operand, err);
+}
+
 static enum pdb_status set_format(struct shell *shell, struct pdb_str operand,
                                   struct pdb_error *err)
 {
@@ -146,6 +152,8 @@ const struct shell_command shell_commands[] = {
     {".undo", "", "go back to the statement before the last", undo},
     {".show", "", "print the let names, and the last statement in full", show_state},
     {".format", "[NAME]", "print results as text, json, csv, ...", set_format, format_choice},
+    {".explain", "[on|off]", "show every check and step, as --explain does", set_explain,
+     switch_choice},
     {".timer", "[on|off]", "say how long each statement takes", set_timer, switch_choice},
     {".pager", "[on|off]", "page results that do not fit the screen", set_pager, switch_choice},
     {".read", "FILE", "run the statements in a file", read_script},
@@ -158,11 +166,9 @@ const struct shell_command shell_commands[] = {
 static struct pdb_str command_name(const struct shell *shell, struct pdb_str line,
                                    struct pdb_str *operand)
 {
-    static const char *const aliases[][2] = {{"help", ".help"},
-                                             {"?", ".help"},
-                                             {"quit", ".quit"},
-                                             {"exit", ".quit"},
-                                             {".exit", ".quit"}};
+    static const char *const aliases[][2] = {{"help", ".help"},  {"?", ".help"},
+                                             {"quit", ".quit"},  {"exit", ".quit"},
+                                             {".exit", ".quit"}, {"web", ".open"}};
     size_t length = 0;
     line = pdb_str_trim(line);
     while (length < line.len && line.ptr[length] != ' ' && line.ptr[length] != '\t')

@@ -116,6 +116,30 @@ static enum pdb_status run_script(struct shell *shell, const char *name, struct 
     return PDB_OK;
 }
 
+/* Any word reads as a type. One that is none selects no set, so it leaves the last statement be. */
+static enum pdb_status run_typed(struct shell *shell, const struct pdb_token *tokens,
+                                 struct pdb_str text, struct pdb_error *err)
+{
+    struct pdb_str word = tokens[0].text;
+    size_t past = shell->past.count;
+    enum pdb_status status = run_script(shell, NULL, text, err);
+    if (status == PDB_OK || tokens[0].kind != PDB_TOKEN_NAME ||
+        pdb_scope_find(&shell->runner.scope, word))
+        return status;
+    int next = tokens[1].kind;
+    bool bare = next != PDB_TOKEN_LBRACE && next != PDB_TOKEN_LBRACKET && next != PDB_TOKEN_OFFSET;
+    bool alone = next == PDB_TOKEN_END || next == PDB_TOKEN_PIPE || next == PDB_TOKEN_REDIRECT;
+    if (status == PDB_NO_MATCH && bare)
+        shell->past.count = past;
+    if (status == PDB_NO_MATCH && shell_type_meant(word))
+        return pdb_error_prefix(err, "for pprof's '%.*s', write %s", PDB_FMT(word),
+                                shell_type_meant(word));
+    if (!bare || !shell_verb_meant(word) || (alone && status != PDB_NO_MATCH))
+        return status;
+    return pdb_fail(err, status, "no type, stage or view is called '%.*s'; did you mean '%s'?",
+                    PDB_FMT(word), shell_verb_meant(word));
+}
+
 /* Whether `text` is `diff SELECTOR`, whose second side may still come on the next line. */
 static bool is_half_a_diff(const struct shell *shell, struct pdb_str text)
 {
@@ -135,8 +159,10 @@ enum pdb_status shell_run_text(struct shell *shell, const char *name, struct pdb
     if (tokens.count == 1)
         return PDB_OK;
     shell->previous = name ? PDB_STR("") : pdb_str_copy(shell->runner.call->arena, text);
-    if (name || !is_refinement(shell, tokens.at))
+    if (name)
         return run_script(shell, name, text, err);
+    if (!is_refinement(shell, tokens.at))
+        return run_typed(shell, tokens.at, text, err);
     if (tokens.at[0].kind != PDB_TOKEN_VS || !is_half_a_diff(shell, previous))
         return refine(shell, tokens.at, text, err);
     return run_script(shell, NULL,

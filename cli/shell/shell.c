@@ -60,10 +60,13 @@ static enum pdb_status run_input(void *context, struct pdb_error *err)
         editor_remember(session->editor, on_one_line(shell->scratch, session->input));
     shell->runner.render.width = cli_terminal_width(STDOUT_FILENO);
     if (!cli_value(shell->runner.call, "now"))
-        shell->runner.scope.now = pdb_now();
+        shell->runner.scope.now = pdb_now_at(pdb_now());
     if (shell_is_command(shell, session->input))
         return shell_run_command(shell, session->input, err);
-    return shell_run_text(shell, NULL, session->input, err);
+    struct pdb_strs inputs = shell_translate(shell, session->input);
+    for (size_t i = 0; i < inputs.count; i++)
+        PDB_TRY(shell_run_text(shell, NULL, inputs.at[i], err));
+    return PDB_OK;
 }
 
 /* Runs the pending lines. An error is shown, and the shell goes on. */

@@ -28,6 +28,14 @@ enum pdb_status shell_rerun(struct shell *shell, const struct pdb_statement *sta
 enum pdb_status shell_complete(struct shell *shell, struct pdb_str text,
                                struct pdb_completions *out, struct pdb_error *err);
 
+/* habits.c */
+
+/* The inputs that a line from pprof's prompt stands for; any other text, as it is. */
+struct pdb_strs shell_translate(const struct shell *shell, struct pdb_str text);
+/* For a word that is no type: ours for pprof's name, or the verb that it is near. Or NULL. */
+const char *shell_type_meant(struct pdb_str word);
+const char *shell_verb_meant(struct pdb_str word);
+
 /* dot.c */
 
 struct shell_command {

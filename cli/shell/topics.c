@@ -12,7 +12,7 @@ static const char overview[] =
     "    vs {arm=\"moved\"}\n";
 
 static const struct topic {
-    const char *name, *other_name;
+    const char *name, *other_names; /* separated by spaces */
     const char *text;
     unsigned roles; /* a bit for each role whose verbs are listed after the text */
 } topics[] = {
@@ -49,7 +49,35 @@ static const struct topic {
      "    diff cpu{arm=\"base\"} vs cpu{arm=\"slower\"} | only grew\n"
      "diff S alone compares S's range, else the last 15m, with an hour earlier.\n"
      "vs SELECTOR compares the last set, or the last diff's baseline, with another.\n"
+     "It keeps the type and the matchers that it does not name; a=~\".*\" drops one.\n"
      "    vs {arm=\"same\"}\n"},
+    {"verdicts", "verdict regressed improved unchanged mixed inconclusive mismatch comparison",
+     "A diff's first line. In brackets are the words of JSON, where they differ.\n"
+     "  Regressed           the cost rose beyond noise\n"
+     "  Improved            it fell beyond noise, and a rise of 10% is ruled out\n"
+     "  Unchanged           nothing changed beyond noise, and that rise is ruled out\n"
+     "  Mixed               functions changed but not the whole; that rise is ruled out\n"
+     "  Inconclusive        too few or too noisy profiles to say; Next has the remedy\n"
+     "  Not comparable      the sides did different work, or may have (mismatch)\n"
+     "  Different services  two programs, not two versions of one (comparison)\n"
+     "Overall is the total of each side. .explain shows the checks behind a verdict.\n"},
+    {"columns", "column self total base new delta relative interval change",
+     "  self, self%      a function's own cost, and its share of the set's total\n"
+     "  total, total%    the same with all that it calls\n"
+     "  base, new        the cost on each side as it was compared. The header's line\n"
+     "                   for the new side says how that was scaled\n"
+     "  delta            new less base\n"
+     "  relative         delta as a part of base; +35x is a rise of 35 times base\n"
+     "  95% interval     where delta probably lies, given the noise\n"
+     "  change           grew, shrank, new, gone, or moved to other callers. Blank if\n"
+     "                   within noise, or under the floor of 0.5% of the baseline\n"
+     "  value, percent   in a series: the cost a second, or the mean; and its share\n"
+     "  before%, after%  in changes: a function's share on each side of its step\n"
+     "  merged as        in types: whether profiles add up, or are averaged\n"},
+    {"pprof", "list peek web heap mutex",
+     "These work as at pprof's prompt: top10, top -cum, list RE (lines), peek RE\n"
+     "(callers, then callees) and web (.open). Select a type, not a kind of profile:\n"
+     "inuse_space or alloc_space for heap, mutex:delay, block:delay. types lists them.\n"},
     {"let", "parameters",
      "let names a selector. Using it adds matchers and offsets, and replaces its\n"
      "range. Relative times are fixed when it is defined.\n"
@@ -100,7 +128,7 @@ static void put_row(struct pdb_buf *out, int width, const char *usage, const cha
 
 static void put_command(struct pdb_buf *out, const struct shell_command *command)
 {
-    put_row(out, 16, pdb_format(out->arena, "%s %s", command->name, command->operand).ptr,
+    put_row(out, 17, pdb_format(out->arena, "%s %s", command->name, command->operand).ptr,
             command->help);
 }
 
@@ -111,7 +139,7 @@ static void put_overview(struct pdb_buf *out, const struct shell_command *comman
         put_command(out, command);
     pdb_buf_text(out, "\nTopics:");
     for (size_t i = 0; i < PDB_COUNT(topics); i++)
-        pdb_buf_printf(out, " %s", topics[i].name);
+        pdb_buf_printf(out, "%s%s", i % 8 == 7 ? "\n" : " ", topics[i].name);
     pdb_buf_text(out, ",\nand the name of any stage or view.\n");
 }
 
@@ -131,10 +159,19 @@ static void put_verb(struct pdb_buf *out, const struct pdb_verb *verb)
                    verb->example);
 }
 
+static bool is_called(const struct topic *topic, struct pdb_str name)
+{
+    struct pdb_str rest = pdb_str_of(topic->other_names), other;
+    while (pdb_str_next(&rest, ' ', &other))
+        if (pdb_str_equal(name, other))
+            return true;
+    return pdb_str_is(name, topic->name);
+}
+
 static void put_help(struct pdb_buf *out, const struct shell_command *commands, struct pdb_str name)
 {
     for (size_t i = 0; i < PDB_COUNT(topics); i++)
-        if (pdb_str_is(name, topics[i].name) || pdb_str_is(name, topics[i].other_name))
+        if (is_called(&topics[i], name))
             put_topic(out, &topics[i]);
     for (const struct shell_command *command = commands; command->name; command++)
         if (pdb_str_is(name, command->name) || pdb_str_is(name, command->name + 1))

@@ -1,5 +1,6 @@
 """The shell, through a real pseudo-terminal and through a pipe."""
 
+import json
 import os
 import re
 
@@ -163,7 +164,7 @@ class Prompt(ShellCase):
             ("cpu{} | sum \tcit\t\t", "sum by city"),
             ("val\tsha\t", "values shard"),
             ("di\tcpu{version=1.4} v\tcpu{version=1.5} | onl\tg\t", "only grew"),
-            ("vs cpu{service=d\t}", 'vs cpu{service="db"}'),
+            ("vs cpu{version=9, service=d\t}", 'vs cpu{version="9", service="db"}'),
             ('"sav\t\t', '"saved/one.folded"'),
         ]:
             with self.subTest(keys):
@@ -197,11 +198,52 @@ class WithoutPrompt(ShellCase):
         self.assertIn("2:2: no stage", done.stderr)
         self.assertFalse((self.dir / ".profdb_history").exists())
 
+    def statements(self, *lines, status=0):
+        done = self.profdb("shell", "--format", "json", stdin="\n".join(lines), status=status)
+        return [json.loads(line)["statement"] for line in done.stdout.splitlines()], done.stderr
+
+    def test_a_typo_is_not_the_last_statement(self):
+        self.load_services()
+        for typo, status in (("tre", 1), ("tre 5", 2)):
+            ran, errors = self.statements("cpu{service=db}", typo, "top 3", status=status)
+            self.assertEqual(ran[-1], 'cpu{service="db"} | top 3')
+            self.assertIn("did you mean 'tree'?", errors)
+
+    def test_vs_keeps_the_matchers_that_it_does_not_name(self):
+        self.load_services()
+        old = 'cpu{service="web", version="1.4"}'
+        ran, _ = self.statements("let db = cpu{shard=*}", old, "vs {version=1.5}", "vs db")
+        self.assertEqual(ran[1], f'diff {old} vs cpu{{service="web", version="1.5"}} | top')
+        self.assertEqual(ran[2], f'diff {old} vs cpu{{shard="*"}} | top')
+
+    def test_habits_from_pprof(self):
+        self.load_services()
+        typed = ["cpu", "top10", "top 3 -cum", "list scan", "peek scan", "heap", "mutex", "web"]
+        ran, errors = self.statements(*typed, status=1)
+        views = [
+            "top",
+            "top 10",
+            "top 3 by total",
+            'lines "scan"',
+            'callers "scan"',
+            'callees "scan"',
+        ]
+        self.assertEqual(ran, [f"cpu | {view}" for view in views])
+        self.assertRegex(errors, r"(?s)write inuse_space.*write mutex:delay.*profdb-\w+\.html")
+
+    def test_the_help_has_each_verdict_and_column(self):
+        self.load_services()
+        text = self.profdb("shell", stdin=".help verdicts\n.help columns\n").stdout.lower()
+        table = self.profdb("diff", "cpu{version=1.4}", "cpu{version=1.5}").stdout
+        headings = table.split("\n\n")[1].splitlines()[0].split()[:-1]
+        verdicts = "regressed improved unchanged mixed inconclusive mismatch comparison".split()
+        self.assertEqual([word for word in headings + verdicts if word not in text], [])
+
     def test_every_example_in_the_help_runs(self):
         self.ingest_shop()
         (self.dir / "examples").symlink_to(ROOT / "examples")
         overview = self.profdb("shell", stdin=".help\n").stdout
-        topics = re.search(r"Topics: (.*),", overview)[1].split()
+        topics = re.search(r"Topics: ([^,]*),", overview)[1].split()
         lists = self.profdb("shell", stdin=".help stages\n.help settings\n.help views\n").stdout
         topics += re.findall(r"^  (\w+)", lists, re.MULTILINE)
         pages = self.profdb("shell", stdin="".join(f".help {name}\n" for name in topics)).stdout
