@@ -11,8 +11,8 @@ enum { DEFAULT_TOP = 20 };
 
 static void keep_trust(struct pdb_arena *arena, struct pdb_trust *trust)
 {
-    struct pdb_str *texts[] = {&trust->summary, &trust->scale_mode, &trust->basis,
-                               &trust->replicate_unit};
+    struct pdb_str *texts[] = {&trust->summary,    &trust->next,  &trust->compared,
+                               &trust->scale_mode, &trust->basis, &trust->replicate_unit};
     for (size_t i = 0; i < PDB_COUNT(texts); i++)
         *texts[i] = pdb_str_copy(arena, *texts[i]);
     trust->checks.capacity = trust->checks.count;

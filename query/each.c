@@ -227,7 +227,7 @@ static void sum_up(struct pdb_query *query, const struct parts *parts, size_t on
         for (enum pdb_verdict verdict = 0; verdict <= PDB_VERDICT_COMPARISON; verdict++)
             if (counts[verdict] && gravity(verdict) == rank) {
                 pdb_buf_printf(&summary, "%s %zu %s", joint, counts[verdict],
-                               pdb_verdict_name(verdict));
+                               pdb_verdict_words(verdict));
                 joint = ",";
             }
     if (one_sided)

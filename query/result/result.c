@@ -64,6 +64,20 @@ const char *pdb_check_status_name(enum pdb_check_status status)
     return names[status];
 }
 
+const char *pdb_verdict_words(enum pdb_verdict verdict)
+{
+    return verdict == PDB_VERDICT_MISMATCH     ? "not comparable"
+           : verdict == PDB_VERDICT_COMPARISON ? "different services"
+                                               : pdb_verdict_name(verdict);
+}
+
+const char *pdb_multiple_text(struct pdb_arena *arena, double ratio)
+{
+    if (fabs(ratio) >= 999.5)
+        return "over 1,000x";
+    return fabs(ratio) >= 9.995 ? pdb_format(arena, "%.0fx", fabs(ratio)).ptr : NULL;
+}
+
 struct pdb_trust pdb_no_trust(void)
 {
     return (struct pdb_trust){.detectable_percent = NAN,

@@ -92,7 +92,9 @@ struct pdb_check {
 /* Whether a diff can be trusted. A NaN is null. */
 struct pdb_trust {
     enum pdb_verdict verdict;
-    struct pdb_str summary; /* the verdict in a sentence */
+    struct pdb_str summary;  /* the verdict in sentences */
+    struct pdb_str next;     /* the one thing to do, or empty; `summary` may end with it */
+    struct pdb_str compared; /* how rows take the new side: "as recorded", "as scaled by 2, ..." */
     double detectable_percent, ruled_out_percent;
     struct pdb_str scale_mode; /* "auto", "share", "per requests", ... */
     double factor;
@@ -161,5 +163,10 @@ double pdb_amount_number(struct pdb_amount amount);
 /* As results spell them; NULL for PDB_VERDICT_NONE. */
 const char *pdb_verdict_name(enum pdb_verdict verdict);
 const char *pdb_check_status_name(enum pdb_check_status status);
+/* As sentences say it: "not comparable" for a mismatch. */
+const char *pdb_verdict_words(enum pdb_verdict verdict);
+/* The size of a ratio that is too large to read as a percentage: "35x", "over 1,000x". NULL for a
+ * smaller one. */
+const char *pdb_multiple_text(struct pdb_arena *arena, double ratio);
 
 #endif

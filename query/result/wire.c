@@ -62,6 +62,8 @@ static void code_trust(struct pdb_codec *codec, struct pdb_trust *trust)
                   "none unchanged mixed improved regressed inconclusive mismatch comparison",
                   &trust->verdict);
     pdb_code_text(codec, "summary", &trust->summary);
+    pdb_code_text(codec, "next", &trust->next);
+    pdb_code_text(codec, "compared", &trust->compared);
     pdb_code_real(codec, "detectable_percent", &trust->detectable_percent);
     pdb_code_real(codec, "ruled_out_percent", &trust->ruled_out_percent);
     pdb_code_text(codec, "scale_mode", &trust->scale_mode);

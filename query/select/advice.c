@@ -125,9 +125,9 @@ static enum pdb_status tell_matcher(struct pdb_buf *buf, struct pdb_selection *b
 static void tell_span(struct pdb_buf *buf, const struct pdb_selection *before)
 {
     pdb_buf_text(buf, ". The data runs from ");
-    pdb_put_time(buf, before->chosen.at[0].bucket->first);
+    pdb_put_time(buf, pdb_time_floor(before->chosen.at[0].bucket->first, PDB_SECOND));
     pdb_buf_text(buf, " to ");
-    pdb_put_time(buf, pdb_selection_last(before));
+    pdb_put_time(buf, pdb_time_floor(pdb_selection_last(before), PDB_SECOND));
 }
 
 /* Adds the type, each matcher and the range in turn, until nothing is left. */

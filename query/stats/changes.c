@@ -67,6 +67,13 @@ static enum pdb_status read_costs(struct pdb_arena *arena, const struct pdb_side
     return PDB_OK;
 }
 
+/* The roundest time that is after `before`, and not after `time`. */
+static int64_t round_time_after(int64_t before, int64_t time)
+{
+    int64_t minute = pdb_time_floor(time, PDB_MINUTE), second = pdb_time_floor(time, PDB_SECOND);
+    return before < minute ? minute : before < second ? second : time;
+}
+
 /* Drops the buckets that cost nothing, since they have no shares. Gives how many are left. */
 static size_t read_buckets(struct pdb_arena *arena, const struct pdb_side *side,
                            struct history *history)
@@ -78,8 +85,8 @@ static size_t read_buckets(struct pdb_arena *arena, const struct pdb_side *side,
     history->totals = PDB_ARRAY(arena, double, side->replicates);
     for (size_t i = 0; i < side->count;) {
         const struct pdb_member *first = &side->members[i];
-        int64_t total = 0, minute = pdb_time_floor(first->time, PDB_MINUTE);
-        history->starts[points] = i == 0 || first[-1].time < minute ? minute : first->time;
+        int64_t total = 0;
+        history->starts[points] = round_time_after(i ? first[-1].time : INT64_MIN, first->time);
         for (; i < side->count && side->members[i].replicate == first->replicate; i++) {
             total += side->members[i].total;
             events += side->members[i].events;

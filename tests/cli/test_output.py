@@ -27,7 +27,9 @@ class Output(Case):
     def test_text_keeps_the_milliseconds(self):
         text = self.output(f"diff {BASE} vs {SLOWER}", "text")
         self.assertIn("15,880 ms -> 16,924 ms", text)
-        self.assertRegex(text, r"name\n *1,036 ms +2,216 ms .* grew +main.applyDiscounts\n")
+        self.assertRegex(
+            text, r"name\n *1,036 ms +2,236 ms +\+1,200 ms .* grew +main.applyDiscounts\n"
+        )
 
     def test_every_view_has_every_table_format(self):
         views = ["top", "tree 9", 'callers "Discounts"', 'lines "Discounts"', "sum by endpoint"]

@@ -110,7 +110,7 @@ class Totals(Model):
             self.store("a", USUAL, "-l", f"job={name}", "-l", "workload.size=1", runs=4)
             self.store("b", new, "-l", f"job={name}", "-l", f"workload.size={size}", runs=4)
         self.check("regressed", "each job")
-        self.assertEqual(self.summary, "By job: 1 regressed, 2 mismatch.")
+        self.assertEqual(self.summary, "By job: 1 regressed, 2 not comparable.")
 
     def test_copies_under_other_labels_are_shared_too(self):
         for side in "ab":

@@ -54,6 +54,7 @@ static void make_diff(struct pdb_result *result)
     result->trust = (struct pdb_trust){
         .verdict = PDB_VERDICT_REGRESSED,
         .summary = PDB_STR("Regressed: slow grew."),
+        .compared = PDB_STR("as recorded"),
         .detectable_percent = 7.1,
         .ruled_out_percent = 18,
         .scale_mode = PDB_STR("auto"),

@@ -14,7 +14,7 @@ static struct pdb_result diff(void)
 {
     return result_of(PDB_VIEW_TOP, "name,baseline_self,new_self,baseline_percent,new_percent,delta,"
                                    "relative,low,high,q,change\n"
-                                   "slow,1036,2216,6.5,13.1,1180,1.139,1000,1360,0.001,grew\n"
+                                   "slow,1036,2216,6.5,13.1,1180,1.138996,1000,1360,0.001,grew\n"
                                    "fast,50,0,0.3,0,-50,-1,-60,-40,0.001,gone\n"
                                    "rest,400,390,2.5,2.3,-10,-0.025,,,,none");
 }
@@ -51,16 +51,18 @@ static void text_leads_with_the_verdict(void **state)
     struct pdb_result result = diff();
     struct pdb_str text = render("text", &result);
     assert_true(pdb_str_starts(
-        text, "Regressed: slow grew.\n"
-              "Overall: 15,880 ms -> 16,924 ms, +6.6% per profile (95% interval -5.0% to +18.0%).\n"
-              "Check mix (warn): It moved.\n"
-              "  Add `| within endpoint`.\n\n"));
-    assert_holds(
         text,
-        "base self  new self  base%   new%      delta  relative      95% interval  change  name\n"
-        " 1,036 ms  2,216 ms   6.5%  13.1%  +1,180 ms   +113.9%  +1,000 to +1,360  grew    slow\n"
-        "    50 ms      0 ms   0.3%   0.0%     -50 ms   -100.0%        -60 to -40  gone    fast\n"
-        "   400 ms    390 ms   2.5%   2.3%     -10 ms     -2.5%                 -          rest\n");
+        "Regressed: slow grew.\n"
+        "Overall: 15,880 ms -> 16,924 ms, +6.6% per profile (95% interval -5.0% to +18.0%).\n"
+        "baseline  cpu{v=\"1\"}: 10 profiles, 15,880 ms of cpu, 1970-01-01 00:00:00 to 01:00:00 "
+        "UTC\n"
+        "new       cpu{v=\"2\"}: 10 profiles, 16,924 ms of cpu, 1970-01-01 00:00:00 to 01:00:00 UTC"
+        "; compared as recorded\n"
+        "Caution: It moved. Add `| within endpoint`.\n\n"
+        "base self  new self      delta  relative      95% interval  change  name\n"
+        " 1,036 ms  2,216 ms  +1,180 ms   +113.9%  +1,000 to +1,360  grew    slow\n"
+        "    50 ms      0 ms     -50 ms   -100.0%        -60 to -40  gone    fast\n"
+        "   400 ms    390 ms     -10 ms     -2.5%                 -          rest\n"));
     assert_lacks(text, "\033");
 }
 
@@ -149,6 +151,7 @@ static void json_says_how_far_to_trust_a_diff(void **state)
     struct pdb_result result = diff();
     assert_holds(render("json", &result),
                  "\"verdict\":\"regressed\",\"summary\":\"Regressed: slow grew.\","
+                 "\"compared\":\"as recorded\","
                  "\"detectable_percent\":7.1,\"ruled_out_percent\":18,"
                  "\"scale\":{\"mode\":\"auto\",\"factor\":1},"
                  "\"overall\":{\"basis\":\"per profile\",\"relative\":0.066,\"low\":-0.05,"
@@ -182,8 +185,8 @@ static void markdown_is_a_report(void **state)
     struct pdb_result result = diff();
     struct pdb_str text = render("markdown", &result);
     assert_true(pdb_str_starts(text, "### Profile diff: regressed\n\nRegressed: slow grew.\n\n"));
-    assert_holds(text, "- **mix (warn):** It moved. Add <code>\\| within endpoint</code>.\n"
-                       "- Checks passed: load.\n\n| base self |");
+    assert_holds(text, "Caution: It moved. Add <code>\\| within endpoint</code>.\n\n| base self |");
+    assert_lacks(text, "load");
     assert_holds(text, "| +1,000 to +1,360 | **grew** | `slow` |\n");
     assert_holds(text, "- New `cpu{v=\"2\"}`: 10 profiles, 16,924 ms of cpu");
 }
@@ -222,7 +225,8 @@ static void so_is_every_string_of_the_header(void **state)
     struct pdb_result result = diff();
     struct pdb_trust *trust = &result.trust;
     result.statement = result.type.name = result.type.unit = result.sets[0].selector = AWKWARD_NAME;
-    trust->summary = trust->basis = trust->scale_mode = AWKWARD_NAME;
+    trust->summary = trust->next = trust->compared = trust->basis = trust->scale_mode =
+        AWKWARD_NAME;
     trust->checks.at[1].detail = trust->checks.at[1].fix = AWKWARD_NAME;
     PDB_PUSH(arena, result.warnings, AWKWARD_NAME);
     for (size_t i = 0; i < PDB_COUNT(formats); i++) {

@@ -200,8 +200,14 @@ static void a_picture_explains_itself(void **state)
 {
     (void)state;
     static const char *const parts[] = {
-        "cpu{v=\"1\"}: 10 profiles", "cpu{v=\"2\"}: 10 profiles", "Scale: auto",  ">regressed<",
-        "Check mix (warn)",          "only in baseline",          "within noise", "Width is",
+        "cpu{v=\"1\"}: 10 profiles",
+        "cpu{v=\"2\"}: 10 profiles",
+        "compared as recorded",
+        ">regressed<",
+        "Check mix (warn)",
+        "only in baseline",
+        "within noise",
+        "Width is",
     };
     struct pdb_result result = diff();
     for (size_t i = 0; i < PDB_COUNT(parts); i++)

@@ -12,6 +12,7 @@ struct pdb_render_options {
     size_t width;      /* of the terminal; 0 never cuts a name */
     bool colour_noise; /* changes within noise are coloured too */
     enum pdb_palette palette;
+    bool inverted; /* a page opens with its graph leaf first */
 };
 
 /* Appends to `out`, and takes scratch memory from its arena. A view that the format cannot show is

@@ -108,6 +108,20 @@ struct pdb_marker pdb_marker_of(const struct pdb_result *result, size_t from, si
     return marker;
 }
 
+/* No one factor gives it, but `delta` and `relative` do. page/results.js does the same. */
+double pdb_compared_cost(const struct pdb_marker *marker, size_t side, size_t row)
+{
+    double recorded = pdb_cell_number(marker->values[PDB_BASELINE], row);
+    double delta = pdb_cell_number(marker->delta, row);
+    double relative = pdb_cell_number(marker->relative, row);
+    double baseline = isnan(relative) ? 0
+                      : relative      ? copysign(delta / relative, recorded)
+                                      : recorded;
+    if (side == PDB_BASELINE)
+        return baseline;
+    return fabs(baseline + delta) > 1e-9 * fabs(baseline) ? baseline + delta : 0;
+}
+
 enum pdb_mark pdb_one_sided_mark(const struct pdb_marker *marker, size_t row)
 {
     bool before = pdb_cell_number(marker->values[PDB_BASELINE], row) != 0;

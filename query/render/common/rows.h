@@ -46,6 +46,9 @@ struct pdb_marker {
 /* For rows [from, to) of a diff that has `delta`. */
 struct pdb_marker pdb_marker_of(const struct pdb_result *result, size_t from, size_t to,
                                 bool mark_noise);
+/* A side's cost as it was compared, so that the two differ by `delta`: the new side is scaled, and
+ * under `within` both are reweighted. */
+double pdb_compared_cost(const struct pdb_marker *marker, size_t side, size_t row);
 enum pdb_mark pdb_mark_of(const struct pdb_marker *marker, size_t row);
 /* NEW or GONE if only one side has any cost there, noise or not; otherwise NONE. */
 enum pdb_mark pdb_one_sided_mark(const struct pdb_marker *marker, size_t row);

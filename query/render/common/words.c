@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "db/text/scan.h"
 #include "db/text/utf8.h"
 #include "grammar/print.h"
 
@@ -50,6 +51,16 @@ struct pdb_str pdb_words_percent(struct pdb_arena *arena, double percent, bool s
     pdb_put_grouped(&buf, percent, fabs(percent) < 1000);
     pdb_buf_char(&buf, '%');
     return pdb_buf_view(&buf);
+}
+
+struct pdb_str pdb_words_relative(struct pdb_arena *arena, double relative)
+{
+    const char *multiple = pdb_multiple_text(arena, relative);
+    if (!multiple)
+        return pdb_words_percent(arena, 100 * relative, true);
+    size_t lead = strcspn(multiple, "0123456789");
+    return pdb_format(arena, "%.*s%c%s", (int)lead, multiple, relative < 0 ? '-' : '+',
+                      multiple + lead);
 }
 
 struct pdb_str pdb_words_amount(struct pdb_arena *arena, double value,
@@ -142,11 +153,35 @@ struct pdb_str pdb_words_source(struct pdb_arena *arena, const struct pdb_result
     return pdb_buf_view(&buf);
 }
 
+struct pdb_str pdb_words_compared(struct pdb_arena *arena, const struct pdb_result *result,
+                                  const struct pdb_trust *trust)
+{
+    struct pdb_str how = trust->compared;
+    for (size_t i = 0; trust == &result->trust && i < result->parts.count; i++) {
+        struct pdb_str own = result->parts.at[i].trust.compared;
+        how = i == 0 || pdb_str_equal(how, own)
+                  ? own
+                  : pdb_format(arena, "as scaled for each %.*s by itself", PDB_FMT(result->each));
+    }
+    return how.len ? pdb_format(arena, "; compared %.*s", PDB_FMT(how)) : how;
+}
+
 struct pdb_str pdb_words_check(struct pdb_arena *arena, const struct pdb_check *check)
 {
     return pdb_format(arena, "Check %s (%s): %.*s", check->name,
                       pdb_check_status_name(check->status),
                       PDB_FMT(pdb_printable(arena, check->detail)));
+}
+
+/* What is made equal, for a basis such as "per second". */
+static struct pdb_str equal_amount_of(struct pdb_arena *arena, struct pdb_str basis)
+{
+    if (pdb_str_is(basis, "per profile"))
+        return PDB_STR(" in as many profiles");
+    if (pdb_str_is(basis, "per second"))
+        return PDB_STR(" in as much time");
+    pdb_take_prefix(&basis, "per ");
+    return pdb_format(arena, " at equal %.*s", PDB_FMT(basis));
 }
 
 struct pdb_str pdb_words_overall(struct pdb_arena *arena, const struct pdb_result *result,
@@ -156,47 +191,109 @@ struct pdb_str pdb_words_overall(struct pdb_arena *arena, const struct pdb_resul
         return PDB_STR("");
     struct pdb_buf buf = {.arena = arena};
     struct pdb_display_unit unit = pdb_unit_of(result, sets);
-    pdb_buf_printf(&buf, "Overall: %s -> %s",
-                   pdb_words_amount(arena, total_of(&sets[PDB_BASELINE]), &unit, false).ptr,
-                   pdb_words_amount(arena, total_of(&sets[PDB_NEW]), &unit, false).ptr);
-    if (trust->basis.len && isfinite(trust->relative)) {
-        pdb_buf_printf(&buf, ", %s ", pdb_words_percent(arena, 100 * trust->relative, true).ptr);
+    bool measured = trust->basis.len && isfinite(trust->relative);
+    double before = total_of(&sets[PDB_BASELINE]), after = total_of(&sets[PDB_NEW]);
+    double even = before + fabs(before) * trust->relative;
+    bool uneven = measured && fabs(even - after) > 5e-4 * fabs(before);
+    pdb_buf_printf(&buf, "Overall: %s -> %s%s", pdb_words_amount(arena, before, &unit, false).ptr,
+                   pdb_words_amount(arena, uneven ? even : after, &unit, false).ptr,
+                   uneven ? equal_amount_of(arena, trust->basis).ptr : "");
+    if (measured) {
+        pdb_buf_printf(&buf, ", %s ", pdb_words_relative(arena, trust->relative).ptr);
         pdb_buf_str(&buf, trust->basis);
         if (isfinite(trust->low) && isfinite(trust->high))
             pdb_buf_printf(&buf, " (95%% interval %s to %s)",
-                           pdb_words_percent(arena, 100 * trust->low, true).ptr,
-                           pdb_words_percent(arena, 100 * trust->high, true).ptr);
+                           pdb_words_relative(arena, trust->low).ptr,
+                           pdb_words_relative(arena, trust->high).ptr);
     }
     pdb_buf_char(&buf, '.');
     return pdb_buf_view(&buf);
 }
 
-static void put_replicates(struct pdb_buf *buf, const struct pdb_trust *trust)
+static bool advises(const struct pdb_trust *trust)
+{
+    struct pdb_str all = trust->summary, next = trust->next;
+    return next.len && next.len < all.len &&
+           pdb_str_equal(pdb_str_slice(all, all.len - next.len, all.len), next);
+}
+
+struct pdb_str pdb_words_verdict(const struct pdb_trust *trust)
+{
+    size_t advice = advises(trust) ? trust->next.len + strlen(" ") : 0;
+    return pdb_str_slice(trust->summary, 0, trust->summary.len - advice);
+}
+
+bool pdb_is_explained(const struct pdb_result *result)
+{
+    return result->steps.count > 0;
+}
+
+bool pdb_is_caution(const struct pdb_trust *trust, const struct pdb_check *check)
+{
+    bool told = trust->verdict == PDB_VERDICT_MISMATCH || trust->verdict == PDB_VERDICT_COMPARISON;
+    return check->status == PDB_CHECK_WARN || (check->status == PDB_CHECK_FAIL && !told);
+}
+
+/* Of the result's checks and its parts', but for `told`. */
+static struct pdb_strs cautions_of(struct pdb_arena *arena, const struct pdb_result *result,
+                                   const struct pdb_check *told)
+{
+    struct pdb_strs names = {0};
+    for (size_t i = 0; i <= result->parts.count; i++) {
+        const struct pdb_trust *trust = i ? &result->parts.at[i - 1].trust : &result->trust;
+        for (size_t at = 0; at < trust->checks.count; at++)
+            if (pdb_is_caution(trust, &trust->checks.at[at]) && &trust->checks.at[at] != told)
+                PDB_PUSH(arena, names, pdb_str_of(trust->checks.at[at].name));
+    }
+    pdb_strs_sort_unique(&names);
+    return names;
+}
+
+struct pdb_str pdb_words_next(struct pdb_arena *arena, const struct pdb_result *result)
+{
+    const struct pdb_part *part = NULL; /* the first that has the verdict of the whole */
+    for (size_t i = result->parts.count; i-- > 0;)
+        part = result->parts.at[i].trust.verdict == result->trust.verdict ? &result->parts.at[i]
+                                                                          : part;
+    const struct pdb_trust *trust = part ? &part->trust : &result->trust;
+    const struct pdb_check *caution = NULL;
+    for (size_t i = trust->checks.count; i-- > 0 && !advises(trust);)
+        caution = pdb_is_caution(trust, &trust->checks.at[i]) ? &trust->checks.at[i] : caution;
+
+    struct pdb_buf buf = {.arena = arena};
+    if (caution || trust->next.len) {
+        pdb_buf_printf(&buf, "%s%s%s: ", caution ? "Caution" : "Next", part ? ", for " : "",
+                       part ? pdb_words_part(arena, result, part).ptr : "");
+        pdb_buf_str(&buf, caution ? caution->detail : trust->next);
+    }
+    if (caution && caution->fix.len)
+        pdb_buf_printf(&buf, " %.*s", PDB_FMT(caution->fix));
+    struct pdb_strs others = cautions_of(arena, result, caution);
+    for (size_t i = 0; i < others.count && !pdb_is_explained(result); i++)
+        pdb_buf_printf(&buf, "%s%s%s%s", buf.len && i == 0 ? " " : "",
+                       i == 0 ? "--explain has more cautions: " : ", ", others.at[i].ptr,
+                       i + 1 == others.count ? "." : "");
+    return pdb_buf_view(&buf);
+}
+
+struct pdb_str pdb_words_method(struct pdb_arena *arena, const struct pdb_trust *trust)
 {
     struct pdb_str unit = trust->replicate_unit;
     size_t before = trust->replicates[PDB_BASELINE], after = trust->replicates[PDB_NEW];
-    if (!unit.len || before < 2 || after < 2)
-        return;
-    bool is_time = unit.ptr[0] >= '0' && unit.ptr[0] <= '9';
-    const char *noun = is_time ? "bucket" : pdb_str_copy(buf->arena, unit).ptr;
-    pdb_buf_text(buf, " Replicates: ");
-    if (!pdb_str_is(unit, "pair"))
-        pdb_buf_printf(buf, "%zu against ", before);
-    pdb_buf_str(buf, pdb_plural(buf->arena, after, noun));
-    if (is_time)
-        pdb_buf_printf(buf, " of %.*s", PDB_FMT(unit));
-    pdb_buf_char(buf, '.');
-}
-
-struct pdb_str pdb_words_scale(struct pdb_arena *arena, const struct pdb_trust *trust)
-{
+    struct pdb_buf buf = {.arena = arena};
     if (!trust->scale_mode.len || !isfinite(trust->factor))
         return PDB_STR("");
-    struct pdb_buf buf = {.arena = arena};
-    pdb_buf_text(&buf, "Scale: ");
-    pdb_buf_str(&buf, trust->scale_mode);
-    pdb_buf_printf(&buf, ", so delta is new x %.4g - baseline.", trust->factor);
-    put_replicates(&buf, trust);
+    pdb_buf_printf(&buf, "Scale: %.*s, by %.4g.", PDB_FMT(trust->scale_mode), trust->factor);
+    if (!unit.len || before < 2 || after < 2)
+        return pdb_buf_view(&buf);
+    bool is_time = pdb_is_digit(unit.ptr[0]);
+    pdb_buf_text(&buf, " Noise was measured over ");
+    if (!pdb_str_is(unit, "pair"))
+        pdb_buf_printf(&buf, "%zu and ", before);
+    pdb_buf_str(&buf, pdb_plural(arena, after, is_time ? "period" : pdb_str_copy(arena, unit).ptr));
+    if (is_time)
+        pdb_buf_printf(&buf, " of %.*s", PDB_FMT(unit));
+    pdb_buf_char(&buf, '.');
     return pdb_buf_view(&buf);
 }
 
@@ -244,6 +341,18 @@ struct pdb_str pdb_shorten(struct pdb_arena *arena, struct pdb_str text, size_t 
     struct pdb_str head = pdb_text_head(text, (width - 1) / 3);
     struct pdb_str tail = pdb_text_tail(text, width - 1 - pdb_text_width(head));
     return pdb_format(arena, "%.*s…%.*s", PDB_FMT(head), PDB_FMT(tail));
+}
+
+void pdb_put_markup_text(struct pdb_buf *out, struct pdb_str text)
+{
+    text = pdb_printable(out->arena, text);
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+        if (c == '<' || c == '>' || c == '&')
+            pdb_buf_text(out, c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;");
+        else
+            pdb_buf_char(out, c);
+    }
 }
 
 const char *pdb_side_name(size_t side)

@@ -117,6 +117,8 @@ static void put_trust(struct pdb_buf *out, const struct pdb_trust *trust)
 {
     put_string(out, "verdict", pdb_str_of(pdb_verdict_name(trust->verdict)));
     put_string(out, "summary", trust->summary);
+    if (trust->compared.len)
+        put_string(out, "compared", trust->compared);
     put_ratio(out, "detectable_percent", trust->detectable_percent);
     put_ratio(out, "ruled_out_percent", trust->ruled_out_percent);
 

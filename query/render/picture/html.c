@@ -24,9 +24,12 @@ enum pdb_status pdb_render_html(const struct pdb_result *result,
     (void)err;
     pdb_buf_add(out, embedded_files[0].bytes, embedded_files[0].size);
     pdb_buf_text(out, "<script type=\"application/json\" id=\"data\">");
-    pdb_buf_printf(out, "{\"defaults\":{\"palette\":\"%s\",\"noise\":\"%s\"},\"result\":",
+    pdb_buf_printf(out,
+                   "{\"defaults\":{\"palette\":\"%s\",\"noise\":\"%s\",\"invert\":\"%s\"},"
+                   "\"byTotal\":%s,\"result\":",
                    options->palette == PDB_PALETTE_GREEN ? "green" : "",
-                   options->colour_noise ? "1" : "");
+                   options->colour_noise ? "1" : "", options->inverted ? "1" : "",
+                   (result->table ? result->table : result)->by_total ? "true" : "false");
     put_inert_json(out, result);
     if (result->table) {
         pdb_buf_text(out, ",\"table\":");

@@ -40,50 +40,51 @@ static struct pdb_str amount_of(const struct flame *flame, const struct pdb_fiel
     return pdb_words_amount(flame->scratch, pdb_cell_number(field, row), &flame->unit, sign);
 }
 
-static void describe_side(const struct flame *flame, size_t row, size_t side, struct pdb_buf *tip)
+static void describe_cost(const struct flame *flame, size_t row, struct pdb_buf *tip)
 {
-    static const char *const shares[] = {"baseline_percent", "new_percent"};
     const struct pdb_outline *outline = flame->outline;
-    const struct pdb_field *share =
-        pdb_result_field(outline->result, flame->marker ? shares[side] : "total_percent");
-    pdb_buf_printf(tip, "\n%s %s", flame->marker ? pdb_side_name(side) : "total",
-                   amount_of(flame, outline->total[side], row).ptr);
+    const struct pdb_field *share = pdb_result_field(outline->result, "total_percent");
+    pdb_buf_printf(tip, "\ntotal %s", amount_of(flame, outline->total[0], row).ptr);
     if (!pdb_cell_is_null(share, row))
         pdb_buf_printf(tip, " (%s)",
                        pdb_words_percent(flame->scratch, pdb_cell_number(share, row), false).ptr);
-    pdb_buf_printf(tip, ", self %s", amount_of(flame, outline->self[side], row).ptr);
+    pdb_buf_printf(tip, ", self %s", amount_of(flame, outline->self[0], row).ptr);
 }
 
+/* It leads with the figure that colours the frame. */
 static void describe_change(const struct flame *flame, size_t row, struct pdb_buf *tip)
 {
     const struct pdb_marker *marker = flame->marker;
     double relative = pdb_cell_number(marker->relative, row);
     struct pdb_str change = pdb_cell_text(marker->change, row);
-    pdb_buf_printf(tip, "\ndelta %s", amount_of(flame, marker->delta, row).ptr);
-    if (isfinite(relative))
-        pdb_buf_printf(tip, " (%s)", pdb_words_percent(flame->scratch, 100 * relative, true).ptr);
+    pdb_buf_printf(tip, "\n%s (%s)",
+                   isfinite(relative) ? pdb_words_relative(flame->scratch, relative).ptr : "from 0",
+                   amount_of(flame, marker->delta, row).ptr);
     if (change.len && !pdb_str_is(change, "none"))
         pdb_buf_printf(tip, ": %.*s", PDB_FMT(change));
     else if (!marker->tested || pdb_cell_is_null(marker->q, row))
         pdb_buf_text(tip, ": not tested");
     else
         pdb_buf_text(tip, ": within noise, or under the floor");
+    for (size_t side = 0; side < PDB_SIDES; side++)
+        pdb_buf_printf(tip, "\n%s total %s", pdb_side_name(side),
+                       pdb_words_amount(flame->scratch, pdb_compared_cost(marker, side, row),
+                                        &flame->unit, false)
+                           .ptr);
+    pdb_buf_text(tip, ", as compared");
 }
 
 static void put_tooltip(const struct flame *flame, size_t row)
 {
     struct pdb_buf *out = flame->svg->out;
     struct pdb_buf figures = {.arena = flame->scratch};
-    for (size_t side = 0; side < flame->outline->sides; side++)
-        describe_side(flame, row, side, &figures);
-    if (flame->marker)
-        describe_change(flame, row, &figures);
+    (flame->marker ? describe_change : describe_cost)(flame, row, &figures);
     pdb_buf_text(out, "<title>");
-    pdb_svg_text(out, pdb_cell_text(flame->outline->name, row));
+    pdb_put_markup_text(out, pdb_cell_text(flame->outline->name, row));
     struct pdb_str rest = pdb_str_slice(pdb_buf_view(&figures), 1, figures.len), line;
     while (pdb_str_next(&rest, '\n', &line)) {
         pdb_buf_char(out, '\n');
-        pdb_svg_text(out, line);
+        pdb_put_markup_text(out, line);
     }
     pdb_buf_text(out, "</title>");
 }
@@ -151,7 +152,7 @@ static void put_label(const struct flame *flame, size_t row, double x, double y,
     pdb_svg_attribute(out, "x", x + PADDING);
     pdb_svg_attribute(out, "y", y + 12);
     pdb_buf_char(out, '>');
-    pdb_svg_text(out, fit_name(flame->scratch, name, (size_t)columns));
+    pdb_put_markup_text(out, fit_name(flame->scratch, name, (size_t)columns));
     pdb_buf_text(out, "</text>");
 }
 
@@ -253,7 +254,7 @@ enum pdb_status pdb_render_svg(const struct pdb_result *result,
                    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" "
                    "viewBox=\"0 0 %d %zu\">\n<title>",
                    PDB_SVG_WIDTH, svg.y, PDB_SVG_WIDTH, svg.y);
-    pdb_svg_text(out, result->statement);
+    pdb_put_markup_text(out, result->statement);
     pdb_buf_printf(out,
                    "</title>\n<style>\n%s</style>\n"
                    "<rect width=\"100%%\" height=\"100%%\" fill=\"#f8f9fb\"/>\n",

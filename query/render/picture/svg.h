@@ -14,8 +14,6 @@ struct pdb_svg {
     size_t y; /* how far down it is filled */
 };
 
-/* Any bytes, as the text of an element. */
-void pdb_svg_text(struct pdb_buf *out, struct pdb_str text);
 void pdb_svg_attribute(struct pdb_buf *out, const char *name, double value);
 /* Goes over a box, if `mark` is NEW or GONE. */
 void pdb_svg_stripes(struct pdb_buf *out, enum pdb_mark mark, double x, double y, double width,

@@ -18,7 +18,7 @@ enum { MOST_LINES = 6, SWATCH_HEIGHT = 18 };
 static void put_at(struct pdb_svg *svg, size_t x, size_t y, const char *class, struct pdb_str text)
 {
     pdb_buf_printf(svg->out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">", class, x, y);
-    pdb_svg_text(svg->out, text);
+    pdb_put_markup_text(svg->out, text);
     pdb_buf_text(svg->out, "</text>\n");
 }
 
@@ -65,13 +65,13 @@ static void put_verdict(struct pdb_svg *svg, const struct pdb_set *sets,
 {
     struct pdb_arena *arena = svg->out->arena;
     put_swatch(svg, PDB_SVG_MARGIN, verdict_colour(trust->verdict, svg->options->palette),
-               PDB_MARK_NONE, pdb_verdict_name(trust->verdict));
+               PDB_MARK_NONE, pdb_verdict_words(trust->verdict));
     svg->y += SWATCH_HEIGHT + 5;
     put_paragraph(svg, 0, &headline, trust->summary);
     put_paragraph(svg, 0, &body, pdb_words_overall(arena, svg->result, sets, trust));
     for (size_t i = 0; i < trust->checks.count; i++) {
         const struct pdb_check *check = &trust->checks.at[i];
-        if (check->status == PDB_CHECK_OK || check->status == PDB_CHECK_UNKNOWN)
+        if (!pdb_is_caution(trust, check))
             continue;
         put_paragraph(svg, 0, &body,
                       pdb_format(arena, "%s %.*s", pdb_words_check(arena, check).ptr,
@@ -80,12 +80,17 @@ static void put_verdict(struct pdb_svg *svg, const struct pdb_set *sets,
     svg->y += 6;
 }
 
-static void put_sides(struct pdb_svg *svg, const struct pdb_set *sets)
+static void put_sides(struct pdb_svg *svg, const struct pdb_set *sets,
+                      const struct pdb_trust *trust)
 {
     for (size_t side = 0; side < PDB_SIDES; side++) {
         put_at(svg, PDB_SVG_MARGIN, svg->y + note.line_height - 5, "note side",
                pdb_str_of(pdb_side_name(side)));
-        put_paragraph(svg, 68, &note, pdb_words_source(svg->out->arena, svg->result, sets, side));
+        struct pdb_buf line = {.arena = svg->out->arena};
+        pdb_buf_str(&line, pdb_words_source(line.arena, svg->result, sets, side));
+        if (side == PDB_NEW)
+            pdb_buf_str(&line, pdb_words_compared(line.arena, svg->result, trust));
+        put_paragraph(svg, 68, &note, pdb_buf_view(&line));
     }
 }
 
@@ -103,8 +108,7 @@ void pdb_svg_heading(struct pdb_svg *svg, const struct pdb_part *part)
     }
     if (result->diff) {
         put_verdict(svg, sets, trust);
-        put_sides(svg, sets);
-        put_paragraph(svg, 0, &note, pdb_words_scale(arena, trust));
+        put_sides(svg, sets, trust);
         if (!part)
             put_paragraph(svg, 0, &note, result->statement);
     } else {

@@ -2,22 +2,9 @@
 #include <math.h>
 
 #include "db/text/json_write.h"
-#include "db/text/utf8.h"
 #include "query/render/picture/svg.h"
 
 enum { THINNEST_STRIPED = 3 };
-
-void pdb_svg_text(struct pdb_buf *out, struct pdb_str text)
-{
-    text = pdb_printable(out->arena, text);
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.ptr[i];
-        if (c == '<' || c == '>' || c == '&')
-            pdb_buf_text(out, c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;");
-        else
-            pdb_buf_char(out, c);
-    }
-}
 
 void pdb_svg_attribute(struct pdb_buf *out, const char *name, double value)
 {

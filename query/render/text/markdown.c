@@ -1,4 +1,4 @@
-/* GitHub's Markdown. A diff is a report for a pull request: verdict, checks, then the table. */
+/* GitHub's Markdown. A diff is a report for a pull request: the answer, the table, the rest. */
 #include <strings.h>
 
 #include "db/text/scan.h"
@@ -114,12 +114,14 @@ static void put_paragraph(struct pdb_buf *out, struct pdb_str text)
     pdb_buf_text(out, text.len ? "\n\n" : "");
 }
 
-static void put_checks(struct pdb_buf *out, const struct pdb_trust *trust)
+/* Those that found something; with --explain, all. */
+static void put_checks(struct pdb_buf *out, const struct pdb_result *result,
+                       const struct pdb_trust *trust)
 {
-    size_t start = out->len, passed = 0;
     for (size_t i = 0; i < trust->checks.count; i++) {
         const struct pdb_check *check = &trust->checks.at[i];
-        if (check->status == PDB_CHECK_OK)
+        if (check->status != PDB_CHECK_WARN && check->status != PDB_CHECK_FAIL &&
+            !pdb_is_explained(result))
             continue;
         pdb_buf_printf(out, "- **%s (%s):** ", check->name, pdb_check_status_name(check->status));
         put_prose(out, check->detail);
@@ -127,33 +129,25 @@ static void put_checks(struct pdb_buf *out, const struct pdb_trust *trust)
         put_prose(out, check->fix);
         pdb_buf_char(out, '\n');
     }
-    for (size_t i = 0; i < trust->checks.count; i++)
-        if (trust->checks.at[i].status == PDB_CHECK_OK)
-            pdb_buf_printf(out, "%s%s",
-                           passed++ ? ", " : "- Checks passed: ", trust->checks.at[i].name);
-    pdb_buf_text(out, passed ? ".\n" : "");
-    pdb_buf_text(out, out->len > start ? "\n" : "");
-}
-
-static void put_verdict(struct pdb_buf *out, const struct pdb_result *result,
-                        const struct pdb_set *sets, const struct pdb_trust *trust)
-{
-    put_paragraph(out, trust->summary);
-    put_paragraph(out, pdb_words_overall(out->arena, result, sets, trust));
-    put_checks(out, trust);
 }
 
 static void put_verdicts(struct pdb_buf *out, const struct pdb_result *result)
 {
-    pdb_buf_printf(out, "### Profile diff: %s\n\n", pdb_verdict_name(result->trust.verdict));
-    put_verdict(out, result, result->sets, &result->trust);
+    struct pdb_arena *arena = out->arena;
+    pdb_buf_printf(out, "### Profile diff: %s\n\n", pdb_verdict_words(result->trust.verdict));
+    put_paragraph(out, pdb_words_verdict(&result->trust));
+    put_paragraph(out, pdb_words_overall(arena, result, result->sets, &result->trust));
+    put_paragraph(out, pdb_words_next(arena, result));
     for (size_t i = 0; i < result->parts.count; i++) {
         const struct pdb_part *part = &result->parts.at[i];
         pdb_buf_text(out, "#### ");
-        put_code(out, pdb_words_part(out->arena, result, part));
-        pdb_buf_printf(out, ": %s\n\n", pdb_verdict_name(part->trust.verdict));
-        put_verdict(out, result, part->sets, &part->trust);
-        put_paragraph(out, pdb_words_scale(out->arena, &part->trust));
+        put_code(out, pdb_words_part(arena, result, part));
+        pdb_buf_printf(out, ": %s\n\n", pdb_verdict_words(part->trust.verdict));
+        put_paragraph(out, part->trust.summary);
+        put_paragraph(out, pdb_words_overall(arena, result, part->sets, &part->trust));
+        size_t start = out->len;
+        put_checks(out, result, &part->trust);
+        pdb_buf_text(out, out->len > start ? "\n" : "");
     }
 }
 
@@ -224,10 +218,13 @@ static void put_sources(struct pdb_buf *out, const struct pdb_result *result)
         put_code(out, result->sets[side].selector);
         pdb_buf_text(out, ": ");
         put_prose(out, pdb_words_set(out->arena, result, result->sets, side));
+        if (side == PDB_NEW)
+            put_prose(out, pdb_words_compared(out->arena, result, &result->trust));
         pdb_buf_char(out, '\n');
     }
-    if (result->trust.verdict != PDB_VERDICT_NONE && !result->parts.count)
-        put_item(out, "", pdb_words_scale(out->arena, &result->trust));
+    put_checks(out, result, &result->trust);
+    if (pdb_is_explained(result))
+        put_item(out, "", pdb_words_method(out->arena, &result->trust));
     pdb_buf_text(out, "- Statement: ");
     put_code(out, result->statement);
     pdb_buf_char(out, '\n');

@@ -32,21 +32,6 @@ static const struct choice one_tree[] = {
     {"total_percent", "total%"},
     {0},
 };
-static const struct choice self_diff[] = {
-    {"baseline_self", "base self"},
-    {"new_self", "new self"},
-    {0},
-};
-static const struct choice total_diff[] = {
-    {"baseline_total", "base total"},
-    {"new_total", "new total"},
-    {0},
-};
-static const struct choice shares[] = {
-    {"baseline_percent", "base%", 3},
-    {"new_percent", "new%", 3},
-    {0},
-};
 
 static struct pdb_table_column *add_column(struct builder *builder, struct pdb_str heading)
 {
@@ -79,14 +64,24 @@ static struct pdb_str number_text(struct builder *builder, const struct pdb_fiel
     case PDB_FIELD_PERCENT:
         return pdb_words_percent(arena, value, false);
     case PDB_FIELD_RATIO:
-        if (is_named(field, "relative"))
-            return pdb_words_percent(arena, 100 * value, true);
-        return value < 0.001 ? PDB_STR("<0.001") : pdb_format(arena, "%.3f", value);
+        return pdb_words_relative(arena, value);
     default:
         if (is_named(field, "line"))
             return pdb_format(arena, "%.0f", value);
         return pdb_amount_text(arena, value, PDB_STR(""));
     }
+}
+
+/* Two fields hold words that are meant for scripts. */
+static struct pdb_str in_plain_words(const struct pdb_field *field, struct pdb_str text)
+{
+    if (is_named(field, "kind"))
+        return pdb_str_is(text, "gauge") ? PDB_STR("mean") : PDB_STR("sum");
+    for (enum pdb_verdict verdict = PDB_VERDICT_UNCHANGED;
+         is_named(field, "verdict") && verdict <= PDB_VERDICT_COMPARISON; verdict++)
+        if (pdb_str_is(text, pdb_verdict_name(verdict)))
+            return pdb_str_of(pdb_verdict_words(verdict));
+    return text;
 }
 
 static struct pdb_str cell_text(struct builder *builder, const struct pdb_field *field, size_t row)
@@ -96,7 +91,8 @@ static struct pdb_str cell_text(struct builder *builder, const struct pdb_field 
         return PDB_STR("-");
     switch (field->kind) {
     case PDB_FIELD_TEXT:
-        return cell.text->len || !field->is_label ? *cell.text : PDB_STR("(none)");
+        return field->is_label ? (cell.text->len ? *cell.text : PDB_STR("(none)"))
+                               : in_plain_words(field, *cell.text);
     case PDB_FIELD_LABELS:
         return pdb_words_labels(builder->arena, cell.labels);
     case PDB_FIELD_TIME:
@@ -173,12 +169,23 @@ static void add_change(struct builder *builder, const struct pdb_marker *marker)
             column->cells[row].text = PDB_STR("");
 }
 
+static void add_compared(struct builder *builder, const struct pdb_marker *marker, size_t side)
+{
+    const struct pdb_result *result = builder->result;
+    struct pdb_table_column *column = add_column(
+        builder, pdb_format(builder->arena, "%s %s", side == PDB_NEW ? "new" : "base",
+                            result->view == PDB_VIEW_TREE || result->by_total ? "total" : "self"));
+    column->numeric = true;
+    for (size_t row = 0; row < builder->table.rows; row++)
+        column->cells[row].text = pdb_words_amount(
+            builder->arena, pdb_compared_cost(marker, side, row), &builder->unit, false);
+}
+
 static void add_differences(struct builder *builder, const struct pdb_marker *marker)
 {
     bool tree = builder->result->view == PDB_VIEW_TREE;
-    add_choices(builder, tree || builder->result->by_total ? total_diff : self_diff);
-    if (!tree)
-        add_choices(builder, shares);
+    for (size_t side = 0; side < PDB_SIDES; side++)
+        add_compared(builder, marker, side);
     mark(builder, add_named(builder, "delta"), marker);
     struct pdb_table_column *relative = add_named(builder, "relative");
     relative->spare = 1;
@@ -227,6 +234,8 @@ static void add_functions(struct builder *builder, const struct pdb_render_optio
 static struct pdb_str heading_of(struct pdb_arena *arena, const struct pdb_field *field)
 {
     struct pdb_str name = field->name;
+    if (is_named(field, "kind"))
+        return PDB_STR("merged as");
     if (field->kind == PDB_FIELD_TIME)
         return pdb_format(arena, "%.*s (UTC)", PDB_FMT(name));
     if (field->kind == PDB_FIELD_PERCENT && pdb_str_ends(name, "_percent"))
@@ -250,7 +259,9 @@ struct pdb_table pdb_table_of(struct pdb_arena *arena, const struct pdb_result *
         add_functions(&builder, options);
     else
         for (size_t i = 0; i < result->fields.count; i++)
-            add_field(&builder, &result->fields.at[i], heading_of(arena, &result->fields.at[i]));
+            if (!is_named(&result->fields.at[i], "q"))
+                add_field(&builder, &result->fields.at[i],
+                          heading_of(arena, &result->fields.at[i]));
 
     struct pdb_outline outline;
     struct pdb_error not_a_tree;

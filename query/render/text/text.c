@@ -41,6 +41,8 @@ static void put_sets(const struct page *page)
         if (result->diff)
             pdb_buf_printf(&line, "%-9s ", pdb_side_name(side));
         pdb_buf_str(&line, pdb_words_source(line.arena, result, result->sets, side));
+        if (side == PDB_NEW)
+            pdb_buf_str(&line, pdb_words_compared(line.arena, result, &result->trust));
         put_paragraph(page, 0, pdb_buf_view(&line), "2");
     }
 }
@@ -50,8 +52,6 @@ static void put_checks(const struct page *page, const struct pdb_trust *trust, s
     struct pdb_arena *arena = page->out->arena;
     for (size_t i = 0; i < trust->checks.count; i++) {
         const struct pdb_check *check = &trust->checks.at[i];
-        if (check->status == PDB_CHECK_OK)
-            continue;
         bool failed = check->status == PDB_CHECK_FAIL, warned = check->status == PDB_CHECK_WARN;
         put_paragraph(page, indent, pdb_words_check(arena, check),
                       failed   ? "31"
@@ -62,41 +62,46 @@ static void put_checks(const struct page *page, const struct pdb_trust *trust, s
     }
 }
 
-static void put_verdict(const struct page *page, const struct pdb_set *sets,
-                        const struct pdb_trust *trust, size_t indent)
+static void put_method(const struct page *page, const struct pdb_trust *trust, size_t indent)
 {
-    put_paragraph(page, indent, trust->summary,
-                  verdict_style(trust->verdict, page->options->palette));
-    put_paragraph(page, indent, pdb_words_overall(page->out->arena, page->result, sets, trust),
-                  NULL);
+    put_paragraph(page, indent, pdb_words_method(page->out->arena, trust), NULL);
     put_checks(page, trust, indent);
 }
 
 static void put_parts(const struct page *page)
 {
+    const struct pdb_result *result = page->result;
     struct pdb_arena *arena = page->out->arena;
-    for (size_t i = 0; i < page->result->parts.count; i++) {
-        const struct pdb_part *part = &page->result->parts.at[i];
-        put_paragraph(page, 0, pdb_words_part(arena, page->result, part), "1");
-        put_verdict(page, part->sets, &part->trust, 2);
-        put_paragraph(page, 2, pdb_words_scale(arena, &part->trust), "2");
+    for (size_t i = 0; i < result->parts.count; i++) {
+        const struct pdb_part *part = &result->parts.at[i];
+        struct pdb_buf line = {.arena = arena};
+        pdb_buf_printf(&line, "%s  ", pdb_words_part(arena, result, part).ptr);
+        pdb_buf_str(&line, pdb_words_verdict(&part->trust));
+        pdb_buf_char(&line, ' ');
+        pdb_buf_str(&line, pdb_words_overall(arena, result, part->sets, &part->trust));
+        pdb_buf_text(page->out, i == 0 ? "\n" : "");
+        put_paragraph(page, 0, pdb_buf_view(&line), NULL);
+        if (pdb_is_explained(result))
+            put_method(page, &part->trust, 2);
     }
-    if (page->result->parts.count)
-        pdb_buf_char(page->out, '\n');
 }
 
-static void put_header(const struct page *page)
+/* Five lines at most: the verdict, the total, the two sides, and what to do. */
+static void put_verdict(const struct page *page)
 {
     const struct pdb_result *result = page->result;
-    bool judged = result->trust.verdict != PDB_VERDICT_NONE;
-    if (judged) {
-        put_verdict(page, result->sets, &result->trust, 0);
-        pdb_buf_char(page->out, '\n');
-        put_parts(page);
-    }
+    const struct pdb_trust *trust = &result->trust;
+    struct pdb_arena *arena = page->out->arena;
+    put_paragraph(page, 0, pdb_words_verdict(trust),
+                  verdict_style(trust->verdict, page->options->palette));
+    put_paragraph(page, 0, pdb_words_overall(arena, result, result->sets, trust), NULL);
     put_sets(page);
-    if (judged && !result->parts.count)
-        put_paragraph(page, 0, pdb_words_scale(page->out->arena, &result->trust), "2");
+    put_paragraph(page, 0, pdb_words_next(arena, result), NULL);
+    if (pdb_is_explained(result) && !result->parts.count) {
+        pdb_buf_char(page->out, '\n');
+        put_method(page, trust, 0);
+    }
+    put_parts(page);
 }
 
 static void put_rows(const struct page *page)
@@ -135,7 +140,7 @@ enum pdb_status pdb_render_text(const struct pdb_result *result,
 {
     (void)err;
     struct page page = {out, result, options};
-    put_header(&page);
+    (result->trust.verdict == PDB_VERDICT_NONE ? put_sets : put_verdict)(&page);
     if (!result->refused)
         put_rows(&page);
     put_steps(&page);

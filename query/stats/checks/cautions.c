@@ -141,7 +141,7 @@ struct pdb_check pdb_check_sampling(struct pdb_arena *arena,
         a->grain > 0 ? pdb_check_of(arena, PDB_CHECK_OK, "%s.", counts)
                      : pdb_check_of(arena, PDB_CHECK_UNKNOWN,
                                     "These profiles do not say how many samples they rest on, so "
-                                    "noise is known only from the spread between replicates.");
+                                    "noise is known only from how much they vary.");
     if (differ(a->least_period, b->least_period) || differ(a->most_period, b->most_period))
         caution(arena, &check, "Record both sides at one sampling rate.",
                 pdb_format(arena,

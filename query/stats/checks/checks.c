@@ -15,6 +15,9 @@ struct pdb_check pdb_check_of(struct pdb_arena *arena, enum pdb_check_status sta
 
 const char *pdb_ratio_text(struct pdb_arena *arena, double ratio)
 {
+    const char *multiple = pdb_multiple_text(arena, ratio);
+    if (multiple)
+        return multiple;
     double percent = fabs(ratio) * 100;
     int decimals = percent >= 9.95 || percent == 0 ? 0 : percent >= 0.495 ? 1 : 2;
     return pdb_format(arena, "%.*f%%", decimals, percent).ptr;

@@ -20,7 +20,7 @@ enum pdb_check_name {
 /* One with no name, fix or stage. */
 struct pdb_check pdb_check_of(struct pdb_arena *arena, enum pdb_check_status status,
                               const char *format, ...) PDB_PRINTF(3, 4);
-/* "7.4%", "14%", "0.25%": of a ratio, without its sign. */
+/* "7.4%", "14%", "0.25%", "35x": of a ratio, without its sign. */
 const char *pdb_ratio_text(struct pdb_arena *arena, double ratio);
 
 /* declared.c. `*equal_work` says that every profile has the same workload.hash. */
@@ -33,6 +33,7 @@ struct pdb_check pdb_check_service(struct pdb_arena *arena, const struct pdb_rep
 /* mix.c */
 struct pdb_mix {
     struct pdb_check check;
+    const char *figures; /* where it fails: "By endpoint, search was 14% of the work and ..." */
     /* A label whose split seems to have moved, but not so as to fail; or empty. */
     struct pdb_str suspect;
     struct pdb_check reweighted; /* the check, if the sides are then compared within that */

@@ -117,7 +117,7 @@ struct pdb_check pdb_check_service(struct pdb_arena *arena, const struct pdb_rep
         return pdb_check_of(arena, PDB_CHECK_OK, "Both sides are %s.", text.ptr);
     }
     put_difference(&text, PDB_STR("The service"), values);
-    pdb_buf_text(&text, ": different programs, not two versions of one.");
+    pdb_buf_text(&text, ", so a difference is no regression.");
     return fail_unless(
         force, pdb_buf_view(&text),
         "Select one service on both sides, or judge them as one program with `| force`.");

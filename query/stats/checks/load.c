@@ -74,9 +74,10 @@ struct pdb_check pdb_check_load(struct pdb_arena *arena, const struct pdb_survey
                    load->relative < 0 ? "less" : "more", PDB_FMT(scaling->basis_name))
             .ptr;
     if (isnan(load->p))
-        return pdb_check_of(arena, PDB_CHECK_UNKNOWN,
-                            "%s, but there are too few replicates to tell that from noise. %s",
-                            moved, sizes);
+        return pdb_check_of(
+            arena, PDB_CHECK_UNKNOWN,
+            "%s, but there are too few profiles or instances to tell that from noise. %s", moved,
+            sizes);
     if (!pdb_load_moved(survey))
         return pdb_check_of(arena, PDB_CHECK_OK, "%s, which is %s. %s", moved,
                             load->p < PDB_BEYOND_NOISE / survey->terms.caution

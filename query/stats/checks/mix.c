@@ -218,7 +218,8 @@ enum pdb_status pdb_check_mix(struct pdb_arena *arena, const struct pdb_survey *
     }
     *out = (struct pdb_mix){within->label.len && worst.grade < UNSURE
                                 ? report_within(arena, survey, within)
-                                : report(arena, &worst, equal_work)};
+                                : report(arena, &worst, equal_work),
+                            worst.figures};
     if (!replicates->measured || (worst.grade != SUSPECT && worst.grade != UNSURE))
         return PDB_OK;
     out->suspect = worst.label;

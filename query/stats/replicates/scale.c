@@ -48,7 +48,7 @@ static enum pdb_status refuse(struct pdb_arena *arena, const struct pdb_scaling 
                                       PDB_FMT(label), PDB_FMT(value));
     return pdb_fail(err, PDB_BAD_QUERY, "cannot scale %.*s: the %s's profile of %s has %s",
                     PDB_FMT(scaling->basis_name), side_names[portion->side],
-                    pdb_time_text(arena, portion->time).ptr, fault.ptr);
+                    pdb_time_text(arena, pdb_time_floor(portion->time, PDB_SECOND)).ptr, fault.ptr);
 }
 
 enum pdb_status pdb_scaling_read(struct pdb_arena *arena, const struct pdb_settings *settings,

@@ -72,7 +72,7 @@ static void conclude(struct pdb_judgement *judgement, const struct pdb_findings 
     evidence->other_load = failed(judgement, PDB_LOAD);
     struct pdb_decision decision = pdb_decide(evidence);
     judgement->trust->verdict = decision.verdict;
-    judgement->trust->summary = pdb_word_verdict(judgement, decision);
+    pdb_word_verdict(judgement, decision);
 }
 
 enum pdb_status pdb_judge_begin(struct pdb_arena *arena, const struct pdb_comparison *comparison,
@@ -228,6 +228,7 @@ static enum pdb_status adopt(struct pdb_judgement *judgement, const struct outco
     const struct pdb_side_sums *sides = judgement->replicates.sides;
     const struct pdb_terms *terms = &judgement->terms;
     judgement->survey = &outcome->survey;
+    judgement->within = outcome->strata.label;
     judgement->findings = *findings;
     if (!isnan(judgement->doubt.most) && !(findings->doubt.most <= judgement->doubt.most))
         judgement->doubt = findings->doubt;
@@ -280,6 +281,7 @@ enum pdb_status pdb_judge(struct pdb_judgement *judgement, const struct pdb_data
     measure_rest(judgement, outcome);
     PDB_TRY(adopt(judgement, outcome, err));
     set_check(judgement, PDB_MIX, mix.check);
+    judgement->mix_figures = mix.figures;
     set_check(judgement, PDB_LOAD,
               pdb_check_load(arena, &outcome->survey, trust->relative, failed(judgement, PDB_MIX),
                              fixed_time));

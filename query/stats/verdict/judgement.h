@@ -25,6 +25,8 @@ struct pdb_judgement {
     struct pdb_weighed weighed;   /* by the shown ruler */
     const struct pdb_cost *costs; /* by function, weighed */
     bool *relinked;               /* by function: its cost came through other callers */
+    struct pdb_str within;        /* the label that the sides are compared within, or empty */
+    const char *mix_figures;      /* if that check failed */
     struct pdb_evidence evidence;
 };
 
@@ -38,8 +40,7 @@ enum pdb_obstacle pdb_obstacle_of(const struct pdb_judgement *judgement,
  * none. */
 struct pdb_doubt pdb_late_rise(const struct pdb_judgement *judgement);
 
-/* wording.c: the verdict in a few sentences. */
-struct pdb_str pdb_word_verdict(const struct pdb_judgement *judgement,
-                                struct pdb_decision decision);
+/* wording.c: fills in the sentences of `trust`. */
+void pdb_word_verdict(const struct pdb_judgement *judgement, struct pdb_decision decision);
 
 #endif

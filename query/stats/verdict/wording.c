@@ -1,9 +1,11 @@
 /* The verdict in sentences. They are often all that is read, and they decide nothing. */
 #include "query/stats/verdict/judgement.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "db/text/units.h"
+#include "grammar/literal.h"
 #include "query/stats/math/constants.h"
 #include "query/stats/math/distributions.h"
 #include "query/stats/replicates/lore.h"
@@ -13,15 +15,25 @@ enum { NAMED = 3 };
 struct writer {
     const struct pdb_judgement *judgement;
     const struct pdb_tree *tree;
-    struct pdb_buf text;
+    struct pdb_buf text, next; /* what is known, and what to do about it */
 };
 
 #define SAY(writer, ...) pdb_buf_printf(&(writer)->text, __VA_ARGS__)
+#define ADVISE(writer, ...) pdb_buf_printf(&(writer)->next, __VA_ARGS__)
 
 static const char *of_baseline(const struct writer *w, double delta)
 {
     double whole = w->judgement->terms.whole;
     return pdb_ratio_text(w->text.arena, whole > 0 ? delta / whole : 0);
+}
+
+/* "7.4% of the baseline total", "35x the baseline total" */
+static const char *of_total(const struct writer *w, double delta)
+{
+    const char *size = of_baseline(w, delta);
+    return pdb_format(w->text.arena, "%s%s the baseline total", size,
+                      strchr(size, '%') ? " of" : "")
+        .ptr;
 }
 
 static const char *name_of(const struct writer *w, uint32_t function)
@@ -85,13 +97,13 @@ static void put_unit(struct writer *w, uint32_t key)
 
 /* "a grew by 7.4% of the baseline total, b shrank by 1.0% and 2 more changed". It starts with the
  * largest change in the `direction` of the verdict. */
-static void put_findings(struct writer *w, double direction)
+static void put_findings(struct writer *w, double direction, size_t most)
 {
     const struct pdb_findings *findings = &w->judgement->findings;
     size_t count = findings->named.count, lead = 0;
     for (size_t i = count; i-- > 0;)
         lead = findings->named.at[i].delta * direction > 0 ? i : lead;
-    for (size_t i = 0; i < PDB_MIN(count, NAMED); i++) {
+    for (size_t i = 0; i < PDB_MIN(count, most); i++) {
         const struct pdb_finding *finding = &findings->named.at[i == 0 ? lead : i - (i <= lead)];
         const double *size = pdb_test_of(&findings->tests, finding->key)->shown->size;
         uint32_t function = pdb_unit_function(&findings->units, finding->key);
@@ -99,13 +111,13 @@ static void put_findings(struct writer *w, double direction)
                             !findings->units.costs[function].total[finding->delta < 0];
         SAY(w, "%s", i == 0 ? "" : i + 1 == count ? " and " : ", ");
         put_unit(w, finding->key);
-        SAY(w, " %s %s%s",
+        SAY(w, " %s %s",
             came_or_went ? (finding->delta > 0 ? "is new and adds" : "is gone and saves")
                          : (finding->delta > 0 ? "grew by" : "shrank by"),
-            of_baseline(w, finding->delta), i == 0 ? " of the baseline total" : "");
+            (i == 0 ? of_total : of_baseline)(w, finding->delta));
     }
-    if (count > NAMED)
-        SAY(w, " and %zu more changed", count - NAMED);
+    if (count > most)
+        SAY(w, " and %zu more changed", count - most);
 }
 
 static double named_sum(const struct pdb_findings *findings)
@@ -117,12 +129,12 @@ static double named_sum(const struct pdb_findings *findings)
 }
 
 /* After a reason that the diff cannot be trusted. */
-static void put_also(struct writer *w)
+static void put_also(struct writer *w, size_t most)
 {
     if (w->judgement->findings.named.count == 0)
         return;
     SAY(w, " As far as these profiles show, ");
-    put_findings(w, 1);
+    put_findings(w, 1, most);
     SAY(w, ".");
 }
 
@@ -135,10 +147,9 @@ static void put_total(struct writer *w)
     if (judgement->replicates.sides[PDB_BASELINE].total == 0)
         SAY(w, "the baseline cost nothing, so shares are of the new side; ");
     if (!explained)
-        SAY(w, "the cost %s by %s of the baseline total, %s", total > 0 ? "rose" : "fell",
-            of_baseline(w, total),
+        SAY(w, "the cost %s by %s, %s", total > 0 ? "rose" : "fell", of_total(w, total),
             count ? "much of it spread over many functions; " : "and no function stands out");
-    put_findings(w, total);
+    put_findings(w, total, NAMED);
     if (explained && count > 1)
         SAY(w, "; the total %s by %s", total > 0 ? "rose" : "fell", of_baseline(w, total));
     SAY(w, ".");
@@ -152,7 +163,7 @@ static void put_functions(struct writer *w, enum pdb_verdict verdict)
         least_q = fmin(least_q, findings->named.at[i].q);
     const struct pdb_total *load = &w->judgement->survey->rulers.load;
     bool rest = findings->rest_counts || w->judgement->evidence.rest_rose;
-    put_findings(w, verdict == PDB_VERDICT_MIXED ? 0 : findings->net);
+    put_findings(w, verdict == PDB_VERDICT_MIXED ? 0 : findings->net, NAMED);
     if (rest && (verdict == PDB_VERDICT_MIXED || sum * findings->net <= 0))
         SAY(w, "%s the code costs %s %s %.*s",
             findings->named.count ? ", and the rest of" : "nearly all",
@@ -175,6 +186,12 @@ static void put_nothing_found(struct writer *w)
         SAY(w, " and by the floor of %s", of_baseline(w, terms->floor));
 }
 
+/* None before words such as "over". */
+static const char *sign_of(double value, const char *size)
+{
+    return !isdigit((unsigned char)*size) ? "" : value < 0 ? "-" : "+";
+}
+
 /* What was found, or that nothing was, and how far the total may have moved. */
 static void put_what_is_known(struct writer *w)
 {
@@ -182,12 +199,12 @@ static void put_what_is_known(struct writer *w)
     double low = pdb_total_bound(&judgement->total, PDB_INTERVAL_TAIL, -1);
     double high = pdb_total_bound(&judgement->total, PDB_INTERVAL_TAIL, 1);
     if (judgement->findings.named.count)
-        put_findings(w, 1);
+        put_findings(w, 1, NAMED);
     else
         put_nothing_found(w);
     if (!isnan(low) && !judgement->evidence.total_aside)
-        SAY(w, ", and the total is within %c%s to %c%s", low < 0 ? '-' : '+', of_baseline(w, low),
-            high < 0 ? '-' : '+', of_baseline(w, high));
+        SAY(w, ", and the total is within %s%s to %s%s", sign_of(low, of_baseline(w, low)),
+            of_baseline(w, low), sign_of(high, of_baseline(w, high)), of_baseline(w, high));
     SAY(w, ".");
 }
 
@@ -273,13 +290,13 @@ static void put_more(struct writer *w)
     size_t b = sides[1].instances ? sides[1].instances : sides[1].profiles;
     double have = 2 / (1 / (double)a + 1 / (double)b);
     double more = fmin(fmax(ceil(have * times) + 2 - (double)PDB_MIN(a, b), 2), 1e9);
-    SAY(w, " About %s a side would settle it",
-        pdb_plural(w->text.arena, (uint64_t)more,
-                   sides[0].instances ? "more instance" : "more profile")
-            .ptr);
-    SAY(w, doubt->key == PDB_NONE && !judgement->survey->rulers.lone
-               ? "; `| scale share` judges the functions alone."
-               : ".");
+    ADVISE(w, "About %s a side would settle it",
+           pdb_plural(w->text.arena, (uint64_t)more,
+                      sides[0].instances ? "more instance" : "more profile")
+               .ptr);
+    ADVISE(w, doubt->key == PDB_NONE && !judgement->survey->rulers.lone
+                  ? "; `| scale share` judges the functions alone."
+                  : ".");
 }
 
 static void put_doubt(struct writer *w)
@@ -291,9 +308,10 @@ static void put_doubt(struct writer *w)
     put_borderline(w);
     SAY(w, " A rise of %s is not ruled out", of_baseline(w, terms->detectable));
     if (isnan(doubt->most)) {
-        SAY(w, ", since one %s a side does not show how they vary. Use more of them%s.",
-            judgement->replicates.sides[0].instances ? "instance" : "large profile",
-            doubt->key == PDB_NONE ? ", or judge the functions alone with `| scale share`" : "");
+        SAY(w, ", since one %s a side does not show how they vary.",
+            judgement->replicates.sides[0].instances ? "instance" : "large profile");
+        ADVISE(w, "Use more of them%s.",
+               doubt->key == PDB_NONE ? ", or judge the functions alone with `| scale share`" : "");
         return;
     }
     if (doubt->key != PDB_NONE) {
@@ -303,11 +321,17 @@ static void put_doubt(struct writer *w)
     }
     SAY(w, ".");
     if (terms->floor >= terms->detectable)
-        SAY(w,
-            " That is no more than the floor: raise it with `| detectable`, or lower `| floor`.");
+        ADVISE(w,
+               "That is no more than the floor: raise it with `| detectable`, or lower `| floor`.");
     else
         put_more(w);
     put_moves(w);
+}
+
+static void put_no_samples(struct writer *w, bool new_side_only)
+{
+    SAY(w, new_side_only ? "the new side has no samples." : "no samples are left on either side.");
+    ADVISE(w, new_side_only ? "Check how it was recorded." : "Check the selectors and stages.");
 }
 
 static void put_obstacle(struct writer *w)
@@ -317,41 +341,45 @@ static void put_obstacle(struct writer *w)
     const double *covered = judgement->survey->rulers.covered;
     switch (judgement->evidence.obstacle) {
     case PDB_TOO_FEW_PROFILES:
-        SAY(w,
-            "with %s against %zu, the noise between runs is unknown, so the table %s. Record at "
-            "least %d on each side; 5 or more is better.",
+        SAY(w, "with %s against %zu, the noise between runs is unknown, so the table %s.",
             pdb_plural(w->text.arena, a->distinct,
                        a->distinct < a->profiles || b->distinct < b->profiles ? "distinct profile"
                                                                               : "profile")
                 .ptr,
             b->distinct,
-            a->grain > 0 ? "allows for counting noise only" : "marks whatever reaches the floor",
-            PDB_MIN_PROFILES);
+            a->grain > 0 ? "allows for counting noise only" : "marks whatever reaches the floor");
+        ADVISE(w, "Record at least %d on each side; 5 or more is better.", PDB_MIN_PROFILES);
         break;
     case PDB_NEGATIVE_COSTS:
-        SAY(w, "a side has negative costs, as a diff has, so its total is no measure of its work. "
-               "Compare the profiles that it came from, or use `| scale per profile`.");
+        SAY(w, "a side has negative costs, as a diff has, so its total is no measure of its work.");
+        ADVISE(w, "Compare the profiles that it came from, or use `| scale per profile`.");
         break;
     case PDB_LITTLE_COVERED:
-        SAY(w,
-            "the values of %.*s that both sides have hold only %s of one side's cost. Select the "
-            "same values on both sides, or drop `within`.",
+        SAY(w, "the values of %.*s that both sides have hold only %s of one side's cost.",
             PDB_FMT(judgement->comparison.settings->within),
             pdb_ratio_text(w->text.arena, fmin(covered[0], covered[1])));
+        ADVISE(w, "Select the same values on both sides, or drop `within`.");
         break;
     case PDB_LITTLE_IN_COMMON:
-        SAY(w, "the sides have little code in common, so none of it shows how to scale them. Pair "
-               "their names with `| rename`, or compare totals with `| scale per profile`.");
+        SAY(w, "the sides have little code in common, so none of it shows how to scale them.");
+        ADVISE(w,
+               "Pair their names with `| rename`, or compare totals with `| scale per profile`.");
         break;
     case PDB_ONE_SHARE:
-        SAY(w, "one function has all of a side's cost, so shares can show no change. Compare costs "
-               "with `| scale per profile`.");
+        SAY(w, "one function has all of a side's cost, so shares can show no change.");
+        ADVISE(w, "Compare costs with `| scale per profile`.");
         break;
     default:
-        SAY(w, a->total != 0 && b->total == 0
-                   ? "the new side has no samples. Check how it was recorded."
-                   : "no samples are left on either side. Check the selectors and stages.");
+        put_no_samples(w, a->total != 0 && b->total == 0);
     }
+}
+
+/* A check that failed is its own reason, and has its own fix. */
+static void put_check(struct writer *w, enum pdb_check_name name)
+{
+    const struct pdb_check *check = &w->judgement->trust->checks.at[name];
+    SAY(w, "%c%s", tolower((unsigned char)*check->detail.ptr), check->detail.ptr + 1);
+    pdb_buf_str(&w->next, check->fix);
 }
 
 static void put_ground(struct writer *w, struct pdb_decision decision)
@@ -359,14 +387,16 @@ static void put_ground(struct writer *w, struct pdb_decision decision)
     const struct pdb_judgement *judgement = w->judgement;
     switch (decision.ground) {
     case PDB_BY_SERVICE:
-        SAY(w, "the sides are different services, so a difference is no regression.");
+        put_check(w, PDB_SERVICE);
         break;
     case PDB_BY_WORKLOAD:
-        SAY(w, "the sides declare different workloads, so no diff was built.");
+        put_check(w, PDB_DECLARED);
+        SAY(w, " No diff was built.");
         break;
     case PDB_BY_MIX:
-        SAY(w, "the sides did a different mix of work, so this diff says little about the code.");
-        put_also(w);
+        SAY(w, "the sides did a different mix of work. %s.", judgement->mix_figures);
+        put_also(w, 1);
+        pdb_buf_str(&w->next, judgement->trust->checks.at[PDB_MIX].fix);
         break;
     case PDB_BY_OBSTACLE:
         put_obstacle(w);
@@ -379,17 +409,18 @@ static void put_ground(struct writer *w, struct pdb_decision decision)
             judgement->survey->rulers.lone ? "the one function to go by" : "nearly all the code",
             judgement->survey->rulers.load.delta > 0 ? "rose" : "fell",
             pdb_ratio_text(w->text.arena, judgement->survey->rulers.load.relative));
-        put_also(w);
-        SAY(w, " If the work was equal, say so with `| scale per profile`.");
+        put_also(w, NAMED);
+        ADVISE(w, "If the work was equal, say so with `| scale per profile`%s.",
+               judgement->survey->rulers.lone ? "" : "; if not, use `| scale share`");
         break;
     case PDB_BY_FUNCTIONS:
         put_functions(w, decision.verdict);
         break;
     case PDB_BY_FIXED_TIME:
         SAY(w,
-            "the program runs for a fixed time, so a slower one would cost the same and do less. "
-            "Add a count of each run's work as the label `work`, or fix the amount of work.");
-        put_also(w);
+            "the program runs for a fixed time, so a slower one would cost the same and do less.");
+        ADVISE(w, "Add a count of each run's work as the label `work`, or fix the amount of work.");
+        put_also(w, NAMED);
         break;
     case PDB_BY_UNEXPLAINED_RISE:
         SAY(w, "%s rose by %s per profile, which is more load or a slower program.",
@@ -397,13 +428,14 @@ static void put_ground(struct writer *w, struct pdb_decision decision)
             judgement->evidence.total > 0
                 ? of_baseline(w, judgement->evidence.total)
                 : pdb_ratio_text(w->text.arena, judgement->survey->rulers.load.relative));
-        put_also(w);
-        SAY(w, " To tell, give each profile a count of its work as the label `work`; if the work "
-               "was equal, use `| scale per profile`.");
+        put_also(w, NAMED);
+        ADVISE(w, "To tell, give each profile a count of its work as the label `work`; if the work "
+                  "was equal, use `| scale per profile`.");
         break;
     case PDB_BY_SHARED_PROFILES:
         SAY(w, "a profile that is compared with itself shows no change.");
-        put_also(w);
+        ADVISE(w, "Select each profile on one side only.");
+        put_also(w, NAMED);
         break;
     case PDB_BY_LATE_RISE:
         SAY(w, "at the end of the new side, ");
@@ -411,10 +443,8 @@ static void put_ground(struct writer *w, struct pdb_decision decision)
             SAY(w, "the total");
         else
             put_unit(w, judgement->late.key);
-        SAY(w,
-            " is up by %s of the baseline total, which the mean hides. `| changes` shows since "
-            "when: compare from there.",
-            of_baseline(w, judgement->late.delta));
+        SAY(w, " is up by %s, which the mean hides.", of_total(w, judgement->late.delta));
+        ADVISE(w, "`| changes` on the new side shows since when: compare from there.");
         break;
     case PDB_BY_DOUBT:
         put_doubt(w);
@@ -425,11 +455,52 @@ static void put_ground(struct writer *w, struct pdb_decision decision)
     }
 }
 
-struct pdb_str pdb_word_verdict(const struct pdb_judgement *judgement, struct pdb_decision decision)
+/* How the rows take the new side. */
+static struct pdb_str compared_text(const struct pdb_judgement *judgement)
 {
-    struct writer w = {judgement, judgement->weighed.tree, {.arena = judgement->arena}};
+    struct pdb_arena *arena = judgement->arena;
+    const struct pdb_survey *survey = judgement->survey;
+    const struct pdb_ruler *ruler = pdb_shown_ruler(survey);
+    double factor = judgement->trust->factor;
+    if (survey->bins.strata > 1)
+        return pdb_format(arena, "as reweighted to the baseline's mix of %.*s",
+                          PDB_FMT(judgement->within));
+    if (fabs(factor - 1) < 1e-9)
+        return PDB_STR("as recorded");
+    const char *reason =
+        judgement->scaling.number        ? "the factor given"
+        : ruler == &survey->rulers.share ? "to the baseline's total"
+        : ruler == &survey->rulers.yardstick
+            ? "to match the unchanged code"
+            : pdb_format(arena, "to compare cost %.*s", PDB_FMT(judgement->scaling.basis_name)).ptr;
+    return pdb_format(arena, "as scaled by %.*g, %s", factor < 1e4 ? 4 : 12, factor, reason);
+}
+
+/* What follows up the largest growth; empty if no function is named. */
+static struct pdb_str follow_up(const struct writer *w)
+{
+    const struct pdb_findings *findings = &w->judgement->findings;
+    for (size_t i = 0; i < findings->named.count; i++) {
+        uint32_t key = findings->named.at[i].key;
+        uint32_t function = pdb_unit_function(&findings->units, key);
+        if (findings->named.at[i].delta <= 0 || function == w->tree->functions)
+            continue;
+        struct pdb_buf name = {.arena = w->text.arena};
+        pdb_put_quoted(&name, w->tree->frames[function].name, PDB_QUOTING_TEXT);
+        return pdb_format(name.arena, "`| focus %s | tree` shows the paths that grew.", name.ptr);
+    }
+    return PDB_STR("");
+}
+
+void pdb_word_verdict(const struct pdb_judgement *judgement, struct pdb_decision decision)
+{
+    struct writer w = {judgement,
+                       judgement->weighed.tree,
+                       {.arena = judgement->arena},
+                       {.arena = judgement->arena}};
     const struct pdb_replicates *replicates = &judgement->replicates;
-    const char *name = pdb_verdict_name(decision.verdict);
+    struct pdb_trust *trust = judgement->trust;
+    const char *name = pdb_verdict_words(decision.verdict);
     SAY(&w, "%c%s: ", name[0] - 'a' + 'A', name + 1);
     put_ground(&w, decision);
     bool passes = decision.verdict == PDB_VERDICT_IMPROVED || decision.verdict == PDB_VERDICT_MIXED;
@@ -446,5 +517,10 @@ struct pdb_str pdb_word_verdict(const struct pdb_judgement *judgement, struct pd
     if (replicates->shared)
         SAY(&w, " The sides share %s.",
             pdb_plural(judgement->arena, replicates->shared, "profile").ptr);
-    return pdb_buf_view(&w.text);
+    if (w.next.len)
+        SAY(&w, " %s", w.next.ptr);
+    trust->summary = pdb_buf_view(&w.text);
+    trust->next = decision.verdict == PDB_VERDICT_REGRESSED ? follow_up(&w) : pdb_buf_view(&w.next);
+    if (judgement->survey)
+        trust->compared = compared_text(judgement);
 }
