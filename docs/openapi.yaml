@@ -25,6 +25,14 @@ paths:
       - $ref: "#/components/parameters/set"
       - $ref: "#/components/parameters/type"
       - $ref: "#/components/parameters/now"
+      - name: inverted
+        in: query
+        description: With 1, an HTML result opens with its graph leaf first.
+        schema: {type: string, enum: ["0", "1"]}
+      - name: by_total
+        in: query
+        description: With 1, the table beside the graph of an HTML result goes by totals.
+        schema: {type: string, enum: ["0", "1"]}
       - name: palette
         in: query
         description: The colour of a decrease.
@@ -198,7 +206,7 @@ paths:
       operationId: parse
       summary: The parts of a statement, as they were typed
       description: >
-        For editing a statement in parts. Nothing is run or checked, so any text has an answer. It is
+        For editing a statement in parts. Nothing is run, and any text has an answer. It is
         cut at each `|` into a source and stages; to read stages alone, start with a `|`. Strings come
         decoded, and a part that was left out is an empty string.
       parameters:
@@ -212,8 +220,12 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [source, stages]
+                required: [source, stages, statements, error]
                 properties:
+                  statements: {type: integer, description: "How many the text has, `let` aside."}
+                  error:
+                    type: [object, "null"]
+                    description: The `message`, `line` and `column` of what is wrong with the text as a script.
                   source:
                     $ref: "#/components/schemas/Span"
                     properties:
@@ -240,6 +252,39 @@ paths:
           text/plain:
             schema: {type: string}
       responses: *parse_responses
+
+  /session:
+    get:
+      operationId: session
+      summary: What the asker may do
+      responses: &session_responses
+        "200":
+          description: Whether the request came with a session, and whether it may upload.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  signed_in: {type: boolean}
+                  writes: {type: boolean}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: signIn
+      summary: Sets a cookie that stands for the request's token, except for deleting
+      parameters:
+        - name: framed
+          in: query
+          description: With 1, the cookie is for a frame in another site.
+          schema: {type: string}
+      responses: *session_responses
+
+  /sign-out:
+    post:
+      operationId: signOut
+      summary: Ends the request's session
+      responses:
+        "204": {description: It has ended.}
+        default: {$ref: "#/components/responses/Error"}
 
   /ready:
     get:

@@ -13,7 +13,7 @@ $(B)/gen/%.inc: %.json
 	@mkdir -p $(@D)
 	@tr '[]' '{}' <$< >$@
 
-$(B)/gen/app.js: cli/web/main.js $(wildcard cli/web/*.js) $(PAGE_SCRIPTS)
+$(B)/gen/app.js: cli/web/main.js $(wildcard cli/web/*.js cli/web/data/*.js) $(PAGE_SCRIPTS)
 	@$(BUNDLE)
 
 $(B)/gen/targets.js: cli/jobs/scrape/targets.js $(PAGE_SCRIPTS)
@@ -35,8 +35,14 @@ $(B)/gen/export.html: mk/export-page.sh $(B)/gen/export.js $(PAGE_STYLES)
 $(B)/gen/export_page.h: mk/embed.sh $(B)/gen/export.html
 	@sh $^ >$@
 
+$(B)/gen/refusal_page.h: mk/embed.sh cli/http/refusal.html
+	@mkdir -p $(@D)
+	@sh $^ >$@
+
+$(B)/cli/http/failure.o: $(B)/gen/refusal_page.h
 $(B)/cli/web/assets.o: $(B)/gen/web_files.h
 $(B)/query/render/picture/html.o: $(B)/gen/export_page.h
+GENERATED_HEADERS += $(B)/gen/refusal_page.h
 GENERATED_HEADERS += $(B)/gen/web_files.h $(B)/gen/export_page.h $(TABLES:%.json=$(B)/gen/%.inc)
 
 WEB_SOURCES := cli/web cli/jobs/scrape $(PAGE) tests/browser bench/web
@@ -54,6 +60,6 @@ bench-web: $(B)/profdb node_modules/.package-lock.json
 
 lint: lint-web
 lint-web: node_modules/.package-lock.json
-	node_modules/.bin/prettier --check --log-level warn $(WEB_SOURCES)
+	node_modules/.bin/prettier --check --log-level warn $(WEB_SOURCES) cli/http/refusal.html
 	node_modules/.bin/eslint $(WEB_SOURCES)
 	node_modules/.bin/tsc -p jsconfig.json

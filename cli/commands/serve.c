@@ -169,6 +169,7 @@ static struct http_server *new_server(struct pdb_arena *arena, const struct http
         .held = {.limit = config->max_held},
         .writer = http_writer_new(arena),
         .metrics = http_metrics_new(arena, http_routes, http_route_count),
+        .sessions = http_sessions_new(arena),
         .settings = pyroscope_settings_new(arena),
         .arrivals = pyroscope_arrivals_new(arena),
     };

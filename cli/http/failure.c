@@ -3,8 +3,16 @@
 #include "cli/client/messages.h"
 #include "cli/http/routes/otlp/otlp.h"
 #include "db/text/json_write.h"
+#include "db/text/scan.h"
 #include "grammar/source.h"
+#include "query/render/common/words.h"
 #include "query/render/data/json.h"
+#include "refusal_page.h" /* generated: the one item of `embedded_files` is refusal.html */
+
+/* The page stands alone, since whoever is refused can fetch no other file. */
+#define REFUSAL_POLICY                                                            \
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; " \
+    "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'"
 
 static unsigned status_of(const struct http_request *request, enum pdb_status status)
 {
@@ -63,6 +71,29 @@ static void put_our_error(struct pdb_buf *body, const struct http_request *reque
     pdb_buf_char(body, '\n');
 }
 
+/* Asks for the token, or says what is wrong. */
+static void reply_with_page(struct http_request *request, const struct pdb_error *err)
+{
+    struct pdb_buf page = {.arena = request->arena};
+    struct pdb_str rest = {embedded_files[0].bytes, embedded_files[0].size};
+    while (rest.len) {
+        if (pdb_take_prefix(&rest, "{{status}}")) {
+            pdb_buf_printf(&page, "%u", request->response.status);
+        } else if (pdb_take_prefix(&rest, "{{message}}")) {
+            pdb_put_markup_text(&page, pdb_str_of(err->message));
+        } else if (pdb_take_prefix(&rest, "{{root}}")) {
+            for (size_t i = 1; i < request->path.len; i++)
+                pdb_buf_text(&page, request->path.ptr[i] == '/' ? "../" : "");
+        } else {
+            pdb_buf_char(&page, *rest.ptr);
+            rest = pdb_str_slice(rest, 1, rest.len);
+        }
+    }
+    http_reply_header(request, "Content-Security-Policy", PDB_STR(REFUSAL_POLICY));
+    http_reply_header(request, "Cache-Control", PDB_STR("no-store"));
+    http_reply(request, "text/html; charset=utf-8", pdb_buf_view(&page));
+}
+
 void http_reply_error(struct http_request *request, const struct pdb_error *err)
 {
     struct http_response *response = &request->response;
@@ -74,6 +105,10 @@ void http_reply_error(struct http_request *request, const struct pdb_error *err)
         http_reply_header(request, "Retry-After", PDB_STR("1"));
     if (dialect == HTTP_OTLP) {
         otlp_reply_error(request, err);
+        return;
+    }
+    if (refused && http_wants_page(request)) {
+        reply_with_page(request, err);
         return;
     }
 

@@ -4,18 +4,7 @@
 import { fill, h, svg } from "../../query/render/page/dom.js";
 import { spanText, timeText } from "../../query/render/page/units.js";
 
-/**
- * Times are milliseconds.
- * @typedef {object} Plot
- * @property {{time: number, value: number}[]} bars
- * @property {number} step
- * @property {number} from
- * @property {number} to
- * @property {(value: number) => string} format
- * @property {number} [highest] To share a scale with another chart.
- * @property {[from: number, to: number]} [selected]
- */
-
+/** @import { Plot } from "./data/plots.js" */
 /** @typedef {{time: number, text: string, href: string}} Mark */
 
 const [SECOND, MINUTE, HOUR, DAY] = [1e3, 60e3, 3600e3, 86400e3];
@@ -25,7 +14,7 @@ const TICK_STEPS = [
   ...[1, 2, 7, 30, 90, 365].map((count) => count * DAY),
 ].sort((a, b) => a - b);
 const TICK_SPACING = 90;
-const [HEAD, AXIS] = [14, 16];
+const [HEAD, AXIS] = [13, 13];
 const SHORTEST_DRAG = 4;
 
 /** @param {number} from @param {number} to @param {number} width */
@@ -122,7 +111,7 @@ export class Chart {
     const labels = ticks(plot.from, plot.to, width)
       .filter(({ time }) => x(time) > 24 && x(time) < width - 56)
       .map(({ time, text }) =>
-        svg("text", { x: x(time), y: height - 3, "text-anchor": "middle" }, text),
+        svg("text", { x: x(time), y: height - 2, "text-anchor": "middle" }, text),
       );
     const marks = this.#marks
       .filter(({ time }) => time >= plot.from && time <= plot.to)
@@ -137,7 +126,7 @@ export class Chart {
     this.#brush.setAttribute("height", String(floor - HEAD + 2));
     this.#placeBrush(x(start), plot.selected ? x(end) : x(start));
     const axis = svg("path", { class: "axis", d: `M0 ${floor + 0.5}H${width}` });
-    const zone = svg("text", { x: width, y: height - 3, "text-anchor": "end" }, "UTC");
+    const zone = svg("text", { x: width, y: height - 2, "text-anchor": "end" }, "UTC");
     fill(this.#picture, this.#brush, bars, axis, labels, zone, marks);
     this.#rest();
   }
@@ -209,18 +198,4 @@ export class Chart {
     const [from, to] = this.#dragged(plot, start, end);
     this.#select?.(from, to);
   }
-}
-
-/**
- * A `series` result as bars, over the time that they cover.
- * @param {import("../../query/render/page/types.js").Result} series @param {string} field
- * @param {Plot["format"]} format @returns {Plot | null}
- */
-export function plotOf(series, field, format) {
-  const step = (series.step ?? 0) / 1e6;
-  const bars = series.rows
-    .filter((row) => row.profiles)
-    .map((row) => ({ time: Date.parse(row.time), value: row[field] ?? 0 }));
-  if (!bars.length) return null;
-  return { bars, step, format, from: bars[0].time, to: bars[bars.length - 1].time + step };
 }

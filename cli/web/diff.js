@@ -5,51 +5,34 @@ import { button, sideTag } from "../../query/render/page/controls.js";
 import { h } from "../../query/render/page/dom.js";
 import { SIDES, SIDE_NAMES } from "../../query/render/page/results.js";
 import { NO_ZOOM } from "../../query/render/page/viewer.js";
-import { sourceText } from "./answer.js";
-import { query } from "./api.js";
+import {
+  Selector,
+  check,
+  newStage,
+  parse,
+  piped,
+  sourceText,
+  withStages,
+} from "./data/statement.js";
+import { withParsed } from "./editing.js";
 import { newestOffer, offersFor } from "./offers.js";
 import { Outcome, notice } from "./outcome.js";
 import { Panel } from "./panel.js";
 import { Pickers } from "./pickers.js";
 import { shareButton } from "./share.js";
-import { StageBar } from "./stage-bar.js";
-import { Selector, newStage, parse, piped, quote, withParsed, withStages } from "./statement.js";
+import { StageBar, stagesContext } from "./stage-bar.js";
 
 /** @import { UrlState } from "../../query/render/page/state.js" */
 /** @import { Side } from "../../query/render/page/types.js" */
 /** @import { Page } from "./main.js" */
-/** @import { Stage, Statement } from "./statement.js" */
+/** @import { Stage, Statement } from "./data/statement.js" */
 
 const KEYS = ["baseline", "new"];
 const AUTO_RANGES = ["[15m] offset 1h", "[15m]"];
 const AUTO_TEXT = "The last 15 minutes, against 15 minutes an hour earlier";
 
-/**
- * `sample` takes one count for both sides. For a count of its own, a side names the profiles that
- * `sample` would have chosen.
- * @param {string} text @param {string} count @param {AbortSignal} signal
- */
-async function sampled(text, count, signal) {
-  const { selector } = await parse(text);
-  if (!count || !selector) return text;
-  const { rows } = await query(`${text} | sample ${count} | profiles`, signal);
-  const ids = rows.map(({ id }) => id).join("|");
-  return ids
-    ? String(selector.with({ label: "id", operator: "=", value: ids, text: `id=${quote(ids)}` }))
-    : text;
-}
-
-/**
- * @param {string[]} selectors @param {string[]} samples @param {string} stagesText
- * @param {AbortSignal} signal
- */
-async function questionOf(selectors, samples, stagesText, signal) {
-  const [{ stages }] = await Promise.all([`| ${stagesText}`, ...selectors].map(parse));
-  if (samples[0] === samples[1])
-    return { selectors, stages: samples[0] ? [newStage("sample", samples[0]), ...stages] : stages };
-  const sides = SIDES.map((side) => sampled(selectors[side], samples[side], signal));
-  return { selectors: await Promise.all(sides), stages };
-}
+// What a side follows, in checking it.
+const SIDE_CONTEXT = "diff {} vs ";
 
 /** `scale 2` doubles the new side, so once that is the baseline it must halve the other. @param {Stage} stage */
 function swapped(stage) {
@@ -68,7 +51,6 @@ export class DiffPage {
   #stageBar;
   #outcome;
   #pickers;
-  #prompted = "";
   /** @type {Selector[]} As last parsed. */
   #sides = [];
 
@@ -93,23 +75,23 @@ export class DiffPage {
       () => sourceText(this.selectors),
       (edit) => this.#withParts((stages) => state.set({ stages: piped(edit(stages)), ...NO_ZOOM })),
     );
-    this.#outcome = new Outcome(
-      state,
-      (text) => this.#stageBar.add(text),
-      () => this.#refresh(),
-      () =>
-        this.#sides.length > 0 &&
+    this.#outcome = new Outcome(state, {
+      panels: this.#panels,
+      pickers: this.#pickers,
+      addStage: (text) => this.#stageBar.add(text),
+      prompt: () => this.#prompt(this.#sides[0]),
+      wayOut: () =>
         this.#sides.every(({ range }, side) => range.text === AUTO_RANGES[side]) &&
         newestOffer(this.#sides, (sides) => this.#compare(sides)),
-    );
+    });
 
-    /** @param {{selectors: string[]}} question */
-    const stateFor = ({ selectors: [baseline, comparison] }) => ({ baseline, new: comparison });
+    /** @param {string[]} selectors */
+    const stateFor = ([baseline, comparison]) => ({ baseline, new: comparison });
     this.pickers = this.#pickers.element;
     this.actions = [
       button("Auto-select", () => this.#autoSelect(), { icon: "history", title: AUTO_TEXT }),
       button("Swap sides", () => this.#withParts((stages) => this.#swap(stages)), { icon: "swap" }),
-      shareButton(state, () => this.#outcome.answer, stateFor),
+      shareButton(state, this.#outcome, stateFor),
     ];
     const panels = h(
       "div",
@@ -135,34 +117,38 @@ export class DiffPage {
     this.#state.set({ baseline: String(selector), new: String(selector) }, { replace: true });
   }
 
-  /** @param {boolean} withControls */
-  update(withControls) {
-    const [selectors, samples] = [this.selectors, this.#samples];
-    const stagesText = this.#state.get("stages");
-    document.title = `${selectors.join(" vs ")} · profdb`;
-    this.#linkTo(selectors);
-    if (!this.#isSame) {
-      this.#prompted = "";
-      this.#outcome.ask(JSON.stringify([selectors, samples, stagesText]), (signal) =>
-        questionOf(selectors, samples, stagesText, signal),
-      );
-    }
-    this.#withParts((stages, sides) => this.#show(stages, sides, withControls));
+  update() {
+    const key = JSON.stringify([this.selectors, this.#samples, this.#state.get("stages")]);
+    this.#outcome.ask(key, (signal) => this.#request(signal));
   }
 
-  /** @param {Stage[]} stages @param {Statement[]} sides @param {boolean} withControls */
-  #show(stages, sides, withControls) {
-    const [selectors, samples] = [this.selectors, this.#samples];
+  refresh() {
+    this.#outcome.refresh();
+  }
+
+  /** Sets the controls to what the address says, and gives that. @param {AbortSignal} signal */
+  async #request(signal) {
+    const [texts, samples, stagesText] = [this.selectors, this.#samples, this.#state.get("stages")];
+    const [{ stages }, ...sides] = await Promise.all([`| ${stagesText}`, ...texts].map(parse));
+    signal.throwIfAborted();
+    const selectors = sides.map(({ source }) => source);
+    document.title = `${selectors.join(" vs ")} · profdb`;
+    this.#linkTo(selectors);
     this.#sides = sides.map(selectorOf);
-    if (this.#isSame) {
-      if (this.#prompted !== selectors[0]) this.#outcome.say(this.#prompt(this.#sides[0]));
-      this.#prompted = selectors[0];
-    }
-    if (!withControls) return;
     this.#pickers.show(this.#sides);
     for (const side of SIDES)
-      this.#panels[side].show(selectors[side], sides[side].selector, samples[side]);
+      this.#panels[side].show(texts[side], sides[side].selector, samples[side]);
     this.#stageBar.show(stages);
+    await Promise.all([
+      ...texts.map((text) => check(text, SIDE_CONTEXT)),
+      stages.length && check(stagesText.replace(/^\s*\|/, ""), stagesContext(true)),
+    ]);
+    const all = withStages(
+      stages,
+      sides.flatMap((side) => side.stages),
+    );
+    const sidesOnly = [selectors, samples].every(([a, b]) => a === b);
+    return { selectors, samples, stages: all, sidesOnly };
   }
 
   /** @param {(stages: Stage[], sides: Statement[]) => void} use */
@@ -173,25 +159,27 @@ export class DiffPage {
     );
   }
 
-  get #isSame() {
-    return [this.selectors, this.#samples].every(([a, b]) => a === b);
-  }
-
   get #samples() {
     return KEYS.map((key) => this.#state.get(`${key}_sample`));
   }
 
   /** @param {Side} side @param {string} text */
-  #setSelector(side, text) {
-    if (text === this.selectors[side]) return this.#refresh();
-    return withParsed(
-      () => [text, `| ${this.#state.get("stages")}`],
-      (typed, old) => {
-        const [baseline, comparison] = this.selectors.with(side, typed.source || "{}");
-        const stages = piped(withStages(old.stages, typed.stages));
-        this.#state.set({ baseline, new: comparison, stages });
-      },
-    );
+  async #setSelector(side, text) {
+    const typed = await parse(text);
+    if (typed.source || typed.stages.length)
+      await check(text, SIDE_CONTEXT + (typed.source ? "" : "{} "));
+    if (typed.source === this.selectors[side] && !typed.stages.length) return this.refresh();
+    await this.#withParts((stages) => {
+      const source = typed.source || (typed.stages.length ? this.selectors[side] : "{}");
+      const [baseline, comparison] = this.selectors.with(side, source);
+      this.#state.set({
+        baseline,
+        new: comparison,
+        stages: piped(withStages(stages, typed.stages)),
+      });
+    });
+    // Until the new selector is parsed, the box keeps what was typed.
+    await this.#withParts(() => {});
   }
 
   /** @param {(selector: Selector, side: number) => Selector | null} edit Null leaves a side alone. */
@@ -199,7 +187,7 @@ export class DiffPage {
     this.#withParts((_, sides) => {
       const old = this.selectors;
       const texts = SIDES.map((side) => String(edit(selectorOf(sides[side]), side) ?? old[side]));
-      if (texts.join() === old.join()) this.#refresh();
+      if (texts.join() === old.join()) this.refresh();
       else this.#compare(texts);
     });
   }
@@ -221,11 +209,6 @@ export class DiffPage {
       stages: piped(stages.map(swapped)),
       ...zooms,
     });
-  }
-
-  #refresh() {
-    for (const part of [...this.#panels, this.#pickers, this.#outcome]) part.forget();
-    this.update(this.controls[0].isConnected);
   }
 
   #autoSelect() {

@@ -3,7 +3,20 @@
 import { fill, h } from "../../query/render/page/dom.js";
 import { icon } from "../../query/render/page/icons.js";
 import { NO_ZOOM } from "../../query/render/page/viewer.js";
-import { Latest, query } from "./api.js";
+import { statementOf, unfiltered, without } from "./data/answer.js";
+import { Latest, query } from "./data/api.js";
+import { countsOf } from "./data/sides.js";
+import {
+  Selector,
+  argumentOf,
+  check,
+  isView,
+  parse,
+  piped,
+  withSetting,
+  withStages,
+} from "./data/statement.js";
+import { withParsed } from "./editing.js";
 import { diffLink, statementLink } from "./links.js";
 import { MOST_CHANGES, markLink, marksOf } from "./offers.js";
 import { Outcome } from "./outcome.js";
@@ -11,19 +24,11 @@ import { Panel } from "./panel.js";
 import { Pickers } from "./pickers.js";
 import { shareButton } from "./share.js";
 import { StageBar } from "./stage-bar.js";
-import {
-  Selector,
-  argumentOf,
-  isView,
-  parse,
-  piped,
-  withParsed,
-  withSetting,
-} from "./statement.js";
 
 /** @import { UrlState } from "../../query/render/page/state.js" */
+/** @import { Answer } from "./data/answer.js" */
 /** @import { Page } from "./main.js" */
-/** @import { Edit, Stage, Statement } from "./statement.js" */
+/** @import { Edit, Stage, Statement } from "./data/statement.js" */
 
 /** @implements {Page} */
 export class ExplorePage {
@@ -59,17 +64,16 @@ export class ExplorePage {
       () => this.#shown?.source ?? "",
       (edit) => this.#editStages(edit),
     );
-    this.#outcome = new Outcome(
-      state,
-      (text) => this.#stageBar.add(text),
-      () => this.#refresh(),
-    );
+    this.#outcome = new Outcome(state, {
+      panels: [this.#panel],
+      pickers: this.#pickers,
+      addStage: (text) => this.#stageBar.add(text),
+      answered: (answer) => this.#markChanges(state.get("embed") ? null : answer),
+    });
 
-    const share = shareButton(
-      state,
-      () => this.#outcome.answer,
-      ({ selectors, stages }) => ({ q: piped([...selectors, ...stages]) }),
-    );
+    const share = shareButton(state, this.#outcome, (_, { question }) => ({
+      q: statementOf(question),
+    }));
     this.pickers = this.#pickers.element;
     this.actions = [share];
     this.controls = [this.#panel.element, this.#stageBar.element];
@@ -85,39 +89,32 @@ export class ExplorePage {
     this.#state.set({ q: String(selector) }, { replace: true });
   }
 
-  /** @param {boolean} withControls */
-  update(withControls) {
-    /** @type {Statement | undefined} */
-    let current;
-    this.#withStatement((statement) => {
-      current = statement;
-      document.title = `${statement.source} · profdb`;
-      this.#linkTo([statement.source]);
-      // A `diff` or a `let` leads to another address, so it needs controls only to be put right.
-      if (withControls && !statement.keyword) this.#showControls(statement);
-    });
-    this.#outcome.ask(this.#state.get("q"), (signal) =>
-      this.#question(signal).catch((error) => {
-        if (withControls && current && !signal.aborted) this.#showControls(current);
-        throw error;
-      }),
-    );
+  update() {
+    this.#outcome.ask(this.#state.get("q"), (signal) => this.#request(signal));
+  }
+
+  refresh() {
+    this.#outcome.refresh();
   }
 
   /** @param {Statement} statement */
   #showControls(statement) {
     const { source, selector, stages } = (this.#shown = statement);
-    const withoutView = stages.filter((stage) => !isView(stage));
+    document.title = `${source} · profdb`;
+    this.#linkTo([source]);
     this.#pickers.show([selector ?? new Selector()]);
     this.#panel.show(source, selector, argumentOf(stages, "sample"));
     this.#stageBar.show(stages);
-    this.#compare.href = diffLink(source, source, withoutView);
-    this.#markChanges(source, withoutView);
+    this.#compare.href = diffLink(
+      source,
+      source,
+      stages.filter((stage) => !isView(stage)),
+    );
   }
 
-  /** @param {(...statements: Statement[]) => void} use @param {...string} more Parsed too. */
-  #withStatement(use, ...more) {
-    return withParsed(() => [this.#state.get("q"), ...more], use);
+  /** @param {(statement: Statement) => void} use */
+  #withStatement(use) {
+    return withParsed(() => [this.#state.get("q")], use);
   }
 
   /** @param {Statement} old @param {string} source @param {Stage[]} stages */
@@ -127,20 +124,25 @@ export class ExplorePage {
   }
 
   /** Any stages in the text take the place of those there. @param {string} text */
-  #setSource(text) {
-    const set = this.#withStatement((old, { source, stages }) => {
-      if (text === old.source) this.#refresh();
-      else this.#set(old, source || "{}", stages.length ? stages : old.stages);
-    }, text);
+  async #setSource(text) {
+    const typed = await parse(text);
+    if (typed.source) await check(text);
+    else if (typed.stages.length) await check(text, "{} ");
+    await this.#withStatement((old) => {
+      if (!typed.source && typed.stages.length)
+        this.#set(old, old.source, withStages(old.stages, typed.stages));
+      else if (typed.source === old.source && !typed.stages.length) this.refresh();
+      else this.#set(old, typed.source || "{}", typed.stages.length ? typed.stages : old.stages);
+    });
     // Until the new statement is parsed, the box keeps what was typed.
-    return set.then(() => this.#withStatement(() => {}));
+    await this.#withStatement(() => {});
   }
 
   /** @param {Edit} edit */
   #editSelector(edit) {
     this.#withStatement((old) => {
       const source = String(edit(old.selector ?? new Selector()));
-      if (source === old.source) this.#refresh();
+      if (source === old.source) this.refresh();
       else this.#set(old, source, old.stages);
     });
   }
@@ -150,26 +152,24 @@ export class ExplorePage {
     this.#withStatement((old) => this.#set(old, old.source, edit(old.stages)));
   }
 
-  #refresh() {
-    for (const part of [this.#panel, this.#pickers, this.#outcome]) part.forget();
-    this.#changes.cancel();
-    this.update(this.controls[0].isConnected);
-  }
-
   /** Anything but a plain selector, such as a diff or a `let`, is resolved by the server first. @param {AbortSignal} signal */
-  async #question(signal) {
+  async #request(signal) {
     const text = this.#state.get("q");
-    const { source, keyword, selector, stages } = await parse(text);
+    const parts = await parse(text);
+    const { source, keyword, selector, stages } = parts;
+    signal.throwIfAborted();
+    this.#showControls(parts);
+    await check(text);
     const statement = selector ? text : (await query(text, signal)).statement;
-    if (statement === text && !keyword) return { selectors: [source], stages };
+    if (statement === text && !keyword) return { selectors: [source], samples: [""], stages };
     location.replace(await statementLink(statement));
     return new Promise(() => {});
   }
 
-  /** @param {string} source @param {Stage[]} stages */
-  #markChanges(source, stages) {
-    const merged = stages.filter(({ name }) => name !== "each");
-    const statement = piped([source, ...merged, `changes ${MOST_CHANGES}`]);
+  /** This can take a while, so the answer does not wait for it. @param {Answer | null} answer */
+  #markChanges(answer) {
+    const merged = answer && without(unfiltered(answer.question), ({ name }) => name === "each");
+    const statement = merged && statementOf(merged, `changes ${MOST_CHANGES}`);
     /** @param {Awaited<ReturnType<typeof marksOf>>} marks */
     const show = (marks) => {
       this.#panel.chart.mark(marks);
@@ -178,9 +178,10 @@ export class ExplorePage {
     /** @param {AbortSignal} signal */
     const load = async (signal) => {
       show([]);
-      return marksOf((await query(statement, signal)).rows);
+      return statement ? marksOf((await query(statement, signal)).rows) : [];
     };
-    // A selection that cannot be searched has its error shown by the outcome.
-    this.#changes.run(statement, load, show, () => show([]));
+    this.#changes.run(`${answer && countsOf(answer.result)} ${statement}`, load, show, () =>
+      show([]),
+    );
   }
 }

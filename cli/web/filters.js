@@ -4,12 +4,12 @@ import { button, iconButton } from "../../query/render/page/controls.js";
 import { h } from "../../query/render/page/dom.js";
 import { icon } from "../../query/render/page/icons.js";
 import { plural } from "../../query/render/page/units.js";
-import { query } from "./api.js";
+import { query } from "./data/api.js";
+import { equalTo, labelText } from "./data/statement.js";
 import { anchorOf, pick } from "./menu.js";
-import { equalTo, labelText } from "./statement.js";
 
 /** @import { Child } from "../../query/render/page/dom.js" */
-/** @import { Edit, Matcher, Selector } from "./statement.js" */
+/** @import { Edit, Matcher, Selector } from "./data/statement.js" */
 /** @typedef {(edit: Edit) => void} Change */
 
 // These have pickers at the top of the page.

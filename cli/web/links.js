@@ -1,9 +1,9 @@
 // Addresses of the two pages.
 
-import { urlOf } from "./api.js";
-import { parse, piped } from "./statement.js";
+import { urlOf } from "./data/api.js";
+import { parse, piped } from "./data/statement.js";
 
-/** @import { Stage } from "./statement.js" */
+/** @import { Stage } from "./data/statement.js" */
 
 /** @param {string} page @param {Record<string, string>} parameters */
 function link(page, parameters) {

@@ -1,19 +1,20 @@
 // The served pages' entry point: the frame that both share.
 
+import { button, iconButton } from "../../query/render/page/controls.js";
 import { fill, h } from "../../query/render/page/dom.js";
 import { icon } from "../../query/render/page/icons.js";
 import { UrlState } from "../../query/render/page/state.js";
 import { followTheme, themeButton } from "../../query/render/page/theme.js";
-import { urlOf } from "./api.js";
+import { session, signOut, urlOf } from "./data/api.js";
 import { DiffPage } from "./diff.js";
 import { ExplorePage } from "./explore.js";
 import { diffLink, exploreLink } from "./links.js";
-import { notice } from "./outcome.js";
+import { toastError } from "./menu.js";
+import { failure, notice } from "./outcome.js";
 import { firstSelector } from "./pickers.js";
-import { errorLines } from "./query-box.js";
-import { acceptDrops, welcome } from "./upload.js";
+import { acceptDrops, uploadButton, welcome } from "./upload.js";
 
-/** @import { Selector } from "./statement.js" */
+/** @import { Selector } from "./data/statement.js" */
 
 /**
  * @typedef {object} Page
@@ -23,7 +24,8 @@ import { acceptDrops, welcome } from "./upload.js";
  * @property {HTMLElement} outcome
  * @property {boolean} isEmpty Until the URL names some profiles.
  * @property {(selector: Selector) => void} start Puts a first selector in the URL.
- * @property {(withControls: boolean) => void} update Shows what the URL says.
+ * @property {() => void} update Shows what the URL says.
+ * @property {() => void} refresh Takes in the newest profiles.
  */
 
 const state = new UrlState("search");
@@ -42,7 +44,9 @@ const tools = h(
   page.pickers,
   h("span", { class: "grow" }),
   page.actions,
+  iconButton("refresh", "Refresh", () => page.refresh()),
 );
+const account = h("div", { class: "line" });
 const logo = h("img", { src: urlOf("static/icon.svg"), alt: "" });
 const top = h(
   "header",
@@ -50,18 +54,37 @@ const top = h(
   h("h1", {}, logo, "profdb"),
   h("nav", {}, links),
   tools,
+  account,
   themeButton(state),
 );
 const main = h("main", { class: "stack" });
+
+/** Offers what this visitor may do, and gives whether that includes uploading. */
+async function showAccount() {
+  const { signed_in: signedIn, writes } = await session();
+  const leave = () =>
+    signOut()
+      .catch(toastError)
+      .then(() => location.reload());
+  fill(account, writes && uploadButton(), signedIn && button("Sign out", leave, { kind: "quiet" }));
+  if (writes) acceptDrops();
+  return writes;
+}
+
+// If this fails, so does the rest of the page, which says why.
+const mayUpload = embedded ? false : showAccount().catch(() => false);
 
 async function startSomewhere() {
   fill(main, notice("Looking for profiles…"));
   try {
     const selector = await firstSelector();
     if (selector) page.start(selector);
-    else fill(main, welcome());
+    else fill(main, welcome(await mayUpload));
   } catch (error) {
-    fill(main, notice("The database could not be read", errorLines(error)));
+    fill(
+      main,
+      failure(error, () => location.reload()),
+    );
   }
 }
 
@@ -78,11 +101,10 @@ function update() {
     return void startSomewhere();
   }
   if (!page.outcome.isConnected) fill(main, embedded ? [] : page.controls, page.outcome);
-  page.update(!embedded);
+  page.update();
 }
 
 followTheme(state);
 document.body.classList.toggle("embedded", embedded);
 fill(document.body, !embedded && top, main);
-if (!embedded) acceptDrops();
 state.watch(update);

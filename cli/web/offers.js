@@ -4,14 +4,14 @@ import { button } from "../../query/render/page/controls.js";
 import { fill, h } from "../../query/render/page/dom.js";
 import { setOf } from "../../query/render/page/results.js";
 import { percentText, timeText } from "../../query/render/page/units.js";
-import { query } from "./api.js";
+import { query } from "./data/api.js";
+import { equalTo, rangeText } from "./data/statement.js";
 import { filtersOf, valuesOf } from "./filters.js";
 import { statementLink } from "./links.js";
-import { equalTo, rangeText } from "./statement.js";
 
 /** @import { Child } from "../../query/render/page/dom.js" */
 /** @import { Row } from "../../query/render/page/types.js" */
-/** @import { Selector } from "./statement.js" */
+/** @import { Selector } from "./data/statement.js" */
 /** @typedef {(selectors: Selector[]) => void} Compare */
 
 export const MOST_CHANGES = 5;

@@ -1,13 +1,15 @@
-// The service and the profile type, at the top of both pages.
+// The service and the profile type, at the top of both pages. They offer what leads to an answer.
 
 import { dropDown } from "../../query/render/page/controls.js";
 import { h, refill } from "../../query/render/page/dom.js";
-import { Latest, query } from "./api.js";
-import { valuesOf } from "./filters.js";
-import { Selector, equalTo } from "./statement.js";
+import { ApiError, Latest, query, refusal } from "./data/api.js";
+import { Selector, equalTo, parse } from "./data/statement.js";
+import { filtersOf, valuesOf } from "./filters.js";
+import { toastError } from "./menu.js";
 
-/** @import { Choices } from "../../query/render/page/controls.js" */
-/** @import { Edit } from "./statement.js" */
+/** @import { Row } from "../../query/render/page/types.js" */
+/** @import { Edit } from "./data/statement.js" */
+/** @typedef {{services: string[], types: string[]}} Offers */
 
 const VARIOUS = "(various)";
 
@@ -15,36 +17,83 @@ const VARIOUS = "(various)";
 const withService = (selector, service) =>
   service ? selector.with(equalTo("service", service)) : selector.without("service");
 
-/** By their shortest clear names. @param {string} service @param {AbortSignal} [signal] */
-async function typesOf(service, signal) {
-  const { rows } = await query(`${withService(new Selector(), service)} | types`, signal);
-  const names = rows.map(({ name, family }) =>
-    rows.some((other) => other.name === name && other.family !== family)
-      ? `${family}:${name}`
-      : name,
+/** From the shortest to the fullest. @param {Row} type */
+const spellings = ({ name, family, unit }) => [
+  name,
+  `${family}:${name}`,
+  `${family}:${name}:${unit}`,
+];
+
+/**
+ * The types that every one of the selections has, by their shortest clear names.
+ * @param {Selector[]} selectors @param {AbortSignal} [signal]
+ */
+export async function typesOf(selectors, signal) {
+  const sides = await Promise.all(
+    selectors.map(async (selector) => {
+      const found = await query(`${selector.withType("")} | types`, signal).catch(refusal);
+      return found instanceof ApiError ? [] : found.rows.map(spellings);
+    }),
   );
-  return /** @type {string[]} */ ([...new Set(names)]);
+  const all = sides.flat();
+  return sides[0]
+    .filter((type) => sides.every((side) => side.some((other) => other[2] === type[2])))
+    .map((type) => {
+      const others = all.filter((other) => other[2] !== type[2]).flat();
+      return type.find((spelling) => !others.includes(spelling)) ?? type[2];
+    });
 }
 
 /** @param {string[]} types */
-const likeliest = (types) =>
-  ["cpu", "wall", "inuse_space"].find((type) => types.includes(type)) ?? types[0] ?? "";
+export const likeliest = (types) =>
+  ["cpu", "wall", "inuse_space"]
+    .map((name) => types.find((type) => type.split(":").includes(name)))
+    .find(Boolean) ??
+  types[0] ??
+  "";
+
+/** @param {AbortSignal} [signal] @returns {Promise<string[]>} */
+const services = async (signal) =>
+  (await valuesOf(new Selector(), "service", signal)).map(({ value }) => value);
 
 /** Somewhere to start; null if the database is empty. */
 export async function firstSelector() {
-  const service = (await valuesOf(new Selector(), "service"))[0]?.value ?? "";
-  const types = await typesOf(service);
-  return types.length ? withService(new Selector(), service).withType(likeliest(types)) : null;
+  const selector = withService(new Selector(), (await services())[0] ?? "");
+  const types = await typesOf([selector]);
+  return types.length ? selector.withType(likeliest(types)) : null;
 }
+
+/** @param {string[]} texts Selectors. @param {AbortSignal} signal @returns {Promise<Offers>} */
+export async function choicesFor(texts, signal) {
+  const selectors = (await Promise.all(texts.map(parse))).map(
+    (side) => side.selector ?? new Selector(),
+  );
+  const [names, types] = await Promise.all([services(signal), typesOf(selectors, signal)]);
+  return { services: names, types };
+}
+
+/** What to give up, in turn, for a service in which a selector finds nothing. @type {Edit[]} */
+const RETREATS = [
+  (selector) => selector,
+  (selector) => selector.withRange(""),
+  (selector) => withoutFilters(selector),
+  (selector) => withoutFilters(selector).withRange(""),
+];
+
+/** @param {Selector} selector */
+const withoutFilters = (selector) =>
+  filtersOf(selector).reduce((rest, { label }) => rest.without(label), selector);
 
 /** @param {string[]} values */
 const shared = (values) => (new Set(values).size === 1 ? values[0] : VARIOUS);
 
 export class Pickers {
   #edit;
-  #loading = new Latest();
-  /** @type {string[]} Of the present service. */
-  #types = [];
+  #moving = new Latest();
+  /** @type {Selector[]} */
+  #selectors = [];
+  /** @type {Offers} */
+  #offers = { services: [], types: [] };
   element = h("div", { class: "line" });
 
   /** @param {(edit: Edit) => void} edit Applies a change to each of the page's selectors. */
@@ -52,65 +101,71 @@ export class Pickers {
     this.#edit = edit;
   }
 
-  forget() {
-    this.#loading.cancel();
-  }
-
   /** @param {Selector[]} selectors */
   show(selectors) {
-    const service = shared(selectors.map((selector) => selector.required("service")));
-    const type = shared(selectors.map((selector) => selector.type));
-    this.#loading.run(
-      JSON.stringify([service, type]),
-      (signal) =>
-        Promise.all([
-          valuesOf(new Selector(), "service", signal),
-          typesOf(service === VARIOUS ? "" : service, signal),
-        ]),
-      ([services, types]) =>
-        this.#draw(
-          service,
-          type,
-          services.map(({ value }) => value),
-          types,
-        ),
-      // The panels say what is wrong.
-      () => this.#draw(service, type, [], []),
-    );
+    if (selectors.join() === this.#selectors.join()) return;
+    this.#selectors = selectors;
+    this.#draw();
   }
 
-  /** @param {string} service @param {string} type @param {string[]} services @param {string[]} types */
-  #draw(service, type, services, types) {
-    this.#types = types;
-    /** @param {string} unset @param {string[]} values @returns {Choices} */
-    const choices = (unset, values) => ["", ...values].map((value) => [value, value || unset]);
+  /** @param {Offers} offers */
+  offer(offers) {
+    if (JSON.stringify(offers) === JSON.stringify(this.#offers)) return;
+    this.#offers = offers;
+    this.#draw();
+  }
+
+  get #type() {
+    return shared(this.#selectors.map((selector) => selector.type));
+  }
+
+  #draw() {
+    const service = shared(this.#selectors.map((selector) => selector.required("service")));
+    const { services, types } = this.#offers;
     refill(
       this.element,
-      dropDown("Service", choices("(any)", services), service, (chosen) =>
-        this.#chooseService(chosen),
+      dropDown(
+        "Service",
+        ["", ...services].map((value) => [value, value || "(any)"]),
+        service,
+        (chosen) => this.#chooseService(chosen),
       ),
-      dropDown("Type", choices("(default)", types), type, (chosen) =>
-        this.#edit((selector) => selector.withType(chosen)),
+      dropDown(
+        "Type",
+        [...(this.#type ? [] : [""]), ...types].map((value) => [value, value || "(default)"]),
+        this.#type,
+        (chosen) => this.#edit((selector) => selector.withType(chosen)),
       ),
     );
   }
 
-  /** Keeps a type that was chosen, if that service has it. @param {string} service */
+  /**
+   * Keeps the filters, the range and a type that was chosen, as far as the service has profiles there.
+   * @param {string} service @param {AbortSignal} signal @returns {Promise<Edit>}
+   */
+  async #moveTo(service, signal) {
+    const chosen = this.#type !== likeliest(this.#offers.types) && this.#type;
+    for (const retreat of RETREATS) {
+      /** @type {Edit} */
+      const moved = (selector) => retreat(withService(selector, service));
+      const types = await typesOf(this.#selectors.map(moved), signal);
+      const type = chosen && types.includes(chosen) ? chosen : likeliest(types);
+      if (type) return (selector) => moved(selector).withType(type);
+    }
+    return (selector) => withService(selector, service);
+  }
+
+  /** @param {string} service */
   #chooseService(service) {
-    /** @param {string[]} types */
-    const apply = (types) =>
-      this.#edit((selector) => {
-        const chosen = selector.type !== likeliest(this.#types) && types.includes(selector.type);
-        const stays = chosen || !selector.type || !types.length;
-        return withService(selector.without("id"), service).withType(
-          stays ? selector.type : likeliest(types),
-        );
-      });
-    this.#loading.run(
-      `to ${service}`,
-      (signal) => typesOf(service, signal),
-      apply,
-      () => apply([]),
+    this.#moving.cancel();
+    this.#moving.run(
+      service,
+      (signal) => this.#moveTo(service, signal),
+      this.#edit,
+      (error) => {
+        this.#draw();
+        toastError(error);
+      },
     );
   }
 }

@@ -2,9 +2,9 @@
 
 import { messageOf, problem } from "../../query/render/page/controls.js";
 import { fill, h } from "../../query/render/page/dom.js";
-import { ApiError, Latest, complete } from "./api.js";
+import { ApiError, Latest, complete } from "./data/api.js";
 
-/** @import { Completions } from "./api.js" */
+/** @import { Completions } from "./data/api.js" */
 
 const MOST_SUGGESTIONS = 50;
 const PAUSE_MILLISECONDS = 80;
@@ -19,9 +19,7 @@ export function errorLines(error) {
   const letters = [...(error.statement.split("\n")[error.line - 1] ?? "")];
   const before = letters.slice(0, error.column - 1).join("");
   const [, word, after] = /^(\w+|.?)(.*)$/s.exec(letters.slice(error.column - 1).join("")) ?? [];
-  // The view at the end is the page's, not the user's.
-  const rest = after.replace(/ \| (tree|top|profiles)[\w ]*$/, "");
-  return [...lines, h("code", { class: "excerpt" }, before, h("mark", {}, word || " "), rest)];
+  return [...lines, h("code", { class: "excerpt" }, before, h("mark", {}, word || " "), after)];
 }
 
 export class QueryBox {
@@ -39,7 +37,8 @@ export class QueryBox {
 
   /**
    * @param {string} label @param {string} placeholder
-   * @param {(text: string) => void | Promise<void>} submit The box is put back once that is done.
+   * @param {(text: string) => void | Promise<void>} submit The box is put back once that is done;
+   *   if it throws, the text stays, with the error.
    * @param {() => string} context What the box's text follows in a statement.
    */
   constructor(label, placeholder, submit, context = () => "") {
@@ -68,10 +67,17 @@ export class QueryBox {
     if (text === this.#shown && !force) return;
     this.#input.value = this.#shown = text;
     this.element.classList.remove("edited");
+    this.#showError(null);
+  }
+
+  /** As if it were typed, and Enter pressed. @param {string} text */
+  enter(text) {
+    this.#input.value = text;
+    return this.#run();
   }
 
   /** @param {unknown} error Null for none. */
-  showError(error) {
+  #showError(error) {
     this.#input.ariaInvalid = String(Boolean(error));
     fill(this.#error, error ? errorLines(error) : null);
   }
@@ -157,7 +163,7 @@ export class QueryBox {
     else if (key === "Enter" && this.#active >= 0) this.#accept(this.#active);
     else if (key === "Enter") this.#run();
     else if (count && key === "Escape") this.#close();
-    else if (key === "Escape") this.show(this.#shown, true);
+    else if (key === "Escape" && this.#input.value !== this.#shown) this.show(this.#shown, true);
     else return;
     event.preventDefault();
   }
@@ -165,7 +171,11 @@ export class QueryBox {
   async #run() {
     const typed = this.#input.value;
     this.#close();
-    await this.#submit(typed.trim());
-    if (this.#input.value === typed) this.show(this.#shown, true);
+    try {
+      await this.#submit(typed.trim());
+      if (this.#input.value === typed) this.show(this.#shown, true);
+    } catch (error) {
+      if (this.#input.value === typed) this.#showError(error);
+    }
   }
 }

@@ -2,13 +2,15 @@
 
 import { button, note } from "../../query/render/page/controls.js";
 import { h } from "../../query/render/page/dom.js";
-import { MOST_FUNCTIONS, countsOf, statementOf, without } from "./answer.js";
-import { queryAs } from "./api.js";
+import { MOST_FUNCTIONS, statementOf, topOf, unfiltered, without } from "./data/answer.js";
+import { ApiError, queryAs } from "./data/api.js";
+import { countsOf } from "./data/sides.js";
+import { isView } from "./data/statement.js";
 import { anchorOf, menuItem, popUp, toast, toastError } from "./menu.js";
-import { isView } from "./statement.js";
 
 /** @import { UrlState } from "../../query/render/page/state.js" */
-/** @import { Answer, Question } from "./answer.js" */
+/** @import { Answer } from "./data/answer.js" */
+/** @import { Outcome } from "./outcome.js" */
 
 /** @type {[name: string, extension: string, what: string][]} */
 const FORMATS = [
@@ -34,38 +36,45 @@ async function copy(text, what) {
   }
 }
 
-/** @param {Answer} answer @param {string} format */
-function statementFor({ question, result, inverted, byTotal }, format) {
+/** Invert is a way to look at stacks, so a file has them as they are. @param {Answer} answer @param {string} format */
+function statementFor({ question, result, byTotal }, format) {
   if (result.view !== "tree") return statementOf(question);
-  const bare = without(question, isView);
-  if (GRAPH_FORMATS.includes(format)) return statementOf(bare, inverted ? "invert" : "");
-  const rows = format === "csv" || format === "json" ? ` ${MOST_FUNCTIONS}` : "";
-  return statementOf(bare, `top${rows}${byTotal ? " by total" : ""}`);
+  if (GRAPH_FORMATS.includes(format)) return statementOf(unfiltered(question));
+  const count = topOf(question).count || (["csv", "json"].includes(format) && MOST_FUNCTIONS);
+  const view = ["top", count, byTotal && "by total"].filter(Boolean).join(" ");
+  return statementOf(without(question, isView), view);
 }
 
-/** @param {UrlState} state @param {Answer} answer @param {string} format @param {string} extension */
-async function download(state, answer, format, extension) {
+/** @param {UrlState} state @param {Outcome} outcome @param {Answer} answer @param {string} format @param {string} extension */
+async function download(state, outcome, answer, format, extension) {
   try {
-    const options = { format, palette: state.get("palette"), colour_noise: state.get("noise") };
-    const response = await queryAs(statementFor(answer, format), options);
+    const response = await queryAs(statementFor(answer, format), {
+      format,
+      palette: state.get("palette"),
+      colour_noise: state.get("noise"),
+      inverted: answer.inverted ? "1" : "",
+      by_total: answer.byTotal ? "1" : "",
+    });
     const href = URL.createObjectURL(await response.blob());
     const name = answer.question.selectors.length > 1 ? "diff" : "profile";
     h("a", { href, download: `${name}.${extension}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60e3);
+    if (await outcome.catchUp())
+      toast("More profiles have arrived: the file and the page have them");
   } catch (error) {
     toastError(error);
   }
 }
 
 /**
- * @param {UrlState} state @param {() => Answer | null} current
- * @param {(question: Question) => Record<string, string>} stateFor The page that asks it.
+ * @param {UrlState} state @param {Outcome} outcome
+ * @param {(selectors: string[], answer: Answer) => Record<string, string>} stateFor The page with these selectors.
  */
-export function shareButton(state, current, stateFor) {
-  /** @param {Answer} answer */
-  const items = (answer) => {
+export function shareButton(state, outcome, stateFor) {
+  /** @param {Answer} answer @param {string[]} selectors With their times pinned. */
+  const items = (answer, selectors) => {
     const { result, question } = answer;
-    const pinned = { ...stateFor(question), seen: countsOf(result) };
+    const pinned = { ...stateFor(selectors, answer), seen: countsOf(result) };
     const formats = FORMATS.filter(
       ([name]) => result.view === "tree" || name === "html" || !GRAPH_FORMATS.includes(name),
     );
@@ -87,14 +96,20 @@ export function shareButton(state, current, stateFor) {
       }),
       h("h3", {}, "Download"),
       ...formats.map(([text, extension, detail]) =>
-        menuItem({ text, detail, choose: () => download(state, answer, text, extension) }),
+        menuItem({ text, detail, choose: () => download(state, outcome, answer, text, extension) }),
       ),
     ];
   };
   /** @param {Event} event */
   const open = (event) => {
-    const answer = current();
-    popUp(anchorOf(event), "Share", answer ? items(answer) : note("There is no answer to share."));
+    const { answer = null, pins = [] } = outcome.loaded ?? {};
+    const selectors = pins.map(({ text }) => text);
+    const answered = answer && !(answer instanceof ApiError);
+    popUp(
+      anchorOf(event),
+      "Share",
+      answered ? items(answer, selectors) : note("There is no answer to share."),
+    );
   };
   return button("Share", open, { icon: "share" });
 }

@@ -1,21 +1,24 @@
 // What the viewer needs from an answer, and from the server: a function's details, trimmed frames.
 
+import { placeText } from "../../query/render/page/columns.js";
 import { button, note, sideTag } from "../../query/render/page/controls.js";
 import { detailTable } from "../../query/render/page/details.js";
 import { h } from "../../query/render/page/dom.js";
 import { isDiff, isNoiseKnown, partOf, sidesOf } from "../../query/render/page/results.js";
 import { CallTree } from "../../query/render/page/tree.js";
 import { percentText } from "../../query/render/page/units.js";
-import { asksByTotal, statementOf, unfiltered } from "./answer.js";
-import { query } from "./api.js";
-import { Chart, plotOf } from "./chart.js";
-import { exactly } from "./statement.js";
+import { Chart } from "./chart.js";
+import { statementOf, topOf, unfiltered } from "./data/answer.js";
+import { query } from "./data/api.js";
+import { plotOf } from "./data/plots.js";
+import { agree } from "./data/sides.js";
+import { exactly } from "./data/statement.js";
 
 /** @import { Details } from "../../query/render/page/details.js" */
 /** @import { UrlState } from "../../query/render/page/state.js" */
 /** @import { Result, Row } from "../../query/render/page/types.js" */
 /** @import { Source } from "../../query/render/page/viewer.js" */
-/** @import { Answer } from "./answer.js" */
+/** @import { Answer } from "./data/answer.js" */
 
 const TREE_NODES = 16384;
 const MOST_TREE_NODES = 16 * TREE_NODES;
@@ -24,20 +27,23 @@ const MOST_FOCUSES = 12;
 
 /**
  * @param {Answer} answer @param {Result} result The part of it that is shown.
- * @param {UrlState} state @param {(stage: string) => void} addStage @returns {Source}
+ * @param {{state: UrlState, addStage: (stage: string) => void, catchUp: () => Promise<boolean>}} page
+ * @returns {Source}
  */
-export function sourceOf(
-  { question, table: wholeTable, inverted, byTotal },
-  result,
-  state,
-  addStage,
-) {
+export function sourceOf(answer, result, { state, addStage, catchUp }) {
+  const { question, inverted, byTotal } = answer;
+  const top = topOf(question);
   const part = state.get("part");
-  const table = partOf(wholeTable, part);
+  const table = partOf(answer.table, part);
   const functions = new Map(table.rows.map((row) => [row.name, row]));
   /** @param {...string} stages */
-  const ask = async (...stages) =>
-    partOf(await query(statementOf(unfiltered(question), ...stages)), part);
+  const ask = async (...stages) => {
+    const more = await query(statementOf(unfiltered(question), ...stages));
+    if (!agree(more, answer.result) && (await catchUp()))
+      throw new Error("More profiles have arrived in this range.");
+    return partOf(more, part);
+  };
+  const rows = table.rows.slice(0, top.count || undefined);
 
   return {
     subject: {
@@ -47,8 +53,8 @@ export function sourceOf(
       byTotal,
       noiseKnown: isNoiseKnown(result),
     },
-    table,
-    canCompareTotals: !asksByTotal(question),
+    table: { ...table, rows, rows_cut: (table.rows_cut ?? 0) + table.rows.length - rows.length },
+    canCompareTotals: !top.by,
     details: (name) =>
       detailsOf(
         name,
@@ -102,9 +108,6 @@ function detailsOf(name, ask, choose, addStage) {
       detailTable(result, title, result.rows, options),
     ),
   ];
-  /** @param {Row} row */
-  const place = ({ file, line }) =>
-    file || line ? `${file ?? ""}:${line ?? "?"}` : "(no line recorded)";
   /** @param {string} text @param {string} title */
   const action = (text, title) =>
     button(text, () => addStage(`${text.toLowerCase()} ${pattern}`), { title, kind: "small" });
@@ -112,7 +115,7 @@ function detailsOf(name, ask, choose, addStage) {
     sections: [
       listed("Callers", { choose }),
       listed("Callees", { choose }),
-      listed("Lines", { textOf: place }),
+      listed("Lines", { textOf: placeText }),
       ["Share over time", ask(`focus ${pattern}`, "series").then(shareCharts)],
     ],
     actions: [

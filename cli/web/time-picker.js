@@ -1,13 +1,13 @@
 // Chooses a selector's range.
 
-import { button, problem } from "../../query/render/page/controls.js";
+import { button, messageOf, problem } from "../../query/render/page/controls.js";
 import { fill, h } from "../../query/render/page/dom.js";
 import { spanText, timeText } from "../../query/render/page/units.js";
+import { check, quote } from "./data/statement.js";
 import { anchorOf, closePopUp, menuItem, popUp } from "./menu.js";
-import { quote } from "./statement.js";
 
 /** @import { ProfileSet } from "../../query/render/page/types.js" */
-/** @import { Range } from "./statement.js" */
+/** @import { Range } from "./data/statement.js" */
 
 const PRESETS = new Map([
   ["[5m]", "Last 5 minutes"],
@@ -29,29 +29,48 @@ function describe({ text, duration, start = "", end = "", offset }) {
   return exact && !offset ? spanText(start, end) : text;
 }
 
+/** What is typed into a field, as the language writes it. @param {string} typed */
+function timeLiteral(typed) {
+  const text = typed
+    .trim()
+    .replace(
+      /^([\d-]{10}) +(\d\d?)(:[\d:.]+)$/,
+      (_, date, hour, rest) => `${date}T${hour.padStart(2, "0")}${rest}Z`,
+    );
+  return /^[\w:.+-]+$/.test(text) ? text : quote(text);
+}
+
+/** The range's ends, exactly; without one, whole seconds that hold its profiles. @param {Range} range @param {ProfileSet | null} set */
+function endsOf(range, set) {
+  if (!set?.from || !set.to) return [range.start || "now-1h", range.end || "now"];
+  if (range.text) return [set.from, set.to];
+  return [Date.parse(set.from), Date.parse(set.to) + 1000].map(timeText);
+}
+
 /** @param {Range} range @param {ProfileSet | null} set @param {(range: string) => void} choose */
 function customRange(range, set, choose) {
-  const known =
-    set?.from && set.to
-      ? [Date.parse(set.from), Date.parse(set.to) + (range.text ? 0 : 1000)].map(timeText)
-      : null;
-  const texts = known ?? [range.start || "now-1h", range.end || "now"];
-  const inputs = texts.map((value) => h("input", { value, required: true, spellcheck: "false" }));
+  const ends = endsOf(range, set);
+  const inputs = ends.map((end) =>
+    h("input", {
+      value: /T.*Z$/.test(end) ? timeText(end) : end,
+      required: true,
+      spellcheck: "false",
+    }),
+  );
   const error = h("div");
   /** @param {SubmitEvent} event */
   const onsubmit = (event) => {
     event.preventDefault();
-    const [from, to] = inputs.map(({ value }) =>
-      value.trim().replace(/^([\d-]{10}) ([\d:.]+)$/, "$1T$2Z"),
+    // A field shows whole seconds, so one that was left alone keeps the rest.
+    const texts = inputs.map(({ value, defaultValue }, i) =>
+      value === defaultValue ? ends[i] : value,
     );
-    if (/Z$/.test(from) && /Z$/.test(to) && Date.parse(from) >= Date.parse(to)) {
-      fill(error, problem("The end must come after the start."));
-      return;
-    }
-    closePopUp(anchorOf(event));
-    choose(
-      `[${[from, to].map((end) => (/^[\w:.+-]+$/.test(end) ? end : quote(end))).join(" .. ")}]`,
-    );
+    const text = `[${texts.map(timeLiteral).join(" .. ")}]`;
+    const apply = () => {
+      closePopUp(error);
+      choose(text);
+    };
+    check(text, "{}").then(apply, (fault) => fill(error, problem(messageOf(fault))));
   };
   return h(
     "form",

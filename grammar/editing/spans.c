@@ -136,7 +136,22 @@ static const struct pdb_token *next_pipe(const struct pdb_token *token,
     return token;
 }
 
-void pdb_put_spans(struct pdb_buf *json, struct pdb_str text)
+static void put_validity(struct pdb_buf *json, struct pdb_scope *scope, struct pdb_str text)
+{
+    struct pdb_source source = {.text = text};
+    struct pdb_script script;
+    struct pdb_error err;
+    if (pdb_parse_script(scope->arena, scope, &source, &script, &err) == PDB_OK) {
+        pdb_buf_printf(json, "\"statements\": %zu, \"error\": null", script.count);
+        return;
+    }
+    struct pdb_position place = pdb_error_position(&err, &source, 1);
+    pdb_buf_text(json, "\"statements\": 0, \"error\": {\"message\": ");
+    pdb_put_json_string(json, pdb_str_of(err.message));
+    pdb_buf_printf(json, ", \"line\": %zu, \"column\": %zu}", place.line, place.column);
+}
+
+void pdb_put_spans(struct pdb_buf *json, struct pdb_str text, int64_t now)
 {
     struct pdb_arena *scratch = pdb_arena_child(json->arena);
     struct pdb_scope no_names = {.arena = scratch};
@@ -144,7 +159,10 @@ void pdb_put_spans(struct pdb_buf *json, struct pdb_str text)
     struct spans spans = {json, text, {scratch, &no_names, &ignored}};
     struct pdb_tokens tokens = pdb_lex(scratch, &(struct pdb_source){.text = text});
     const struct pdb_token *first = tokens.at, *last = &tokens.at[tokens.count - 1];
-    first += pdb_str_is(first->text, "\n");
+    while (first < last && first->kind == PDB_TOKEN_END)
+        first++;
+    while (last > first && last[-1].kind == PDB_TOKEN_END)
+        last--;
     const struct pdb_token *end = next_pipe(first, last);
     pdb_buf_text(json, "{\"source\": ");
     put_source(&spans, first, end);
@@ -157,6 +175,8 @@ void pdb_put_spans(struct pdb_buf *json, struct pdb_str text)
         pdb_buf_text(json, count++ ? ", " : "");
         put_stage(&spans, first, end);
     }
-    pdb_buf_text(json, "]}\n");
+    pdb_buf_text(json, "], ");
+    put_validity(json, &(struct pdb_scope){.arena = scratch, .now = now}, text);
+    pdb_buf_text(json, "}\n");
     pdb_arena_free(scratch);
 }

@@ -1,15 +1,20 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { after, before, test } from "node:test";
 import { AFTER, AWKWARD, BEFORE, MARKUP, ingestShop, pushLive, shop } from "./data.js";
 import {
   Database,
   Graph,
+  download,
+  enter,
   eventually,
   functionRows,
   hueOf,
   launch,
   open,
+  panel,
   press,
   shows,
   verdict,
@@ -37,7 +42,6 @@ after(async () => {
 const diffUrl = (baseline, comparison, more = {}) =>
   `${server}/diff?${new URLSearchParams({ baseline, new: comparison, ...more })}`;
 const shopDiff = (arm, more) => diffUrl(shop("base"), shop(arm), more);
-const panel = (page, name) => page.getByRole("region", { name, exact: true });
 
 async function copied(page, item) {
   await press(page, "Share");
@@ -60,10 +64,10 @@ test("Explore, Compare with, and slower names applyDiscounts", async (t) => {
   assert.equal(await page.getByLabel("Baseline selector").inputValue(), shop("base"));
   await press(page, "arm = slower");
   await shows(verdict(page), /Regressed[^]*main\.applyDiscounts[^]*\+6\.6%/);
-  // 1,036 of 15,880 ms, and 2,216 of 16,924 ms.
+  // 1,036 ms, and 2,216 ms times 1.009.
   await shows(
     functionRows(page).first(),
-    /main\.applyDiscounts\s+6\.52%\s+13\.09%\s+\+6\.57\s+\+.* to \+.*\s+▲ grew/,
+    /main\.applyDiscounts\s+1\.04 s\s+2\.24 s\s+\+1\.2 s\s+▲ grew/,
   );
   const graph = new Graph(page);
   assert.equal(hueOf(await graph.frame("main.handleCheckout")), "red");
@@ -82,13 +86,82 @@ test("Explore, Compare with, and slower names applyDiscounts", async (t) => {
   await shows(verdict(page), /Regressed/);
 });
 
-test("mix is a mismatch, which one click clears", async (t) => {
+test("mix is not comparable, which one click clears; the rows then say so too", async (t) => {
   const page = await open(t, browser, shopDiff("mix"));
-  await shows(verdict(page), /Mismatch[^]*mix: fail[^]*endpoint/);
-  await press(page, "Apply: within endpoint");
-  await shows(verdict(page), /Unchanged[^]*mix: waived/);
+  await shows(verdict(page), /Not comparable[^]*By endpoint/);
+  await page.getByRole("button", { name: "Apply: within endpoint" }).dblclick();
+  await shows(verdict(page), /Unchanged/);
+  assert.equal(new URL(page.url()).searchParams.get("stages"), "within endpoint");
+  assert.doesNotMatch(await verdict(page).innerText(), /waived/);
+  await press(page, "Checks");
+  await shows(verdict(page), /mix: waived/);
+
+  // As recorded, it went from 3.3 s to 1.26 s.
+  await shows(functionRows(page).first(), /scoreProduct\s+3\.3 s\s+2\.99 s\s+−306 ms/);
+  await shows(page.locator(".functions"), /B as reweighted to the baseline's mix of endpoint/);
+  await new Graph(page).hover("main.scoreProduct");
+  await shows(
+    page.getByRole("tooltip"),
+    /^main\.scoreProduct\s+−9\.\d% [^]*Self\s+3\.3 s\s+2\.99 s/,
+  );
   await press(page, "Remove within endpoint");
-  await shows(verdict(page), /Mismatch/);
+  await shows(verdict(page), /Not comparable/);
+});
+
+test("a heap diff is of mean bytes, whatever the number of snapshots", async (t) => {
+  for (const [age, mebibytes, count] of [
+    ["young", 4, 6],
+    ["old", 12, 3],
+  ]) {
+    for (let run = 0; run < count; run++) {
+      const stacks = `main;cache ${mebibytes * 2 ** 20}\nmain;buffers ${8 * 2 ** 20 + run}\n`;
+      const labels = ["-l", "service=leaky", "-l", `age=${age}`];
+      database.run(["ingest", "--as", "inuse_space:bytes", ...labels, "-"], stacks);
+    }
+  }
+  const [young, old] = ["young", "old"].map((age) => `inuse_space{service="leaky", age="${age}"}`);
+  const page = await open(t, browser, diffUrl(young, old));
+  await shows(verdict(page), /Regressed[^]*cache/);
+  await shows(panel(page, "Baseline"), /6 profiles · 12 MiB on average/);
+  await shows(functionRows(page).first(), /^cache\s+4 MiB\s+12 MiB\s+\+8 MiB\s+▲ grew 200%/);
+  assert.equal(hueOf(await new Graph(page).frame("cache")), "red");
+});
+
+test("at 1280x720 the graph and the names have room, and a link's function is in sight", async (t) => {
+  const page = await open(t, browser, "about:blank");
+  t.after(() => page.setViewportSize({ width: 1440, height: 1000 }));
+  await page.setViewportSize({ width: 1280, height: 720 });
+  await page.goto(shopDiff("slower"));
+  const graph = new Graph(page);
+  await graph.frame("main.scoreProduct");
+  assert((await graph.element.boundingBox()).y < 720 / 2);
+  const cut = await page
+    .locator(".functions td.name > span")
+    .evaluateAll(
+      (names) => names.slice(0, 20).filter((name) => name.scrollWidth > name.clientWidth).length,
+    );
+  assert(cut <= 2, `${cut} names are cut`);
+
+  for (const size of [
+    { width: 1280, height: 720 },
+    { width: 390, height: 760 },
+  ]) {
+    await page.setViewportSize(size);
+    await page.goto(shopDiff("slower", { function: "main.scoreProduct" }));
+    const drawer = page.getByRole("complementary");
+    await shows(panel(page, "Callers"), /rankHits/);
+    const top =
+      (await graph.element.boundingBox()).y +
+      (await graph.element.locator("canvas + canvas").evaluate(({ rings }) => rings[0].y));
+    assert(top >= 0 && top + 20 <= (await drawer.boundingBox()).y, `the frame is at ${top}`);
+    const [figures, button] = await Promise.all(
+      [drawer.locator(".costs"), drawer.getByRole("button", { name: "Focus" })].map((part) =>
+        part.boundingBox(),
+      ),
+    );
+    assert(figures.x + figures.width <= button.x || figures.y >= button.y + button.height);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), size.width);
+  }
 });
 
 test("moved: hover is linked, and withMetrics is only in B", async (t) => {
@@ -105,7 +178,7 @@ test("moved: hover is linked, and withMetrics is only in B", async (t) => {
   await eventually(async () => assert.deepEqual(await b.ringed(), ["main.scoreProduct"]));
   await shows(
     page.getByRole("tooltip"),
-    /Self\s+[\d.]+ s\s+[\d.]+%\s+[\d.]+ s\s+[\d.]+%\s+[+−][\d.]+/,
+    /\+5\.7% \(\+187 ms\) self, over all paths[^]*All paths, self\s+3\.3 s\s+3\.49 s\s+\+187 ms/,
   );
   await b.hover("main.withMetrics");
   await shows(page.getByRole("tooltip"), /This function is only in B/);
@@ -148,6 +221,10 @@ test("details and a link keep to the profiles shown; the link warns of a late on
   await page.goto(await copied(page, "Copy link"));
   await shows(functionRows(page).first(), /^work\s+3\s/);
   assert.equal(await page.locator(".warning").count(), 0);
+  await press(page, "2020-01-01 00:00 to 00:01 UTC");
+  await press(page, "Apply");
+  await page.getByRole("dialog").waitFor({ state: "hidden" });
+  assert.match(await page.getByLabel("Selection selector").inputValue(), /00:01:00\.001Z\]$/);
   push("main;work 500\n", "2020-01-01T00:00:30Z");
   await page.reload();
   await shows(page.locator(".warning"), /it selected 2, and now 3/);
@@ -179,7 +256,7 @@ test("`top by total` leaves no choice of self cost", async (t) => {
 test("Swap sides turns a scale factor over", async (t) => {
   const page = await open(t, browser, shopDiff("slower", { stages: "scale 4" }));
   await press(page, "Swap sides");
-  await shows(verdict(page), /× 0\.25/);
+  await shows(page.locator(".functions"), /scaled by 0\.25/);
 });
 
 test("the table and the graph agree when a late profile comes between them", async (t) => {
@@ -207,7 +284,7 @@ test("a reloaded link shows the same, and Back undoes a zoom", async (t) => {
   await page.getByLabel("Palette").selectOption("Green and red");
   await page.getByLabel("Width").selectOption("Baseline");
   await page.getByPlaceholder("Search functions").fill("score|discount");
-  await press(page, "Baseline %");
+  await press(page, "Baseline");
   const whole = await graph.frame("main.rankHits");
   await graph.click("main.rankHits");
   await shows(page.getByRole("navigation", { name: "Zoom" }), /main\.rankHits/);
@@ -233,7 +310,7 @@ test("names and labels that look like markup or syntax are text", async (t) => {
   await page.getByRole("button", { name: MARKUP }).click();
   await shows(panel(page, "Baseline"), /1 profile/);
   await functionRows(page).filter({ hasText: AWKWARD }).click();
-  await shows(panel(page, "Callers"), /save\s+–\s+20\.00%/);
+  await shows(panel(page, "Callers"), /save\s+0\s+\d+\s+\+\d+/);
   await functionRows(page).filter({ hasText: MARKUP }).click();
   await press(page.getByRole("complementary"), "Focus");
   const graph = new Graph(page);
@@ -246,9 +323,9 @@ test("names and labels that look like markup or syntax are text", async (t) => {
 test("each side has its own sample count; the statement and downloads are what is shown", async (t) => {
   const page = await open(t, browser, shopDiff("slower"));
   await panel(page, "Baseline").getByLabel("Sample").selectOption("5");
-  await shows(verdict(page), /5 \+ 10 replicates/);
+  await shows(panel(page, "Baseline"), /5 of 10 profiles/);
   await page.getByLabel("Scale").selectOption("absolute");
-  await shows(verdict(page), /× 1\s*absolute/);
+  await shows(page.locator(".functions"), /B as recorded/);
   const result = JSON.parse(
     database.run(["query", "--format", "json", await copied(page, "Copy statement")]),
   );
@@ -262,15 +339,52 @@ test("each side has its own sample count; the statement and downloads are what i
     ["svg", "<"],
     ["html", "<!doctype"],
     ["pprof", "\x1f"],
-  ]) {
-    await press(page, "Share");
-    const download = page.waitForEvent("download");
-    await page
-      .getByRole("dialog")
-      .getByRole("button", { name: new RegExp(`^${format}`) })
-      .click();
-    assert(readFileSync(await (await download).path(), "latin1").startsWith(start), format);
-  }
+  ])
+    assert((await download(page, format)).startsWith(start), format);
+
+  await page.goto(await copied(page, "Copy link"));
+  await shows(panel(page, "Baseline"), /5 of 10 profiles/);
+  await panel(page, "Baseline").getByLabel("Sample").selectOption("All");
+  await shows(panel(page, "Baseline"), /Baseline\s+10 profiles · 15\.9 s/);
+});
+
+test("with Invert and Total, files have upright stacks and the table that is shown", async (t) => {
+  const sides = ['{service="tiny", side!="after"}', '{service="tiny", side="after"}'];
+  const page = await open(
+    t,
+    browser,
+    diffUrl(...sides, { stages: "scale absolute", invert: "1", by: "total" }),
+  );
+  assert.equal((await new Graph(page).frame("parse")).y, 20);
+  const table = await functionRows(page).allInnerTexts();
+  assert.match(await download(page, "folded"), /^main;load;parse 100 200$/m);
+  const file = join(database.folder, "shared.html");
+  writeFileSync(file, await download(page, "html"), "latin1");
+  await page.goto(pathToFileURL(file).href);
+  assert.equal((await new Graph(page).frame("parse")).y, 20);
+  assert.deepEqual(await functionRows(page).allInnerTexts(), table);
+  await shows(functionRows(page).filter({ hasText: "main" }), /^main\s+1,000\s+1,000/);
+});
+
+test("all parts fail together, and recover together", async (t) => {
+  const page = await open(t, browser, shopDiff("slower"), { expected: /ERR_FAILED/ });
+  await shows(panel(page, "Baseline"), /10 profiles/);
+  await page.route("**/api/**", (route) => route.abort());
+  await page.getByLabel("Type").selectOption("samples");
+  await shows(page.getByRole("alert"), /The server did not answer/);
+  assert.doesNotMatch(await page.getByRole("main").innerText(), /10 profiles|Peak|Regressed/);
+  await page.unrouteAll();
+  await press(page, "Try again");
+  await shows(verdict(page), /Regressed/);
+  assert.match(await panel(page, "Baseline").innerText(), /10 profiles · 3,970[^]*Peak/);
+  assert.equal(await page.getByRole("alert").count(), 0);
+});
+
+test("a side's box takes a comment, a last semicolon and stages", async (t) => {
+  const page = await open(t, browser, shopDiff("mix"));
+  await enter(page.getByLabel("Comparison selector"), `${shop("slower")} | top 5; # the new build`);
+  await shows(verdict(page), /Regressed/);
+  assert.equal(await functionRows(page).count(), 5);
 });
 
 test("a slow answer does not overwrite a newer one", async (t) => {
@@ -280,8 +394,7 @@ test("a slow answer does not overwrite a newer one", async (t) => {
   await page.route(/api\/query.*mix/, (route) => held.push(route));
   const box = page.getByLabel("Comparison selector");
   for (const arm of ["mix", "slower"]) {
-    await box.fill(shop(arm));
-    await box.press("Enter");
+    await enter(box, shop(arm));
     await eventually(() => assert(held.length >= 2));
   }
   await shows(verdict(page), /Regressed/);
@@ -326,12 +439,21 @@ test("sides with little code in common are inconclusive, in the legend too", asy
 });
 
 test("embed=1 shows the graph alone, filling a small frame", async (t) => {
-  const page = await open(t, browser, shopDiff("slower", { embed: "1" }), {
-    viewport: { width: 900, height: 400 },
-    deviceScaleFactor: 2,
-  });
+  const page = await open(
+    t,
+    browser,
+    shopDiff("slower", { embed: "1", stages: 'focus "Checkout"' }),
+    {
+      viewport: { width: 900, height: 400 },
+      deviceScaleFactor: 2,
+    },
+  );
   const graph = new Graph(page);
-  await graph.frame("main.scoreProduct");
+  await graph.frame("main.applyDiscounts");
+  await shows(
+    page.locator(".sets"),
+    /"base"}\s*10 profiles · 3\.19 s of 15\.9 s[^]*focus "Checkout"/,
+  );
   assert.equal(await page.getByRole("combobox").count(), 0);
   assert.equal(await page.evaluate(() => document.documentElement.scrollHeight), 400);
   assert.equal(

@@ -48,7 +48,7 @@ test("a diff has its verdict, both views and the table, with no server", async (
     page.getByRole("main"),
     /base.*10 profiles · 15\.9 s[^]*slower.*10 profiles · 16\.9 s/,
   );
-  await shows(functionRows(page).first(), /main\.applyDiscounts\s+6\.52%\s+13\.09%.*▲ grew/s);
+  await shows(functionRows(page).first(), /main\.applyDiscounts\s+1\.04 s\s+2\.24 s.*▲ grew/s);
   // The table is not trimmed with the tree.
   await shows(page.locator(".functions h3"), /^4\d\d functions/);
 
@@ -63,6 +63,35 @@ test("a diff has its verdict, both views and the table, with no server", async (
   await page.reload();
   await new Graph(page, "Baseline flame graph").hover("main.scoreProduct");
   assert.deepEqual(await new Graph(page, "Comparison flame graph").ringed(), ["main.scoreProduct"]);
+});
+
+test("under `within`, what the file works out is on the basis that was compared", async (t) => {
+  const page = await exported(t, [
+    "diff",
+    join(SHOP, "base"),
+    join(SHOP, "mix"),
+    "within endpoint",
+  ]);
+  await press(page, "Invert");
+  await eventually(async () =>
+    assert.equal((await new Graph(page).frame("main.scoreProduct")).y, 20),
+  );
+  await new Graph(page).hover("main.scoreProduct");
+  // The table's row, which the engine gave.
+  await shows(functionRows(page).first(), /scoreProduct\s+3\.3 s\s+2\.99 s\s+−306 ms/);
+  await shows(page.getByRole("tooltip"), /Total\s+3\.3 s\s+2\.99 s\s+−306 ms/);
+});
+
+test("Escape closes the details from anywhere, and gives the keyboard back", async (t) => {
+  const page = await exported(t, TINY);
+  const row = functionRows(page).first();
+  for (const inside of [false, true]) {
+    await row.press("Enter");
+    if (inside) await page.getByRole("button", { name: "Close details" }).focus();
+    await page.keyboard.press("Escape");
+    await page.getByRole("complementary").waitFor({ state: "detached" });
+    assert(await row.evaluate((element) => element === document.activeElement));
+  }
 });
 
 test("one file against one is coloured by the raw change, and says so", async (t) => {
@@ -170,7 +199,7 @@ test("a stack far deeper than the window scrolls", async (t) => {
 
 test("other views are a table", async (t) => {
   const page = await exported(t, ["query", '"before.folded" | top 2']);
-  await shows(page.getByRole("table", { name: "Rows" }), /steady\s+400\s+400\s+40\.00%/);
+  await shows(page.getByRole("table", { name: "Rows" }), /steady\s+400\s+40\.00%\s+400\s+40\.00%/);
 });
 
 // `target` is 61 frames down in A and 101 in B, far below the first screenful of either.
@@ -228,8 +257,8 @@ test("so has a diff, even if a side's total is 0", async (t) => {
   writeFileSync(join(database.folder, "some"), "main;up 50\nmain;down -30\n");
   const page = await exported(t, ["diff", "nought", "some", "scale absolute"]);
   await page.getByPlaceholder("Search functions").fill("up");
-  await shows(page.locator(".toolbar"), /Matched 30 of A, 50 of B/);
+  await shows(page.locator(".toolbar"), /Matched 30 in A, 50 in B/);
   await shows(functionRows(page), /^up\s+30\s+50\s/);
   await new Graph(page).hover("up");
-  await shows(page.getByRole("tooltip"), /Total\s+30\s+–\s+50\s+–\s+–/);
+  await shows(page.getByRole("tooltip"), /Total\s+30\s+50\s+\+20/);
 });

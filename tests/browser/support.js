@@ -1,17 +1,18 @@
-// Runs profdb and Chromium, and sees a page as a user does. The benchmark uses this too.
+// Runs profdb and a browser, and sees a page as a user does. The benchmark uses this too.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const PROFDB = resolve(process.env.PROFDB ?? "build/profdb");
 const PATIENCE_MILLISECONDS = 30000;
 
+export const IN_FIREFOX = Boolean(process.env.FIREFOX);
 export const SHOP = resolve("examples/shop");
 
 export class Database {
@@ -53,7 +54,10 @@ export class Database {
   }
 }
 
+/** Firefox, if FIREFOX names its program. */
 export function launch() {
+  if (IN_FIREFOX)
+    return firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX });
   const executablePath =
     process.env.CHROMIUM ??
     process.env.PATH.split(delimiter)
@@ -101,7 +105,7 @@ async function pageWith(browser, options) {
   const context = await browser.newContext({
     viewport: { width: 1440, height: 1000 },
     reducedMotion: "reduce",
-    permissions: ["clipboard-read", "clipboard-write"],
+    permissions: IN_FIREFOX ? [] : ["clipboard-read", "clipboard-write"],
     // Far from UTC and English, to show up anything that depends on either.
     timezoneId: "Asia/Kolkata",
     locale: "de-DE",
@@ -158,7 +162,24 @@ export const shows = (locator, pattern) =>
 export const verdict = (page) => page.getByRole("region", { name: "Verdict" });
 export const functionRows = (page) =>
   page.getByRole("table", { name: "Functions" }).locator("tbody tr");
+export const panel = (page, name) => page.getByRole("region", { name, exact: true });
 export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
+
+export async function enter(box, text) {
+  await box.fill(text);
+  await box.press("Enter");
+}
+
+/** The bytes of one of Share's files, as Latin-1. */
+export async function download(page, format) {
+  await press(page, "Share");
+  const saved = page.waitForEvent("download");
+  await page
+    .getByRole("dialog")
+    .getByRole("button", { name: new RegExp(`^${format}`) })
+    .click();
+  return readFileSync(await (await saved).path(), "latin1");
+}
 
 /** A flame graph, by what is drawn on it. */
 export class Graph {
@@ -203,7 +224,8 @@ export class Graph {
   }
 }
 
-const nameIn = (label) => label.replace(/^[▲▼↔+−] /, "").replace(/ {2}[+−][\d.,]+%$/, "");
+const nameIn = (label) =>
+  label.replace(/^[▲▼↔+−] /, "").replace(/ {2}(over )?[+−][\d.,]+[%×]$/, "");
 const middle = ({ x, y, width }) => ({ x: x + width / 2, y: y + 10 });
 
 /** Names a fill such as "#d32f2f" by its hue. */

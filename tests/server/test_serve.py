@@ -182,6 +182,14 @@ class Api(ServerCase):
                 [(s["text"], s["role"]) for s in parts["stages"]], [("nonsense 1", "")]
             )
 
+    def test_parts_leave_out_a_last_semicolon_and_say_what_is_wrong(self):
+        parts = self.ok(self.server.get("/api/parse", q="cpu | top 5; # note")).json
+        self.assertEqual([stage["text"] for stage in parts["stages"]], ["top 5"])
+        self.assertEqual((parts["statements"], parts["error"]), (1, None))
+        error = self.ok(self.server.get("/api/parse", q="cpu | tpo")).json["error"]
+        self.assertEqual((error["line"], error["column"]), (1, 7))
+        self.assertIn("did you mean 'top'", error["message"])
+
     def test_pages(self):
         page = self.ok(self.server.get("/"))
         self.assertIn("text/html", page.headers["Content-Type"])

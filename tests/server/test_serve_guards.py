@@ -28,6 +28,9 @@ def head(path, length):
     return f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n".encode()
 
 
+DELETE = "/api/client/1/delete"
+
+
 class Starting(ServerCase):
     def refuses(self, words, *args, status=2):
         self.assertIn(words, self.profdb("serve", *args, status=status).stderr)
@@ -102,6 +105,35 @@ class Tokens(ServerCase):
         self.ok(self.server.post("/api/ingest", STACKS, bearer("full:secret")))
         self.assertEqual(self.server.query("{}", reader)["set"]["total"], 30)
 
+    def test_a_browser_gets_a_page_and_no_password_box(self):
+        answer = self.server.get("/diff", {"Accept": "text/html"})
+        self.assertEqual(answer.status, 401)
+        self.assertIn(b"Sign in", answer.body)
+        self.assertNotIn("Basic", answer.headers["WWW-Authenticate"])
+        self.refused(self.server.get("/api/query", {"Accept": "text/html, */*"}), 401)
+
+    def sign_in(self, token):
+        cookie = self.ok(self.server.post("/session", b"", bearer(token))).headers["Set-Cookie"]
+        self.assertIn("HttpOnly", cookie)
+        self.assertNotIn(token, cookie)
+        return {"Cookie": "other=1; " + cookie.split(";")[0]}
+
+    def test_a_session_has_its_tokens_rights_until_it_ends_and_never_deletes(self):
+        self.refused(self.server.post("/session", b"", bearer("wrong")), 401)
+        reader, writer = self.sign_in("read-secret"), self.sign_in("full:secret")
+        self.assertEqual(
+            self.server.get("/session", reader).json, {"signed_in": True, "writes": False}
+        )
+        self.refused(self.server.post("/api/ingest", STACKS, reader), 403, "only read")
+        self.ok(self.server.post("/api/ingest", STACKS, writer))
+        elsewhere = writer | {"Origin": "https://other.example"}
+        self.refused(self.server.post("/api/ingest", STACKS, elsewhere), 403)
+        self.refused(self.server.post(DELETE, b"{}", writer), 403, "Bearer")
+        self.refused(self.server.post(DELETE, b"{}", writer | bearer("")), 401)
+        self.assertEqual(self.server.post("/sign-out", b"", writer).status, 204)
+        self.refused(self.server.get("/metrics", writer), 401)
+        self.ok(self.server.get("/metrics", reader))
+
     def test_the_log_has_a_line_for_each_request_and_no_secret(self):
         self.server.get("/api/query", bearer("full:secret"), q="{} | types", key="url-secret")
         self.server.get("/metrics", bearer("wrong-secret"))
@@ -145,6 +177,8 @@ class Sites(ServerCase):
         elsewhere = {"Sec-Fetch-Site": "cross-site"}
         self.refused(server.get("/", elsewhere | {"Sec-Fetch-Dest": "iframe"}), 403)
         self.ok(server.get("/", elsewhere | {"Sec-Fetch-Dest": "document"}))
+        page = server.get("/", {"Accept": "text/html", "Origin": "<b>"})
+        self.assertRegex(page.body.decode(), "'&lt;b&gt;' may not.*--allow-origin")
 
     def test_our_own_pages_can(self):
         server = self.serve()

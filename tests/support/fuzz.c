@@ -84,7 +84,7 @@ static const char *try_query(struct pdb_arena *arena, struct pdb_str input)
     pdb_is_unfinished(arena, input);
     struct pdb_buf spans = {.arena = arena};
     const struct pdb_json *parts;
-    pdb_put_spans(&spans, input);
+    pdb_put_spans(&spans, input, 0);
     if (pdb_json_parse(arena, pdb_buf_view(&spans), 8, &parts, &err) != PDB_OK)
         return "any text's spans are JSON";
     if (pdb_parse_script(arena, &scope, &source, &script, &err) != PDB_OK) {

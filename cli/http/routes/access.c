@@ -2,7 +2,9 @@
 
 #include <arpa/inet.h>
 
+#include "db/base/hash.h"
 #include "db/text/base64.h"
+#include "db/text/scan.h"
 
 static bool has_tokens(const struct http_config *config)
 {
@@ -134,19 +136,46 @@ static struct pdb_str offered_token(const struct http_request *request)
     return PDB_STR("");
 }
 
-/* The time this takes depends only on the length of `offered`. */
-static bool is_token(struct pdb_str offered, struct pdb_str token)
+/* Browsers do not keep the cookies of two ports apart, so the name does. */
+static const char *cookie_name(const struct http_request *request)
 {
-    if (token.len == 0)
-        return false;
-    volatile size_t difference = offered.len ^ token.len;
-    for (size_t i = 0; i < offered.len; i++)
-        difference |= (uint8_t)(offered.ptr[i] ^ token.ptr[i % token.len]);
-    return difference == 0;
+    uint32_t host = (uint32_t)pdb_hash(http_header(request, "Host"), 0);
+    return pdb_format(request->arena, "profdb-%08x=", host).ptr;
 }
 
-/* What is deleted is gone, so being able to connect is not enough. Nor is the Basic password, which
- * a browser adds to the requests of any page that is let in. */
+/* Several servers under one host, each with its path, may each have set one. */
+static enum http_role session_role(const struct http_request *request, bool end)
+{
+    struct pdb_str rest = http_header(request, "Cookie"), cookie;
+    const char *name = cookie_name(request);
+    enum http_role role = HTTP_STRANGER;
+    while (role == HTTP_STRANGER && pdb_str_next(&rest, ';', &cookie)) {
+        cookie = pdb_str_trim(cookie);
+        if (pdb_take_prefix(&cookie, name))
+            role = http_session_find(request->server->sessions, cookie, end);
+    }
+    return role;
+}
+
+static bool has_login(const struct http_request *request)
+{
+    return http_header(request, "Authorization").len > 0;
+}
+
+/* A session counts only without Authorization, so that it never passes for a Bearer token. */
+static enum http_role role_of(const struct http_request *request)
+{
+    const struct http_config *config = &request->server->config;
+    struct pdb_str offered = offered_token(request);
+    if (!has_tokens(config) || http_is_secret(offered, config->token))
+        return HTTP_WRITER;
+    if (http_is_secret(offered, config->read_token))
+        return HTTP_READER;
+    return has_login(request) ? HTTP_STRANGER : session_role(request, false);
+}
+
+/* What is deleted is gone, so being able to connect is not enough. Nor is a session or the Basic
+ * password, which a browser adds to the requests of any page that is let in. */
 static enum pdb_status check_deleting(struct http_request *request, struct pdb_error *err)
 {
     struct pdb_str rest = http_header(request, "Authorization"), scheme;
@@ -163,20 +192,63 @@ static enum pdb_status check_deleting(struct http_request *request, struct pdb_e
 enum pdb_status http_check_token(struct http_request *request, enum http_kind kind,
                                  struct pdb_error *err)
 {
-    const struct http_config *config = &request->server->config;
     if (kind == HTTP_OPEN)
         return PDB_OK;
-    struct pdb_str offered = offered_token(request);
-    if (!has_tokens(config) || is_token(offered, config->token))
+    request->role = role_of(request);
+    if (request->role == HTTP_WRITER)
         return kind == HTTP_DELETE ? check_deleting(request, err) : PDB_OK;
-    if (is_token(offered, config->read_token))
+    if (request->role == HTTP_READER)
         return kind == HTTP_LOOK || kind == HTTP_QUERY
                    ? PDB_OK
                    : http_refuse(request, 403, err, "this token can only read");
-    /* This makes a browser ask for a password. */
-    http_reply_header(request, "WWW-Authenticate", PDB_STR("Basic realm=\"profdb\""));
+    /* Basic would make a browser put up its own password box, in place of our page. */
+    bool browser = http_wants_page(request) || http_header(request, "X-Requested-With").len > 0;
+    http_reply_header(
+        request, "WWW-Authenticate",
+        pdb_format(request->arena, "%s realm=\"profdb\"", browser ? "Bearer" : "Basic"));
     return http_refuse(request, 401, err, "%s",
-                       offered.len > 0
+                       offered_token(request).len > 0
                            ? "the token is wrong"
                            : "a token is needed, as a Bearer token or as the Basic password");
+}
+
+/* With no Path, a cookie holds for the folder of the route, and so under any prefix. A frame in
+ * another site gets cookies of its own only if they are marked so. */
+static void set_cookie(struct http_request *request, struct pdb_str key)
+{
+    const char *reach = http_parameter(request, "framed").len > 0 ? "None; Secure; Partitioned"
+                        : pdb_str_starts(http_header(request, "Origin"), "https:") ? "Lax; Secure"
+                                                                                   : "Lax";
+    http_reply_header(request, "Set-Cookie",
+                      pdb_format(request->arena, "%s%s; HttpOnly; SameSite=%s%s",
+                                 cookie_name(request), key.ptr, reach,
+                                 key.len ? "" : "; Max-Age=0"));
+}
+
+enum pdb_status http_session(struct http_request *request, struct pdb_error *err)
+{
+    const struct http_config *config = &request->server->config;
+    bool signs_in = pdb_str_is(request->method, "POST") && has_tokens(config) && has_login(request);
+    struct pdb_str key;
+    if (signs_in) {
+        PDB_TRY(
+            http_session_begin(request->server->sessions, request->role, request->work, &key, err));
+        set_cookie(request, key);
+    }
+    bool signed_in = signs_in || (has_tokens(config) && !has_login(request));
+    bool writes = request->role == HTTP_WRITER && !config->read_only;
+    http_reply_header(request, "Cache-Control", PDB_STR("no-store"));
+    http_reply(request, "application/json",
+               pdb_format(request->work, "{\"signed_in\": %s, \"writes\": %s}\n",
+                          signed_in ? "true" : "false", writes ? "true" : "false"));
+    return PDB_OK;
+}
+
+enum pdb_status http_sign_out(struct http_request *request, struct pdb_error *err)
+{
+    (void)err;
+    session_role(request, true);
+    set_cookie(request, PDB_STR(""));
+    request->response.status = 204;
+    return PDB_OK;
 }

@@ -1,5 +1,5 @@
-/* cli/http/routes/access.h: who may ask: tokens, and the checks that keep other sites' pages out.
- */
+/* cli/http/routes/access.h: who may ask: tokens, sessions, and the checks that keep other sites'
+ * pages out. */
 #ifndef PDB_HTTP_ROUTES_ACCESS_H
 #define PDB_HTTP_ROUTES_ACCESS_H
 
@@ -12,5 +12,8 @@ enum pdb_status http_check_site(struct http_request *request, struct pdb_error *
 bool http_answer_preflight(struct http_request *request);
 enum pdb_status http_check_token(struct http_request *request, enum http_kind kind,
                                  struct pdb_error *err);
+
+/* /session says what the asker may do; a POST with a token also signs a browser in. */
+http_handler http_session, http_sign_out;
 
 #endif

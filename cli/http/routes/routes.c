@@ -21,6 +21,8 @@ const struct http_route http_routes[] = {
     {"/ready", HTTP_GET, HTTP_OPEN, HTTP_API, api_ready},
     {"/metrics", HTTP_GET, HTTP_LOOK, HTTP_API, api_metrics},
     {"/targets", HTTP_GET, HTTP_LOOK, HTTP_API, api_targets},
+    {"/session", HTTP_GET | HTTP_POST, HTTP_LOOK, HTTP_API, http_session},
+    {"/sign-out", HTTP_POST, HTTP_LOOK, HTTP_API, http_sign_out},
     {"/", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},
     {"/diff", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},
     {"/static/*", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},

@@ -47,6 +47,15 @@ bool http_content_is(const struct http_request *request, const char *media_type)
            http_same_text(pdb_str_trim(type), pdb_str_of(media_type));
 }
 
+/* Over plain HTTP browsers send no Sec-Fetch-Mode, and Java's client accepts HTML from anywhere. */
+bool http_wants_page(const struct http_request *request)
+{
+    bool for_programs = pdb_str_starts(request->path, "/api/") ||
+                        (request->route && request->route->dialect != HTTP_API);
+    return pdb_str_contains(http_header(request, "Accept"), "text/html") &&
+           (!for_programs || pdb_str_is(http_header(request, "Sec-Fetch-Mode"), "navigate"));
+}
+
 struct pdb_str http_unescape(const struct http_request *request, struct pdb_str text, bool form)
 {
     char *plain = (char *)pdb_str_copy(request->arena, text).ptr;

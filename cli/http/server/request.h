@@ -25,7 +25,8 @@ struct http_request {
     const struct http_route *route; /* NULL if there is none */
     struct pdb_stop *stop;
     int64_t now;
-    size_t held; /* of the server's budget */
+    enum http_role role; /* unless the route is open */
+    size_t held;         /* of the server's budget */
 
     struct pdb_str method, path, body;
     struct http_pairs parameters, headers;
@@ -68,6 +69,8 @@ struct pdb_str http_parameter(const struct http_request *request, const char *na
 struct pdb_str http_header(const struct http_request *request, const char *name);
 /* Whether Content-Type is this, whatever its case and parameters. */
 bool http_content_is(const struct http_request *request, const char *media_type);
+/* Whether a person has opened this address in a browser, or a page has put it in a frame. */
+bool http_wants_page(const struct http_request *request);
 /* Equality without regard to ASCII case. */
 bool http_same_text(struct pdb_str a, struct pdb_str b);
 

@@ -14,6 +14,7 @@
 #include "cli/http/server/connections.h"
 #include "cli/http/server/gate.h"
 #include "cli/http/server/health.h"
+#include "cli/http/server/sessions.h"
 #include "db/formats/format.h"
 #include "db/store/store.h"
 
@@ -44,6 +45,7 @@ struct http_server {
     struct http_upkeep *upkeep; /* NULL if the database is read-only */
     struct http_metrics *metrics;
     struct scrape_board *targets; /* NULL unless it scrapes */
+    struct http_sessions *sessions;
     struct pyroscope_settings *settings;
     struct pyroscope_arrivals *arrivals;
 };

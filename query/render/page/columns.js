@@ -6,6 +6,7 @@ import {
   SIDE_LETTERS,
   SIDE_NAMES,
   SIDES,
+  comparedCosts,
   hasShares,
   isDiff,
   isTested,
@@ -13,6 +14,7 @@ import {
   selfOf,
   shareOf,
   totalOf,
+  verdictWords,
 } from "./results.js";
 import {
   NOTHING,
@@ -21,8 +23,6 @@ import {
   intervalText,
   numberText,
   percentText,
-  pointsText,
-  qText,
   relativeText,
   timeText,
 } from "./units.js";
@@ -54,35 +54,33 @@ export const nameColumn = (title, textOf = (row) => row.name) => ({
   cell: (row) => nameCell(textOf(row)),
 });
 
+/** A row of `lines`. @param {Row} row */
+export const placeText = ({ file, line }) =>
+  file || line ? `${file ?? ""}:${line ?? "?"}` : "(no line recorded)";
+
 /**
- * Each side's share, and the difference; or where there are no shares, each side's amount.
+ * Each side's cost as it was compared, and the difference.
  * @param {Result} result @param {(row: Row, side: Side) => number} costOf @param {string[]} titles
  * @returns {Column[]}
  */
-export function sideColumns(result, costOf, titles) {
-  const shared = hasShares(result);
-  /** @param {Row} row @param {Side} side */
-  const share = (row, side) => shareOf(result, side, costOf(row, side));
-  /** @param {Row} row */
-  const points = (row) => share(row, 1) - share(row, 0);
+export function sideColumns({ unit }, costOf, titles) {
   /** @type {Column[]} */
-  const sides = SIDES.map((side) => ({
-    key: side ? "new" : "baseline",
-    title: titles[side] + (shared ? " %" : ""),
-    value: (row) => costOf(row, side),
-    cell: (row) => {
-      const cost = costOf(row, side);
-      const amount = amountText(cost, result.unit);
-      if (!shared) return amount;
-      return h("span", { title: amount }, cost ? percentText(share(row, side)) : NOTHING);
-    },
-  }));
-  if (!shared) return sides;
-  const help = "The difference of the two shares, in percentage points";
-  return [
-    ...sides,
-    { key: "points", title: "Δ pts", help, value: points, cell: (row) => pointsText(points(row)) },
-  ];
+  const sides = SIDES.map((side) => {
+    /** @param {Row} row */
+    const value = (row) => comparedCosts(row, costOf)[side];
+    /** @param {Row} row */
+    const cell = (row) => {
+      const title = `${amountText(costOf(row, side), unit)} as recorded`;
+      return h("span", { title }, amountText(value(row), unit));
+    };
+    return { key: side ? "new" : "baseline", title: titles[side], value, cell };
+  });
+  /** @param {Row} row */
+  const cell = (row) => {
+    const title = row.q != null && `95% interval ${intervalText(row.low, row.high, unit)}`;
+    return h("span", { title }, deltaText(row.delta, unit));
+  };
+  return [...sides, { key: "delta", title: "Δ", help: "The comparison less the baseline", cell }];
 }
 
 /**
@@ -95,7 +93,7 @@ export function costColumns(result, costOf, title) {
   const value = (row) => costOf(row, 0);
   /** @param {Row} row */
   const meter = (row) => {
-    const share = shareOf(result, 0, value(row));
+    const share = shareOf(result, value(row));
     const element = h("span", { class: "meter" }, percentText(share));
     element.style.setProperty("--share", `${Math.min(100, Math.abs(share))}%`);
     return element;
@@ -109,60 +107,41 @@ export function costColumns(result, costOf, title) {
 
 /** @param {Result} result @param {boolean} byTotal @returns {Column[]} */
 export function functionColumns(result, byTotal) {
-  const name = nameColumn("Function");
+  const name = result.view === "lines" ? nameColumn("Line", placeText) : nameColumn("Function");
   if (!isDiff(result)) {
     return [name, ...costColumns(result, selfOf, "Self"), ...costColumns(result, totalOf, "Total")];
   }
   return [
     name,
     ...sideColumns(result, byTotal ? totalOf : selfOf, SIDE_NAMES),
-    ...(isTested(result) ? [intervalColumn(result), changeColumn()] : rawColumns(result)),
+    ...(isTested(result) ? [intervalColumn(result), changeColumn()] : [rawColumn()]),
   ];
 }
 
-/** For a diff in which nothing was tested against noise. @param {Result} result @returns {Column[]} */
-const rawColumns = ({ unit }) => [
-  {
-    key: "delta",
-    title: "Δ cost",
-    help: "After scaling",
-    cell: (row) => deltaText(row.delta ?? 0, unit),
+/** For a diff in which nothing was tested against noise. @returns {Column} */
+const rawColumn = () => ({
+  key: "relative",
+  title: "Raw change",
+  help: "Not tested against noise",
+  cell: (row) => {
+    const only = onlySideOf(row);
+    const size =
+      row.relative !== null ? relativeText(row.relative) : row.delta ? "from 0" : NOTHING;
+    const text = only === null ? size : `only in ${SIDE_LETTERS[only]}`;
+    return h("span", { class: isReal(row) ? `change ${row.change}` : "" }, text);
   },
-  {
-    key: "relative",
-    title: "Raw change",
-    help: "Not tested against noise",
-    cell: (row) => {
-      const only = onlySideOf(row);
-      const text =
-        only !== null
-          ? `only in ${SIDE_LETTERS[only]}`
-          : row.relative != null
-            ? relativeText(row.relative)
-            : row.delta
-              ? "from 0"
-              : NOTHING;
-      return h("span", { class: isReal(row) ? `change ${row.change}` : "" }, text);
-    },
-  },
-];
+});
 
 /** @param {Result} result @returns {Column} */
 const intervalColumn = ({ unit }) => ({
-  key: "delta",
+  key: "low",
   title: "95% interval",
-  help: "Of the change in cost, after scaling",
-  cell: (row) => {
-    const change = deltaText(row.delta ?? 0, unit);
-    if (row.q == null)
-      return h("span", { class: "faint", title: `${change}, not tested` }, NOTHING);
-    const title = `${change}, ${qText(row.q)}`;
-    return h(
-      "span",
-      { class: isReal(row) ? "" : "faint", title },
-      intervalText(row.low, row.high, unit),
-    );
-  },
+  kind: "spare",
+  help: "Where Δ probably lies, given the noise",
+  cell: (row) =>
+    row.q == null
+      ? h("span", { class: "faint", title: "Not tested" }, NOTHING)
+      : h("span", { class: isReal(row) ? "" : "faint" }, intervalText(row.low, row.high, unit)),
 });
 
 /** @returns {Column} */
@@ -175,24 +154,22 @@ const changeColumn = () => ({
     if (!isReal(row))
       return h("span", { class: "faint", title: "Within noise, or under the floor" }, "none");
     const sized = (row.change === "grew" || row.change === "shrank") && row.relative != null;
-    return changeBadge(row, sized ? relativeText(row.relative).slice(1) : "");
+    return changeBadge(row, sized ? relativeText(row.relative).replace(/[+−]/, "") : "");
   },
 });
 
-/** How to show a field of any view, by its name. @param {string} key @param {any} value @param {string} unit */
-function fieldText(key, value, unit) {
+/** How to show a field of any view, by its name. @param {string} key @param {any} value @param {Result} result */
+function fieldText(key, value, { view, unit, kind }) {
   if (value === null) return NOTHING;
   if (typeof value === "object") return labelsText(value);
+  if (key === "kind" && view === "types") return value === "gauge" ? "mean" : "sum";
+  if (key === "verdict") return verdictWords(value);
   if (typeof value !== "number")
     return key === "time" && /^\d{4}-.*Z$/.test(value) ? timeText(value) : String(value);
-  if (/(self|total|^value)$/.test(key)) return amountText(value, unit);
-  if (/^(delta|low|high)$/.test(key)) return deltaText(value, unit);
+  if (key === "value") return amountText(value, unit) + (kind === "gauge" ? "" : "/s");
+  if (key === "total") return amountText(value, unit);
   if (key.endsWith("percent")) return percentText(value);
-  if (key === "delta_points") return pointsText(value);
-  if (key === "relative") return relativeText(value);
-  if (key === "duration") return amountText(value, "nanoseconds");
-  if (key === "q") return value < 0.001 ? "<0.001" : value.toPrecision(2);
-  return key === "line" ? String(value) : numberText(value);
+  return key === "duration" ? amountText(value, "nanoseconds") : numberText(value);
 }
 
 /** @param {Record<string, string>} labels */
@@ -201,15 +178,19 @@ export const labelsText = (labels) =>
     .map(([name, value]) => `${name}=${value}`)
     .join("  ");
 
-/** Every field of any view, under its own name. @param {Result} result @returns {Column[]} */
-export function plainColumns({ rows, unit }) {
-  return Object.keys(rows[0] ?? {}).map((key) => {
+/** The fields of a view that lists no functions. @param {Result} result @returns {Column[]} */
+export function plainColumns(result) {
+  const { rows, view } = result;
+  /** @type {Record<string, string>} */
+  const titles = { time: "time (UTC)", ...(view === "types" && { kind: "merged as" }) };
+  const keys = Object.keys(rows[0] ?? {}).filter((key) => key !== "q" || view !== "changes");
+  return keys.map((key) => {
     const numeric = rows.every((row) => row[key] === null || typeof row[key] === "number");
     return {
       key,
-      title: key === "time" ? "time (UTC)" : key,
+      title: titles[key] ?? key.replace(/_percent$/, " %"),
       kind: numeric ? undefined : "text",
-      cell: (row) => (key === "change" && changeBadge(row)) || fieldText(key, row[key], unit),
+      cell: (row) => fieldText(key, row[key], result),
     };
   });
 }

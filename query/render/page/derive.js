@@ -1,7 +1,7 @@
 // Other views of a tree, for the exported file, which has no server to ask. None of it is tested
 // against noise, since the replicates are not in the file.
 
-import { SIDES, factorOf, isDiff, selfOf, setOf, shareOf } from "./results.js";
+import { SIDES, isDiff, setOf, shareOf } from "./results.js";
 import { NO_NODE, ROOT } from "./tree.js";
 
 /** @import { CallTree } from "./tree.js" */
@@ -11,22 +11,20 @@ import { NO_NODE, ROOT } from "./tree.js";
 const SMALLEST_SHARE = 1e-4;
 
 /**
+ * The costs are as they were compared, and so is every amount of the row.
  * @param {Result} result @param {string} name @param {number[]} self @param {number[]} total
  * @returns {Row}
  */
 function rowOf(result, name, self, total) {
-  const [before, after] = SIDES.map((side) => shareOf(result, side, total[side]));
-  if (!isDiff(result)) return { name, self: self[0], total: total[0], total_percent: before };
-  const delta = total[1] * factorOf(result) - total[0];
+  if (!isDiff(result))
+    return { name, self: self[0], total: total[0], total_percent: shareOf(result, total[0]) };
+  const delta = total[1] - total[0];
   return {
     name,
     baseline_self: self[0],
     baseline_total: total[0],
     new_self: self[1],
     new_total: total[1],
-    baseline_percent: before,
-    new_percent: after,
-    delta_points: after - before,
     delta,
     relative: total[0] ? delta / Math.abs(total[0]) : null,
   };
@@ -72,15 +70,14 @@ export function neighbours(result, tree, name, which) {
  * @param {Result} result @param {CallTree} tree @param {Map<string, Row>} functions
  */
 export function inverted(result, tree, functions) {
+  const whole = Math.abs(setOf(result, 0).total ?? 0);
+  const selves = tree.rows.map((_, node) => tree.shownSelves(node));
   /** @param {Stack[]} stacks */
   const costOf = (stacks) =>
-    SIDES.map((side) => stacks.reduce((sum, { leaf }) => sum + selfOf(tree.rows[leaf], side), 0));
+    SIDES.map((side) => stacks.reduce((sum, { leaf }) => sum + selves[leaf][side], 0));
   /** @param {Stack[]} stacks */
   const isSmall = (stacks) =>
-    costOf(stacks).every(
-      (cost, side) =>
-        Math.abs(cost / (setOf(result, SIDES[side]).total || Infinity)) < SMALLEST_SHARE,
-    );
+    costOf(stacks).every((cost) => Math.abs(cost) < SMALLEST_SHARE * whole);
 
   const all = tree.rows
     .map((_, node) => ({ leaf: node, next: node }))

@@ -3,11 +3,12 @@
 import { changeBadge, costColumns, nameColumn, sideColumns } from "./columns.js";
 import { iconButton, messageOf, note, problem } from "./controls.js";
 import { fill, h } from "./dom.js";
-import { SIDE_LETTERS, isDiff, selfOf, sidesOf, totalOf } from "./results.js";
+import { SIDE_LETTERS, comparedCosts, isDiff, selfOf, totalOf } from "./results.js";
 import { Table } from "./table.js";
-import { amountText } from "./units.js";
+import { amountText, intervalText } from "./units.js";
 
 /** @import { Child } from "./dom.js" */
+/** @import { Subject } from "./graphs.js" */
 /** @import { UrlState } from "./state.js" */
 /** @import { Result, Row } from "./types.js" */
 
@@ -40,35 +41,31 @@ function section(title, content) {
   return h("section", { "aria-label": title }, h("h4", {}, title), body);
 }
 
-/** @param {Result} result @param {Row} row */
-function costsText(result, row) {
-  /** @param {typeof selfOf} costOf */
-  const costs = (costOf) =>
-    sidesOf(result)
-      .map((side) => amountText(costOf(row, side), result.unit))
-      .join(" → ");
-  return `self ${costs(selfOf)} · total ${costs(totalOf)}`;
+/** @param {Subject} subject @param {Row} row */
+function costsText({ result, byTotal }, row) {
+  const { unit } = result;
+  if (!isDiff(result))
+    return `self ${amountText(row.self, unit)} · total ${amountText(row.total, unit)}`;
+  const costs = comparedCosts(row, byTotal ? totalOf : selfOf).map((cost) =>
+    amountText(cost, unit),
+  );
+  const interval = row.q == null ? "" : ` · 95% interval ${intervalText(row.low, row.high, unit)}`;
+  return `${byTotal ? "total" : "self"} ${costs.join(" → ")}${interval}`;
 }
 
-/**
- * @param {UrlState} state @param {Result} result @param {Row | undefined} row Of `top`.
- * @param {Details} details
- */
-export function drawer(state, result, row, { sections, actions = [] }) {
+/** @param {UrlState} state @param {Subject} subject @param {Details} details */
+export function drawer(state, subject, { sections, actions = [] }) {
+  const row = subject.functions.get(state.get("function"));
   const close = () => state.set({ function: "" });
   return h(
     "aside",
-    {
-      class: "card drawer",
-      "aria-label": "Function details",
-      onkeydown: (event) => event.key === "Escape" && close(),
-    },
+    { class: "card drawer", "aria-label": "Function details" },
     h(
       "header",
       {},
       h("h3", { class: "name" }, state.get("function")),
       row && changeBadge(row),
-      h("span", { class: "faint grow" }, row && costsText(result, row)),
+      h("span", { class: "faint costs" }, row && costsText(subject, row)),
       actions,
       iconButton("close", "Close details", close),
     ),

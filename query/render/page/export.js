@@ -4,7 +4,7 @@ import { inverted, neighbours } from "./derive.js";
 import { detailTable } from "./details.js";
 import { h } from "./dom.js";
 import { Report } from "./report.js";
-import { isNoiseKnown, partOf } from "./results.js";
+import { isNoiseKnown, partOf, verdictWords } from "./results.js";
 import { UrlState } from "./state.js";
 import { followTheme, themeButton } from "./theme.js";
 import { CallTree } from "./tree.js";
@@ -12,7 +12,7 @@ import { CallTree } from "./tree.js";
 /** @import { Result, Row } from "./types.js" */
 /** @import { Source } from "./viewer.js" */
 
-/** @type {{result: Result, table?: Result, defaults: Record<string, string>}} */
+/** @type {{result: Result, table?: Result, byTotal: boolean, defaults: Record<string, string>}} */
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const state = new UrlState("hash", data.defaults);
 
@@ -32,7 +32,7 @@ function sourceOf(result) {
     detailTable(result, title, neighbours(result, upright, name, which), { choose }),
   ];
   return {
-    subject: { result, tree, functions, byTotal: false, noiseKnown: isNoiseKnown(result) },
+    subject: { result, tree, functions, byTotal: data.byTotal, noiseKnown: isNoiseKnown(result) },
     table,
     details: (name) => ({
       sections: [section(name, "Callers", "callers"), section(name, "Callees", "callees")],
@@ -41,8 +41,8 @@ function sourceOf(result) {
 }
 
 const { statement, verdict } = data.result;
-const report = new Report(state, { withSets: true });
-document.title = `${verdict ? `${verdict}: ` : ""}${statement}`;
+const report = new Report(state);
+document.title = `${verdict ? `${verdictWords(verdict)}: ` : ""}${statement}`;
 followTheme(state);
 document.body.append(
   h(
@@ -60,5 +60,5 @@ state.watch(() => {
   const wanted = `${state.get("invert")} ${state.get("part")}`;
   if (wanted === shown) return;
   shown = wanted;
-  report.show(data.result, sourceOf);
+  report.show(data.result, sourceOf, { byTotal: data.byTotal, caption: {} });
 });

@@ -131,12 +131,15 @@ export class FlameGraph {
   /** Makes the graph as tall as its deepest frame that is wide enough to see, and draws it. */
   #fit() {
     if (!this.#scene) return;
-    const { tree, layout, zoom } = this.#scene;
+    const { tree, layout, zoom, matches } = this.#scene;
     const narrowest = (NARROWEST * layout.width[zoom]) / (this.element.clientWidth || 1);
     let deepest = tree.depth[zoom];
     for (let node = zoom; node < tree.end[zoom]; node++) {
       if (layout.width[node] >= narrowest) deepest = Math.max(deepest, tree.depth[node]);
     }
+    // What is marked can be scrolled to, however narrow it is.
+    for (const node of matches ?? [])
+      if (isShown(this.#scene, node)) deepest = Math.max(deepest, tree.depth[node]);
     this.#extent.style.height = `${(deepest + 2) * ROW_HEIGHT}px`;
 
     this.#window.style.height = `${this.element.clientHeight}px`;

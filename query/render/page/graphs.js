@@ -4,9 +4,9 @@ import { legendOf, paintChange, paintName, paintPlain } from "./colour.js";
 import { sideTag } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { Pane } from "./pane.js";
-import { SIDE_NAMES, SIDES, factorOf, isDiff, onlySideOf } from "./results.js";
+import { SIDE_NAMES, SIDES, isDiff, onlySideOf } from "./results.js";
 import { isDark } from "./theme.js";
-import { Tooltip, describeFunction, describePath } from "./tooltip.js";
+import { Tooltip, describeFrame } from "./tooltip.js";
 import { NO_NODE } from "./tree.js";
 
 /** @import { Paint, Scheme } from "./colour.js" */
@@ -107,7 +107,12 @@ export class Graphs {
   choose(name) {
     const zooms = this.panes.map((pane) => pane.uncover(name));
     this.#state.set(Object.assign({ function: name }, ...zooms));
-    if (name) this.element.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Scrolls the page, and each graph, to the widest of some frames. @param {number[]} nodes */
+  reveal(nodes) {
+    this.element.scrollIntoView({ block: "nearest" });
+    for (const pane of this.panes) pane.graph.reveal(nodes);
   }
 
   /** @param {string | null} name */
@@ -119,7 +124,7 @@ export class Graphs {
   #weights(result) {
     const width = this.#state.get("width");
     if (!isDiff(result) || width === "baseline") return [1, 0];
-    return width === "new" ? [0, 1] : [1, factorOf(result)];
+    return width === "new" ? [0, 1] : [1, 1];
   }
 
   /** @param {Subject} subject @param {Scheme} scheme @param {boolean} apart */
@@ -155,25 +160,34 @@ export class Graphs {
       this.link(null);
       return;
     }
-    const { result, tree, functions, byTotal } = this.#subject;
+    const subject = this.#subject;
+    const { tree } = subject;
     const row = tree.rows[node];
     const describe = () => {
       const name = tree.isFunction(node) ? row.name : null;
-      const whole = this.panes === this.#sides && functions.get(name);
       this.link(name);
       for (const pane of this.panes) if (pane !== pointed) pane.graph.follow(node, y);
-      return whole ? describeFunction(result, row, whole, byTotal) : describePath(result, row);
+      return describeFrame(subject, node, colouredRow(subject, node, this.panes === this.#sides));
     };
     this.#tooltip.show(row, describe, x, y);
   }
 }
 
-/** @param {Subject} subject @param {number} node @param {Scheme} scheme @param {boolean} apart */
-function paintNode({ result, tree, functions }, node, scheme, apart) {
+/**
+ * The row whose change colours a frame. Side by side follows functions: one that has only changed
+ * its caller is not new.
+ * @param {Subject} subject @param {number} node @param {boolean} apart
+ */
+function colouredRow({ tree, functions }, node, apart) {
   const row = tree.rows[node];
-  if (!isDiff(result)) return tree.isFunction(node) ? paintName(row.name) : paintPlain();
-  // Side by side follows functions: one that has only changed its caller is not new.
   const whole =
     apart && onlySideOf(row) !== null && tree.isFunction(node) && functions.get(row.name);
-  return paintChange(whole && onlySideOf(whole) === null ? whole : row, scheme);
+  return whole && onlySideOf(whole) === null ? whole : row;
+}
+
+/** @param {Subject} subject @param {number} node @param {Scheme} scheme @param {boolean} apart */
+function paintNode(subject, node, scheme, apart) {
+  const { result, tree } = subject;
+  if (isDiff(result)) return paintChange(colouredRow(subject, node, apart), scheme);
+  return tree.isFunction(node) ? paintName(tree.rows[node].name) : paintPlain();
 }

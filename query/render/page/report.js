@@ -1,9 +1,9 @@
 // Any result, from its verdict down: a tree in the viewer, and other views as a table.
 
-import { plainColumns } from "./columns.js";
+import { functionColumns, plainColumns } from "./columns.js";
 import { dropDown, note } from "./controls.js";
 import { fill, h, refill } from "./dom.js";
-import { partOf } from "./results.js";
+import { basisText, isDiff, partOf, verdictWords } from "./results.js";
 import { Table } from "./table.js";
 import { plural } from "./units.js";
 import { setsLine, verdictCard, warningLines } from "./verdict.js";
@@ -11,43 +11,49 @@ import { NO_ZOOM, Viewer } from "./viewer.js";
 
 /** @import { UrlState } from "./state.js" */
 /** @import { Result } from "./types.js" */
-/** @import { ApplyFix } from "./verdict.js" */
+/** @import { ApplyFix, Caption } from "./verdict.js" */
 /** @import { Source } from "./viewer.js" */
+
+const FUNCTION_VIEWS = ["top", "callers", "callees", "lines"];
 
 export class Report {
   #state;
-  #options;
+  #applyFix;
   #viewer;
   #head = h("div", { class: "stack" });
   #body = h("div", { class: "stack" });
   element = h("div", { class: "stack report" }, this.#head, this.#body);
 
-  /** @param {UrlState} state @param {{withSets: boolean, applyFix?: ApplyFix}} options */
-  constructor(state, options) {
+  /** @param {UrlState} state @param {ApplyFix} [applyFix] */
+  constructor(state, applyFix) {
     this.#state = state;
-    this.#options = options;
+    this.#applyFix = applyFix;
     this.#viewer = new Viewer(state);
   }
 
   /**
    * Shows the part of a result that the state names. The element must be in the document.
    * @param {Result} whole @param {(part: Result) => Source} sourceOf Called for a tree that has rows.
+   * @param {{byTotal: boolean, caption?: Caption}} options Whether `top` compares totals; and what
+   *   was asked, for a page that has no selector boxes.
    */
-  show(whole, sourceOf) {
+  show(whole, sourceOf, { byTotal, caption }) {
     const isTree = whole.view === "tree";
     const result = partOf(whole, this.#state.get("part"));
     refill(
       this.#head,
       this.#partPicker(whole),
-      this.#options.withSets && setsLine(result),
-      verdictCard(result, this.#options.applyFix),
+      caption && setsLine(result, caption),
+      verdictCard(result, this.#applyFix),
       warningLines(result),
     );
     if (isTree && result.rows.length > 0) {
       if (!this.#viewer.element.isConnected) fill(this.#body, this.#viewer.element);
       this.#viewer.show(sourceOf(result));
     } else {
-      fill(this.#body, h("section", { class: "card rows" }, this.#rows(isTree ? result : whole)));
+      const parted = isTree || FUNCTION_VIEWS.includes(whole.view);
+      const rows = this.#rows(parted ? result : whole, byTotal || whole.view !== "top");
+      fill(this.#body, h("section", { class: "card rows" }, rows));
     }
   }
 
@@ -60,7 +66,7 @@ export class Report {
       `Each ${chosen.label}`,
       each.map(({ value, verdict }) => [
         value,
-        (value || "(none)") + (verdict ? `: ${verdict}` : ""),
+        (value || "(none)") + (verdict ? `: ${verdictWords(verdict)}` : ""),
       ]),
       chosen.value,
       (part) => state.set({ part, ...NO_ZOOM }),
@@ -68,8 +74,8 @@ export class Report {
     return h("div", { class: "options" }, picker, summary && h("strong", {}, summary));
   }
 
-  /** @param {Result} result */
-  #rows(result) {
+  /** @param {Result} result @param {boolean} byTotal */
+  #rows(result, byTotal) {
     if (!result.rows.length) {
       return note(
         result.refused
@@ -77,15 +83,21 @@ export class Report {
           : "There are no rows.",
       );
     }
-    const foot = result.rows_cut ? `${plural(result.rows_cut, "more row")} not listed.` : "";
+    const ofFunctions = FUNCTION_VIEWS.includes(result.view);
+    const columns = ofFunctions ? functionColumns(result, byTotal) : plainColumns(result);
+    const foot = [
+      result.rows_cut ? `${plural(result.rows_cut, "more row")} not listed.` : "",
+      ofFunctions && isDiff(result) ? `Compared with ${basisText(result)}.` : "",
+    ]
+      .join(" ")
+      .trim();
     const table = new Table("Rows", {
       sort: (sort) => {
         this.#state.set({ sort }, { replace: true });
         show();
       },
     });
-    const show = () =>
-      table.show(plainColumns(result), result.rows, { order: this.#state.get("sort"), foot });
+    const show = () => table.show(columns, result.rows, { order: this.#state.get("sort"), foot });
     return show().element;
   }
 }

@@ -25,22 +25,42 @@ export const totalOf = (row, side) =>
 /** @param {Row} row @param {Side} side @returns {number} */
 export const selfOf = (row, side) => (side ? row.new_self : (row.baseline_self ?? row.self)) ?? 0;
 
-/** A result has none where negative values cancel in a side's total. @param {Result} result */
-export const hasShares = (result) =>
-  sidesOf(result).some((side) => !Number.isNaN(shareOf(result, side, 0)));
-
 /**
- * An amount as a percentage of its side's whole selection. NaN where the rows have no such share.
- * @param {Result} result @param {Side} side @param {number} amount
+ * Both sides of a diff's row as they were compared, so that they differ by its `delta`: the new
+ * side is scaled, and under `within` both are reweighted. ../common/rows.c does the same.
+ * @param {Row} row @param {typeof totalOf} costOf The cost that the row compares.
  */
-export function shareOf(result, side, amount) {
-  const whole = setOf(result, side).total;
-  const key = isDiff(result) ? (side ? "new_percent" : "baseline_percent") : "total_percent";
-  return whole && result.rows[0]?.[key] !== null ? (100 * amount) / whole : NaN;
+export function comparedCosts(row, costOf) {
+  const { delta, relative } = row;
+  const recorded = costOf(row, 0);
+  const size = relative === null ? 0 : Math.abs(relative ? delta / relative : recorded);
+  const baseline = recorded < 0 ? -size : size;
+  return [baseline, Math.abs(baseline + delta) > 1e-9 * size ? baseline + delta : 0];
 }
 
-/** What the new side is multiplied by. @param {Result} result */
-export const factorOf = (result) => result.scale?.factor ?? 1;
+/** Each side's total as it is shown, in one set or a diff. @param {Row} row */
+export const shownTotals = (row) =>
+  "new_total" in row ? comparedCosts(row, totalOf) : [totalOf(row, 0), 0];
+
+/** What was done to the comparison side's figures. @param {Result} result */
+export const basisText = ({ compared = "as recorded" }) => `${SIDE_LETTERS[1]} ${compared}`;
+
+/** As sentences say it. @param {string} verdict */
+export const verdictWords = (verdict) =>
+  ({ mismatch: "not comparable", comparison: "different services" })[verdict] ?? verdict;
+
+/** A result has none where negative values cancel in its total. @param {Result} result */
+export const hasShares = (result) => !Number.isNaN(shareOf(result, 0));
+
+/**
+ * An amount as a percentage of the whole selection, or baseline. NaN where there are no shares.
+ * @param {Result} result @param {number} amount
+ */
+export function shareOf(result, amount) {
+  const whole = setOf(result, 0).total;
+  const key = isDiff(result) ? "baseline_percent" : "total_percent";
+  return whole && result.rows[0]?.[key] !== null ? (100 * amount) / whole : NaN;
+}
 
 /** Whether any change could be weighed against noise. @param {Result} result */
 export const isTested = (result) => result.rows.some((row) => typeof row.q === "number");

@@ -8,24 +8,20 @@ import {
   SIDE_LETTERS,
   SIDE_NAMES,
   SIDES,
+  basisText,
+  comparedCosts,
   isDiff,
   onlySideOf,
   selfOf,
   shareOf,
+  shownTotals,
   totalOf,
 } from "./results.js";
-import {
-  amountText,
-  deltaText,
-  intervalText,
-  percentText,
-  pointsText,
-  qText,
-  relativeText,
-} from "./units.js";
+import { amountText, deltaText, intervalText, percentText, relativeText } from "./units.js";
 
 /** @import { Child } from "./dom.js" */
-/** @import { Result, Row, Side } from "./types.js" */
+/** @import { Subject } from "./graphs.js" */
+/** @import { Result, Row } from "./types.js" */
 
 const GAP = 14;
 
@@ -54,82 +50,72 @@ export class Tooltip {
   }
 }
 
-/**
- * @param {Result} result
- * @param {[title: string, row: Row, costOf: (row: Row, side: Side) => number][]} lines
- */
+/** @param {Result} result @param {[title: string, costs: number[]][]} lines */
 function figures(result, lines) {
+  const { unit } = result;
   const diff = isDiff(result);
-  const head = h(
-    "tr",
-    {},
-    h("td"),
-    SIDES.map((side) => h("th", { colspan: 2 }, sideTag(side), SIDE_NAMES[side])),
-    h("th", {}, "Δ points"),
-  );
-  const body = lines.map(([title, row, costOf]) => {
-    const shares = SIDES.map((side) => shareOf(result, side, costOf(row, side)));
-    const cells = (diff ? SIDES : SIDES.slice(0, 1)).flatMap((side) => [
-      h("td", {}, amountText(costOf(row, side), result.unit)),
-      h("td", { class: "faint" }, percentText(shares[side])),
-    ]);
-    const points = diff && h("td", {}, pointsText(shares[1] - shares[0]));
-    return h("tr", {}, h("th", {}, title), cells, points);
+  const sides = SIDES.map((side) => h("th", {}, sideTag(side), SIDE_NAMES[side]));
+  const body = lines.map(([title, [cost, after]]) => {
+    const more = diff
+      ? [amountText(after, unit), deltaText(after - cost, unit)]
+      : [percentText(shareOf(result, cost))];
+    const cells = [amountText(cost, unit), ...more].map((text) => h("td", {}, text));
+    return h("tr", {}, h("th", {}, title), cells);
   });
-  return h("table", {}, diff && head, body);
+  return h("table", {}, diff && h("tr", {}, h("td"), sides, h("th", {}, "Δ")), body);
 }
 
 /** A row's change, and how sure it is. @param {Result} result @param {Row} row @param {string} of */
-function finding(result, row, of) {
-  const relative = row.relative == null ? "" : ` (${relativeText(row.relative)})`;
+function finding({ unit }, row, of) {
+  const delta = deltaText(row.delta, unit);
+  const size = row.relative === null ? delta : `${relativeText(row.relative)} (${delta})`;
   const certainty =
     row.q != null
-      ? `95% interval ${intervalText(row.low, row.high, result.unit)}, ${qText(row.q)}`
+      ? `95% interval ${intervalText(row.low, row.high, unit)}`
       : !isReal(row) && "Not tested against noise";
   return h(
     "div",
     { class: "finding" },
+    h("strong", {}, size),
+    ` ${of} `,
     changeBadge(row),
-    h("strong", {}, `${of} ${deltaText(row.delta ?? 0, result.unit)}${relative}`),
     h("div", { class: "faint" }, certainty),
   );
 }
 
-/** @param {Row} row @param {string} what */
+/** @param {Row | undefined} row @param {string} what */
 function onlyLine(row, what) {
-  const side = onlySideOf(row);
+  const side = row ? onlySideOf(row) : null;
   return side !== null && h("div", {}, `This ${what} is only in ${SIDE_LETTERS[side]}.`);
 }
 
-/** One call path. @param {Result} result @param {Row} row @returns {Child[]} */
-export function describePath(result, row) {
-  const diff = isDiff(result);
-  return [
-    h("div", { class: "name" }, row.name),
-    row.other && h("div", { class: "faint" }, "Small frames that were trimmed, added together."),
-    figures(result, [
-      ["Total", row, totalOf],
-      ["Self", row, selfOf],
-    ]),
-    diff && finding(result, row, "Total"),
-    diff && onlyLine(row, "path"),
-  ];
-}
-
 /**
- * A function wherever it is called, and the one path to it that is pointed at.
- * @param {Result} result @param {Row} path @param {Row} whole @param {boolean} byTotal
+ * One call path; in a diff, after the figure that coloured it, and with its function everywhere.
+ * @param {Subject} subject @param {number} node @param {Row} coloured The path's row, or the function's.
  * @returns {Child[]}
  */
-export function describeFunction(result, path, whole, byTotal) {
+export function describeFrame({ result, tree, functions, byTotal }, node, coloured) {
+  const row = tree.rows[node];
+  const name = [
+    h("div", { class: "name" }, row.name),
+    row.other && h("div", { class: "faint" }, "Small frames that were trimmed, added together."),
+  ];
+  /** @type {[string, number[]][]} */
+  const lines = [
+    ["Total", shownTotals(row)],
+    ["Self", tree.shownSelves(node)],
+  ];
+  if (!isDiff(result)) return [...name, figures(result, lines)];
+
+  const whole = tree.isFunction(node) ? functions.get(row.name) : undefined;
+  const measure = byTotal ? "total" : "self";
+  if (whole && (coloured === whole || tree.nodesNamed(row.name).length > 1))
+    lines.push([`All paths, ${measure}`, comparedCosts(whole, byTotal ? totalOf : selfOf)]);
   return [
-    h("div", { class: "name" }, path.name),
-    figures(result, [
-      ["Self", whole, selfOf],
-      ["Total", whole, totalOf],
-      ["This path", path, totalOf],
-    ]),
-    finding(result, whole, byTotal ? "Total" : "Self"),
-    onlyLine(whole, "function") || onlyLine(path, "path"),
+    ...name,
+    finding(result, coloured, coloured === row ? "in total" : `${measure}, over all paths`),
+    figures(result, lines),
+    onlyLine(whole, "function") || onlyLine(row, "path"),
+    h("div", { class: "faint" }, basisText(result)),
   ];
 }

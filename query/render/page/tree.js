@@ -1,7 +1,7 @@
 // The rows of `tree`, indexed. A node is a row's index. Rows are in pre-order, so a subtree is a
 // run of them, and nothing here needs recursion.
 
-import { SIDES, selfOf, totalOf } from "./results.js";
+import { SIDES, selfOf, shownTotals, totalOf } from "./results.js";
 
 /** @import { Row } from "./types.js" */
 
@@ -36,6 +36,7 @@ const addsUp = (rows) =>
 export class CallTree {
   /** @type {Map<string, number[]>} */
   #byName = new Map();
+  #thinned;
 
   /** @param {Row[]} rows Not empty. Only their order and `depth` give the shape. */
   constructor(rows) {
@@ -45,7 +46,8 @@ export class CallTree {
     this.parent = new Int32Array(this.size);
     /** The node after each one's subtree. */
     this.end = new Int32Array(this.size).fill(this.size);
-    this.trimmed = rows.some((row) => row.other) || !addsUp(rows);
+    this.#thinned = !addsUp(rows);
+    this.trimmed = this.#thinned || rows.some((row) => row.other);
 
     /** @type {number[]} */
     const open = [];
@@ -130,8 +132,21 @@ export class CallTree {
   totalsUnder(nodes) {
     const outermost = this.outermost(nodes);
     return SIDES.map((side) =>
-      outermost.reduce((sum, node) => sum + totalOf(this.rows[node], side), 0),
+      outermost.reduce((sum, node) => sum + shownTotals(this.rows[node])[side], 0),
     );
+  }
+
+  /** Each side's self cost, on the basis of its total. @param {number} node */
+  shownSelves(node) {
+    const row = this.rows[node];
+    const callees = this.children(node).map((child) => this.rows[child]);
+    return SIDES.map((side) => {
+      if (!selfOf(row, side)) return 0;
+      const total = shownTotals(row)[side];
+      // `only` drops callees, and then the node's own weight has to do.
+      if (this.#thinned) return (selfOf(row, side) * total) / (totalOf(row, side) || Infinity);
+      return callees.reduce((rest, callee) => rest - shownTotals(callee)[side], total);
+    });
   }
 
   /**
@@ -142,9 +157,8 @@ export class CallTree {
   layout(weights) {
     const width = new Float64Array(this.size);
     for (let node = this.size - 1; node >= ROOT; node--) {
-      for (const side of SIDES) {
-        width[node] += weights[side] * Math.abs(selfOf(this.rows[node], side));
-      }
+      const selves = this.shownSelves(node);
+      for (const side of SIDES) width[node] += weights[side] * Math.abs(selves[side]);
       if (node > ROOT) width[this.parent[node]] += width[node];
     }
     const offset = new Float64Array(this.size);

@@ -46,6 +46,7 @@
  * @property {ProfileSet} [new]
  * @property {string} [verdict]
  * @property {string} [summary]
+ * @property {string} [compared] How the rows take the new side.
  * @property {number | null} [detectable_percent]
  * @property {number | null} [ruled_out_percent]
  * @property {{mode: string, factor: number | null}} [scale]

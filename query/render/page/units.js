@@ -66,16 +66,12 @@ export function percentText(percent) {
   return `${percent.toFixed(2).replace("-", "−")}%`;
 }
 
-/** @param {number} points */
-export const pointsText = (points) =>
-  Number.isFinite(points) ? signed(points, (size) => size.toFixed(2)) : NOTHING;
-
-/** 0.066 is "+6.6%". @param {number} ratio */
-export const relativeText = (ratio) =>
-  signed(100 * ratio, (size) => `${size < 9.95 ? size.toFixed(1) : whole.format(size)}%`);
-
-/** @param {number} q */
-export const qText = (q) => (q < 0.001 ? "q < 0.001" : `q = ${q.toPrecision(2)}`);
+/** 0.066 is "+6.6%", and 35 is "+35×". @param {number} ratio */
+export function relativeText(ratio) {
+  if (Math.abs(ratio) >= 999.5) return `over ${signed(ratio, () => "1,000×")}`;
+  if (Math.abs(ratio) >= 9.995) return signed(ratio, (size) => `${whole.format(size)}×`);
+  return signed(100 * ratio, (size) => `${size < 9.95 ? size.toFixed(1) : whole.format(size)}%`);
+}
 
 /** "2026-01-02 07:31:05", in UTC. @param {string | number} time RFC 3339, or milliseconds. */
 export const timeText = (time) => new Date(time).toISOString().slice(0, 19).replace("T", " ");

@@ -1,14 +1,15 @@
 // What a diff found, and whether it can be believed.
 
 import { button, sideTag } from "./controls.js";
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
-import { isDiff, setOf, sidesOf } from "./results.js";
-import { amountText, plural, relativeText, spanText } from "./units.js";
+import { isDiff, setOf, sidesOf, totalOf, verdictWords } from "./results.js";
+import { amountText, numberText, plural, relativeText, spanText } from "./units.js";
 
 /** @import { IconName } from "./icons.js" */
-/** @import { Check, ProfileSet, Result } from "./types.js" */
+/** @import { Check, Result, Side } from "./types.js" */
 /** @typedef {(stage: string) => void} ApplyFix */
+/** @typedef {{selectors?: string[], stages?: string}} Caption As they were typed. */
 
 /** @type {Record<string, [tone: string, icon: IconName]>} */
 const VERDICTS = {
@@ -30,62 +31,68 @@ const STATUS_ICONS = {
   unknown: "question",
 };
 
-/** @param {ProfileSet} set @param {Result} result */
-export function setText(set, { unit }) {
-  const total = set.profiles && set.total != null ? ` · ${amountText(set.total, unit)}` : "";
-  return plural(set.profiles, "profile") + total;
+/**
+ * "10 profiles · 15.9 s"; or, where stages leave a graph of less, "10 profiles · 3.19 s of 15.9 s".
+ * @param {Result} result @param {Side} side @param {number} [matching] Before they were sampled.
+ */
+export function setText(result, side, matching = 0) {
+  const { profiles, total } = setOf(result, side);
+  const count =
+    matching > profiles
+      ? `${numberText(profiles)} of ${plural(matching, "profile")}`
+      : plural(profiles, "profile");
+  if (!profiles || total === null) return count;
+  const root = result.view === "tree" && result.rows[0];
+  const amounts = [root ? totalOf(root, side) : total, total];
+  const texts = new Set(amounts.map((amount) => amountText(amount, result.unit)));
+  const mean = result.kind === "gauge" && profiles > 1 ? " on average" : "";
+  return `${count} · ${[...texts].join(" of ")}${mean}`;
 }
 
-/** What was selected, for a page that has no selector boxes. @param {Result} result */
-export function setsLine(result) {
+/** What was selected. @param {Result} result @param {Caption} caption */
+export function setsLine(result, { selectors, stages }) {
   const items = sidesOf(result).map((side) => {
-    const set = setOf(result, side);
-    const span = set.from && set.to ? ` · ${spanText(set.from, set.to)}` : "";
-    const facts = h("span", { class: "faint" }, setText(set, result) + span);
-    return h("div", {}, isDiff(result) && sideTag(side), h("code", {}, set.selector), facts);
+    const { selector, from, to } = setOf(result, side);
+    const span = from && to ? ` · ${spanText(from, to)}` : "";
+    const facts = h("span", { class: "faint" }, setText(result, side) + span);
+    const text = h("code", {}, selectors?.[side] ?? selector);
+    return h("div", {}, isDiff(result) && sideTag(side), text, facts);
   });
-  return h("div", { class: "sets" }, items);
+  return h("div", { class: "sets" }, items, stages && h("code", {}, `| ${stages}`));
 }
-
-/** @param {string} title @param {string} value @param {string} remark @param {string} help */
-const figure = (title, value, remark, help) =>
-  h(
-    "div",
-    { title: help },
-    h("dt", {}, title),
-    h("dd", {}, h("strong", {}, value), h("span", {}, remark)),
-  );
 
 /** @param {Result} result */
-function figures({ overall, scale, replicates, ruled_out_percent: ruledOut }) {
-  const items = [];
-  if (overall?.relative != null) {
-    const { basis, relative, low, high } = overall;
-    const interval =
-      low == null || high == null ? "no interval" : `${relativeText(low)} to ${relativeText(high)}`;
-    const help = "The change in total cost, with its 95% interval";
-    items.push(figure(`Overall, ${basis}`, relativeText(relative), interval, help));
-  }
-  if (ruledOut != null && replicates) {
-    const from = `${replicates.baseline} + ${replicates.new} replicates`;
-    const help = `A larger rise is ruled out, as a share of the baseline, except in functions that grew. Each replicate is one ${replicates.unit}.`;
-    items.push(figure("Rise at most", `${ruledOut.toFixed(1)}%`, from, help));
-  }
-  if (scale?.factor != null) {
-    const help = "The comparison side is multiplied by this before it is compared";
-    items.push(figure("Scale", `× ${Number(scale.factor.toPrecision(4))}`, scale.mode, help));
-  }
-  return h("dl", { class: "figures" }, items);
+function overallFigure({ overall }) {
+  if (overall?.relative == null) return null;
+  const { basis, relative, low, high } = overall;
+  const interval =
+    low !== null && high !== null && ` (${relativeText(low)} to ${relativeText(high)})`;
+  return h(
+    "p",
+    { class: "overall faint", title: "The change in total cost, with its 95% interval" },
+    "Overall ",
+    h("strong", {}, relativeText(relative)),
+    ` ${basis}`,
+    interval,
+  );
 }
 
-/** The engine's sentences put what can be typed in backticks. @param {string} text */
-const prose = (text) =>
-  text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? h("code", {}, piece) : piece));
+/**
+ * The engine's sentences put what can be typed in backticks. A stage there is one click away.
+ * @param {string} text @param {ApplyFix} [applyFix]
+ */
+const prose = (text, applyFix) =>
+  text.split(/`([^`]+)`/).map((piece, i) => {
+    if (i % 2 === 0) return piece;
+    if (!applyFix || !piece.startsWith("| ")) return h("code", {}, piece);
+    const stage = piece.slice("| ".length);
+    return button(`Apply: ${stage}`, () => applyFix(stage), { kind: "inline" });
+  });
 
 /** Without the verdict, which the heading gives. A function's name keeps its case. @param {Result} result */
-const summaryOf = ({ summary = "", verdict }) =>
+const summaryOf = ({ summary = "", verdict = "" }) =>
   summary
-    .replace(new RegExp(`^${verdict}: `, "i"), "")
+    .replace(new RegExp(`^${verdictWords(verdict)}: `, "i"), "")
     .replace(
       /^(the|these|there|no|an?|with|only|too) /,
       (word) => word[0].toUpperCase() + word.slice(1),
@@ -99,48 +106,37 @@ function checkTag({ name, status }) {
 
 /** @param {Check} check @param {ApplyFix} [applyFix] */
 function checkLine(check, applyFix) {
-  const { detail, fix, stage, status } = check;
-  const kind = status === "fail" ? "primary" : "";
-  return h(
-    "li",
-    {},
-    checkTag(check),
-    h("p", {}, prose(detail), fix && h("span", { class: "faint" }, prose(` ${fix}`))),
-    stage && applyFix && button(`Apply: ${stage}`, () => applyFix(stage), { kind }),
-  );
+  const { detail, fix } = check;
+  const advice = fix && h("span", { class: "faint" }, prose(` ${fix}`, applyFix));
+  return h("li", {}, checkTag(check), h("p", {}, prose(detail, applyFix), advice));
 }
 
-/** Failures and warnings are spelt out; the rest are a click away. @param {Check[]} checks @param {ApplyFix} [applyFix] */
-function checkList(checks, applyFix) {
-  /** @param {...Check["status"]} statuses */
-  const having = (...statuses) =>
-    statuses.flatMap((status) => checks.filter((check) => check.status === status));
-  const [loud, quiet] = [having("fail", "warn"), having("waived", "ok", "unknown")];
-  return [
-    loud.length > 0 &&
-      h(
-        "ul",
-        { class: "checks" },
-        loud.map((check) => checkLine(check, applyFix)),
-      ),
-    quiet.length > 0 &&
-      h(
-        "details",
-        {},
-        h("summary", {}, loud.length ? "Other checks" : "Workload checks", quiet.map(checkTag)),
-        h(
-          "ul",
-          { class: "checks" },
-          quiet.map((check) => checkLine(check)),
-        ),
-      ),
-  ];
-}
+/** What the sentence of the verdict has not said. @param {Check} check @param {string} verdict */
+const isCaution = ({ status }, verdict) =>
+  status === "warn" || (status === "fail" && VERDICTS[verdict][0] !== "doubt");
 
-/** The verdict of a diff; or for one set, nothing. @param {Result} result @param {ApplyFix} [applyFix] */
+/**
+ * The verdict of a diff, and its cautions; the other checks are a click away. For one set, nothing.
+ * @param {Result} result @param {ApplyFix} [applyFix]
+ */
 export function verdictCard(result, applyFix) {
-  if (!result.verdict) return null;
-  const [tone, picture] = VERDICTS[result.verdict];
+  const { verdict, checks = [] } = result;
+  if (!verdict) return null;
+  const [tone, picture] = VERDICTS[verdict];
+  const list = h("ul", { class: "checks" });
+  const showChecks = (all = false) => {
+    const shown = checks.filter((check) => all || isCaution(check, verdict));
+    fill(
+      list,
+      shown.map((check) => checkLine(check, applyFix)),
+    );
+    toggle.ariaExpanded = String(all);
+  };
+  const toggle = button("Checks", () => showChecks(toggle.ariaExpanded !== "true"), {
+    icon: "open",
+    kind: "quiet small",
+  });
+  showChecks();
   return h(
     "section",
     { class: `card verdict ${tone}`, "aria-label": "Verdict" },
@@ -151,12 +147,18 @@ export function verdictCard(result, applyFix) {
       h(
         "div",
         { role: "status" },
-        h("h2", {}, result.verdict),
-        h("p", {}, prose(summaryOf(result))),
+        h(
+          "h2",
+          {},
+          verdictWords(verdict).replace(/^./, (letter) => letter.toUpperCase()),
+        ),
+        " ",
+        h("p", {}, prose(summaryOf(result), applyFix)),
       ),
-      figures(result),
+      overallFigure(result),
+      toggle,
     ),
-    checkList(result.checks ?? [], applyFix),
+    list,
   );
 }
 

@@ -6,7 +6,7 @@ import { button, dropDown, messageOf, searchBox, segmented } from "./controls.js
 import { drawer } from "./details.js";
 import { fill, h, refill } from "./dom.js";
 import { Graphs, isSideBySide } from "./graphs.js";
-import { SIDE_LETTERS, hasShares, isDiff, shareOf, sidesOf } from "./results.js";
+import { SIDE_LETTERS, basisText, hasShares, isDiff, shareOf, sidesOf } from "./results.js";
 import { Table } from "./table.js";
 import { watchTheme } from "./theme.js";
 import { ROOT } from "./tree.js";
@@ -70,6 +70,8 @@ export class Viewer {
   #search;
   #graphs;
   #table;
+  /** @type {Element | null} What had the keyboard when the details were opened. */
+  #opener = null;
 
   /** @param {UrlState} state */
   constructor(state) {
@@ -108,6 +110,16 @@ export class Viewer {
       event.preventDefault();
       this.#search.input.select();
     });
+    addEventListener("keydown", (event) => this.#closeOnEscape(event), { capture: true });
+  }
+
+  /** The details go before a zoom does, and after a menu or a list of suggestions. @param {KeyboardEvent} event */
+  #closeOnEscape(event) {
+    const above = document.querySelector(":popover-open, [role=combobox][aria-expanded=true]");
+    if (event.key !== "Escape" || !this.#drawer.hasChildNodes() || above) return;
+    event.preventDefault();
+    event.stopPropagation();
+    this.#state.set({ function: "" });
   }
 
   /** The element must be in the document by now. @param {Source} source */
@@ -144,13 +156,23 @@ export class Viewer {
       for (const pane of this.#graphs.panes) pane.graph.reveal(found);
     this.#drawn.search = search;
     this.#showTable(source);
-    if (this.#drawn.drawer !== chosen) {
-      this.#drawn.drawer = chosen;
-      const row = source.subject.functions.get(chosen);
-      fill(this.#drawer, chosen && drawer(state, result, row, source.details(chosen)));
-      for (const pane of this.#graphs.panes) pane.graph.reveal(named);
-    }
+    if (this.#drawn.drawer !== chosen) this.#showDrawer(source, chosen, named);
     for (const { zoom } of this.#graphs.panes) if (zoom !== ROOT) this.#refine(zoom, false);
+  }
+
+  /** @param {Source} source @param {string} name @param {number[]} nodes */
+  #showDrawer({ subject, details }, name, nodes) {
+    const focused = document.activeElement;
+    const inside = this.#drawer.contains(focused);
+    const closes = !name && this.#drawer.hasChildNodes();
+    this.#drawn.drawer = name;
+    if (name && !inside) this.#opener = focused;
+    fill(this.#drawer, name && drawer(this.#state, subject, details(name)));
+    if (name) this.#graphs.reveal(nodes);
+    if (!inside && !(closes && focused === document.body)) return;
+    const opener = this.#opener;
+    const usable = opener instanceof HTMLElement && opener.isConnected && opener !== document.body;
+    (usable ? opener : this.#graphs.panes[0].graph.element).focus({ preventScroll: true });
   }
 
   /** @param {Subject} subject */
@@ -203,13 +225,15 @@ export class Viewer {
       const foot = rows.length ? cut : `No function matches. ${cut}`;
       this.#table.show(functionColumns(table, subject.byTotal), rows, { order, foot });
 
+      const basis = isDiff(table) ? basisText(table) : "";
       const by = subject.byTotal ? "total" : "";
       const choice = canCompareTotals
         ? segmented("Compare by", CHOICES.by, by, (value) => state.set({ by: value }))
         : h("span", { class: "faint" }, `by ${by || "self"} cost`);
       refill(
         this.#tableBar,
-        h("h3", { class: "grow" }, plural(rows.length, "function")),
+        h("h3", {}, plural(rows.length, "function")),
+        h("span", { class: "faint grow basis", title: basis }, basis),
         isDiff(table) && choice,
       );
     }
@@ -254,10 +278,9 @@ function matchedText({ result, tree }, nodes) {
   const totals = tree.totalsUnder(nodes);
   const shared = hasShares(result);
   const costs = sidesOf(result).map((side) => {
-    const cost = shared
-      ? percentText(shareOf(result, side, totals[side]))
-      : amountText(totals[side], result.unit);
-    return isDiff(result) ? `${cost} of ${SIDE_LETTERS[side]}` : cost;
+    const amount = amountText(totals[side], result.unit);
+    if (isDiff(result)) return `${amount} in ${SIDE_LETTERS[side]}`;
+    return shared ? percentText(shareOf(result, totals[side])) : amount;
   });
   // Trimmed frames may be negative where values cancel.
   if (!shared) return `Matched ${costs.join(", ")}${tree.trimmed ? ", trimmed frames aside" : ""}`;

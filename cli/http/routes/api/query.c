@@ -35,7 +35,7 @@ static enum pdb_status find_text(struct http_request *request, struct pdb_error 
 static enum pdb_status read_scope(const struct http_request *request, struct pdb_scope *scope,
                                   struct pdb_error *err)
 {
-    *scope = (struct pdb_scope){.arena = request->work, .now = request->now};
+    *scope = (struct pdb_scope){.arena = request->work, .now = pdb_now_at(request->now)};
     struct pdb_str now = http_parameter(request, "now");
     if (now.len > 0 && pdb_parse_time(now, request->now, &scope->now, err) != PDB_OK)
         return pdb_error_prefix(err, "now");
@@ -80,6 +80,7 @@ static enum pdb_status read_render_options(const struct http_request *request,
     out->palette = pdb_str_is(palette, "green") ? PDB_PALETTE_GREEN : PDB_PALETTE_BLUE;
     if (palette.len > 0 && out->palette == PDB_PALETTE_BLUE && !pdb_str_is(palette, "blue"))
         return pdb_fail(err, PDB_BAD_QUERY, "palette is blue or green, not '%s'", palette.ptr);
+    PDB_TRY(read_switch(request, "inverted", &out->inverted, err));
     return read_switch(request, "colour_noise", &out->colour_noise, err);
 }
 
@@ -117,6 +118,18 @@ static enum pdb_status check_script(const struct pdb_script *script,
                         renderer->name, script->count);
     for (size_t i = 0; i < script->count; i++)
         PDB_TRY(refuse_files(&script->at[i], err));
+    return PDB_OK;
+}
+
+/* A page has a table beside its tree, which the language has no word for. */
+static enum pdb_status choose_table(const struct http_request *request,
+                                    const struct pdb_renderer *renderer, struct pdb_view *view,
+                                    struct pdb_error *err)
+{
+    bool by_total;
+    PDB_TRY(read_switch(request, "by_total", &by_total, err));
+    view->by_total |= by_total && renderer->shape == PDB_SHAPE_PAGE &&
+                      (view->kind == PDB_VIEW_DEFAULT || view->kind == PDB_VIEW_TREE);
     return PDB_OK;
 }
 
@@ -179,6 +192,7 @@ enum pdb_status api_query(struct http_request *request, struct pdb_error *err)
     struct pdb_source source = {.text = request->query};
     PDB_TRY(pdb_parse_script(request->work, &runner->scope, &source, &script, err));
     PDB_TRY(check_script(&script, runner->renderer, err));
+    PDB_TRY(choose_table(request, runner->renderer, &script.at[0].view, err));
     PDB_TRY(cli_run_statements(runner, script.at, script.count, err));
 
     http_reply_header(request, "Content-Security-Policy", PDB_STR(RESULT_POLICY));

@@ -1,7 +1,6 @@
 // A statement in parts, to edit and write back. Only the server reads the language.
 
-import { spansOf } from "./api.js";
-import { toastError } from "./menu.js";
+import { ApiError, spansOf } from "./api.js";
 
 /** @typedef {{text: string, label: string, operator: string, value: string}} Matcher */
 /** @typedef {{text: string, name: string, role?: string, arguments?: string[]}} Stage */
@@ -15,6 +14,8 @@ import { toastError } from "./menu.js";
  * @property {Selector[]} sides Empty unless the source parses.
  * @property {Selector | null} selector Null if the source is anything but one selector.
  * @property {Stage[]} stages
+ * @property {number} statements
+ * @property {import("./api.js").Fault | null} error
  */
 
 // A label or type like this needs no quotes.
@@ -25,12 +26,20 @@ const parsed = new Map();
 
 /** @param {string} text @returns {Promise<Statement>} */
 async function load(text) {
-  const { source, stages } = await spansOf(text);
+  const { source, stages, statements, error } = await spansOf(text);
   const sides = source.selectors.map(
     ({ name, matchers, range }) => new Selector(name, matchers, range),
   );
-  const selector = (!source.keyword && sides[0]) || null;
-  return { source: source.text, keyword: source.keyword, sides, selector, stages };
+  const selector = (!source.keyword && statements <= 1 && sides[0]) || null;
+  return {
+    source: source.text,
+    keyword: source.keyword,
+    sides,
+    selector,
+    stages,
+    statements,
+    error,
+  };
 }
 
 /** Asks once for each text. For stages alone, start it with a `|`. @param {string} text */
@@ -42,15 +51,18 @@ export function parse(text) {
 }
 
 /**
- * Calls `use` with texts that are still current, so that a slow answer undoes no later edit.
- * @param {() => string[]} textsOf @param {(...statements: Statement[]) => void} use
- * @returns {Promise<void>}
+ * Throws what is wrong with some text of the user's, placed in that text alone.
+ * @param {string} text @param {string} context What it follows in one statement; none for a script.
  */
-export async function withParsed(textsOf, use) {
-  const texts = textsOf();
-  const statements = await Promise.all(texts.map(parse)).catch(toastError);
-  if (JSON.stringify(textsOf()) !== JSON.stringify(texts)) return withParsed(textsOf, use);
-  if (statements) use(...statements);
+export async function check(text, context = "") {
+  const { error, statements } = await parse(context + text);
+  /** @type {Statement["error"]} */
+  const fault =
+    context && statements > 1 ? { message: "a second statement cannot go here" } : error;
+  if (!fault) return;
+  const column =
+    fault.line === 1 ? Math.max(1, (fault.column ?? 0) - context.length) : fault.column;
+  throw Object.assign(new ApiError({ ...fault, column }, 400), { statement: text });
 }
 
 /**
@@ -65,11 +77,14 @@ export function quote(text) {
 /** @param {string} name */
 export const labelText = (name) => (PLAIN_NAME.test(name) ? name : quote(name));
 
+/** A pattern that has no meaning but this text. @param {string} text */
+export const literally = (text) => text.replace(/[\\^$.|?*+()[\]{}]/g, "\\$&");
+
 /** A frame pattern for one function and no other. @param {string} name */
 export function exactly(name) {
   // No regex can spell a byte that is not UTF-8, but a whole name matches as it is.
   if (/\\x[89a-f][\da-f]/.test(name)) return quote(name);
-  return quote(`^${name.replace(/[\\^$.|?*+()[\]{}]/g, "\\$&")}$`);
+  return quote(`^${literally(name)}$`);
 }
 
 /** @param {(string | Stage)[]} parts */
@@ -92,9 +107,12 @@ export const argumentOf = (stages, name) =>
     ?.text.slice(name.length)
     .trim() ?? "";
 
-/** Adds stages, keeping one view at most, last. @param {Stage[]} stages @param {Stage[]} more */
+/** Adds the stages that are not there yet, keeping one view at most, last. @param {Stage[]} stages @param {Stage[]} more */
 export function withStages(stages, more) {
-  const all = [...stages, ...more];
+  /** @param {Stage} stage */
+  const gives = ({ name }) => more.some((other) => other.name === name && other.role === "setting");
+  const kept = stages.filter((stage) => !gives(stage));
+  const all = [...kept, ...more.filter(({ text }) => !kept.some((stage) => stage.text === text))];
   return [...all.filter((stage) => !isView(stage)), ...all.filter(isView).slice(-1)];
 }
 
@@ -113,6 +131,21 @@ export function equalTo(label, value) {
   const operator = /[|*?]|^-$/.test(value) ? "==" : "=";
   return { label, operator, value, text: labelText(label) + operator + quote(value) };
 }
+
+/** Matches any of these values, whatever is in them. @param {string} label @param {string[]} values @returns {Matcher} */
+export function anyOf(label, values) {
+  const items = values.map((value) =>
+    quote(value)
+      .slice(1, -1)
+      .replace(/[|*?]|^-$/g, "\\$&"),
+  );
+  const text = `${labelText(label)}="${items.join("|")}"`;
+  return { label, operator: "=", value: values.join("|"), text };
+}
+
+/** @param {(Selector | string)[]} selectors One, or a diff's two. */
+export const sourceText = (selectors) =>
+  selectors.length > 1 ? `diff ${selectors.join(" vs ")}` : String(selectors[0]);
 
 /** @param {number | string} time Milliseconds, or RFC 3339. */
 const timeLiteral = (time) =>

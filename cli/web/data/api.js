@@ -1,12 +1,16 @@
 // The server's public API, which is all that the pages use.
 
-/** @import { Result } from "../../query/render/page/types.js" */
+/** @import { Result } from "../../../query/render/page/types.js" */
 /** @import { Matcher, Range, Stage } from "./statement.js" */
+
+/** @typedef {{message: string, line?: number | null, column?: number | null}} Fault */
 
 /**
  * @typedef {object} Spans
  * @property {{text: string, keyword: string, selectors: {name: string, matchers: Matcher[], range: Range}[]}} source
  * @property {Stage[]} stages
+ * @property {number} statements
+ * @property {Fault | null} error
  */
 
 /**
@@ -17,19 +21,40 @@
  */
 
 const LONGEST_URL = 2000;
+export const SIGNED_OUT = 401;
 const TOO_BUSY = 429;
 const RETRY_MILLISECONDS = [200, 600, 1500];
+
+/** Where the engine names an option of the command line, a page names what it has. @type {[RegExp, string][]} */
+const OPTIONS = [
+  [/in the selector or with --type/, "with Type, at the top of the page"],
+  [/give it one with --set .*/, "write the value in its place"],
+  [
+    /add (--counters \S+) or (--counters \S+)\. .*HTTP\)/,
+    "store them again with profdb ingest $1, or $2",
+  ],
+];
 
 export class ApiError extends Error {
   /** The statement that failed. */
   statement = "";
 
-  /** @param {{message: string, line?: number | null, column?: number | null}} error */
-  constructor({ message, line, column }) {
-    super(message);
+  /** @param {Fault} fault @param {number} status 0 if the server did not answer. */
+  constructor({ message, line, column }, status = 0) {
+    super(OPTIONS.reduce((text, [option, control]) => text.replace(option, control), message));
     this.line = line;
     this.column = column;
+    this.status = status;
   }
+}
+
+/**
+ * For a `catch`: gives an error that is the question's fault, and throws one that is the server's.
+ * @param {unknown} error
+ */
+export function refusal(error) {
+  if (error instanceof ApiError && [400, 404, 422].includes(error.status)) return error;
+  throw error;
 }
 
 /**
@@ -45,8 +70,10 @@ export function urlOf(path, parameters = {}) {
 
 /** @param {string} url @param {RequestInit} options */
 async function request(url, options) {
+  // This keeps the browser from putting up a password box.
+  const headers = { ...options.headers, "X-Requested-With": "profdb" };
   const attempt = () =>
-    fetch(url, options).catch((error) => {
+    fetch(url, { ...options, headers }).catch((error) => {
       if (options.signal?.aborted) throw error;
       throw new ApiError({ message: "The server did not answer. Is profdb serve still running?" });
     });
@@ -60,7 +87,7 @@ async function request(url, options) {
   // A proxy's refusal is not our JSON.
   const body = await response.json().catch(() => null);
   const message = `The server answered ${response.status} ${response.statusText}`;
-  throw new ApiError(body?.error?.message ? body.error : { message });
+  throw new ApiError(body?.error?.message ? body.error : { message }, response.status);
 }
 
 /**
@@ -107,7 +134,12 @@ export async function ingest(file, labels) {
   return (await request(url, { method: "POST", body: file, headers })).json();
 }
 
-/** One piece of a page that loads. Starting again drops what was under way, so that a slow answer
+/** @returns {Promise<{signed_in: boolean, writes: boolean}>} */
+export const session = async () => (await request(urlOf("session"), {})).json();
+
+export const signOut = () => request(urlOf("sign-out"), { method: "POST" });
+
+/** Something that loads. Starting again drops what was under way, so that a slow answer
  * never overwrites a newer one. */
 export class Latest {
   #controller = new AbortController();
