@@ -37,6 +37,7 @@ const page = isDiff ? new DiffPage(state, linkTo) : new ExplorePage(state, linkT
 const links = [
   h("a", { "aria-current": !isDiff && "page" }, icon("graph"), "Explore"),
   h("a", { "aria-current": isDiff && "page" }, icon("scales"), "Diff"),
+  h("a", { href: urlOf("targets") }, icon("clock"), "Targets"),
 ];
 const tools = h(
   "div",
