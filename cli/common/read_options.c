@@ -11,8 +11,9 @@
 const struct cli_option cli_input_options[] = {
     {"input-format", "NAME", "read files as this, whatever they resemble",
      .choice = pdb_format_name},
-    {"as", "TYPE:UNIT", "what folded counts measure, such as alloc_space:bytes"},
-    {"hz", "RATE", "folded counts are ticks of CPU time at this rate"},
+    {"as", "TYPE:UNIT",
+     "what folded, bpftrace or DTrace counts measure, such as alloc_space:bytes"},
+    {"hz", "RATE", "those counts are ticks of CPU time at this rate"},
     {"counters", "KIND", "whose Go's heap, mutex and block files are", .choice = pdb_counting_name},
     {"url-token-file", "FILE", "fetch URLs with the bearer token in this file"},
     {0},

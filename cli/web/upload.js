@@ -222,7 +222,7 @@ export function welcome(mayUpload) {
       h(
         "p",
         { class: "faint" },
-        "pprof, folded stacks, perf script, JFR, speedscope or .cpuprofile",
+        "pprof, folded stacks, perf script, JFR, speedscope, .cpuprofile, samply and more",
       ),
       button("Choose files", () => choose(false), { kind: "primary" }),
     ),

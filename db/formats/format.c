@@ -10,8 +10,11 @@
 
 /* In the order of detection: the strictest first. */
 static const struct pdb_format *const formats[] = {
-    &pdb_format_jfr,   &pdb_format_speedscope, &pdb_format_cpuprofile, &pdb_format_perf_data,
-    &pdb_format_pprof, &pdb_format_perf,       &pdb_format_folded,     &pdb_format_differential,
+    &pdb_format_jfr,          &pdb_format_speedscope, &pdb_format_heapprofile,
+    &pdb_format_cpuprofile,   &pdb_format_firefox,    &pdb_format_chrome_trace,
+    &pdb_format_perf_data,    &pdb_format_pprof,      &pdb_format_bpftrace,
+    &pdb_format_dtrace,       &pdb_format_perf,       &pdb_format_folded,
+    &pdb_format_differential,
 };
 
 enum { JSON_TITLE_LINES = 32 };
@@ -152,8 +155,7 @@ static enum pdb_status read_profile(struct pdb_read *read, struct pdb_error *err
                             : detect(read, unpacked, &format, err));
     PDB_TRY(format->read(read, err));
     mend_time(read);
-    bool folded = format == &pdb_format_folded || format == &pdb_format_differential;
-    if (!folded && (options->as_type.len || options->hz > 0))
+    if (!format->bare_counts && (options->as_type.len || options->hz > 0))
         pdb_builder_note(read->builder, "%s are for folded stacks, and this is %s",
                          options->uploaded ? "as= and hz=" : "--as and --hz", format->name);
     return PDB_OK;

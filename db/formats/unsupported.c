@@ -33,9 +33,6 @@ static const char web_page[] =
 static const char http_error[] =
     "an error from a web server, saved in place of the profile; open it to see, and fetch the "
     "profile again with curl --fail";
-static const char chrome_trace[] =
-    "a Chrome trace; record a .cpuprofile instead (node --cpu-prof), or open the trace in "
-    "speedscope and export it from there";
 static const char pstats[] =
     "Python cProfile statistics, which have no whole stacks; record with py-spy record --format "
     "raw instead";
@@ -43,8 +40,8 @@ static const char perf_report[] =
     "the output of perf report; give the perf.data file, or the output of perf script";
 static const char pprof_report[] =
     "a report from pprof; give the profile itself, or the output of pprof -proto";
-static const char bpftrace[] =
-    "bpftrace output; fold it with FlameGraph's stackcollapse-bpftrace.pl";
+static const char no_stacks[] =
+    "bpftrace output with no stacks; record them with @[kstack, ustack] = count()";
 static const char bcc[] = "a report from a BCC tool; record with -f, which folds it";
 static const char jfr_report[] = "a report from the jfr tool; give the recording itself";
 static const char gzip_as_text[] =
@@ -70,9 +67,6 @@ static const struct signature binaries[] = {
     {START("MOJ\2"), NULL, "Austin's binary form; convert it with mojo2austin"},
     {START("MOJ\3"), NULL, "Austin's binary form; convert it with mojo2austin"},
     {START("SIMPLEPERF\1"), NULL, "a simpleperf report; give the output of report_sample.py"},
-    {START("\xfd"
-           "7zXZ"),
-     NULL, "compressed with xz; unpack it with xz -d, or pipe in xzcat"},
     {START("BZh"), "1AY&SY", "compressed with bzip2; unpack it with bunzip2, or pipe in bzcat"},
     {START("\4\"M\x18"), NULL, "compressed with lz4; unpack it with lz4 -d, or pipe in lz4cat"},
     /* gzip's second byte as code pages 437, 1252 and Latin-1 show it, or as a character lost. */
@@ -116,8 +110,6 @@ static const struct signature texts[] = {
      "async-profiler's text report; record with -o collapsed or -o jfr"},
     {START("Sampling at "), "\n    -    ", bcc},
     {START("Tracing "), "\n    -    ", bcc},
-    {START("@["), "[\n    ", bpftrace},
-    {START("@"), "\n]: ", bpftrace},
     {START("Chunks: "), " Event Type ", jfr_report, true},
     {START("jdk."), " {\n  startTime = ", jfr_report, true},
     {START("Statistical profiling result"), NULL,
@@ -125,8 +117,8 @@ static const struct signature texts[] = {
     {START("#!/"), NULL, "a script", true},
     {START("Full thread dump"), NULL,
      "a Java thread dump; fold it with FlameGraph's stackcollapse-jstack.pl", true},
-    {START("Attaching "), "\n@", bpftrace},
-    {START("CPU     ID "), NULL, "DTrace output; fold it with FlameGraph's stackcollapse.pl"},
+    {START("Attaching "), " probe", no_stacks},
+    {START("Attached "), " probe", no_stacks},
     {START("Analysis of sampling "), NULL,
      "the output of macOS's sample; fold it with FlameGraph's stackcollapse-sample.awk"},
     {START("v8-version,"), NULL, "a V8 log; record with node --cpu-prof in place of --prof"},
@@ -164,13 +156,9 @@ static const struct signature markup[] = {
 };
 
 static const struct signature json[] = {
-    {START("{"), "\"traceEvents\"", chrome_trace, true},
-    {START("["), "\"ph\"", chrome_trace, true},
     {START("{"), "\"node_fields\"",
      "a V8 heap snapshot, which has objects and no stacks; record a profile with node --cpu-prof",
      true},
-    {START("{"), "\"stackwalk\"",
-     "a Firefox profile; open it in speedscope and export it from there"},
     {START("{"), "\"resourceProfiles\"",
      "an OTLP export; POST it to /v1development/profiles of profdb serve"},
     {START("{"), "\"dhatFileVersion\"",

@@ -25,9 +25,10 @@ enum pdb_file_name pdb_file_name_of(const char *path)
     int64_t copy;
     do
         extension = take_extension(&name);
-    while (pdb_is_among(extension, "gz zst") || pdb_parse_digits(extension, &copy));
+    while (pdb_is_among(extension, "gz zst xz") || pdb_parse_digits(extension, &copy));
 
-    if (pdb_is_among(extension, "pprof pb prof folded collapsed cpuprofile jfr speedscope") ||
+    if (pdb_is_among(extension,
+                     "pprof pb prof folded collapsed cpuprofile heapprofile jfr speedscope") ||
         (pdb_is_among(extension, "json") && pdb_str_ends(name, ".speedscope")) ||
         (pdb_is_among(extension, "data") && pdb_is_among(name, "perf")) ||
         (pdb_is_among(extension, "out") && pdb_is_among(name, "cpu mem block mutex")) ||

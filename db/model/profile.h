@@ -18,6 +18,10 @@ struct pdb_frame {
     uint64_t offset; /* of the instruction in the module's file; 0 if unknown */
 };
 
+/* Set in an `offset` that counts from the start of the module as it lies in memory. Where a linker
+ * leaves gaps between segments, as lld does, only the file can turn one kind into the other. */
+#define PDB_OFFSET_IN_MEMORY (UINT64_C(1) << 62)
+
 /* Fractional counts are kept as millionths. */
 enum { PDB_FRACTION_SCALE = 1000000 };
 
@@ -44,7 +48,7 @@ struct pdb_sample {
     uint32_t depth;     /* may be 0 */
     uint32_t label_set; /* in `label_sets` */
     /* If not 0, its frames go on from the whole stack of sample `above - 1`, an earlier one. Only
-     * formats that are call trees do this: cpuprofile and speedscope. */
+     * formats that are call trees do this, such as cpuprofile. */
     uint32_t above;
 };
 

@@ -31,3 +31,18 @@ long double pdb_parse_decimal(struct pdb_str text)
     long double number = strtold(copy, &end);
     return !*end && fabsl(number) <= DBL_MAX ? number : NAN;
 }
+
+bool pdb_parse_address(struct pdb_str text, uint64_t *value)
+{
+    if (text.len < 3 || text.len > 18 || !pdb_str_starts(text, "0x"))
+        return false;
+    uint64_t address = 0;
+    for (size_t i = 2; i < text.len; i++) {
+        char c = text.ptr[i], letter = (char)(c | 0x20);
+        if (!pdb_is_digit(c) && (letter < 'a' || letter > 'f'))
+            return false;
+        address = address << 4 | (uint64_t)(pdb_is_digit(c) ? c - '0' : letter - 'a' + 10);
+    }
+    *value = address;
+    return true;
+}

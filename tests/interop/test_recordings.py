@@ -103,6 +103,19 @@ class Node(Recording):
         for name in ("(anonymous) busy.js:3:21", "(anonymous) busy.js:4:21"):
             self.assertIn(name, [row["name"] for row in callers])
 
+    def test_a_trace_and_a_heap_profile_agree_with_their_files(self):
+        self.write("busy.js", self.SCRIPT + "globalThis.kept = Array.from(Array(1e5), () => ({}));")
+        tracing = "--trace-event-categories=disabled-by-default-v8.cpu_profiler"
+        heap = ("--heap-prof", "--heap-prof-name=a.heapprofile")
+        self.run_tool("node", tracing, *heap, "busy.js")
+        sizes = re.findall(r'"selfSize":(\d+)', (self.dir / "a.heapprofile").read_text())
+        self.assertEqual(self.total("a.heapprofile", "inuse_space"), sum(map(int, sizes)))
+        events = json.loads((self.dir / "node_trace.1.log").read_text())["traceEvents"]
+        chunks = [event["args"]["data"] for event in events if event["name"] == "ProfileChunk"]
+        count = sum(len(chunk.get("timeDeltas", [])) for chunk in chunks)
+        self.assertEqual(self.total("node_trace.1.log", "samples"), count)
+        self.assertIn("fib", self.self_values("node_trace.1.log", "samples"))
+
 
 class PySpy(Recording):
     SCRIPT = "def f():\n    sum(range(10**5))\n\nfor _ in range(500):\n    f()\n"

@@ -104,9 +104,6 @@ static void bad_files_name_the_place(void **state)
             "nodes[1]: nodes[1] has two parents");
     refused("{'nodes':[" NODE(1, "a", ",'hitCount':-1") "]}", "nodes[0]: hitCount is not a count");
     assert_contains(refusal_of(json_of("{" TREE ",'samples':[9,"), PDB_BAD_INPUT), "cut short");
-    assert_contains(refusal_of(json_of("{'head':{'callFrame':{'functionName':''},'selfSize':0}}"),
-                               PDB_NOT_PROFILE),
-                    "heap profile");
     assert_contains(
         refusal_of(json_of("{'head':{'functionName':'a','selfTime':5}}"), PDB_BAD_INPUT),
         "selfTime");

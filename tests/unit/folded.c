@@ -369,10 +369,7 @@ static void unsupported_files_are_named(void **state)
         {"--- Execution profile ---\nTotal samples : 687\n", "-o collapsed"},
         {"Sampling at 49 Hertz\n\n    f\n    -      app (7)\n        3\n", "record with -f"},
         {"Tracing off-CPU time\n    f\n    -      app (7)\n        3\n", "record with -f"},
-        {"@cpu[\n    f+12\n]: 5\n", "stackcollapse-bpftrace.pl"},
-        {"@[\n    f+12\n, app]: 5\n", "stackcollapse-bpftrace.pl"},
         {"{\"mode\":\"cpu\",\"missed_samples\":0}", "stackprof --stackcollapse"},
-        {"@[\n    f+12\n]: 5\n", "stackcollapse-bpftrace.pl"},
         {"# austin: 3.7.0\n# mode: full\nP1;T1;a.py:f:1 25,0,286\n", "without -f"},
     };
     for (size_t i = 0; i < PDB_COUNT(unsupported); i++)
@@ -388,8 +385,6 @@ static void what_lies_beside_profiles_is_named_as_a_stray(void **state)
     (void)state;
     static const char *const strays[][2] = {
         {"goroutine 1 [running]:\nmain.main()\n", "?debug=2"},
-        {"{\"traceEvents\": [{\"ph\": \"X\"}]}", "Chrome trace"},
-        {"[\n{\"ph\": \"X\", \"ts\": 1\n}]", "Chrome trace"},
         {"<?xml version=\"1.0\"?>\n<svg><!-- Flame graph --></svg>", "flame graph"},
         {"PeriodType: cpu nanoseconds\nSamples:\n 1 10000000: 1 2\n", "pprof -proto"},
         {"Type: cpu\n-----------+--------------\n  10ms   main\n", "pprof -proto"},

@@ -1,6 +1,9 @@
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <limits.h>
+#include <lzma.h>
+#include <pthread.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 #define ZLIB_CONST
@@ -24,7 +27,15 @@ struct stream {
     bool between;    /* two members or frames */
     z_stream zlib;
     ZSTD_DStream *zstd;
+    lzma_stream xz;
 };
+
+/* Loaded on first use, since each library that is linked slows the start of every command. */
+static struct {
+    __typeof__(lzma_stream_decoder) *start;
+    __typeof__(lzma_code) *code;
+    __typeof__(lzma_end) *end;
+} liblzma;
 
 static bool is_gzip(struct pdb_str head)
 {
@@ -36,6 +47,11 @@ static bool is_zstd(struct pdb_str head)
     uint32_t magic = head.len >= 4 ? pdb_load32(head.ptr) : 0;
     return magic == ZSTD_MAGICNUMBER ||
            (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+static bool is_xz(struct pdb_str head)
+{
+    return pdb_str_starts(head, "\3757zXZ");
 }
 
 static void consume(struct stream *stream, size_t count)
@@ -137,6 +153,65 @@ static enum pdb_status fill_from_zstd(void *source, char *into, size_t room, siz
     return PDB_OK;
 }
 
+static enum pdb_status fill_from_xz(void *source, char *into, size_t room, size_t *count,
+                                    struct pdb_error *err)
+{
+    struct stream *stream = source;
+    lzma_stream *xz = &stream->xz;
+    for (*count = 0; !*count;) {
+        struct pdb_str bytes;
+        PDB_TRY(peek_packed(stream, &bytes, err));
+        if (stream->between && !bytes.len)
+            break;
+        /* A dictionary takes memory only as far as it is filled. */
+        if (stream->between && liblzma.start(xz, UINT64_MAX, 0) != LZMA_OK)
+            pdb_out_of_memory();
+        xz->next_in = (const uint8_t *)bytes.ptr;
+        xz->avail_in = bytes.len;
+        xz->next_out = (uint8_t *)into;
+        xz->avail_out = room;
+        lzma_ret result = liblzma.code(xz, LZMA_RUN);
+        consume(stream, bytes.len - xz->avail_in);
+        *count = room - xz->avail_out;
+        stream->between = result == LZMA_STREAM_END;
+        if (result == LZMA_MEM_ERROR)
+            pdb_out_of_memory();
+        if (result == LZMA_BUF_ERROR)
+            return cut_off(stream, "xz", err);
+        if (result != LZMA_OK && !stream->between)
+            return damaged(stream, "xz", NULL, err);
+    }
+    return PDB_OK;
+}
+
+static void load_liblzma(void)
+{
+    void *library = dlopen("liblzma.so.5", RTLD_NOW);
+    if (library && (liblzma.code = dlsym(library, "lzma_code")) &&
+        (liblzma.end = dlsym(library, "lzma_end")))
+        liblzma.start = dlsym(library, "lzma_stream_decoder");
+}
+
+static void end_xz(void *xz)
+{
+    liblzma.end(xz);
+}
+
+static enum pdb_status open_xz(struct pdb_arena *arena, struct pdb_input **input,
+                               struct pdb_error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_liblzma);
+    if (!liblzma.start)
+        return pdb_fail(err, PDB_IO, "reading xz needs liblzma.so.5, which is not installed");
+    struct stream *stream = PDB_NEW(arena, struct stream);
+    stream->packed = *input;
+    stream->between = true;
+    pdb_arena_defer(arena, end_xz, &stream->xz);
+    *input = pdb_input_of_source(arena, fill_from_xz, stream, stream->packed->limit);
+    return PDB_OK;
+}
+
 static void end_stream(void *thing)
 {
     struct stream *stream = thing;
@@ -186,9 +261,9 @@ enum pdb_status pdb_decompress(struct pdb_arena *arena, struct pdb_input **input
 {
     for (size_t layers = 0;; layers++) {
         struct pdb_str head;
-        PDB_TRY(pdb_input_peek(*input, 4, &head, err));
+        PDB_TRY(pdb_input_peek(*input, 5, &head, err));
         bool gzip = is_gzip(head);
-        if (!gzip && !is_zstd(head))
+        if (!gzip && !is_zstd(head) && !is_xz(head))
             return PDB_OK;
         if (layers == MAX_LAYERS)
             return pdb_fail(err, PDB_BAD_INPUT, "it is compressed more than %d times over",
@@ -196,6 +271,10 @@ enum pdb_status pdb_decompress(struct pdb_arena *arena, struct pdb_input **input
         /* The limit is on the plain bytes. Inner layers keep it too, or one could run for ever
          * and give nothing. */
         (*input)->endless = layers == 0;
+        if (is_xz(head)) {
+            PDB_TRY(open_xz(arena, input, err));
+            continue;
+        }
         struct pdb_input *plain = NULL;
         if (gzip && (*input)->limit >= MAX_WHOLE_PACKED) {
             PDB_TRY(pdb_input_peek(*input, MAX_WHOLE_PACKED, &head, err));

@@ -26,12 +26,14 @@ struct pdb_format {
     bool (*sniff)(struct pdb_read *read, struct pdb_str head);
     /* Fills `read->builder`. With --input-format, it is called on bytes that were never sniffed. */
     enum pdb_status (*read)(struct pdb_read *read, struct pdb_error *err);
-    bool loose; /* other kinds of text could pass for it, so known ones are refused first */
+    bool loose;       /* other kinds of text could pass for it, so known ones are refused first */
+    bool bare_counts; /* it does not say what it counts, so --as and --hz do */
 };
 
 extern const struct pdb_format pdb_format_pprof, pdb_format_jfr, pdb_format_speedscope,
     pdb_format_cpuprofile, pdb_format_perf_data, pdb_format_perf, pdb_format_folded,
-    pdb_format_differential;
+    pdb_format_differential, pdb_format_firefox, pdb_format_chrome_trace, pdb_format_heapprofile,
+    pdb_format_bpftrace, pdb_format_dtrace;
 
 /* Whether a profile could have been captured then. */
 static inline bool pdb_is_plausible_time(int64_t time)

@@ -1,4 +1,5 @@
-/* db/formats/common/unpack.h: undoing what a file was saved in: gzip, zstd, UTF-16 and UTF-32. */
+/* db/formats/common/unpack.h: undoing what a file was saved in: gzip, zstd, xz, UTF-16 and UTF-32.
+ */
 #ifndef PDB_FORMATS_COMMON_UNPACK_H
 #define PDB_FORMATS_COMMON_UNPACK_H
 

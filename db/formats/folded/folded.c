@@ -2,11 +2,11 @@
 #include <math.h>
 
 #include "db/base/divisor.h"
+#include "db/formats/common/counts.h"
 #include "db/formats/common/words.h"
 #include "db/formats/folded/frames.h"
 #include "db/formats/folded/layout.h"
 #include "db/formats/folded/line.h"
-#include "db/model/types.h"
 
 /* Beyond these, counts are weights (periods, microseconds, bytes) rather than samples. */
 enum { MOST_SAMPLES = 100000000, MOST_SAMPLES_A_LINE = 100000, LEAST_PERIOD = 10000 };
@@ -28,25 +28,12 @@ struct folded {
 
 static enum pdb_status add_column(struct folded *f, struct pdb_error *err)
 {
-    const struct pdb_read_options *options = f->read->options;
-    int64_t period = options->hz >= 1e-3 ? (int64_t)fmax(1e9 / options->hz, 1) : 0;
-    struct pdb_str name = options->as_type, unit = options->as_unit;
-    if (!name.len)
-        name = period ? PDB_STR("cpu") : PDB_STR("samples");
-    if (!unit.len)
-        unit = period && !pdb_str_is(name, "samples") ? PDB_STR("nanoseconds") : PDB_STR("count");
-    struct pdb_type type = pdb_type_of(name, unit);
-    f->scale = pdb_unit_nanoseconds(unit);
-    if (period && (f->scale || pdb_str_is(name, "samples"))) {
-        type.period_type = PDB_STR("cpu");
-        type.period_unit = PDB_STR("nanoseconds");
-        f->scale = f->scale ? period : 0;
-    } else {
-        period = 0;
-        f->weighted = !pdb_str_is(name, "samples") || !pdb_str_is(unit, "count");
-    }
-    PDB_TRY(pdb_builder_column(f->read->builder, type, &f->column, err));
-    f->read->builder->profile.columns.at[f->column].period = period;
+    struct pdb_counts counts = pdb_counts_of(f->read->options, PDB_STR("samples"));
+    f->scale = counts.scale;
+    f->weighted = !counts.period && (!pdb_str_is(counts.type.name, "samples") ||
+                                     !pdb_str_is(counts.type.unit, "count"));
+    PDB_TRY(pdb_builder_column(f->read->builder, counts.type, &f->column, err));
+    f->read->builder->profile.columns.at[f->column].period = counts.period;
     return PDB_OK;
 }
 
@@ -339,6 +326,7 @@ static enum pdb_status read_differential(struct pdb_read *read, struct pdb_error
     return read_stacks(read, true, err);
 }
 
-const struct pdb_format pdb_format_folded = {"folded", pdb_folded_sniff, read_folded,
-                                             .loose = true};
-const struct pdb_format pdb_format_differential = {"differential", NULL, read_differential};
+const struct pdb_format pdb_format_folded = {"folded", pdb_folded_sniff, read_folded, .loose = true,
+                                             .bare_counts = true};
+const struct pdb_format pdb_format_differential = {"differential", NULL, read_differential,
+                                                   .bare_counts = true};

@@ -1,10 +1,11 @@
 /* V8's .cpuprofile, from Chrome and Node: a call tree, and the id of the node that each sample hit.
  * The new form lists `nodes`; the old one nests them under `head`. */
+#include "db/formats/json/cpuprofile.h"
+
 #include <inttypes.h>
 #include <math.h>
 
 #include "db/formats/common/call_tree.h"
-#include "db/formats/json/json_profile.h"
 #include "db/model/types.h"
 
 /* In `node_by_id`, for an id that several nodes have. Converters do that where it is not sampled.
@@ -22,37 +23,14 @@ struct cpuprofile {
     struct pdb_call_tree tree;
     PDB_VEC(const struct pdb_json *) sources; /* for each node of the file */
     struct pdb_map node_by_id;
+    uint32_t columns[2], column_count;
 };
-
-static enum pdb_status read_frame(struct cpuprofile *file, const struct pdb_json *node,
-                                  uint32_t *id, struct pdb_error *err)
-{
-    const struct pdb_json *call = pdb_json_get(node, "callFrame");
-    int first = call ? 0 : 1; /* the old form counts lines from 1 */
-    if (!call)
-        call = node;
-    if (!pdb_json_get(call, "functionName"))
-        return pdb_fail(err, PDB_BAD_INPUT, "it has no functionName");
-    struct pdb_frame frame = {
-        .name = pdb_json_string(pdb_json_get(call, "functionName")),
-        .file = pdb_json_string(pdb_json_get(call, "url")),
-    };
-    *id = PDB_NONE;
-    if (pdb_str_is(frame.name, "(root)"))
-        return PDB_OK;
-    frame.line = frame.start_line = pdb_json_position(pdb_json_get(call, "lineNumber"), first);
-    if (frame.name.len == 0 || pdb_str_is(frame.name, "(anonymous function)"))
-        frame.name =
-            pdb_anonymous_name(file->tree.scratch, frame.file, frame.line,
-                               pdb_json_position(pdb_json_get(call, "columnNumber"), first));
-    return pdb_builder_frame(file->tree.builder, frame, id, err);
-}
 
 static enum pdb_status add_node(struct cpuprofile *file, const struct pdb_json *node,
                                 uint32_t parent, struct pdb_error *err)
 {
     uint32_t frame = PDB_NONE;
-    if (read_frame(file, node, &frame, err) != PDB_OK)
+    if (pdb_v8_frame(file->tree.builder, file->tree.scratch, node, &frame, err) != PDB_OK)
         return pdb_error_prefix(err, "nodes[%zu]", file->sources.count);
     uint32_t index = pdb_call_tree_add(&file->tree, parent, frame);
     PDB_PUSH(file->tree.scratch, file->sources, node);
@@ -165,7 +143,8 @@ static enum pdb_status add_column(struct cpuprofile *file, const char *name, con
     uint32_t column;
     PDB_TRY(
         pdb_builder_column(builder, pdb_type_of(pdb_str_of(name), pdb_str_of(unit)), &column, err));
-    builder->profile.columns.at[column].events = events;
+    builder->profile.columns.at[column].events += events;
+    file->columns[file->column_count++] = column;
     return PDB_OK;
 }
 
@@ -174,8 +153,9 @@ static enum pdb_status add_cost(struct cpuprofile *file, uint32_t node, struct c
 {
     uint32_t sample;
     PDB_TRY(pdb_call_tree_sample(&file->tree, node, &sample, err));
-    for (uint32_t i = 0; i < file->tree.builder->profile.columns.count; i++)
-        PDB_TRY(pdb_builder_add_real(file->tree.builder, sample, i, cost.of[i], err));
+    for (uint32_t i = 0; i < file->column_count; i++)
+        PDB_TRY(
+            pdb_builder_add_real(file->tree.builder, sample, file->columns[i], cost.of[i], err));
     return PDB_OK;
 }
 
@@ -271,7 +251,7 @@ static enum pdb_status read_hit_counts(struct cpuprofile *file, struct pdb_error
             continue;
         if (add_by_line(file, node, (struct cost){{hits}}, err) != PDB_OK)
             return pdb_error_prefix(err, "nodes[%" PRIu32 "]", node);
-        file->tree.builder->profile.columns.at[0].events += hits;
+        file->tree.builder->profile.columns.at[file->columns[0]].events += hits;
     }
     return PDB_OK;
 }
@@ -289,15 +269,10 @@ static void read_span(struct cpuprofile *file)
         profile->duration = end - start;
 }
 
-static enum pdb_status read_cpuprofile(struct pdb_read *read, struct pdb_error *err)
+enum pdb_status pdb_add_cpuprofile(struct pdb_read *read, const struct pdb_json *root,
+                                   uint32_t label_set, struct pdb_error *err)
 {
-    struct cpuprofile file = {.tree = {read->builder, read->scratch}};
-    PDB_TRY(pdb_read_json(read, &file.root, err));
-    /* The inspector's answer to Profiler.stop is often saved whole. */
-    if (pdb_json_get(pdb_json_get(file.root, "result"), "profile"))
-        file.root = pdb_json_get(file.root, "result");
-    if (pdb_json_get(pdb_json_get(file.root, "profile"), "nodes"))
-        file.root = pdb_json_get(file.root, "profile");
+    struct cpuprofile file = {root, .tree = {read->builder, read->scratch, label_set}};
     const struct pdb_json *nodes = pdb_json_get(file.root, "nodes");
     const struct pdb_json *head = pdb_json_get(file.root, "head");
     const struct pdb_json *samples = pdb_json_get(file.root, "samples");
@@ -305,15 +280,20 @@ static enum pdb_status read_cpuprofile(struct pdb_read *read, struct pdb_error *
     if (file.old_form && !head)
         return pdb_fail(err, PDB_BAD_INPUT, "a cpuprofile needs `nodes` or `head`");
     if (pdb_json_get(head, "selfSize"))
-        return pdb_fail(err, PDB_NOT_PROFILE,
-                        "this is a V8 heap profile, which is not read; `node --cpu-prof` records "
-                        "CPU time, and the npm package pprof records the heap as pprof");
+        return pdb_fail(err, PDB_BAD_INPUT, "it is a heapprofile, not a cpuprofile");
     if (samples && !pdb_json_is(samples, PDB_JSON_ARRAY))
         return pdb_fail(err, PDB_BAD_INPUT, "`samples` is not a list");
     PDB_TRY(file.old_form ? read_nested(&file, head, err) : read_listed(&file, nodes, err));
     read_span(&file);
     return pdb_json_length(samples) ? read_samples(&file, samples, err)
                                     : read_hit_counts(&file, err);
+}
+
+static enum pdb_status read_cpuprofile(struct pdb_read *read, struct pdb_error *err)
+{
+    const struct pdb_json *root;
+    PDB_TRY(pdb_read_json(read, &root, err));
+    return pdb_add_cpuprofile(read, pdb_v8_unwrap(root), PDB_NO_LABELS, err);
 }
 
 /* The keys alone are too common: graphs and heap snapshots have `nodes`. */

@@ -87,3 +87,35 @@ struct pdb_str pdb_anonymous_name(struct pdb_arena *arena, struct pdb_str url, i
         pdb_buf_printf(&name, ":%d", column);
     return pdb_buf_view(&name);
 }
+
+enum pdb_status pdb_v8_frame(struct pdb_builder *builder, struct pdb_arena *scratch,
+                             const struct pdb_json *node, uint32_t *id, struct pdb_error *err)
+{
+    const struct pdb_json *call = pdb_json_get(node, "callFrame");
+    int first = call ? 0 : 1; /* the old form counts lines from 1 */
+    if (!call)
+        call = node;
+    if (!pdb_json_get(call, "functionName"))
+        return pdb_fail(err, PDB_BAD_INPUT, "it has no functionName");
+    struct pdb_frame frame = {
+        .name = pdb_json_string(pdb_json_get(call, "functionName")),
+        .file = pdb_json_string(pdb_json_get(call, "url")),
+    };
+    *id = PDB_NONE;
+    if (pdb_str_is(frame.name, "(root)"))
+        return PDB_OK;
+    frame.line = frame.start_line = pdb_json_position(pdb_json_get(call, "lineNumber"), first);
+    if (frame.name.len == 0 || pdb_str_is(frame.name, "(anonymous function)"))
+        frame.name =
+            pdb_anonymous_name(scratch, frame.file, frame.line,
+                               pdb_json_position(pdb_json_get(call, "columnNumber"), first));
+    return pdb_builder_frame(builder, frame, id, err);
+}
+
+const struct pdb_json *pdb_v8_unwrap(const struct pdb_json *root)
+{
+    if (pdb_json_get(pdb_json_get(root, "result"), "profile"))
+        root = pdb_json_get(root, "result");
+    const struct pdb_json *inner = pdb_json_get(root, "profile");
+    return pdb_json_get(inner, "nodes") || pdb_json_get(inner, "head") ? inner : root;
+}

@@ -20,4 +20,10 @@ int32_t pdb_json_position(const struct pdb_json *value, int first);
 struct pdb_str pdb_anonymous_name(struct pdb_arena *arena, struct pdb_str url, int32_t line,
                                   int32_t column);
 
+/* The frame of a node of one of V8's call trees; PDB_NONE for the root. */
+enum pdb_status pdb_v8_frame(struct pdb_builder *builder, struct pdb_arena *scratch,
+                             const struct pdb_json *node, uint32_t *id, struct pdb_error *err);
+/* The profile itself, where the inspector's whole answer was saved. */
+const struct pdb_json *pdb_v8_unwrap(const struct pdb_json *root);
+
 #endif

@@ -254,7 +254,7 @@ static bool sniff_speedscope(struct pdb_read *read, struct pdb_str head)
 {
     (void)read;
     if (pdb_json_opens_with_key(head, "shared"))
-        return pdb_str_contains(head, "\"frames\"");
+        return pdb_str_contains(head, "\"frames\"") && !pdb_json_opens_with_key(head, "threads");
     /* It may have been cut off before `shared`. */
     return pdb_json_opens_with_key(head, "$schema") && pdb_str_contains(head, "speedscope.app");
 }
