@@ -26,7 +26,8 @@ static enum pdb_status list_values(struct pdb_query *query, struct pdb_str label
     bool missing = false;
     for (size_t side = 0; side < query->side_count; side++) {
         struct pdb_value_counts counted;
-        PDB_TRY(pdb_count_values(&query->selections[side], label, MAX_VALUES, &counted, err));
+        PDB_TRY(pdb_count_values(&query->selections[side], (struct pdb_values){label, MAX_VALUES},
+                                 &counted, err));
         for (size_t i = 0; i < counted.values.count; i++)
             pdb_intern(query->work, &values, counted.values.at[i].value);
         missing |= counted.sometimes_missing;

@@ -10,18 +10,16 @@ static uint64_t give_up(struct pdb_reader *reader)
 uint64_t pdb_read_long_varint(struct pdb_reader *reader)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && reader->at < reader->end; shift += 7) {
-        uint8_t byte = *reader->at++;
+    const uint8_t *at = reader->at, *end = reader->end;
+    for (unsigned shift = 0; shift < 64 && at < end; shift += 7) {
+        uint8_t byte = *at++;
         value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
+        if (byte < 0x80) {
+            reader->at = at;
             return value;
+        }
     }
     return give_up(reader);
-}
-
-int64_t pdb_read_signed(struct pdb_reader *reader)
-{
-    return pdb_unzigzag(pdb_read_varint(reader));
 }
 
 size_t pdb_read_count(struct pdb_reader *reader)
@@ -48,6 +46,8 @@ uint64_t pdb_read_big(struct pdb_reader *reader, size_t width)
 {
     struct pdb_str bytes = pdb_read_bytes(reader, width);
     uint64_t value = 0;
+    if (bytes.len == sizeof value)
+        return __builtin_bswap64(pdb_load64(bytes.ptr));
     for (size_t i = 0; i < bytes.len; i++)
         value = value << 8 | (uint8_t)bytes.ptr[i];
     return value;

@@ -59,7 +59,11 @@ static inline uint64_t pdb_read_varint(struct pdb_reader *reader)
 }
 
 /* A zigzag varint. */
-int64_t pdb_read_signed(struct pdb_reader *reader);
+static inline int64_t pdb_read_signed(struct pdb_reader *reader)
+{
+    return pdb_unzigzag(pdb_read_varint(reader));
+}
+
 /* A varint that counts items of a byte or more, so no more than the bytes left. */
 size_t pdb_read_count(struct pdb_reader *reader);
 struct pdb_str pdb_read_bytes(struct pdb_reader *reader, uint64_t count);

@@ -35,7 +35,7 @@ void pdb_bucket_join(struct pdb_bucket *bucket, const struct pdb_bucket *other)
     bucket->end = PDB_MAX(bucket->end, other->end);
     bucket->duration += other->duration;
     bucket->rounds += other->rounds;
-    bucket->gaps += other->gaps;
+    bucket->serial = PDB_MAX(bucket->serial, other->serial);
     bucket->covered += other->covered;
     bucket->size += other->size;
     bucket->spread += other->spread;

@@ -45,7 +45,6 @@ struct pdb_bucket {
     /* Each profile, against the one before it in its series and the subset, idle or not. Those that
      * start together come in an order of the store's own. */
     size_t rounds; /* those that have none, or start PDB_LEAST_GAP or more after it */
-    int64_t gaps;  /* by how much they do, added up */
     /* Their durations. One that starts within PDB_APART of the shorter of the two adds only what it
      * lasts beyond all before it. */
     double covered;
@@ -64,7 +63,7 @@ struct pdb_bucket {
         struct pdb_id id;
         int64_t time, total;
     } largest;       /* the profile with the largest total; of equals the earliest, then by id */
-    uint64_t serial; /* the store's own, for finding a single profile again */
+    uint64_t serial; /* the store's own number for the profile; of several, the highest */
 };
 
 struct pdb_buckets {

@@ -2,6 +2,7 @@
 #ifndef PDB_STORE_VALUES_H
 #define PDB_STORE_VALUES_H
 
+#include "db/base/distinct.h"
 #include "db/base/hash.h"
 #include "db/model/labels.h"
 
@@ -13,17 +14,19 @@ struct pdb_value_count {
 
 struct pdb_value_counts {
     struct pdb_str name;
-    size_t distinct;
     PDB_VEC(struct pdb_value_count) values; /* in no order; none is empty */
     bool sometimes_missing;
     struct pdb_intern ids;
+    struct pdb_distinct hashes; /* of all values, where some are not kept */
+    struct pdb_str last_kept;   /* once some have been dropped */
 };
 
-/* Start with the first three. Calls add to what is there. */
+/* Start with the first four. Calls add to what is there. */
 struct pdb_values {
     struct pdb_str name; /* empty for every label */
     size_t most;         /* if not 0, a store may stop once a label has more values */
     bool distinct_only;  /* `values` stay empty, which spares the memory for millions of ids */
+    size_t first; /* if not 0, `values` may lack all but the first so many in natural order */
     PDB_VEC(struct pdb_value_counts) labels;
     struct pdb_intern ids;
     uint64_t turn; /* raise it before each profile: a value counts once in a turn */
@@ -36,5 +39,10 @@ struct pdb_value_counts *pdb_values_of(struct pdb_arena *arena, struct pdb_value
 /* Counts so many profiles for `list`, which is a value, several (PDB_VALUE_SEPARATOR) or none. */
 void pdb_values_add(struct pdb_arena *arena, struct pdb_values *values,
                     struct pdb_value_counts *label, struct pdb_str list, size_t profiles);
+
+/* How many values it has met, kept or not. */
+size_t pdb_values_distinct(struct pdb_value_counts *label);
+/* Into natural order. No more may be added after that. */
+void pdb_values_sort(struct pdb_value_counts *label);
 
 #endif

@@ -56,16 +56,33 @@ static bool is_worth_listing(const struct pdb_query *query, size_t side)
            limit_of(query, by_schedule ? MANY_PROFILES : FEW_PROFILES);
 }
 
+static bool needs_replicates(const struct pdb_query *query)
+{
+    const struct pdb_statement *statement = query->statement;
+    return statement->diff && !statement->settings.each.len && !statement->settings.sample &&
+           !query->engine->untested && !pdb_view_is_listing(statement->view.kind);
+}
+
+/* If profiles fill the selector's times, this will suit the replicates, and save a second pass. */
+static int64_t outline_width(const struct pdb_query *query, const struct pdb_subset *subset)
+{
+    double span = (double)subset->to - (double)subset->from;
+    for (size_t i = PDB_BUCKET_WIDTHS; needs_replicates(query) && i-- > 0;)
+        if (span >= PDB_MIN_BUCKETS * (double)pdb_bucket_widths[i].width)
+            return pdb_bucket_widths[i].width;
+    return PDB_DAY;
+}
+
 /* Leaves a large side as its outline. */
 static enum pdb_status start_side(struct pdb_query *query, size_t side, struct pdb_error *err)
 {
     struct pdb_selection *selection = &query->selections[side], *clocks = &query->clocks[side];
     PDB_TRY(pdb_selection_start(query->work, query->snapshots[side], &query->statement->sides[side],
                                 selection, err));
-    PDB_TRY(pdb_selection_outline(selection, err));
+    PDB_TRY(pdb_selection_outline(selection, outline_width(query, &selection->subset), err));
     if (!pdb_view_is_listing(query->statement->view.kind) && !query->engine->raw_sums) {
         PDB_TRY(pdb_find_clocks(selection, clocks, err));
-        PDB_TRY(pdb_selection_outline(clocks, err));
+        PDB_TRY(pdb_selection_outline(clocks, PDB_DAY, err));
     }
     return is_worth_listing(query, side) ? pdb_query_split(query, side, 0, err) : PDB_OK;
 }
@@ -172,9 +189,7 @@ enum pdb_status pdb_query_select(struct pdb_query *query, struct pdb_error *err)
     size_t profiles = 0;
     for (size_t side = 0; side < query->side_count; side++)
         PDB_TRY(start_side(query, side, err));
-    if (whole && !sampled && statement->diff && !query->engine->untested &&
-        !pdb_view_is_listing(statement->view.kind) &&
-        (query->selections[0].width || query->selections[1].width))
+    if (needs_replicates(query) && (query->selections[0].width || query->selections[1].width))
         PDB_TRY(split_for_replicates(query, err));
     if (whole && !sampled && statement->view.kind == PDB_VIEW_CHANGES)
         PDB_TRY(split_for_changes(query, err));

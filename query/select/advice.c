@@ -82,7 +82,7 @@ static void tell_values(struct pdb_buf *buf, const struct pdb_matcher *matcher,
                        pdb_plural(buf->arena, MOST_VALUES, "other value").ptr);
         return;
     }
-    pdb_sort_values(counted);
+    pdb_values_sort(counted);
     size_t shown = PDB_MIN(counted->values.count, VALUES_SHOWN);
     pdb_buf_printf(buf, "; there %.*s is ", PDB_FMT(matcher->label));
     for (size_t i = 0; i < shown; i++) {
@@ -112,7 +112,8 @@ static enum pdb_status tell_matcher(struct pdb_buf *buf, struct pdb_selection *b
     if (pdb_label_reach(matcher->label) == PDB_REACH_TIME)
         return PDB_OK;
     PDB_TRY(pdb_advise_on_label(before, 1, matcher->label, &advice, err));
-    PDB_TRY(pdb_count_values(before, matcher->label, MOST_VALUES, &counted, err));
+    PDB_TRY(
+        pdb_count_values(before, (struct pdb_values){matcher->label, MOST_VALUES}, &counted, err));
     if (advice.warning.len)
         pdb_buf_printf(buf, " (%s)", advice.warning.ptr);
     else if (!counted.values.count)

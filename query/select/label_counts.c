@@ -2,11 +2,11 @@
 
 #include "query/select/sample.h"
 
-/* Both kinds of item start with their text. */
-static int compare_texts(const void *a, const void *b, void *unused)
+static int compare_names(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    return pdb_str_compare_natural(*(const struct pdb_str *)a, *(const struct pdb_str *)b);
+    return pdb_str_compare_natural(((const struct pdb_value_counts *)a)->name,
+                                   ((const struct pdb_value_counts *)b)->name);
 }
 
 static void count_on_profiles(struct pdb_arena *arena, const struct pdb_bucket *bucket,
@@ -25,11 +25,13 @@ static void count_on_profiles(struct pdb_arena *arena, const struct pdb_bucket *
     }
 }
 
-enum pdb_status pdb_count_values(const struct pdb_selection *selection, struct pdb_str label,
-                                 size_t most, struct pdb_value_counts *out, struct pdb_error *err)
+enum pdb_status pdb_count_values(const struct pdb_selection *selection, struct pdb_values wanted,
+                                 struct pdb_value_counts *out, struct pdb_error *err)
 {
     struct pdb_arena *arena = selection->arena;
-    struct pdb_values values = {label, most};
+    struct pdb_values values = wanted;
+    struct pdb_str label = wanted.name;
+    size_t most = wanted.most;
     struct pdb_picks by_sample = {&selection->subset};
     struct pdb_selection own = *selection;
     if (own.width && pdb_tell_profiles_apart(&(struct pdb_strs){&label, 1}))
@@ -47,11 +49,6 @@ enum pdb_status pdb_count_values(const struct pdb_selection *selection, struct p
         PDB_TRY(own.snapshot->ops->values(arena, own.snapshot, &by_sample, &values, err));
     *out = values.labels.at[0];
     return PDB_OK;
-}
-
-void pdb_sort_values(struct pdb_value_counts *label)
-{
-    pdb_sort(label->values.at, label->values.count, sizeof *label->values.at, compare_texts, NULL);
 }
 
 enum pdb_status pdb_count_labels(const struct pdb_selection *selection, bool names_only,
@@ -75,9 +72,9 @@ enum pdb_status pdb_count_labels(const struct pdb_selection *selection, bool nam
     if (by_sample.count)
         PDB_TRY(selection->snapshot->ops->values(arena, selection->snapshot, &by_sample, out, err));
     for (size_t i = 0; i < out->labels.count; i++)
-        if (names_only || out->labels.at[i].distinct)
+        if (names_only || pdb_values_distinct(&out->labels.at[i]))
             out->labels.at[kept++] = out->labels.at[i];
     out->labels.count = kept;
-    pdb_sort(out->labels.at, kept, sizeof *out->labels.at, compare_texts, NULL);
+    pdb_sort(out->labels.at, kept, sizeof *out->labels.at, compare_names, NULL);
     return PDB_OK;
 }

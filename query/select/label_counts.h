@@ -5,15 +5,13 @@
 
 #include "query/select/select.h"
 
-/* Counts one label, which may be built in. There may be millions of values, so they are unsorted,
- * and it gives up once it has met more than `most` (0: never). */
-enum pdb_status pdb_count_values(const struct pdb_selection *selection, struct pdb_str label,
-                                 size_t most, struct pdb_value_counts *out, struct pdb_error *err);
-/* Into natural order. */
-void pdb_sort_values(struct pdb_value_counts *label);
+/* Counts the label that `wanted` names, which may be built in. The values are unsorted. */
+enum pdb_status pdb_count_values(const struct pdb_selection *selection, struct pdb_values wanted,
+                                 struct pdb_value_counts *out, struct pdb_error *err);
 
-/* Gives every stored label its `distinct`, in natural order. With `names_only` it reads no samples:
- * it lists each label that any sample of the selected profiles has, with no values. */
+/* Gives every stored label, with only the number of its values, in natural order. With `names_only`
+ * it reads no samples: it lists each label that any sample of the selected profiles has, with no
+ * values. */
 enum pdb_status pdb_count_labels(const struct pdb_selection *selection, bool names_only,
                                  struct pdb_values *out, struct pdb_error *err);
 

@@ -76,11 +76,12 @@ enum pdb_status pdb_selection_split(struct pdb_selection *selection, struct pdb_
     return split_from(selection, 0, split, err);
 }
 
-enum pdb_status pdb_selection_outline(struct pdb_selection *selection, struct pdb_error *err)
+enum pdb_status pdb_selection_outline(struct pdb_selection *selection, int64_t width,
+                                      struct pdb_error *err)
 {
     size_t tests = selection->subset.sample_tests.count;
     selection->subset.sample_tests.count = 0;
-    PDB_TRY(pdb_selection_split(selection, (struct pdb_split){PDB_DAY}, err));
+    PDB_TRY(pdb_selection_split(selection, (struct pdb_split){width}, err));
     selection->subset.sample_tests.count = tests;
     selection->outline = true;
     return PDB_OK;

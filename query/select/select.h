@@ -23,7 +23,7 @@ struct pdb_selection {
     const struct pdb_selector *selector;
     struct pdb_subset subset;
     int64_t width;   /* of the buckets' intervals; 0 if each is a single profile */
-    bool outline;    /* the buckets are by days, and of all samples */
+    bool outline;    /* the buckets are wide, and of all samples */
     bool lacks_idle; /* it was listed from buckets, without those */
     /* Profiles with a matching sample, or with no sample at all if an unlabelled one would match.
      * By time, then id. */
@@ -42,7 +42,8 @@ enum pdb_status pdb_selection_start(struct pdb_arena *arena, struct pdb_snapshot
 enum pdb_status pdb_selection_split(struct pdb_selection *selection, struct pdb_split split,
                                     struct pdb_error *err);
 /* The same by days, with no regard to matchers on samples. It reads no sample, and so is cheap. */
-enum pdb_status pdb_selection_outline(struct pdb_selection *selection, struct pdb_error *err);
+enum pdb_status pdb_selection_outline(struct pdb_selection *selection, int64_t width,
+                                      struct pdb_error *err);
 /* Starts one, and splits it by days. */
 enum pdb_status pdb_select(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
                            const struct pdb_selector *selector, struct pdb_selection *out,

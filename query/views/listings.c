@@ -149,8 +149,9 @@ enum pdb_status pdb_view_labels(struct pdb_query *query, struct pdb_error *err)
         PDB_TRY(pdb_count_labels(&query->selections[side], query->engine->label_names_only,
                                  &counted, err));
         for (size_t i = 0; i < counted.labels.count; i++) {
-            const struct pdb_value_counts *label = &counted.labels.at[i];
-            PDB_PUSH(query->work, rows, (struct counted){label->name, label->distinct, side});
+            struct pdb_value_counts *label = &counted.labels.at[i];
+            PDB_PUSH(query->work, rows,
+                     (struct counted){label->name, pdb_values_distinct(label), side});
         }
     }
     return show_counts(query, &rows, "name", "values", err);
@@ -163,10 +164,11 @@ enum pdb_status pdb_view_values(struct pdb_query *query, struct pdb_error *err)
     struct counts rows = {0};
     for (size_t side = 0; side < query->side_count; side++) {
         struct pdb_value_counts counted;
-        PDB_TRY(pdb_count_values(&query->selections[side], label, 0, &counted, err));
-        pdb_sort_values(&counted);
+        PDB_TRY(pdb_count_values(&query->selections[side],
+                                 (struct pdb_values){label, .first = limit}, &counted, err));
+        pdb_values_sort(&counted);
         size_t shown = limit ? PDB_MIN(limit, counted.values.count) : counted.values.count;
-        query->result->rows_cut += counted.values.count - shown;
+        query->result->rows_cut += pdb_values_distinct(&counted) - shown;
         for (size_t i = 0; i < shown; i++) {
             const struct pdb_value_count *value = &counted.values.at[i];
             PDB_PUSH(query->work, rows, (struct counted){value->value, value->profiles, side});

@@ -84,7 +84,6 @@ static void expect(const struct pdb_bucket *bucket, const char *field, bool agre
 static void compare_schedules(const struct pdb_bucket *real, const struct pdb_bucket *model)
 {
     EQUAL(rounds);
-    EQUAL(gaps);
     NEAR(covered, 0);
 }
 
@@ -106,7 +105,6 @@ static void compare_buckets(const struct pdb_bucket *real, const struct model_bu
 static void add_schedule(struct pdb_bucket *sum, const struct pdb_bucket *more)
 {
     sum->rounds += more->rounds;
-    sum->gaps += more->gaps;
     sum->covered += more->covered;
 }
 

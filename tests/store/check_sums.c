@@ -103,9 +103,9 @@ size_t check_values(struct pdb_snapshot *snapshot, const struct model_picks *pic
         assert_ok(snapshot->ops->values(arena, snapshot, &some, &values, &error));
     }
     for (size_t i = 0; i < values.labels.count; i++) {
-        const struct pdb_value_counts *label = &values.labels.at[i];
-        full |= values.most && label->distinct > values.most;
-        enter(&real, TEXT("%s distinct", label->name.ptr), (int64_t)label->distinct);
+        struct pdb_value_counts *label = &values.labels.at[i];
+        full |= values.most && pdb_values_distinct(label) > values.most;
+        enter(&real, TEXT("%s distinct", label->name.ptr), (int64_t)pdb_values_distinct(label));
         enter(&real, TEXT("%s missing", label->name.ptr), label->sometimes_missing);
         for (size_t k = 0; k < label->values.count; k++)
             enter(&real, TEXT("%s=%s", label->name.ptr, label->values.at[k].value.ptr),

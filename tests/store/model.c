@@ -243,7 +243,6 @@ static void add_to_schedule(struct pdb_bucket *sum, const struct profiles *all, 
     bool at_once =
         index && (double)gap < PDB_APART * (double)PDB_MIN(profile->duration, before->duration);
     sum->rounds += !index || gap >= PDB_LEAST_GAP;
-    sum->gaps += gap >= PDB_LEAST_GAP ? gap : 0;
     sum->covered += (double)(at_once ? PDB_MAX(profile->file.time + profile->duration - end, 0)
                                      : profile->duration);
 }

@@ -64,7 +64,6 @@ static void follow_schedule(struct filling *filling, struct pdb_bucket *one)
     int64_t gap = one->first - filling->time, duration = one->end - one->first;
     bool follows = filling->stream == one->stream;
     one->rounds = !follows || gap >= PDB_LEAST_GAP;
-    one->gaps = follows && one->rounds ? gap : 0;
     if (follows && (double)gap < PDB_APART * (double)PDB_MIN(duration, filling->duration))
         one->covered = (double)PDB_MAX(one->end - filling->end, 0);
     filling->end = follows ? PDB_MAX(filling->end, one->end) : one->end;

@@ -24,11 +24,15 @@ static uint64_t series_of(const void *claim)
     return ((const struct pdb_claim *)claim)->series->id;
 }
 
+static int64_t window_end(const struct pdb_claim *claim, unsigned level)
+{
+    return pdb_window_of(claim->series, claim->time, level).start + pdb_window_width(level);
+}
+
 /* How many of the claims share the first one's window. */
 static size_t window_size(const struct pdb_claim *claims, size_t count, unsigned level)
 {
-    int64_t end =
-        pdb_window_of(claims->series, claims->time, level).start + pdb_window_width(level);
+    int64_t end = window_end(claims, level);
     size_t size = 1;
     while (size < count && claims[size].time < end &&
            (level != PDB_BY_SERIES || series_of(&claims[size]) == series_of(claims)))
@@ -36,29 +40,42 @@ static size_t window_size(const struct pdb_claim *claims, size_t count, unsigned
     return size;
 }
 
-static bool go_together(const struct pdb_destination *a, const struct pdb_destination *b)
+bool pdb_go_together(const struct pdb_destination *a, const struct pdb_destination *b)
 {
     return a->type == b->type &&
            (a->bin == PDB_NONE || b->bin == PDB_NONE ||
             (a->bin == b->bin && a->label_set == b->label_set && a->multiplier == b->multiplier));
 }
 
+static bool is_held(const struct pdb_roll_up *roll_up, int64_t end, const struct pdb_claim *claim)
+{
+    return pdb_roll_up_holds(roll_up, &claim->blob) && claim->last < end;
+}
+
 /* NULL unless all the roll-up's profiles are claimed, and go together. */
-static const struct pdb_destination *destination_of(const struct pdb_roll_up *roll_up,
+static const struct pdb_destination *destination_of(const struct pdb_roll_up *roll_up, int64_t end,
                                                     const struct pdb_claim *claims, size_t count)
 {
     const struct pdb_destination *to = NULL;
     size_t members = 0;
     for (const struct pdb_claim *claim = claims; claim < claims + count; claim++) {
-        if (!pdb_roll_up_holds(roll_up, &claim->blob))
+        if (!is_held(roll_up, end, claim))
             continue;
-        if (claim->blob.lines || (to && !go_together(to, claim->to)))
+        if (claim->blob.lines || (to && !pdb_go_together(to, claim->to)))
             return NULL;
         if (!to || to->bin == PDB_NONE)
             to = claim->to;
-        members++;
+        members += claim->profiles;
     }
     return members == roll_up->profiles ? to : NULL;
+}
+
+static size_t profiles_of(const struct pdb_claim *claims, size_t count)
+{
+    size_t profiles = 0;
+    for (size_t i = 0; i < count; i++)
+        profiles += claims[i].profiles;
+    return profiles;
 }
 
 /* `*used` is the roll-up if it became a piece, and otherwise holds nothing. */
@@ -67,12 +84,12 @@ static enum pdb_status try_roll_up(struct plan *plan, const struct pdb_claim *cl
 {
     struct pdb_roll_up roll_up;
     *used = (struct pdb_roll_up){0};
-    if (count < pdb_window_least_profiles(level))
+    if (profiles_of(claims, count) < pdb_window_least_profiles(level))
         return PDB_OK;
     PDB_TRY(pdb_roll_up_find(plan->txn, pdb_window_of(claims->series, claims->time, level),
                              &roll_up, err));
-    struct pdb_piece piece = {destination_of(&roll_up, claims, count), roll_up.profiles,
-                              roll_up.blob};
+    struct pdb_piece piece = {destination_of(&roll_up, window_end(claims, level), claims, count),
+                              roll_up.profiles, roll_up.blob};
     if (!piece.to)
         return PDB_OK;
     PDB_TRY(pdb_read_head(plan->arena, plan->txn, &piece.blob, &piece.head, err));
@@ -90,29 +107,38 @@ static enum pdb_status plan_level(struct plan *plan, struct pdb_claim *claims, s
     size_t left = 0;
     for (size_t at = 0, size; at < *count; at += size) {
         struct pdb_roll_up used;
+        int64_t end = window_end(claims + at, level);
         size = window_size(claims + at, *count - at, level);
         PDB_TRY(try_roll_up(plan, claims + at, size, level, &used, err));
         for (size_t i = at; i < at + size; i++)
-            if (!pdb_roll_up_holds(&used, &claims[i].blob))
+            if (!is_held(&used, end, &claims[i]))
                 claims[left++] = claims[i];
     }
     *count = left;
     return PDB_OK;
 }
 
+enum pdb_status pdb_plan_roll_ups(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  struct pdb_claim *claims, size_t *count,
+                                  const struct pdb_strs *needed, struct pdb_pieces *out,
+                                  struct pdb_error *err)
+{
+    struct plan plan = {arena, txn, needed, out};
+    pdb_sort_by(arena, claims, *count, sizeof *claims, time_of);
+    for (unsigned level = PDB_BY_SERIES; level-- > 0;)
+        PDB_TRY(plan_level(&plan, claims, count, level, err));
+    if (profiles_of(claims, *count) < pdb_window_least_profiles(PDB_BY_SERIES))
+        return PDB_OK;
+    pdb_sort_by(arena, claims, *count, sizeof *claims, series_of);
+    return plan_level(&plan, claims, count, PDB_BY_SERIES, err);
+}
+
 enum pdb_status pdb_plan(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_claim *claims,
                          size_t count, const struct pdb_strs *needed, struct pdb_pieces *out,
                          struct pdb_error *err)
 {
-    struct plan plan = {arena, txn, needed, out};
     if (needed)
-        pdb_sort_by(arena, claims, count, sizeof *claims, time_of);
-    for (unsigned level = PDB_BY_SERIES; needed && level-- > 0;)
-        PDB_TRY(plan_level(&plan, claims, &count, level, err));
-    if (needed && count >= pdb_window_least_profiles(PDB_BY_SERIES)) {
-        pdb_sort_by(arena, claims, count, sizeof *claims, series_of);
-        PDB_TRY(plan_level(&plan, claims, &count, PDB_BY_SERIES, err));
-    }
+        PDB_TRY(pdb_plan_roll_ups(arena, txn, claims, &count, needed, out, err));
     for (const struct pdb_claim *claim = claims; claim < claims + count; claim++)
         PDB_PUSH(arena, *out, (struct pdb_piece){claim->to, 1, claim->blob, claim->summary});
     return PDB_OK;

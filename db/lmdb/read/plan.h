@@ -16,17 +16,23 @@ struct pdb_destination {
     bool lines; /* are wanted, which no roll-up of profiles with a line tree has */
 };
 
+bool pdb_go_together(const struct pdb_destination *a, const struct pdb_destination *b);
+
+/* A profile, or several of one series that have one destination. */
 struct pdb_claim {
     const struct pdb_destination *to;
     const struct pdb_series *series;
-    int64_t time;
-    struct pdb_blob blob, summary; /* `lines` is 0 unless they are wanted */
+    int64_t time, last; /* when they start */
+    size_t profiles;
+    /* `lines` is 0 unless they are wanted. For several, there is only the highest id. */
+    struct pdb_blob blob, summary;
 };
 
 static inline struct pdb_claim pdb_claim_of(const struct pdb_entry *entry,
                                             const struct pdb_destination *to)
 {
-    struct pdb_claim claim = {to, entry->series, entry->time, entry->blob, entry->summary};
+    struct pdb_claim claim = {to, entry->series, entry->time,   entry->time,
+                              1,  entry->blob,   entry->summary};
     if (!to->lines)
         claim.blob.lines = claim.summary.lines = 0;
     return claim;
@@ -46,8 +52,14 @@ struct pdb_pieces {
     size_t count, capacity;
 };
 
-/* Appends pieces for claims that are all of one pool, and reorders those. With `needed` it uses the
- * roll-ups that keep these sample labels; with NULL, none. */
+/* Appends the roll-ups that stand for some of the claims and keep the `needed` sample labels. The
+ * claims are all of one pool; those that are left come first, and `*count` says how many. */
+enum pdb_status pdb_plan_roll_ups(struct pdb_arena *arena, struct pdb_txn *txn,
+                                  struct pdb_claim *claims, size_t *count,
+                                  const struct pdb_strs *needed, struct pdb_pieces *out,
+                                  struct pdb_error *err);
+/* Appends pieces for single claims that are all of one pool, and reorders those. With `needed` it
+ * uses the roll-ups that keep these sample labels; with NULL, none. */
 enum pdb_status pdb_plan(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_claim *claims,
                          size_t count, const struct pdb_strs *needed, struct pdb_pieces *out,
                          struct pdb_error *err);

@@ -43,11 +43,63 @@ static void set_destinations(struct summing *summing, const struct pdb_pick **pi
     }
 }
 
+/* One claim for the picks of a run, from `*at` on. False if they go to different places. */
+static bool claim_run(const struct summing *summing, const struct pdb_pick_visit *day, size_t *at,
+                      struct pdb_claim *out)
+{
+    const struct pdb_bucket *first = day->picks[*at]->bucket;
+    bool together = true;
+    *out = (struct pdb_claim){&summing->destinations[2 * *at], first->stream->series, first->first};
+    do {
+        const struct pdb_bucket *bucket = day->picks[*at]->bucket;
+        const struct pdb_destination *to = &summing->destinations[2 * *at];
+        together &= pdb_go_together(out->to, to);
+        out->to = out->to->bin == PDB_NONE ? to : out->to;
+        out->time = PDB_MIN(out->time, bucket->first);
+        out->last = PDB_MAX(out->last, bucket->last);
+        out->profiles += bucket->profiles;
+        out->blob.id = PDB_MAX(out->blob.id, bucket->serial);
+    } while (++*at < day->count && pdb_share_run(first, day->picks[*at]->bucket));
+    return together;
+}
+
+/* Takes out the picks that roll-ups serve whole, so that their profiles are never listed. */
+static enum pdb_status plan_runs(struct summing *summing, struct pdb_pick_visit *day,
+                                 const struct pdb_strs *needed, struct pdb_error *err)
+{
+    bool *served = PDB_ARRAY(summing->work, bool, day->count);
+    size_t kept = 0;
+    set_destinations(summing, day->picks, day->count);
+    summing->claims.count = 0;
+    for (size_t at = 0; at < day->count;) {
+        struct pdb_claim run;
+        if (!claim_run(summing, day, &at, &run))
+            continue;
+        PDB_PUSH(summing->work, summing->claims, run);
+        served[(run.to - summing->destinations) / 2] = true;
+    }
+    PDB_TRY(pdb_plan_roll_ups(summing->work, summing->txn, summing->claims.at,
+                              &summing->claims.count, needed, &summing->pieces, err));
+    for (size_t i = 0; i < summing->claims.count; i++)
+        served[(summing->claims.at[i].to - summing->destinations) / 2] = false;
+    for (size_t at = 0, end = 0; at < day->count; at = end) {
+        bool any = served[end++];
+        while (end < day->count && pdb_share_run(day->picks[at]->bucket, day->picks[end]->bucket))
+            any |= served[end++];
+        for (size_t i = at; !any && i < end; i++)
+            day->picks[kept++] = day->picks[i];
+    }
+    day->count = kept;
+    return PDB_OK;
+}
+
 static enum pdb_status plan_day(struct summing *summing, struct pdb_pick_visit day,
                                 const struct pdb_strs *needed, struct pdb_error *err)
 {
     int64_t first = INT64_MAX, last = 0;
     size_t profiles = 0;
+    if (!summing->request->no_roll_ups && !summing->request->lines)
+        PDB_TRY(plan_runs(summing, &day, needed, err));
     for (size_t i = 0; i < day.count; i++) {
         first = PDB_MIN(first, day.picks[i]->bucket->first);
         last = PDB_MAX(last, day.picks[i]->bucket->last);

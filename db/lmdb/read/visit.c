@@ -151,7 +151,7 @@ static enum pdb_status find_pick(void *context, const struct pdb_entry *entry,
                              kind_of(picks[at]) == kind && picks[at]->bin != PDB_NONE, entry, err);
 }
 
-static bool share_run(const struct pdb_bucket *a, const struct pdb_bucket *b)
+bool pdb_share_run(const struct pdb_bucket *a, const struct pdb_bucket *b)
 {
     return !a->single && a->stream == b->stream && a->start == b->start;
 }
@@ -163,7 +163,8 @@ enum pdb_status pdb_visit_picks(struct pdb_arena *arena, struct pdb_txn *txn,
     for (struct run run = {visit}; run.first < visit->count; run.first = run.end) {
         const struct pdb_bucket *bucket = visit->picks[run.first]->bucket;
         int64_t first = bucket->first, last = bucket->last;
-        for (run.end++; run.end < visit->count && share_run(bucket, visit->picks[run.end]->bucket);
+        for (run.end++;
+             run.end < visit->count && pdb_share_run(bucket, visit->picks[run.end]->bucket);
              run.end++) {
             first = PDB_MIN(first, visit->picks[run.end]->bucket->first);
             last = PDB_MAX(last, visit->picks[run.end]->bucket->last);

@@ -49,4 +49,7 @@ struct pdb_pick_visit {
 enum pdb_status pdb_visit_picks(struct pdb_arena *arena, struct pdb_txn *txn,
                                 const struct pdb_pick_visit *visit, struct pdb_error *err);
 
+/* Whether their profiles are read together: they are of one stream and interval. */
+bool pdb_share_run(const struct pdb_bucket *a, const struct pdb_bucket *b);
+
 #endif

@@ -1,12 +1,9 @@
 #include "query/stats/replicates/tally.h"
 
-#include <math.h>
-
 #include "db/base/hash.h"
 #include "db/base/parallel.h"
 
-/* Adding to one place over and over stalls the processor, so a busy sum is kept in several. */
-enum { LANES = 4 };
+enum { LANES = PDB_LANES, ENTRIES_A_CELL = 4 };
 
 /* The tree, with all but the wanted keys taken out. The first LANES twigs hold what no column
  * wants, and a twig comes after its parent. */
@@ -25,6 +22,7 @@ struct tally {
     size_t columns;
     int64_t *sums[PDB_MAX_WORKERS]; /* by twig, then by column */
     double *out;
+    int64_t *exact; /* in its place */
 };
 
 static uint32_t column_of(const struct pdb_columns *columns, size_t node)
@@ -83,30 +81,32 @@ static enum pdb_status tally_bin(void *context, size_t bin, size_t worker, struc
         sums[tally->twigs.at[twig].parent] += sums[twig];
         sums[twigs + tally->twigs.at[twig].column] += sums[twig];
     }
-    for (size_t column = 0; column < tally->columns; column++)
+    if (tally->exact)
+        memcpy(tally->exact + bin * tally->columns, sums + twigs, tally->columns * sizeof *sums);
+    for (size_t column = 0; tally->out && column < tally->columns; column++)
         tally->out[bin * tally->columns + column] = (double)sums[twigs + column];
     return PDB_OK;
 }
 
-enum pdb_status pdb_tally_bins(struct pdb_arena *arena, const struct pdb_dataset *dataset,
-                               const struct pdb_bins *bins, const struct pdb_columns *columns,
-                               const struct pdb_stop *stop, struct pdb_matrix *out,
-                               struct pdb_error *err)
+static size_t count_entries(const struct pdb_dataset *dataset)
 {
-    size_t nodes = dataset->tree.count, cells = bins->count * columns->count, entries = 0;
-    *out = (struct pdb_matrix){PDB_RAW_ARRAY(arena, double, cells), columns->count};
-    if (columns->count == 0)
-        return PDB_OK;
-    struct pdb_arena *scratch = pdb_arena_child(arena);
-    struct tally tally = {
-        .arena = scratch,
-        .dataset = dataset,
-        .stop = stop,
-        .slices = pdb_gather(scratch, bins->of_slice, dataset->slices.count, bins->count),
-        .twig_of = PDB_RAW_ARRAY(scratch, uint32_t, nodes),
-        .columns = columns->count,
-        .out = out->costs,
-    };
+    size_t entries = 0;
+    for (size_t i = 0; i < dataset->slices.count; i++)
+        entries += dataset->slices.at[i].entries.count;
+    return entries;
+}
+
+/* `tally` has its dataset, its stop and a place for the answer. */
+static enum pdb_status run_tally(struct pdb_arena *arena, struct tally tally,
+                                 const uint32_t *bin_of_slice, size_t bins,
+                                 const struct pdb_columns *columns, struct pdb_error *err)
+{
+    const struct pdb_dataset *dataset = tally.dataset;
+    struct pdb_arena *scratch = tally.arena = pdb_arena_child(arena);
+    size_t nodes = dataset->tree.count;
+    tally.slices = pdb_gather(scratch, bin_of_slice, dataset->slices.count, bins);
+    tally.twig_of = PDB_RAW_ARRAY(scratch, uint32_t, nodes);
+    tally.columns = columns->count;
     for (size_t lane = 0; lane < LANES; lane++)
         PDB_PUSH(scratch, tally.twigs, (struct twig){0});
     if (columns->by_total)
@@ -117,91 +117,52 @@ enum pdb_status pdb_tally_bins(struct pdb_arena *arena, const struct pdb_dataset
         if (columns->skip[node])
             tally.twig_of[node] = node % LANES;
     tally.twig_of_slot = pdb_by_slot(scratch, dataset, tally.twig_of, 0);
-    for (size_t i = 0; i < dataset->slices.count; i++)
-        entries += dataset->slices.at[i].entries.count;
-    PDB_TRY(pdb_parallel_if_many(entries, bins->count, tally_bin, &tally, err));
+    PDB_TRY(pdb_parallel_if_many(count_entries(dataset), bins, tally_bin, &tally, err));
     pdb_arena_free(scratch);
     return PDB_OK;
 }
 
-/* Moves the sums at the slice's nodes to `weighted`, and leaves them zero. */
-static void move_sums(const struct pdb_slice *slice, const uint32_t *node_of_slot, double weight,
-                      int64_t *sums, double *weighted)
+enum pdb_status pdb_tally_bins(struct pdb_arena *arena, const struct pdb_dataset *dataset,
+                               const struct pdb_bins *bins, const struct pdb_columns *columns,
+                               const struct pdb_stop *stop, struct pdb_matrix *out,
+                               struct pdb_error *err)
 {
-    size_t slot = slice->first_slot, count;
-    struct pdb_chunks chunks;
-    for (pdb_chunks_start(&chunks, &slice->entries); (count = pdb_next_steps(&chunks));)
-        for (size_t i = 0; i < count; i++) {
-            uint32_t node = node_of_slot[slot += chunks.steps[i]];
-            weighted[node] += (double)sums[node] * weight;
-            sums[node] = 0;
-        }
+    size_t cells = bins->count * columns->count;
+    *out = (struct pdb_matrix){PDB_RAW_ARRAY(arena, double, cells), columns->count};
+    struct tally tally = {.dataset = dataset, .stop = stop, .out = out->costs};
+    return cells ? run_tally(arena, tally, bins->of_slice, bins->count, columns, err) : PDB_OK;
 }
 
-/* To integers again, as fine as they can be, so that sums do not depend on the order of nodes. */
-static double to_fixed_point(const double *values, size_t count, int64_t *out)
+enum pdb_status pdb_tally_slices(struct pdb_arena *arena, const struct pdb_dataset *dataset,
+                                 const struct pdb_columns *columns, const struct pdb_stop *stop,
+                                 int64_t **out, struct pdb_error *err)
 {
-    double largest = 0;
-    for (size_t i = 0; i < count; i++)
-        largest = fmax(largest, fabs(values[i]));
-    double unit = largest > 0 ? ldexp(1, ilogb(largest * (double)count) - 60) : 1;
-    for (size_t i = 0; i < count; i++)
-        out[i] = llrint(values[i] / unit);
-    return unit;
+    size_t slices = dataset->slices.count, cells = slices * columns->count;
+    *out = NULL;
+    if (!cells || cells > count_entries(dataset) / pdb_task_size(ENTRIES_A_CELL))
+        return PDB_OK;
+    uint32_t *own = PDB_RAW_ARRAY(arena, uint32_t, slices);
+    for (uint32_t i = 0; i < slices; i++)
+        own[i] = i;
+    *out = PDB_RAW_ARRAY(arena, int64_t, cells);
+    return run_tally(arena, (struct tally){.dataset = dataset, .stop = stop, .exact = *out}, own,
+                     slices, columns, err);
 }
 
-struct pdb_weighed pdb_weigh(struct pdb_arena *arena, const struct pdb_dataset *dataset,
-                             const struct pdb_bins *bins, const double (*weights)[PDB_SIDES])
+struct pdb_matrix pdb_bin_slices(struct pdb_arena *arena, const struct pdb_dataset *dataset,
+                                 const struct pdb_bins *bins, const int64_t *rows, size_t width,
+                                 size_t count)
 {
-    const struct pdb_tree *tree = &dataset->tree;
-    struct pdb_weighed out = {tree, {dataset->self[0], dataset->self[1]}, {1, weights[0][PDB_NEW]}};
-    if (bins->strata == 1)
-        return out;
-
-    struct pdb_arena *scratch = pdb_arena_child(arena);
-    const struct pdb_slice *slices = dataset->slices.at;
-    uint32_t *keys = PDB_RAW_ARRAY(scratch, uint32_t, dataset->slices.count);
-    for (size_t i = 0; i < dataset->slices.count; i++)
-        keys[i] = bins->at[bins->of_slice[i]].stratum * PDB_SIDES + slices[i].side;
-    struct pdb_gathered by =
-        pdb_gather(scratch, keys, dataset->slices.count, bins->strata * PDB_SIDES);
-    /* What is dropped goes to a spare node. */
-    const uint32_t *node_of_slot = pdb_by_slot(scratch, dataset, NULL, (uint32_t)tree->count);
-    for (size_t s = 0; s < PDB_SIDES; s++) {
-        int64_t *sums = out.self[s] = PDB_ARRAY(arena, int64_t, tree->count + 1);
-        double *weighted = PDB_ARRAY(scratch, double, tree->count + 1);
-        for (size_t v = 0, key = s; v < bins->strata; v++, key += PDB_SIDES) {
-            for (size_t at = by.start[key]; at < by.start[key + 1]; at++)
-                pdb_add_slice(&slices[by.at[at]], node_of_slot, sums);
-            for (size_t at = by.start[key]; at < by.start[key + 1]; at++)
-                move_sums(&slices[by.at[at]], node_of_slot, weights[v][s], sums, weighted);
-        }
-        out.unit[s] = to_fixed_point(weighted, tree->count, sums);
-    }
-    pdb_arena_free(scratch);
+    size_t cells = bins->count * (count + 1);
+    struct pdb_matrix out = {PDB_RAW_ARRAY(arena, double, cells), count + 1};
+    int64_t *sums = PDB_ARRAY(arena, int64_t, cells);
+    for (size_t slice = 0; slice < dataset->slices.count; slice++, rows += width)
+        for (size_t column = 0; bins->of_slice[slice] != PDB_NONE && column < width; column++)
+            sums[bins->of_slice[slice] * out.columns + PDB_MIN(column, count)] += rows[column];
+    for (size_t cell = 0; cell < cells; cell++)
+        out.costs[cell] = (double)sums[cell];
+    pdb_resize(arena, sums, cells, 0, sizeof *sums);
     return out;
-}
-
-double pdb_difference(double baseline, double new)
-{
-    return fabs(new - baseline) <= 1e-14 * fabs(baseline) ? 0 : new - baseline;
-}
-
-double pdb_relative(double baseline, double new)
-{
-    return baseline != 0 ? pdb_difference(baseline, new) / fabs(baseline) : NAN;
-}
-
-double pdb_delta(const struct pdb_weighed *weighed, const int64_t *sums)
-{
-    return pdb_difference((double)sums[PDB_BASELINE] * weighed->unit[PDB_BASELINE],
-                          (double)sums[PDB_NEW] * weighed->unit[PDB_NEW]);
-}
-
-double pdb_size(const struct pdb_weighed *weighed, const int64_t *sums)
-{
-    return fabs((double)sums[PDB_BASELINE] * weighed->unit[PDB_BASELINE]) +
-           fabs((double)sums[PDB_NEW] * weighed->unit[PDB_NEW]);
 }
 
 int pdb_function_compare(const struct pdb_tree *tree, uint32_t a, uint32_t b)

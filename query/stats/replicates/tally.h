@@ -6,6 +6,9 @@
 #include "db/base/stop.h"
 #include "query/stats/replicates/bins.h"
 
+/* Adding to one place over and over stalls the processor, so a busy sum is kept in several. */
+enum { PDB_LANES = 4 };
+
 /* Which costs are wanted: those of some keys of a grouping, each in a column. */
 struct pdb_columns {
     struct pdb_grouping grouping;
@@ -27,24 +30,15 @@ enum pdb_status pdb_tally_bins(struct pdb_arena *arena, const struct pdb_dataset
                                const struct pdb_stop *stop, struct pdb_matrix *out,
                                struct pdb_error *err);
 
-/* Self values by node. Times `unit`, both sides are on the baseline's scale. */
-struct pdb_weighed {
-    const struct pdb_tree *tree;
-    int64_t *self[PDB_SIDES];
-    double unit[PDB_SIDES];
-};
-
-/* `weights` is by stratum, then side. */
-struct pdb_weighed pdb_weigh(struct pdb_arena *arena, const struct pdb_dataset *dataset,
-                             const struct pdb_bins *bins, const double (*weights)[PDB_SIDES]);
-
-/* New less baseline. What is only rounding is 0. */
-double pdb_difference(double baseline, double new);
-/* That over the baseline's size, so that growth from a negative cost is no fall; NaN from 0. */
-double pdb_relative(double baseline, double new);
-double pdb_delta(const struct pdb_weighed *weighed, const int64_t *sums);
-/* Both sides together, without their signs. */
-double pdb_size(const struct pdb_weighed *weighed, const int64_t *sums);
+/* The same with a row for each slice, in integers. From these any bins follow with no second pass.
+ * `*out` is NULL if they would be too many to be worth it. */
+enum pdb_status pdb_tally_slices(struct pdb_arena *arena, const struct pdb_dataset *dataset,
+                                 const struct pdb_columns *columns, const struct pdb_stop *stop,
+                                 int64_t **out, struct pdb_error *err);
+/* Of rows that are `width` wide, it keeps the first `count` columns, and the sum of the rest. */
+struct pdb_matrix pdb_bin_slices(struct pdb_arena *arena, const struct pdb_dataset *dataset,
+                                 const struct pdb_bins *bins, const int64_t *rows, size_t width,
+                                 size_t count);
 
 static inline struct pdb_grouping pdb_by_function(const struct pdb_tree *tree)
 {

@@ -55,17 +55,31 @@ static struct pdb_tests choose_units(struct pdb_arena *arena, const struct pdb_s
     return tests;
 }
 
+/* The first `count` units, and the rest shared out among `lanes` more columns. */
+static struct pdb_columns columns_of(struct pdb_arena *arena, const struct pdb_findings *findings,
+                                     size_t count, size_t lanes)
+{
+    const struct pdb_units *units = &findings->units;
+    const uint32_t *column_of = findings->tests.column_of;
+    uint32_t *of_key = PDB_RAW_ARRAY(arena, uint32_t, units->count);
+    for (size_t key = 0; key < units->count; key++)
+        of_key[key] = column_of[key] < count ? column_of[key] : (uint32_t)(count + key % lanes);
+    return (struct pdb_columns){{units->of_node, units->count}, of_key, count + lanes};
+}
+
 /* The first `count` units, and the rest. */
 static enum pdb_status tally(struct pdb_arena *arena, const struct pdb_findings *findings,
                              size_t count, const struct pdb_bins *bins, const struct pdb_stop *stop,
                              struct pdb_matrix *out, struct pdb_error *err)
 {
-    const struct pdb_units *units = &findings->units;
-    uint32_t *of_key = PDB_RAW_ARRAY(arena, uint32_t, units->count);
-    for (size_t key = 0; key < units->count; key++)
-        of_key[key] = PDB_MIN(findings->tests.column_of[key], (uint32_t)count);
-    struct pdb_columns columns = {{units->of_node, units->count}, of_key, count + 1};
-    return pdb_tally_bins(arena, units->dataset, bins, &columns, stop, out, err);
+    const struct pdb_dataset *dataset = findings->units.dataset;
+    if (findings->by_slice) {
+        *out = pdb_bin_slices(arena, dataset, bins, findings->by_slice,
+                              findings->tests.keys.count + PDB_LANES, count);
+        return PDB_OK;
+    }
+    struct pdb_columns columns = columns_of(arena, findings, count, 1);
+    return pdb_tally_bins(arena, dataset, bins, &columns, stop, out, err);
 }
 
 enum pdb_status pdb_tally_units(struct pdb_arena *arena, const struct pdb_findings *findings,
@@ -81,6 +95,10 @@ static enum pdb_status test_units(struct pdb_arena *arena, struct pdb_survey *su
     const struct pdb_terms *terms = &survey->terms;
     struct pdb_tests *tests = &out->tests;
     *tests = choose_units(arena, survey, &out->units, &out->large);
+    out->weighed.tree = NULL;
+    struct pdb_columns columns = columns_of(arena, out, tests->keys.count, PDB_LANES);
+    PDB_TRY(
+        pdb_tally_slices(arena, out->units.dataset, &columns, terms->stop, &out->by_slice, err));
     PDB_TRY(tally(arena, out, tests->keys.count, &survey->bins, terms->stop, &tests->matrix, err));
     struct pdb_matrix large = tests->matrix;
     if (sets_rulers && out->large < tests->keys.count)
@@ -201,11 +219,14 @@ enum pdb_status pdb_find(struct pdb_arena *arena, struct pdb_survey *survey,
     PDB_TRY(test_units(arena, survey, sets_rulers, out, err));
     if (pdb_join_relatives(arena, survey, &out->tests, &out->units))
         PDB_TRY(test_units(arena, survey, sets_rulers, out, err));
-    bool found = survey->bins.replicates->measured;
+    bool found = survey->bins.replicates->measured && survey->rulers.has_yardstick;
     for (size_t round = 0; found && round < PDB_MAX_SUBTREES; round++) {
-        PDB_TRY(pdb_join_subtree(arena, survey, &out->tests, &out->units, &found, err));
+        out->weighed = pdb_weigh_by(arena, &survey->rulers.yardstick, dataset);
+        PDB_TRY(
+            pdb_join_subtree(arena, survey, &out->tests, &out->weighed, &out->units, &found, err));
         if (found)
             PDB_TRY(test_units(arena, survey, sets_rulers, out, err));
+        found &= survey->rulers.has_yardstick;
     }
     add_up(arena, survey, out);
     weigh_doubts(survey, out);

@@ -20,6 +20,8 @@ struct pdb_findings {
     struct pdb_units units;
     struct pdb_tests tests; /* of units, the largest first; the matrix's last column is the rest */
     size_t large; /* so many reach the default floor; the factor and the checks go by those alone */
+    int64_t *by_slice;          /* their costs, and the rest in PDB_LANES more columns; or NULL */
+    struct pdb_weighed weighed; /* by the yardstick; no `tree` if that was not needed */
     PDB_VEC(struct pdb_finding) named; /* the largest first */
     bool any;                          /* that count, and may not be mere load */
     bool rest_counts;                  /* so do the other units together, which moved alike */

@@ -3,6 +3,7 @@
 #define PDB_QUERY_STATS_TESTS_NOISE_H
 
 #include "query/stats/replicates/tally.h"
+#include "query/stats/replicates/weigh.h"
 #include "query/stats/tests/spread.h"
 
 struct pdb_estimate {

@@ -104,16 +104,13 @@ static uint32_t surest(struct pdb_arena *arena, struct search *search)
 }
 
 enum pdb_status pdb_join_subtree(struct pdb_arena *arena, const struct pdb_survey *survey,
-                                 const struct pdb_tests *tests, struct pdb_units *units,
-                                 bool *found, struct pdb_error *err)
+                                 const struct pdb_tests *tests, const struct pdb_weighed *weighed,
+                                 struct pdb_units *units, bool *found, struct pdb_error *err)
 {
     const struct pdb_tree *tree = &units->dataset->tree;
     *found = false;
-    if (!survey->rulers.has_yardstick)
-        return PDB_OK;
     struct pdb_arena *scratch = pdb_arena_child(arena);
-    struct search search = {survey,
-                            pdb_weigh_by(scratch, &survey->rulers.yardstick, units->dataset)};
+    struct search search = {survey, *weighed};
     leave_out_explained(scratch, tests, units, &search);
     uint32_t function = 0;
     while (function < tree->functions && !is_large_enough(&search, function))

@@ -52,9 +52,10 @@ uint32_t *pdb_owners(struct pdb_arena *arena, const struct pdb_tree *tree);
 bool pdb_join_relatives(struct pdb_arena *arena, const struct pdb_survey *survey,
                         const struct pdb_tests *tests, struct pdb_units *units);
 
-/* subtrees.c: makes a unit of the surest change that is spread over a function's callees. */
+/* subtrees.c: makes a unit of the surest change that is spread over a function's callees.
+ * `weighed` is by the yardstick. */
 enum pdb_status pdb_join_subtree(struct pdb_arena *arena, const struct pdb_survey *survey,
-                                 const struct pdb_tests *tests, struct pdb_units *units,
-                                 bool *found, struct pdb_error *err);
+                                 const struct pdb_tests *tests, const struct pdb_weighed *weighed,
+                                 struct pdb_units *units, bool *found, struct pdb_error *err);
 
 #endif

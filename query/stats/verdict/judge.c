@@ -251,7 +251,9 @@ static enum pdb_status adopt(struct pdb_judgement *judgement, const struct outco
         trust->ruled_out_percent =
             isnan(evidence->most) ? NAN : 100 * fmax(evidence->most, terms->least) / terms->whole;
     }
-    judgement->weighed = pdb_weigh_by(arena, shown, staged);
+    judgement->weighed = findings->weighed.tree && shown == &outcome->survey.rulers.yardstick
+                             ? findings->weighed
+                             : pdb_weigh_by(arena, shown, staged);
     judgement->costs = judgement->weighed.self[PDB_NEW] == staged->self[PDB_NEW]
                            ? findings->units.costs
                            : pdb_costs_by_key(arena, &staged->tree, judgement->weighed.self,
