@@ -35,9 +35,11 @@ Group = Callable[[Lab], Iterator[report.Row]]
 GROUPS: dict[str, Group] = {
     "ingest": ingests.day,
     "commits": ingests.commits,
+    "services": ingests.services,
     "perf": ingests.perf,
     "halves": queries.halves,
     "tree": queries.tree,
+    "invert": queries.invert,
     "pods": queries.pods,
     "endpoint": queries.endpoint,
     "window": queries.window,
@@ -48,6 +50,8 @@ GROUPS: dict[str, Group] = {
     "tenfold": scaling.tenfold,
     **{f"churn-{kind}": partial(scaling.churn, kind) for kind in scaling.CHURN},
     "wide": scaling.wide,
+    "month": scaling.month,
+    "real-fleet": scaling.real_fleet,
 }
 ALIASES = {
     "queries": [name for name, group in GROUPS.items() if group.__module__ == queries.__name__],

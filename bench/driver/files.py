@@ -74,7 +74,7 @@ def hour(lab: Lab) -> Iterator[Row]:
         (side / f"{file.parent.name}-{file.name}").symlink_to(file)
     ours, theirs = race_folders(lab, *sides)
     work = f"The hour's {len(fleet.files)} files diffed with no database"
-    yield faster(work, ours, "pprof", theirs, 12)
+    yield faster(work, ours, "pprof", theirs, 25)
     yield leaner(ours, "pprof", theirs, 4)
 
 

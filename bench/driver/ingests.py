@@ -10,10 +10,10 @@ from pathlib import Path
 from .fleet import Fleet
 from .lab import Lab, remove, size_on_disk
 from .measure import Contestant, Run, expect_equal, output_of, warm
-from .report import MB, Row, at_most, faster, leaner, size_text, time_text
+from .report import MB, Row, at_most, faster, leaner, size_text, time_text, times_that_of
 from .server import serving
 
-DAY_ON_DISK = 100 * MB
+DAY_ON_DISK = 70 * MB
 INGEST_MEMORY = 256 * MB
 
 
@@ -48,7 +48,7 @@ def day(lab: Lab) -> Iterator[Row]:
     ingests = [partial(lab.ingest, fleet, by_pod) for by_pod in ways.values()]
     *runs, theirs = lab.meter.race([*ingests, unpacking(lab, fleet)], check)
     for way, ours, database in zip(ways, runs, databases):
-        yield faster(f"Ingest of the day, {way}", ours, "`gzip -dc`", theirs, 1)
+        yield faster(f"Ingest of the day, {way}", ours, "`gzip -dc`", theirs, 2.5)
         yield memory_row(ours, INGEST_MEMORY)
         yield disk_row(fleet, database, DAY_ON_DISK)
 
@@ -69,6 +69,29 @@ def commits(lab: Lab) -> Iterator[Row]:
     each = f"{time_text(seconds / len(files))} each"
     yield Row("The day uploaded in order of time, one profile a commit", each, repeats=1)
     yield disk_row(fleet, database, DAY_ON_DISK)
+
+
+def services(lab: Lab) -> Iterator[Row]:
+    """Uploads from many services with large trees, in turn"""
+    fleet, database = lab.fleet("churn-plain"), lab.database_path("services")
+    whole, count = lab.folder / "whole.pb.gz", lab.size.services
+    output_of(lab.profdb, "--db", lab.database(fleet), "query", "cpu", "-o", whole)
+    remove(database)
+    files = iter(fleet.files)
+
+    def upload(names: list[int], file: Path | None = None) -> Run:
+        bodies = ((name, (file or next(files)).read_bytes()) for name in names)
+        runs = [server.ask("/api/ingest", body, label=f"service=s{name}") for name, body in bodies]
+        return Run(sum(run.seconds for run in runs) / len(runs))
+
+    with serving(lab.profdb, database) as server:
+        upload([*range(count)], whole)
+        one, many = upload([0] * count), upload([*range(count)] * 2)
+    stored = lab.result(database, "cpu | values service")["rows"]
+    expect_equal("profiles stored", sum(row["profiles"] for row in stored), 4 * count)
+    remove(database)
+    work = f"An upload among {count} services with large trees"
+    yield times_that_of(work, many.seconds, "of one", one.seconds, 3, 1)
 
 
 def perf(lab: Lab) -> Iterator[Row]:

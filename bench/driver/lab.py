@@ -24,6 +24,7 @@ class Size:
     fleets: Shapes
     perf_bytes: int
     window: int  # minutes a side in the short diff
+    services: int  # that upload in turn
 
 
 def churn_shapes(plain: str, deploy_every: int, pod_life: int) -> Shapes:
@@ -44,11 +45,14 @@ SIZES = {
             "hour": "4 60",
             "once": "1 1440",
             "tenfold": "1 14400",
+            "month": "1 43200",
+            "real": "4 240",
             "wide": "200 180 --csv --paths 1200000",
             **churn_shapes("8 240", deploy_every=20, pod_life=20),
         },
         perf_bytes=200_000_000,
         window=15,
+        services=200,
     ),
     "toy": Size(
         {
@@ -56,11 +60,14 @@ SIZES = {
             "hour": "2 4 --paths 2000",
             "once": "1 4 --paths 2000",
             "tenfold": "1 40 --paths 2000",
+            "month": "1 120 --paths 2000",
+            "real": "2 2",
             "wide": "8 2 --csv --paths 12000",
             **churn_shapes("4 4 --paths 2000", deploy_every=1, pod_life=2),
         },
         perf_bytes=1_000_000,
         window=1,
+        services=3,
     ),
 }
 

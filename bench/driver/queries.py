@@ -12,7 +12,7 @@ from . import duck
 from .fleet import ENDPOINTS, Diff, Fleet, Side, around, time_text
 from .lab import Lab
 from .measure import Run, expect_equal
-from .report import Row, faster, leaner
+from .report import Row, faster, leaner, times_that_of
 from .server import serving
 
 SERIES_STEP = 10  # minutes
@@ -27,12 +27,12 @@ def expect_among(what: str, rows: Iterable[Any], all_values: dict[str, tuple[int
         expect_equal(f"{name} in {what}", values, all_values.get(name, (0, 0)))
 
 
-def race_top(lab: Lab, fleet: Fleet, database: Path, diff: Diff) -> list[Run]:
+def race_top(lab: Lab, fleet: Fleet, database: Path, diff: Diff, stages: str = "") -> list[Run]:
     """The two rank their twenty rows differently, so every function is compared, untimed."""
     peer = lab.duck(fleet)
 
     def check(ours: str, theirs: str) -> None:
-        all_ours = lab.result(database, diff.statement("top 1000000"))["rows"]
+        all_ours = lab.result(database, diff.statement(f"{stages}top 1000000"))["rows"]
         all_theirs = peer.rows(duck.sums_by_function(diff))
         expect_among("profdb and DuckDB", all_ours, self_values(all_theirs))
         expect_among("DuckDB and profdb", all_theirs, self_values(all_ours))
@@ -40,7 +40,7 @@ def race_top(lab: Lab, fleet: Fleet, database: Path, diff: Diff) -> list[Run]:
             expect_equal("rows in a top 20", len(rows), 20)
             expect_among("a top 20 and the whole table", rows, self_values(all_theirs))
 
-    commands = lab.query(database, diff.statement("top 20")), peer.top(diff)
+    commands = lab.query(database, diff.statement(f"{stages}top 20")), peer.top(diff)
     return lab.meter.race([lab.meter.timing(command) for command in commands], check)
 
 
@@ -53,8 +53,12 @@ def halves(lab: Lab) -> Iterator[Row]:
     """The day's halves, top 20"""
     fleet, database = the_day(lab)
     ours, theirs = race_top(lab, fleet, database, fleet.halves)
-    yield faster("The day's halves, `top 20`", ours, "DuckDB", theirs, 10)
+    yield faster("The day's halves, `top 20`", ours, "DuckDB", theirs, 25)
     yield leaner(ours, "DuckDB", theirs, 1)
+    shift = lab.size.window // 2
+    ragged = around(fleet.minutes // 2 - shift, fleet.minutes // 2 - 2 * shift)
+    ours, theirs = race_top(lab, fleet, database, ragged)
+    yield faster("The same, with ends off the hour", ours, "DuckDB", theirs, 15)
 
 
 def check_tree(peer: duck.Duck, diff: Diff, output: str) -> None:
@@ -98,6 +102,24 @@ def tree(lab: Lab) -> Iterator[Row]:
     yield faster("The day's halves, `tree 16384` in JSON", ours, "DuckDB's top 20", theirs, 4)
 
 
+def invert(lab: Lab) -> Iterator[Row]:
+    """The day's halves as an inverted tree"""
+    fleet, database = the_day(lab)
+    diff = fleet.halves
+    sums = self_values(lab.duck(fleet).rows(duck.sums_by_function(diff)))
+
+    def check(inverted: str, _: str) -> None:
+        leaves = [x for x in json.loads(inverted)["rows"] if x["depth"] == 1 and not x["other"]]
+        expect_equal("the inverted tree has leaves", bool(leaves), True)
+        for row in leaves:
+            expect_equal(row["name"], (row["baseline_total"], row["new_total"]), sums[row["name"]])
+
+    commands = (lab.query(database, diff.statement(view)) for view in ("invert | tree", "tree"))
+    ours, plain = lab.meter.race([lab.meter.timing(command) for command in commands], check)
+    work = "The day's halves, `invert` as a tree"
+    yield times_that_of(work, ours.seconds, "the plain tree", plain.seconds, 3, ours.repeats)
+
+
 def pods(lab: Lab) -> Iterator[Row]:
     """The day split by pod"""
     fleet, database = the_day(lab)
@@ -112,7 +134,7 @@ def endpoint(lab: Lab) -> Iterator[Row]:
     """The day's halves for one endpoint"""
     fleet, database = the_day(lab)
     ours, theirs = race_top(lab, fleet, database, fleet.halves.narrowed(endpoint=1))
-    yield faster("The day's halves, one `endpoint`", ours, "DuckDB", theirs, 4)
+    yield faster("The day's halves, one `endpoint`", ours, "DuckDB", theirs, 10)
 
 
 def window(lab: Lab) -> Iterator[Row]:
@@ -122,7 +144,7 @@ def window(lab: Lab) -> Iterator[Row]:
     for shift, where in (0, "on"), (reach // 2, "off"):
         ours, theirs = race_top(lab, fleet, database, around(fleet.minutes // 2 + shift, reach))
         work = f"{reach} minutes against {reach}, {where} the quarter hour"
-        yield faster(work, ours, "DuckDB", theirs, 3)
+        yield faster(work, ours, "DuckDB", theirs, 6)
 
 
 def expected_listings(fleet: Fleet, peer: duck.Duck) -> dict[str, tuple[str, str, dict[str, int]]]:

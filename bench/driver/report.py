@@ -58,6 +58,20 @@ def leaner(ours: Run, peer: str, theirs: Run, target: float | None = None) -> Ro
     return row
 
 
+def times_that_of(
+    work: str,
+    ours: float,
+    what: str,
+    other: float,
+    limit: float,
+    repeats: int = 0,
+    size: bool = False,
+) -> Row:
+    text = size_text if size else time_text
+    cells = text(ours), f"{what} {text(other)}", f"{ours / other:.2f}x the cost"
+    return Row(work, *cells, repeats, f"≤ {limit:g}x", ours / other <= limit)
+
+
 def at_most(work: str, size: int, limit: int | None, beside: str = "") -> Row:
     row = Row(work, size_text(size), beside)
     if limit:

@@ -48,8 +48,10 @@ class Bench(Case):
     def test_the_driver_prints_a_table(self):
         done = self.drive("ingest", "tenfold")
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertRegex(done.stdout, r"\| Ingest of the day, one command \|.*gzip.*x \| 1 \| ≥ 1x")
-        self.assertIn("| … bytes an entry |", done.stdout)
+        self.assertRegex(
+            done.stdout, r"\| Ingest of the day, one command \|.*gzip.*x \| 1 \| ≥ 2.5x"
+        )
+        self.assertIn("| … a million entries |", done.stdout)
 
     def test_a_wrong_answer_fails_its_group(self):
         truth = self.generate("day", "2 2") / "truth.txt"
