@@ -2,9 +2,9 @@
 #ifndef PDB_STORE_VALUES_H
 #define PDB_STORE_VALUES_H
 
-#include "db/base/distinct.h"
 #include "db/base/hash.h"
 #include "db/model/labels.h"
+#include "db/store/distinct.h"
 
 struct pdb_value_count {
     struct pdb_str value;

@@ -1,4 +1,4 @@
-#include "db/base/distinct.h"
+#include "db/store/distinct.h"
 
 #include "db/base/stop.h"
 

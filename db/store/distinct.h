@@ -1,7 +1,7 @@
-/* db/base/distinct.h: counts distinct hashes, of which there may be millions. A zeroed count is
+/* db/store/distinct.h: counts distinct hashes, of which there may be millions. A zeroed count is
  * empty; always grow one with the same arena. */
-#ifndef PDB_BASE_DISTINCT_H
-#define PDB_BASE_DISTINCT_H
+#ifndef PDB_STORE_DISTINCT_H
+#define PDB_STORE_DISTINCT_H
 
 #include <stdint.h>
 
