@@ -50,10 +50,18 @@ WEB_SOURCES := cli/web cli/jobs/scrape $(PAGE) tests/browser bench/web
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund
 
-.PHONY: test-browser bench-web lint-web
+.PHONY: test-browser test-firefox bench-web lint-web
 test-browser: $(B)/profdb node_modules/.package-lock.json
 	PROFDB=$(B)/profdb node --test --test-concurrency=1 --test-reporter=spec \
 		tests/browser/$(PICKED).test.js
+
+# Later versions of Playwright send a command that Debian's Firefox lacks.
+FIREFOX_DRIVER := build/firefox/node_modules/playwright-core/index.mjs
+$(FIREFOX_DRIVER):
+	npm install --no-audit --no-fund --prefix build/firefox playwright-core@1.57.0
+
+test-firefox: $(FIREFOX_DRIVER)
+	FIREFOX=$(or $(FIREFOX),/usr/bin/firefox-esr) FIREFOX_DRIVER=$< $(MAKE) test-browser
 
 bench-web: $(B)/profdb node_modules/.package-lock.json
 	PROFDB=$(B)/profdb node bench/web/flame.js

@@ -1,6 +1,7 @@
 // Times the exported page on a diff of 16,384 nodes: `make bench-web`.
 // Each figure is the CPU time of the page's thread, from an event to the last pixel that it draws.
-// The row for doing nothing is what measuring costs.
+// The row for doing nothing is what measuring costs. A frame has 16.7 ms at 60 a second.
+// A search rebuilds the table once typing pauses, which costs what sorting it does.
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -40,7 +41,12 @@ function act([action, round]) {
   };
   const search = document.querySelector("input[type=search]");
 
-  if (action === "draw") graph.dispatchEvent(new Event("scroll"));
+  if (action === "recolour") {
+    const palette = document.querySelector("[data-key=Palette]");
+    palette.value = round % 2 ? "" : "green";
+    palette.dispatchEvent(new Event("change"));
+  }
+  if (action === "sort") document.querySelector("th [data-key=baseline]").click();
   if (action === "hover") graph.dispatchEvent(new PointerEvent("pointermove", place));
   if (action === "zoom" && round % 2 === 0) graph.dispatchEvent(new MouseEvent("click", place));
   if (action === "zoom" && round % 2 === 1)
@@ -70,27 +76,32 @@ async function measure(page, devtools, action) {
   return { "median ms": at(0.5), "p95 ms": at(0.95) };
 }
 
-const database = new Database();
-const browser = await launch();
-try {
-  sides().forEach((stacks, side) => writeFileSync(join(database.folder, `${side}.folded`), stacks));
-  database.run(["diff", "0.folded", "1.folded", "--colour-noise", "-o", "diff.html"]);
+async function report(browser, file, density) {
   const page = await browser.newPage({
     viewport: { width: 1920, height: 1080 },
-    deviceScaleFactor: 2,
+    deviceScaleFactor: density,
     reducedMotion: "reduce",
   });
-  await page.goto(pathToFileURL(join(database.folder, "diff.html")).href);
+  await page.goto(pathToFileURL(file).href);
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Performance.enable");
   const nodes = await page.evaluate(
     () => JSON.parse(document.getElementById("data").textContent).result.rows.length,
   );
-  console.log(`${nodes} rows, at 1920x1080 and twice the density, without a GPU`);
+  console.log(`${nodes} rows, at 1920x1080 and a density of ${density}, without a GPU`);
   const results = {};
-  for (const action of ["nothing", "draw", "hover", "zoom", "search"])
+  for (const action of ["nothing", "hover", "zoom", "search", "sort", "recolour"])
     results[action] = await measure(page, devtools, action);
   console.table(results);
+  await page.close();
+}
+
+const database = new Database();
+const browser = await launch();
+try {
+  sides().forEach((stacks, side) => writeFileSync(join(database.folder, `${side}.folded`), stacks));
+  database.run(["diff", "0.folded", "1.folded", "--colour-noise", "-o", "diff.html"]);
+  for (const density of [1, 2]) await report(browser, join(database.folder, "diff.html"), density);
 } finally {
   await browser.close();
   await database.close();

@@ -129,12 +129,15 @@ static enum pdb_status run_typed(struct shell *shell, const struct pdb_token *to
     int next = tokens[1].kind;
     bool bare = next != PDB_TOKEN_LBRACE && next != PDB_TOKEN_LBRACKET && next != PDB_TOKEN_OFFSET;
     bool alone = next == PDB_TOKEN_END || next == PDB_TOKEN_PIPE || next == PDB_TOKEN_REDIRECT;
-    if (status == PDB_NO_MATCH && bare)
+    struct cli_client *client = shell->runner.client;
+    bool no_set =
+        status == PDB_NO_MATCH || (status != PDB_BAD_QUERY && !client->ops->is_there(client));
+    if (no_set && bare)
         shell->past.count = past;
-    if (status == PDB_NO_MATCH && shell_type_meant(word))
+    if (no_set && shell_type_meant(word))
         return pdb_error_prefix(err, "for pprof's '%.*s', write %s", PDB_FMT(word),
                                 shell_type_meant(word));
-    if (!bare || !shell_verb_meant(word) || (alone && status != PDB_NO_MATCH))
+    if (!bare || !shell_verb_meant(word) || (alone && !no_set))
         return status;
     return pdb_fail(err, status, "no type, stage or view is called '%.*s'; did you mean '%s'?",
                     PDB_FMT(word), shell_verb_meant(word));

@@ -40,7 +40,7 @@ export function sourceOf(answer, result, { state, addStage, catchUp }) {
   const ask = async (...stages) => {
     const more = await query(statementOf(unfiltered(question), ...stages));
     if (!agree(more, answer.result) && (await catchUp()))
-      throw new Error("More profiles have arrived in this range.");
+      throw new Error("Profiles are still arriving in this range. Try again shortly.");
     return partOf(more, part);
   };
   const rows = table.rows.slice(0, top.count || undefined);

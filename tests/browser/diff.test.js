@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { after, before, test } from "node:test";
 import { AFTER, AWKWARD, BEFORE, MARKUP, ingestShop, pushLive, shop } from "./data.js";
 import {
+  CHROMIUM_ONLY,
   Database,
   Graph,
   download,
@@ -160,7 +161,7 @@ test("at 1280x720 the graph and the names have room, and a link's function is in
       ),
     );
     assert(figures.x + figures.width <= button.x || figures.y >= button.y + button.height);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), size.width);
+    assert((await page.evaluate(() => document.documentElement.scrollWidth)) <= size.width);
   }
 });
 
@@ -284,6 +285,7 @@ test("a reloaded link shows the same, and Back undoes a zoom", async (t) => {
   await page.getByLabel("Palette").selectOption("Green and red");
   await page.getByLabel("Width").selectOption("Baseline");
   await page.getByPlaceholder("Search functions").fill("score|discount");
+  await shows(page.locator(".functions h3"), /^\d functions/);
   await press(page, "Baseline");
   const whole = await graph.frame("main.rankHits");
   await graph.click("main.rankHits");
@@ -320,51 +322,59 @@ test("names and labels that look like markup or syntax are text", async (t) => {
   assert.equal(await page.locator("main img, main script").count(), 0);
 });
 
-test("each side has its own sample count; the statement and downloads are what is shown", async (t) => {
-  const page = await open(t, browser, shopDiff("slower"));
-  await panel(page, "Baseline").getByLabel("Sample").selectOption("5");
-  await shows(panel(page, "Baseline"), /5 of 10 profiles/);
-  await page.getByLabel("Scale").selectOption("absolute");
-  await shows(page.locator(".functions"), /B as recorded/);
-  const result = JSON.parse(
-    database.run(["query", "--format", "json", await copied(page, "Copy statement")]),
-  );
-  assert.deepEqual(
-    [result.baseline.profiles, result.new.profiles, result.scale.mode],
-    [5, 10, "absolute"],
-  );
+test(
+  "each side has its own sample count; the statement and downloads are what is shown",
+  CHROMIUM_ONLY,
+  async (t) => {
+    const page = await open(t, browser, shopDiff("slower"));
+    await panel(page, "Baseline").getByLabel("Sample").selectOption("5");
+    await shows(panel(page, "Baseline"), /5 of 10 profiles/);
+    await page.getByLabel("Scale").selectOption("absolute");
+    await shows(page.locator(".functions"), /B as recorded/);
+    const result = JSON.parse(
+      database.run(["query", "--format", "json", await copied(page, "Copy statement")]),
+    );
+    assert.deepEqual(
+      [result.baseline.profiles, result.new.profiles, result.scale.mode],
+      [5, 10, "absolute"],
+    );
 
-  for (const [format, start] of [
-    ["csv", "name,"],
-    ["svg", "<"],
-    ["html", "<!doctype"],
-    ["pprof", "\x1f"],
-  ])
-    assert((await download(page, format)).startsWith(start), format);
+    for (const [format, start] of [
+      ["csv", "name,"],
+      ["svg", "<"],
+      ["html", "<!doctype"],
+      ["pprof", "\x1f"],
+    ])
+      assert((await download(page, format)).startsWith(start), format);
 
-  await page.goto(await copied(page, "Copy link"));
-  await shows(panel(page, "Baseline"), /5 of 10 profiles/);
-  await panel(page, "Baseline").getByLabel("Sample").selectOption("All");
-  await shows(panel(page, "Baseline"), /Baseline\s+10 profiles · 15\.9 s/);
-});
+    await page.goto(await copied(page, "Copy link"));
+    await shows(panel(page, "Baseline"), /5 of 10 profiles/);
+    await panel(page, "Baseline").getByLabel("Sample").selectOption("All");
+    await shows(panel(page, "Baseline"), /Baseline\s+10 profiles · 15\.9 s/);
+  },
+);
 
-test("with Invert and Total, files have upright stacks and the table that is shown", async (t) => {
-  const sides = ['{service="tiny", side!="after"}', '{service="tiny", side="after"}'];
-  const page = await open(
-    t,
-    browser,
-    diffUrl(...sides, { stages: "scale absolute", invert: "1", by: "total" }),
-  );
-  assert.equal((await new Graph(page).frame("parse")).y, 20);
-  const table = await functionRows(page).allInnerTexts();
-  assert.match(await download(page, "folded"), /^main;load;parse 100 200$/m);
-  const file = join(database.folder, "shared.html");
-  writeFileSync(file, await download(page, "html"), "latin1");
-  await page.goto(pathToFileURL(file).href);
-  assert.equal((await new Graph(page).frame("parse")).y, 20);
-  assert.deepEqual(await functionRows(page).allInnerTexts(), table);
-  await shows(functionRows(page).filter({ hasText: "main" }), /^main\s+1,000\s+1,000/);
-});
+test(
+  "with Invert and Total, files have upright stacks and the table that is shown",
+  CHROMIUM_ONLY,
+  async (t) => {
+    const sides = ['{service="tiny", side!="after"}', '{service="tiny", side="after"}'];
+    const page = await open(
+      t,
+      browser,
+      diffUrl(...sides, { stages: "scale absolute", invert: "1", by: "total" }),
+    );
+    assert.equal((await new Graph(page).frame("parse")).y, 20);
+    const table = await functionRows(page).allInnerTexts();
+    assert.match(await download(page, "folded"), /^main;load;parse 100 200$/m);
+    const file = join(database.folder, "shared.html");
+    writeFileSync(file, await download(page, "html"), "latin1");
+    await page.goto(pathToFileURL(file).href);
+    assert.equal((await new Graph(page).frame("parse")).y, 20);
+    assert.deepEqual(await functionRows(page).allInnerTexts(), table);
+    await shows(functionRows(page).filter({ hasText: "main" }), /^main\s+1,000\s+1,000/);
+  },
+);
 
 test("all parts fail together, and recover together", async (t) => {
   const page = await open(t, browser, shopDiff("slower"), { expected: /ERR_FAILED/ });

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { BEFORE, ingestShop, pushLive, shop } from "./data.js";
 import {
+  CHROMIUM_ONLY,
   Database,
   Graph,
   download,
@@ -87,34 +88,38 @@ test("a mistyped stage stays in its box, a chip can be edited, and Focus takes w
   }
 });
 
-test("the header, table and files take in late profiles together, and new ones on Refresh", async (t) => {
-  const push = (count, time) =>
-    database.ingest(`main;work ${count}\n`, { service: "late" }, `2020-01-01T${time}Z`);
-  const agreeOn = async (profiles, total) => {
-    await shows(functionRows(page).first(), new RegExp(`^work\\s+${total}\\s`));
-    assert.match(
-      await selection(page).innerText(),
-      new RegExp(`${profiles} profiles · ${total}\\s`),
-    );
-  };
-  push(1, "00:00");
-  push(2, "00:10");
-  const page = await open(t, browser, explore('{service="late"}'));
-  await agreeOn(2, 3);
-  push(10, "00:05");
-  push(9000, "00:20");
-  await press(page, "Invert");
-  await agreeOn(3, 13);
-  push(20, "00:06");
-  assert.equal(await download(page, "folded"), "main;work 33\n");
-  await agreeOn(4, 33);
-  push(100, "00:07");
-  await functionRows(page).first().click();
-  await agreeOn(5, 133);
-  await shows(panel(page, "Callers"), /main\s+133\s/);
-  await press(page, "Refresh");
-  await agreeOn(6, "9,133");
-});
+test(
+  "the header, table and files take in late profiles together, and new ones on Refresh",
+  CHROMIUM_ONLY,
+  async (t) => {
+    const push = (count, time) =>
+      database.ingest(`main;work ${count}\n`, { service: "late" }, `2020-01-01T${time}Z`);
+    const agreeOn = async (profiles, total) => {
+      await shows(functionRows(page).first(), new RegExp(`^work\\s+${total}\\s`));
+      assert.match(
+        await selection(page).innerText(),
+        new RegExp(`${profiles} profiles · ${total}\\s`),
+      );
+    };
+    push(1, "00:00");
+    push(2, "00:10");
+    const page = await open(t, browser, explore('{service="late"}'));
+    await agreeOn(2, 3);
+    push(10, "00:05");
+    push(9000, "00:20");
+    await press(page, "Invert");
+    await agreeOn(3, 13);
+    push(20, "00:06");
+    assert.equal(await download(page, "folded"), "main;work 33\n");
+    await agreeOn(4, 33);
+    push(100, "00:07");
+    await functionRows(page).first().click();
+    await agreeOn(5, 133);
+    await shows(panel(page, "Callers"), /main\s+133\s/);
+    await press(page, "Refresh");
+    await agreeOn(6, "9,133");
+  },
+);
 
 test("the pickers offer only what leads somewhere, and messages name them", async (t) => {
   const store = (type, file) =>
@@ -137,26 +142,30 @@ test("the pickers offer only what leads somewhere, and messages name them", asyn
   await shows(selection(page), /20 profiles/);
 });
 
-test("the chart marks a change, dragging selects a range, and a profile opens alone", async (t) => {
-  const page = await open(t, browser, explore('{service="live"}'));
-  const chart = page.getByRole("group", { name: "Selection over time" });
-  await shows(selection(page), /100 profiles[^]*Peak/);
-  await chart.getByRole("link", { name: /^encode/ }).click();
-  await shows(verdict(page), /Regressed[^]*encode/);
-  await page.goBack();
+test(
+  "the chart marks a change, dragging selects a range, and a profile opens alone",
+  CHROMIUM_ONLY,
+  async (t) => {
+    const page = await open(t, browser, explore('{service="live"}'));
+    const chart = page.getByRole("group", { name: "Selection over time" });
+    await shows(selection(page), /100 profiles[^]*Peak/);
+    await chart.getByRole("link", { name: /^encode/ }).click();
+    await shows(verdict(page), /Regressed[^]*encode/);
+    await page.goBack();
 
-  await shows(chart, /Peak/);
-  const { x, y, width } = await chart.boundingBox();
-  await page.mouse.move(x + 0.1 * width, y + 40);
-  await page.mouse.down();
-  await page.mouse.move(x + 0.3 * width, y + 40);
-  await page.mouse.up();
-  await shows(selection(page), /\b(1[7-9]|2\d) profiles[^]*to .* UTC/);
+    await shows(chart, /Peak/);
+    const { x, y, width } = await chart.boundingBox();
+    await page.mouse.move(x + 0.1 * width, y + 40);
+    await page.mouse.down();
+    await page.mouse.move(x + 0.3 * width, y + 40);
+    await page.mouse.up();
+    await shows(selection(page), /\b(1[7-9]|2\d) profiles[^]*to .* UTC/);
 
-  await press(page, "Profiles");
-  await page.getByRole("table", { name: "Selection profiles" }).getByRole("link").first().click();
-  await shows(selection(page), /\b1 profile /);
-});
+    await press(page, "Profiles");
+    await page.getByRole("table", { name: "Selection profiles" }).getByRole("link").first().click();
+    await shows(selection(page), /\b1 profile /);
+  },
+);
 
 test("the time picker takes presets and times in UTC", async (t) => {
   const page = await open(t, browser, explore('{service="live"}'));
@@ -217,7 +226,7 @@ test("search, invert and the keyboard", async (t) => {
   await page.keyboard.type("load|read");
   await shows(page.locator(".toolbar"), /Matched 30\.00%/);
   assert.deepEqual(await graph.ringed(), ["load", "read"]);
-  assert.equal(await functionRows(page).count(), 2);
+  await eventually(async () => assert.equal(await functionRows(page).count(), 2));
 
   for (const key of ["ArrowDown", "ArrowDown", "ArrowLeft"]) await graph.element.press(key);
   await shows(page.getByRole("tooltip"), /^save\s+Total\s+200\s+20\.00%/);
@@ -296,42 +305,46 @@ test("an empty database says how to fill it, and takes dropped files, with their
   await new Graph(page).frame("work");
 });
 
-test("uploads go by name: three files, a second of one name, and dropped folders", async (t) => {
-  const page = await open(t, browser, explore('{service="tiny"}'));
-  const choose = async (counts) => {
-    await press(page, "Upload");
-    const chooser = page.waitForEvent("filechooser");
-    await page.getByRole("button", { name: /^Files/ }).click();
-    const files = Object.entries(counts).map(([name, count]) => ({
-      name,
-      mimeType: "text/plain",
-      buffer: Buffer.from(`work ${count}\n`),
-    }));
-    await (await chooser).setFiles(files);
-  };
-  await choose({ one: 1, "t|wo": 2, three: 4 });
-  await shows(selection(page), /3 profiles · 7[^]*three/);
-  await choose({ one: 50 });
-  await shows(selection(page), /1 profile · 50[^]*one \(2\)/);
+test(
+  "uploads go by name: three files, a second of one name, and dropped folders",
+  CHROMIUM_ONLY,
+  async (t) => {
+    const page = await open(t, browser, explore('{service="tiny"}'));
+    const choose = async (counts) => {
+      await press(page, "Upload");
+      const chooser = page.waitForEvent("filechooser");
+      await page.getByRole("button", { name: /^Files/ }).click();
+      const files = Object.entries(counts).map(([name, count]) => ({
+        name,
+        mimeType: "text/plain",
+        buffer: Buffer.from(`work ${count}\n`),
+      }));
+      await (await chooser).setFiles(files);
+    };
+    await choose({ one: 1, "t|wo": 2, three: 4 });
+    await shows(selection(page), /3 profiles · 7[^]*three/);
+    await choose({ one: 50 });
+    await shows(selection(page), /1 profile · 50[^]*one \(2\)/);
 
-  const files = ["old", "new"].map((name, side) => {
-    const folder = join(database.folder, name);
-    mkdirSync(join(folder, "deep"), { recursive: true });
-    for (const path of ["1", "deep/2"]) writeFileSync(join(folder, path), `work ${side + 1}\n`);
-    return folder;
-  });
-  // Only the browser itself can make a drop that has folders in it.
-  const devtools = await page.context().newCDPSession(page);
-  for (const type of ["dragEnter", "dragOver", "drop"])
-    await devtools.send("Input.dispatchDragEvent", {
-      type,
-      x: 300,
-      y: 500,
-      data: { items: [], files, dragOperationsMask: 1 },
+    const files = ["old", "new"].map((name, side) => {
+      const folder = join(database.folder, name);
+      mkdirSync(join(folder, "deep"), { recursive: true });
+      for (const path of ["1", "deep/2"]) writeFileSync(join(folder, path), `work ${side + 1}\n`);
+      return folder;
     });
-  await shows(panel(page, "Baseline"), /2 profiles · 2[^]*folder = old/);
-  await shows(panel(page, "Comparison"), /2 profiles · 4[^]*folder = new/);
-});
+    // Only the browser itself can make a drop that has folders in it.
+    const devtools = await page.context().newCDPSession(page);
+    for (const type of ["dragEnter", "dragOver", "drop"])
+      await devtools.send("Input.dispatchDragEvent", {
+        type,
+        x: 300,
+        y: 500,
+        data: { items: [], files, dragOperationsMask: 1 },
+      });
+    await shows(panel(page, "Baseline"), /2 profiles · 2[^]*folder = old/);
+    await shows(panel(page, "Comparison"), /2 profiles · 4[^]*folder = new/);
+  },
+);
 
 test("a refused embed says how to allow it", async (t) => {
   const site = createServer((_, reply) =>

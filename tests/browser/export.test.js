@@ -5,6 +5,7 @@ import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { AFTER, AWKWARD, BEFORE, MARKUP } from "./data.js";
 import {
+  CHROMIUM_ONLY,
   Database,
   Graph,
   SHOP,
@@ -136,14 +137,18 @@ test("a diff has the same colours as a page and as an SVG", async (t) => {
   }
 });
 
-test("--palette is the file's first choice, and it follows a dark system", async (t) => {
-  const page = await exported(t, [...TINY, "--palette", "green"], { colorScheme: "dark" });
-  const graph = new Graph(page);
-  assert.equal(hueOf(await graph.frame("read")), "green");
-  const dark = (await graph.frame("steady")).fill;
-  await press(page, "Switch between light and dark");
-  await eventually(async () => assert((await graph.frame("steady")).fill > dark));
-});
+test(
+  "--palette is the file's first choice, and it follows a dark system",
+  CHROMIUM_ONLY,
+  async (t) => {
+    const page = await exported(t, [...TINY, "--palette", "green"], { colorScheme: "dark" });
+    const graph = new Graph(page);
+    assert.equal(hueOf(await graph.frame("read")), "green");
+    const dark = (await graph.frame("steady")).fill;
+    await press(page, "Switch between light and dark");
+    await eventually(async () => assert((await graph.frame("steady")).fill > dark));
+  },
+);
 
 test("markup, control codes and bad UTF-8 are shown as text", async (t) => {
   const stacks = `${MARKUP} 5\nesc\x1b[31m\0nul 3\nbad\xff 2\n`;

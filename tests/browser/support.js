@@ -7,12 +7,15 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { chromium, firefox } from "playwright-core";
+import { chromium } from "playwright-core";
 
 const PROFDB = resolve(process.env.PROFDB ?? "build/profdb");
 const PATIENCE_MILLISECONDS = 30000;
 
-export const IN_FIREFOX = Boolean(process.env.FIREFOX);
+const IN_FIREFOX = Boolean(process.env.FIREFOX);
+
+/** The options of a test that needs something which Firefox's driver cannot do. */
+export const CHROMIUM_ONLY = { skip: IN_FIREFOX };
 export const SHOP = resolve("examples/shop");
 
 export class Database {
@@ -54,10 +57,17 @@ export class Database {
   }
 }
 
-/** Firefox, if FIREFOX names its program. */
+async function launchFirefox() {
+  const { firefox } = await import(resolve(process.env.FIREFOX_DRIVER));
+  return firefox.launch({
+    channel: "moz-firefox",
+    executablePath: process.env.FIREFOX,
+    firefoxUserPrefs: { "ui.prefersReducedMotion": 1, "dom.events.testing.asyncClipboard": true },
+  });
+}
+
 export function launch() {
-  if (IN_FIREFOX)
-    return firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX });
+  if (IN_FIREFOX) return launchFirefox();
   const executablePath =
     process.env.CHROMIUM ??
     process.env.PATH.split(delimiter)
@@ -96,6 +106,16 @@ function recordCanvases() {
   watch("strokeRect", ({ canvas }, x, y, width) => canvas.rings.push({ x, y, width }));
 }
 
+// Firefox has preferences for some of these, and cannot be told the rest.
+const NOT_EMULATED = {
+  colorScheme: null,
+  contrast: null,
+  forcedColors: null,
+  reducedMotion: null,
+  permissions: [],
+  offline: false,
+};
+
 // A new page costs a new process, so tests that want the same options take turns with one.
 const pages = new Map();
 
@@ -105,11 +125,12 @@ async function pageWith(browser, options) {
   const context = await browser.newContext({
     viewport: { width: 1440, height: 1000 },
     reducedMotion: "reduce",
-    permissions: IN_FIREFOX ? [] : ["clipboard-read", "clipboard-write"],
+    permissions: ["clipboard-read", "clipboard-write"],
     // Far from UTC and English, to show up anything that depends on either.
     timezoneId: "Asia/Kolkata",
     locale: "de-DE",
     ...options,
+    ...(IN_FIREFOX && NOT_EMULATED),
   });
   context.setDefaultTimeout(PATIENCE_MILLISECONDS);
   await context.addInitScript(recordCanvases);

@@ -47,6 +47,10 @@ class Reading(Case):
         for base, new, delta, *_ in map(numbers, rows):
             self.assertAlmostEqual(new - base, delta, delta=1)
 
+    def test_rows_that_keep_the_sides_apart_say_that_they_are_not_scaled(self):
+        head, _ = self.diff(SHOP / "base", SHOP / "load", "sum by endpoint")
+        self.assertRegex(head[3], "; listed as recorded$")
+
     def test_plain_words(self):
         old, new = self.folder("old", 3, "a 9\n"), self.folder("new", 3, "a 999999999\n")
         head, rows = self.diff(old, new, "scale absolute")

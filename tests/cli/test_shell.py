@@ -209,6 +209,12 @@ class WithoutPrompt(ShellCase):
             self.assertEqual(ran[-1], 'cpu{service="db"} | top 3')
             self.assertIn("did you mean 'tree'?", errors)
 
+    def test_nor_is_it_without_a_database(self):
+        self.write("a.folded", "main 1\n")
+        ran, errors = self.statements('"a.folded"', "tre", "top 3", status=1)
+        self.assertEqual(ran[-1], '"a.folded" | top 3')
+        self.assertIn("did you mean 'tree'?", errors)
+
     def test_vs_keeps_the_matchers_that_it_does_not_name(self):
         self.load_services()
         old = 'cpu{service="web", version="1.4"}'

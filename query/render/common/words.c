@@ -163,6 +163,8 @@ struct pdb_str pdb_words_compared(struct pdb_arena *arena, const struct pdb_resu
                   ? own
                   : pdb_format(arena, "as scaled for each %.*s by itself", PDB_FMT(result->each));
     }
+    if (how.len && !pdb_result_field(result, "delta")) /* such rows keep the sides apart */
+        return PDB_STR("; listed as recorded");
     return how.len ? pdb_format(arena, "; compared %.*s", PDB_FMT(how)) : how;
 }
 

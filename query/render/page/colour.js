@@ -45,7 +45,9 @@ const blend = (from, to, part) =>
 /** @param {Rgb} rgb @returns {Paint} */
 function solid([red, green, blue]) {
   const light = 0.299 * red + 0.587 * green + 0.114 * blue > 140;
-  return { fill: `rgb(${red} ${green} ${blue})`, ink: light ? "#1b2029" : "#fff" };
+  // A canvas reads this form fastest.
+  const fill = `#${((red << 16) | (green << 8) | blue).toString(16).padStart(6, "0")}`;
+  return { fill, ink: light ? "#1b2029" : "#fff" };
 }
 
 /** Full colour is a doubling, or a halving. @param {number} relative @param {Scheme} scheme */

@@ -22,12 +22,12 @@ import { printable } from "./dom.js";
 
 export const ROW_HEIGHT = 20;
 // Narrower frames are drawn as one bar with their neighbours, and their callees not at all.
-export const NARROWEST = 1;
+export const NARROWEST = 2;
 
 const NARROWEST_LABELLED = 32;
 const NARROWEST_EDGED = 8;
 const PADDING = 5;
-const DIMMED = 0.35;
+export const DIMMED = 0.35;
 
 /** A frame's box, cut to the viewport. @param {Scene} scene @param {Viewport} view @param {number} node */
 export function boxOf({ tree, layout }, view, node) {
@@ -61,7 +61,9 @@ export class Painter {
   #stripes = [];
   // Reading devicePixelRatio is slow.
   #density = 1;
-  #edge = "";
+  #fill = "";
+  /** @type {number[][]} Drawn together at the end, since changing the colour is slow. */
+  #edges = [];
   #blank = true;
 
   /** @param {HTMLCanvasElement} canvas */
@@ -73,27 +75,33 @@ export class Painter {
   #begin(view) {
     const context = this.#context;
     const { canvas } = context;
+    const style = getComputedStyle(canvas);
     const density = (this.#density = devicePixelRatio);
     const [width, height] = [view.width, view.height].map((n) => Math.round(n * density));
     if (canvas.width !== width || canvas.height !== height) {
       Object.assign(canvas, { width, height });
       Object.assign(canvas.style, { width: `${view.width}px`, height: `${view.height}px` });
+      context.font = `12px ${style.fontFamily}`;
+      context.textBaseline = "middle";
     }
     context.setTransform(density, 0, 0, density, 0, 0);
     context.clearRect(0, 0, view.width, view.height);
-    return getComputedStyle(canvas);
+    this.#fill = "";
+    this.#edges = [];
+    return style;
+  }
+
+  /** @param {string} colour */
+  #use(colour) {
+    if (colour !== this.#fill) this.#context.fillStyle = this.#fill = colour;
   }
 
   /** @param {Scene} scene @param {Viewport} view */
   frames(scene, view) {
     const style = this.#begin(view);
     const context = this.#context;
-    context.font = `12px ${style.fontFamily}`;
-    context.textBaseline = "middle";
-    this.#edge = style.getPropertyValue("--frame-edge");
-    const { tree, matches } = scene;
-    const matched = matches && new Set(matches);
-    const dust = new Dust(context, style.color);
+    const { tree } = scene;
+    const dust = new Dust();
 
     for (let node = 0; node < tree.size;) {
       const { x, y, width } = boxOf(scene, view, node);
@@ -103,18 +111,29 @@ export class Painter {
         continue;
       }
       if (y > -ROW_HEIGHT) {
-        const above = tree.depth[node] < tree.depth[scene.zoom];
-        context.globalAlpha = matched && !matched.has(node) ? DIMMED : above ? 0.6 : 1;
+        const alpha = tree.depth[node] < tree.depth[scene.zoom] ? 0.6 : 1;
+        if (alpha !== context.globalAlpha) context.globalAlpha = alpha;
         this.#frame(tree.rows[node].name, scene.paint(node), x, y, width);
       }
       node++;
     }
-    dust.finish();
+    context.globalAlpha = 0.15;
+    this.#use(style.color);
+    for (const { from, to, y } of dust.runs) {
+      const [left, right] = [Math.round(from), Math.round(to)];
+      if (right > left) context.fillRect(left, y, right - left, ROW_HEIGHT - 1);
+    }
     context.globalAlpha = 1;
+    this.#use(style.getPropertyValue("--frame-edge"));
+    for (const [left, y, width] of this.#edges) {
+      context.fillRect(left + width, y, 1, ROW_HEIGHT);
+      context.fillRect(left, y + ROW_HEIGHT - 1, width, 1);
+    }
   }
 
   /**
-   * Rings some frames, however narrow they are.
+   * Draws the matches again, to stand out from the dimmed frames beneath; and rings some frames,
+   * however narrow they are.
    * @param {Scene} scene @param {Viewport} view @param {[nodes: number[], colour: string][]} rings
    *   Each colour is the name of a CSS variable.
    */
@@ -124,6 +143,12 @@ export class Painter {
     this.#blank = blank;
     const style = this.#begin(view);
     const context = this.#context;
+    context.globalAlpha = 1;
+    for (const node of scene.matches ?? []) {
+      const { x, y, width } = boxOf(scene, view, node);
+      if (width >= NARROWEST && y > -ROW_HEIGHT && y <= view.height)
+        this.#frame(scene.tree.rows[node].name, scene.paint(node), x, y, width);
+    }
     for (const [nodes, colour] of rings) {
       context.fillStyle = context.strokeStyle = style.getPropertyValue(colour);
       context.lineWidth = 2;
@@ -144,19 +169,16 @@ export class Painter {
     const density = this.#density;
     const left = Math.round(x * density) / density;
     const drawn = Math.round((x + width) * density) / density - left - (width > 3 ? 1 : 0);
-    if (width > NARROWEST_EDGED) {
-      context.fillStyle = this.#edge;
-      context.fillRect(left + drawn, y, 1, ROW_HEIGHT);
-      context.fillRect(left, y + ROW_HEIGHT - 1, drawn, 1);
-    }
-    context.fillStyle = paint.fill;
+    if (width > NARROWEST_EDGED) this.#edges.push([left, y, drawn]);
+    this.#use(paint.fill);
     context.fillRect(left, y, drawn, ROW_HEIGHT - 1);
     if (paint.stripes !== undefined && width > 3) {
       context.fillStyle = (this.#stripes[paint.stripes] ??= stripes(context, paint.stripes)) ?? "";
+      this.#fill = "";
       context.fillRect(left, y, drawn, ROW_HEIGHT - 1);
     }
     if (width < NARROWEST_LABELLED) return;
-    context.fillStyle = paint.ink;
+    this.#use(paint.ink);
     const label = this.#label(printable(name), paint, drawn - 2 * PADDING + 2);
     context.fillText(label, left + PADDING, y + ROW_HEIGHT / 2);
   }
@@ -201,36 +223,21 @@ export class Painter {
 
 /** Joins runs of frames that are too narrow to draw, so that they do not pass for self cost. */
 class Dust {
-  /** @type {Map<number, {from: number, to: number}>} By row. */
-  #runs = new Map();
-
-  /** @param {CanvasRenderingContext2D} context @param {string} colour */
-  constructor(context, colour) {
-    this.context = context;
-    this.colour = colour;
-  }
+  /** @type {{from: number, to: number, y: number}[]} */
+  runs = [];
+  /** @type {Map<number, Dust["runs"][0]>} By row. */
+  #latest = new Map();
 
   /** @param {number} x @param {number} y @param {number} width */
   add(x, y, width) {
-    const run = this.#runs.get(y);
-    if (run && x - run.to < NARROWEST) {
-      run.to = x + width;
+    const latest = this.#latest.get(y);
+    if (latest && x - latest.to < 1) {
+      latest.to = x + width;
       return;
     }
-    if (run) this.#draw(run, y);
-    this.#runs.set(y, { from: x, to: x + width });
-  }
-
-  finish() {
-    this.#runs.forEach((run, y) => this.#draw(run, y));
-  }
-
-  /** @param {{from: number, to: number}} run @param {number} y */
-  #draw({ from, to }, y) {
-    if (to - from < NARROWEST / 2) return;
-    this.context.globalAlpha = 0.15;
-    this.context.fillStyle = this.colour;
-    this.context.fillRect(from, y, to - from, ROW_HEIGHT - 1);
+    const run = { from: x, to: x + width, y };
+    this.runs.push(run);
+    this.#latest.set(y, run);
   }
 }
 

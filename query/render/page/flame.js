@@ -2,7 +2,7 @@
 // reports what was asked for, and its owner shows it the next scene.
 
 import { h } from "./dom.js";
-import { NARROWEST, Painter, ROW_HEIGHT, boxOf } from "./flame-paint.js";
+import { DIMMED, NARROWEST, Painter, ROW_HEIGHT, boxOf } from "./flame-paint.js";
 import { NO_NODE, ROOT } from "./tree.js";
 
 /** @import { Scene, Viewport } from "./flame-paint.js" */
@@ -23,13 +23,17 @@ export class FlameGraph {
   #scene = null;
   #range = { from: 0, span: 1 };
   #animation = 0;
+  /** Kept, since asking for it lays out the page. */
+  #box = { top: 0, width: 0, height: 0 };
+  /** What the frames were last drawn for. @type {unknown[]} */
+  #drawn = [];
   #pointed = NO_NODE;
   /** @type {number[]} */
   #linked = [];
   #listener;
 
   // The canvases cover only the part that is scrolled into view, so depth costs nothing. Outlines
-  // have their own, so that hovering redraws no frames.
+  // and matches have their own, so that hovering and searching redraw no frames.
   #frames = h("canvas");
   #outlines = h("canvas");
   #framePainter = new Painter(this.#frames);
@@ -53,11 +57,11 @@ export class FlameGraph {
         onblur: () => this.#point(NO_NODE),
         onclick: (event) => this.#click(event),
         onkeydown: (event) => this.#press(event),
-        onscroll: () => this.draw(),
+        onscroll: () => this.#measure(),
       },
       this.#extent,
     );
-    new ResizeObserver(() => requestAnimationFrame(() => this.#fit())).observe(this.element);
+    new ResizeObserver(() => requestAnimationFrame(() => this.#measure())).observe(this.element);
     this.#watchDensity();
   }
 
@@ -76,7 +80,9 @@ export class FlameGraph {
     cancelAnimationFrame(this.#animation);
     if (zoomed && !matchMedia("(prefers-reduced-motion)").matches) this.#glide(range);
     else this.#range = range;
-    this.#fit();
+    this.#frames.style.opacity = String(scene.matches ? DIMMED : 1);
+    if (sameLayout && this.#box.width) this.#fit();
+    else this.#measure();
     if (before?.zoom !== scene.zoom) this.#scrollTo(scene.zoom, 2 * ROW_HEIGHT);
   }
 
@@ -107,14 +113,31 @@ export class FlameGraph {
     this.reveal(this.#scene && isShown(this.#scene, node) ? [node] : this.#linked, level);
   }
 
-  draw() {
-    if (!this.#scene || !this.element.clientWidth) return;
-    this.#framePainter.frames(this.#scene, this.#viewport());
+  #measure() {
+    const { scrollTop, clientWidth, clientHeight } = this.element;
+    this.#box = { top: Math.round(scrollTop), width: clientWidth, height: clientHeight };
+    this.#window.style.height = `${clientHeight}px`;
+    this.#fit();
+  }
+
+  #draw() {
+    const scene = this.#scene;
+    if (!scene || !this.#box.width) return;
+    const view = this.#viewport();
+    const wanted = [
+      scene.layout,
+      scene.paint,
+      scene.zoom,
+      devicePixelRatio,
+      ...Object.values(view),
+    ];
+    if (wanted.some((part, i) => part !== this.#drawn[i])) this.#framePainter.frames(scene, view);
+    this.#drawn = wanted;
     this.#drawOutlines();
   }
 
   #drawOutlines() {
-    if (!this.#scene || !this.element.clientWidth) return;
+    if (!this.#scene || !this.#box.width) return;
     this.#outlinePainter.outlines(this.#scene, this.#viewport(), [
       [this.#scene.matches ?? [], "--match"],
       [this.#linked, "--text"],
@@ -124,32 +147,33 @@ export class FlameGraph {
 
   /** @returns {Viewport} */
   #viewport() {
-    const { scrollTop, clientWidth, clientHeight } = this.element;
-    return { ...this.#range, top: Math.round(scrollTop), width: clientWidth, height: clientHeight };
+    return { ...this.#range, ...this.#box };
   }
 
   /** Makes the graph as tall as its deepest frame that is wide enough to see, and draws it. */
   #fit() {
     if (!this.#scene) return;
     const { tree, layout, zoom, matches } = this.#scene;
-    const narrowest = (NARROWEST * layout.width[zoom]) / (this.element.clientWidth || 1);
+    const narrowest = (NARROWEST * layout.width[zoom]) / (this.#box.width || 1);
     let deepest = tree.depth[zoom];
-    for (let node = zoom; node < tree.end[zoom]; node++) {
-      if (layout.width[node] >= narrowest) deepest = Math.max(deepest, tree.depth[node]);
+    for (let node = zoom; node < tree.end[zoom];) {
+      const seen = layout.width[node] >= narrowest;
+      if (seen) deepest = Math.max(deepest, tree.depth[node]);
+      node = seen ? node + 1 : tree.end[node];
     }
     // What is marked can be scrolled to, however narrow it is.
     for (const node of matches ?? [])
       if (isShown(this.#scene, node)) deepest = Math.max(deepest, tree.depth[node]);
-    this.#extent.style.height = `${(deepest + 2) * ROW_HEIGHT}px`;
-
-    this.#window.style.height = `${this.element.clientHeight}px`;
-    this.draw();
+    const height = (deepest + 2) * ROW_HEIGHT;
+    this.#extent.style.height = `${height}px`;
+    this.#box.top = Math.min(this.#box.top, Math.max(0, height - this.#box.height));
+    this.#draw();
   }
 
   /** Redraws when the window moves to a screen with another density. */
   #watchDensity() {
     const changed = () => {
-      this.draw();
+      this.#draw();
       this.#watchDensity();
     };
     const query = matchMedia(`(resolution: ${devicePixelRatio}dppx)`);
@@ -165,18 +189,19 @@ export class FlameGraph {
         from: to.from + (start.from - to.from) * left,
         span: to.span + (start.span - to.span) * left,
       };
-      this.draw();
+      this.#draw();
       if (left > 0) this.#animation = requestAnimationFrame(step);
     };
     this.#animation = requestAnimationFrame(step);
   }
 
   /** @param {number} node @param {number} margin How much to show above it, if it is out of view. */
-  #scrollTo(node, margin = this.element.clientHeight / 2) {
+  #scrollTo(node, margin = this.#box.height / 2) {
     const y = (this.#scene?.tree.depth[node] ?? 0) * ROW_HEIGHT;
-    const { scrollTop, clientHeight } = this.element;
-    const hidden = y < scrollTop || y + 2 * ROW_HEIGHT > scrollTop + clientHeight;
-    if (hidden) this.element.scrollTop = y - margin;
+    const { top, height } = this.#box;
+    if (y >= top && y + 2 * ROW_HEIGHT <= top + height) return;
+    this.element.scrollTop = y - margin;
+    this.#measure();
   }
 
   /** @param {MouseEvent} event */

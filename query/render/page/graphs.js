@@ -109,12 +109,6 @@ export class Graphs {
     this.#state.set(Object.assign({ function: name }, ...zooms));
   }
 
-  /** Scrolls the page, and each graph, to the widest of some frames. @param {number[]} nodes */
-  reveal(nodes) {
-    this.element.scrollIntoView({ block: "nearest" });
-    for (const pane of this.panes) pane.graph.reveal(nodes);
-  }
-
   /** @param {string | null} name */
   link(name) {
     for (const pane of this.panes) pane.graph.link(name);

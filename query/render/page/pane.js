@@ -48,14 +48,15 @@ export class Pane {
    */
   show(scene, weights, heading) {
     const { tree } = scene;
-    if (this.#laidOut?.tree !== tree || this.#laidOut.weights !== weights.join()) {
+    const [fresh, before] = [this.#laidOut?.tree !== tree, this.zoom];
+    if (fresh || this.#laidOut?.weights !== weights.join()) {
       this.#laidOut = { tree, weights: weights.join(), layout: tree.layout(weights) };
     }
     const { layout } = this.#laidOut;
     this.zoom = tree.find(this.#state.get(this.#key));
     while (this.zoom > ROOT && layout.width[this.zoom] === 0) this.zoom = tree.parent[this.zoom];
     this.#empty.hidden = layout.width[ROOT] > 0;
-    refill(this.#bar, heading, this.#breadcrumb(tree));
+    if (fresh || this.zoom !== before) refill(this.#bar, heading, this.#breadcrumb(tree));
     this.graph.show({ ...scene, layout, zoom: this.zoom });
   }
 

@@ -85,9 +85,10 @@ export class Report {
     }
     const ofFunctions = FUNCTION_VIEWS.includes(result.view);
     const columns = ofFunctions ? functionColumns(result, byTotal) : plainColumns(result);
+    const basis = ofFunctions ? `Compared with ${basisText(result)}.` : "Listed as recorded.";
     const foot = [
       result.rows_cut ? `${plural(result.rows_cut, "more row")} not listed.` : "",
-      ofFunctions && isDiff(result) ? `Compared with ${basisText(result)}.` : "",
+      isDiff(result) ? basis : "",
     ]
       .join(" ")
       .trim();

@@ -41,6 +41,9 @@ const CHOICES = {
   by: [["", "Self"], ["total", "Total"]],
 };
 
+// The table is slower to build than the graph is to mark, so it waits for a pause in typing.
+const PAUSE_MILLISECONDS = 120;
+
 /** A search is plain text or a regular expression, whichever matches. @param {string} text */
 function matcher(text) {
   const lower = text.toLowerCase();
@@ -70,6 +73,9 @@ export class Viewer {
   #search;
   #graphs;
   #table;
+  #tableTimer = 0;
+  /** Whose details are open. A new answer draws them again, but does not scroll the page. */
+  #opened = "";
   /** @type {Element | null} What had the keyboard when the details were opened. */
   #opener = null;
 
@@ -150,12 +156,16 @@ export class Viewer {
       tree.trimmed &&
       "The chosen function's frames were trimmed: focus on it to see them";
     this.#showControls(source.subject);
-    fill(this.#matched, trimmed || (found && matchedText(source.subject, found)));
     this.#graphs.show(source.subject, named.length ? named : found);
-    if (found && !named.length && this.#drawn.search !== search)
+    const searched = this.#drawn.search !== search;
+    if (found && !named.length && searched)
       for (const pane of this.#graphs.panes) pane.graph.reveal(found);
     this.#drawn.search = search;
-    this.#showTable(source);
+    clearTimeout(this.#tableTimer);
+    if (searched && this.#drawn.table !== "\0")
+      this.#tableTimer = setTimeout(() => this.#showTable(source), PAUSE_MILLISECONDS);
+    else this.#showTable(source);
+    fill(this.#matched, trimmed || (found && matchedText(source.subject, found)));
     if (this.#drawn.drawer !== chosen) this.#showDrawer(source, chosen, named);
     for (const { zoom } of this.#graphs.panes) if (zoom !== ROOT) this.#refine(zoom, false);
   }
@@ -164,11 +174,13 @@ export class Viewer {
   #showDrawer({ subject, details }, name, nodes) {
     const focused = document.activeElement;
     const inside = this.#drawer.contains(focused);
-    const closes = !name && this.#drawer.hasChildNodes();
+    const closes = !name && this.#opened;
     this.#drawn.drawer = name;
     if (name && !inside) this.#opener = focused;
     fill(this.#drawer, name && drawer(this.#state, subject, details(name)));
-    if (name) this.#graphs.reveal(nodes);
+    if (name && name !== this.#opened) this.#graphs.element.scrollIntoView({ block: "nearest" });
+    this.#opened = name;
+    for (const pane of this.#graphs.panes) pane.graph.reveal(nodes);
     if (!inside && !(closes && focused === document.body)) return;
     const opener = this.#opener;
     const usable = opener instanceof HTMLElement && opener.isConnected && opener !== document.body;
