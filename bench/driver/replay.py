@@ -59,12 +59,13 @@ class Source:
         self.fields = decode(gzip.decompress(path.read_bytes()))
         samples = [decode(sample) for sample in self.fields[SAMPLE]]
         self.stacks = [unpacked(sample[1]) for sample in samples]
-        self.packed = [field(1, b"".join(map(varint, stack))) for stack in self.stacks]
         self.weights = list(itertools.accumulate(unpacked(sample[2])[0] for sample in samples))
-        self.locations, self.functions = (
-            {decode(x)[1][0]: field(number, x) for x in self.fields[number]}
-            for number in (LOCATION, FUNCTION)
-        )
+        self.ids = [varint(n + 1) for n in range(len(self.fields[LOCATION]))]
+        self.locations = {  # without their ids
+            x[1][0]: b"".join(field(key, value) for key in x if key != 1 for value in x[key])
+            for x in map(decode, self.fields[LOCATION])
+        }
+        self.functions = {decode(x)[1][0]: field(FUNCTION, x) for x in self.fields[FUNCTION]}
         self.functions_at = {
             x[1][0]: [decode(line)[1][0] for line in x[4]]
             for x in map(decode, self.fields[LOCATION])
@@ -78,18 +79,19 @@ class Source:
         return name.decode()
 
     def profile(self, ticks: Counter[int], second: int) -> bytes:
-        """As in a real one, code that was not sampled is left out."""
-        locations = set().union(*(self.stacks[i] for i in ticks))
+        """As in a real one, code that was not sampled is left out, and locations count from 1."""
+        locations = dict(zip(set().union(*(self.stacks[i] for i in ticks)), self.ids))
         functions = set().union(*(self.functions_at[i] for i in locations))
         strings = list(self.strings)
         for unused in self.code_strings.difference(*(self.strings_of[i] for i in functions)):
             strings[unused] = field(STRING, b"")
         parts = [field(number, x) for number in (1, 3, 11, 12) for x in self.fields[number]]
-        parts += (
-            field(SAMPLE, self.packed[i] + field(2, varint(count) + varint(count * PERIOD)))
-            for i, count in ticks.items()
-        )
-        parts += [self.locations[i] for i in locations] + [self.functions[i] for i in functions]
+        for i, count in ticks.items():
+            stack = b"".join(map(locations.__getitem__, self.stacks[i]))
+            values = varint(count) + varint(count * PERIOD)
+            parts.append(field(SAMPLE, field(1, stack) + field(2, values)))
+        parts += (field(LOCATION, b"\x08" + n + self.locations[i]) for i, n in locations.items())
+        parts += (self.functions[i] for i in functions)
         times = field(TIME, second * 10**9) + field(DURATION, 60 * 10**9)
         return gzip.compress(b"".join([*parts, *strings, times]), 1, mtime=0)
 
