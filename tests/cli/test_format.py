@@ -155,7 +155,7 @@ class Format(Case):
         key = struct.pack(">II", partition, tree)
         record, data = Reader(self.tables["partitions"][key]), Reader(self.joined("nodes", tree, 4))
         _, count = record.v(), record.v()
-        for size in (min(4096, count - done) for done in range(0, count, 4096)):
+        for size in (min(8192, count - done) for done in range(0, count, 8192)):
             runs = [list(unpack(data.text(), size))[:size] for _ in range(4)]
             for node, parent_variant, line, start in zip(*runs):
                 start_line = line - signed((start >> 1) - 1) if start >> 1 else 0

@@ -10,7 +10,8 @@
 #include "db/lmdb/tables/partition.h"
 
 enum {
-    PDB_BLOCK_LINES = 4096,
+    PDB_BLOCK_LINES =
+        8192,          /* more would waste fewer pages, but a write packs the last block anew */
     PDB_LINE_SIZE = 4, /* about */
 };
 
