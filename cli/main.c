@@ -14,6 +14,7 @@
 /* clang-format off */
 #define COMMANDS(ROW) \
     ROW(ingest)       \
+    ROW(record)       \
     ROW(query)        \
     ROW(diff)         \
     ROW(check)        \

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "cli/ab/experiment.h"
-#include "cli/ab/scratch.h"
 #include "cli/ab/workload.h"
 #include "cli/common/read_options.h"
+#include "cli/record/scratch.h"
 #include "cli/runner/check.h"
 #include "db/base/hash.h"
 
@@ -82,7 +82,10 @@ static enum pdb_status hash_workload(struct pdb_arena *arena, struct cli_experim
                                      const struct cli_workload *workload, uint64_t *hash,
                                      struct pdb_error *err)
 {
-    const char *settings[] = {workload->command, workload->perf_options, workload->work_pattern};
+    const char *profiler = workload->profiler->wrap ? workload->profiler->name : NULL;
+    const char *settings[] = {workload->command,
+                              workload->perf_options ? workload->perf_options : profiler,
+                              workload->work_pattern};
     for (size_t i = 0; i < PDB_COUNT(settings); i++)
         *hash = pdb_hash(pdb_str_of(settings[i]), *hash);
     for (size_t i = 0; i < workload->inputs.count; i++) {
@@ -102,13 +105,15 @@ static enum pdb_status enter(struct pdb_arena *arena, struct cli_experiment *exp
     out->checkout = side->checkout;
     out->recorder = (struct cli_recorder){
         .command = shell(arena, side, workload->folder, workload->command, side->subject),
-        .perf_options = workload->perf_options,
+        .profiler = workload->profiler,
+        .subject.perf_options = workload->perf_options,
         .work = workload->work,
         .work_pattern = workload->work_pattern,
         .read = &experiment->read,
     };
     out->recorder.command.timeout = workload->timeout;
     cli_recorder_start(arena, side->scratch, &out->recorder);
+    PDB_TRY(cli_recorder_wrap(arena, &out->recorder, err));
 
     /* A subject can be any text. If it is a file, a rebuild on the way would spoil its side. */
     const char *path = cli_workload_path(arena, workload, pdb_str_of(side->subject));
@@ -155,6 +160,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     struct cli_workload workload;
     PDB_TRY(cli_experiment_start(call, &experiment, err));
     PDB_TRY(cli_workload_read(call->arena, call->operands.at[0], &workload, err));
+    PDB_TRY(cli_require_profiler(call->arena, workload.profiler, false, err));
     experiment.runs = workload.runs;
     experiment.warmup = workload.warmup;
     experiment.budget = workload.budget;
@@ -181,7 +187,8 @@ const struct cli_command cli_ab_command = {
         "in the file's folder: it uses $SUBJECT, and writes $PROFILE in any supported format.\n"
         "[workload] may also have: build (a command, run once for each side in its own checkout), "
         "together (yes runs both sides at once on one core, which is far more exact for CPU time), "
-        "profiler (self, or perf to record from outside), perf_options, inputs (files and folders "
+        "profiler (self, or perf, py-spy, node or java to record from outside), perf_options, "
+        "inputs (files and folders "
         "that must not change), work (a regex that reads a count from the output, for commands "
         "that run a fixed time; or fixed, if every run does the same), budget (10m), runs (a fixed "
         "number of rounds), warmup (1) and timeout (10m).",

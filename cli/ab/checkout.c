@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/ab/scratch.h"
 #include "cli/common/io.h"
+#include "cli/record/scratch.h"
 
 enum { LONGEST_ANSWER = 1 << 30 };
 

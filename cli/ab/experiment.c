@@ -3,6 +3,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/client/connect.h"
 #include "cli/common/read_options.h"
 #include "cli/common/report.h"
 #include "cli/runner/check.h"
@@ -46,17 +47,6 @@ static void select_sides(struct pdb_arena *arena, struct cli_experiment *experim
         require_label(arena, selector, "experiment", experiment->id.ptr);
         require_label(arena, selector, "side", cli_side_names[side]);
     }
-}
-
-/* So that a database that cannot be written fails before the runs. It is closed again, as the
- * commands must not inherit its files. The default one is not made yet: after a failure it would be
- * litter in the user's checkout. */
-static enum pdb_status try_store(struct cli_client *client, struct pdb_error *err)
-{
-    if (strcmp(client->name, ".profdb") == 0 && access(client->name, F_OK) != 0)
-        return access(".", W_OK) == 0 ? PDB_OK
-                                      : pdb_fail_errno(err, "cannot make %s", client->name);
-    return client->ops->try_writing(client, err);
 }
 
 static enum pdb_status capture(struct pdb_arena *scratch, struct cli_experiment *experiment,
@@ -109,7 +99,7 @@ enum pdb_status cli_experiment_run(struct cli_experiment *experiment, cli_set_up
     /* Runs take minutes, so every mistake that can be found before them is. */
     PDB_TRY(cli_require_verdict(&experiment->statement, err));
     PDB_TRY(cli_check_destinations(runner, &experiment->statement, 1, err));
-    PDB_TRY(try_store(runner->client, err));
+    PDB_TRY(cli_try_writing(runner->client, err));
 
     if (capture_and_store(experiment, set_up, context, err) != PDB_OK)
         return runner->client->in_doubt

@@ -4,11 +4,11 @@
 #ifndef CLI_AB_EXPERIMENT_H
 #define CLI_AB_EXPERIMENT_H
 
-#include "cli/ab/capture.h"
 #include "cli/ab/checkout.h"
 #include "cli/ab/stopping.h"
 #include "cli/ab/waiting.h"
 #include "cli/ab/watch.h"
+#include "cli/record/capture.h"
 #include "cli/runner/terminal.h"
 
 enum { CLI_MOST_RUNS = 10000 };

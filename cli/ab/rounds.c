@@ -1,8 +1,9 @@
 /* A round runs each side of each unsettled contest once. The two profiles are a pair. */
 #include "cli/ab/experiment.h"
-#include "cli/ab/scratch.h"
 #include "cli/ab/time_box.h"
 #include "cli/common/progress.h"
+#include "cli/common/report.h"
+#include "cli/record/scratch.h"
 #include "db/base/hash.h"
 #include "db/text/units.h"
 
@@ -45,6 +46,8 @@ static enum pdb_status blame(struct rounds *rounds, const struct cli_contest *co
     cli_progress_clear(&rounds->bar);
     PDB_TRY(cli_check_interrupt(err));
     cli_show_last_output(rounds->arena, &contender->recorder.process);
+    if (contender->recorder.process.failed && cli_recorder_refused(&contender->recorder))
+        cli_say("There is no profile; %s.", contender->recorder.profiler->no_profile);
     return pdb_error_prefix(err, "%s of %s (%s)%s",
                             run ? pdb_format(rounds->arena, "run %zu", run).ptr : "warm-up",
                             cli_side_names[side], contender->name,

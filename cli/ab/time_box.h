@@ -3,7 +3,7 @@
 #ifndef CLI_AB_TIME_BOX_H
 #define CLI_AB_TIME_BOX_H
 
-#include "cli/ab/capture.h"
+#include "cli/record/capture.h"
 
 /* Finds out by experiment: it runs the command as it is, then slowed down by pauses. Equal run
  * times would prove nothing, since fixed work has those too on a quiet machine. `profile` is what

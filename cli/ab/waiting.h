@@ -3,7 +3,7 @@
 #ifndef CLI_AB_WAITING_H
 #define CLI_AB_WAITING_H
 
-#include "cli/ab/process.h"
+#include "cli/record/process.h"
 
 /* By round: the log of the new side's wall time over the baseline's, less any rise in CPU time. */
 struct cli_waits {

@@ -254,10 +254,12 @@ static enum pdb_status apply(struct pdb_arena *arena, enum key key, const char *
     case TOGETHER:
         return read_switch(text, &out->together, err);
     case PROFILER:
-        if (is_word(text, "perf"))
+        out->profiler = cli_profiler_named(pdb_str_trim(pdb_str_of(text)));
+        if (!out->profiler)
+            return pdb_fail(err, PDB_BAD_QUERY,
+                            "it must be self, perf, py-spy, node or java, not '%s'", text);
+        if (out->profiler == &cli_profiler_perf)
             out->perf_options = DEFAULT_PERF_OPTIONS;
-        else if (!is_word(text, "self"))
-            return pdb_fail(err, PDB_BAD_QUERY, "it must be 'self' or 'perf', not '%s'", text);
         break;
     case PERF_OPTIONS:
         if (!out->perf_options)
@@ -333,6 +335,7 @@ enum pdb_status cli_workload_read(struct pdb_arena *arena, const char *path,
     *out = (struct cli_workload){
         .folder = pdb_format(arena, "%.*s", piped ? 0 : (int)folder_length, path).ptr,
         .budget = DEFAULT_BUDGET,
+        .profiler = &cli_profiler_self,
         .warmup = DEFAULT_WARMUP,
         .timeout = DEFAULT_TIMEOUT};
     for (enum key key = 0; key < KEYS; key++) {

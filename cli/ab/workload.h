@@ -3,14 +3,16 @@
 #ifndef CLI_AB_WORKLOAD_H
 #define CLI_AB_WORKLOAD_H
 
+#include "cli/record/profilers.h"
 #include "db/text/regex.h"
 #include "grammar/ast.h"
 
 struct cli_workload {
     const char *folder; /* of the file, with its slash, or ""; commands run there */
     const char *name, *command;
-    const char *build;        /* or NULL */
-    const char *perf_options; /* NULL if the command profiles itself */
+    const char *build; /* or NULL */
+    const struct cli_profiler *profiler;
+    const char *perf_options; /* NULL for any other profiler */
     struct pdb_strs inputs;   /* as they are written */
     const char *work_pattern; /* or NULL */
     struct pdb_regex *work;

@@ -1,5 +1,7 @@
 #include "cli/client/connect.h"
 
+#include <unistd.h>
+
 #include "cli/client/local.h"
 #include "cli/client/remote.h"
 #include "cli/common/args.h"
@@ -44,4 +46,12 @@ enum pdb_status cli_open_store(const struct cli_call *call, enum pdb_open_mode m
     PDB_TRY(cli_connect_locally(call, mode, &client, err));
     *out = cli_local_store(client);
     return PDB_OK;
+}
+
+enum pdb_status cli_try_writing(struct cli_client *client, struct pdb_error *err)
+{
+    if (strcmp(client->name, ".profdb") == 0 && access(client->name, F_OK) != 0)
+        return access(".", W_OK) == 0 ? PDB_OK
+                                      : pdb_fail_errno(err, "cannot make %s", client->name);
+    return client->ops->try_writing(client, err);
 }

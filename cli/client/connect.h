@@ -18,4 +18,9 @@ enum pdb_status cli_connect_locally(const struct cli_call *call, enum pdb_open_m
 enum pdb_status cli_open_store(const struct cli_call *call, enum pdb_open_mode mode,
                                struct pdb_store **out, struct pdb_error *err);
 
+/* So that a database that cannot be written fails before a long run. It is closed again, as the
+ * commands must not inherit its files. The default one is not made yet: after a failure it would be
+ * litter in the user's checkout. */
+enum pdb_status cli_try_writing(struct cli_client *client, struct pdb_error *err);
+
 #endif

@@ -112,7 +112,7 @@ class AB(Workload):
             ("runs = 0", "w.ini:4: runs: it must be a whole number from 1"),
             ("warmup = -1", "whole number from 0"),
             ("runs =", "it has no value"),
-            ("profiler = gprof", "'self' or 'perf'"),
+            ("profiler = gprof", "self, perf, py-spy, node or java"),
             ("perf_options = -g", "needs 'profiler = perf'"),
             ("timeout = soon", "timeout: "),
             ("work = served", "one group"),

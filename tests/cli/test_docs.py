@@ -19,7 +19,7 @@ PRELUDE = """set -euo pipefail
 profdb() { command profdb "$@" || { local s=$?; [[ " $* " == *" check "* && $s == [345] ]]; }; }
 """
 # These wait for a user, or need programs that have to be built first.
-NOT_RUN = ("serve", "shell", "ab", "bench")
+NOT_RUN = ("serve", "shell", "ab", "bench", "record")
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.M | re.S)
 
 

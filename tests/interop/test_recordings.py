@@ -9,9 +9,9 @@ from collections import Counter
 from decimal import Decimal
 
 from harness import ROOT, TIMEOUT, Case, needs
+from py_spy import install_py_spy
 
 PROGRAMS = ROOT / "tests/interop/programs"
-PY_SPY = "py-spy==0.4.4"
 
 
 class Recording(Case):
@@ -120,20 +120,13 @@ class Node(Recording):
 class PySpy(Recording):
     SCRIPT = "def f():\n    sum(range(10**5))\n\nfor _ in range(500):\n    f()\n"
 
-    def install(self):
-        venv = ROOT / "build/py-spy-venv"
-        if not (venv / "bin/py-spy").exists():
-            self.run_tool(sys.executable, "-m", "venv", venv)
-            self.run_tool(venv / "bin/pip", "install", "-q", PY_SPY)
-        return venv / "bin/py-spy"
-
     def record(self, form, file):
         """How many samples py-spy says it took."""
         self.write("busy.py", self.SCRIPT)
         options = ["record", "-f", form, "-o", file, "--", sys.executable, "busy.py"]
         # py-spy can fail in reaping the program, after it has written the profile.
         said = subprocess.run(
-            [self.install(), *options],
+            [install_py_spy(), *options],
             cwd=self.dir,
             capture_output=True,
             text=True,

@@ -3,8 +3,8 @@
 
 #include "cli/ab/experiment.h"
 #include "cli/ab/go/benchmark.h"
-#include "cli/ab/scratch.h"
 #include "cli/common/args.h"
+#include "cli/record/scratch.h"
 #include "db/base/hash.h"
 #include "db/text/units.h"
 

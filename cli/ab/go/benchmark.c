@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "cli/ab/experiment.h"
-#include "cli/ab/scratch.h"
 #include "cli/common/io.h"
+#include "cli/record/scratch.h"
 
 enum { LONGEST_OUTPUT = 1 << 28, MOST_ITERATIONS = 1000000000, MOST_GROWTH = 100 };
 /* Many short runs say more about the noise than a few long ones. This gives each over 100 samples.
@@ -81,6 +81,7 @@ struct cli_recorder cli_go_recorder(struct pdb_arena *arena,
     const char *scratch = benchmark->scratch, *pattern = exactly(arena, benchmark->name);
     struct cli_recorder recorder = {
         .command = command(arena, benchmark->package, scratch, pattern, iterations),
+        .profiler = &cli_profiler_self,
         .read = read,
         .covers_process = true};
     PDB_PUSH(arena, recorder.command.argv,

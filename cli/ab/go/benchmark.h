@@ -5,8 +5,8 @@
 #ifndef CLI_AB_GO_BENCHMARK_H
 #define CLI_AB_GO_BENCHMARK_H
 
-#include "cli/ab/capture.h"
 #include "cli/ab/go/build.h"
+#include "cli/record/capture.h"
 #include "grammar/ast.h"
 
 struct cli_go_benchmark {

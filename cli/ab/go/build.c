@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "cli/ab/scratch.h"
 #include "cli/common/io.h"
+#include "cli/record/scratch.h"
 
 enum { LONGEST_TEXT = 1 << 28 };
 

@@ -3,7 +3,7 @@
 #define CLI_AB_GO_BUILD_H
 
 #include "cli/ab/checkout.h"
-#include "cli/ab/process.h"
+#include "cli/record/process.h"
 
 struct cli_go_package {
     const char *path; /* that it is imported by */

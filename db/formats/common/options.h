@@ -28,6 +28,7 @@ struct pdb_read_options {
     double hz;                       /* folded counts are ticks at this rate */
     enum pdb_strict strict;          /* for the format "folded" */
     bool uploaded;                   /* over HTTP: perf is never run, and advice names no flag */
+    bool may_be_empty; /* a perf.data or speedscope file with no samples gives no types */
     const struct pdb_jfr_agent *jfr_agent; /* see jfr.h; NULL but for an upload from one */
     bool from_agent; /* it subtracts its own snapshots, and leaves their gauges alone */
     enum pdb_counting counting;

@@ -234,7 +234,7 @@ static enum pdb_status read_speedscope(struct pdb_read *read, struct pdb_error *
     if (!pdb_json_is(frames, PDB_JSON_ARRAY) || !pdb_json_is(profiles, PDB_JSON_ARRAY))
         return pdb_fail(err, PDB_BAD_INPUT,
                         "a speedscope file needs `shared.frames` and `profiles`");
-    if (profiles->count == 0)
+    if (profiles->count == 0 && !read->options->may_be_empty)
         return pdb_fail(err, PDB_BAD_INPUT, "`profiles` is empty: nothing was recorded");
 
     struct speedscope file = {read->builder, {read->builder, read->scratch}};

@@ -79,6 +79,8 @@ static enum pdb_status read_perf_data(struct pdb_read *read, struct pdb_error *e
     if (!succeeded)
         return pdb_fail(err, PDB_BAD_INPUT, "perf script failed: %s; %s", complaints.ptr,
                         elsewhere);
+    if (!samples && read->options->may_be_empty)
+        return PDB_OK;
     if (!samples)
         return pdb_fail(err, PDB_BAD_INPUT, "perf script found no samples in it%s%s",
                         complaints.len ? ": " : "", complaints.ptr);

@@ -1,8 +1,8 @@
-/* cli/ab/scratch.h: temporary folders, and the output of commands, which is kept in them. */
+/* cli/record/scratch.h: temporary folders, and the output of commands, which is kept in them. */
 #ifndef CLI_AB_SCRATCH_H
 #define CLI_AB_SCRATCH_H
 
-#include "cli/ab/process.h"
+#include "cli/record/process.h"
 
 /* A private folder, removed with all that it holds when `arena` ends. The path is absolute. */
 enum pdb_status cli_scratch_folder(struct pdb_arena *arena, const char **out,

@@ -1,5 +1,5 @@
-/* cli/ab/process.h: running commands so that nothing they start outlives them. This takes over the
- * process's signals and children, so nothing else may run programs or threads meanwhile. */
+/* cli/record/process.h: running commands so that nothing they start outlives them. This takes over
+ * the process's signals and children, so nothing else may run programs or threads meanwhile. */
 #ifndef CLI_AB_PROCESS_H
 #define CLI_AB_PROCESS_H
 
@@ -44,5 +44,14 @@ enum pdb_status cli_check_interrupt(struct pdb_error *err);
  * not is marked `failed`, and the others are ended. `pace` may be NULL. */
 enum pdb_status cli_run_processes(struct pdb_arena *arena, struct cli_process *const *processes,
                                   size_t count, const struct cli_pace *pace, struct pdb_error *err);
+
+/* Runs one process as a shell would: with our terminal and standard streams, and leaving alone what
+ * it leaves running. Interrupts reach all its processes, and a second Ctrl-C kills them. Of its
+ * settings only `argv` and `environment` count. `status` is 128 + N after signal N. */
+enum pdb_status cli_run_in_front(struct pdb_arena *arena, struct cli_process *process, int *status,
+                                 struct pdb_error *err);
+
+/* The file that running `name` would start, or NULL. */
+const char *cli_find_program(struct pdb_arena *arena, const char *name);
 
 #endif

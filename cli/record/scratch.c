@@ -1,4 +1,4 @@
-#include "cli/ab/scratch.h"
+#include "cli/record/scratch.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -42,7 +42,7 @@ enum pdb_status cli_scratch_folder(struct pdb_arena *arena, const char **out, st
     if (!realpath(parent, resolved))
         return pdb_fail_errno(err, "cannot use the temporary folder %s", parent);
     struct pdb_buf path = {.arena = arena};
-    pdb_buf_printf(&path, "%s/profdb-ab-XXXXXX", resolved);
+    pdb_buf_printf(&path, "%s/profdb-run-XXXXXX", resolved);
     if (!mkdtemp(path.ptr))
         return pdb_fail_errno(err, "cannot make a folder in %s", parent);
     pdb_arena_defer(arena, remove_folder, path.ptr);

@@ -1,4 +1,4 @@
-#include "cli/ab/process.h"
+#include "cli/record/process.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,13 +9,14 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "db/base/clock.h"
 
-enum { CANNOT_RUN = 127, MOST_INHERITED = 64, MOST_GROUPS = 64 };
+enum { CANNOT_RUN = 127, SIGNALLED = 128, MOST_INHERITED = 64, MOST_GROUPS = 64 };
 #define TICK (200 * PDB_MILLISECOND)
 #define TIME_TO_TIDY_UP (2 * PDB_SECOND)
 #define TIME_BETWEEN_PAUSES (8 * PDB_MILLISECOND)
@@ -158,6 +159,12 @@ static bool pin_to(int core)
     return sched_setaffinity(0, sizeof cores, &cores) == 0;
 }
 
+static _Noreturn void give_up(const char *program)
+{
+    dprintf(STDERR_FILENO, "cannot run %s: %s\n", program, strerror(errno));
+    _exit(CANNOT_RUN);
+}
+
 static _Noreturn void become_command(const struct run *run, const struct cli_process *process,
                                      char *const *argv, int core)
 {
@@ -173,8 +180,7 @@ static _Noreturn void become_command(const struct run *run, const struct cli_pro
         (!run->pace->one_core || pin_to(core)) &&
         (!process->folder || !*process->folder || chdir(process->folder) == 0))
         execvp(argv[0], argv);
-    dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv[0], strerror(errno));
-    _exit(CANNOT_RUN);
+    give_up(argv[0]);
 }
 
 static int64_t nanoseconds(struct timeval time)
@@ -318,6 +324,13 @@ static enum pdb_status start_all(struct run *run, char *const *const *argvs, str
     return PDB_OK;
 }
 
+static char *const *argv_of(struct pdb_arena *arena, const struct cli_process *process)
+{
+    const struct cli_words *words = &process->argv;
+    return memcpy(PDB_ARRAY(arena, char *, words->count + 1), words->at,
+                  words->count * sizeof *words->at);
+}
+
 enum pdb_status cli_run_processes(struct pdb_arena *arena, struct cli_process *const *processes,
                                   size_t count, const struct cli_pace *pace, struct pdb_error *err)
 {
@@ -325,9 +338,7 @@ enum pdb_status cli_run_processes(struct pdb_arena *arena, struct cli_process *c
     struct run run = {PDB_ARRAY(arena, struct child, count), count, pace ? pace : &free_pace};
     char *const **argvs = PDB_ARRAY(arena, char *const *, count);
     for (size_t i = 0; i < count; i++) {
-        const struct cli_words *words = &processes[i]->argv;
-        argvs[i] = memcpy(PDB_ARRAY(arena, char *, words->count + 1), words->at,
-                          words->count * sizeof *words->at);
+        argvs[i] = argv_of(arena, processes[i]);
         run.children[i].process = processes[i];
         processes[i]->failed = false;
     }
@@ -344,4 +355,88 @@ enum pdb_status cli_run_processes(struct pdb_arena *arena, struct cli_process *c
     PDB_TRY(status);
     PDB_TRY(cli_check_interrupt(err));
     return failure ? explain(arena, failure, err) : PDB_OK;
+}
+
+/* All are found first, since those whose parent has ended no longer lead to `root`. */
+static void signal_tree(struct pdb_arena *arena, pid_t root, int number)
+{
+    PDB_VEC(pid_t) tree = {0};
+    DIR *processes = opendir("/proc");
+    for (pid_t pid; (pid = next_process(processes));) {
+        pid_t above = pid;
+        while (above > 1 && above != root)
+            above = parent_of(above);
+        if (above == root)
+            PDB_PUSH(arena, tree, pid);
+    }
+    if (processes)
+        closedir(processes);
+    for (size_t i = 0; i < tree.count; i++)
+        kill(tree.at[i], number);
+}
+
+/* Gives its status, as waitpid() does. The signals in `awaited` are blocked. */
+static int wait_in_front(struct pdb_arena *arena, pid_t child, const sigset_t *awaited)
+{
+    int end = 0, presses = 0;
+    while (waitpid(child, &end, WNOHANG) == 0) {
+        siginfo_t info;
+        int number = sigwaitinfo(awaited, &info);
+        if (number < 0 || number == SIGCHLD)
+            continue;
+        interrupted = number;
+        if (info.si_code != SI_KERNEL) /* the terminal's go to them all already */
+            signal_tree(arena, child, number);
+        else if (number == SIGINT && presses++)
+            signal_tree(arena, child, SIGKILL);
+    }
+    return end;
+}
+
+enum pdb_status cli_run_in_front(struct pdb_arena *arena, struct cli_process *process, int *status,
+                                 struct pdb_error *err)
+{
+    char *const *argv = argv_of(arena, process);
+    sigset_t awaited, mask;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    sigaddset(&awaited, SIGINT);
+    sigaddset(&awaited, SIGTERM);
+    sigprocmask(SIG_BLOCK, &awaited, &mask);
+    process->started = pdb_now();
+    int64_t start = pdb_monotonic();
+    pid_t child = fork();
+    if (child == 0) {
+        sigprocmask(SIG_SETMASK, &mask, NULL);
+        for (size_t i = 0; i < process->environment.count; i++)
+            putenv((char *)process->environment.at[i]);
+        execvp(argv[0], argv);
+        give_up(argv[0]);
+    }
+    int end = child < 0 ? 0 : wait_in_front(arena, child, &awaited);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    process->elapsed = pdb_monotonic() - start;
+    *status = WIFSIGNALED(end) ? SIGNALLED + WTERMSIG(end) : WEXITSTATUS(end);
+    return child < 0 ? pdb_fail_errno(err, "cannot start the command") : PDB_OK;
+}
+
+static bool is_program(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
+}
+
+const char *cli_find_program(struct pdb_arena *arena, const char *name)
+{
+    if (strchr(name, '/'))
+        return is_program(name) ? name : NULL;
+    const char *folders = getenv("PATH");
+    struct pdb_str rest = pdb_str_of(folders ? folders : "/bin:/usr/bin"), folder;
+    while (pdb_str_next(&rest, ':', &folder)) {
+        const char *path =
+            pdb_format(arena, "%.*s%s%s", PDB_FMT(folder), folder.len ? "/" : "", name).ptr;
+        if (is_program(path))
+            return path;
+    }
+    return NULL;
 }
