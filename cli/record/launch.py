@@ -9,8 +9,8 @@ import time
 time.sleep(0.1)  # A py-spy that may not attach gives up before the command has begun.
 os.dup2(9, 1)
 os.close(9)
-ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
-child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, setsigdef=ignored_by_python)
+ignored_here = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGTERM)
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, setsigdef=ignored_here)
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 end = os.waitpid(child, 0)[1]
 with open(os.path.dirname(__file__) + "/status", "w") as file:

@@ -89,10 +89,11 @@ const struct cli_profiler cli_profiler_perf = {
 
 static void add_py_spy(struct pdb_arena *arena, struct cli_words *words, const char *recording)
 {
-    /* py-spy's own remarks are kept from standard output. The shell outlasts a Ctrl-C. */
+    /* py-spy's own remarks are kept from standard output. The shell outlasts a Ctrl-C; and py-spy,
+     * if it starts the command, outlasts a SIGTERM, at which it would save nothing. */
     static const char script[] =
-        "trap : INT TERM; status=${0%/*}/status; rm -f \"$status\"; "
-        "py-spy record -s -f speedscope -o \"$0\" \"$@\" 9>&1 >/dev/null; "
+        "trap : INT TERM; [ \"$1\" = -- ] && trap '' TERM; status=${0%/*}/status; "
+        "rm -f \"$status\"; py-spy record -s -f speedscope -o \"$0\" \"$@\" 9>&1 >/dev/null; "
         "end=$?; [ -s \"$status\" ] && read -r end <\"$status\"; exit $end";
     cli_add_words(arena, words, "/bin/sh", "-c", script, recording, NULL);
 }

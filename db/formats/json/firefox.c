@@ -43,6 +43,7 @@ struct firefox {
     long double cpu_unit; /* nanoseconds in one of threadCPUDelta; 0 if that is no time */
 
     /* Of the thread in hand. */
+    struct pdb_arena *brief;
     struct tables *tables;
     struct pdb_call_tree tree;
     struct pdb_map callers, leaves; /* nodes, by stack */
@@ -273,11 +274,11 @@ static enum pdb_status add_node(struct firefox *file, int64_t stack, uint32_t pa
             return pdb_fail(err, PDB_BAD_INPUT, "frame %" PRId64 " is missing, or has no name",
                             row);
         frame.line = pdb_json_position(cell(&tables->line, row), 1);
-        if (!pdb_str_is(frame.name, "(root)")) {
-            PDB_TRY(pdb_builder_frame(file->builder, frame, &id, err));
-            *pdb_map_slot(file->scratch, &tables->frames, key) = id;
-        }
+        PDB_TRY(pdb_builder_frame(file->builder, frame, &id, err));
+        *pdb_map_slot(file->scratch, &tables->frames, key) = id;
     }
+    if (parent == PDB_NONE && pdb_str_is(file->builder->profile.frames.at[id].name, "(root)"))
+        id = PDB_NONE;
     *node = pdb_call_tree_add(&file->tree, parent, id);
     return PDB_OK;
 }
@@ -311,7 +312,7 @@ static enum pdb_status find_leaf(struct firefox *file, int64_t stack, uint32_t *
         int64_t at = file->path.at[--file->path.count];
         bool caller = at != stack;
         PDB_TRY(add_node(file, at, *node, caller, node, err));
-        *pdb_map_slot(file->scratch, caller ? &file->callers : &file->leaves, (uint64_t)at) = *node;
+        *pdb_map_slot(file->brief, caller ? &file->callers : &file->leaves, (uint64_t)at) = *node;
     }
     return PDB_OK;
 }
@@ -417,6 +418,7 @@ static enum pdb_status read_thread(struct firefox *file, const struct pdb_json *
     file->tables =
         pdb_json_get(thread, "stackTable") ? read_tables(file->scratch, thread, common) : common;
     file->tree.nodes.count = 0;
+    pdb_arena_reset(file->brief);
     file->callers = file->leaves = (struct pdb_map){0};
     for (int64_t i = 0; i < count; i++)
         if (read_sample(file, &samples, i, err) != PDB_OK)
@@ -459,7 +461,8 @@ static void read_meta(struct firefox *file, const struct pdb_json *meta)
 
 static enum pdb_status read_firefox(struct pdb_read *read, struct pdb_error *err)
 {
-    struct firefox file = {read->builder, read->scratch, .tree = {read->builder, read->scratch}};
+    struct firefox file = {read->builder, read->scratch, .brief = pdb_arena_child(read->scratch),
+                           .tree = {read->builder, read->scratch}};
     struct pdb_profile *profile = &read->builder->profile;
     const struct pdb_json *root;
     PDB_TRY(pdb_read_json(read, &root, err));
