@@ -9,7 +9,7 @@
 #include "cli/record/capture.h"
 #include "cli/record/choice.h"
 #include "cli/record/scratch.h"
-#include "cli/runner/check.h"
+#include "cli/runner/terminal.h"
 #include "db/text/number.h"
 #include "db/text/units.h"
 
@@ -214,8 +214,6 @@ static enum pdb_status record(struct recording *r, struct pdb_error *err)
     PDB_TRY(cli_labels(call, "label", &r->labels, err));
     PDB_TRY(read_count(call, "runs", MOST_RUNS, &r->runs, err));
     PDB_TRY(aim(r, err));
-    PDB_TRY(pdb_parse_stages(call->arena, &r->runner.scope,
-                             cli_add_source(call, NULL, PDB_STR("top 10")), &top, err));
     PDB_TRY(cli_check_destinations(&r->runner, &top, 1, err));
     PDB_TRY(cli_try_writing(r->runner.client, err));
 

@@ -35,6 +35,10 @@ class Record(Case):
         self.assertNotIn("other", done.stdout)
         self.assertEqual(self.query('{service="sh", version="2"}')["set"]["total"], 6)
 
+    def test_the_result_can_be_a_picture(self):
+        self.record(PROFILE, "-o", "flame.svg")
+        self.assertIn("work", (self.dir / "flame.svg").read_text())
+
     def test_a_failure_is_passed_on_labelled_and_the_last_run(self):
         self.record(f"{PROFILE}; [ -e once ] && exit 4; touch once", "--runs", 5, status=4)
         self.assertEqual(self.query("{}")["set"]["total"], 6)
