@@ -22,6 +22,7 @@
     ROW(bench)        \
     ROW(shell)        \
     ROW(serve)        \
+    ROW(symbols)      \
     ROW(delete)       \
     ROW(compact)      \
     ROW(backup)       \

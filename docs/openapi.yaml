@@ -159,6 +159,38 @@ paths:
         "429": {$ref: "#/components/responses/Overloaded"}
         default: {$ref: "#/components/responses/Error"}
 
+  /api/symbols:
+    post:
+      operationId: symbols
+      summary: Store the symbols of one build
+      description: >-
+        The body is an ELF program, library or debug file with a build id, or the output of
+        `profdb symbols pack`.
+      requestBody:
+        required: true
+        content:
+          application/octet-stream: {}
+      responses:
+        "200":
+          description: The symbols are on disk.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [build_id, detail, duplicate]
+                properties:
+                  build_id: {type: string}
+                  detail: {type: string, enum: [exported names only, names only, names and lines]}
+                  duplicate: {type: boolean, description: The build had as much already.}
+        "413":
+          $ref: "#/components/responses/Error"
+          description: The body is over --max-body, or its symbols over --max-unpacked.
+        "422":
+          $ref: "#/components/responses/Error"
+          description: The body is no such file, or is damaged.
+        "429": {$ref: "#/components/responses/Overloaded"}
+        default: {$ref: "#/components/responses/Error"}
+
   /api/complete:
     get:
       operationId: complete

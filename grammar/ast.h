@@ -108,6 +108,7 @@ enum pdb_view_kind {
     PDB_VIEW_TYPES,
     PDB_VIEW_LABELS,
     PDB_VIEW_VALUES,
+    PDB_VIEW_UNNAMED,
 };
 
 struct pdb_view {

@@ -152,7 +152,7 @@ static enum pdb_status compare_with(const struct pdb_resolver *resolver,
         other.selector.type = baseline->type;
     statement->diff = true;
     statement->sides[PDB_NEW] = other.selector;
-    if (statement->view.kind == PDB_VIEW_CHANGES)
+    if (statement->view.kind == PDB_VIEW_CHANGES || statement->view.kind == PDB_VIEW_UNNAMED)
         statement->view = (struct pdb_view){0};
     return PDB_OK;
 }

@@ -66,6 +66,8 @@ const struct pdb_verb pdb_verbs[] = {
      "the labels in the selection", "labels"},
     {"values", VIEW(VALUES), {NEEDS(LABEL, NULL), MAYBE(COUNT, NULL)},
      "the values of one label", "values service"},
+    {"unnamed", VIEW(UNNAMED), {{0}},
+     "the builds whose frames have no names", "unnamed", PDB_FOR_ONE_SET},
     {0},
 };
 /* clang-format on */

@@ -4,6 +4,8 @@
 #include "grammar/print.h"
 #include "query/plan/load.h"
 #include "query/plan/split.h"
+#include "query/stats/math/constants.h"
+#include "query/tree/unnamed.h"
 #include "query/views/cells.h"
 #include "query/views/views.h"
 
@@ -29,7 +31,7 @@ static void keep_trust(struct pdb_arena *arena, struct pdb_trust *trust)
 static bool shows_frames(enum pdb_view_kind view)
 {
     return view == PDB_VIEW_TOP || view == PDB_VIEW_TREE || view == PDB_VIEW_CALLERS ||
-           view == PDB_VIEW_CALLEES || view == PDB_VIEW_LINES;
+           view == PDB_VIEW_CALLEES || view == PDB_VIEW_LINES || view == PDB_VIEW_UNNAMED;
 }
 
 static enum pdb_grain grain_of_view(const struct pdb_query *query)
@@ -37,6 +39,8 @@ static enum pdb_grain grain_of_view(const struct pdb_query *query)
     switch (query->statement->view.kind) {
     case PDB_VIEW_LINES:
         return PDB_GRAIN_LINES;
+    case PDB_VIEW_UNNAMED:
+        return PDB_GRAIN_RAW;
     case PDB_VIEW_TREE:
         return query->engine->shape == PDB_SHAPE_RAW ? PDB_GRAIN_RAW : PDB_GRAIN_SHOWN;
     case PDB_VIEW_CALLERS:
@@ -46,6 +50,25 @@ static enum pdb_grain grain_of_view(const struct pdb_query *query)
     default:
         return PDB_GRAIN_SHOWN;
     }
+}
+
+static void warn_of_unnamed(struct pdb_query *query, const struct pdb_dataset *data)
+{
+    static const char *const subjects[] = {"the baseline", "the new side"};
+    struct pdb_unnamed unnamed = pdb_unnamed_in(query->work, data, query->side_count);
+    struct pdb_buf text = {.arena = query->work};
+    for (size_t side = 0; side < query->side_count; side++)
+        if (unnamed.part[side] >= PDB_UNNAMED_TOLD)
+            pdb_buf_printf(&text, "%s%.0f%% of %s", text.len ? " and " : "",
+                           100 * unnamed.part[side],
+                           query->statement->diff ? subjects[side] : "the total");
+    if (!text.len)
+        return;
+    pdb_buf_printf(&text,
+                   " has no function names, most of all in %.*s; give the binaries to `profdb "
+                   "symbols add`, or for files to --symbols",
+                   PDB_FMT(unnamed.chief[unnamed.part[PDB_NEW] > unnamed.part[PDB_BASELINE]]));
+    pdb_query_warn(query, pdb_buf_view(&text));
 }
 
 /* Loads what the statistics and the view need. `*shown` is for the view. */
@@ -66,6 +89,8 @@ static enum pdb_status load(struct pdb_query *query, const struct pdb_dataset **
         PDB_PUSH(query->work, load.labels, statement->settings.within);
     PDB_TRY(pdb_query_load(query, &load, err));
     *shown = load.fine ? load.fine : load.staged;
+    if (load.staged)
+        warn_of_unnamed(query, load.staged);
     if (!query->judgement)
         return PDB_OK;
     PDB_TRY(pdb_judge(query->judgement, load.whole, load.staged, err));
@@ -115,6 +140,8 @@ static enum pdb_status run_view(struct pdb_query *query, const struct pdb_datase
         return pdb_view_neighbours(query, data, err);
     case PDB_VIEW_LINES:
         return pdb_view_lines(query, data, err);
+    case PDB_VIEW_UNNAMED:
+        return pdb_view_unnamed(query, data, err);
     case PDB_VIEW_SUM:
         return pdb_view_sum(query, err);
     case PDB_VIEW_SERIES:

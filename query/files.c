@@ -67,6 +67,24 @@ static void note_event(void *context, const struct pdb_import_event *event)
                                      PDB_FMT(event->profile->notes.at[i])));
 }
 
+static enum pdb_status take_symbols(void *context, const struct pdb_symbol_table *table,
+                                    struct pdb_error *err)
+{
+    const struct reading *reading = context;
+    struct pdb_file *file = reading->file;
+    bool changed;
+    if (reading->keeps_uploads)
+        PDB_PUSH(reading->arena, file->symbols, pdb_symbols_encode(reading->arena, table));
+    return file->store->ops->set_symbols(file->store, table->build_id, table, &changed, err);
+}
+
+static void warn_of_symbols(void *context, const char *warning)
+{
+    struct reading *reading = context;
+    if (reading->notes++ < NOTES_SHOWN)
+        warn(reading, pdb_str_copy(reading->arena, pdb_str_of(warning)));
+}
+
 static enum pdb_status read_path(struct reading *reading, const struct pdb_read_options *read,
                                  const struct pdb_stop *stop, struct pdb_error *err)
 {
@@ -77,7 +95,9 @@ static enum pdb_status read_path(struct reading *reading, const struct pdb_read_
                                          .write = write_batch,
                                          .stop = stop,
                                          .report = note_event,
-                                         .context = reading};
+                                         .context = reading,
+                                         .symbols = {take_symbols, warn_of_symbols, reading},
+                                         .for_one_query = true};
     PDB_TRY(pdb_store_open_scratch(arena, &reading->file->store, err));
     PDB_TRY(pdb_import(scratch, &path, 1, &options, err));
     pdb_arena_free(scratch);
@@ -138,6 +158,11 @@ enum pdb_status pdb_files_received(struct pdb_arena *arena, struct pdb_file *sen
             return pdb_error_prefix(err, "%.*s", PDB_FMT(file->path));
         PDB_TRY(pdb_store_open_scratch(arena, &file->store, err));
         PDB_TRY(pdb_store_write(file->store, profiles, file->uploads.count, err));
+        for (size_t i = 0; i < file->symbols.count; i++) {
+            struct pdb_symbol_table table;
+            PDB_TRY(pdb_symbols_accept(scratch, file->symbols.at[i], limits.size, &table, err));
+            PDB_TRY(take_symbols(&(struct reading){scratch, file}, &table, err));
+        }
         pdb_arena_free(scratch);
         PDB_PUSH(arena, (*out)->read, file);
     }

@@ -10,7 +10,8 @@ struct pdb_file {
     struct pdb_store *store;
     struct pdb_strs warnings;
     struct pdb_uploads
-        uploads; /* its profiles, if they are to go to a server or came from a client */
+        uploads;             /* its profiles, if they are to go to a server or came from a client */
+    struct pdb_strs symbols; /* likewise, the tables that were found for it */
 };
 
 /* Any file that cannot be read fails the call: an answer from the rest would mislead. */

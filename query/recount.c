@@ -1,6 +1,7 @@
 #include "query/recount.h"
 
 #include "db/open.h"
+#include "db/symbols/wanted.h"
 #include "query/select/select.h"
 
 struct copy {
@@ -8,6 +9,7 @@ struct copy {
     enum pdb_counting counting;
     struct pdb_store *store;
     struct pdb_map chains; /* those taken so far */
+    struct pdb_wanted unnamed;
 };
 
 static bool counts_otherwise(const struct pdb_selection *selection, enum pdb_counting counting)
@@ -24,13 +26,14 @@ static bool counts_otherwise(const struct pdb_selection *selection, enum pdb_cou
 
 static enum pdb_status store_again(void *context, struct pdb_stored stored, struct pdb_error *err)
 {
-    const struct copy *copy = context;
+    struct copy *copy = context;
     struct pdb_origin origin = {.time = PDB_NO_TIME};
     struct pdb_prepared prepared, *batch = &prepared;
     stored.profile.counting = copy->counting;
     PDB_TRY(pdb_prepare(stored.arena, &stored.profile, &origin, &prepared, err));
     prepared.id = stored.id;
     PDB_TRY(pdb_store_write(copy->store, &batch, 1, err));
+    pdb_want_all(copy->selection->arena, &copy->unnamed, &stored.profile);
     pdb_arena_free(stored.arena);
     return PDB_OK;
 }
@@ -92,6 +95,22 @@ static enum pdb_status take_chain(struct copy *copy, const struct pdb_series *me
     return PDB_OK;
 }
 
+static enum pdb_status take_symbols(const struct copy *copy, struct pdb_error *err)
+{
+    struct pdb_snapshot *snapshot = copy->selection->snapshot;
+    struct pdb_arena *scratch = pdb_arena_child(copy->selection->arena);
+    for (size_t i = 0; i < copy->unnamed.builds.count; i++, pdb_arena_reset(scratch)) {
+        struct pdb_symbol_table table;
+        bool changed;
+        PDB_TRY(
+            snapshot->ops->symbols(scratch, snapshot, copy->unnamed.ids.keys.at[i], &table, err));
+        if (table.build_id.len)
+            PDB_TRY(
+                copy->store->ops->set_symbols(copy->store, table.build_id, &table, &changed, err));
+    }
+    return PDB_OK;
+}
+
 /* With the idle profiles, which tell the schedule. */
 static enum pdb_status take_selection(struct copy *copy, struct pdb_error *err)
 {
@@ -103,7 +122,8 @@ static enum pdb_status take_selection(struct copy *copy, struct pdb_error *err)
         else
             PDB_PUSH(copy->selection->arena, others.streams, all->streams.at[i]);
     }
-    return take(copy, &others, err);
+    PDB_TRY(take(copy, &others, err));
+    return take_symbols(copy, err);
 }
 
 enum pdb_status pdb_recount(struct pdb_arena *arena, const struct pdb_engine *engine,

@@ -17,7 +17,7 @@ mkdir "$root/DEBIAN"
 touch "$work/debian/control" # dpkg-shlibdeps runs only beside one
 depends=$(cd "$work" && dpkg-shlibdeps -O debian/profdb/usr/bin/profdb)
 # These are loaded when first needed, so the binary does not name them.
-depends="$depends, libcurl4, libedit2, liblzma5, libmicrohttpd12"
+depends="$depends, libcurl4, libdebuginfod1, libdw1, libedit2, liblzma5, libmicrohttpd12"
 
 cat >"$root/DEBIAN/control" <<END
 Package: profdb

@@ -59,6 +59,15 @@ struct cli_client_ops {
                               struct pdb_export *export, struct pdb_error *err);
     enum pdb_status (*survey)(struct cli_client *client, struct pdb_arena *arena,
                               struct pdb_survey *out, struct pdb_error *err);
+    /* These three are as the store's (db/store/store.h). */
+    enum pdb_status (*symbols)(struct cli_client *client, struct pdb_arena *arena,
+                               struct pdb_str build_id, struct pdb_symbol_table *out,
+                               struct pdb_error *err);
+    enum pdb_status (*builds)(struct cli_client *client, struct pdb_arena *arena,
+                              struct pdb_strs *out, struct pdb_error *err);
+    enum pdb_status (*set_symbols)(struct cli_client *client, struct pdb_str build_id,
+                                   const struct pdb_symbol_table *table, bool *changed,
+                                   struct pdb_error *err);
     /* After a run of changes: the upkeep that a server does by itself. No answer depends on it. */
     enum pdb_status (*roll_up)(struct cli_client *client, struct pdb_error *err);
 };

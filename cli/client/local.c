@@ -84,6 +84,37 @@ static enum pdb_status survey(struct cli_client *client, struct pdb_arena *arena
     return store->upkeep->survey(arena, store, out, err);
 }
 
+static enum pdb_status symbols(struct cli_client *client, struct pdb_arena *arena,
+                               struct pdb_str build_id, struct pdb_symbol_table *out,
+                               struct pdb_error *err)
+{
+    struct pdb_arena *holder = pdb_arena_child(arena);
+    struct pdb_snapshot *snapshot;
+    PDB_TRY(pdb_snapshot(holder, cli_local_store(client), &snapshot, err));
+    enum pdb_status status = snapshot->ops->symbols(arena, snapshot, build_id, out, err);
+    pdb_arena_free(holder);
+    return status;
+}
+
+static enum pdb_status builds(struct cli_client *client, struct pdb_arena *arena,
+                              struct pdb_strs *out, struct pdb_error *err)
+{
+    struct pdb_arena *holder = pdb_arena_child(arena);
+    struct pdb_snapshot *snapshot;
+    PDB_TRY(pdb_snapshot(holder, cli_local_store(client), &snapshot, err));
+    enum pdb_status status = snapshot->ops->builds(arena, snapshot, out, err);
+    pdb_arena_free(holder);
+    return status;
+}
+
+static enum pdb_status set_symbols(struct cli_client *client, struct pdb_str build_id,
+                                   const struct pdb_symbol_table *table, bool *changed,
+                                   struct pdb_error *err)
+{
+    struct pdb_store *store = cli_local_store(client);
+    return store->ops->set_symbols(store, build_id, table, changed, err);
+}
+
 static enum pdb_status roll_up(struct cli_client *client, struct pdb_error *err)
 {
     struct pdb_store *store = cli_local_store(client);
@@ -99,6 +130,9 @@ static const struct cli_client_ops ops = {
     .remove = remove_profiles,
     .export = export_profiles,
     .survey = survey,
+    .symbols = symbols,
+    .builds = builds,
+    .set_symbols = set_symbols,
     .roll_up = roll_up,
 };
 

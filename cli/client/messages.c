@@ -70,6 +70,8 @@ static void code_file(struct pdb_codec *codec, const char *key, struct pdb_file 
     pdb_code_text(codec, "path", &file->path);
     pdb_code_texts(codec, "warnings", &file->warnings);
     pdb_code_uploads(codec, "profiles", &file->uploads);
+    if (pdb_code_present(codec, "symbols", file->symbols.count))
+        pdb_code_texts(codec, "symbols", &file->symbols);
     pdb_code_end(codec);
 }
 
@@ -155,6 +157,8 @@ void cli_code_export_reply(struct pdb_codec *codec, void *message)
     pdb_code_count(codec, "done", &reply->export.done);
     pdb_code_count(codec, "total", &reply->export.total);
     pdb_code_texts(codec, "damage", &reply->export.damage);
+    if (pdb_code_present(codec, "builds", reply->export.builds.keys.count))
+        pdb_code_texts(codec, "builds", &reply->export.builds.keys);
     PDB_CODE_VEC(codec, "files", reply->files, code_exported);
     pdb_code_texts(codec, "warnings", &reply->warnings);
 }
@@ -204,4 +208,13 @@ void cli_code_survey(struct pdb_codec *codec, void *message)
     pdb_code_integer(codec, "newest", &survey->newest);
     PDB_CODE_VEC(codec, "services", survey->services, code_service);
     PDB_CODE_VEC(codec, "labels", survey->labels, code_label);
+}
+
+void cli_code_symbols(struct pdb_codec *codec, void *message)
+{
+    struct cli_symbols_message *symbols = message;
+    pdb_code_text(codec, "build_id", &symbols->build_id);
+    pdb_code_text(codec, "table", &symbols->table);
+    pdb_code_texts(codec, "builds", &symbols->builds);
+    pdb_code_flag(codec, "changed", &symbols->changed);
 }

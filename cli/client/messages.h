@@ -66,4 +66,13 @@ struct cli_export_reply {
 cli_coder cli_code_pick_request, cli_code_remove_reply, cli_code_export_reply;
 cli_coder cli_code_survey; /* struct pdb_survey; the request for it is empty */
 
+/* Either way, for every operation on symbols. Each uses the parts that its call has. */
+struct cli_symbols_message {
+    struct pdb_str build_id, table;
+    struct pdb_strs builds;
+    bool changed;
+};
+
+cli_coder cli_code_symbols;
+
 #endif

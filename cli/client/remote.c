@@ -217,6 +217,8 @@ static enum pdb_status export_profiles(struct cli_client *client, struct pdb_are
             pass_on(&reply.warnings, listener);
         for (size_t i = 0; i < reply.export.damage.count; i++)
             pdb_intern(arena, &damage, reply.export.damage.at[i]);
+        for (size_t i = 0; i < reply.export.builds.keys.count; i++)
+            pdb_intern(arena, &export->builds, reply.export.builds.keys.at[i]);
         export->after = pdb_str_copy(arena, reply.export.after);
         export->done = reply.export.done;
         export->total = reply.export.total;
@@ -233,6 +235,54 @@ static enum pdb_status survey(struct cli_client *client, struct pdb_arena *arena
     struct cli_exchange exchange = {CLI_ROUTE("stats"), .code_reply = cli_code_survey, out};
     *out = (struct pdb_survey){0};
     return ask(client, arena, &exchange, err);
+}
+
+static enum pdb_status ask_of_symbols(struct cli_client *client, struct pdb_arena *arena,
+                                      const char *route, struct cli_symbols_message request,
+                                      struct cli_symbols_message *reply, struct pdb_error *err)
+{
+    struct cli_exchange exchange = {route, cli_code_symbols, &request, cli_code_symbols, reply};
+    *reply = (struct cli_symbols_message){0};
+    return ask(client, arena, &exchange, err);
+}
+
+static enum pdb_status symbols(struct cli_client *client, struct pdb_arena *arena,
+                               struct pdb_str build_id, struct pdb_symbol_table *out,
+                               struct pdb_error *err)
+{
+    struct cli_symbols_message reply;
+    *out = (struct pdb_symbol_table){0};
+    PDB_TRY(ask_of_symbols(client, arena, CLI_ROUTE("symbols"),
+                           (struct cli_symbols_message){build_id}, &reply, err));
+    return !reply.table.len || pdb_symbols_decode(arena, reply.table, out, err) == PDB_OK
+               ? PDB_OK
+               : misfit(client, err);
+}
+
+static enum pdb_status builds(struct cli_client *client, struct pdb_arena *arena,
+                              struct pdb_strs *out, struct pdb_error *err)
+{
+    struct cli_symbols_message reply;
+    PDB_TRY(ask_of_symbols(client, arena, CLI_ROUTE("builds"), (struct cli_symbols_message){0},
+                           &reply, err));
+    *out = reply.builds;
+    return PDB_OK;
+}
+
+static enum pdb_status set_symbols(struct cli_client *client, struct pdb_str build_id,
+                                   const struct pdb_symbol_table *table, bool *changed,
+                                   struct pdb_error *err)
+{
+    struct pdb_arena *arena = pdb_arena_child(((struct remote *)client)->call->arena);
+    struct cli_symbols_message request = {build_id,
+                                          table ? pdb_symbols_encode(arena, table) : PDB_STR("")},
+                               reply;
+    enum pdb_status status = ask_of_symbols(
+        client, arena, table ? CLI_ROUTE("add-symbols") : CLI_ROUTE("remove-symbols"), request,
+        &reply, err);
+    *changed = reply.changed;
+    pdb_arena_free(arena);
+    return status;
 }
 
 static enum pdb_status roll_up(struct cli_client *client, struct pdb_error *err)
@@ -275,6 +325,9 @@ static const struct cli_client_ops ops = {
     .remove = remove_profiles,
     .export = export_profiles,
     .survey = survey,
+    .symbols = symbols,
+    .builds = builds,
+    .set_symbols = set_symbols,
     .roll_up = roll_up,
 };
 

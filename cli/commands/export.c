@@ -1,5 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,6 +11,7 @@
 #include "cli/common/progress.h"
 #include "db/base/folders.h"
 #include "db/base/parallel.h"
+#include "db/ingest/symbol_files.h"
 #include "db/text/units.h"
 #include "db/text/utf8.h"
 
@@ -17,7 +20,7 @@ struct saving {
     struct pdb_arena *scratch; /* of one batch */
     const char *folder;
     const struct pdb_exported *batch;
-    size_t profiles, bytes; /* written */
+    size_t profiles, builds, bytes; /* written */
     struct cli_progress bar;
 };
 
@@ -72,6 +75,52 @@ static enum pdb_status save(struct pdb_export *export, const struct pdb_exported
     return PDB_OK;
 }
 
+static enum pdb_status save_table(struct saving *saving, const struct pdb_symbol_table *table,
+                                  struct pdb_error *err)
+{
+    struct pdb_arena *arena = saving->scratch;
+    struct pdb_str bytes = pdb_symbols_encode(arena, table),
+                   id = pdb_str_copy(arena, table->build_id);
+    if (id.len > NAME_MAX / 2 ||
+        strspn(id.ptr, "0123456789abcdef") < id.len) /* Go's have slashes */
+        id = pdb_format(arena, "%016" PRIx64, pdb_hash(id, 0));
+    const char *folder = pdb_format(arena, "%s/symbols", saving->folder).ptr;
+    PDB_TRY(pdb_make_folders(arena, folder, err));
+    saving->builds++;
+    saving->bytes += bytes.len;
+    return write_file(arena, pdb_format(arena, "%s/%s" PDB_SYMBOLS_SUFFIX, folder, id.ptr).ptr,
+                      bytes, err);
+}
+
+/* Damage is listed, as that of profiles is. */
+static enum pdb_status note_damage(struct pdb_arena *arena, struct saving *saving,
+                                   enum pdb_status status, const struct pdb_error *err)
+{
+    if (status != PDB_CORRUPT)
+        return status;
+    PDB_PUSH(arena, saving->export.damage, pdb_format(arena, "added symbols: %s", err->message));
+    return PDB_OK;
+}
+
+/* All of them, or those that the chosen profiles need. */
+static enum pdb_status save_symbols(struct pdb_arena *arena, struct cli_client *client,
+                                    struct saving *saving, bool all, struct pdb_error *err)
+{
+    struct pdb_strs builds = saving->export.builds.keys;
+    if (all)
+        PDB_TRY(note_damage(arena, saving, client->ops->builds(client, arena, &builds, err), err));
+    for (size_t i = 0; i < builds.count; i++) {
+        struct pdb_symbol_table table = {0};
+        pdb_arena_reset(saving->scratch);
+        enum pdb_status status =
+            client->ops->symbols(client, saving->scratch, builds.at[i], &table, err);
+        PDB_TRY(note_damage(arena, saving, status, err));
+        if (status == PDB_OK && table.build_id.len)
+            PDB_TRY(save_table(saving, &table, err));
+    }
+    return PDB_OK;
+}
+
 /* It is there even if it is empty, and all in it is on disk. */
 static enum pdb_status finish_folder(const struct saving *saving, struct pdb_error *err)
 {
@@ -94,8 +143,10 @@ static struct pdb_str report(struct pdb_arena *arena, const struct saving *savin
     if (json)
         pdb_buf_text(&out, "}\n");
     else
-        pdb_buf_printf(&out, "exported %s (%s) to %s\n",
+        pdb_buf_printf(&out, "exported %s%s%s (%s) to %s\n",
                        pdb_plural(arena, saving->profiles, "profile").ptr,
+                       saving->builds ? " and the symbols of " : "",
+                       saving->builds ? pdb_plural(arena, saving->builds, "build").ptr : "",
                        cli_bytes_text(arena, saving->bytes),
                        pdb_printable(arena, pdb_str_of(saving->folder)).ptr);
     return pdb_buf_view(&out);
@@ -119,6 +170,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     PDB_TRY(status);
     if (chooses && !saving.export.total && !saving.profiles)
         return pdb_fail(err, PDB_NO_MATCH, "the selector matches no profile");
+    PDB_TRY(save_symbols(call->arena, client, &saving, !chooses, err));
     PDB_TRY(finish_folder(&saving, err));
     PDB_TRY(cli_print(report(call->arena, &saving, json), err));
     if (!saving.export.damage.count)
@@ -136,7 +188,7 @@ const struct cli_command cli_export_command = {
     .description =
         "Writes every profile, or those that the selector picks, to DIR/DAY/TIME-ID.pb.gz with "
         "its labels and its time. Any pprof tool reads the files, and ingest reads them back to "
-        "the same answers.\n"
+        "the same answers. Symbols that were added go to DIR/symbols.\n"
         "From a damaged database it saves what is whole and names the rest, and the exit status "
         "is 1.",
     .examples = "profdb export saved '{arm=\"base\"}'\n"

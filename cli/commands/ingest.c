@@ -24,6 +24,7 @@ static const struct cli_option options[] = {
 };
 
 struct tally {
+    size_t builds;             /* whose symbols were found */
     struct cli_client *client; /* NULL in a dry run */
     struct pdb_arena *scratch; /* reset for each file */
     bool dry_run, verbose;
@@ -97,6 +98,21 @@ static enum pdb_status write_batch(void *context, struct pdb_prepared *const *pr
     return client->ops->write(client, profiles, count, err);
 }
 
+static enum pdb_status store_symbols(void *context, const struct pdb_symbol_table *table,
+                                     struct pdb_error *err)
+{
+    struct tally *tally = context;
+    bool changed;
+    tally->builds++;
+    return tally->client->ops->set_symbols(tally->client, table->build_id, table, &changed, err);
+}
+
+static void warn_of_symbols(void *tally, const char *warning)
+{
+    cli_progress_clear(&((struct tally *)tally)->bar);
+    cli_warn("%s", warning);
+}
+
 static void summarise(const struct cli_call *call, const struct tally *tally)
 {
     struct pdb_arena *arena = call->arena;
@@ -115,6 +131,9 @@ static void summarise(const struct cli_call *call, const struct tally *tally)
         pdb_buf_printf(&line, "dry run: read %s and stored nothing", stored);
     else
         pdb_buf_printf(&line, "stored %s in %s", stored, tally->client->name);
+    if (tally->builds)
+        pdb_buf_printf(&line, ", with the symbols of %s",
+                       pdb_plural(arena, tally->builds, "build").ptr);
     if (counts[PDB_IMPORT_DUPLICATE])
         pdb_buf_printf(&line, "; %s already stored",
                        pdb_plural(arena, counts[PDB_IMPORT_DUPLICATE], "duplicate").ptr);
@@ -158,11 +177,13 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
                           .dry_run = cli_flag(call, "dry-run"),
                           .verbose = cli_flag(call, "verbose"),
                           .bar = cli_progress_start("files")};
-    struct pdb_import_options import = {.time = PDB_NO_TIME,
-                                        .path_labels = cli_value(call, "path-labels"),
-                                        .write = tally.dry_run ? NULL : write_batch,
-                                        .report = report,
-                                        .context = &tally};
+    struct pdb_import_options import = {
+        .time = PDB_NO_TIME,
+        .path_labels = cli_value(call, "path-labels"),
+        .write = tally.dry_run ? NULL : write_batch,
+        .report = report,
+        .context = &tally,
+        .symbols = {tally.dry_run ? NULL : store_symbols, warn_of_symbols, &tally}};
     PDB_TRY(cli_read_options(call, &import.read, err));
     PDB_TRY(cli_labels(call, "label", &import.labels, err));
     PDB_TRY(cli_time(call, "time", pdb_now(), &import.time, err));
@@ -181,7 +202,8 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
         return pdb_fail(err, tally.print_error.status, "%s", tally.print_error.message);
     if (tally.counts[PDB_IMPORT_FAILED])
         call->exit = CLI_EXIT_FAILED;
-    else if (!tally.counts[PDB_IMPORT_STORED] && !tally.counts[PDB_IMPORT_DUPLICATE])
+    else if (!tally.counts[PDB_IMPORT_STORED] && !tally.counts[PDB_IMPORT_DUPLICATE] &&
+             !tally.builds)
         return pdb_fail(err, PDB_NO_MATCH, "found no profiles");
     return PDB_OK;
 }

@@ -1,6 +1,7 @@
 #include "cli/common/read_options.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/common/args.h"
 #include "cli/common/token.h"
@@ -15,6 +16,7 @@ const struct cli_option cli_input_options[] = {
      "what folded, bpftrace or DTrace counts measure, such as alloc_space:bytes"},
     {"hz", "RATE", "those counts are ticks of CPU time at this rate"},
     {"counters", "KIND", "whose Go's heap, mutex and block files are", .choice = pdb_counting_name},
+    {"symbols", "DIR", "name the files' frames from the binaries in this folder"},
     {"url-token-file", "FILE", "fetch URLs with the bearer token in this file"},
     {0},
 };
@@ -59,6 +61,10 @@ enum pdb_status cli_read_options(const struct cli_call *call, struct pdb_read_op
     if (cli_flag(call, "as"))
         PDB_TRY(read_meaning(cli_value(call, "as"), out, err));
     PDB_TRY(cli_read_token(call, "url-token-file", &out->url_token, err));
+    out->symbols = cli_values(call, "symbols");
+    for (size_t i = 0; i < out->symbols.count; i++)
+        if (access(out->symbols.at[i].ptr, R_OK) != 0)
+            return pdb_fail_errno(err, "--symbols: cannot open %s", out->symbols.at[i].ptr);
     PDB_TRY(cli_read_timeout(&out->url_timeout, err));
     PDB_TRY(cli_number(call, "hz", &out->hz, err));
     PDB_TRY(cli_size(call, "max-unpacked", &out->limits.size, err));

@@ -78,7 +78,7 @@ static const struct signature binaries[] = {
     {START("PK\3\4"), NULL, archive, true},
     {START("\x7f"
            "ELF"),
-     NULL, "a program or a library", true},
+     NULL, "a program or a library; for its symbols, use `profdb symbols add`", true},
 };
 
 static const struct signature texts[] = {

@@ -3,11 +3,13 @@
 #include "db/base/bytes.h"
 #include "db/base/parallel.h"
 #include "db/formats/format.h"
+#include "db/symbols/wanted.h"
 
 /* Profiles are read on one thread, which can survive damage, and encoded on all. */
 enum { BATCH_PROFILES = 64, BATCH_BYTES = 32 << 20 };
 
 struct batch {
+    struct pdb_arena *arena;
     struct pdb_export *export;
     struct pdb_reading reading;
     struct pdb_stored stored[BATCH_PROFILES];
@@ -67,6 +69,9 @@ static enum pdb_status flush(struct batch *batch, struct pdb_error *err)
 static enum pdb_status add(void *context, struct pdb_stored stored, struct pdb_error *err)
 {
     struct batch *batch = context;
+    for (size_t i = 0; i < stored.profile.frames.count; i++)
+        if (pdb_wants_symbols(&stored.profile.frames.at[i]))
+            pdb_intern(batch->arena, &batch->export->builds, stored.profile.frames.at[i].build_id);
     batch->stored[batch->count++] = stored;
     batch->held += pdb_arena_size(stored.arena);
     return batch->count < BATCH_PROFILES && batch->held < BATCH_BYTES ? PDB_OK : flush(batch, err);
@@ -79,6 +84,7 @@ enum pdb_status pdb_export(struct pdb_arena *arena, struct pdb_store *store,
     struct pdb_arena *holder = pdb_arena_child(arena);
     struct pdb_snapshot *snapshot;
     struct batch *batch = PDB_NEW(arena, struct batch);
+    batch->arena = arena;
     batch->export = export;
     batch->reading = (struct pdb_reading){subset, export->after, add, batch};
     PDB_TRY(pdb_snapshot(holder, store, &snapshot, err));

@@ -2,6 +2,7 @@
 #ifndef PDB_INGEST_EXPORT_H
 #define PDB_INGEST_EXPORT_H
 
+#include "db/base/hash.h"
 #include "db/store/store.h"
 
 struct pdb_exported {
@@ -18,8 +19,9 @@ struct pdb_export {
     enum pdb_status (*take)(struct pdb_export *export, const struct pdb_exported *files,
                             size_t count, struct pdb_error *err);
     bool paused;
-    size_t done, total;     /* kept up to date; they count from the very start */
-    struct pdb_strs damage; /* what could not be read, and why */
+    size_t done, total;       /* kept up to date; they count from the very start */
+    struct pdb_strs damage;   /* what could not be read, and why */
+    struct pdb_intern builds; /* those of the frames with no names, in the profiles so far */
 };
 
 /* Reads one snapshot. `subset` is NULL for all that can be found. Damage is no failure: what is

@@ -43,6 +43,7 @@ struct import {
     struct pdb_walk files;
     struct pdb_path_pattern pattern;
     struct pdb_import_event progress;
+    struct pdb_wanted unnamed;
 
     struct batch decoded, filling;
     atomic_size_t next_job, bytes_held;
@@ -230,6 +231,12 @@ static enum pdb_import_outcome outcome_of(const struct job *job)
     return is_stray(job) ? PDB_IMPORT_STRAY : PDB_IMPORT_FAILED;
 }
 
+static void report(const struct import *import, const struct pdb_import_event *event)
+{
+    if (import->options->report)
+        import->options->report(import->options->context, event);
+}
+
 static void report_committed(struct import *import)
 {
     struct pdb_import_event *event = &import->progress;
@@ -241,10 +248,11 @@ static void report_committed(struct import *import)
         event->error = read ? NULL : &job->error;
         event->profile = read ? &job->profile : NULL;
         event->prepared = read ? &job->prepared : NULL;
+        if (read && import->options->symbols.take)
+            pdb_want_all(import->arena, &import->unnamed, &job->profile);
         event->files_done++;
         event->bytes_done += job->entry->size;
-        if (import->options->report)
-            import->options->report(import->options->context, event);
+        report(import, event);
     }
     pdb_arena_free(import->decoded.arena);
 }
@@ -277,6 +285,33 @@ static enum pdb_status compile_pattern(struct import *import, struct pdb_error *
     return PDB_OK;
 }
 
+/* An export has its symbols beside its profiles. This takes them off the list of files. */
+static enum pdb_status import_tables(struct import *import, struct pdb_error *err)
+{
+    const struct pdb_import_options *options = import->options;
+    struct pdb_arena *scratch = pdb_arena_child(import->arena);
+    size_t kept = 0;
+    for (size_t i = 0; i < import->files.count; i++) {
+        struct pdb_walk_entry file = import->files.at[i];
+        struct pdb_symbol_table table;
+        struct pdb_error failure;
+        enum pdb_status status =
+            file.regular && !file.refusal && pdb_str_ends(pdb_str_of(file.path), PDB_SYMBOLS_SUFFIX)
+                ? pdb_read_symbol_file(scratch, file.path, NULL, &table, &failure)
+                : PDB_NOT_PROFILE;
+        if (status == PDB_NOT_PROFILE)
+            import->files.at[kept++] = file;
+        else if (status != PDB_OK)
+            report(import, &(struct pdb_import_event){file.path, PDB_IMPORT_FAILED, &failure,
+                                                      .files_total = import->files.count});
+        else if (options->symbols.take)
+            PDB_TRY(options->symbols.take(options->symbols.context, &table, err));
+        pdb_arena_reset(scratch);
+    }
+    import->files.count = kept;
+    return PDB_OK;
+}
+
 static enum pdb_status import_paths(struct import *import, const char *const *paths, size_t count,
                                     struct pdb_error *err)
 {
@@ -285,10 +320,14 @@ static enum pdb_status import_paths(struct import *import, const char *const *pa
         PDB_TRY(compile_pattern(import, err));
     for (size_t i = 0; i < count; i++)
         PDB_TRY(pdb_walk(import->arena, paths[i], options->stop, &import->files, err));
+    PDB_TRY(import_tables(import, err));
     import->progress.files_total = import->files.count;
     for (size_t i = 0; i < import->files.count; i++)
         import->progress.bytes_total += import->files.at[i].size;
-    return run_rounds(import, err);
+    PDB_TRY(run_rounds(import, err));
+    struct pdb_symbol_search search = {options->read.symbols, options->for_one_query,
+                                       options->for_one_query, options->stop};
+    return pdb_search_symbols(import->arena, &search, &import->unnamed, options->symbols, err);
 }
 
 enum pdb_status pdb_import(struct pdb_arena *arena, const char *const *paths, size_t count,

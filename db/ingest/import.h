@@ -5,6 +5,7 @@
 #define PDB_INGEST_IMPORT_H
 
 #include "db/formats/format.h"
+#include "db/ingest/symbol_files.h"
 #include "db/store/store.h"
 
 enum pdb_import_outcome {
@@ -38,6 +39,10 @@ struct pdb_import_options {
     /* Called once for each file, in order, on the calling thread. */
     void (*report)(void *context, const struct pdb_import_event *event);
     void *context;
+    /* Gets the exported tables among the files, then what `read.symbols` has for their unnamed
+     * frames. `take` is NULL in a dry run. */
+    struct pdb_symbol_taker symbols;
+    bool for_one_query; /* so that tables may be partial, and debuginfod is asked */
 };
 
 /* "-" is standard input, and a URL is fetched. A bad file is reported and the rest go on; only a

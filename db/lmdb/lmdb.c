@@ -3,6 +3,7 @@
 
 #include "db/lmdb/kv/env.h"
 #include "db/lmdb/read/read.h"
+#include "db/lmdb/tables/builds.h"
 #include "db/lmdb/tables/paths.h"
 #include "db/lmdb/tables/series.h"
 #include "db/lmdb/upkeep/copy.h"
@@ -81,6 +82,19 @@ static enum pdb_status read_profiles(struct pdb_arena *arena, struct pdb_snapsho
     return pdb_lmdb_read(arena, TXN, reading, err);
 }
 
+static enum pdb_status symbols(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                               struct pdb_str build_id, struct pdb_symbol_table *out,
+                               struct pdb_error *err)
+{
+    return pdb_lmdb_symbols(arena, TXN, build_id, out, err);
+}
+
+static enum pdb_status builds(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                              struct pdb_strs *out, struct pdb_error *err)
+{
+    return pdb_lmdb_builds(arena, TXN, out, err);
+}
+
 static enum pdb_status write_profiles(struct pdb_store *store, struct pdb_prepared *const *profiles,
                                       size_t count, struct pdb_error *err)
 {
@@ -94,9 +108,16 @@ static enum pdb_status remove_profiles(struct pdb_arena *arena, struct pdb_store
     return pdb_lmdb_remove(arena, LMDB, subset, in_parts, out, err);
 }
 
+static enum pdb_status set_symbols(struct pdb_store *store, struct pdb_str build_id,
+                                   const struct pdb_symbol_table *table, bool *changed,
+                                   struct pdb_error *err)
+{
+    return pdb_lmdb_set_symbols(LMDB, build_id, table, changed, err);
+}
+
 static const struct pdb_store_ops ops = {
-    take_snapshot, series, buckets,       values,         totals,
-    sum,           paths,  read_profiles, write_profiles, remove_profiles,
+    take_snapshot, series,  buckets, values,         totals,          sum,         paths,
+    read_profiles, symbols, builds,  write_profiles, remove_profiles, set_symbols,
 };
 
 static enum pdb_status roll_up(struct pdb_store *store, int64_t now, const struct pdb_stop *stop,

@@ -13,6 +13,7 @@
 #include "db/store/totals.h"
 #include "db/store/upkeep.h"
 #include "db/store/values.h"
+#include "db/symbols/table.h"
 
 enum pdb_open_mode {
     PDB_OPEN_READ,
@@ -90,8 +91,16 @@ struct pdb_store_ops {
     /* It takes no notice of the subset's sample tests, but to pass over idle profiles. */
     enum pdb_status (*read)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
                             struct pdb_reading *reading, struct pdb_error *err);
+    /* The symbols of a build, by pdb_build_key(). `out` is zeroed if it has none. Several threads
+     * may call this at once. */
+    enum pdb_status (*symbols)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                               struct pdb_str build_id, struct pdb_symbol_table *out,
+                               struct pdb_error *err);
+    /* The ids of the builds that have symbols, in no order. */
+    enum pdb_status (*builds)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                              struct pdb_strs *out, struct pdb_error *err);
 
-    /* For these two, the calling thread must hold no snapshot. */
+    /* For the rest, the calling thread must hold no snapshot. */
 
     /* Stores all of them or none, durably, and sets their `duplicate` and `ambiguous`. One whose id
      * is there, or earlier in the list, is not stored again. Snapshots of counters count as the
@@ -103,6 +112,11 @@ struct pdb_store_ops {
     enum pdb_status (*remove)(struct pdb_arena *arena, struct pdb_store *store,
                               const struct pdb_subset *subset, bool in_parts,
                               struct pdb_removed *out, struct pdb_error *err);
+    /* Adds a table to what its build has, as pdb_symbols_merge() does, and durably. A NULL table
+     * takes the build's symbols away; nothing else does. */
+    enum pdb_status (*set_symbols)(struct pdb_store *store, struct pdb_str build_id,
+                                   const struct pdb_symbol_table *table, bool *changed,
+                                   struct pdb_error *err);
 };
 
 static inline enum pdb_status pdb_snapshot(struct pdb_arena *holder, struct pdb_store *store,

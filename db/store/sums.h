@@ -65,6 +65,7 @@ struct pdb_paths {
     uint32_t *ids;                   /* rising */
     struct pdb_node *nodes;          /* one for each of `ids` */
     struct pdb_frame *symbols;       /* without line and inlining; only those in use are filled */
+    bool has_offsets; /* some of those may have no name, and an offset to find one by */
 };
 
 #endif

@@ -3,6 +3,8 @@
 #include "db/base/parallel.h"
 #include "db/text/units.h"
 #include "query/plan/sides.h"
+#include "query/tree/symbolize.h"
+#include "query/tree/unnamed.h"
 
 struct loader {
     struct pdb_query *query;
@@ -125,7 +127,7 @@ static int compare_trees(const void *a, const void *b, void *unused)
 /* Stored trees are read a few at a time, one for each core. */
 struct round {
     struct pdb_arena *arena, *names;
-    struct pdb_snapshot *snapshot;
+    struct pdb_snapshot *snapshot, **sides;
     struct pdb_sums sums[PDB_MAX_WORKERS]; /* each of one tree */
     struct pdb_paths paths[PDB_MAX_WORKERS];
 };
@@ -134,9 +136,11 @@ static enum pdb_status read_tree(void *context, size_t index, size_t worker, str
 {
     struct round *round = context;
     (void)worker;
-    return round->snapshot->ops->paths(pdb_arena_child(round->arena), pdb_arena_child(round->names),
-                                       round->snapshot, &round->sums[index], &round->paths[index],
-                                       err);
+    struct pdb_arena *arena = pdb_arena_child(round->arena), *names = pdb_arena_child(round->names);
+    PDB_TRY(round->snapshot->ops->paths(arena, names, round->snapshot, &round->sums[index],
+                                        &round->paths[index], err));
+    return pdb_symbolize(arena, names, round->sides, &round->sums[index], &round->paths[index],
+                         err);
 }
 
 static enum pdb_status name_sums(struct loader *loader, struct pdb_snapshot *snapshot,
@@ -146,7 +150,8 @@ static enum pdb_status name_sums(struct loader *loader, struct pdb_snapshot *sna
     size_t trees = 0, cores = pdb_worker_count();
     pdb_sort(sums.at, sums.count, sizeof *sums.at, compare_trees, NULL);
     for (size_t end = 0, count; end < sums.count; trees += count) {
-        struct round round = {pdb_arena_child(loader->arena), loader->arena, snapshot};
+        struct round round = {pdb_arena_child(loader->arena), loader->arena, snapshot,
+                              query->snapshots};
         for (count = 0; count < cores && end < sums.count; count++) {
             size_t first = end;
             while (end < sums.count && sums.at[end].tree == sums.at[first].tree)
@@ -210,6 +215,10 @@ enum pdb_status pdb_query_load(struct pdb_query *query, struct pdb_load *load,
     struct pdb_staging staging = {statement, query->patterns, NULL, query->engine->stop};
     bool lone = query->sides[0].profiles == 1 && query->sides[query->side_count - 1].profiles == 1;
     PDB_TRY(pdb_dataset_builder_finish(&loader.builder, &staging, lone, load, err));
+    if (load->staged)
+        pdb_mark_unnamed(query->work, &loader.builder.stored, load->staged);
+    if (load->whole && load->whole != load->staged)
+        pdb_mark_unnamed(query->work, &loader.builder.stored, load->whole);
     const struct pdb_tree *tree = load->staged ? &load->staged->tree : &load->fine->tree;
     pdb_query_step(query, "fold", "%s, %s", pdb_plural(query->work, tree->count, "call path").ptr,
                    pdb_plural(query->work, tree->functions, "frame").ptr);

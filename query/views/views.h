@@ -13,6 +13,8 @@ enum pdb_status pdb_view_lines(struct pdb_query *query, const struct pdb_dataset
                                struct pdb_error *err);
 enum pdb_status pdb_view_tree(struct pdb_query *query, const struct pdb_dataset *data,
                               struct pdb_error *err);
+enum pdb_status pdb_view_unnamed(struct pdb_query *query, const struct pdb_dataset *data,
+                                 struct pdb_error *err);
 
 /* These load what they need, if anything. */
 enum pdb_status pdb_view_sum(struct pdb_query *query, struct pdb_error *err);

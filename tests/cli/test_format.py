@@ -10,6 +10,7 @@ import sys
 
 from harness import ROOT, Case
 from server import varint
+from symbols import symbol_table
 
 sys.path.append(str(ROOT / "tests/databases"))
 from make import fill  # noqa: E402
@@ -273,7 +274,13 @@ class Format(Case):
                 owner = int.from_bytes(key[:4], "big") if level == 5 else pool
                 bucket = struct.pack(">BqQ", level, time - time % (minutes * 60 * 10**9), owner)
                 buckets[bucket].append((int.from_bytes(key[12:], "big"), sums))
-        self.assertEqual(self.builds, {(b"b01d", 0x1230)})
+        self.assertEqual(self.builds, {(b"b01d", 0x1230), (b"c0de", 0x1230)})
+        build = struct.pack(">QQ", *reversed(hash128(b"c0de")))
+        self.assertEqual(self.tables["meta"][b"build" + build], b"c0de")
+        self.assertEqual(self.tables["meta"][b"code" + build + bytes(4)], symbol_table(b"c0de"))
+        rows = self.query('{service="symbolized"} | lines "."')["rows"]
+        places = [(row["name"], row["file"], row["line"], row["self"]) for row in rows]
+        self.assertEqual(places, [("inner", "a.h", 7, 5), ("outer", "a.c", 20, 0)])
         self.assertEqual(len(summaries), 1)
         self.assertEqual(counted_as, {0, 1, 2})
         self.assertEqual({key[0] for key in self.tables["roll_ups"]}, set(range(6)))

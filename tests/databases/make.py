@@ -14,6 +14,7 @@ from pathlib import Path
 
 from harness import PROFDB, SHOP
 from server import pprof, stripped_pprof
+from symbols import symbol_table
 
 STATEMENTS = [
     '{service!="deploys"} | profiles',
@@ -36,6 +37,7 @@ STATEMENTS = [
     'ticks | lines "b"',
     "ticks[2025-01-08T00:00 .. 2025-01-08T06:00] | sum by pod",
     '{service="stripped"} | top',
+    '{service="symbolized"} | frames line | tree',
     "delay | top",
 ]
 HEAP = ["alloc_objects:count", "alloc_space:bytes", "inuse_objects:count", "inuse_space:bytes"]
@@ -67,6 +69,10 @@ def fill(database: Path) -> None:
     ingest("2025-01-03T01:00:59", "service=busy pod=late", b"a;b 1000")
     ingest("2025-01-07", f"service=long note={'n' * 5000}", f"main;{'f' * 9000} 1\n".encode())
     ingest("2025-01-07", "service=stripped", stripped_pprof())
+    ingest("2025-01-07", "service=symbolized", stripped_pprof("c0de"))
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "app.symbols").write_bytes(symbol_table(b"c0de"))
+        run(database, "symbols", "add", folder)
     for second in (1, 2):
         snapshot = pprof(["contentions:count", "delay:nanoseconds"], [("a", [second] * 2)])
         ingest(f"2025-01-07T00:00:0{second}", "pid=1", snapshot)

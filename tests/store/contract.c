@@ -365,6 +365,54 @@ static void ids_are_those_of_the_first_release(void **state)
     check_read(&world, NULL, 100);
 }
 
+static struct pdb_symbol_table symbols_of(const struct world *world, const char *id, size_t *builds)
+{
+    struct pdb_arena *holder = pdb_arena_child(arena);
+    struct pdb_snapshot *snapshot = begin(holder, world);
+    struct pdb_symbol_table table;
+    struct pdb_strs ids;
+    assert_ok(snapshot->ops->symbols(arena, snapshot, pdb_str_of(id), &table, &error));
+    assert_ok(snapshot->ops->builds(arena, snapshot, &ids, &error));
+    pdb_arena_free(holder);
+    *builds = ids.count;
+    return table;
+}
+
+static bool set_symbols(const struct world *world, const struct pdb_symbol_table *table)
+{
+    bool changed;
+    assert_ok(
+        world->store->ops->set_symbols(world->store, PDB_STR("ab12"), table, &changed, &error));
+    return changed;
+}
+
+static void a_build_keeps_the_best_of_its_symbols(void **state)
+{
+    struct world world = new_world(18);
+    struct pdb_symbol_block block = {0x1000, 1, {pdb_alloc(arena, 50000, 1), 50000}};
+    struct pdb_symbol_table debug = {PDB_STR("ab12"), PDB_STR("debug"), PDB_LINES, true,
+                                     .blocks = {&block, 1}};
+    struct pdb_symbol_table bare = {PDB_STR("ab12"), PDB_STR("bare"),
+                                    .segments = {&(struct pdb_segment){1, 2, 3}, 1}};
+    size_t builds;
+    (void)state;
+    assert_true(set_symbols(&world, &debug));
+    assert_true(set_symbols(&world, &bare));
+    assert_false(set_symbols(&world, &debug));
+    open_store(&world, PDB_OPEN_WRITE);
+    struct pdb_symbol_table both = symbols_of(&world, "AB1200", &builds);
+    assert_int_equal(builds, 1);
+    assert_int_equal(both.detail, PDB_LINES);
+    assert_true(pdb_str_equal(both.blocks.at[0].packed, block.packed));
+    assert_int_equal(pdb_address_at(&both.segments, 3), 4);
+    assert_int_equal(symbols_of(&world, "ab13", &builds).build_id.len, 0);
+
+    assert_true(set_symbols(&world, NULL));
+    assert_false(set_symbols(&world, NULL));
+    assert_int_equal(symbols_of(&world, "ab12", &builds).build_id.len, 0);
+    assert_int_equal(builds, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -376,6 +424,7 @@ int main(void)
         STORE_TEST(a_bucket_tells_when_it_passes_64_bits),
         STORE_TEST(snapshots_of_no_named_process_count_as_the_evidence_says),
         STORE_TEST(ids_are_those_of_the_first_release),
+        STORE_TEST(a_build_keeps_the_best_of_its_symbols),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

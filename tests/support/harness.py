@@ -46,7 +46,8 @@ class Case(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.dir = Path(folder.name).resolve()
         self.db = self.dir / "db"
-        self.env = {k: v for k, v in os.environ.items() if k not in ("NO_COLOR", "PROFDB_TOKEN")}
+        unwanted = ("NO_COLOR", "PROFDB_TOKEN", "DEBUGINFOD_URLS")
+        self.env = {k: v for k, v in os.environ.items() if k not in unwanted}
         self.env["no_proxy"] = "*"
         self.env["PROFDB_DB"] = str(self.db)
         for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):

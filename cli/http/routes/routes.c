@@ -18,6 +18,7 @@ const struct http_route http_routes[] = {
     {"/api/complete", HTTP_GET, HTTP_QUERY, HTTP_API, api_complete},
     {"/api/parse", HTTP_GET | HTTP_POST, HTTP_QUERY, HTTP_API, api_parse},
     {"/api/ingest", HTTP_POST, HTTP_WRITE, HTTP_API, api_ingest},
+    {"/api/symbols", HTTP_POST, HTTP_WRITE, HTTP_API, api_symbols},
     {"/ready", HTTP_GET, HTTP_OPEN, HTTP_API, api_ready},
     {"/metrics", HTTP_GET, HTTP_LOOK, HTTP_API, api_metrics},
     {"/targets", HTTP_GET, HTTP_LOOK, HTTP_API, api_targets},
@@ -33,6 +34,10 @@ const struct http_route http_routes[] = {
     {CLI_ROUTE("delete"), HTTP_POST, HTTP_DELETE, HTTP_CLIENT, api_client_remove},
     {CLI_ROUTE("export"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_export},
     {CLI_ROUTE("stats"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_stats},
+    {CLI_ROUTE("symbols"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_symbols},
+    {CLI_ROUTE("builds"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_builds},
+    {CLI_ROUTE("add-symbols"), HTTP_POST, HTTP_WRITE, HTTP_CLIENT, api_client_set_symbols},
+    {CLI_ROUTE("remove-symbols"), HTTP_POST, HTTP_DELETE, HTTP_CLIENT, api_client_set_symbols},
 
     {"/ingest", HTTP_POST, HTTP_WRITE, HTTP_CONNECT, pyroscope_ingest},
     {"/pyroscope/ingest", HTTP_POST, HTTP_WRITE, HTTP_CONNECT, pyroscope_ingest},

@@ -35,6 +35,7 @@ struct pdb_read_options {
     struct pdb_str go_name;   /* of the profile that a Go process was asked for, such as "block" */
     struct pdb_str url_token; /* for a file that is a URL: sent as Bearer */
     int64_t url_timeout;      /* likewise; it has no default */
+    struct pdb_strs symbols;  /* files and folders that an import may take symbols from */
     struct pdb_limits limits;
 };
 

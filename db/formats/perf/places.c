@@ -1,27 +1,21 @@
 #include "db/formats/perf/places.h"
 
-#include <inttypes.h>
+#include <libiberty/demangle.h>
 #include <stdlib.h>
 
 #include "db/formats/common/words.h"
 #include "db/formats/perf/child.h"
-#include "db/formats/perf/elf_file.h"
-#include "db/formats/perf/line.h"
+#include "db/symbols/elf/extract.h"
 
 struct mark {
-    uint64_t address;
     uint32_t level, frame;
-};
-
-struct levels {
-    struct pdb_frame *at;
-    size_t count, capacity;
 };
 
 struct module {
     const char *file; /* the build that was recorded */
-    struct pdb_elf elf;
-    PDB_VEC(struct pdb_segment) mappings;
+    bool is_there, has_lines;
+    struct pdb_str build_key;
+    struct pdb_segments mappings;
     PDB_VEC(struct mark) marks;
 };
 
@@ -59,18 +53,30 @@ struct pdb_str pdb_perf_places_build_id(struct pdb_perf_places *places, struct p
     return PDB_STR("");
 }
 
+static struct module module_at(struct pdb_arena *arena, const char *file)
+{
+    struct pdb_arena *holder = pdb_arena_child(arena);
+    struct module module = {file};
+    struct pdb_binary binary;
+    struct pdb_error ignored;
+    if (pdb_binary_open(holder, file, &binary, &ignored) == PDB_OK)
+        module = (struct module){file, true, binary.has_dwarf,
+                                 pdb_build_key(arena, pdb_str_copy(arena, binary.build_id))};
+    pdb_arena_free(holder);
+    return module;
+}
+
 /* A binary that has been rebuilt since has other lines. perf keeps the one that it recorded. */
 static void find_recorded_build(struct pdb_perf_places *places, struct module *module)
 {
     struct pdb_arena *arena = places->read->scratch;
     struct pdb_str id = pdb_perf_places_build_id(places, pdb_str_of(module->file));
-    if (!id.len || (module->elf.build_id.len && pdb_str_starts(id, module->elf.build_id.ptr)))
+    if (!id.len || pdb_str_equal(pdb_build_key(arena, id), module->build_key))
         return;
-    module->file =
-        pdb_format(arena, "%.*s/.debug/.build-id/%.2s/%.*s/elf",
-                   PDB_FMT(pdb_str_of(getenv("HOME"))), id.ptr, (int)id.len - 2, id.ptr + 2)
-            .ptr;
-    module->elf = pdb_elf_read(arena, module->file);
+    *module = module_at(arena, pdb_format(arena, "%.*s/.debug/.build-id/%.2s/%.*s/elf",
+                                          PDB_FMT(pdb_str_of(getenv("HOME"))), id.ptr,
+                                          (int)id.len - 2, id.ptr + 2)
+                                   .ptr);
 }
 
 uint32_t pdb_perf_places_module(struct pdb_perf_places *places, struct pdb_str path)
@@ -81,12 +87,12 @@ uint32_t pdb_perf_places_module(struct pdb_perf_places *places, struct pdb_str p
     uint32_t id = pdb_intern(arena, &places->paths, path);
     if (id == places->modules.count) {
         const char *file = places->paths.keys.at[id].ptr;
-        struct module module = {file, pdb_elf_read(arena, file)};
-        if (module.elf.has_lines || !module.elf.segments.count)
+        struct module module = module_at(arena, file);
+        if (module.has_lines || !module.is_there)
             find_recorded_build(places, &module);
         PDB_PUSH(arena, places->modules, module);
     }
-    return places->modules.at[id].elf.has_lines ? id : PDB_NONE;
+    return id;
 }
 
 /* "PERF_RECORD_MMAP2 7/7: [0x55aa6c13a000(0x1000) @ 0x1000 fe:00 99 35]: r-xp /bin/app" */
@@ -114,7 +120,7 @@ uint64_t pdb_perf_places_offset(const struct pdb_perf_places *places, uint32_t m
     for (size_t i = known->mappings.count; i-- > 0;)
         if (address - known->mappings.at[i].address < known->mappings.at[i].size)
             return address - known->mappings.at[i].address + known->mappings.at[i].offset;
-    return UINT64_MAX;
+    return 0;
 }
 
 /* Until they are filled in, its address and line keep the frame apart from its twins. */
@@ -123,80 +129,55 @@ enum pdb_status pdb_perf_places_mark(struct pdb_perf_places *places, uint32_t mo
                                      struct pdb_error *err)
 {
     struct pdb_builder *builder = places->read->builder;
+    if (!offset || !places->modules.at[module].has_lines)
+        return PDB_OK;
     struct pdb_frame marked = builder->profile.frames.at[*frame];
     size_t known = builder->profile.frames.count;
-    marked.address = pdb_elf_address(&places->modules.at[module].elf, offset);
+    marked.address = offset;
     marked.line = (int32_t)level;
-    if (!marked.address)
-        return PDB_OK;
     PDB_TRY(pdb_builder_frame(builder, marked, frame, err));
     if (*frame == known)
         PDB_PUSH(places->read->scratch, places->modules.at[module].marks,
-                 (struct mark){marked.address, level, *frame});
+                 (struct mark){level, *frame});
     return PDB_OK;
 }
 
-/* For each mark addr2line prints its address, then a function and a place for each level, innermost
- * first. Takes the levels and the next address; there are none once the output has ended. */
-static enum pdb_status read_levels(struct pdb_read *read, struct pdb_input *output,
-                                   struct levels *levels, struct pdb_error *err)
+/* perf prints a name demangled, or without its scope. */
+static bool may_be_called(struct pdb_arena *arena, struct pdb_str symbol, struct pdb_str name)
 {
-    for (levels->count = 0;;) {
-        struct pdb_str line;
-        struct pdb_perf_source source = {0};
-        PDB_TRY(pdb_input_line(output, &line, err));
-        if (!line.ptr || pdb_str_starts(line, "0x"))
-            return PDB_OK;
-        struct pdb_str function = pdb_builder_str(read->builder, line);
-        PDB_TRY(pdb_input_line(output, &line, err));
-        pdb_perf_parse_source(line, &source);
-        PDB_PUSH(read->scratch, *levels,
-                 (struct pdb_frame){function, pdb_builder_str(read->builder, source.file),
-                                    .line = source.line});
-    }
+    char *plain = cplus_demangle(symbol.ptr, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
+    pdb_arena_defer(arena, free, plain);
+    return pdb_str_contains(plain ? pdb_str_of(plain) : symbol, name.ptr);
 }
 
-static enum pdb_status read_places(struct pdb_read *read, const struct module *module,
-                                   struct pdb_input *output, struct pdb_error *err)
-{
-    struct levels levels = {0};
-    PDB_TRY(read_levels(read, output, &levels, err));
-    for (size_t i = 0; i < module->marks.count; i++) {
-        struct mark mark = module->marks.at[i];
-        struct pdb_frame *frame = &read->builder->profile.frames.at[mark.frame];
-        PDB_TRY(read_levels(read, output, &levels, err));
-        if (mark.level >= levels.count)
-            continue;
-        struct pdb_frame place = levels.at[levels.count - 1 - mark.level];
-        /* Where perf gave no module, the name must show that this is the one. */
-        if (place.line && (frame->module.len || pdb_str_contains(place.name, frame->name.ptr))) {
-            frame->file = place.file;
-            frame->line = place.line;
-        }
-    }
-    return PDB_OK;
-}
-
-static enum pdb_status fill_module(struct pdb_read *read, struct pdb_arena *arena,
+static enum pdb_status fill_module(struct pdb_builder *builder, struct pdb_arena *arena,
                                    const struct module *module, struct pdb_error *err)
 {
-    const char *const arguments[] = {"addr2line", "-aifC", "-e", module->file, NULL};
-    struct pdb_buf addresses = {.arena = arena};
+    struct pdb_offsets offsets = {0};
     for (size_t i = 0; i < module->marks.count; i++) {
-        struct pdb_frame *frame = &read->builder->profile.frames.at[module->marks.at[i].frame];
-        pdb_buf_printf(&addresses, "%" PRIx64 "\n", frame->address);
+        struct pdb_frame *frame = &builder->profile.frames.at[module->marks.at[i].frame];
+        PDB_PUSH(arena, offsets, frame->address);
         frame->address = 0;
         frame->line = 0;
     }
-    int fd;
-    struct pdb_child *child;
-    PDB_TRY(pdb_memory_file(arena, pdb_input_of_bytes(arena, pdb_buf_view(&addresses), SIZE_MAX),
-                            &fd, err));
-    PDB_TRY(pdb_child_start(arena, arguments, fd, &child, err));
-    PDB_TRY(read_places(read, module, pdb_child_output(child, read->options->limits.size), err));
-    if (!pdb_child_finish(child))
-        return pdb_fail(err, PDB_BAD_INPUT, "addr2line failed: %s",
-                        pdb_child_complaints(child).ptr);
+    struct pdb_binary binary;
+    struct pdb_symbol_table table;
+    struct pdb_inlining *found = PDB_RAW_ARRAY(arena, struct pdb_inlining, offsets.count);
+    PDB_TRY(pdb_binary_open(arena, module->file, &binary, err));
+    PDB_TRY(pdb_extract_symbols(arena, &binary, &offsets, &table, err));
+    PDB_TRY(pdb_symbols_look_up(arena, &table, &offsets, found, err));
+    for (size_t i = 0; i < module->marks.count; i++) {
+        struct mark mark = module->marks.at[i];
+        struct pdb_frame *frame = &builder->profile.frames.at[mark.frame];
+        const struct pdb_frame *place =
+            mark.level < found[i].count ? &found[i].at[mark.level] : NULL;
+        /* Where perf gave no module, the name must show that this is the one. */
+        if (place && place->line &&
+            (frame->module.len || may_be_called(arena, place->name, frame->name))) {
+            frame->file = pdb_builder_str(builder, place->file);
+            frame->line = place->line;
+        }
+    }
     return PDB_OK;
 }
 
@@ -207,7 +188,7 @@ enum pdb_status pdb_perf_places_fill(struct pdb_perf_places *places, struct pdb_
         const struct module *module = &places->modules.at[i];
         if (!module->marks.count)
             continue;
-        enum pdb_status status = fill_module(places->read, arena, module, err);
+        enum pdb_status status = fill_module(places->read->builder, arena, module, err);
         if (status == PDB_BAD_INPUT) {
             pdb_builder_note(places->read->builder, "%s has no source lines, since %s",
                              places->paths.keys.at[i].ptr, err->message);

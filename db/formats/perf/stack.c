@@ -135,6 +135,14 @@ bool pdb_perf_stack_ends_short(const struct pdb_perf_stack *stack)
            !stack->entries.at[stack->entries.count - 1].complete;
 }
 
+/* In a call chain perf prints offsets, and a caller's is that of what follows its call. */
+static uint64_t offset_of(const struct pdb_perf_stack *stack, const struct entry *entry,
+                          uint32_t module, bool lone)
+{
+    return lone ? pdb_perf_places_offset(stack->places, module, entry->address)
+                : entry->address - (entry->address != stack->entries.at[0].address);
+}
+
 static enum pdb_status mark_places(struct pdb_perf_stack *stack, bool lone, struct pdb_error *err)
 {
     const struct entry *leaf = stack->entries.at;
@@ -147,9 +155,7 @@ static enum pdb_status mark_places(struct pdb_perf_stack *stack, bool lone, stru
             module = entry->module;
         if (module == PDB_NONE || entry->unnamed)
             continue;
-        /* A caller's address is that of what follows its call. */
-        uint64_t offset = lone ? pdb_perf_places_offset(stack->places, module, entry->address)
-                               : entry->address - (entry->address != leaf->address);
+        uint64_t offset = offset_of(stack, entry, module, lone);
         PDB_TRY(
             pdb_perf_places_mark(stack->places, module, offset, level, &stack->frames.at[i], err));
     }
@@ -177,9 +183,8 @@ enum pdb_status pdb_perf_stack_finish(struct pdb_perf_stack *stack, uint32_t lab
             frame.module = profile->frames.at[stack->frames.at[i - 1]].module;
         if (entry->unnamed)
             frame.address = entry->address;
-        /* In a call chain perf prints offsets, and a caller's is that of what follows its call. */
-        if (frame.build_id.len && !lone && entry->address)
-            frame.offset = entry->address - (entry->address != stack->entries.at[0].address);
+        if (frame.build_id.len && entry->address)
+            frame.offset = offset_of(stack, entry, entry->module, lone);
         PDB_TRY(pdb_builder_frame(stack->builder, frame, &stack->frames.at[i], err));
     }
     if (stack->places)

@@ -75,10 +75,15 @@ static enum pdb_status finish_walk(struct walk *walk, struct pdb_paths *out, str
     for (size_t block = 0; block < blocks; block++)
         if (walk->blocks[block])
             copy_nodes(walk, block, out);
-    for (size_t block = 0; block < symbol_blocks; block++)
-        if (walk->symbol_blocks[block + 1])
-            PDB_TRY(pdb_symbol_block(walk->names, walk->txn, &walk->partition, block,
-                                     out->symbols + block * PDB_BLOCK_SYMBOLS, err));
+    for (size_t block = 0; block < symbol_blocks; block++) {
+        size_t first = block * PDB_BLOCK_SYMBOLS;
+        if (!walk->symbol_blocks[block + 1])
+            continue;
+        PDB_TRY(pdb_symbol_block(walk->names, walk->txn, &walk->partition, block,
+                                 out->symbols + first, err));
+        for (size_t i = first; i < PDB_MIN(first + PDB_BLOCK_SYMBOLS, symbols); i++)
+            out->has_offsets |= out->symbols[i].offset != 0;
+    }
     return PDB_OK;
 }
 

@@ -104,7 +104,8 @@ static const struct part {
     {"call trees", PDB_TABLE_PARTITIONS, PDB_TABLE_NODES},
     {"symbols", PDB_TABLE_SYMBOLS, PDB_TABLE_SYMBOLS},
     {"index of profiles", PDB_TABLE_PROFILES, PDB_TABLE_IDS},
-    {"series and labels", PDB_TABLE_META, PDB_TABLE_POSTINGS},
+    {"series and labels", PDB_TABLE_SERIES, PDB_TABLE_POSTINGS},
+    {"added symbols, and counters", PDB_TABLE_META, PDB_TABLE_META},
 };
 
 static enum pdb_status count_tables(struct tally *tally, struct pdb_error *err)

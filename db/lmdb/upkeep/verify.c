@@ -5,6 +5,7 @@
 #include "db/base/hash.h"
 #include "db/lmdb/kv/checksum.h"
 #include "db/lmdb/kv/long_value.h"
+#include "db/lmdb/tables/builds.h"
 #include "db/lmdb/tables/entry.h"
 #include "db/lmdb/tables/paths.h"
 #include "db/lmdb/tables/series.h"
@@ -261,6 +262,21 @@ static enum pdb_status check_roll_up(struct pdb_arena *scratch, void *context,
     return claim_blob(check, &roll_up.blob, err);
 }
 
+static enum pdb_status check_builds(struct pdb_arena *scratch, void *context, struct pdb_error *err)
+{
+    struct check *check = context;
+    struct pdb_arena *one = pdb_arena_child(scratch);
+    struct pdb_strs builds;
+    struct pdb_symbol_table table;
+    check->subject = PDB_STR("the list of builds");
+    PDB_TRY(pdb_lmdb_builds(scratch, check->txn, &builds, err));
+    for (size_t i = 0; i < builds.count; i++, pdb_arena_reset(one)) {
+        check->subject = pdb_format(scratch, "symbols of build %s", builds.at[i].ptr);
+        PDB_TRY(pdb_lmdb_symbols(one, check->txn, builds.at[i], &table, err));
+    }
+    return PDB_OK;
+}
+
 /* In order. Each step runs once for each key of its table. */
 static const struct pass {
     enum pdb_table table;
@@ -370,6 +386,7 @@ static enum pdb_status check_all(struct check *check, struct pdb_lmdb *store, st
     check->counters = (struct pdb_counters){UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     PDB_TRY(pdb_salvage(salvage, &PDB_STR("the counters"), check_counters, check, err));
     PDB_TRY(check_tables(check, err));
+    PDB_TRY(pdb_salvage(salvage, &check->subject, check_builds, check, err));
     for (const struct pass *pass = passes; pass < passes + PDB_COUNT(passes); pass++) {
         for (size_t i = 0; i < check->keys[pass->table].count; i++) {
             check->key = check->keys[pass->table].at[i];

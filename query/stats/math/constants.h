@@ -95,6 +95,9 @@ enum { PDB_MAX_SUBTREES = 4 };     /* each takes two more passes over the sample
 #define PDB_LOAD_LIMIT 0.2     /* unchanged code moved by this, with its interval beyond half */
 #define PDB_LEAST_COVERED 0.5  /* of each side is left by `within` */
 #define PDB_LEAST_COMMON 0.1   /* of a side is in functions that the other has too */
+#define PDB_UNNAMED_TOLD 0.2   /* of a side has no names, and a warning says so */
+#define PDB_MOST_UNNAMED 0.5   /* with more, no function is judged */
+#define PDB_LOST_NAMES 0.05    /* nor if this much seems to have names on one side only */
 #define PDB_FAR_APART_HOURS 25 /* so that the same time yesterday passes */
 #define PDB_TREND_LIMIT 0.15
 #define PDB_WANDER_LIMIT 7 /* chance alone gives a function this much once in 10,000 times */

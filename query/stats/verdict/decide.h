@@ -7,6 +7,7 @@
 /* Why nothing can be concluded, whatever the tests say. */
 enum pdb_obstacle {
     PDB_NO_OBSTACLE,
+    PDB_NO_NAMES,
     PDB_TOO_FEW_PROFILES,
     PDB_NEGATIVE_COSTS,
     PDB_LITTLE_COVERED, /* by `within` */

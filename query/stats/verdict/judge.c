@@ -287,6 +287,11 @@ enum pdb_status pdb_judge(struct pdb_judgement *judgement, const struct pdb_data
     set_check(judgement, PDB_LOAD,
               pdb_check_load(arena, &outcome->survey, trust->relative, failed(judgement, PDB_MIX),
                              fixed_time));
+    pdb_mind_unnamed(judgement, whole, staged);
+    if (judgement->blind)
+        set_check(judgement, PDB_LOAD,
+                  pdb_check_of(arena, PDB_CHECK_UNKNOWN,
+                               "Not checked, since too much of the code has no names."));
     bool negative = pdb_has_negative_costs(whole);
     if (negative) { /* these are all ratios of totals */
         trust->relative = trust->low = trust->high = NAN;

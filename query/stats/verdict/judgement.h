@@ -5,6 +5,7 @@
 #include "query/stats/checks/checks.h"
 #include "query/stats/verdict/decide.h"
 #include "query/stats/verdict/judge.h"
+#include "query/tree/unnamed.h"
 
 struct pdb_judgement {
     struct pdb_arena *arena;
@@ -27,6 +28,8 @@ struct pdb_judgement {
     bool *relinked;               /* by function: its cost came through other callers */
     struct pdb_str within;        /* the label that the sides are compared within, or empty */
     const char *mix_figures;      /* if that check failed */
+    struct pdb_unnamed unnamed;
+    bool blind; /* too much has no names, so no function is judged */
     struct pdb_evidence evidence;
 };
 
@@ -34,6 +37,9 @@ struct pdb_judgement {
 bool pdb_runs_for_fixed_time(const struct pdb_judgement *judgement,
                              const struct pdb_dataset *whole);
 bool pdb_has_negative_costs(const struct pdb_dataset *data);
+/* Sets `unnamed` and `blind`, and if so drops the findings. */
+void pdb_mind_unnamed(struct pdb_judgement *judgement, const struct pdb_dataset *whole,
+                      const struct pdb_dataset *staged);
 enum pdb_obstacle pdb_obstacle_of(const struct pdb_judgement *judgement,
                                   const struct pdb_findings *whole, bool negative);
 /* The largest rise at the end of the new side that is no finding; its `delta` is 0 if there is

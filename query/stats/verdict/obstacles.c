@@ -71,11 +71,44 @@ static bool lacks_samples(const struct pdb_judgement *judgement)
            (judgement->replicates.sides[PDB_NEW].total == 0 && !judgement->terms.waits);
 }
 
+/* What one side has more of without names, the other has in functions of its own. */
+static bool lost_names(const struct pdb_unnamed *unnamed, size_t side)
+{
+    double more = unnamed->part[side] - unnamed->part[1 - side];
+    return more >= PDB_LOST_NAMES && unnamed->lone[1 - side] >= more / 2;
+}
+
+void pdb_mind_unnamed(struct pdb_judgement *judgement, const struct pdb_dataset *whole,
+                      const struct pdb_dataset *staged)
+{
+    struct pdb_unnamed *unnamed = &judgement->unnamed;
+    int frames = (int)judgement->comparison.settings->frames;
+    if (frames == PDB_FRAMES_MODULE) /* those need no names */
+        return;
+    *unnamed = pdb_unnamed_in(judgement->arena, whole, PDB_SIDES);
+    bool lost = lost_names(unnamed, PDB_BASELINE) || lost_names(unnamed, PDB_NEW);
+    if (!lost && staged != whole && frames == PDB_FRAMES_FUNCTION)
+        *unnamed = pdb_unnamed_in(judgement->arena, staged, PDB_SIDES);
+    judgement->blind = lost || fmax(unnamed->part[0], unnamed->part[1]) > PDB_MOST_UNNAMED;
+    if (!judgement->blind)
+        return;
+    judgement->findings.named.count = 0;
+    judgement->evidence.found = false;
+    judgement->evidence.net = 0;
+    /* A stage may keep more of one side for its names alone. */
+    if (lost && staged != whole)
+        judgement->evidence.total = 0;
+    judgement->trust->detectable_percent = judgement->trust->ruled_out_percent = NAN;
+}
+
 enum pdb_obstacle pdb_obstacle_of(const struct pdb_judgement *judgement,
                                   const struct pdb_findings *whole, bool negative)
 {
     const double *covered = judgement->survey->rulers.covered;
     bool known = judgement->terms.work_known;
+    if (judgement->blind &&
+        !(known && judgement->replicates.measured && judgement->evidence.total > 0))
+        return PDB_NO_NAMES;
     if (!judgement->replicates.measured)
         return PDB_TOO_FEW_PROFILES;
     if (negative && pdb_scales_by_cost(&judgement->scaling))

@@ -128,7 +128,7 @@ enum pdb_status pdb_judge_rows(struct pdb_judgement *judgement, const struct pdb
                                                  (double)sums[1] * table.weighed.unit[1]);
         table.changes[key].delta /= divisor;
     }
-    if (!rows->untested)
+    if (!rows->untested && !judgement->blind)
         PDB_TRY(test_rows(scratch, &table, err));
     pdb_arena_free(scratch);
     return PDB_OK;

@@ -138,6 +138,18 @@ static void put_also(struct writer *w, size_t most)
     SAY(w, ".");
 }
 
+static void put_unnamed(struct writer *w)
+{
+    const double *part = w->judgement->unnamed.part;
+    SAY(w,
+        "%s of the baseline and %s of the new side is in code with no names, so no function is "
+        "judged.",
+        pdb_ratio_text(w->text.arena, part[PDB_BASELINE]),
+        pdb_ratio_text(w->text.arena, part[PDB_NEW]));
+    ADVISE(w, "Add the symbols of the builds that `profdb symbols missing` lists, or compare whole "
+              "binaries with `| frames module`.");
+}
+
 static void put_total(struct writer *w)
 {
     const struct pdb_judgement *judgement = w->judgement;
@@ -146,6 +158,11 @@ static void put_total(struct writer *w)
     bool explained = named_sum(&judgement->findings) / total > 0.5;
     if (judgement->replicates.sides[PDB_BASELINE].total == 0)
         SAY(w, "the baseline cost nothing, so shares are of the new side; ");
+    if (judgement->blind) {
+        SAY(w, "the cost rose by %s, but ", of_total(w, total));
+        put_unnamed(w);
+        return;
+    }
     if (!explained)
         SAY(w, "the cost %s by %s, %s", total > 0 ? "rose" : "fell", of_total(w, total),
             count ? "much of it spread over many functions; " : "and no function stands out");
@@ -340,6 +357,9 @@ static void put_obstacle(struct writer *w)
     const struct pdb_side_sums *a = &judgement->replicates.sides[PDB_BASELINE], *b = a + 1;
     const double *covered = judgement->survey->rulers.covered;
     switch (judgement->evidence.obstacle) {
+    case PDB_NO_NAMES:
+        put_unnamed(w);
+        break;
     case PDB_TOO_FEW_PROFILES:
         SAY(w, "with %s against %zu, the noise between runs is unknown, so the table %s.",
             pdb_plural(w->text.arena, a->distinct,

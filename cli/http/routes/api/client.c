@@ -2,6 +2,7 @@
 #include "cli/client/messages.h"
 #include "cli/http/routes/api/api.h"
 #include "cli/http/server/writer.h"
+#include "db/symbols/lookup.h"
 #include "db/text/units.h"
 #include "grammar/parse.h"
 
@@ -188,4 +189,43 @@ enum pdb_status api_client_stats(struct http_request *request, struct pdb_error 
     struct pdb_survey survey;
     PDB_TRY(client->ops->survey(client, request->work, &survey, err));
     return reply(request, cli_code_survey, &survey);
+}
+
+enum pdb_status api_client_symbols(struct http_request *request, struct pdb_error *err)
+{
+    struct cli_client *client = request->server->client;
+    struct cli_symbols_message message = {0};
+    struct pdb_symbol_table table;
+    PDB_TRY(receive(request, cli_code_symbols, &message, err));
+    PDB_TRY(client->ops->symbols(client, request->work, message.build_id, &table, err));
+    message.table = table.build_id.len ? pdb_symbols_encode(request->work, &table) : PDB_STR("");
+    return reply(request, cli_code_symbols, &message);
+}
+
+enum pdb_status api_client_builds(struct http_request *request, struct pdb_error *err)
+{
+    struct cli_client *client = request->server->client;
+    struct cli_symbols_message message = {0};
+    PDB_TRY(client->ops->builds(client, request->work, &message.builds, err));
+    return reply(request, cli_code_symbols, &message);
+}
+
+/* What the route lets in decides whether they are added or removed. The client has read the ELF
+ * file, so a damaged one never gets here. */
+enum pdb_status api_client_set_symbols(struct http_request *request, struct pdb_error *err)
+{
+    struct cli_client *client = request->server->client;
+    bool adds = request->route->kind == HTTP_WRITE;
+    struct cli_symbols_message asked = {0}, done = {0};
+    struct pdb_symbol_table table = {0};
+    PDB_TRY(receive(request, cli_code_symbols, &asked, err));
+    if (adds)
+        PDB_TRY(pdb_symbols_accept(request->work, asked.table, request->server->config.limits.size,
+                                   &table, err));
+    PDB_TRY(client->ops->set_symbols(client, adds ? table.build_id : asked.build_id,
+                                     adds ? &table : NULL, &done.changed, err));
+    if (!adds && done.changed)
+        request->remark =
+            pdb_format(request->arena, "removed the symbols of %.200s", asked.build_id.ptr).ptr;
+    return reply(request, cli_code_symbols, &done);
 }
