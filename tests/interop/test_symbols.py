@@ -1,12 +1,13 @@
 """Real recordings of stripped programs, against addr2line and Go's own."""
 
 import collections
+import json
 import os
 import re
 import subprocess
 
 from harness import Case, needs
-from symbols import addr2line, functions_of, output, profile_of
+from symbols import addr2line, build_id_of, functions_of, output, profile_of
 
 CPP = """
 #include <algorithm>
@@ -86,6 +87,24 @@ class Symbols(Case):
         known = [a for a, s in zip(addresses, stacks, strict=True) if s[-1][-2:] not in ":? :0"]
         for symbols in ("app", "app.debug"):
             self.assert_as_addr2line(binary, symbols, known)
+
+    @needs("cc", "ld.lld")
+    def test_samply_counts_from_the_start_of_the_program_in_memory(self):
+        self.write("app.c", "int main(void) { return 0; }")
+        flags = ["-no-pie", "-fuse-ld=lld", "-Wl,--build-id,--image-base=0x200000"]
+        output("cc", *flags, "app.c", "-o", "app", cwd=self.dir)
+        address = functions_of(self.dir / "app")["main"][0] - 0x200000
+        thread = {
+            "stringArray": [hex(address)],
+            "funcTable": {"name": [0], "resource": [0]},
+            "resourceTable": {"lib": [0]},
+            "frameTable": {"func": [0], "address": [address]},
+            "stackTable": {"frame": [0], "prefix": [None]},
+            "samples": {"stack": [0]},
+        }
+        libs = [{"path": "app", "codeId": build_id_of(self.dir / "app")}]
+        self.write("a.json", json.dumps({"meta": {}, "libs": libs, "threads": [thread]}))
+        self.assertEqual(self.query('"a.json"', "--symbols", "app")["rows"][0]["name"], "main")
 
     @needs("g++", "perf")
     def test_a_recording_of_a_stripped_program_comes_out_as_if_it_had_symbols(self):

@@ -4,9 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "db/model/profile.h"
 #include "db/symbols/elf/libdw.h"
 
-enum { MOST_SEGMENTS = 1024, LONGEST_ID = 256 };
+enum { MOST_SEGMENTS = 512, LONGEST_ID = 256 };
 
 struct handle {
     int fd;
@@ -89,7 +90,7 @@ static enum pdb_status read_segments(struct pdb_arena *arena, struct pdb_binary 
                                      struct pdb_error *err)
 {
     size_t count;
-    uint64_t end = 0;
+    uint64_t end = 0, base = UINT64_MAX;
     if (pdb_dw.elf_getphdrnum(binary->elf, &count) != 0)
         return pdb_binary_damaged("segments", err);
     for (size_t i = 0; i < PDB_MIN(count, MOST_SEGMENTS); i++) {
@@ -101,9 +102,13 @@ static enum pdb_status read_segments(struct pdb_arena *arena, struct pdb_binary 
         if (binary->lacks_code && !header.p_filesz)
             header.p_offset = end + (header.p_vaddr - end) % PDB_MAX(header.p_align, 1);
         end = header.p_offset + header.p_memsz;
-        if (header.p_flags & PF_X)
-            PDB_PUSH(arena, binary->segments,
-                     (struct pdb_segment){header.p_offset, header.p_vaddr, header.p_memsz});
+        base = PDB_MIN(base, header.p_vaddr);
+        if (!(header.p_flags & PF_X))
+            continue;
+        struct pdb_segment segment = {header.p_offset, header.p_vaddr, header.p_memsz};
+        PDB_PUSH(arena, binary->segments, segment);
+        segment.offset = (header.p_vaddr - base) | PDB_OFFSET_IN_MEMORY;
+        PDB_PUSH(arena, binary->segments, segment);
     }
     return PDB_OK;
 }
