@@ -64,10 +64,9 @@ static void warn_of_unnamed(struct pdb_query *query, const struct pdb_dataset *d
                            query->statement->diff ? subjects[side] : "the total");
     if (!text.len)
         return;
-    pdb_buf_printf(&text,
-                   " has no function names, most of all in %.*s; give the binaries to `profdb "
-                   "symbols add`, or for files to --symbols",
-                   PDB_FMT(unnamed.chief[unnamed.part[PDB_NEW] > unnamed.part[PDB_BASELINE]]));
+    pdb_buf_printf(&text, " has no function names, most of all in %.*s; %s",
+                   PDB_FMT(unnamed.chief[unnamed.part[PDB_NEW] > unnamed.part[PDB_BASELINE]]),
+                   unnamed.advice);
     pdb_query_warn(query, pdb_buf_view(&text));
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/client/connect.h"
+#include "cli/client/recorded.h"
 #include "cli/common/read_options.h"
 #include "cli/common/report.h"
 #include "cli/runner/check.h"
@@ -73,9 +74,8 @@ static enum pdb_status capture_and_store(struct cli_experiment *experiment, cli_
     pdb_arena_free(scratch);
     PDB_TRY(cli_check_interrupt(err));
     PDB_TRY(status);
-    struct cli_client *client = runner->client;
-    PDB_TRY(client->ops->open(client, PDB_OPEN_CREATE, err));
-    return client->ops->write(client, experiment->profiles.at, experiment->profiles.count, err);
+    return cli_store_recorded(runner->client, runner->call->arena, &experiment->read,
+                              experiment->profiles.at, experiment->profiles.count, err);
 }
 
 static void say_what_was_stored(const struct cli_experiment *experiment)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/client/connect.h"
+#include "cli/client/recorded.h"
 #include "cli/common/args.h"
 #include "cli/common/read_options.h"
 #include "cli/common/report.h"
@@ -192,8 +193,7 @@ static enum pdb_status store_and_show(struct recording *r, struct pdb_statement 
     struct pdb_arena *arena = r->call->arena;
     struct cli_client *client = r->runner.client;
     struct pdb_matcher ids = {.label = PDB_STR("id")};
-    PDB_TRY(client->ops->open(client, PDB_OPEN_CREATE, err));
-    PDB_TRY(client->ops->write(client, r->profiles.at, r->profiles.count, err));
+    PDB_TRY(cli_store_recorded(client, arena, &r->read, r->profiles.at, r->profiles.count, err));
     for (size_t i = 0; i < r->profiles.count; i++)
         PDB_PUSH(arena, ids.patterns,
                  (struct pdb_pattern){.text = pdb_id_text(arena, r->profiles.at[i]->id)});

@@ -92,11 +92,71 @@ static enum pdb_status add_paths(struct report *report, struct pdb_error *err)
                : pdb_fail(err, PDB_NO_MATCH, "found no program, library or debug file");
 }
 
-static enum pdb_status unnamed_in(struct cli_call *call, const char *text,
-                                  struct pdb_statement *out, struct pdb_error *err)
+/* Statements of the view `unnamed` that together list every build, and those builds. */
+struct missing {
+    struct cli_runner runner;
+    PDB_VEC(struct pdb_statement) statements;
+    struct pdb_intern rows;
+    struct pdb_wanted builds;
+};
+
+static struct pdb_str text_at(const struct pdb_result *result, const char *field, size_t row)
 {
-    *out = (struct pdb_statement){.view.kind = PDB_VIEW_UNNAMED};
-    return cli_read_selector(call, text, &out->sides[0], err);
+    return *pdb_result_field(result, field)->cells[row].text;
+}
+
+static struct pdb_selector of_type(struct pdb_arena *arena, struct pdb_selector selector,
+                                   const struct pdb_result *types, size_t row)
+{
+    struct pdb_matcher type = {.label = PDB_STR("event_type")};
+    struct pdb_str name = pdb_format(arena, "%.*s:%.*s", PDB_FMT(text_at(types, "family", row)),
+                                     PDB_FMT(text_at(types, "name", row)));
+    PDB_PUSH(arena, type.patterns, (struct pdb_pattern){name});
+    selector.matchers.capacity = selector.matchers.count;
+    selector.matchers.at =
+        pdb_copy(arena, selector.matchers.at, selector.matchers.count, sizeof type);
+    PDB_PUSH(arena, selector.matchers, type);
+    return selector;
+}
+
+static enum pdb_status try_statement(struct missing *missing, struct pdb_statement statement,
+                                     struct pdb_error *err)
+{
+    struct pdb_arena *arena = missing->runner.arena;
+    struct pdb_result result;
+    size_t known = missing->rows.keys.count;
+    PDB_TRY(cli_result_of(&missing->runner, arena, &statement, &result, err));
+    for (size_t row = 0; row < result.rows; row++) {
+        struct pdb_frame frame = {.build_id = text_at(&result, "build_id", row)};
+        pdb_intern(arena, &missing->rows,
+                   frame.build_id.len ? frame.build_id : text_at(&result, "module", row));
+        if (frame.build_id.len)
+            pdb_want(arena, &missing->builds, &frame, 0);
+    }
+    if (!known) /* one with no rows stays only until there is a better */
+        missing->statements.count = 0;
+    if (!known || missing->rows.keys.count > known)
+        PDB_PUSH(arena, missing->statements, statement);
+    return PDB_OK;
+}
+
+/* Costs of different types cannot be added, so each is asked by itself. */
+static enum pdb_status find_missing(struct cli_call *call, const char *text, struct missing *out,
+                                    struct pdb_error *err)
+{
+    struct pdb_statement statement = {.view.kind = PDB_VIEW_TYPES};
+    struct pdb_result types;
+    PDB_TRY(cli_read_selector(call, text, &statement.sides[0], err));
+    PDB_TRY(cli_result_of(&out->runner, call->arena, &statement, &types, err));
+    statement.view.kind = PDB_VIEW_UNNAMED;
+    if (types.rows < 2)
+        return try_statement(out, statement, err);
+    for (size_t row = 0; row < types.rows; row++) {
+        struct pdb_statement typed = statement;
+        typed.sides[0] = of_type(call->arena, statement.sides[0], &types, row);
+        PDB_TRY(try_statement(out, typed, err));
+    }
+    return PDB_OK;
 }
 
 static void warn(void *report, const char *warning)
@@ -108,26 +168,18 @@ static void warn(void *report, const char *warning)
 static enum pdb_status fetch_missing(struct report *report, struct pdb_error *err)
 {
     struct cli_call *call = report->call;
-    struct cli_runner runner;
-    struct pdb_statement statement;
-    struct pdb_result result;
-    struct pdb_wanted wanted = {0};
+    struct missing missing = {0};
     if (!pdb_debuginfod_is_set())
         return pdb_fail(err, PDB_BAD_QUERY,
                         "symbols add needs a PATH, or $DEBUGINFOD_URLS to fetch what is missing");
-    PDB_TRY(cli_runner_start(call, &runner, err));
-    PDB_TRY(report->client->ops->open(runner.client = report->client, PDB_OPEN_WRITE, err));
-    PDB_TRY(unnamed_in(call, "{}", &statement, err));
-    PDB_TRY(cli_result_of(&runner, call->arena, &statement, &result, err));
-    const struct pdb_field *ids = pdb_result_field(&result, "build_id");
-    for (size_t row = 0; ids && row < result.rows; row++)
-        if (ids->cells[row].text->len)
-            pdb_want(call->arena, &wanted, &(struct pdb_frame){.build_id = *ids->cells[row].text},
-                     0);
+    PDB_TRY(cli_runner_start(call, &missing.runner, err));
+    PDB_TRY(report->client->ops->open(missing.runner.client = report->client, PDB_OPEN_WRITE, err));
+    PDB_TRY(find_missing(call, "{}", &missing, err));
     PDB_TRY(pdb_search_symbols(call->arena, &(struct pdb_symbol_search){.debuginfod = true},
-                               &wanted, (struct pdb_symbol_taker){store, warn, report}, err));
+                               &missing.builds, (struct pdb_symbol_taker){store, warn, report},
+                               err));
     cli_say("debuginfod gave %zu of %s", report->builds,
-            pdb_plural(call->arena, wanted.builds.count, "missing build").ptr);
+            pdb_plural(call->arena, missing.builds.ids.keys.count, "missing build").ptr);
     return PDB_OK;
 }
 
@@ -175,14 +227,13 @@ static enum pdb_status remove_builds(struct report *report, struct pdb_error *er
 
 static enum pdb_status show_missing(struct cli_call *call, struct pdb_error *err)
 {
-    struct cli_runner runner;
-    struct pdb_statement statement;
+    struct missing missing = {0};
     if (call->operands.count > 2)
         return pdb_fail(err, PDB_BAD_QUERY, "symbols missing takes one selector, in quotes");
-    PDB_TRY(cli_runner_start(call, &runner, err));
+    PDB_TRY(cli_runner_start(call, &missing.runner, err));
     PDB_TRY(
-        unnamed_in(call, call->operands.count > 1 ? call->operands.at[1] : "{}", &statement, err));
-    return cli_run_script(&runner, &statement, 1, err);
+        find_missing(call, call->operands.count > 1 ? call->operands.at[1] : "{}", &missing, err));
+    return cli_run_script(&missing.runner, missing.statements.at, missing.statements.count, err);
 }
 
 static enum pdb_status pack(struct cli_call *call, struct pdb_error *err)

@@ -237,6 +237,11 @@ static void report(const struct import *import, const struct pdb_import_event *e
         import->options->report(import->options->context, event);
 }
 
+static bool seeks_symbols(const struct pdb_import_options *options)
+{
+    return options->symbols.take && (options->read.symbols.count || options->for_one_query);
+}
+
 static void report_committed(struct import *import)
 {
     struct pdb_import_event *event = &import->progress;
@@ -248,7 +253,7 @@ static void report_committed(struct import *import)
         event->error = read ? NULL : &job->error;
         event->profile = read ? &job->profile : NULL;
         event->prepared = read ? &job->prepared : NULL;
-        if (read && import->options->symbols.take)
+        if (read && seeks_symbols(import->options))
             pdb_want_all(import->arena, &import->unnamed, &job->profile);
         event->files_done++;
         event->bytes_done += job->entry->size;

@@ -77,7 +77,8 @@ struct pdb_dataset {
     struct pdb_strs labels;
     PDB_VEC(struct pdb_labels) label_sets; /* sorted */
     int64_t *self[PDB_SIDES];              /* by node: all of a side's slices added up */
-    bool *unnamed; /* by function (unnamed.h); NULL if every frame has a name */
+    bool *unnamed;      /* by function (unnamed.h); NULL if every frame has a name */
+    bool lacks_symbols; /* some of those have a build id to find names by */
 };
 
 /* By slot: `of_node` of its node (without `of_node`, the node itself), or else `dropped`. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "db/symbols/wanted.h"
 #include "query/tree/names/names.h"
 
 /* Formats of text have no way to leave a name out, and put "[module]" or an address in its place.
@@ -18,9 +19,11 @@ void pdb_mark_unnamed(struct pdb_arena *arena, const struct pdb_stored_trees *st
                       struct pdb_dataset *dataset)
 {
     struct pdb_intern names = {0};
-    for (size_t i = 0; i < stored->frames.count; i++)
+    for (size_t i = 0; i < stored->frames.count; i++) {
+        dataset->lacks_symbols |= pdb_wants_symbols(&stored->frames.at[i]);
         if (is_no_name(stored->frames.at[i].name))
             pdb_intern(arena, &names, stored->names.keys.at[stored->functions.at[i]]);
+    }
     if (!names.keys.count)
         return;
     dataset->unnamed = PDB_RAW_ARRAY(arena, bool, dataset->tree.functions);
@@ -36,6 +39,10 @@ struct pdb_unnamed pdb_unnamed_in(struct pdb_arena *arena, const struct pdb_data
     const int64_t *costs[PDB_SIDES] = {0};
     if (!dataset->unnamed)
         return found;
+    found.advice = dataset->lacks_symbols
+                       ? "give the binaries to `profdb symbols add`, or for files to --symbols"
+                       : "these frames have no build id to find names by, so record again with "
+                         "symbols at hand";
     for (size_t side = 0; side < sides; side++)
         costs[side] =
             pdb_sum_by_key(arena, tree, (struct pdb_grouping){tree->function, tree->functions},

@@ -14,6 +14,7 @@ struct pdb_unnamed {
     double part[PDB_SIDES];
     double lone[PDB_SIDES];          /* in named functions that cost nothing on the other side */
     struct pdb_str chief[PDB_SIDES]; /* the costliest of the unnamed */
+    const char *advice;              /* how to get names, in words that follow a semicolon */
 };
 
 /* Zeroed, at no cost, if every frame has a name. */

@@ -37,7 +37,10 @@ static uint32_t *group_by_build(struct pdb_arena *arena, const struct pdb_tree *
         key.len = 0;
         pdb_put_str(&key, frame->build_id);
         pdb_put_str(&key, frame->module);
-        of_frame[i] = frame->name.len ? PDB_NONE : pdb_intern(arena, &builds, pdb_buf_view(&key));
+        bool is_nowhere = !frame->module.len && !frame->build_id.len; /* as a broken stack ends */
+        of_frame[i] = frame->name.len || is_nowhere
+                          ? PDB_NONE
+                          : pdb_intern(arena, &builds, pdb_buf_view(&key));
         if (of_frame[i] == table->frames.count)
             PDB_PUSH(arena, table->frames, frame);
     }

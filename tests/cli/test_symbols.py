@@ -125,6 +125,7 @@ class Adding(Symbols):
         old, new = program(), program(step=5)
         self.profdb("ingest", "-", stdin=two_calls(old))
         self.profdb("ingest", "-", stdin=two_calls(new, 50))
+        self.ingest_shop("base")  # of other types, and with names
 
         def missing():
             rows = self.json("symbols", "missing")["rows"]

@@ -87,6 +87,9 @@ class Symbols(Case):
         known = [a for a, s in zip(addresses, stacks, strict=True) if s[-1][-2:] not in ":? :0"]
         for symbols in ("app", "app.debug"):
             self.assert_as_addr2line(binary, symbols, known)
+        stubs = re.search(r" \.plt +\w+ +(\w+)", output("readelf", "-SW", binary))[1]
+        self.write("a.pb", profile_of(binary, [(1, [int(stubs, 16) + 20])]))
+        self.assertEqual(self.named('"a.pb"', "--symbols", "app.debug"), {(".plt",): 1})
 
     @needs("cc", "ld.lld")
     def test_samply_counts_from_the_start_of_the_program_in_memory(self):
@@ -127,6 +130,14 @@ class Symbols(Case):
                 found[places(stack)[-1]] += value // 250000
             self.assertGreater(expected.total(), 20)
             self.assertEqual({place: found[place] for place in expected}, expected)
+
+    @needs("g++", "perf")
+    def test_record_takes_symbols_from_a_folder(self):
+        output("strip", self.compile(), "-o", self.dir / "bare")
+        done = self.profdb("record", "--symbols", ".", "--", "./bare", status=None)
+        if done.returncode:
+            self.skipTest("perf may not record here")
+        self.assertIn("app.cc", str(self.query('{} | lines "^main"')["rows"]))
 
     @needs("go")
     def test_a_stripped_go_program_tells_what_its_dwarf_would(self):

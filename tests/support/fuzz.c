@@ -1,7 +1,10 @@
 #include "tests/support/fuzz.h"
 
+#include "db/base/bytes.h"
+#include "db/base/hash.h"
 #include "db/formats/format.h"
 #include "db/formats/otlp/otlp.h"
+#include "db/symbols/lookup.h"
 #include "db/text/json.h"
 #include "grammar/editing/spans.h"
 #include "grammar/parse.h"
@@ -74,6 +77,27 @@ static const char *try_otlp(struct pdb_arena *arena, struct pdb_str input)
     return broken;
 }
 
+/* The input lacks the checksum at a table's end, which no change would get past. */
+static const char *try_symbols(struct pdb_arena *arena, struct pdb_str input)
+{
+    struct pdb_buf bytes = {.arena = arena};
+    struct pdb_symbol_table table;
+    struct pdb_offsets offsets = {0};
+    struct pdb_error err = {0};
+    pdb_buf_str(&bytes, input);
+    pdb_put_big(&bytes, pdb_hash(input, 0), sizeof(uint64_t));
+    enum pdb_status status =
+        pdb_symbols_accept(arena, pdb_buf_view(&bytes), limits.size, &table, &err);
+    if (status != PDB_OK)
+        return try_refusal(status, &err);
+    for (uint64_t offset = 0x1100; offset < 0x1400; offset += 0x10)
+        PDB_PUSH(arena, offsets, offset);
+    struct pdb_inlining *found = PDB_RAW_ARRAY(arena, struct pdb_inlining, offsets.count);
+    return pdb_symbols_look_up(arena, &table, &offsets, found, &err) == PDB_OK
+               ? NULL
+               : "no lookup fails in a table that was accepted";
+}
+
 static const char *try_query(struct pdb_arena *arena, struct pdb_str input)
 {
     struct pdb_scope scope = {.arena = arena, .now = 1767225600 * PDB_SECOND};
@@ -107,9 +131,10 @@ const char *fuzz_one(const char *target, struct pdb_str input)
 {
     struct pdb_arena *arena = pdb_arena_root();
     bool query = strcmp(target, "query") == 0;
-    const char *broken = query                         ? try_query(arena, input)
-                         : strcmp(target, "otlp") == 0 ? try_otlp(arena, input)
-                                                       : try_profile(arena, target, input);
+    const char *broken = query                            ? try_query(arena, input)
+                         : strcmp(target, "symbols") == 0 ? try_symbols(arena, input)
+                         : strcmp(target, "otlp") == 0    ? try_otlp(arena, input)
+                                                          : try_profile(arena, target, input);
     /* Again by detection, which runs every format's sniffer. */
     if (!query && !broken)
         broken = try_profile(arena, NULL, input);

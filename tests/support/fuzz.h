@@ -4,7 +4,8 @@
 
 #include "db/base/str.h"
 
-/* `target` is a format's name or "query". Gives NULL, or the promise that the input broke. */
+/* `target` is a format's name, "symbols" or "query". Gives NULL, or the promise that the input
+ * broke. */
 const char *fuzz_one(const char *target, struct pdb_str input);
 
 #endif

@@ -83,9 +83,8 @@ def addr2line(binary, addresses):
     """For each address its functions, the outermost first, as "name file:line"."""
     lines = "".join(f"{a:x}\n" for a in addresses)
     stacks = []
-    for part in re.split(
-        r"^0x\w+\n", output("addr2line", "-aif", "-e", binary, input=lines), 0, re.M
-    )[1:]:
+    answer = output("addr2line", "-aif", "-e", binary, input=lines)
+    for part in re.split(r"^0x\w+\n", answer, flags=re.M)[1:]:
         words = re.sub(r" \(discriminator \d+\)", "", part).splitlines()
         stacks.append([f"{n} {p}" for n, p in zip(words[::2], words[1::2], strict=True)][::-1])
     return stacks

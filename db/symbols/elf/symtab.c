@@ -65,6 +65,22 @@ static int compare_symbols(const void *a, const void *b, void *unused)
                                 : strcmp(x->name, y->name);
 }
 
+static void add_symbol(struct pdb_draft *draft, const char *name, uint64_t low, uint64_t high)
+{
+    struct pdb_routine routine = {pdb_draft_string(draft, name), 0, PDB_NONE, {PDB_NONE}};
+    pdb_draft_span(draft, &draft->symbols, low, high, pdb_draft_routine(draft, routine));
+}
+
+/* The stubs that call other libraries have no symbols, and would seem to be missing for ever. */
+static void add_stubs(const struct pdb_binary *binary, struct pdb_draft *draft)
+{
+    for (size_t i = 0; i < binary->sections.count; i++) {
+        const GElf_Shdr *header = &binary->sections.at[i].header;
+        if (pdb_str_starts(pdb_str_of(binary->sections.at[i].name), ".plt"))
+            add_symbol(draft, ".plt", header->sh_addr, header->sh_addr + header->sh_size);
+    }
+}
+
 enum pdb_status pdb_read_symtab(const struct pdb_binary *binary, struct pdb_draft *draft,
                                 bool *complete, struct pdb_error *err)
 {
@@ -83,10 +99,8 @@ enum pdb_status pdb_read_symtab(const struct pdb_binary *binary, struct pdb_draf
             continue;
         if (!symbol.sized && next < symbols.count)
             symbol.high = PDB_MIN(symbol.high, symbols.at[next].low);
-        struct pdb_routine routine = {
-            pdb_draft_string(draft, symbol.name), 0, PDB_NONE, {PDB_NONE}};
-        pdb_draft_span(draft, &draft->symbols, symbol.low, symbol.high,
-                       pdb_draft_routine(draft, routine));
+        add_symbol(draft, symbol.name, symbol.low, symbol.high);
     }
+    add_stubs(binary, draft);
     return PDB_OK;
 }

@@ -146,8 +146,9 @@ static void put_unnamed(struct writer *w)
         "judged.",
         pdb_ratio_text(w->text.arena, part[PDB_BASELINE]),
         pdb_ratio_text(w->text.arena, part[PDB_NEW]));
-    ADVISE(w, "Add the symbols of the builds that `profdb symbols missing` lists, or compare whole "
-              "binaries with `| frames module`.");
+    const char *advice = w->judgement->unnamed.advice;
+    ADVISE(w, "%c%s. `| frames module` compares whole binaries.", toupper((unsigned char)*advice),
+           advice + 1);
 }
 
 static void put_total(struct writer *w)
