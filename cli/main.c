@@ -18,6 +18,7 @@
     ROW(query)        \
     ROW(diff)         \
     ROW(check)        \
+    ROW(report)       \
     ROW(ab)           \
     ROW(bench)        \
     ROW(shell)        \

@@ -36,6 +36,7 @@ struct pdb_matcher {
     /* On `timestamp`, only these count: the times listed for ANY, or the one bound. */
     PDB_VEC(int64_t) times;
     struct pdb_span span;
+    size_t newest; /* 1 for a bare @latest and 2 for @previous, which `patterns` spells; else 0 */
 };
 
 struct pdb_selector {
@@ -109,6 +110,7 @@ enum pdb_view_kind {
     PDB_VIEW_LABELS,
     PDB_VIEW_VALUES,
     PDB_VIEW_UNNAMED,
+    PDB_VIEW_REGRESSIONS,
 };
 
 struct pdb_view {
@@ -120,6 +122,11 @@ struct pdb_view {
     int64_t step;           /* series; 0 lets the engine choose */
     struct pdb_span span;
 };
+
+static inline bool pdb_view_finds_steps(enum pdb_view_kind view)
+{
+    return view == PDB_VIEW_CHANGES || view == PDB_VIEW_REGRESSIONS;
+}
 
 enum pdb_side_index { PDB_BASELINE, PDB_NEW, PDB_SIDES };
 

@@ -114,6 +114,9 @@ enum pdb_status pdb_resolve_matcher(const struct pdb_resolver *resolver,
         return pdb_fail_at(resolver->err, syntax->op,
                            "timestamp takes no regular expression; use < and >, or a range");
 
+    if (out->op == PDB_MATCH_ANY && value->kind == PDB_TOKEN_WORD)
+        out->newest =
+            pdb_str_is(value->text, "@latest") + 2U * pdb_str_is(value->text, "@previous");
     if (out->op == PDB_MATCH_REGEX)
         PDB_TRY(read_regex(resolver, value, out));
     else if (out->op != PDB_MATCH_ANY)

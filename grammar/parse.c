@@ -152,7 +152,7 @@ static enum pdb_status compare_with(const struct pdb_resolver *resolver,
         other.selector.type = baseline->type;
     statement->diff = true;
     statement->sides[PDB_NEW] = other.selector;
-    if (statement->view.kind == PDB_VIEW_CHANGES || statement->view.kind == PDB_VIEW_UNNAMED)
+    if (pdb_view_finds_steps(statement->view.kind) || statement->view.kind == PDB_VIEW_UNNAMED)
         statement->view = (struct pdb_view){0};
     return PDB_OK;
 }
@@ -170,7 +170,7 @@ static enum pdb_status extend(const struct pdb_resolver *resolver, enum pdb_goal
                                     sizeof(struct pdb_stage));
     PDB_TRY(pdb_resolve_stages(resolver, &syntax, statement));
     /* A floor that was for `changes` goes with it. */
-    statement->settings.has_floor &= statement->diff || statement->view.kind == PDB_VIEW_CHANGES;
+    statement->settings.has_floor &= statement->diff || pdb_view_finds_steps(statement->view.kind);
     return PDB_OK;
 }
 

@@ -51,7 +51,9 @@ static void put_matcher(struct pdb_buf *buf, const struct pdb_matcher *matcher)
 {
     put_label(buf, matcher->label);
     put_operator(buf, matcher);
-    if (matcher->op == PDB_MATCH_ANY && reads_better_exact(buf->arena, matcher)) {
+    if (matcher->newest) {
+        pdb_buf_str(buf, matcher->patterns.at[0].text);
+    } else if (matcher->op == PDB_MATCH_ANY && reads_better_exact(buf->arena, matcher)) {
         pdb_buf_char(buf, '=');
         pdb_put_quoted(buf, matcher->patterns.at[0].text, PDB_QUOTING_EXACT);
     } else if (matcher->op == PDB_MATCH_ANY || matcher->times.count) {

@@ -95,7 +95,7 @@ static enum pdb_status check_use(const struct pdb_resolver *resolver, const stru
         return pdb_fail_at(resolver->err, name,
                            "'%s' looks within one set, not at a diff; write SELECTOR | %s",
                            verb->name, verb->name);
-    bool finds_changes = verb->use == PDB_FOR_CHANGE && statement->view.kind == PDB_VIEW_CHANGES;
+    bool finds_changes = verb->use == PDB_FOR_CHANGE && pdb_view_finds_steps(statement->view.kind);
     if ((verb->use == PDB_FOR_DIFF || verb->use == PDB_FOR_CHANGE) && !statement->diff &&
         !finds_changes)
         return pdb_fail_at(resolver->err, name,

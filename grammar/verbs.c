@@ -58,6 +58,8 @@ const struct pdb_verb pdb_verbs[] = {
      "cost over time", "series 10m by service"},
     {"changes", VIEW(CHANGES), {MAYBE(COUNT, NULL)},
      "functions whose share stepped, and when", "changes 5", PDB_FOR_ONE_SET},
+    {"regressions", VIEW(REGRESSIONS), {MAYBE(COUNT, NULL)},
+     "what got worse, in any service and type", "regressions 10", PDB_FOR_ONE_SET},
     {"profiles", VIEW(PROFILES), {MAYBE(COUNT, NULL)},
      "the profiles selected, newest first", "profiles 10"},
     {"types", VIEW(TYPES), {{0}},

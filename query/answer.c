@@ -147,6 +147,8 @@ static enum pdb_status run_view(struct pdb_query *query, const struct pdb_datase
         return pdb_view_series(query, err);
     case PDB_VIEW_CHANGES:
         return pdb_view_changes(query, err);
+    case PDB_VIEW_REGRESSIONS:
+        return pdb_view_regressions(query, err);
     case PDB_VIEW_PROFILES:
         return pdb_view_profiles(query, err);
     case PDB_VIEW_TYPES:

@@ -197,7 +197,10 @@ static enum pdb_status run(void *context, struct pdb_error *err)
     PDB_TRY(compile_patterns(query, err));
 
     PDB_TRY(open_snapshots(runs, err));
-    PDB_TRY(pdb_query_select(query, err));
+    query->spans_types = result->view == PDB_VIEW_REGRESSIONS;
+    PDB_TRY(query->spans_types ? pdb_select(query->work, query->snapshots[0],
+                                            &query->statement->sides[0], &query->selections[0], err)
+                               : pdb_query_select(query, err));
     PDB_TRY(check_labels(query, err));
     PDB_TRY(pdb_query_settle(query, err));
     if (query->statement->settings.each.len) {

@@ -17,7 +17,8 @@ struct test_case {
 };
 
 /* Each ends with a row that has no name. */
-extern const struct test_case shop_cases[], program_cases[], held_out_cases[], model_cases[];
+extern const struct test_case shop_cases[], program_cases[], held_out_cases[], model_cases[],
+    week_cases[];
 
 /* Reads the shop's profiles from `folder`, for every later shop case. */
 void shop_load(struct pdb_arena *arena, const char *folder);

@@ -34,7 +34,7 @@ static bool meets_bound(struct pdb_arena *arena, const struct test_case *test, s
     for (size_t i = 0; i < trials; i++) {
         struct trial trial = {.arena = pdb_arena_child(arena), .dice = &dice};
         double score = test->score(&trial, test);
-        if (score == (test->bound == AT_MOST) && getenv("SHOW"))
+        if ((test->bound == AT_MOST ? score >= 1 : score == 0) && getenv("SHOW"))
             fprintf(stderr, "%.*s\n", PDB_FMT(trial.trust.summary));
         sum += score;
         pdb_arena_free(trial.arena);
@@ -66,14 +66,16 @@ int main(int argc, char **argv)
                 argv[3]);
     puts("| case | runs | score | bound |\n|---|---:|---:|---:|");
     const struct test_case *tables[] = {shop_cases, has_programs ? program_cases : NULL,
-                                        held_out_cases, model_cases};
+                                        held_out_cases, model_cases, week_cases};
     for (size_t i = 0; i < PDB_COUNT(tables); i++)
         for (const struct test_case *test = tables[i]; test && test->name; test++)
             if (argc < 6 || strstr(test->name, argv[5]))
-                missed +=
-                    !meets_bound(arena, test, tables[i] == model_cases ? (trials + 3) / 4 : trials,
-                                 trials < FULL_TRIALS) &&
-                    tables[i] != held_out_cases;
+                missed += !meets_bound(arena, test,
+                                       tables[i] == model_cases || tables[i] == week_cases
+                                           ? (trials + 3) / 4
+                                           : trials,
+                                       trials < FULL_TRIALS) &&
+                          tables[i] != held_out_cases;
     pdb_arena_free(arena);
     if (missed)
         fprintf(stderr, "calibrate: %zu bounds were missed\n", missed);

@@ -177,7 +177,7 @@ static double second_or_none(struct trial *trial, const struct test_case *test)
 }
 
 /* One long selection, which changes half way. */
-static struct pdb_share_steps watch(struct trial *trial, const struct test_case *test)
+static struct pdb_events watch(struct trial *trial, const struct test_case *test)
 {
     const struct model *model = test->details;
     struct service service = service_of(trial, model);
@@ -190,7 +190,7 @@ static struct pdb_share_steps watch(struct trial *trial, const struct test_case 
         int64_t time = (int64_t)i * (model->interval ? model->interval : PDB_MINUTE);
         PDB_PUSH(trial->arena, trial->sides[PDB_BASELINE], make_run(&service, time, effects));
     }
-    return trial_steps(trial);
+    return trial_steps(trial, PDB_ALL_CHANGES);
 }
 
 static double false_step(struct trial *trial, const struct test_case *test)
@@ -201,12 +201,13 @@ static double false_step(struct trial *trial, const struct test_case *test)
 /* The target alone, within a run or two of when it changed. */
 static double step_found(struct trial *trial, const struct test_case *test)
 {
-    struct pdb_share_steps steps = watch(trial, test);
+    struct pdb_events steps = watch(trial, test);
     const struct run *half = &trial->sides[PDB_BASELINE].at[test->runs / 2];
-    return steps.count == 1 &&
+    return steps.count == 1 && steps.at[0].kind == PDB_EVENT_STEP &&
            pdb_str_is(trial->world->tree.frames[steps.at[0].function].name, TARGET_NAME) &&
-           steps.at[0].time >= half[-2].time &&
-           steps.at[0].time <= half[2 + ((const struct model *)test->details)->roll_out].time;
+           pdb_point_start(&trial->history, steps.at[0].at) >= half[-2].time &&
+           pdb_point_start(&trial->history, steps.at[0].at) <=
+               half[2 + ((const struct model *)test->details)->roll_out].time;
 }
 
 #define MODEL(...) (&(const struct model){__VA_ARGS__})

@@ -152,10 +152,15 @@ static struct pdb_side side_of(struct trial *trial, struct runs runs)
                             .count = runs.count,
                             .profiles = runs.count,
                             .divisor = trial->gauge ? (double)runs.count : 1};
+    struct pdb_map series = {0};
     for (size_t i = 0; i < runs.count; i++) {
         const struct run *run = &runs.at[i];
         struct pdb_member *member = &side.members[i];
-        *member = (struct pdb_member){&run->labels, 1, run->time, run->time, .events = run->events};
+        /* Runs that share their labels are one series, as in the engine. */
+        uint32_t *first = pdb_map_slot(trial->arena, &series, (uintptr_t)run->labels.at + 1);
+        *first = PDB_MIN(*first, (uint32_t)i);
+        *member = (struct pdb_member){&runs.at[*first].labels, 1, run->time, run->time,
+                                      .events = run->events};
         for (size_t at = 0; at < run->entries.count; at++) {
             struct entry entry = run->entries.at[at];
             member->total += entry.value;
@@ -257,17 +262,21 @@ void trial_judge(struct trial *trial)
     must(pdb_judge_rows(judgement, &rows, &trial->functions, &err), &err);
 }
 
-struct pdb_share_steps trial_steps(struct trial *trial)
+struct pdb_events trial_steps(struct trial *trial, enum pdb_wanted wanted)
 {
     struct pdb_side sides[PDB_SIDES] = {side_of(trial, trial->sides[PDB_BASELINE])};
-    struct pdb_share_steps steps = {0};
-    struct pdb_strs warnings = {0};
+    struct pdb_type *type = PDB_NEW(trial->arena, struct pdb_type);
+    struct pdb_history *history = &trial->history;
+    struct pdb_events events;
     struct pdb_error err;
-    pdb_changes_plan(sides);
-    must(pdb_changes_find(trial->arena, sides, dataset_of(trial, sides), PDB_DEFAULT_FLOOR_PERCENT,
-                          NULL, &steps, &warnings, &err),
-         &err);
-    return steps;
+    type->gauge = trial->gauge;
+    *history = pdb_history_plan(trial->arena, sides, type);
+    history->dataset = dataset_of(trial, sides);
+    history->floor =
+        (trial->settings.has_floor ? trial->settings.floor_percent : PDB_DEFAULT_FLOOR_PERCENT) /
+        100;
+    must(pdb_changes_find(history, wanted, &events, &err), &err);
+    return events;
 }
 
 const struct pdb_change *change_of(const struct trial *trial, const char *function)

@@ -62,11 +62,12 @@ struct trial {
 
     struct pdb_trust trust;
     struct pdb_change *functions;
+    struct pdb_history history;
 };
 
 void trial_judge(struct trial *trial);
 /* Looks for steps in the baseline's runs. */
-struct pdb_share_steps trial_steps(struct trial *trial);
+struct pdb_events trial_steps(struct trial *trial, enum pdb_wanted wanted);
 
 const struct pdb_change *change_of(const struct trial *trial, const char *function);
 /* How many functions grew, shrank, came or went. */

@@ -141,6 +141,7 @@ static enum pdb_status deliver(void *context, struct pdb_error *err)
     if (runner->audience->remark)
         runner->audience->remark(delivery->results, path.len ? NULL : own);
     runner->verdict = delivery->results[0].trust.verdict;
+    runner->rows = delivery->results[0].rows;
     runner->refused |= delivery->results[0].refused;
     return PDB_OK;
 }

@@ -43,6 +43,7 @@ struct cli_runner {
     PDB_VEC(struct cli_output) outputs;  /* -o: each collects every result */
     struct pdb_strs warnings;            /* added to every result */
     enum pdb_verdict verdict;            /* of the last statement */
+    size_t rows;                         /* likewise */
     bool refused;                        /* some statement's sides declared different workloads */
 };
 

@@ -23,7 +23,8 @@ struct pdb_query {
     /* Members match the selections' `chosen` one for one. Unset unless there is a single type. */
     struct pdb_side sides[PDB_SIDES];
     struct pdb_type type; /* fractional if any profile's is */
-    int64_t tick; /* if counts were taken at several periods: the one they are converted to */
+    int64_t tick;     /* if counts were taken at several periods: the one they are converted to */
+    bool spans_types; /* the view takes each type in turn, so none is settled on */
     struct pdb_judgement *judgement; /* NULL unless a diff is being tested */
 };
 

@@ -238,8 +238,10 @@ enum pdb_status pdb_query_settle(struct pdb_query *query, struct pdb_error *err)
         query->result->sets[side] = describe(query->arena, selection);
         pdb_count_types(selection, false, &types);
     }
-    if (types.count != 1)
-        return listing ? PDB_OK : refuse_mixed_types(query, &types, err);
+    if (types.count != 1 || query->spans_types)
+        return listing || pdb_view_finds_steps(query->statement->view.kind)
+                   ? PDB_OK
+                   : refuse_mixed_types(query, &types, err);
     adopt_type(query, types.at[0].type);
     for (size_t side = 0; side < query->side_count; side++) {
         enum pdb_status status = build_side(query, side, err);

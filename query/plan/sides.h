@@ -5,7 +5,7 @@
 #include "query/plan/query.h"
 
 /* Settles the type, and fills in `sides` and the result's sets. Only a listing may be left with an
- * empty side or with mixed types. */
+ * empty side; it and a search for steps may have mixed types. */
 enum pdb_status pdb_query_settle(struct pdb_query *query, struct pdb_error *err);
 /* For a settled query: a side that is in buckets gets members that lie in intervals of `width`. */
 enum pdb_status pdb_query_regroup(struct pdb_query *query, size_t side, int64_t width,

@@ -29,7 +29,7 @@ static void withhold_shares(struct pdb_result *result)
 void pdb_mind_signs(struct pdb_query *query)
 {
     struct pdb_result *result = query->result;
-    if (pdb_view_is_listing(result->view) || result->refused)
+    if (!query->type.name.len || pdb_view_is_listing(result->view) || result->refused)
         return;
     for (size_t side = 0; side < query->side_count; side++) {
         if (!values_cancel(query, side))

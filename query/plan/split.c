@@ -50,7 +50,7 @@ static bool is_worth_listing(const struct pdb_query *query, size_t side)
     if (!listing && (pdb_tell_profiles_apart(&statement->view.labels) ||
                      pdb_tell_profiles_apart(&(struct pdb_strs){&within, 1})))
         return true;
-    bool by_schedule = view == PDB_VIEW_SERIES || view == PDB_VIEW_CHANGES || clocks->profiles ||
+    bool by_schedule = view == PDB_VIEW_SERIES || clocks->profiles ||
                        (statement->diff && !listing && pdb_lacks_durations(selection));
     return PDB_MAX(selection->profiles, clocks->profiles) <=
            limit_of(query, by_schedule ? MANY_PROFILES : FEW_PROFILES);
@@ -152,26 +152,6 @@ static enum pdb_status split_for_replicates(struct pdb_query *query, struct pdb_
     return PDB_OK;
 }
 
-/* Follows pdb_changes_plan(), as far as buckets show that narrower ones would not be too many. */
-static int64_t width_for_changes(const struct pdb_selection *selection)
-{
-    size_t i = 0;
-    if (count_intervals(selection, PDB_MINUTE) < PDB_FEW_BUCKETS)
-        return PDB_SECOND;
-    while (i + 1 < PDB_BUCKET_WIDTHS &&
-           count_intervals(selection, pdb_bucket_widths[i].width) > PDB_MAX_BUCKETS)
-        i++;
-    return pdb_bucket_widths[i].width;
-}
-
-static enum pdb_status split_for_changes(struct pdb_query *query, struct pdb_error *err)
-{
-    const struct pdb_selection *selection = &query->selections[0];
-    for (int64_t width; (width = width_for_changes(selection)) < selection->width;)
-        PDB_TRY(pdb_query_split(query, 0, width, err));
-    return PDB_OK;
-}
-
 /* Past the limit on rows, the view refuses, and needs none. */
 static enum pdb_status list_shown(const struct pdb_query *query, struct pdb_selection *selection,
                                   struct pdb_error *err)
@@ -191,8 +171,6 @@ enum pdb_status pdb_query_select(struct pdb_query *query, struct pdb_error *err)
         PDB_TRY(start_side(query, side, err));
     if (needs_replicates(query) && (query->selections[0].width || query->selections[1].width))
         PDB_TRY(split_for_replicates(query, err));
-    if (whole && !sampled && statement->view.kind == PDB_VIEW_CHANGES)
-        PDB_TRY(split_for_changes(query, err));
     for (size_t side = 0; side < query->side_count; side++) {
         struct pdb_selection *selection = &query->selections[side];
         if (selection->outline)

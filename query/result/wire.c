@@ -179,7 +179,7 @@ static void code_members(struct pdb_codec *codec, struct pdb_result *result)
 {
     PDB_CODE_ENUM(codec, "view",
                   "default top tree callers callees lines sum series changes profiles types "
-                  "labels values unnamed",
+                  "labels values unnamed regressions",
                   &result->view);
     pdb_code_text(codec, "statement", &result->statement);
     pdb_code_type(codec, "type", &result->type);

@@ -1,13 +1,15 @@
 #include "query/select/select.h"
 
 #include "db/base/order.h"
+#include "query/select/latest.h"
 
 enum pdb_status pdb_selection_start(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
                                     const struct pdb_selector *selector, struct pdb_selection *out,
                                     struct pdb_error *err)
 {
     *out = (struct pdb_selection){arena, snapshot, selector};
-    return pdb_find_subset(arena, snapshot, selector, &out->subset, err);
+    PDB_TRY(pdb_resolve_latest(arena, snapshot, &out->selector, err));
+    return pdb_find_subset(arena, snapshot, out->selector, &out->subset, err);
 }
 
 int pdb_chosen_by_id(const void *a, const void *b, void *unused)

@@ -1,28 +1,17 @@
-/* query/stats/changes.h: steps in the shares of functions, over one long selection. */
+/* query/stats/changes.h: what happened over one long selection. `changes` and `regressions` are two
+ * cuts of the same search. */
 #ifndef PDB_STATS_CHANGES_H
 #define PDB_STATS_CHANGES_H
 
-#include "db/base/stop.h"
-#include "query/tree/dataset.h"
+#include "query/stats/history/event.h"
 
-struct pdb_share_step {
-    uint32_t function;
-    int64_t from, time, to; /* it was steady over [from, time), and again over [time, to) */
-    double before_percent, after_percent, q;
+enum pdb_wanted {
+    PDB_ALL_CHANGES,
+    PDB_REGRESSIONS, /* rises that stayed, held to a stricter rate of false alarms */
 };
 
-struct pdb_share_steps {
-    struct pdb_share_step *at; /* the largest first */
-    size_t count, capacity;
-};
-
-/* Before any sample is read: makes the side's replicates its buckets of time. */
-void pdb_changes_plan(struct pdb_side *side);
-
-/* Shares are of the side's whole total. What limits the search is added to `warnings`. */
-enum pdb_status pdb_changes_find(struct pdb_arena *arena, const struct pdb_side *side,
-                                 const struct pdb_dataset *staged, double floor_percent,
-                                 const struct pdb_stop *stop, struct pdb_share_steps *out,
-                                 struct pdb_strs *warnings, struct pdb_error *err);
+/* The history must be long enough, and loaded. The largest come first. */
+enum pdb_status pdb_changes_find(const struct pdb_history *history, enum pdb_wanted wanted,
+                                 struct pdb_events *out, struct pdb_error *err);
 
 #endif

@@ -1,30 +1,77 @@
 /* Steps in the shares of functions, each with the diff that would show it. */
-#include "query/stats/changes.h"
+#include <math.h>
 
-#include "grammar/print.h"
-#include "query/plan/load.h"
 #include "query/views/cells.h"
+#include "query/views/subjects.h"
 #include "query/views/views.h"
 
 enum { DEFAULT_ROWS = 20 };
 
-static struct pdb_str diff_across(struct pdb_query *query, const struct pdb_share_step *step)
+struct row {
+    const struct pdb_str *type, *name, *statement;
+    int64_t time;
+    double shares[PDB_SIDES], q;
+    size_t order;
+};
+
+struct table {
+    struct pdb_query *query;
+    bool mixed; /* it has several types */
+    PDB_VEC(struct row) rows;
+};
+
+static void warn(const struct table *table, const struct pdb_subject *subject, struct pdb_str text)
 {
-    struct pdb_statement diff = *query->statement;
-    diff.diff = true;
-    diff.view = (struct pdb_view){0};
-    diff.settings.each = PDB_STR("");
-    diff.sides[PDB_BASELINE].ranged = true;
-    diff.sides[PDB_NEW] = diff.sides[PDB_BASELINE];
-    diff.sides[PDB_BASELINE].from = step->from;
-    diff.sides[PDB_BASELINE].to = diff.sides[PDB_NEW].from = step->time;
-    diff.sides[PDB_NEW].to = step->to;
-    return pdb_statement_text(query->work, &diff);
+    pdb_query_warn(table->query, table->mixed ? pdb_format(subject->query->work, "%.*s: %.*s",
+                                                           PDB_FMT(subject->type), PDB_FMT(text))
+                                              : text);
 }
 
-static void show(struct pdb_query *query, const struct pdb_tree *tree,
-                 const struct pdb_share_step *steps)
+static void add_rows(void *context, const struct pdb_subject *subject)
 {
+    struct table *table = context;
+    struct pdb_query *query = table->query;
+    struct pdb_arena *work = subject->query->work;
+    const struct pdb_history *history = &subject->history;
+    if (subject->failure.len)
+        warn(table, subject, subject->failure);
+    else if (!pdb_history_is_long_enough(history))
+        warn(table, subject,
+             pdb_format(work, "changes needs samples at %d different times or more, and has %zu",
+                        2 * PDB_STEP_MARGIN, history->points.count));
+    for (size_t i = 0; i < subject->events.count; i++) {
+        const struct pdb_event *event = &subject->events.at[i];
+        struct pdb_str statement = pdb_event_statement(subject, event);
+        int64_t time = pdb_point_start(history, event->at);
+        if (event->kind == PDB_EVENT_OVERALL)
+            warn(table, subject,
+                 pdb_format(work, "everything rose by %.0f%% at %s, which no share shows. See: %s",
+                            100 * (event->after - 1), pdb_time_text(work, time).ptr,
+                            statement.ptr));
+        else
+            PDB_PUSH(
+                query->work, table->rows,
+                (struct row){pdb_keep(query, subject->type),
+                             pdb_keep(query, history->dataset->tree.frames[event->function].name),
+                             pdb_keep(query, statement),
+                             time,
+                             {event->shares[0], event->shares[1]},
+                             event->q,
+                             table->rows.count});
+    }
+}
+
+static int by_size(const void *a, const void *b, void *unused)
+{
+    const struct row *x = a, *y = b;
+    (void)unused;
+    int order = PDB_ORDER(fabs(y->shares[1] - y->shares[0]), fabs(x->shares[1] - x->shares[0]));
+    return order ? order : PDB_ORDER(x->order, y->order);
+}
+
+static void show(struct pdb_query *query, const struct row *rows, bool mixed)
+{
+    union pdb_cell *type = mixed ? pdb_add_field(query, "type", PDB_FIELD_TEXT) : NULL;
     union pdb_cell *time = pdb_add_field(query, "time", PDB_FIELD_TIME);
     union pdb_cell *name = pdb_add_field(query, "name", PDB_FIELD_TEXT);
     union pdb_cell *before = pdb_add_field(query, "before_percent", PDB_FIELD_PERCENT);
@@ -32,32 +79,25 @@ static void show(struct pdb_query *query, const struct pdb_tree *tree,
     union pdb_cell *q = pdb_add_field(query, "q", PDB_FIELD_RATIO);
     union pdb_cell *statement = pdb_add_field(query, "statement", PDB_FIELD_TEXT);
     for (size_t row = 0; row < query->result->rows; row++) {
-        time[row].integer = steps[row].time;
-        name[row].text = pdb_keep(query, tree->frames[steps[row].function].name);
-        before[row].real = steps[row].before_percent;
-        after[row].real = steps[row].after_percent;
-        q[row].real = steps[row].q;
-        statement[row].text = pdb_keep(query, diff_across(query, &steps[row]));
+        if (type)
+            type[row].text = rows[row].type;
+        time[row].integer = rows[row].time;
+        name[row].text = rows[row].name;
+        before[row].real = 100 * rows[row].shares[PDB_BASELINE];
+        after[row].real = 100 * rows[row].shares[PDB_NEW];
+        q[row].real = rows[row].q;
+        statement[row].text = rows[row].statement;
     }
 }
 
 enum pdb_status pdb_view_changes(struct pdb_query *query, struct pdb_error *err)
 {
-    const struct pdb_statement *statement = query->statement;
-    const struct pdb_settings *settings = &statement->settings;
-    double floor = settings->has_floor ? settings->floor_percent : PDB_DEFAULT_FLOOR_PERCENT;
-    size_t limit = statement->view.limit ? statement->view.limit : DEFAULT_ROWS;
-    struct pdb_dataset data;
-    struct pdb_share_steps steps = {0};
-    struct pdb_strs warnings = {0};
-    pdb_changes_plan(&query->sides[0]);
-    PDB_TRY(pdb_query_load(query, &(struct pdb_load){.staged = &data}, err));
-    PDB_TRY(pdb_changes_find(query->work, &query->sides[0], &data, floor, query->engine->stop,
-                             &steps, &warnings, err));
-    for (size_t i = 0; i < warnings.count; i++)
-        pdb_query_warn(query, warnings.at[i]);
-    PDB_TRY(pdb_set_rows(query, PDB_MIN(steps.count, limit), err));
-    query->result->rows_cut = steps.count - query->result->rows;
-    show(query, &data.tree, steps.at);
+    size_t limit = query->statement->view.limit ? query->statement->view.limit : DEFAULT_ROWS;
+    struct table table = {query, !query->sides[0].count};
+    PDB_TRY(pdb_visit_subjects(query, PDB_ALL_CHANGES, add_rows, &table, err));
+    pdb_sort(table.rows.at, table.rows.count, sizeof *table.rows.at, by_size, NULL);
+    PDB_TRY(pdb_set_rows(query, PDB_MIN(table.rows.count, limit), err));
+    query->result->rows_cut = table.rows.count - query->result->rows;
+    show(query, table.rows.at, table.mixed);
     return PDB_OK;
 }

@@ -20,6 +20,7 @@ enum pdb_status pdb_view_unnamed(struct pdb_query *query, const struct pdb_datas
 enum pdb_status pdb_view_sum(struct pdb_query *query, struct pdb_error *err);
 enum pdb_status pdb_view_series(struct pdb_query *query, struct pdb_error *err);
 enum pdb_status pdb_view_changes(struct pdb_query *query, struct pdb_error *err);
+enum pdb_status pdb_view_regressions(struct pdb_query *query, struct pdb_error *err);
 enum pdb_status pdb_view_profiles(struct pdb_query *query, struct pdb_error *err);
 enum pdb_status pdb_view_types(struct pdb_query *query, struct pdb_error *err);
 enum pdb_status pdb_view_labels(struct pdb_query *query, struct pdb_error *err);

@@ -1,6 +1,7 @@
 /* One self-contained file: the modules of page/, and the result as JSON for them to show. */
 #include "query/render/common/renderers.h"
 #include "query/render/data/json.h"
+#include "query/render/picture/letter.h"
 
 #include "export_page.h" /* generated: the one item of `embedded_files` is the page without data */
 
@@ -22,6 +23,10 @@ enum pdb_status pdb_render_html(const struct pdb_result *result,
                                 struct pdb_error *err)
 {
     (void)err;
+    if (result->view == PDB_VIEW_REGRESSIONS) {
+        pdb_put_letter(out, result);
+        return PDB_OK;
+    }
     pdb_buf_add(out, embedded_files[0].bytes, embedded_files[0].size);
     pdb_buf_text(out, "<script type=\"application/json\" id=\"data\">");
     pdb_buf_printf(out,

@@ -3,6 +3,7 @@
 
 #include "db/text/scan.h"
 #include "db/text/utf8.h"
+#include "query/render/common/finding.h"
 #include "query/render/common/renderers.h"
 #include "query/render/common/words.h"
 #include "query/render/text/table.h"
@@ -202,6 +203,28 @@ static void put_rows(struct pdb_buf *out, const struct pdb_result *result)
     put_paragraph(out, pdb_words_rows_cut(out->arena, result));
 }
 
+static void put_findings(struct pdb_buf *out, const struct pdb_result *result)
+{
+    struct pdb_arena *arena = out->arena;
+    pdb_buf_printf(out, "### %s\n\n", pdb_words_findings(arena, result).ptr);
+    for (size_t row = 0; row < result->rows; row++) {
+        struct pdb_finding_words words = pdb_words_finding(arena, result, row);
+        pdb_buf_printf(out, "#### %s ", words.cost.ptr);
+        put_words(out, pdb_printable(arena, words.where));
+        pdb_buf_text(out, words.name.len ? ": " : ": everything");
+        put_code(out, words.name);
+        pdb_buf_text(out, "\n\n");
+        put_code(out, words.chart);
+        pdb_buf_char(out, ' ');
+        put_paragraph(out, words.what);
+        put_words(out, pdb_printable(arena, words.detail));
+        pdb_buf_text(out, "\n\n");
+        put_code(out, words.statement);
+        pdb_buf_text(out, "\n\n");
+    }
+    put_paragraph(out, pdb_words_rows_cut(arena, result));
+}
+
 static void put_item(struct pdb_buf *out, const char *lead, struct pdb_str text)
 {
     if (!text.len)
@@ -240,7 +263,9 @@ enum pdb_status pdb_render_markdown(const struct pdb_result *result,
     (void)options, (void)err;
     if (result->trust.verdict != PDB_VERDICT_NONE)
         put_verdicts(out, result);
-    if (!result->refused)
+    if (result->view == PDB_VIEW_REGRESSIONS)
+        put_findings(out, result);
+    else if (!result->refused)
         put_rows(out, result);
     put_sources(out, result);
     return PDB_OK;

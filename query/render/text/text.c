@@ -1,5 +1,6 @@
 /* Text for a terminal: what was selected, how far to trust it, and the table. */
 #include "db/text/utf8.h"
+#include "query/render/common/finding.h"
 #include "query/render/common/renderers.h"
 #include "query/render/common/words.h"
 #include "query/render/text/table.h"
@@ -119,6 +120,28 @@ static void put_rows(const struct page *page)
     put_paragraph(page, 0, pdb_words_rows_cut(page->out->arena, result), "2");
 }
 
+static void put_findings(const struct page *page)
+{
+    struct pdb_buf *out = page->out;
+    pdb_buf_printf(out, "\n%s.\n", pdb_words_findings(out->arena, page->result).ptr);
+    for (size_t row = 0; row < page->result->rows; row++) {
+        struct pdb_finding_words words = pdb_words_finding(out->arena, page->result, row);
+        pdb_buf_char(out, '\n');
+        put_paragraph(page, 0,
+                      pdb_format(out->arena, "%s %s: %.*s", words.cost.ptr, words.where.ptr,
+                                 PDB_FMT(words.name.len ? words.name : PDB_STR("everything"))),
+                      "1;31");
+        put_paragraph(page, 2,
+                      pdb_format(out->arena, "%.*s  %s", PDB_FMT(words.chart), words.what.ptr),
+                      NULL);
+        put_paragraph(page, 2, words.detail, NULL);
+        pdb_buf_text(out, "  "); /* it is there to be copied, so it is not wrapped */
+        pdb_put_styled(out, pdb_printable(out->arena, words.statement), "2", page->options);
+        pdb_buf_char(out, '\n');
+    }
+    put_paragraph(page, 0, pdb_words_rows_cut(out->arena, page->result), "2");
+}
+
 static void put_steps(const struct page *page)
 {
     const struct pdb_result *result = page->result;
@@ -141,7 +164,9 @@ enum pdb_status pdb_render_text(const struct pdb_result *result,
     (void)err;
     struct page page = {out, result, options};
     (result->trust.verdict == PDB_VERDICT_NONE ? put_sets : put_verdict)(&page);
-    if (!result->refused)
+    if (result->view == PDB_VIEW_REGRESSIONS)
+        put_findings(&page);
+    else if (!result->refused)
         put_rows(&page);
     put_steps(&page);
     return PDB_OK;

@@ -44,7 +44,6 @@ enum {
 #define PDB_WANDER_OF_ALL 0.1
 #define PDB_WANDER_Z 3
 /* These are of the variance between stretches, over what that between replicates explains. */
-#define PDB_WANDER_OF_STEPS 1.6 /* of most functions, for `changes` */
 #define PDB_WANDER_OF_ONE 2.2   /* of one row, on average, */
 #define PDB_WANDER_OF_EACH 1.3  /* if each side has this: on one alone it is part of the change */
 #define PDB_WANDER_OF_QUIETER 3 /* times the quieter side's, since the lesser of two errs low */
@@ -104,19 +103,30 @@ enum { PDB_MAX_SUBTREES = 4 };     /* each takes two more passes over the sample
 #define PDB_PERIOD_LIMIT 0.05
 enum { PDB_FEW_EVENTS = 1000 };
 
-/* `changes` */
+/* `changes` and `regressions` */
 
 enum {
     PDB_MAX_BUCKETS = 750,
-    PDB_FEW_BUCKETS = 12, /* with fewer minutes than this, each profile's time is a bucket */
-    PDB_MAX_STEPS = 8,    /* of one function */
-    PDB_STEP_MARGIN = 3,  /* a level must hold for this many buckets */
+    PDB_ENOUGH_BUCKETS = 200, /* of under an hour */
+    PDB_MAX_MOMENTS = 24,     /* times at which something stepped */
+    PDB_FEW_BUCKETS = 12,     /* with fewer minutes than this, each profile's time is a bucket */
+    PDB_MAX_STEPS = 8,        /* of one function */
+    PDB_STEP_MARGIN = 3,      /* a level must hold for this many buckets */
 };
-#define PDB_STEP_Q 0.01         /* after allowing for every time and every function */
-#define PDB_SPIKE_Z 5           /* from the median of its neighbours, a bucket is a spike */
-#define PDB_OTHER_STEP 6        /* times the median jump is another step, and no noise */
-#define PDB_STEP_OF_SWING 0.125 /* a smaller step may be what is left of a daily cycle */
-#define PDB_ROLL_OUT 0.1        /* of the range: steps this close, the same way, are one */
-#define PDB_PLATEAU 0.25        /* of the range: a level that is left again so soon is no step */
+#define PDB_STEP_Q 0.01        /* after allowing for every time and every function */
+#define PDB_SPIKE_Z 5          /* from the median of its neighbours, a bucket is a spike */
+#define PDB_ROLL_OUT 0.1       /* of the range: steps this close, the same way, are one */
+#define PDB_PLATEAU 0.25       /* of the range: a level that is left again so soon is no step */
+#define PDB_WANDER_PRICE 2     /* what one more term must explain, in units of noise */
+#define PDB_REGRESSION_Q 0.002 /* for each type of each service, so that a fleet stays quiet */
+#define PDB_STEP_OF_OWN 0.08   /* a step is this much of what stepped, */
+#define PDB_STEP_OF_WHOLE 0.03 /* or of the service: new pods alone move costs by less */
+#define PDB_STAYED 0.5         /* of a rise is left at the end */
+#define PDB_UNSTEADY 0.15      /* code that moved by this is no measure for other code */
+#define PDB_LEAST_STEADY 0.1   /* of the cost must be left to measure by */
+#define PDB_LEAST_OVERALL 0.1  /* a rise of everything */
+#define PDB_RESTART 0.5        /* a gauge that falls to this much of itself has started again */
+#define PDB_LEAST_LEAK 0.1     /* of what the function held at first */
+#define PDB_STILL_CLIMBING 0.4 /* of a leak's mean rate shows late in a process, and lately */
 
 #endif

@@ -6,6 +6,7 @@
 
 struct pdb_level_step {
     size_t from, at, to; /* the level held over points [from, at), and the next over [at, to) */
+    size_t settled;      /* `at`, or the end of a roll-out that starts there */
     double size;
     double p; /* allows for having tried every time */
 };
@@ -14,9 +15,6 @@ struct pdb_level_steps {
     struct pdb_level_step *at; /* in order of time */
     size_t count, capacity;
 };
-
-/* Whether means over a while jump by more than single points explain. A few steps do not count. */
-bool pdb_wanders(struct pdb_arena *arena, const double *values, size_t count);
 
 /* `least_noise` is a floor for the variance of a point of weight 1. */
 struct pdb_level_steps pdb_find_steps(struct pdb_arena *arena, const struct pdb_timeline *timeline,

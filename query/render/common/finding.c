@@ -1,0 +1,50 @@
+#include "query/render/common/finding.h"
+
+#include "query/render/common/rows.h"
+#include "query/render/common/words.h"
+
+static struct pdb_str text_in(const struct pdb_result *result, const char *name, size_t row)
+{
+    return pdb_cell_text(pdb_result_field(result, name), row);
+}
+
+static union pdb_cell number_in(const struct pdb_result *result, const char *name, size_t row)
+{
+    const struct pdb_field *field = pdb_result_field(result, name);
+    return field ? field->cells[row] : (union pdb_cell){0};
+}
+
+struct pdb_finding_words pdb_words_finding(struct pdb_arena *arena, const struct pdb_result *result,
+                                           size_t row)
+{
+    struct pdb_str service = text_in(result, "service", row), kind = text_in(result, "kind", row);
+    struct pdb_str per = text_in(result, "unit", row), unit = {0};
+    pdb_str_next(&per, '/', &unit);
+    struct pdb_buf where = {.arena = arena}, what = {.arena = arena};
+    pdb_buf_printf(&where, "%.*s%s%.*s", PDB_FMT(text_in(result, "type", row)),
+                   service.len ? " of " : "", PDB_FMT(service));
+    if (result->each.len && !pdb_str_is(result->each, "service"))
+        pdb_buf_printf(&where, " (%.*s)", PDB_FMT(pdb_cell_text(result->fields.at, row)));
+    pdb_buf_printf(&what, "%.*s of ",
+                   PDB_FMT(pdb_str_is(kind, "overall") ? PDB_STR("rise") : kind));
+    pdb_put_amount(&what, number_in(result, "cost", row).real, unit);
+    if (per.len)
+        pdb_buf_printf(&what, "/%.*s", PDB_FMT(per));
+    pdb_buf_printf(&what, " %s %s UTC", pdb_str_is(kind, "leak") ? "since" : "at",
+                   pdb_words_time(arena, number_in(result, "time", row).integer).ptr);
+    return (struct pdb_finding_words){
+        pdb_words_percent(arena, number_in(result, "cost_percent", row).real, true),
+        pdb_buf_view(&where),
+        text_in(result, "name", row),
+        pdb_buf_view(&what),
+        text_in(result, "detail", row),
+        text_in(result, "chart", row),
+        text_in(result, "statement", row),
+    };
+}
+
+struct pdb_str pdb_words_findings(struct pdb_arena *arena, const struct pdb_result *result)
+{
+    return result->rows ? pdb_plural(arena, result->rows + result->rows_cut, "regression")
+                        : PDB_STR("No regressions");
+}

@@ -1,0 +1,77 @@
+#include "query/select/latest.h"
+
+#include "grammar/print.h"
+
+struct debut {
+    struct pdb_str value;
+    int64_t first, last;
+};
+
+/* Of two that came together, the newer is the one that stayed. */
+static int newest_first(const void *a, const void *b, void *unused)
+{
+    const struct debut *x = a, *y = b;
+    (void)unused;
+    return x->first != y->first ? PDB_ORDER(y->first, x->first)
+           : x->last != y->last ? PDB_ORDER(y->last, x->last)
+                                : pdb_str_compare_natural(y->value, x->value);
+}
+
+static enum pdb_status resolve(struct pdb_arena *arena, const struct pdb_selector *others,
+                               struct pdb_buckets buckets, struct pdb_matcher *matcher,
+                               struct pdb_error *err)
+{
+    struct pdb_intern values = {0};
+    PDB_VEC(struct debut) debuts = {0};
+    for (const struct pdb_bucket *at = buckets.at; at < buckets.at + buckets.count; at++) {
+        struct pdb_labels labels =
+            pdb_bucket_labels(arena, at, at->stream->type, &(struct pdb_strs){&matcher->label, 1});
+        struct pdb_str value = pdb_labels_get(&labels, matcher->label);
+        if (!value.len)
+            continue;
+        uint32_t id = pdb_intern(arena, &values, value);
+        if (id == debuts.count)
+            PDB_PUSH(arena, debuts, (struct debut){value, at->first});
+        debuts.at[id].first = PDB_MIN(debuts.at[id].first, at->first);
+        debuts.at[id].last = PDB_MAX(debuts.at[id].last, at->last);
+    }
+    if (debuts.count < matcher->newest)
+        return pdb_fail(err, PDB_NO_MATCH, "%.200s: the profiles of %.200s have %s of that label",
+                        pdb_matcher_text(arena, matcher).ptr, pdb_selector_text(arena, others).ptr,
+                        debuts.count ? "only one value" : "no value");
+    pdb_sort(debuts.at, debuts.count, sizeof *debuts.at, newest_first, NULL);
+    memset(&matcher->patterns, 0, sizeof matcher->patterns);
+    PDB_PUSH(arena, matcher->patterns, (struct pdb_pattern){debuts.at[matcher->newest - 1].value});
+    matcher->newest = 0;
+    return PDB_OK;
+}
+
+enum pdb_status pdb_resolve_latest(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                                   const struct pdb_selector **selector, struct pdb_error *err)
+{
+    struct pdb_selector others = **selector;
+    size_t count = others.matchers.count;
+    memset(&others.matchers, 0, sizeof others.matchers);
+    struct pdb_split split = {PDB_DAY, .skip_idle = true};
+    for (const struct pdb_matcher *at = (*selector)->matchers.at;
+         at < (*selector)->matchers.at + count; at++)
+        if (!at->newest)
+            PDB_PUSH(arena, others.matchers, *at);
+        else if (pdb_label_reach(at->label) == PDB_REACH_ID)
+            split.width = 0;
+    if (others.matchers.count == count)
+        return PDB_OK;
+    struct pdb_subset *subset = PDB_NEW(arena, struct pdb_subset);
+    struct pdb_buckets buckets;
+    PDB_TRY(pdb_find_subset(arena, snapshot, &others, subset, err));
+    PDB_TRY(snapshot->ops->buckets(arena, snapshot, subset, split, &buckets, err));
+    struct pdb_selector *resolved = pdb_copy(arena, *selector, 1, sizeof *resolved);
+    resolved->matchers.capacity = count;
+    resolved->matchers.at =
+        pdb_copy(arena, resolved->matchers.at, count, sizeof *resolved->matchers.at);
+    for (size_t i = 0; i < count; i++)
+        if (resolved->matchers.at[i].newest)
+            PDB_TRY(resolve(arena, &others, buckets, &resolved->matchers.at[i], err));
+    *selector = resolved;
+    return PDB_OK;
+}

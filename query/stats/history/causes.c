@@ -1,0 +1,293 @@
+#include "query/stats/history/causes.h"
+
+#include <math.h>
+
+#include "query/stats/replicates/lore.h"
+
+/* A cost on the side where the steps are low, and where they are high; as parts of the whole. */
+struct pair {
+    double low, high;
+};
+
+struct search {
+    struct pdb_arena *arena;
+    const struct pdb_history *history;
+    const struct pdb_moment *moment;
+    const struct pdb_tree *tree;
+    size_t low, high; /* sides */
+    struct pdb_events *steps;
+    bool *kept;        /* by step */
+    uint32_t *owners;  /* by node: the step that explains it, or the number of steps */
+    uint32_t *callers; /* by function: the one that most of its cost comes through */
+    double *renamed;   /* by function: the part of its own rise that another lost */
+    bool *spent;       /* by function: its fall has been set against a rise */
+};
+
+bool pdb_step_counts(const struct pdb_history *history, double before, double after)
+{
+    double size = fabs(after - before);
+    return size > 0 && size >= history->floor &&
+           size >= fmin(PDB_STEP_OF_OWN * fmin(before, after), PDB_STEP_OF_WHOLE);
+}
+
+static double rise_of(struct pair pair)
+{
+    return pair.high - pair.low;
+}
+
+/* From 0 to 1, which is for new code. */
+static double growth_of(struct pair pair)
+{
+    return pair.high > 0 ? rise_of(pair) / pair.high : 0;
+}
+
+static void add(struct pair *sum, struct pair pair)
+{
+    sum->low += pair.low;
+    sum->high += pair.high;
+}
+
+static struct pair cost_of(const struct search *search, uint32_t function, bool subtree)
+{
+    const struct pdb_moment *moment = search->moment;
+    return (struct pair){pdb_moment_cost(moment, function, subtree, search->low) / moment->whole,
+                         pdb_moment_cost(moment, function, subtree, search->high) / moment->whole};
+}
+
+static struct pair cost_at(const struct search *search, size_t node)
+{
+    const struct pdb_weighed *weighed = &search->moment->weighed;
+    double low = (double)weighed->self[search->low][node] * weighed->unit[search->low];
+    double high = (double)weighed->self[search->high][node] * weighed->unit[search->high];
+    return (struct pair){low / search->moment->whole, high / search->moment->whole};
+}
+
+/* A roll-out that no label marks may leave a trace on the wrong side. */
+static bool came(const struct search *search, uint32_t function)
+{
+    struct pair cost = cost_of(search, function, true);
+    return cost.high > 0 && cost.low < cost.high / 20;
+}
+
+static bool went(const struct search *search, uint32_t function)
+{
+    struct pair cost = cost_of(search, function, true);
+    return cost.low > 0 && cost.high < cost.low / 20;
+}
+
+static void find_callers(struct search *search)
+{
+    const struct pdb_tree *tree = search->tree;
+    double *most = PDB_ARRAY(search->arena, double, tree->functions);
+    search->callers = PDB_ARRAY(search->arena, uint32_t, tree->functions);
+    for (size_t node = 1; node < tree->count; node++) {
+        struct pair cost = cost_at(search, node);
+        uint32_t function = tree->function[node];
+        if (cost.low + cost.high > most[function])
+            search->callers[function] = tree->function[tree->parent[node]];
+        most[function] = fmax(most[function], cost.low + cost.high);
+    }
+}
+
+/* What a function lost, if that could be what `step` gained: one of the two came or went, or they
+ * are next to each other in the tree. */
+static double loss_to(const struct search *search, uint32_t other, const struct pdb_event *step)
+{
+    struct pair cost = cost_of(search, other, step->subtree);
+    uint32_t own = step->function;
+    const uint32_t *callers = search->callers;
+    bool related = came(search, own) || went(search, other) || callers[own] == callers[other] ||
+                   callers[own] == other || callers[other] == own;
+    return related && !search->spent[other] && -rise_of(cost) > PDB_UNSTEADY * cost.low
+               ? -rise_of(cost)
+               : 0;
+}
+
+/* The part of a step's rise that is only another name for cost that was there. */
+static double traded(struct search *search, const struct pdb_event *step, double rise)
+{
+    const uint32_t *joined = search->moment->joined;
+    uint32_t own = step->function, best = PDB_NONE;
+    double nearest = 0, pool = 0, under = 0;
+    for (uint32_t other = 0; other < search->tree->functions; other++) {
+        double loss = other == own ? 0 : loss_to(search, other, step);
+        bool renamed = came(search, own) && went(search, other) &&
+                       (search->callers[own] == search->callers[other] ||
+                        (joined[own] != PDB_NONE && joined[own] == joined[other]));
+        if (fabs(loss - rise) < (renamed ? PDB_SUBTREE_ONE : PDB_INLINE_SLACK) * rise &&
+            fabs(loss - rise) < fabs(nearest - rise)) {
+            nearest = loss;
+            best = other;
+        }
+        if (came(search, other) || went(search, other))
+            pool += rise_of(cost_of(search, other, false));
+        if (went(search, other) && search->callers[other] == own && !step->subtree)
+            under += cost_of(search, other, false).low;
+    }
+    if (best != PDB_NONE) {
+        search->spent[best] = true;
+        return nearest;
+    }
+    if (!came(search, own))
+        return under; /* callees that were inlined */
+    /* It may have been cut from its caller, or be one of several that replace several. */
+    uint32_t caller = search->callers[own];
+    struct pair above = caller == PDB_NONE ? (struct pair){0} : cost_of(search, caller, false);
+    if (-rise_of(above) > PDB_UNSTEADY * above.low && !went(search, caller))
+        pool += rise_of(above);
+    return step->subtree && cost_of(search, own, true).low > 0 ? 0 : fmax(0, rise - pool);
+}
+
+/* What a subtree gained in functions that cost no more in all, since they only came from elsewhere.
+ */
+static double moved_under(const struct search *search, uint32_t function)
+{
+    const struct pdb_tree *tree = search->tree;
+    double *gains = PDB_ARRAY(search->arena, double, tree->functions), moved = 0;
+    for (uint32_t node = 1, until = 0; node < tree->count; node++) {
+        until = tree->function[node] == function ? PDB_MAX(until, tree->end[node]) : until;
+        if (node < until)
+            gains[tree->function[node]] += rise_of(cost_at(search, node));
+    }
+    for (uint32_t leaf = 0; leaf < tree->functions; leaf++) {
+        double own = rise_of(cost_of(search, leaf, false)) - search->renamed[leaf];
+        moved += gains[leaf] > 2 * fmax(own, 0) ? gains[leaf] - fmax(own, 0) : 0;
+    }
+    return moved;
+}
+
+/* Whether the step still counts once that is allowed for. */
+static bool settle_trade(struct search *search, struct pdb_event *step)
+{
+    double *low = search->low == PDB_BASELINE ? &step->before : &step->after;
+    double high = search->low == PDB_BASELINE ? step->after : step->before;
+    double part = traded(search, step, high - *low);
+    if (step->subtree)
+        part = fmax(part, moved_under(search, step->function));
+    else
+        search->renamed[step->function] = part;
+    *low += part;
+    return high > *low && pdb_step_counts(search->history, *low, high) &&
+           high - *low > (step->subtree ? 1 : PDB_UNSTEADY) * part;
+}
+
+/* By owner: the costs under a function. With `claim`, the nodes of no kept step become that one's.
+ */
+static struct pair *walk(struct search *search, uint32_t function, const uint32_t *claim)
+{
+    const struct pdb_tree *tree = search->tree;
+    size_t count = search->steps->count;
+    struct pair *parts = PDB_ARRAY(search->arena, struct pair, count + 1);
+    for (uint32_t node = 1, until = 0; node < tree->count; node++) {
+        until = tree->function[node] == function ? PDB_MAX(until, tree->end[node]) : until;
+        if (node >= until)
+            continue;
+        uint32_t owner = search->owners[node];
+        add(&parts[owner], cost_at(search, node));
+        if (claim && (owner == count || !search->kept[owner]))
+            search->owners[node] = *claim;
+    }
+    return parts;
+}
+
+/* Whether a subtree tells the story better than the steps inside it. It does if the rest of it grew
+ * as they did, if several make up all of it, or if a shared function grew only there. */
+static bool tells_better(const struct search *search, uint32_t function, const struct pair *parts)
+{
+    size_t count = search->steps->count, largest = 0;
+    struct pair inner = {0}, rest = parts[count], all = rest;
+    for (size_t i = 0; i < count; i++) {
+        add(&inner, parts[i]);
+        largest = rise_of(parts[i]) > rise_of(parts[largest]) ? i : largest;
+    }
+    add(&all, inner);
+    if (all.low > PDB_DOMINANT)
+        return false;
+    if (rise_of(parts[largest]) < PDB_SUBTREE_INNER * rise_of(all))
+        return rest.high < (1 - PDB_SUBTREE_INNER) * all.high ||
+               (pdb_step_counts(search->history, rest.low, rest.high) &&
+                rise_of(inner) < (1 - PDB_SUBTREE_INNER) * rise_of(all)) ||
+               (rise_of(inner) > 0 && growth_of(rest) > growth_of(inner) / 2);
+    const struct pdb_event *step = &search->steps->at[largest];
+    struct pair whole = cost_of(search, step->function, step->subtree);
+    const struct pdb_frame *frames = search->tree->frames;
+    return rise_of(parts[largest]) > PDB_SUBTREE_INNER * rise_of(whole) &&
+           !pdb_is_runtime(frames[function].name) &&
+           (parts[largest].low < whole.low / 2 || pdb_is_runtime(frames[step->function].name));
+}
+
+static void try_subtree(struct search *search, uint32_t index)
+{
+    struct pdb_event *steps = search->steps->at;
+    const struct pair *parts = walk(search, steps[index].function, NULL);
+    if (!tells_better(search, steps[index].function, parts) || !settle_trade(search, &steps[index]))
+        return;
+    for (size_t i = 0; i < search->steps->count; i++)
+        if (rise_of(parts[i]) > rise_of(cost_of(search, steps[i].function, steps[i].subtree)) / 2)
+            search->kept[i] = false;
+    search->kept[index] = true;
+    walk(search, steps[index].function, &index);
+}
+
+/* Functions come first, the largest change first; then subtrees, from the inside out. */
+static int by_turn(const void *a, const void *b, void *context)
+{
+    const struct pdb_event *x = a, *y = b;
+    const struct search *search = context;
+    if (x->subtree != y->subtree)
+        return PDB_ORDER(x->subtree, y->subtree);
+    int order = x->subtree ? PDB_ORDER(x->before + x->after, y->before + y->after)
+                           : PDB_ORDER(fabs(y->after - y->before), fabs(x->after - x->before));
+    order = order ? order : PDB_ORDER(search->owners[y->function], search->owners[x->function]);
+    return order ? order : pdb_function_compare(search->tree, x->function, y->function);
+}
+
+/* A function's greatest depth is kept in `owners` meanwhile, to tell a caller from its only callee.
+ */
+static void put_in_turn(struct search *search)
+{
+    const struct pdb_tree *tree = search->tree;
+    uint32_t *depths = PDB_ARRAY(search->arena, uint32_t, tree->count);
+    search->owners = PDB_ARRAY(search->arena, uint32_t, PDB_MAX(tree->count, tree->functions));
+    for (size_t node = 1; node < tree->count; node++) {
+        uint32_t *deepest = &search->owners[tree->function[node]];
+        depths[node] = depths[tree->parent[node]] + 1;
+        *deepest = PDB_MAX(*deepest, depths[node]);
+    }
+    pdb_sort(search->steps->at, search->steps->count, sizeof *search->steps->at, by_turn, search);
+}
+
+void pdb_keep_causes(struct pdb_arena *arena, const struct pdb_history *history,
+                     const struct pdb_moment *moment, int sign, struct pdb_events *steps)
+{
+    const struct pdb_tree *tree = &history->dataset->tree;
+    uint32_t count = (uint32_t)steps->count, next = 0;
+    if (count == 0)
+        return;
+    struct search search = {arena,
+                            history,
+                            moment,
+                            tree,
+                            sign<0, sign> 0,
+                            steps,
+                            PDB_ARRAY(arena, bool, count),
+                            .renamed = PDB_ARRAY(arena, double, tree->functions),
+                            .spent = PDB_ARRAY(arena, bool, tree->functions)};
+    find_callers(&search);
+    put_in_turn(&search);
+    uint32_t *step_of = PDB_RAW_ARRAY(arena, uint32_t, tree->functions);
+    memset(step_of, 0xff, tree->functions * sizeof *step_of);
+    for (; next < count && !steps->at[next].subtree; next++)
+        if ((search.kept[next] = settle_trade(&search, &steps->at[next])))
+            step_of[steps->at[next].function] = next;
+    for (size_t node = 0; node < tree->count; node++)
+        search.owners[node] = node ? PDB_MIN(step_of[tree->function[node]], count) : count;
+    for (; next < count; next++) {
+        memset(search.spent, 0, tree->functions * sizeof *search.spent);
+        try_subtree(&search, next);
+    }
+    steps->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (search.kept[i])
+            steps->at[steps->count++] = steps->at[i];
+}

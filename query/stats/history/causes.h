@@ -1,0 +1,16 @@
+/* query/stats/history/causes.h: of all that stepped at one moment, one name for each cause. */
+#ifndef PDB_QUERY_STATS_HISTORY_CAUSES_H
+#define PDB_QUERY_STATS_HISTORY_CAUSES_H
+
+#include "query/stats/history/event.h"
+#include "query/stats/history/moment.h"
+
+/* `steps` all go the way of `sign`. It drops the renames and moves among them, and the callers and
+ * callees that only repeat another. */
+void pdb_keep_causes(struct pdb_arena *arena, const struct pdb_history *history,
+                     const struct pdb_moment *moment, int sign, struct pdb_events *steps);
+
+/* Whether a change between these parts of the whole is large enough to tell of. */
+bool pdb_step_counts(const struct pdb_history *history, double before, double after);
+
+#endif

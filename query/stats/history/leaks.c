@@ -1,0 +1,292 @@
+/* A leak climbs all through the life of each process. So lives are cut into blocks, and the rises
+ * from block to block must agree. A step, a warm-up, a cycle or wander has no such rises. */
+#include <math.h>
+
+#include "query/stats/history/event.h"
+#include "query/stats/math/distributions.h"
+#include "query/stats/tests/units.h"
+
+static const size_t block_counts[] = {6, 12, 24};
+enum { LEAST_LIFE = 4, LEAST_RISES = 5, ONSETS = 12 };
+
+/* One function's mean in one cell. */
+struct reading {
+    double time, held, rest;
+    uint32_t point;
+    bool starts; /* a life */
+};
+
+struct readings {
+    struct reading *at; /* by series, then time */
+    size_t count;
+};
+
+struct climb {
+    size_t onset, lives;
+    double p, rate;
+    struct reading first, last; /* of a usual life */
+};
+
+/* A process that keeps its labels across a restart shows it by a fall that lasts. */
+static bool restarts_at(const struct reading *at, const struct reading *end)
+{
+    return !at->starts && !at[-1].starts && at + 1 < end && !at[1].starts &&
+           at->held < at[-1].held &&
+           fmin(at->held, at[1].held) < PDB_RESTART * fmin(at[-1].held, at[-2].held) &&
+           at[1].held < at[-1].held;
+}
+
+static struct reading mean_of(const struct reading *from, const struct reading *to)
+{
+    struct reading mean = {0};
+    for (const struct reading *at = from; at < to; at++) {
+        mean.time += at->time / (double)(to - from);
+        mean.held += at->held / (double)(to - from);
+        mean.rest += at->rest / (double)(to - from);
+    }
+    return mean;
+}
+
+/* Rises over times. */
+struct slope {
+    double rise, time, count;
+};
+
+struct tally {
+    struct slope all, late, recent; /* late in a life, and in the history */
+    double squares, products, time_squares, lives;
+    double longest;             /* life */
+    struct reading first, last; /* added up */
+};
+
+static void add_rise(struct slope *slope, double rise, double time)
+{
+    slope->rise += rise;
+    slope->time += time;
+    slope->count++;
+}
+
+static void add_life(struct tally *tally, const struct reading *life, size_t length, size_t blocks,
+                     double recent)
+{
+    blocks = PDB_MIN(blocks, length);
+    struct reading before = mean_of(life, life + length / blocks), first = before;
+    for (size_t k = 1; k < blocks; k++) {
+        struct reading next = mean_of(life + k * length / blocks, life + (k + 1) * length / blocks);
+        double rise = next.held - before.held, time = next.time - before.time;
+        add_rise(&tally->all, rise, time);
+        if (before.time - life->time >= 0.4 * tally->longest)
+            add_rise(&tally->late, rise, time);
+        if (next.time >= recent)
+            add_rise(&tally->recent, rise, time);
+        tally->squares += rise * rise;
+        tally->products += rise * time;
+        tally->time_squares += time * time;
+        before = next;
+    }
+    /* The blocks' middles are short of the ends. */
+    double rate =
+        before.time > first.time ? (before.held - first.held) / (before.time - first.time) : 0;
+    tally->first.held += fmax(first.held - rate * (first.time - life->time), 0);
+    tally->last.held += before.held + rate * (life[length - 1].time - before.time);
+    tally->first.rest += first.rest;
+    tally->last.rest += before.rest;
+    tally->lives++;
+}
+
+static bool keeps_up(struct slope slope, double rate)
+{
+    return slope.time > 0 && slope.rise > PDB_STILL_CLIMBING * rate * slope.time;
+}
+
+static double seconds_at(const struct pdb_history *history, size_t point)
+{
+    return (double)(history->timeline.times[point] - history->timeline.times[0]) / PDB_SECOND;
+}
+
+static double longest_life(struct readings readings, size_t onset)
+{
+    double longest = 0, born = 0;
+    for (const struct reading *at = readings.at; at < readings.at + readings.count; at++) {
+        born = at->starts || at[-1].point < onset ? at->time : born;
+        longest = fmax(longest, at->time - born);
+    }
+    return longest;
+}
+
+static struct climb climb_from(const struct pdb_history *history, struct readings readings,
+                               size_t onset, size_t blocks, double recent)
+{
+    struct tally tally = {.longest = longest_life(readings, onset)};
+    for (size_t first = 0, end = 0; first < readings.count; first = end) {
+        for (end++; end < readings.count && !readings.at[end].starts;)
+            end++;
+        while (first < end && readings.at[first].point < onset)
+            first++;
+        if (end - first >= LEAST_LIFE)
+            add_life(&tally, &readings.at[first], end - first, blocks, recent);
+    }
+    if (tally.all.count < LEAST_RISES || !(tally.all.time > 0))
+        return (struct climb){.p = 1};
+    double rate = tally.all.rise / tally.all.time, df = tally.all.count - 1;
+    double error = tally.squares - 2 * rate * tally.products + rate * rate * tally.time_squares;
+    double t = tally.all.rise / sqrt(fmax(error / df * tally.all.count, 1e-12 * tally.squares));
+    struct climb climb = {onset,
+                          (size_t)tally.lives,
+                          1,
+                          rate,
+                          {.held = tally.first.held / tally.lives, tally.first.rest / tally.lives},
+                          {.held = tally.last.held / tally.lives, tally.last.rest / tally.lives}};
+    double rise = climb.last.held - climb.first.held;
+    /* With more load, all that is held grows. */
+    bool stands_out =
+        rise * climb.first.rest >= 2 * climb.first.held * (climb.last.rest - climb.first.rest) ||
+        rise > climb.first.held;
+    if (rate > 0 && stands_out && keeps_up(tally.late, rate) &&
+        tally.late.rise > 2 * sqrt(fmax(error, 0) / df * tally.late.count) &&
+        keeps_up(tally.recent, rate) && rise >= PDB_LEAST_LEAK * climb.first.held &&
+        rise >= history->floor * (climb.first.held + climb.first.rest))
+        climb.p = pdb_t_tail(t, df) / 2;
+    return climb;
+}
+
+/* The last quarter of the time; or the last version, if it is younger and yet shows a trend. */
+static double recent_since(const struct pdb_history *history, size_t onset)
+{
+    size_t count = history->points.count, from = count - PDB_MAX((count - onset) / 4, 2);
+    for (size_t i = from; i + LEAST_LIFE <= count; i++)
+        from = history->timeline.deploys[i] ? i : from;
+    return seconds_at(history, from);
+}
+
+/* The rate at which the function climbed over the points [from, to), in the series that have both.
+ */
+static bool climbs_between(struct readings readings, size_t from, size_t to, double rate)
+{
+    struct slope slope = {0};
+    for (const struct reading *at = readings.at + 1; at < readings.at + readings.count; at++)
+        if (!at->starts && at[-1].point >= from && at->point <= to)
+            add_rise(&slope, at->held - at[-1].held, at->time - at[-1].time);
+    return slope.time == 0 || keeps_up(slope, rate);
+}
+
+/* It may have started at any deploy, or at one of a few other times. The surest of those is taken
+ * back for as long as the climb shows. */
+static struct climb best_climb(const struct pdb_history *history, struct readings readings)
+{
+    size_t count = history->points.count, stride = PDB_MAX(count / ONSETS, 1);
+    struct climb best = {.p = 1};
+    PDB_VEC(size_t) onsets = {0};
+    for (size_t onset = 0; onset + LEAST_LIFE <= count; onset++)
+        if (onset % stride == 0 || history->timeline.deploys[onset])
+            PDB_PUSH(history->arena, onsets, onset);
+    size_t at = 0;
+    for (size_t i = 0; i < onsets.count; i++)
+        for (size_t k = 0; k < PDB_COUNT(block_counts); k++) {
+            struct climb climb = climb_from(history, readings, onsets.at[i], block_counts[k],
+                                            recent_since(history, onsets.at[i]));
+            at = climb.p < best.p ? i : at;
+            best = climb.p < best.p ? climb : best;
+        }
+    double p = best.p * (double)(onsets.count * PDB_COUNT(block_counts));
+    for (; p < 1 && at > 0 && climbs_between(readings, onsets.at[at - 1], onsets.at[at], best.rate);
+         at--) {
+        struct climb longer = climb_from(history, readings, onsets.at[at - 1], block_counts[1],
+                                         recent_since(history, onsets.at[at - 1]));
+        best = longer.p < 1 ? longer : best;
+    }
+    best.p = p;
+    return best;
+}
+
+static struct readings readings_of(struct pdb_arena *arena, const struct pdb_history *history,
+                                   const uint32_t *order, struct pdb_matrix matrix, size_t column)
+{
+    struct readings readings = {PDB_RAW_ARRAY(arena, struct reading, history->cells.count),
+                                history->cells.count};
+    for (size_t i = 0; i < readings.count; i++) {
+        const struct pdb_cell_of_time *cell = &history->cells.at[order[i]];
+        double cost = matrix.costs[order[i] * matrix.columns + column];
+        readings.at[i] =
+            (struct reading){seconds_at(history, cell->point), cost / cell->profiles,
+                             (cell->total - cost) / cell->profiles, cell->point,
+                             i == 0 || history->cells.at[order[i - 1]].series != cell->series};
+    }
+    for (size_t i = 2; i < readings.count; i++)
+        readings.at[i].starts |= restarts_at(&readings.at[i], readings.at + readings.count);
+    return readings;
+}
+
+static struct pdb_event event_of(const struct pdb_history *history, struct readings readings,
+                                 const struct climb *climb)
+{
+    size_t count = history->points.count;
+    double *values = PDB_ARRAY(history->arena, double, 2 * count), *series = values + count;
+    double whole = fmax(climb->first.held + climb->first.rest, climb->last.held / 1000);
+    size_t ended = 0;
+    for (const struct reading *at = readings.at; at < readings.at + readings.count; at++) {
+        values[at->point] += (at->held - values[at->point]) / ++series[at->point];
+        ended += at->starts && at->point > climb->onset + 1;
+    }
+    return (struct pdb_event){
+        PDB_EVENT_LEAK,
+        .from = climb->onset,
+        climb->onset,
+        climb->onset,
+        count,
+        climb->first.held / whole,
+        climb->last.held / whole,
+        whole,
+        {climb->first.held / whole, climb->last.held / (climb->last.held + climb->last.rest)},
+        .stayed = true,
+        .rate = climb->rate,
+        .restarts = ended,
+        .values = values};
+}
+
+enum pdb_status pdb_find_leaks(const struct pdb_history *history, struct pdb_events *out,
+                               struct pdb_error *err)
+{
+    struct pdb_arena *arena = pdb_arena_child(history->arena);
+    const struct pdb_dataset *dataset = history->dataset;
+    const struct pdb_tree *tree = &dataset->tree;
+    size_t count = history->points.count, cells = history->cells.count, late = count - count / 4;
+    /* What the runtime holds belongs to the code that asked for it. */
+    struct pdb_grouping owners = {pdb_owners(arena, tree), tree->functions + 1};
+    const int64_t *held =
+        pdb_sum_by_key(arena, tree, owners, pdb_points_self(arena, history, late, count));
+    double least = fmax(history->floor, 1e-6) / 4 * pdb_points_sum(history, late, count).total;
+    uint32_t *column_of = PDB_RAW_ARRAY(arena, uint32_t, owners.count), columns = 0;
+    for (size_t f = 0; f < owners.count; f++)
+        column_of[f] = f < tree->functions && (double)held[f] >= least ? columns++ : PDB_NONE;
+
+    uint32_t *of_slice = PDB_RAW_ARRAY(arena, uint32_t, dataset->slices.count);
+    uint32_t *series = PDB_RAW_ARRAY(arena, uint32_t, cells);
+    for (size_t i = 0; i < dataset->slices.count; i++)
+        of_slice[i] =
+            dataset->slices.at[i].replicate < cells ? dataset->slices.at[i].replicate : PDB_NONE;
+    for (size_t i = 0; i < cells; i++)
+        series[i] = history->cells.at[i].series;
+    const uint32_t *order = pdb_gather(arena, series, cells, cells).at;
+    struct pdb_matrix matrix;
+    PDB_TRY(pdb_tally_bins(arena, dataset, &(struct pdb_bins){.count = cells, .of_slice = of_slice},
+                           &(struct pdb_columns){owners, column_of, columns}, history->stop,
+                           &matrix, err));
+    for (uint32_t f = 0; f < tree->functions; f++) {
+        if (column_of[f] == PDB_NONE)
+            continue;
+        PDB_TRY(pdb_stop_check(history->stop, err));
+        struct pdb_arena *scratch = pdb_arena_child(arena);
+        struct readings readings = readings_of(scratch, history, order, matrix, column_of[f]);
+        struct climb climb = best_climb(history, readings);
+        if (climb.p * columns < PDB_REGRESSION_Q) {
+            struct pdb_event event = event_of(history, readings, &climb);
+            event.function = f;
+            event.q = climb.p * columns;
+            PDB_PUSH(history->arena, *out, event);
+        }
+        pdb_arena_free(scratch);
+    }
+    pdb_arena_free(arena);
+    return PDB_OK;
+}

@@ -1,0 +1,122 @@
+#include "query/stats/history/moment.h"
+
+#include <math.h>
+
+#include "grammar/print.h"
+#include "query/stats/verdict/judgement.h"
+
+/* Each point is a member. They have no labels, so costs are told against unchanged code. */
+static struct pdb_side side_of(struct pdb_arena *arena, const struct pdb_history *history,
+                               size_t from, size_t to)
+{
+    static const struct pdb_labels no_labels;
+    struct pdb_side side = {.members = PDB_ARRAY(arena, struct pdb_member, to - from),
+                            .count = to - from,
+                            .last = history->points.at[to - 1].last,
+                            .divisor = 1};
+    for (size_t i = from; i < to; i++) {
+        const struct pdb_point *point = &history->points.at[i];
+        side.members[i - from] = (struct pdb_member){
+            &no_labels,
+            (size_t)point->profiles,
+            point->time,
+            point->last,
+            .total = llrint(fmin(point->total, 0x1p62)),
+            .spread = point->total,
+            .events = point->events,
+            .variance = point->total * history->grain,
+            .uncounted = history->grain == 0,
+            .digests = {2 * i, 2 * i + (point->profiles > 1)},
+        };
+        side.profiles += (size_t)point->profiles;
+        side.total += side.members[i - from].total;
+    }
+    return side;
+}
+
+static int by_keys(const void *a, const void *b, void *unused)
+{
+    const struct pdb_slice *x = a, *y = b;
+    (void)unused;
+    return x->side != y->side             ? PDB_ORDER(x->side, y->side)
+           : x->replicate != y->replicate ? PDB_ORDER(x->replicate, y->replicate)
+                                          : PDB_ORDER(x->label_set, y->label_set);
+}
+
+/* The same tree, with the moment's slices dealt out to the sides' replicates. */
+static struct pdb_dataset *dataset_of(struct pdb_arena *arena, const struct pdb_history *history,
+                                      const struct pdb_moment *moment, const struct pdb_side *sides)
+{
+    const struct pdb_dataset *all = history->dataset;
+    struct pdb_dataset *out = pdb_copy(arena, all, 1, sizeof *all);
+    size_t starts[PDB_SIDES] = {moment->from, moment->settled};
+    memset(&out->slices, 0, sizeof out->slices);
+    for (uint32_t s = 0; s < PDB_SIDES; s++) {
+        out->self[s] = pdb_points_self(arena, history, starts[s], starts[s] + sides[s].count);
+        for (size_t i = 0; i < all->slices.count; i++) {
+            struct pdb_slice slice = all->slices.at[i];
+            size_t point = pdb_point_of(history, &slice);
+            if (point < starts[s] || point >= starts[s] + sides[s].count)
+                continue;
+            slice.side = s;
+            slice.replicate = sides[s].members[point - starts[s]].replicate;
+            PDB_PUSH(arena, out->slices, slice);
+        }
+    }
+    pdb_sort(out->slices.at, out->slices.count, sizeof *out->slices.at, by_keys, NULL);
+    return out;
+}
+
+static enum pdb_status judge(struct pdb_arena *arena, const struct pdb_history *history,
+                             const struct pdb_moment *moment, struct pdb_judgement **out,
+                             struct pdb_error *err)
+{
+    struct pdb_side *sides = PDB_ARRAY(arena, struct pdb_side, PDB_SIDES);
+    struct pdb_settings *settings = PDB_NEW(arena, struct pdb_settings);
+    struct pdb_type *type = pdb_copy(arena, history->type, 1, sizeof *type);
+    sides[PDB_BASELINE] = side_of(arena, history, moment->from, moment->at);
+    sides[PDB_NEW] = side_of(arena, history, moment->settled, moment->to);
+    *settings = (struct pdb_settings){
+        .within = moment->within, .has_floor = true, .floor_percent = 100 * history->floor};
+    type->gauge = false; /* what is held follows the load too */
+    struct pdb_comparison comparison = {sides, type, settings, .stop = history->stop};
+    bool refused;
+    PDB_TRY(
+        pdb_judge_begin(arena, &comparison, PDB_NEW(arena, struct pdb_trust), &refused, out, err));
+    const struct pdb_dataset *dataset = dataset_of(arena, history, moment, sides);
+    return pdb_judge(*out, dataset, dataset, err);
+}
+
+/* The label that the check `mix` says to compare within. */
+static struct pdb_str label_of_mix(const struct pdb_judgement *judgement,
+                                   const struct pdb_strs *labels)
+{
+    struct pdb_arena *arena = judgement->arena;
+    for (size_t i = 0; i < labels->count; i++)
+        if (pdb_str_equal(judgement->trust->checks.at[PDB_MIX].stage,
+                          pdb_format(arena, "within %s", pdb_label_text(arena, labels->at[i]).ptr)))
+            return labels->at[i];
+    return PDB_STR("");
+}
+
+enum pdb_status pdb_judge_moment(struct pdb_arena *arena, const struct pdb_history *history,
+                                 struct pdb_moment *moment, struct pdb_error *err)
+{
+    struct pdb_judgement *judgement;
+    PDB_TRY(judge(arena, history, moment, &judgement, err));
+    moment->within = label_of_mix(judgement, &history->dataset->labels);
+    if (moment->within.len)
+        PDB_TRY(judge(arena, history, moment, &judgement, err));
+    moment->within = judgement->within;
+    moment->whole = judgement->terms.whole;
+    moment->weighed = judgement->weighed;
+    moment->costs = judgement->costs;
+    moment->joined = judgement->findings.units.joined;
+    const struct pdb_dataset *dataset = judgement->findings.units.dataset;
+    for (size_t subtree = 0; subtree < 2; subtree++) {
+        struct pdb_rows rows = {PDB_ROWS_FUNCTIONS, dataset, pdb_by_function(&dataset->tree),
+                                subtree};
+        PDB_TRY(pdb_judge_rows(judgement, &rows, &moment->rows[subtree], err));
+    }
+    return PDB_OK;
+}

@@ -1,0 +1,32 @@
+/* query/stats/history/moment.h: a time at which something stepped, and the verdict across it. */
+#ifndef PDB_QUERY_STATS_HISTORY_MOMENT_H
+#define PDB_QUERY_STATS_HISTORY_MOMENT_H
+
+#include "query/stats/history/history.h"
+#include "query/stats/replicates/weigh.h"
+#include "query/stats/verdict/judge.h"
+
+struct pdb_moment {
+    size_t from, at, settled, to; /* the sides are the points [from, at) and [settled, to) */
+    double p;
+    /* The rest is set by judging. Costs are on the baseline's scale. */
+    struct pdb_str within;        /* the label whose mix moved, or empty */
+    double whole;                 /* the baseline's cost */
+    struct pdb_weighed weighed;   /* by node */
+    const struct pdb_cost *costs; /* by function, to be weighed */
+    struct pdb_change *rows[2];   /* by function: of self costs, and of totals */
+    const uint32_t *joined;       /* see struct pdb_units */
+};
+
+/* Runs the verdict on the samples that the history has loaded. */
+enum pdb_status pdb_judge_moment(struct pdb_arena *arena, const struct pdb_history *history,
+                                 struct pdb_moment *moment, struct pdb_error *err);
+
+static inline double pdb_moment_cost(const struct pdb_moment *moment, uint32_t function,
+                                     bool subtree, size_t side)
+{
+    const struct pdb_cost *cost = &moment->costs[function];
+    return (double)(subtree ? cost->total : cost->self)[side] * moment->weighed.unit[side];
+}
+
+#endif

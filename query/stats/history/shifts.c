@@ -1,0 +1,438 @@
+/* Steps in shares give the moments. The verdict across each says what moved against unchanged code,
+ * and that is a step if its whole series, against the same code, has one there. */
+#include <math.h>
+
+#include "query/stats/history/causes.h"
+#include "query/stats/math/distributions.h"
+
+struct search {
+    const struct pdb_history *history;
+    struct pdb_arena *arena;
+    bool all;
+    struct columns {
+        PDB_VEC(uint32_t) functions;
+        struct pdb_matrix matrix;
+    } columns[2]; /* self costs, and totals */
+    double tests; /* the columns that are large enough to have stepped */
+    PDB_VEC(struct pdb_moment) moments;
+    double *totals, *steady; /* by point: all cost, and that of the code that never moved */
+};
+
+/* Those that reach half the floor lately, or over a good part of the time. */
+static enum pdb_status read_columns(struct search *search, struct pdb_error *err)
+{
+    const struct pdb_history *history = search->history;
+    const struct pdb_tree *tree = &history->dataset->tree;
+    size_t count = history->points.count, late = count - PDB_STEP_MARGIN;
+    int64_t *self[] = {history->dataset->self[0],
+                       pdb_points_self(search->arena, history, late, count)};
+    const struct pdb_cost *costs =
+        pdb_costs_by_key(search->arena, tree, self, pdb_by_function(tree));
+    double floor = fmax(history->floor, 1e-6), whole = pdb_points_sum(history, 0, count).total;
+    double least[] = {floor * whole / (search->all ? 20 : 2),
+                      floor * pdb_points_sum(history, late, count).total / 2};
+    for (size_t subtree = 0; subtree < 2; subtree++) {
+        struct columns *own = &search->columns[subtree];
+        uint32_t *column_of = PDB_RAW_ARRAY(search->arena, uint32_t, tree->functions);
+        for (uint32_t f = 0; f < tree->functions; f++) {
+            const int64_t *cost = subtree ? costs[f].total : costs[f].self;
+            bool wanted = ((double)cost[0] >= least[0] || (double)cost[1] >= least[1]) &&
+                          !(subtree && cost[0] == costs[f].self[0]);
+            column_of[f] = wanted ? (uint32_t)own->functions.count : PDB_NONE;
+            search->tests +=
+                wanted && ((double)cost[1] >= least[1] || (double)cost[0] >= floor * whole);
+            if (wanted)
+                PDB_PUSH(search->arena, own->functions, f);
+        }
+        struct pdb_columns columns = {pdb_by_function(tree), column_of, own->functions.count,
+                                      subtree};
+        PDB_TRY(pdb_tally_points(history, &columns, &own->matrix, err));
+    }
+    search->tests = fmax(search->tests, 1);
+    return PDB_OK;
+}
+
+/* A column's roots of its share of `against`, on which scale counting noise has one size. */
+static double *roots_of(struct pdb_arena *arena, const struct search *search,
+                        struct pdb_matrix matrix, size_t column, const double *against)
+{
+    double *roots = PDB_RAW_ARRAY(arena, double, search->history->points.count);
+    for (size_t i = 0; i < search->history->points.count; i++)
+        roots[i] = sqrt(fmax(matrix.costs[i * matrix.columns + column], 0) / against[i]);
+    return roots;
+}
+
+static struct pdb_level_steps steps_in(struct pdb_arena *arena, const struct search *search,
+                                       const double *roots, const double *against)
+{
+    const struct pdb_timeline *timeline = &search->history->timeline;
+    double weight = 0, exposure = 0, share = 0;
+    for (size_t i = 0; i < timeline->count; i++) {
+        weight += timeline->weights[i];
+        exposure += against[i];
+        share += roots[i] * roots[i] * against[i];
+    }
+    double counting =
+        search->history->grain * fmax(1 - share / exposure, 0) * weight / exposure / 4;
+    return pdb_find_steps(arena, timeline, roots, counting);
+}
+
+static double median_over(struct pdb_arena *arena, const double *values, size_t from, size_t to)
+{
+    return pdb_median(pdb_copy(arena, values + from, to - from, sizeof *values), to - from);
+}
+
+/* Of a root of a share, and its step. A share shows a little less than the rise that moved it. */
+static bool may_count(const struct pdb_history *history, double level, double size)
+{
+    return pdb_step_counts(history, level * level, pow(level + 1.25 * size, 2));
+}
+
+/* Whether the means before and after some point differ enough. Mostly none do, which saves a fit.
+ */
+static bool may_step(struct pdb_arena *arena, const struct pdb_history *history,
+                     const double *roots)
+{
+    size_t count = history->points.count;
+    const double *weights = history->timeline.weights;
+    double *sums = PDB_ARRAY(arena, double, 3 * (count + 1)), *mass = sums + count + 1;
+    double *jumps = mass + count + 1;
+    for (size_t i = 0; i < count; i++) {
+        sums[i + 1] = sums[i] + weights[i] * roots[i];
+        mass[i + 1] = mass[i] + weights[i];
+        jumps[i] =
+            i ? fabs(roots[i] - roots[i - 1]) / sqrt(1 / weights[i] + 1 / weights[i - 1]) : 0;
+    }
+    double noise = pdb_median(jumps + 1, count - 1) / 0.67;
+    for (size_t reach = PDB_STEP_MARGIN; reach < 4 * count; reach *= 4)
+        for (size_t at = PDB_STEP_MARGIN; at + PDB_STEP_MARGIN <= count; at++) {
+            size_t from = at - PDB_MIN(at, reach), to = PDB_MIN(at + reach, count);
+            double first = mass[at] - mass[from], second = mass[to] - mass[at];
+            double a = (sums[at] - sums[from]) / first, b = (sums[to] - sums[at]) / second;
+            if (may_count(history, a, b - a) &&
+                fabs(b - a) > 3 * noise * sqrt(1 / first + 1 / second))
+                return true;
+        }
+    return false;
+}
+
+/* The log of a cost for each unit of work if that is known, else for each second or profile. */
+static double *levels_of(const struct search *search, const double *costs)
+{
+    const struct pdb_history *history = search->history;
+    size_t count = history->points.count;
+    struct pdb_point all = pdb_points_sum(history, 0, count);
+    double *levels = PDB_RAW_ARRAY(search->arena, double, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct pdb_point *point = &history->points.at[i];
+        levels[i] = log(costs[i] / (history->type->gauge ? point->profiles
+                                    : all.work > 0       ? fmax(point->work, 1e-9)
+                                    : all.seconds > 0    ? point->seconds
+                                                         : point->profiles));
+    }
+    return levels;
+}
+
+static bool is_overall(const struct search *search, const struct pdb_level_step *step)
+{
+    return step->size >= log1p(PDB_LEAST_OVERALL) && step->size >= log1p(search->history->floor) &&
+           (search->all || search->history->timeline.deploys[step->at]);
+}
+
+static void add_moment(struct search *search, const struct pdb_level_step *step)
+{
+    /* A deploy is the likelier time, if steps disagree. */
+    double p = step->p * (search->history->timeline.deploys[step->at] ? 1e-100 : 1);
+    PDB_PUSH(search->arena, search->moments,
+             (struct pdb_moment){0, step->at, step->settled, .p = p});
+}
+
+static enum pdb_status list_moments(struct search *search, struct pdb_error *err)
+{
+    const struct pdb_history *history = search->history;
+    for (const struct columns *own = search->columns; own < search->columns + 2; own++)
+        for (size_t column = 0; column < own->functions.count; column++) {
+            PDB_TRY(pdb_stop_check(history->stop, err));
+            struct pdb_arena *scratch = pdb_arena_child(search->arena);
+            const double *roots = roots_of(scratch, search, own->matrix, column, search->totals);
+            struct pdb_level_steps steps = {0};
+            if (may_step(scratch, history, roots))
+                steps = steps_in(scratch, search, roots, search->totals);
+            for (size_t k = 0; k < steps.count; k++)
+                if (steps.at[k].p * search->tests < PDB_BORDERLINE_Q &&
+                    may_count(history,
+                              median_over(scratch, roots, steps.at[k].from, steps.at[k].at),
+                              steps.at[k].size))
+                    add_moment(search, &steps.at[k]);
+            pdb_arena_free(scratch);
+        }
+    struct pdb_level_steps steps =
+        pdb_find_steps(search->arena, &history->timeline, levels_of(search, search->totals), 0);
+    for (size_t k = 0; k < steps.count; k++)
+        if (is_overall(search, &steps.at[k]))
+            add_moment(search, &steps.at[k]);
+    return PDB_OK;
+}
+
+static int by_evidence(const void *a, const void *b, void *unused)
+{
+    const struct pdb_moment *x = a, *y = b;
+    (void)unused;
+    return x->p != y->p     ? PDB_ORDER(x->p, y->p)
+           : x->at != y->at ? PDB_ORDER(x->at, y->at)
+                            : PDB_ORDER(x->settled, y->settled);
+}
+
+static int by_time(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return PDB_ORDER(((const struct pdb_moment *)a)->at, ((const struct pdb_moment *)b)->at);
+}
+
+static bool is_at(const struct pdb_moment *moment, size_t at, size_t settled)
+{
+    return at < moment->settled + PDB_STEP_MARGIN && moment->at < settled + PDB_STEP_MARGIN;
+}
+
+/* Of those that are close together, the surest stands. Each then reaches to its neighbours. */
+static void settle_moments(struct search *search)
+{
+    struct pdb_moment *moments = search->moments.at;
+    size_t kept = 0;
+    pdb_sort(moments, search->moments.count, sizeof *moments, by_evidence, NULL);
+    for (size_t i = 0; i < search->moments.count && kept < PDB_MAX_MOMENTS; i++) {
+        size_t k = 0;
+        while (k < kept && !is_at(&moments[k], moments[i].at, moments[i].settled))
+            k++;
+        if (k == kept)
+            moments[kept++] = moments[i];
+    }
+    search->moments.count = kept;
+    pdb_sort(moments, kept, sizeof *moments, by_time, NULL);
+    for (size_t k = 0; k < kept; k++) {
+        moments[k].from = k ? moments[k - 1].settled : 0;
+        moments[k].to = k + 1 < kept ? moments[k + 1].at : search->history->points.count;
+    }
+}
+
+static bool ever_moved(const struct search *search, uint32_t function)
+{
+    for (size_t k = 0; k < search->moments.count; k++) {
+        const struct pdb_moment *moment = &search->moments.at[k];
+        double a = pdb_moment_cost(moment, function, false, PDB_BASELINE);
+        double b = pdb_moment_cost(moment, function, false, PDB_NEW);
+        double grain = search->history->grain;
+        double counting = sqrt(grain * fmax(a + b * moment->weighed.unit[PDB_NEW], 0));
+        if (fabs(b - a) > PDB_UNSTEADY * fmin(a, b) + counting)
+            return true;
+    }
+    return false;
+}
+
+/* Where too little code is left, all of it has to serve. */
+static enum pdb_status find_steady(struct search *search, struct pdb_error *err)
+{
+    const struct pdb_history *history = search->history;
+    const struct pdb_tree *tree = &history->dataset->tree;
+    uint32_t *column_of = PDB_RAW_ARRAY(search->arena, uint32_t, tree->functions);
+    for (uint32_t function = 0; function < tree->functions; function++)
+        column_of[function] = ever_moved(search, function) ? PDB_NONE : 0;
+    struct pdb_matrix matrix;
+    PDB_TRY(pdb_tally_points(history, &(struct pdb_columns){pdb_by_function(tree), column_of, 1},
+                             &matrix, err));
+    double sum = 0;
+    for (size_t i = 0; i < history->points.count; i++) {
+        sum += matrix.costs[i];
+        matrix.costs[i] = fmax(matrix.costs[i], 1e-3 * search->totals[i]);
+    }
+    bool enough = sum >= PDB_LEAST_STEADY * pdb_points_sum(history, 0, history->points.count).total;
+    search->steady = enough ? matrix.costs : search->totals;
+    return PDB_OK;
+}
+
+/* The one at the moment that goes the way of `sign`, or NULL. */
+static const struct pdb_level_step *step_at(struct pdb_level_steps steps,
+                                            const struct pdb_moment *moment, int sign)
+{
+    for (const struct pdb_level_step *step = steps.at; step < steps.at + steps.count; step++)
+        if (step->size * sign > 0 && is_at(moment, step->at, step->settled))
+            return step;
+    return NULL;
+}
+
+/* Later steps must not have undone it. Without a deploy to blame, it must also have lasted longer
+ * than the series was ever up there before, or else it is one more burst. */
+static bool has_stayed(const struct search *search, struct pdb_level_steps steps,
+                       const struct pdb_level_step *step, const double *values)
+{
+    const struct pdb_timeline *timeline = &search->history->timeline;
+    double left = 0;
+    for (const struct pdb_level_step *at = step; at < steps.at + steps.count; at++)
+        if ((left += at->size) < PDB_STAYED * step->size)
+            return false;
+    double level = median_over(search->arena, values, step->settled, step->to);
+    size_t longest = 0;
+    for (size_t i = step->from, run = 0; i < step->at; i++) {
+        run = values[i] > level - step->size / 4 ? run + 1 : 0;
+        longest = PDB_MAX(longest, run);
+    }
+    return timeline->deploys[step->at] || timeline->count - step->at > 2 * longest;
+}
+
+static struct pdb_event event_at(const struct search *search, const struct pdb_moment *moment)
+{
+    struct pdb_point before = pdb_points_sum(search->history, moment->from, moment->at);
+    return (struct pdb_event){.function = PDB_NONE,
+                              .from = moment->from,
+                              moment->at,
+                              moment->settled,
+                              moment->to,
+                              .whole = before.total / before.profiles,
+                              .within = moment->within};
+}
+
+static double share_over(const struct search *search, struct pdb_matrix matrix, size_t column,
+                         size_t from, size_t to)
+{
+    double cost = 0;
+    for (size_t i = from; i < to; i++)
+        cost += matrix.costs[i * matrix.columns + column];
+    return cost / pdb_points_sum(search->history, from, to).total;
+}
+
+/* The verdict must bear a step out, unless it is only to be shown: across part of a daily cycle, it
+ * is blind to what the series shows plainly. It alone knows of a change of mix. */
+static bool is_borne_out(const struct search *search, const struct pdb_moment *moment,
+                         const struct pdb_event *event, int sign)
+{
+    const struct pdb_change *row = &moment->rows[event->subtree][event->function];
+    return row->kind != PDB_CHANGE_MOVED &&
+           ((search->all && !moment->within.len) ||
+            (pdb_step_counts(search->history, event->before, event->after) &&
+             (sign > 0 ? row->low : -row->high) > 0));
+}
+
+/* Tests the series, whose step also gives the size. */
+static bool has_step(struct pdb_arena *arena, const struct search *search,
+                     const struct pdb_moment *moment, const double *roots, int sign,
+                     struct pdb_event *event)
+{
+    double level = median_over(arena, roots, moment->from, moment->at), part = 0;
+    for (size_t i = moment->from; i < moment->at; i++)
+        part += search->steady[i] / moment->whole;
+    if (!may_step(arena, search->history, roots))
+        return false;
+    struct pdb_level_steps steps = steps_in(arena, search, roots, search->steady);
+    const struct pdb_level_step *step = step_at(steps, moment, sign);
+    if (!step || step->p * search->tests >= PDB_STEP_Q)
+        return false;
+    double rise = (pow(fmax(level + step->size, 0), 2) - level * level) * part;
+    if (!moment->within.len && !(fabs(event->after - event->before - rise) < fabs(rise) / 4))
+        event->after = fmax(event->before + rise, 0);
+    event->q = step->p * search->tests;
+    event->stayed = sign > 0 && has_stayed(search, steps, step, roots);
+    return pdb_step_counts(search->history, event->before, event->after);
+}
+
+static void try_column(const struct search *search, const struct pdb_moment *moment, bool subtree,
+                       size_t column, int sign, struct pdb_events *out)
+{
+    const struct pdb_history *history = search->history;
+    const struct columns *own = &search->columns[subtree];
+    struct pdb_event event = event_at(search, moment);
+    event.function = own->functions.at[column];
+    event.subtree = subtree;
+    event.before = pdb_moment_cost(moment, event.function, subtree, PDB_BASELINE) / moment->whole;
+    event.after = pdb_moment_cost(moment, event.function, subtree, PDB_NEW) / moment->whole;
+    if (!is_borne_out(search, moment, &event, sign))
+        return;
+    struct pdb_arena *scratch = pdb_arena_child(search->arena);
+    double *roots = roots_of(scratch, search, own->matrix, column, search->steady);
+    if (has_step(scratch, search, moment, roots, sign, &event)) {
+        event.shares[PDB_BASELINE] =
+            share_over(search, own->matrix, column, moment->from, moment->at);
+        event.shares[PDB_NEW] =
+            share_over(search, own->matrix, column, moment->settled, moment->to);
+        for (size_t i = 0; i < history->points.count; i++)
+            roots[i] *= roots[i];
+        event.values = pdb_copy(history->arena, roots, history->points.count, sizeof *roots);
+        PDB_PUSH(search->arena, *out, event);
+    }
+    pdb_arena_free(scratch);
+}
+
+static void add_causes(const struct search *search, const struct pdb_moment *moment, int sign,
+                       struct pdb_events *out)
+{
+    struct pdb_events steps = {0};
+    for (size_t subtree = 0; subtree < 2; subtree++)
+        for (size_t column = 0; column < search->columns[subtree].functions.count; column++)
+            try_column(search, moment, subtree, column, sign, &steps);
+    pdb_keep_causes(search->arena, search->history, moment, sign, &steps);
+    for (size_t i = 0; i < steps.count; i++)
+        PDB_PUSH(search->history->arena, *out, steps.at[i]);
+}
+
+/* Fewer instances that do the same work between them cost no more. Nor do profiles that only come
+ * more often, where their gaps stand for their durations. */
+static bool is_only_packed(const struct search *search, const struct pdb_moment *moment,
+                           double rise)
+{
+    struct pdb_point before = pdb_points_sum(search->history, moment->from, moment->at);
+    struct pdb_point after = pdb_points_sum(search->history, moment->settled, moment->to);
+    return log(before.instances / after.instances) > rise / 2 ||
+           log(before.seconds / before.profiles / (after.seconds / after.profiles)) > rise / 2;
+}
+
+/* Unchanged code must have risen, and the total with it. */
+static void add_overall(const struct search *search, struct pdb_events *out)
+{
+    const struct pdb_history *history = search->history;
+    size_t count = history->points.count;
+    const double *levels = levels_of(search, search->steady),
+                 *totals = levels_of(search, search->totals);
+    struct pdb_level_steps steps = pdb_find_steps(search->arena, &history->timeline, levels, 0);
+    struct pdb_level_steps whole = pdb_find_steps(search->arena, &history->timeline, totals, 0);
+    double *values = PDB_RAW_ARRAY(history->arena, double, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = exp(totals[i]);
+    for (size_t k = 0; k < search->moments.count; k++) {
+        const struct pdb_moment *moment = &search->moments.at[k];
+        const struct pdb_level_step *step = step_at(steps, moment, 1);
+        struct pdb_event event = event_at(search, moment);
+        event.work_known = !history->type->gauge && pdb_points_sum(history, 0, count).work > 0;
+        if (!step || !is_overall(search, step) || !step_at(whole, moment, 1) ||
+            (!event.work_known && is_only_packed(search, moment, step->size)))
+            continue;
+        event.kind = PDB_EVENT_OVERALL;
+        event.before = 1;
+        event.after = exp(step->size);
+        event.q = step->p;
+        event.stayed = has_stayed(search, steps, step, levels);
+        event.values = values;
+        PDB_PUSH(history->arena, *out, event);
+    }
+}
+
+enum pdb_status pdb_find_shifts(const struct pdb_history *history, bool all, struct pdb_events *out,
+                                struct pdb_error *err)
+{
+    struct search search = {history, pdb_arena_child(history->arena), all};
+    search.totals = PDB_RAW_ARRAY(search.arena, double, history->points.count);
+    for (size_t i = 0; i < history->points.count; i++)
+        search.totals[i] = history->points.at[i].total;
+    PDB_TRY(read_columns(&search, err));
+    PDB_TRY(list_moments(&search, err));
+    settle_moments(&search);
+    for (size_t k = 0; k < search.moments.count; k++)
+        PDB_TRY(pdb_judge_moment(search.arena, history, &search.moments.at[k], err));
+    if (search.moments.count) {
+        PDB_TRY(find_steady(&search, err));
+        add_overall(&search, out);
+    }
+    for (size_t k = 0; k < search.moments.count; k++)
+        for (int sign = 1; sign >= (all ? -1 : 1); sign -= 2)
+            add_causes(&search, &search.moments.at[k], sign, out);
+    pdb_arena_free(search.arena);
+    return PDB_OK;
+}

@@ -1,0 +1,200 @@
+#include "query/views/subjects.h"
+
+#include "grammar/print.h"
+#include "query/plan/load.h"
+#include "query/plan/sides.h"
+#include "query/plan/split.h"
+#include "query/select/types.h"
+
+static void add_matcher(struct pdb_arena *arena, struct pdb_selector *selector,
+                        struct pdb_str label, struct pdb_str value, bool negated)
+{
+    struct pdb_matcher matcher = {label, .negated = negated};
+    PDB_PUSH(arena, matcher.patterns, (struct pdb_pattern){value});
+    struct pdb_selector old = *selector;
+    memset(&selector->matchers, 0, sizeof selector->matchers);
+    /* One value says all that the other matchers on its label did. */
+    for (size_t i = 0; i < old.matchers.count; i++)
+        if (negated || !pdb_str_equal(old.matchers.at[i].label, label))
+            PDB_PUSH(arena, selector->matchers, old.matchers.at[i]);
+    PDB_PUSH(arena, selector->matchers, matcher);
+}
+
+/* The query must be settled. */
+static enum pdb_status search(struct pdb_subject *subject, enum pdb_wanted wanted,
+                              struct pdb_error *err)
+{
+    struct pdb_query *query = subject->query;
+    const struct pdb_settings *settings = &query->statement->settings;
+    struct pdb_history *history = &subject->history;
+    if (query->sides[0].width)
+        PDB_TRY(pdb_query_regroup(query, 0, pdb_history_width(query->work, &query->sides[0]), err));
+    *history = pdb_history_plan(query->work, &query->sides[0], &query->type);
+    if (!pdb_history_is_long_enough(history))
+        return PDB_OK;
+    struct pdb_load load = {.for_checks = true, .staged = PDB_NEW(query->work, struct pdb_dataset)};
+    PDB_TRY(pdb_query_load(query, &load, err));
+    history->dataset = load.staged;
+    history->floor =
+        (settings->has_floor ? settings->floor_percent : PDB_DEFAULT_FLOOR_PERCENT) / 100;
+    history->stop = query->engine->stop;
+    PDB_TRY(pdb_changes_find(history, wanted, &subject->events, err));
+    pdb_query_step(query, "search", "%zu points of %.*s", history->points.count,
+                   PDB_FMT(query->type.name));
+    return PDB_OK;
+}
+
+struct tour {
+    struct pdb_query *whole;
+    enum pdb_wanted wanted;
+    pdb_visit *visit;
+    void *context;
+};
+
+/* What is wrong with one subject's profiles must not hide the others. */
+static enum pdb_status visit_one(const struct tour *tour, struct pdb_str service,
+                                 struct pdb_str type, struct pdb_error *err)
+{
+    struct pdb_query *whole = tour->whole;
+    struct pdb_arena *work = pdb_arena_child(whole->work);
+    struct pdb_statement statement = *whole->statement;
+    struct pdb_result result = {.view = whole->result->view, .trust = pdb_no_trust()};
+    struct pdb_query query = {
+        work,         work, whole->engine,        &statement, whole->patterns, &result,
+        whole->clock, 1,    {whole->snapshots[0]}};
+    struct pdb_subject subject = {&query, service, type};
+    statement.sides[0] = *whole->selections[0].selector;
+    statement.sides[0].type = type;
+    if (tour->wanted == PDB_REGRESSIONS)
+        add_matcher(work, &statement.sides[0], PDB_STR("service"), service, false);
+    enum pdb_status status = pdb_query_select(&query, err);
+    status = status == PDB_OK ? pdb_query_settle(&query, err) : status;
+    if (status == PDB_BAD_QUERY || status == PDB_NO_MATCH || status == PDB_LIMIT)
+        subject.failure = pdb_str_copy(work, pdb_str_of(err->message));
+    else
+        PDB_TRY(status == PDB_OK ? search(&subject, tour->wanted, err) : status);
+    tour->visit(tour->context, &subject);
+    for (struct pdb_step *step = result.steps.at; step < result.steps.at + result.steps.count;
+         step++)
+        PDB_PUSH(
+            whole->arena, whole->result->steps,
+            (struct pdb_step){step->name, step->elapsed, pdb_str_copy(whole->arena, step->detail)});
+    whole->clock = query.clock;
+    pdb_arena_free(work);
+    return PDB_OK;
+}
+
+/* A count of ticks says no more than the time beside it. */
+static bool repeats_another(const struct pdb_type_counts *types, size_t index)
+{
+    const struct pdb_type *own = types->at[index].type;
+    for (size_t i = 0; i < types->count && pdb_str_is(own->name, "samples"); i++)
+        if (pdb_str_equal(types->at[i].type->family, own->family) &&
+            pdb_str_is(types->at[i].type->unit, "nanoseconds") &&
+            types->at[i].profiles >= types->at[index].profiles && i != index)
+            return true;
+    return false;
+}
+
+static enum pdb_status visit_types(const struct tour *tour, const struct pdb_selection *selection,
+                                   struct pdb_str service, struct pdb_error *err)
+{
+    struct pdb_type_counts types = {0};
+    pdb_count_types(selection, tour->wanted == PDB_REGRESSIONS, &types);
+    for (size_t i = 0; i < types.count; i++)
+        if (!repeats_another(&types, i))
+            PDB_TRY(visit_one(tour, service, pdb_type_spelling(tour->whole->work, &types, i), err));
+    return PDB_OK;
+}
+
+static struct pdb_str service_of(const struct pdb_chosen *chosen)
+{
+    return pdb_labels_get(&chosen->bucket->stream->series->labels, PDB_STR("service"));
+}
+
+static int by_service(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return pdb_str_compare(service_of(a), service_of(b));
+}
+
+enum pdb_status pdb_visit_subjects(struct pdb_query *query, enum pdb_wanted wanted,
+                                   pdb_visit *visit, void *context, struct pdb_error *err)
+{
+    struct tour tour = {query, wanted, visit, context};
+    struct pdb_selection part = query->selections[0];
+    if (wanted == PDB_ALL_CHANGES && query->sides[0].count) {
+        struct pdb_subject subject = {query, .type = query->type.name};
+        PDB_TRY(search(&subject, wanted, err));
+        visit(context, &subject);
+        return PDB_OK;
+    }
+    if (wanted == PDB_ALL_CHANGES)
+        return visit_types(&tour, &part, PDB_STR(""), err);
+    size_t count = part.chosen.count;
+    struct pdb_chosen *chosen = pdb_copy(query->work, part.chosen.at, count, sizeof *chosen);
+    pdb_sort(chosen, count, sizeof *chosen, by_service, NULL);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && by_service(&chosen[first], &chosen[end], NULL) == 0)
+            end++;
+        part.chosen.at = &chosen[first];
+        part.chosen.count = end - first;
+        PDB_TRY(visit_types(&tour, &part, service_of(&chosen[first]), err));
+    }
+    return PDB_OK;
+}
+
+static void set_range(struct pdb_selector *selector, const struct pdb_history *history, size_t from,
+                      size_t to)
+{
+    selector->ranged = true;
+    selector->from = pdb_point_start(history, from);
+    selector->to = pdb_point_start(history, to);
+}
+
+/* The two versions, if each lasted long enough to judge by; else the old one is only kept out. */
+static void match_versions(struct pdb_arena *arena, const struct pdb_history *history,
+                           const struct pdb_event *event, struct pdb_selector *sides)
+{
+    const struct pdb_point *at = &history->points.at[event->at];
+    bool lasted = pdb_str_equal(at[-PDB_STEP_MARGIN].version, at[-1].version) &&
+                  pdb_str_equal(at[PDB_STEP_MARGIN - 1].version, at->version);
+    if (lasted)
+        add_matcher(arena, &sides[PDB_BASELINE], history->version_label, at[-1].version, false);
+    add_matcher(arena, &sides[PDB_NEW], history->version_label, at[lasted ? 0 : -1].version,
+                !lasted);
+}
+
+struct pdb_str pdb_event_statement(const struct pdb_subject *subject, const struct pdb_event *event)
+{
+    struct pdb_arena *arena = subject->query->work;
+    const struct pdb_history *history = &subject->history;
+    struct pdb_statement shown = *subject->query->statement;
+    shown.view = (struct pdb_view){event->subtree ? PDB_VIEW_TOP : PDB_VIEW_DEFAULT,
+                                   .by_total = event->subtree};
+    shown.settings.each = PDB_STR("");
+    shown.sides[0] = shown.sides[PDB_NEW] = *subject->query->selections[0].selector;
+    if (event->kind == PDB_EVENT_LEAK) {
+        shown.view.kind = PDB_VIEW_SERIES;
+        shown.settings.has_floor = false;
+        shown.stages.capacity = shown.stages.count;
+        shown.stages.at =
+            pdb_copy(arena, shown.stages.at, shown.stages.count, sizeof *shown.stages.at);
+        PDB_PUSH(arena, shown.stages,
+                 (struct pdb_stage){PDB_STAGE_FOCUS,
+                                    history->dataset->tree.frames[event->function].name});
+        set_range(&shown.sides[0], history, 0, event->to);
+        return pdb_statement_text(arena, &shown);
+    }
+    shown.diff = true;
+    shown.settings.within = event->within;
+    if (event->kind == PDB_EVENT_OVERALL && !event->work_known && !history->type->gauge)
+        shown.settings.scale = pdb_points_sum(history, event->from, event->to).seconds > 0
+                                   ? PDB_SCALE_PER_SECOND
+                                   : PDB_SCALE_PER_PROFILE;
+    set_range(&shown.sides[PDB_BASELINE], history, event->from, event->at);
+    set_range(&shown.sides[PDB_NEW], history, event->settled, event->to);
+    if (history->timeline.deploys[event->at])
+        match_versions(arena, history, event, shown.sides);
+    return pdb_statement_text(arena, &shown);
+}

@@ -1,0 +1,174 @@
+"""`regressions`, `report` and @latest, on histories whose truth is set here."""
+
+import math
+import os
+import random
+import re
+import unittest
+from datetime import UTC, datetime
+
+from harness import Case
+
+START = int(datetime(2026, 3, 2, tzinfo=UTC).timestamp())
+NOW = ("--now", "2026-03-05T00:00Z")
+HOURS = 72
+# Ten thousand in all, so that 100 is 1% of the service.
+BASE = {
+    "main;serve;parse": 2500,
+    "main;serve;render": 2000,
+    "main;serve;store;encode": 1500,
+    "main;serve;store;write": 1200,
+    "main;collect": 1800,
+    "main;serve;log": 600,
+    **{f"main;serve;auth;step{i}": 50 for i in range(8)},
+}
+
+
+def scaled(pattern, factor):
+    return {s: v * factor if re.search(pattern, s) else v for s, v in BASE.items()}
+
+
+def renamed(old, new):
+    return {s.replace(old, new): v for s, v in BASE.items()}
+
+
+def after(hour, costs):
+    return lambda now: costs if now >= hour else BASE
+
+
+class Histories(Case):
+    def store(self, service, costs_at, *options, deploys=(24, 48), hours=HOURS):
+        """An hourly profile, under a load that swings by a third each day."""
+        dice = random.Random(service)
+        for hour in range(hours):
+            load = 20 * (1 if options else 1 + math.sin(hour * math.pi / 12) / 3)
+            lines = [
+                f"{stack} {round(dice.gauss(cost * load, math.sqrt(cost * load)))}\n"
+                for stack, cost in costs_at(hour).items()
+            ]
+            version = 1 + sum(hour >= deploy for deploy in deploys)
+            path = self.write(f"{service}/v{version}/{hour}", "".join(lines))
+            os.utime(path, (START + 3600 * hour,) * 2)
+        self.profdb("ingest", "--path-labels", "{service}/{version}/*", *options, service)
+
+    def rows(self, *args, status=3):
+        return self.json("report", *args, *NOW, status=status)["rows"]
+
+
+class Findings(Histories):
+    def test_each_cause_has_one_row_and_the_rest_is_silent(self):
+        stories = {
+            "function": after(48, scaled("log", 1.5)),
+            "subtree": after(24, scaled("auth", 1.3)),
+            "large-subtree": after(24, scaled("store", 1.4)),
+            "unannounced": after(37, scaled("encode", 1.4)),
+            "everything": after(48, scaled("", 1.5)),
+            "steady": lambda hour: BASE,
+            "nightly": lambda hour: scaled("log", 4 if hour % 24 >= 19 else 1),
+            "spike": lambda hour: scaled("log", 5 if 30 <= hour < 34 else 1),
+            "gone": lambda hour: scaled("log", 2 if 24 <= hour < 48 else 1),
+            "better": after(48, scaled("parse", 0.4)),
+            "renamed": after(48, renamed("render", "draw")),
+            "renamed-subtree": after(48, renamed("store", "keep")),
+            "moved": after(48, renamed("serve;log", "serve;store;log")),
+            "busier": after(37, scaled("", 2)),
+        }
+        for service, story in stories.items():
+            self.store(service, story)
+        rows = self.rows()
+        keys = ("service", "kind", "name", "time", "from_version", "to_version")
+        self.assertEqual(
+            [tuple(row[key] for key in keys) for row in rows],
+            [
+                ("everything", "overall", None, "2026-03-04T00:00:00Z", "v2", "v3"),
+                ("large-subtree", "step", "store", "2026-03-03T00:00:00Z", "v1", "v2"),
+                ("unannounced", "step", "encode", "2026-03-03T13:00:00Z", "v2", "v2"),
+                ("function", "step", "log", "2026-03-04T00:00:00Z", "v2", "v3"),
+                ("subtree", "step", "auth", "2026-03-03T00:00:00Z", "v1", "v2"),
+            ],
+        )
+        for row, truth in zip(rows, (50, 10.8, 6, 3, 1.2), strict=True):
+            self.assertAlmostEqual(row["cost_percent"], truth, delta=truth / 10)
+        self.assertIn("More load could explain it", rows[0]["detail"])
+        for row in rows[1:]:
+            grown = [
+                r["name"] for r in self.query(row["statement"])["rows"] if r["change"] == "grew"
+            ]
+            self.assertIn(row["name"], grown)
+        self.assertEqual(self.rows('{service=~"steady|gone"}', status=0), [])
+        self.assertEqual(len(self.rows("{}", "floor 5%")), 3)
+
+        (row,) = self.query('{service="subtree"} | changes')["rows"]
+        self.assertEqual(row["name"], "auth")
+        result = self.query('{service="everything"} | changes')
+        self.assertEqual(result["rows"], [])
+        self.assertRegex(result["warnings"][0], r"everything rose by (4[5-9]|5\d)% at 2026-03-04")
+
+    def test_two_causes_at_one_deploy(self):
+        self.store("shop", after(48, scaled("log|parse", 1.5)))
+        self.assertEqual([row["name"] for row in self.rows()], ["parse", "log"])
+
+    def test_a_leak_across_restarts(self):
+        heap = ("--as", "inuse_space:bytes")
+        self.store("leaky", lambda hour: scaled("log", 1 + hour % 24 / 6), *heap)
+        self.store("warming", lambda hour: scaled("log", min(1 + hour % 24, 4)), *heap)
+        self.store("busy", after(48, scaled("log", 2)))
+        leak, step = self.rows()
+        self.assertEqual((leak["service"], leak["kind"], leak["name"]), ("leaky", "leak", "log"))
+        self.assertEqual((leak["unit"], step["service"]), ("bytes", "busy"))
+        self.assertAlmostEqual(leak["cost"], 600 * 20 * 23 / 6, delta=2000)
+        self.assertTrue(self.query(leak["statement"])["rows"])
+        rows = self.query('{service="leaky|busy"} | changes')["rows"]
+        self.assertEqual({row["type"] for row in rows}, {"inuse_space", "samples"})
+
+    def test_a_young_version_is_judged_by_its_few_profiles(self):
+        self.store("shop", lambda hour: BASE)
+        dice = random.Random(1)
+        for minute in range(10):
+            costs = scaled("encode", 1.35).items()
+            text = "".join(f"{s} {round(dice.gauss(v, math.sqrt(v)))}\n" for s, v in costs)
+            os.utime(
+                self.write(f"new/{minute}", text), (START + 3600 * 71 + 60 * (minute + 1),) * 2
+            )
+        self.profdb("ingest", "-l", "service=shop", "-l", "version=v4", "new")
+        self.assertEqual([(r["name"], r["to_version"]) for r in self.rows()], [("encode", "v4")])
+
+    def test_too_little_data_is_said(self):
+        self.store("sparse", lambda hour: BASE, hours=3)
+        result = self.json("report", *NOW)
+        self.assertEqual(result["rows"], [])
+        self.assertRegex(result["warnings"][0], "too little data to judge samples of sparse")
+        self.assertIn("No regressions", self.profdb("report", *NOW).stdout)
+
+    def test_letters_keep_names_as_text(self):
+        name = "<img/src=x>@all"
+        self.store("shop", after(48, BASE | {f"main;{name}": 500}))
+        self.profdb("report", *NOW, "-o", "r.html", "-o", "r.md", status=3)
+        html, markdown = ((self.dir / file).read_text() for file in ("r.html", "r.md"))
+        self.assertNotRegex(html, "<img|<script|https?:")
+        self.assertIn("&lt;img/src=x", html)
+        self.assertEqual(html.count('class="chart"'), 1)
+        self.assertNotRegex(markdown, "<img|x>@all")
+        self.assertRegex(markdown, "`▁+[▇█]+`")
+
+
+class Latest(Histories):
+    def test_values_are_those_that_came_last(self):
+        self.store("shop", lambda hour: BASE, deploys=range(1, 11), hours=12)
+        self.store("cart", lambda hour: BASE, deploys=(), hours=12)
+        result = self.query(
+            'diff {service="shop", version=@previous} vs {service="shop", version=@latest}'
+        )
+        self.assertIn('version="v10"', result["baseline"]["selector"])
+        self.assertIn('version="v11"', result["new"]["selector"])
+        self.assertIn("version=@latest", result["statement"])
+        early = self.query('{service="shop", version=@latest}[2026-03-02 .. 2026-03-02T03:00Z]')
+        self.assertIn('version="v3"', early["set"]["selector"])
+        self.assertEqual(self.query('{service="shop", version!=@latest}')["set"]["profiles"], 10)
+        self.assertEqual(self.query('{version="@latest"} | profiles')["rows"], [])
+        done = self.profdb("query", '{service="cart", version=@previous}', status=None)
+        self.assertIn("only one value", done.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
