@@ -10,7 +10,7 @@ static const char *const profiles[][2] = {
     {"block", "block:delay"}, {"profile", "cpu"},
 };
 
-/* `top10`, `top -cum`, `top 10 -cum`. */
+/* `top10`, `top -cum`, `top 10 -cum`, `top -cum 10`. */
 static bool translate_top(struct pdb_arena *arena, struct pdb_str line, struct pdb_str *out)
 {
     struct pdb_str rest = line;
@@ -20,6 +20,9 @@ static bool translate_top(struct pdb_arena *arena, struct pdb_str line, struct p
     struct pdb_str count = pdb_take_digits(&rest);
     rest = pdb_str_trim(rest);
     bool cumulative = pdb_take_prefix(&rest, "-cum");
+    rest = pdb_str_trim(rest);
+    if (!count.len)
+        count = pdb_take_digits(&rest);
     *out = pdb_format(arena, "top %.*s%s", PDB_FMT(count), cumulative ? " by total" : "");
     return !rest.len && (cumulative || count.len);
 }

@@ -5,6 +5,11 @@ void pdb_frame_pattern_init(struct pdb_arena *arena, struct pdb_str text, struct
 {
     *out = (struct pdb_frame_pattern){.text = text, .span = span};
     pdb_regex_compile(arena, text, false, &out->regex, &out->problem);
+    struct pdb_error ignored;
+    /* A Go method without its package, which is no frame's whole name. */
+    if (!out->regex && pdb_str_starts(text, "(*") && !pdb_str_contains(text, "\\"))
+        pdb_regex_compile(arena, pdb_format(arena, "\\Q%.*s", PDB_FMT(text)), false, &out->regex,
+                          &ignored);
 }
 
 /* "render (cart.js)" without its file, which it has only where there is another `render`. */

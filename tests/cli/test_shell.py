@@ -224,12 +224,13 @@ class WithoutPrompt(ShellCase):
 
     def test_habits_from_pprof(self):
         self.load_services()
-        typed = ["cpu", "top10", "top 3 -cum", "list scan", "peek scan", "heap", "mutex", "web"]
-        ran, errors = self.statements(*typed, status=1)
+        typed = ["cpu", "top10", "top 3 -cum", "top -cum 4", "list scan", "peek scan"]
+        ran, errors = self.statements(*typed, "heap", "mutex", "web", status=1)
         views = [
             "top",
             "top 10",
             "top 3 by total",
+            "top 4 by total",
             'lines "scan"',
             'callers "scan"',
             'callees "scan"',
