@@ -106,11 +106,17 @@ class Tokens(ServerCase):
         self.assertEqual(self.server.query("{}", reader)["set"]["total"], 30)
 
     def test_a_browser_gets_a_page_and_no_password_box(self):
-        answer = self.server.get("/diff", {"Accept": "text/html"})
-        self.assertEqual(answer.status, 401)
-        self.assertIn(b"Sign in", answer.body)
-        self.assertNotIn("Basic", answer.headers["WWW-Authenticate"])
-        self.refused(self.server.get("/api/query", {"Accept": "text/html, */*"}), 401)
+        for path in ("/diff", "/api/query"):
+            answer = self.server.get(path, {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"})
+            self.assertEqual(answer.status, 401)
+            self.assertIn(b"Sign in", answer.body)
+            self.assertNotIn("Basic", answer.headers["WWW-Authenticate"])
+
+    def test_javas_client_is_still_asked_for_basic(self):
+        for path in ("/api/query", "/metrics"):
+            answer = self.server.get(path, {"Accept": "text/html, image/gif, image/jpeg, */*"})
+            self.refused(answer, 401)
+            self.assertIn("Basic", answer.headers["WWW-Authenticate"])
 
     def sign_in(self, token):
         cookie = self.ok(self.server.post("/session", b"", bearer(token))).headers["Set-Cookie"]

@@ -47,13 +47,15 @@ bool http_content_is(const struct http_request *request, const char *media_type)
            http_same_text(pdb_str_trim(type), pdb_str_of(media_type));
 }
 
-/* Over plain HTTP browsers send no Sec-Fetch-Mode, and Java's client accepts HTML from anywhere. */
+/* Java's client accepts HTML from anywhere, but only browsers ask for XHTML too. Over plain HTTP
+ * they send no Sec-Fetch-Mode. */
 bool http_wants_page(const struct http_request *request)
 {
     bool for_programs = pdb_str_starts(request->path, "/api/") ||
+                        pdb_str_is(request->path, "/metrics") ||
                         (request->route && request->route->dialect != HTTP_API);
-    return pdb_str_contains(http_header(request, "Accept"), "text/html") &&
-           (!for_programs || pdb_str_is(http_header(request, "Sec-Fetch-Mode"), "navigate"));
+    return pdb_str_contains(http_header(request, "Accept"),
+                            for_programs ? "application/xhtml+xml" : "text/html");
 }
 
 struct pdb_str http_unescape(const struct http_request *request, struct pdb_str text, bool form)
