@@ -128,6 +128,12 @@ paths:
           in: query
           description: Whose Go's heap, mutex and block profiles with the same labels are.
           schema: {type: string, enum: [one-process, separate-runs]}
+        - name: member
+          in: query
+          description: >-
+            The name of one of a folder's files. It becomes the label file, except on Go's heap,
+            mutex and block snapshots, which count from others with the same labels.
+          schema: {type: string}
       requestBody:
         required: true
         content:

@@ -96,11 +96,15 @@ export async function pick(anchor, label, loading) {
 
 const toastPlace = h("div", { class: "toasts", role: "status" });
 
+/** It stays until it is removed. @param {HTMLElement} element */
+export function lastingToast(element) {
+  if (!toastPlace.isConnected) document.body.append(toastPlace);
+  return toastPlace.appendChild(element);
+}
+
 /** Says something for a moment; a failure stays longer. @param {Child} text */
 export function toast(text, failed = false) {
-  if (!toastPlace.isConnected) document.body.append(toastPlace);
-  const element = failed ? problem(text) : h("p", {}, text);
-  toastPlace.append(element);
+  const element = lastingToast(failed ? problem(text) : h("p", {}, text));
   setTimeout(() => element.remove(), failed ? 12000 : 2500);
 }
 

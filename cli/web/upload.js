@@ -1,13 +1,13 @@
 // Getting data in: files and folders, chosen or dropped on any page; and what an empty database shows.
 
 import { button, messageOf, problem } from "../../query/render/page/controls.js";
-import { h } from "../../query/render/page/dom.js";
+import { fill, h } from "../../query/render/page/dom.js";
 import { plural } from "../../query/render/page/units.js";
 import { ApiError, ingest, query, urlOf } from "./data/api.js";
 import { Selector, anyOf, equalTo, sourceText } from "./data/statement.js";
 import { valuesOf } from "./filters.js";
 import { diffLink, exploreLink } from "./links.js";
-import { anchorOf, menuItem, popUp, toast, toastError } from "./menu.js";
+import { anchorOf, menuItem, lastingToast, popUp, toastError } from "./menu.js";
 import { notice } from "./outcome.js";
 import { likeliest, typesOf } from "./pickers.js";
 
@@ -66,18 +66,27 @@ async function inOrder(items) {
     });
 }
 
-/** Gives how many of its files were stored. @param {Item} item @param {string[]} remarks Added to. */
-async function store({ label, name, files }, remarks) {
+/** @param {Item["files"][0]} file */
+const isVisible = ({ path }) => !/(^|\/)\./.test(path);
+
+/** A later file may settle it. If none does, the page that counts them says so. @param {string} warning */
+const isProvisional = (warning) => warning.includes("counters=one-process");
+
+/**
+ * Gives how many of its files were stored.
+ * @param {Item} item @param {string[]} remarks Added to. @param {(name: string) => void} starting
+ */
+async function store({ label, name, files }, remarks, starting) {
   let stored = 0;
-  for (const { path, file } of files.filter(({ path }) => !/(^|\/)\./.test(path))) {
+  for (const { path, file } of files.filter(isVisible)) {
     const whole = path ? `${name}/${path}` : name;
+    starting(whole);
     try {
-      const { warnings } = await ingest(file, {
-        service: SERVICE.value,
-        [label]: name,
-        file: whole,
-      });
-      remarks.push(...warnings.map((text) => `${whole}: ${text}`));
+      const labels = { service: SERVICE.value, [label]: name };
+      const { warnings } = await ingest(file, labels, path && whole);
+      remarks.push(
+        ...warnings.filter((text) => !isProvisional(text)).map((text) => `${whole}: ${text}`),
+      );
       stored++;
     } catch (error) {
       remarks.push(`${whole}: ${messageOf(error)}`);
@@ -131,15 +140,24 @@ function report(title, ...children) {
   dialog.showModal();
 }
 
-/** Stores them, then opens them; or else lists what became of each. @param {Item[]} items */
-async function upload(items) {
-  toast(`Storing ${plural(items.flatMap(({ files }) => files).length, "file")}…`);
+/** @param {Item[]} items */
+function upload(items) {
+  const total = items.flatMap(({ files }) => files).filter(isVisible).length;
+  const progress = lastingToast(h("p", {}, `Storing ${plural(total, "file")}…`));
+  let at = 0;
+  return storeAndOpen(items, (name) =>
+    fill(progress, `Storing ${++at} of ${total}: ${name}`),
+  ).finally(() => progress.remove());
+}
+
+/** Or else lists what became of each. @param {Item[]} items @param {(name: string) => void} starting */
+async function storeAndOpen(items, starting) {
   /** @type {string[]} */
   const remarks = [];
   const stored = [];
   let count = 0;
   for (const item of await inOrder(items)) {
-    const files = await store(item, remarks);
+    const files = await store(item, remarks, starting);
     if (files) stored.push(item);
     count += files;
   }

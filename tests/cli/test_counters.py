@@ -58,6 +58,15 @@ class Counters(ServerCase):
         self.assertEqual(self.query("alloc_space{} | top")["set"]["profiles"], 3)
         self.assertEqual(self.query("inuse_space{} | top")["set"]["profiles"], 4)
 
+    def test_an_uploaded_folder_counts_as_an_ingested_one(self):
+        server = self.serve()
+        for i in range(8):
+            url = f"/api/ingest?label=folder=f&member=f/{i}.pb"
+            self.ok(server.post(url, heap(i, a=1000 + 10 * i)))
+        self.assertEqual(self.costs(), {"a": 70})
+        receipt = self.ok(server.post("/api/ingest?member=f/cpu", b"main 1\n")).json
+        self.assertEqual(receipt["labels"]["file"], "f/cpu")
+
     def test_against_a_model_with_roll_ups_and_several_trees(self):
         dice, files, expected = random.Random(1), [], {}
         for pod in "pq":

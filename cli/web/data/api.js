@@ -29,6 +29,7 @@ const RETRY_MILLISECONDS = [200, 600, 1500];
 const OPTIONS = [
   [/in the selector or with --type/, "with Type, at the top of the page"],
   [/give it one with --set .*/, "write the value in its place"],
+  [/(raise (?:that (?:limit )?with )?)(--max-[\w-]+)/, "$1the server's $2"],
   [
     /add (--counters \S+) or (--counters \S+)\. .*HTTP\)/,
     "store them again with profdb ingest $1, or $2",
@@ -126,11 +127,14 @@ export async function complete(text, at, signal) {
   return (await request(urlOf("api/complete", { q: text, at: String(at) }), { signal })).json();
 }
 
-/** @param {Blob} file @param {Record<string, string>} labels @returns {Promise<{id: string, warnings: string[]}>} */
-export async function ingest(file, labels) {
+/**
+ * @param {Blob} file @param {Record<string, string>} labels @param {string} member Its name, if it is in a folder.
+ * @returns {Promise<{id: string, warnings: string[]}>}
+ */
+export async function ingest(file, labels, member) {
   const parameters = Object.entries(labels).map(([name, value]) => ["label", `${name}=${value}`]);
   const headers = { "Content-Type": "application/octet-stream" };
-  const url = urlOf("api/ingest", parameters);
+  const url = urlOf("api/ingest", [...parameters, ["member", member]]);
   return (await request(url, { method: "POST", body: file, headers })).json();
 }
 

@@ -66,7 +66,8 @@ static enum pdb_status read_options(const struct http_request *request,
 /* A misspelt parameter would store the profile under the wrong labels or time, for good. */
 static enum pdb_status check_parameters(const struct http_request *request, struct pdb_error *err)
 {
-    static const char *const known[] = {"label", "time", "format", "as", "hz", "counters"};
+    static const char *const known[] = {"label", "time",     "format", "as",
+                                        "hz",    "counters", "member"};
     for (size_t i = 0; i < request->parameters.count; i++) {
         struct pdb_str name = request->parameters.at[i].name;
         size_t k = 0;
@@ -75,7 +76,7 @@ static enum pdb_status check_parameters(const struct http_request *request, stru
         if (k == PDB_COUNT(known))
             return pdb_fail(err, PDB_BAD_QUERY,
                             "unknown parameter '%s'; there are label=NAME=VALUE, time, format, as, "
-                            "hz and counters",
+                            "hz, counters and member",
                             name.ptr);
     }
     return PDB_OK;
@@ -94,6 +95,11 @@ static enum pdb_status decode(struct http_request *request, struct http_batch *b
         return http_refuse(request, 415, err,
                            "send the file itself as the body, as curl --data-binary @FILE does");
     PDB_TRY(pdb_read_memory(request->work, request->body, &options, &profile, err));
+    /* A label of its own would part a snapshot from the others of its process. */
+    struct pdb_str member = http_parameter(request, "member");
+    if (member.len > 0 && !profile.is_snapshot)
+        PDB_TRY(add_label(request->work, &origin.labels,
+                          pdb_format(request->work, "file=%.*s", PDB_FMT(member)), err));
     return http_batch_add(request, batch, &profile, &origin, err);
 }
 
