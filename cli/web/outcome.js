@@ -3,6 +3,7 @@
 import { button } from "../../query/render/page/controls.js";
 import { fill, h } from "../../query/render/page/dom.js";
 import { Report } from "../../query/render/page/report.js";
+import { partOf } from "../../query/render/page/results.js";
 import { asTyped, listAgain, load } from "./data/answer.js";
 import { ApiError, Latest, SIGNED_OUT } from "./data/api.js";
 import { agree, countsOf } from "./data/sides.js";
@@ -164,7 +165,11 @@ export class Outcome {
     const answer = loaded.answer instanceof ApiError ? null : loaded.answer;
     this.#loaded = loaded;
     this.#part = this.#state.get("part");
-    panels.forEach((panel, side) => panel.showProfiles(loaded, side ? 1 : 0, answer?.result));
+    // Of `each`, the graph is one part, but the panels count the whole.
+    const drawn = answer
+      ? { ...answer.result, rows: partOf(answer.result, this.#part).rows }
+      : undefined;
+    panels.forEach((panel, side) => panel.showProfiles(loaded, side ? 1 : 0, drawn));
     answered?.(answer);
     if (answer) this.#showAnswer(answer, loaded.request);
     else if (loaded.answer)

@@ -133,8 +133,7 @@ export class Panel {
     this.#set = pins[index].set;
     const widen =
       pins[index].ranged && button("Try all time", () => this.#setRange(""), { kind: "link" });
-    const text =
-      result && !result.each ? setText(result, index, matching) : setText(listing, side, matching);
+    const text = result ? setText(result, index, matching) : setText(listing, side, matching);
     fill(this.#count, profiles ? text : ["No profiles match. ", widen]);
     const older = profiles - rows.length;
     const foot =

@@ -58,6 +58,7 @@ export function sourceOf(answer, result, { state, addStage, catchUp }) {
     details: (name) =>
       detailsOf(
         name,
+        isDiff(result),
         ask,
         (row) => functions.has(row.name) && state.set({ function: row.name }),
         addStage,
@@ -96,10 +97,10 @@ function refiner(ask) {
 }
 
 /**
- * @param {string} name @param {Ask} ask @param {(row: Row) => void} choose
+ * @param {string} name @param {boolean} diff @param {Ask} ask @param {(row: Row) => void} choose
  * @param {(stage: string) => void} addStage @returns {Details}
  */
-function detailsOf(name, ask, choose, addStage) {
+function detailsOf(name, diff, ask, choose, addStage) {
   const pattern = exactly(name);
   /** @param {string} title @param {Parameters<typeof detailTable>[3]} options @returns {Details["sections"][0]} */
   const listed = (title, options) => [
@@ -116,7 +117,10 @@ function detailsOf(name, ask, choose, addStage) {
       listed("Callers", { choose }),
       listed("Callees", { choose }),
       listed("Lines", { textOf: placeText }),
-      ["Share over time", ask(`focus ${pattern}`, "series").then(shareCharts)],
+      [
+        `Share over time${diff ? ", as recorded" : ""}`,
+        ask(`focus ${pattern}`, "series").then(shareCharts),
+      ],
     ],
     actions: [
       action("Focus", "Keep only the samples that have this function"),

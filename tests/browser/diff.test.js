@@ -77,7 +77,7 @@ test("Explore, Compare with, and slower names applyDiscounts", async (t) => {
   await functionRows(page).first().click();
   await shows(panel(page, "Callers"), /main\.\w*[cC]heckout|main\.price/);
   await shows(panel(page, "Lines"), /\.go:\d+/);
-  await shows(panel(page, "Share over time"), /Peak \d+\.\d\d%/);
+  await shows(panel(page, "Share over time, as recorded"), /Peak \d+\.\d\d%/);
   await page.getByRole("button", { name: "Close details" }).click();
 
   await press(page, "Swap sides");
@@ -100,6 +100,7 @@ test("mix is not comparable, which one click clears; the rows then say so too", 
   // As recorded, it went from 3.3 s to 1.26 s.
   await shows(functionRows(page).first(), /scoreProduct\s+3\.3 s\s+2\.99 s\s+−306 ms/);
   await shows(page.locator(".functions"), /B as reweighted to the baseline's mix of endpoint/);
+  await shows(page.getByRole("list", { name: "Legend" }), /B as reweighted/);
   await new Graph(page).hover("main.scoreProduct");
   await shows(
     page.getByRole("tooltip"),
@@ -432,7 +433,9 @@ test("each gives a choice of parts", async (t) => {
   const page = await open(t, browser, shopDiff("slower", { stages: "each endpoint" }));
   await page.getByRole("combobox", { name: "Each endpoint" }).selectOption("checkout");
   await shows(functionRows(page).first(), /main\.applyDiscounts/);
+  await shows(panel(page, "Baseline"), /10 profiles · 3\.19 s of 15\.9 s/);
   await page.getByRole("combobox", { name: "Each endpoint" }).selectOption("search");
+  await shows(panel(page, "Baseline"), /10 profiles · 10\.4 s of 15\.9 s/);
   await new Graph(page).frame("main.scoreProduct");
   await shows(verdict(page), /Inconclusive/);
   await shows(page.getByRole("main"), /By endpoint: 1 regressed, 2 inconclusive/);

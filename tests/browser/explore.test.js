@@ -75,6 +75,7 @@ test("a mistyped stage stays in its box, a chip can be edited, and Focus takes w
   await shows(page.locator(".notice .excerpt"), /^cpu\{service="shop", arm="base"\} \| hide "\("$/);
   await press(page, 'hide "("');
   await enter(page.getByLabel("Stage", { exact: true }), "top 5");
+  await shows(page.locator(".functions"), /^5 of \d+ functions/);
   await eventually(async () => assert.equal(await functionRows(page).count(), 5));
 
   for (const [text, pattern] of [
@@ -278,7 +279,8 @@ test("a trimmed part loads on zoom", async (t) => {
 
 test("an empty database says how to fill it, and takes dropped files, with their warnings", async (t) => {
   const empty = new Database();
-  const page = await open(t, browser, await empty.serve(), { expected: /status of 4\d\d/ });
+  const url = await empty.serve("--max-body", "4096");
+  const page = await open(t, browser, url, { expected: /status of 4\d\d/ });
   t.after(() => empty.close());
   await shows(page.getByRole("main"), /no profiles yet[^]*profdb ingest/);
   const drop = async (name, content) => {
@@ -292,8 +294,17 @@ test("an empty database says how to fill it, and takes dropped files, with their
     );
     await page.dispatchEvent("main", "drop", { dataTransfer });
   };
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.route(/api\/ingest/, (route) => held.then(() => route.continue()));
   await drop("notes.txt", "no profile here\n");
+  await shows(page.locator(".toasts"), /Storing 1 of 1: notes\.txt/);
+  release();
   await shows(page.getByRole("alert"), /^notes\.txt: /);
+  await press(page, "Close");
+  assert.equal(await page.locator(".toasts p").count(), 0);
+  await drop("large.folded", BEFORE.repeat(100));
+  await shows(page.getByRole("alert"), /^large\.folded: .*the server's --max-body/);
   await press(page, "Close");
   await drop("cpu.folded", BEFORE);
   await new Graph(page).frame("steady");

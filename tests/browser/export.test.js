@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -160,6 +160,16 @@ test("markup, control codes and bad UTF-8 are shown as text", async (t) => {
     assert.equal(await functionRows(page).filter({ hasText: name }).count(), 1);
   }
   assert.equal(await page.locator("img").count(), 0);
+});
+
+test("backticks in a name stay in the verdict", async (t) => {
+  const name = "app`List`1.Add";
+  for (const [side, cost] of Object.entries({ cheap: 1000, dear: 4000 })) {
+    mkdirSync(join(database.folder, side));
+    for (const run of [1, 2, 3, 4, 5])
+      writeFileSync(join(database.folder, side, `${run}`), `rest 900${run}\n${name} ${cost}\n`);
+  }
+  await shows(verdict(await exported(t, ["diff", "cheap", "dear"])), /app`List`1\.Add grew/);
 });
 
 test("callers and callees count a recursive stack once; negative costs have a width", async (t) => {

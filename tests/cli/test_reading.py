@@ -22,6 +22,13 @@ class Reading(Case):
             self.write(f"{name}/{run}.folded", f"{stacks}jitter{name} {run + 1}\n")
         return name
 
+    def test_backticks_in_a_name_are_not_markdown(self):
+        name = "app`List`1.Add"
+        sides = [self.folder(f"s{n}", 5, f"rest 9000\n{name} {n}\n") for n in (1000, 4000)]
+        text = self.profdb("diff", *sides, "--format", "markdown").stdout
+        self.assertIn(r"Regressed: app\`List\`1.Add grew", text)
+        self.assertIn(r'Next: <code>\| focus "app\`List\`1.Add" \| tree</code> shows', text)
+
     def test_five_lines_at_most_and_the_checks_behind_explain(self):
         for arm in ("slower", "same", "mix", "load", "slower/01.pb.gz"):
             head, _ = self.diff(SHOP / "base", SHOP / arm)

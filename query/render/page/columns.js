@@ -161,6 +161,7 @@ const changeColumn = () => ({
 /** How to show a field of any view, by its name. @param {string} key @param {any} value @param {Result} result */
 function fieldText(key, value, { view, unit, kind }) {
   if (value === null) return NOTHING;
+  if (value === "" && view === "sum") return "(none)";
   if (typeof value === "object") return labelsText(value);
   if (key === "kind" && view === "types") return value === "gauge" ? "mean" : "sum";
   if (key === "verdict") return verdictWords(value);

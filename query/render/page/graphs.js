@@ -4,7 +4,7 @@ import { legendOf, paintChange, paintName, paintPlain } from "./colour.js";
 import { sideTag } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { Pane } from "./pane.js";
-import { SIDE_NAMES, SIDES, isDiff, onlySideOf } from "./results.js";
+import { SIDE_NAMES, SIDES, basisText, isDiff, onlySideOf } from "./results.js";
 import { isDark } from "./theme.js";
 import { Tooltip, describeFrame } from "./tooltip.js";
 import { NO_NODE } from "./tree.js";
@@ -142,7 +142,7 @@ export class Graphs {
     fill(
       this.#legend,
       legendOf(scheme),
-      h("li", { class: "faint" }, width),
+      h("li", { class: "faint" }, `${width}; ${basisText(result)}`),
       cautions.map((text) => text && h("li", { class: "caution" }, text)),
     );
   }

@@ -77,12 +77,15 @@ function overallFigure({ overall }) {
   );
 }
 
+// Not the backticks inside a name, such as libc`read or List`1. ../text/markdown.c has the same rule.
+const CODE = /(?<=^| )`((?:(?! `).)+?)`(?=[ .,;:)]|$)/;
+
 /**
  * The engine's sentences put what can be typed in backticks. A stage there is one click away.
  * @param {string} text @param {ApplyFix} [applyFix]
  */
 const prose = (text, applyFix) =>
-  text.split(/`([^`]+)`/).map((piece, i) => {
+  text.split(CODE).map((piece, i) => {
     if (i % 2 === 0) return piece;
     if (!applyFix || !piece.startsWith("| ")) return h("code", {}, piece);
     const stage = piece.slice("| ".length);

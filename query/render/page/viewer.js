@@ -10,7 +10,7 @@ import { SIDE_LETTERS, basisText, hasShares, isDiff, shareOf, sidesOf } from "./
 import { Table } from "./table.js";
 import { watchTheme } from "./theme.js";
 import { ROOT } from "./tree.js";
-import { amountText, percentText, plural } from "./units.js";
+import { amountText, numberText, percentText, plural } from "./units.js";
 
 /** @import { Choices } from "./controls.js" */
 /** @import { Details } from "./details.js" */
@@ -237,6 +237,10 @@ export class Viewer {
       const foot = rows.length ? cut : `No function matches. ${cut}`;
       this.#table.show(functionColumns(table, subject.byTotal), rows, { order, foot });
 
+      const count =
+        table.rows_cut && !search
+          ? `${numberText(rows.length)} of ${plural(rows.length + table.rows_cut, "function")}`
+          : plural(rows.length, "function");
       const basis = isDiff(table) ? basisText(table) : "";
       const by = subject.byTotal ? "total" : "";
       const choice = canCompareTotals
@@ -244,7 +248,7 @@ export class Viewer {
         : h("span", { class: "faint" }, `by ${by || "self"} cost`);
       refill(
         this.#tableBar,
-        h("h3", {}, plural(rows.length, "function")),
+        h("h3", {}, count),
         h("span", { class: "faint grow basis", title: basis }, basis),
         isDiff(table) && choice,
       );

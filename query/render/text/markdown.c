@@ -94,19 +94,38 @@ static void put_words(struct pdb_buf *out, struct pdb_str text)
     }
 }
 
+/* The backtick that closes one at `at`, or 0. Ours stand at the edges of words, unlike those in a
+ * name such as libc`read or List`1. page/verdict.js has the same rule. */
+static size_t code_end(struct pdb_str text, size_t at)
+{
+    if (text.ptr[at] != '`' || (at && text.ptr[at - 1] != ' '))
+        return 0;
+    for (size_t i = at + 2; i < text.len; i++) {
+        if (text.ptr[i] != '`')
+            continue;
+        if (text.ptr[i - 1] == ' ')
+            return 0;
+        if (i + 1 == text.len || pdb_is_one_of(text.ptr[i + 1], " .,;:)"))
+            return i;
+    }
+    return 0;
+}
+
 /* Our sentences put what is to be typed between backticks. */
 static void put_prose(struct pdb_buf *out, struct pdb_str text)
 {
-    struct pdb_str rest = pdb_printable(out->arena, text), piece;
-    size_t backticks = 0;
-    for (size_t i = 0; i < rest.len; i++)
-        backticks += rest.ptr[i] == '`';
-    if (backticks % 2) {
-        put_words(out, rest);
-        return;
+    size_t done = 0;
+    text = pdb_printable(out->arena, text);
+    for (size_t at = 0; at < text.len; at++) {
+        size_t end = code_end(text, at);
+        if (!end)
+            continue;
+        put_words(out, pdb_str_slice(text, done, at));
+        put_code(out, pdb_str_slice(text, at + 1, end));
+        at = end;
+        done = end + 1;
     }
-    for (bool code = false; pdb_str_next(&rest, '`', &piece); code = !code)
-        (code ? put_code : put_words)(out, piece);
+    put_words(out, pdb_str_slice(text, done, text.len));
 }
 
 static void put_paragraph(struct pdb_buf *out, struct pdb_str text)
