@@ -47,6 +47,16 @@ class Reading(Case):
         self.assertRegex(head[1], r"600,021 -> 630,012 in as many profiles, \+5.0%")
         self.assertIn("scaled by 2, to compare cost per profile", head[3])
 
+    def test_a_pictures_widths_are_reweighted_too(self):
+        sides = SHOP / "base", SHOP / "mix"
+        svg = self.profdb("diff", *sides, "within endpoint", "--format", "svg").stdout
+        root, thumbnail = (
+            float(re.search(rf'(?s)<title>{name}\n.*? width="(.*?)"', svg)[1])
+            for name in (r"\(root\)", "main.handleThumbnail")
+        )
+        # As recorded, it is 14% of one side and 54% of the other.
+        self.assertAlmostEqual(thumbnail / root, 0.14, delta=0.02)
+
     def test_within_shows_the_new_side_at_the_baselines_mix(self):
         head, rows = self.diff(SHOP / "base", SHOP / "mix", "within endpoint")
         self.assertIn("reweighted to the baseline's mix of endpoint", head[3])

@@ -20,7 +20,7 @@ static struct pdb_result diff(void)
                      "baseline_percent,new_percent,delta,relative,q,change\n"
                      "0,0,(root),0,100,0,100,100,100,0,0,,none\n"
                      "1,0,came,0,0,50,50,0,50,50,,0.01,new\n"
-                     "1,0,noisy,30,30,20,20,30,20,-10,-0.33,0.6,none\n"
+                     "1,0,noisy,30,30,20,20,30,20,-10,-0.33333333,0.6,none\n"
                      "1,0,slow,20,20,30,30,20,30,10,0.5,0.01,grew\n"
                      "1,0,went,50,50,0,0,50,0,-50,-1,0.01,gone");
 }
@@ -140,7 +140,13 @@ static void a_path_that_vanished_keeps_its_width(void **state)
     /* The graph is 1,168 wide, from 16, and a frame leaves a gap of 1. */
     assert_int_equal(strtol(attribute_of(svg, "went", "x"), NULL, 10), 16 + 3 * 292);
     assert_int_equal(strtol(attribute_of(svg, "went", "width"), NULL, 10), 291);
-    result.trust.factor = 3;
+    /* The new side is scaled by 3. */
+    result = result_of(PDB_VIEW_TREE,
+                       "depth,other,name,baseline_self,baseline_total,new_self,new_total,"
+                       "baseline_percent,new_percent,delta,relative,q,change\n"
+                       "0,0,(root),0,100,0,100,100,100,200,2,,none\n"
+                       "1,0,rest,50,50,100,100,50,100,250,5,0.01,grew\n"
+                       "1,0,went,50,50,0,0,50,0,-50,-1,0.01,gone");
     assert_int_equal(strtol(attribute_of(render("svg", &result), "went", "width"), NULL, 10), 145);
 }
 

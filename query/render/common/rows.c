@@ -66,26 +66,27 @@ const struct pdb_part *pdb_outline_part(const struct pdb_outline *outline, size_
     return NULL;
 }
 
-static double size_of(const struct pdb_field *const *fields, size_t row, double factor)
-{
-    double size = fabs(pdb_cell_number(fields[PDB_BASELINE], row));
-    return fields[PDB_NEW] ? size + factor * fabs(pdb_cell_number(fields[PDB_NEW], row)) : size;
-}
-
 double *pdb_outline_weights(struct pdb_arena *arena, const struct pdb_outline *outline)
 {
-    double *weights = PDB_ARRAY(arena, double, outline->result->rows);
-    for (size_t root = 0; root < outline->result->rows; root = outline->end[root]) {
-        const struct pdb_part *part = pdb_outline_part(outline, root);
-        double factor = part ? part->trust.factor : outline->result->trust.factor;
-        if (!(factor > 0 && isfinite(factor)))
-            factor = 1;
-        for (size_t row = outline->end[root]; row-- > root;) {
-            weights[row] = fmax(weights[row] + size_of(outline->self, row, factor),
-                                size_of(outline->total, row, factor));
-            if (row != root)
-                weights[outline->parent[row]] += weights[row];
+    const struct pdb_result *result = outline->result;
+    struct pdb_marker marker = pdb_marker_of(result, 0, 0, false);
+    double *weights = PDB_ARRAY(arena, double, result->rows);
+    double *callees = PDB_ARRAY(arena, double, result->rows *PDB_SIDES);
+    for (size_t row = result->rows; row--;) {
+        uint32_t parent = outline->parent[row];
+        double totals = 0;
+        for (size_t side = 0; side < outline->sides; side++) {
+            double total = result->diff ? pdb_compared_cost(&marker, side, row)
+                                        : pdb_cell_number(outline->total[side], row);
+            if (pdb_cell_number(outline->self[side], row))
+                weights[row] += fabs(total - callees[row * PDB_SIDES + side]);
+            if (parent != PDB_NONE)
+                callees[(size_t)parent * PDB_SIDES + side] += total;
+            totals += fabs(total);
         }
+        weights[row] = fmax(weights[row], totals);
+        if (parent != PDB_NONE)
+            weights[parent] += weights[row];
     }
     return weights;
 }

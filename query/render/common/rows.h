@@ -24,7 +24,7 @@ enum pdb_status pdb_outline_of(struct pdb_arena *arena, const struct pdb_result 
 /* The part that a root belongs to, or NULL without `each`. */
 const struct pdb_part *pdb_outline_part(const struct pdb_outline *outline, size_t root);
 /* The size to draw each row at: never less than its children's sum, whatever the signs. In a diff
- * it is both sides added, the new one scaled, so that a path which came or went has a size. */
+ * it is both sides added, as compared, so that a path which came or went has a size. */
 double *pdb_outline_weights(struct pdb_arena *arena, const struct pdb_outline *outline);
 
 /* What a row of a diff is shown as. */

@@ -162,8 +162,7 @@ void pdb_svg_legend(struct pdb_svg *svg, const struct pdb_marker *marker)
     if (marker) {
         put_swatches(svg, marker);
         put_paragraph(svg, 0, &note,
-                      pdb_format(arena,
-                                 "%s Width is the %.*s of both sides together, after scaling.",
+                      pdb_format(arena, "%s Width is the %.*s of both sides together, as compared.",
                                  colour_meaning(marker), PDB_FMT(type)));
     } else {
         put_paragraph(svg, 0, &note,
