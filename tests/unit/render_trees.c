@@ -141,12 +141,12 @@ static void a_path_that_vanished_keeps_its_width(void **state)
     assert_int_equal(strtol(attribute_of(svg, "went", "x"), NULL, 10), 16 + 3 * 292);
     assert_int_equal(strtol(attribute_of(svg, "went", "width"), NULL, 10), 291);
     /* The new side is scaled by 3. */
-    result = result_of(PDB_VIEW_TREE,
-                       "depth,other,name,baseline_self,baseline_total,new_self,new_total,"
-                       "baseline_percent,new_percent,delta,relative,q,change\n"
-                       "0,0,(root),0,100,0,100,100,100,200,2,,none\n"
-                       "1,0,rest,50,50,100,100,50,100,250,5,0.01,grew\n"
-                       "1,0,went,50,50,0,0,50,0,-50,-1,0.01,gone");
+    result =
+        result_of(PDB_VIEW_TREE, "depth,other,name,baseline_self,baseline_total,new_self,new_total,"
+                                 "baseline_percent,new_percent,delta,relative,q,change\n"
+                                 "0,0,(root),0,100,0,100,100,100,200,2,,none\n"
+                                 "1,0,rest,50,50,100,100,50,100,250,5,0.01,grew\n"
+                                 "1,0,went,50,50,0,0,50,0,-50,-1,0.01,gone");
     assert_int_equal(strtol(attribute_of(render("svg", &result), "went", "width"), NULL, 10), 145);
 }
 
