@@ -28,6 +28,8 @@ SCRIPTS := $(wildcard tests/scripts/$(PICKED).test)
 
 # The sanitizers of gcc 12 crash at random under the wider address randomisation of newer kernels.
 LAUNCH := $(if $(SAN),$(shell setarch -R true 2>/dev/null && echo setarch -R))
+# Their leak check misreads the thread-local storage of a library that is loaded late, as libdw is.
+export ASAN_OPTIONS := intercept_tls_get_addr=0:$(ASAN_OPTIONS)
 PYTHON ?= python3
 PYTHON_TEST = PROFDB=$(B)/profdb PYTHONPATH=tests/support PYTHONDONTWRITEBYTECODE=1 \
 	$(LAUNCH) $(PYTHON)
