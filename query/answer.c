@@ -78,7 +78,9 @@ static enum pdb_status load(struct pdb_query *query, const struct pdb_dataset **
     struct pdb_dataset *sets = PDB_ARRAY(query->work, struct pdb_dataset, 3);
     struct pdb_load load = {.for_checks = query->judgement != NULL,
                             .fine_grain = grain_of_view(query)};
-    if (load.fine_grain != PDB_GRAIN_SHOWN || (query->judgement && pdb_inversions(statement)))
+    load.but_last_stage = pdb_tree_inverts(query);
+    if (load.fine_grain != PDB_GRAIN_SHOWN ||
+        (query->judgement && pdb_inversions(statement) > load.but_last_stage))
         load.fine = &sets[0];
     if (!load.fine || query->judgement)
         load.staged = &sets[1];

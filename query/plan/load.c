@@ -212,7 +212,9 @@ enum pdb_status pdb_query_load(struct pdb_query *query, struct pdb_load *load,
                       statement->settings.frames == PDB_FRAMES_LINE,
     };
     PDB_TRY(read_sides(&loader, load, err));
-    struct pdb_staging staging = {statement, query->patterns, NULL, query->engine->stop};
+    struct pdb_statement applied = *statement;
+    applied.stages.count -= load->but_last_stage;
+    struct pdb_staging staging = {&applied, query->patterns, NULL, query->engine->stop};
     bool lone = query->sides[0].profiles == 1 && query->sides[query->side_count - 1].profiles == 1;
     PDB_TRY(pdb_dataset_builder_finish(&loader.builder, &staging, lone, load, err));
     if (load->staged)

@@ -7,7 +7,8 @@
 
 struct pdb_load {
     struct pdb_strs labels; /* split the slices by these */
-    bool for_checks;        /* and by the sample labels with few values; `staged` is not inverted */
+    bool but_last_stage;
+    bool for_checks; /* and by the sample labels with few values; `staged` is not inverted */
     /* Each dataset is made if its pointer is set on entry; it may then be replaced. */
     struct pdb_dataset *whole, *staged, *fine;
     enum pdb_grain fine_grain;

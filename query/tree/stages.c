@@ -1,6 +1,6 @@
 /* The stack stages. They work on nodes and frames, and leave the samples where they are. */
 #include "db/base/bytes.h"
-#include "query/tree/stored_trees.h"
+#include "query/tree/invert.h"
 
 /* Limits on `rename`, since each stage can double a name. */
 enum { LONGEST_NAME = 64 << 10, NAMES_GROWTH = 4, NAMES_ALLOWANCE = 16 << 20 };
@@ -197,63 +197,22 @@ static void merge_twins(struct stacks *stacks)
     follow(stacks, folding.nodes);
 }
 
-static uint32_t add_call(struct pdb_arena *arena, struct pdb_calls *calls, uint32_t parent,
-                         uint32_t frame)
-{
-    if (calls->parent.count >= PDB_NONE)
-        pdb_out_of_memory();
-    PDB_PUSH(arena, calls->parent, parent);
-    PDB_PUSH(arena, calls->frame, frame);
-    return (uint32_t)calls->parent.count - 1;
-}
-
-/* Inverted stacks part early and seldom meet again. So only the calls of a node that has several
- * are hashed: `first` has each node's first. */
-struct flipper {
-    struct pdb_arena *arena;
-    struct pdb_calls calls;
-    PDB_VEC(uint32_t) first;
-    struct pdb_map later;
-};
-
-static uint32_t flipped_child(struct flipper *flipper, uint32_t parent, uint32_t frame)
-{
-    uint32_t *child = &flipper->first.at[parent];
-    pdb_tick(8);
-    if (*child != PDB_NONE && flipper->calls.frame.at[*child] != frame)
-        child = pdb_map_slot(flipper->arena, &flipper->later, (uint64_t)parent << 32 | frame);
-    if (*child != PDB_NONE)
-        return *child;
-    uint32_t node = *child = add_call(flipper->arena, &flipper->calls, parent, frame);
-    PDB_PUSH(flipper->arena, flipper->first, PDB_NONE);
-    return node;
-}
-
-static enum pdb_status invert(struct stacks *stacks, const struct pdb_stop *stop,
-                              struct pdb_error *err)
+static void invert(struct stacks *stacks)
 {
     merge_twins(stacks);
-    const struct pdb_calls *calls = &stacks->calls;
-    struct flipper flipper = {.arena = stacks->arena};
-    uint32_t *flipped = PDB_ARRAY(stacks->arena, uint32_t, calls->parent.count); /* 0: not yet */
-    add_call(flipper.arena, &flipper.calls, PDB_NONE, PDB_NONE);
-    PDB_PUSH(flipper.arena, flipper.first, PDB_NONE);
-    for (size_t i = 0; i < stacks->count; i++) {
-        uint32_t leaf = stacks->at[i];
-        if (i % 1024 == 0)
-            PDB_TRY(pdb_stop_check(stop, err));
-        if (leaf == PDB_NONE || flipped[leaf])
-            continue;
-        for (uint32_t node = leaf; node != 0; node = calls->parent.at[node])
-            flipped[leaf] = flipped_child(&flipper, flipped[leaf], calls->frame.at[node]);
-    }
-    follow(stacks, flipped);
-    pdb_resize(stacks->arena, flipper.first.at, flipper.first.capacity, 0,
-               sizeof *flipper.first.at);
-    stacks->calls = flipper.calls;
+    size_t count = stacks->calls.parent.count;
+    float *weights = PDB_RAW_ARRAY(stacks->arena, float, count);
+    for (size_t node = 0; node < count; node++)
+        weights[node] = -1;
+    for (size_t i = 0; i < stacks->count; i++)
+        if (stacks->at[i] != PDB_NONE)
+            weights[stacks->at[i]] = 0;
+    struct pdb_inversion inversion =
+        pdb_invert(stacks->arena, &stacks->calls, stacks->stored->frames.count, weights, 0);
+    follow(stacks, inversion.nodes);
+    stacks->calls = inversion.calls;
     stacks->distinct = true;
     stacks->inverted = !stacks->inverted;
-    return PDB_OK;
 }
 
 struct renaming {
@@ -317,8 +276,10 @@ static enum pdb_status apply(struct stacks *stacks, const struct pdb_stage *stag
                              struct pdb_error *err)
 {
     bool *frames;
-    if (stage->kind == PDB_STAGE_INVERT)
-        return invert(stacks, stop, err);
+    if (stage->kind == PDB_STAGE_INVERT) {
+        invert(stacks);
+        return pdb_stop_check(stop, err);
+    }
     if (stage->kind == PDB_STAGE_RENAME)
         return rename_frames(stacks, pattern, stage->replacement, err);
     PDB_TRY(match_frames(stacks, pattern, stop, &frames, err));

@@ -182,7 +182,7 @@ struct pdb_folding pdb_fold_distinct(struct pdb_arena *arena, const struct pdb_c
 {
     struct pdb_folding folding = {.nodes = PDB_RAW_ARRAY(arena, uint32_t, calls->parent.count)};
     lay_out(arena, calls, &folding.tree, folding.nodes);
-    for (size_t node = 1; node < folding.tree.count; node++)
+    for (size_t node = 1; functions && node < folding.tree.count; node++)
         folding.tree.function[node] = functions[folding.tree.function[node]];
     return folding;
 }

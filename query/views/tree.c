@@ -1,6 +1,7 @@
 /* The call tree, trimmed last and on both sides together. */
 #include <math.h>
 
+#include "query/tree/invert.h"
 #include "query/views/cells.h"
 #include "query/views/costs.h"
 #include "query/views/views.h"
@@ -261,15 +262,30 @@ static void show_paths(struct pdb_query *query, const struct trimmer *trimmer, c
     }
 }
 
+bool pdb_tree_inverts(const struct pdb_query *query)
+{
+    const struct pdb_statement *statement = query->statement;
+    enum pdb_shape shape = query->engine->shape;
+    return statement->view.kind == PDB_VIEW_TREE && statement->stages.count &&
+           statement->stages.at[statement->stages.count - 1].kind == PDB_STAGE_INVERT &&
+           node_limit(query) && shape != PDB_SHAPE_RAW && shape != PDB_SHAPE_PAGE;
+}
+
 enum pdb_status pdb_view_tree(struct pdb_query *query, const struct pdb_dataset *data,
                               struct pdb_error *err)
 {
-    struct trimmer trimmer = {query->work, &data->tree, weigh(query, data)};
     struct pdb_costs costs;
     size_t limit = node_limit(query);
     /* `only` comes before N, so it looks through more paths than will be shown. */
     bool filtered = query->statement->settings.only != PDB_ONLY_ALL;
-    trim(&trimmer, filtered && limit ? PDB_MAX(limit, DEFAULT_NODES) : limit);
+    size_t wanted = filtered && limit ? PDB_MAX(limit, DEFAULT_NODES) : limit, left_out = 0;
+    struct pdb_dataset inverted;
+    if (pdb_tree_inverts(query)) {
+        inverted = pdb_invert_heaviest(query->work, data, wanted, &left_out);
+        data = &inverted;
+    }
+    struct trimmer trimmer = {query->work, &data->tree, weigh(query, data), .cut = left_out};
+    trim(&trimmer, wanted);
     PDB_TRY(measure(query, data, &trimmer, &costs, err));
     uint32_t *keys = PDB_RAW_ARRAY(query->work, uint32_t, costs.count);
     size_t count = filter(query, &trimmer, &costs, keys);

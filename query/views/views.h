@@ -11,6 +11,8 @@ enum pdb_status pdb_view_neighbours(struct pdb_query *query, const struct pdb_da
                                     struct pdb_error *err);
 enum pdb_status pdb_view_lines(struct pdb_query *query, const struct pdb_dataset *data,
                                struct pdb_error *err);
+/* Whether the view applies the last stage itself: `invert` costs far less when it can trim. */
+bool pdb_tree_inverts(const struct pdb_query *query);
 enum pdb_status pdb_view_tree(struct pdb_query *query, const struct pdb_dataset *data,
                               struct pdb_error *err);
 enum pdb_status pdb_view_unnamed(struct pdb_query *query, const struct pdb_dataset *data,
