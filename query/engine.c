@@ -160,6 +160,8 @@ static struct pdb_labels agreed_builds(const struct pdb_query *query)
             for (size_t k = 0; *seen == PDB_NONE && k < series->builds.count; k++)
                 PDB_PUSH(query->work, pairs, series->builds.at[k]);
             *seen = 0;
+            if (series->build_ids.count && !series->builds.count) /* as in format 1 */
+                return (struct pdb_labels){0};
         }
     }
     pdb_labels_keep_agreed(&pairs);

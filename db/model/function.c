@@ -16,6 +16,7 @@ void pdb_put_function(struct pdb_buf *buf, const struct pdb_frame *frame)
     pdb_put_signed(buf, HAS_BUILD);
     pdb_put_str(buf, frame->build_id);
     pdb_put_varint(buf, frame->offset);
+    pdb_put_varint(buf, frame->mapping_offset);
 }
 
 struct pdb_frame pdb_read_function(struct pdb_reader *in)
@@ -31,6 +32,7 @@ struct pdb_frame pdb_read_function(struct pdb_reader *in)
     }
     frame.build_id = pdb_read_str(in);
     frame.offset = pdb_read_varint(in);
+    frame.mapping_offset = pdb_read_varint(in);
     return frame;
 }
 

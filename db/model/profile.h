@@ -15,7 +15,8 @@ struct pdb_frame {
     /* Only where there is no name, and no part of a profile's id. They let symbols be found later.
      */
     struct pdb_str build_id;
-    uint64_t offset; /* of the instruction in the module's file; 0 if unknown */
+    uint64_t offset;         /* of the instruction in the module's file; 0 if unknown */
+    uint64_t mapping_offset; /* where in that file its mapping starts; 0 if unknown */
 };
 
 /* Set in an `offset` that counts from the start of the module as it lies in memory. Where a linker
@@ -41,6 +42,7 @@ struct pdb_column {
     /* How many observations the profiler made to get these values: 1,500 ticks behind 15 s of cpu.
      * Counting noise follows from it, so it is 0 unless it is really known. */
     int64_t events;
+    const int64_t *increases; /* one for each sample, in a profile that is `cut_off`; or NULL */
 };
 
 struct pdb_sample {
@@ -70,6 +72,10 @@ struct pdb_profile {
     int64_t duration;         /* 0 if unknown */
     bool is_snapshot;         /* but for its gauges, it counts from the start of its process */
     bool is_continued; /* an export of a snapshot that had others beside it: it is not lone */
+    /* An export of a snapshot without the one before it, which was taken at `since`. It counts as
+     * its columns' `increases`, if they have any; or whole, if it `restarted`; or as a base. */
+    bool cut_off, restarted;
+    int64_t since;
     enum pdb_counting counting;
     uint64_t salt; /* tells it from an equal profile that is no copy of it; or 0 */
     size_t default_column;

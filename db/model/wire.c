@@ -30,7 +30,7 @@ void pdb_code_type(struct pdb_codec *codec, const char *key, struct pdb_type *ty
 void pdb_code_frame(struct pdb_codec *codec, const char *key, struct pdb_frame *frame)
 {
     int64_t address = (int64_t)frame->address, line = frame->line, start = frame->start_line;
-    int64_t offset = (int64_t)frame->offset;
+    int64_t offset = (int64_t)frame->offset, mapping_offset = (int64_t)frame->mapping_offset;
     pdb_code_array(codec, key, 0);
     pdb_code_repeating_text(codec, NULL, &frame->name);
     pdb_code_repeating_text(codec, NULL, &frame->file);
@@ -41,8 +41,10 @@ void pdb_code_frame(struct pdb_codec *codec, const char *key, struct pdb_frame *
     pdb_code_flag(codec, NULL, &frame->inlined);
     pdb_code_repeating_text(codec, NULL, &frame->build_id);
     pdb_code_integer(codec, NULL, &offset);
+    pdb_code_integer(codec, NULL, &mapping_offset);
     pdb_code_end(codec);
     frame->offset = (uint64_t)offset;
+    frame->mapping_offset = (uint64_t)mapping_offset;
     frame->address = (uint64_t)address;
     frame->line = (int32_t)line;
     frame->start_line = (int32_t)start;

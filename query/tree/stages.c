@@ -154,6 +154,7 @@ static void put_frame(struct pdb_buf *buf, const struct pdb_frame *frame)
     pdb_put_varint(buf, frame->address);
     pdb_put_str(buf, frame->build_id);
     pdb_put_varint(buf, frame->offset);
+    pdb_put_varint(buf, frame->mapping_offset);
     pdb_put_signed(buf, frame->line);
     pdb_put_signed(buf, frame->start_line);
     pdb_put_varint(buf, frame->inlined);

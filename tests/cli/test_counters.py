@@ -39,6 +39,26 @@ class Counters(ServerCase):
         """Of each profile, oldest first."""
         return [row["total"] for row in reversed(self.query(f"{selector} | profiles")["rows"])]
 
+    def test_an_export_counts_the_same_without_the_snapshots_that_went(self):
+        sizes = [100, 150, 170, 200, 300, 340, 30, 35, 45]
+        files = self.files(
+            "in", *(heap(i, a=n, b=100 if i < 6 else 1) for i, n in enumerate(sizes))
+        )
+        self.profdb("ingest", "-l", "pod=p", *files)
+        for minute in (0, 3, 5):
+            self.profdb("delete", "--yes", f"{{}}[{T + 60 * minute} .. {T + 60 * minute + 1}]")
+        statement = "alloc_space | profiles"
+        rows = self.query(statement)["rows"]
+        self.assertEqual(self.totals(), [50, 20, 100, 31, 5, 10])
+        self.profdb("export", self.dir / "out")
+        files = sorted(x for x in (self.dir / "out").rglob("*") if x.is_file())
+        for name, batches in ("once", [files]), ("backwards", [[x] for x in reversed(files)]):
+            env = {"PROFDB_DB": self.dir / name}
+            for batch in batches:
+                self.profdb("ingest", *batch, env=env)
+            self.assertEqual(self.query(statement, env=env)["rows"], rows)
+            self.profdb("verify", env=env)
+
     def delete(self, first, last):
         bounds = f"{{timestamp>={T + 60 * first}, timestamp<={T + 60 * last}}}"
         self.profdb("delete", bounds, "--yes")
@@ -104,7 +124,7 @@ class Counters(ServerCase):
         self.assertEqual(self.totals(), [70])
         self.profdb("export", "out")
         self.assertEqual(self.totals('"out"'), [7])
-        self.profdb("query", '"out"', "--type", "alloc_space", status=1)
+        self.assertEqual(self.costs('"out"'), {"a": 70})
         self.profdb("ingest", "-l", "instance=i", files[5])
         self.assertEqual(self.totals(), [70, 90])
         self.delete(0, 9)

@@ -42,3 +42,19 @@ class Deploys(Case):
         written = gzip.decompress(out.read_bytes())
         for text in ("/bin/app", "b01d", "feed"):
             self.assertIn(message((6, text)), written)
+
+    def test_the_program_comes_first_and_starts_where_it_did(self):
+        strings = ["", "samples", "count", "/lib/libc.so.6", "/bin/app"]
+        profile = message(
+            (1, message((1, 1), (2, 2))),
+            (2, message((1, 2), (1, 1), (2, 5))),
+            (3, message((1, 1), (2, 0x401000), (3, 0x500000), (4, 0x1000), (5, 4))),
+            (3, message((1, 2), (2, 0x7F0000), (3, 0x7F8000), (5, 3))),
+            (4, message((1, 1), (2, 2), (3, 0x7F0040))),
+            (4, message((1, 2), (2, 1), (3, 0x490040))),
+            *((6, text) for text in strings),
+        )
+        self.profdb("ingest", "-", stdin=profile)
+        written = self.profdb("query", "samples", "--format", "pprof", binary=True).stdout
+        mapping = message((1, 1), (2, 0x401000), (3, 0x491000), (4, 0x1000))
+        self.assertIn(mapping, gzip.decompress(written))

@@ -149,7 +149,7 @@ class Format(Case):
             data.text(), data.text(), data.text(), data.v()
             function, start_line = data.getvalue()[start : data.tell()], data.s()
             if start_line == 1 << 31:
-                self.builds.add((data.text(), data.v()))
+                self.builds.add((data.text(), data.v(), data.v()))
             yield function, start_line % (1 << 31)
 
     def lines(self, partition, tree):
@@ -274,7 +274,7 @@ class Format(Case):
                 owner = int.from_bytes(key[:4], "big") if level == 5 else pool
                 bucket = struct.pack(">BqQ", level, time - time % (minutes * 60 * 10**9), owner)
                 buckets[bucket].append((int.from_bytes(key[12:], "big"), sums))
-        self.assertEqual(self.builds, {(b"b01d", 0x1230), (b"c0de", 0x1230)})
+        self.assertEqual(self.builds, {(b"b01d", 0x1230, 0x1000), (b"c0de", 0x1230, 0x1000)})
         build = struct.pack(">QQ", *reversed(hash128(b"c0de")))
         self.assertEqual(self.tables["meta"][b"build" + build], b"c0de")
         self.assertEqual(self.tables["meta"][b"code" + build + bytes(4)], symbol_table(b"c0de"))

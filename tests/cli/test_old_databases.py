@@ -49,9 +49,15 @@ class OldDatabases(Case):
                 self.assert_answers(folder)
                 self.assertIn(b"formatprofdb " + folder.name.encode(), self.stored())
 
+                self.profdb("backup", self.dir / folder.name)
+                backup = (self.dir / folder.name / "data.mdb").read_bytes()
+                self.assertIn(b"formatprofdb " + folder.name.encode(), backup)
+
                 ingest = "ingest --time 2025-01-01T00:01 -l service=shop -l pod=p1 -l n=0".split()
                 self.assertIn("1 duplicate", self.profdb(*ingest, SHOP / "base/01.pb.gz").stderr)
                 self.profdb(*ingest, "-l", "late=yes", SHOP / "slower/01.pb.gz")
+                written = self.profdb("query", "cpu", "--format", "pprof", binary=True).stdout
+                self.assertNotIn(b"ed32e8b4", gzip.decompress(written), "one build of two")
                 self.profdb("delete", "{late=yes}", "--yes")
                 self.profdb("verify")
                 self.assert_answers(folder)

@@ -120,7 +120,8 @@ static bool same_frame(const struct pdb_frame *a, const struct pdb_frame *b)
     return a->address == b->address && a->line == b->line && a->start_line == b->start_line &&
            a->inlined == b->inlined && pdb_str_equal(a->name, b->name) &&
            pdb_str_equal(a->file, b->file) && pdb_str_equal(a->module, b->module) &&
-           a->offset == b->offset && pdb_str_equal(a->build_id, b->build_id);
+           a->offset == b->offset && a->mapping_offset == b->mapping_offset &&
+           pdb_str_equal(a->build_id, b->build_id);
 }
 
 static uint64_t hash_frame(const struct pdb_frame *frame)

@@ -116,8 +116,10 @@ static void place_in(const struct otlp_mapping *mapping, uint64_t address, struc
         return;
     frame->address = address;
     frame->build_id = mapping->build_id;
-    if (address >= mapping->start && address < mapping->limit)
-        frame->offset = address - mapping->start + mapping->offset;
+    if (address < mapping->start || address >= mapping->limit)
+        return;
+    frame->offset = address - mapping->start + mapping->offset;
+    frame->mapping_offset = mapping->offset;
 }
 
 static enum pdb_status add_location(struct otlp_dictionary *d, struct pdb_str bytes,

@@ -82,8 +82,10 @@ static void place_in(const struct mapping *mapping, struct pdb_frame *frame)
     if (frame->name.len)
         return;
     frame->build_id = mapping->build_id;
-    if (frame->address >= mapping->start && frame->address < mapping->limit)
-        frame->offset = frame->address - mapping->start + mapping->offset;
+    if (frame->address < mapping->start || frame->address >= mapping->limit)
+        return;
+    frame->offset = frame->address - mapping->start + mapping->offset;
+    frame->mapping_offset = mapping->offset;
 }
 
 static enum pdb_status read_location(struct decoder *d, size_t index, struct pdb_str message,

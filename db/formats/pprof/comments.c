@@ -5,6 +5,7 @@
  *   #profdb time NANOSECONDS
  *   #profdb assumed time
  *   #profdb snapshot first|continued [one-process|separate-runs]
+ *   #profdb since NANOSECONDS [restarted]
  *   #profdb salt HEX
  *   #profdb default INDEX
  *   #profdb type INDEX NAME UNIT FAMILY KIND SCALE PERIOD_TYPE PERIOD_UNIT PERIOD EVENTS TOTAL
@@ -85,6 +86,10 @@ struct pdb_strs pdb_pprof_comments(struct pdb_arena *arena, const struct pdb_pro
                  pdb_format(arena, "#profdb snapshot %s%s%s",
                             profile->is_continued ? "continued" : "first", *told ? " " : "", told));
     }
+    if (profile->cut_off)
+        PDB_PUSH(arena, comments,
+                 pdb_format(arena, "#profdb since %" PRId64 "%s", profile->since,
+                            profile->restarted ? " restarted" : ""));
     bool namesake = false; /* pprof names the default type, and takes the first of that name */
     for (size_t i = 0; i < profile->columns.count; i++) {
         PDB_PUSH(arena, comments, type_comment(arena, profile, i));
@@ -182,6 +187,10 @@ bool pdb_pprof_apply_comments(struct pdb_read *read, const struct pdb_strs *comm
             profile->is_snapshot = true;
             profile->is_continued = pdb_str_is(words[2], "continued");
             profile->counting = count > 3 ? pdb_counting_called(words[3]) : PDB_UNTOLD;
+        } else if (count >= 3 && pdb_str_is(words[WORD_TOPIC], "since")) {
+            profile->cut_off = true;
+            profile->since = number_of(words[2]);
+            profile->restarted = count > 3;
         } else if (count == 3 && pdb_str_is(words[WORD_TOPIC], "default") &&
                    (uint64_t)number_of(words[2]) < profile->columns.count) {
             profile->default_column = (size_t)number_of(words[2]);

@@ -145,9 +145,22 @@ static bool has_diff_base(const struct pdb_profile *profile)
     return false;
 }
 
+static void take_increases(struct pdb_profile *profile)
+{
+    struct pdb_column *columns = profile->columns.at;
+    size_t half = profile->columns.count / 2;
+    if (!half || profile->columns.count % 2 || profile->default_column >= half ||
+        !pdb_str_starts(columns[half].type.name, PDB_PPROF_INCREASE))
+        return;
+    for (size_t i = 0; i < half; i++)
+        columns[i].increases = columns[half + i].values;
+    profile->columns.count = half;
+}
+
 void pdb_pprof_interpret(struct pdb_read *read, const struct pdb_strs *comments, bool types_first)
 {
     struct pdb_profile *profile = &read->builder->profile;
+    take_increases(profile);
     bool sure = set_family(read);
     set_events(profile);
     bool described = pdb_pprof_apply_comments(read, comments);

@@ -58,4 +58,7 @@ struct pdb_strs pdb_pprof_comments(struct pdb_arena *arena, const struct pdb_pro
 /* Takes those back, over what was inferred. False if there were none. */
 bool pdb_pprof_apply_comments(struct pdb_read *read, const struct pdb_strs *comments);
 
+/* A column's increases are written as one more sample type, with this before its name. */
+#define PDB_PPROF_INCREASE "profdb_increase_"
+
 #endif

@@ -9,8 +9,9 @@
 /* The addresses that one build of a module has at one place in memory. */
 struct mapping {
     struct pdb_str module, build_id;
-    bool placed;    /* the offsets are known */
-    uint64_t shift; /* from an offset to its address */
+    bool placed;     /* the offsets are known */
+    uint64_t shift;  /* from an offset to its address */
+    uint64_t offset; /* of its start */
     uint64_t least, most;
 };
 
@@ -71,14 +72,17 @@ static struct pdb_str build_of(const struct pdb_profile *profile, struct pdb_str
 
 static uint32_t mapping_id(struct encoder *e, const struct pdb_frame *frame)
 {
-    struct mapping key = {frame->module, frame->build_id, frame->offset != 0,
-                          frame->offset ? frame->address - frame->offset : 0, UINT64_MAX};
+    struct mapping key = {frame->module,         frame->build_id,
+                          frame->offset != 0,    frame->offset ? frame->address - frame->offset : 0,
+                          frame->mapping_offset, UINT64_MAX};
     if (frame->name.len)
         key.build_id = build_of(e->profile, frame->module);
     pdb_put_str(&e->line, key.module);
     pdb_put_str(&e->line, key.build_id);
-    if (key.placed)
+    if (key.placed) {
         pdb_put_varint(&e->line, key.shift);
+        pdb_put_varint(&e->line, key.offset);
+    }
     uint32_t id = id_in(e, &e->mappings, &e->line);
     if (id > e->places.count)
         PDB_PUSH(e->arena, e->places, key);
@@ -88,13 +92,14 @@ static uint32_t mapping_id(struct encoder *e, const struct pdb_frame *frame)
     return id;
 }
 
-/* The true bounds are not kept, but any will do that lead from each address to its offset. Unless
- * those can be looked up, it claims to have functions, or pprof would search for the binary. */
+/* Go's pprof goes by the start alone, so that is the true one, unless it would lie below 0. The
+ * limit is not kept. Unless the addresses can be looked up, it claims to have functions, or pprof
+ * would search for the binary. */
 static void put_mapping(struct encoder *e, const struct mapping *mapping, size_t id)
 {
     enum { PAGE = 4096 };
     uint64_t first = mapping->least - mapping->shift;
-    uint64_t offset = first - PDB_MIN(first % PAGE, mapping->least);
+    uint64_t offset = first - PDB_MIN(first - mapping->offset, mapping->least);
     pdb_put_number_field(&e->message, MAPPING_ID, id);
     if (mapping->placed) {
         pdb_put_number_field(&e->message, MAPPING_START, offset + mapping->shift);
@@ -207,18 +212,26 @@ static struct pdb_str encode_labels(struct encoder *e, const struct pdb_labels *
     return pdb_buf_view(&out);
 }
 
-/* pprof takes the first mapping for the program, which is where stacks start. */
+static bool may_be_program(struct pdb_str module)
+{
+    return module.len && *module.ptr != '[' && !pdb_str_ends(module, ".so") &&
+           !pdb_str_contains(module, ".so.");
+}
+
+/* pprof takes the first mapping for the program: the outermost code that is no library. Frames
+ * with no name come first, since the program is given to name those. */
 static void put_program_first(struct encoder *e)
 {
     const struct pdb_profile *profile = e->profile;
-    for (size_t i = 0; i < profile->samples.count && !e->mappings.keys.count; i++) {
-        struct pdb_sample sample = profile->samples.at[i];
-        if (!sample.depth)
-            continue;
-        const struct pdb_frame *root = &profile->frames.at[profile->stacks.at[sample.start]];
-        if (root->module.len && *root->module.ptr != '[')
-            mapping_id(e, root);
+    const struct pdb_frame *program = NULL;
+    for (size_t i = 0; i < profile->stacks.count && !(program && program->offset); i++) {
+        const struct pdb_frame *frame = &profile->frames.at[profile->stacks.at[i]];
+        if (program ? frame->offset && pdb_str_equal(frame->module, program->module)
+                    : may_be_program(frame->module))
+            program = frame;
     }
+    if (program)
+        mapping_id(e, program);
 }
 
 static void put_samples(struct encoder *e)
@@ -230,6 +243,8 @@ static void put_samples(struct encoder *e)
         put_locations(e, sample);
         for (size_t j = 0; j < profile->columns.count; j++)
             pdb_put_varint(&e->part, (uint64_t)profile->columns.at[j].values[i]);
+        for (size_t j = 0; j < profile->columns.count && profile->columns.at[j].increases; j++)
+            pdb_put_varint(&e->part, (uint64_t)profile->columns.at[j].increases[i]);
         put_message(&e->message, SAMPLE_VALUE, &e->part);
         if (sample.label_set < profile->label_sets.count) {
             if (!labels[sample.label_set].ptr)
@@ -257,6 +272,12 @@ static void put_header(struct encoder *e)
     for (size_t i = 0; i < profile->columns.count; i++)
         put_value_type(e, PROFILE_SAMPLE_TYPE, profile->columns.at[i].type.name,
                        profile->columns.at[i].type.unit);
+    for (size_t i = 0; i < profile->columns.count && profile->columns.at[i].increases; i++) {
+        struct pdb_type type = profile->columns.at[i].type;
+        put_value_type(e, PROFILE_SAMPLE_TYPE,
+                       pdb_format(e->arena, PDB_PPROF_INCREASE "%.*s", PDB_FMT(type.name)),
+                       type.unit);
+    }
     if (profile->time != PDB_NO_TIME)
         pdb_put_number_field(e->out, PROFILE_TIME, (uint64_t)profile->time);
     pdb_put_number_field(e->out, PROFILE_DURATION, (uint64_t)profile->duration);

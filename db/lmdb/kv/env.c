@@ -70,6 +70,13 @@ static int get_format(MDB_txn *txn, MDB_dbi meta, char *text, size_t room)
     return code;
 }
 
+static long version_in(const char *text)
+{
+    return pdb_str_starts(pdb_str_of(text), format_prefix)
+               ? strtol(text + strlen(format_prefix), NULL, 10)
+               : 0;
+}
+
 static enum pdb_status check_format(struct pdb_lmdb *store, MDB_txn *txn, struct pdb_error *err)
 {
     MDB_dbi *meta = &store->tables[PDB_TABLE_META];
@@ -80,9 +87,7 @@ static enum pdb_status check_format(struct pdb_lmdb *store, MDB_txn *txn, struct
     if (code && code != MDB_NOTFOUND && code != MDB_INCOMPATIBLE)
         return pdb_env_fail(store, code, err);
 
-    long version = pdb_str_starts(pdb_str_of(text), format_prefix)
-                       ? strtol(text + strlen(format_prefix), NULL, 10)
-                       : 0;
+    long version = version_in(text);
     if (version < 1)
         return pdb_fail(err, PDB_CORRUPT,
                         "%s is not a profdb database, or is damaged: it has no format record",
@@ -95,11 +100,11 @@ static enum pdb_status check_format(struct pdb_lmdb *store, MDB_txn *txn, struct
     return PDB_OK;
 }
 
-static int put_format(struct pdb_lmdb *store, MDB_txn *txn)
+static int put_format(struct pdb_lmdb *store, MDB_txn *txn, long version)
 {
     char text[32];
     MDB_val key = {6, "format"}, value = {.mv_data = text};
-    value.mv_size = (size_t)snprintf(text, sizeof text, "%s%d", format_prefix, FORMAT_VERSION);
+    value.mv_size = (size_t)snprintf(text, sizeof text, "%s%ld", format_prefix, version);
     return mdb_put(txn, store->tables[PDB_TABLE_META], &key, &value, 0);
 }
 
@@ -108,7 +113,18 @@ enum pdb_status pdb_env_raise_format(struct pdb_txn *txn, struct pdb_error *err)
     if (txn->raised_format)
         return PDB_OK;
     txn->raised_format = true;
-    return pdb_txn_outcome(txn, PDB_IN_PAGES(txn->store, put_format(txn->store, txn->lmdb)), err);
+    return pdb_txn_outcome(
+        txn, PDB_IN_PAGES(txn->store, put_format(txn->store, txn->lmdb, FORMAT_VERSION)), err);
+}
+
+enum pdb_status pdb_env_copy_format(struct pdb_txn *from, struct pdb_txn *to, struct pdb_error *err)
+{
+    char text[32] = "";
+    MDB_dbi meta = from->store->tables[PDB_TABLE_META];
+    PDB_TRY(pdb_txn_outcome(
+        from, PDB_IN_PAGES(from->store, get_format(from->lmdb, meta, text, sizeof text - 1)), err));
+    return pdb_txn_outcome(
+        to, PDB_IN_PAGES(to->store, put_format(to->store, to->lmdb, version_in(text))), err);
 }
 
 bool pdb_env_is_in_step(const struct pdb_lmdb *store, MDB_txn *txn, bool write)
@@ -170,7 +186,7 @@ static enum pdb_status open_tables(struct pdb_lmdb *store, bool create, bool *ag
         code = PDB_IN_PAGES(store, mdb_dbi_open(txn, pdb_table_name(table), create ? MDB_CREATE : 0,
                                                 &store->tables[table]));
     if (!code && create)
-        code = put_format(store, txn);
+        code = put_format(store, txn, FORMAT_VERSION);
     if (code)
         mdb_txn_abort(txn);
     else

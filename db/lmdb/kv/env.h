@@ -108,6 +108,9 @@ bool pdb_env_is_in_step(const struct pdb_lmdb *store, MDB_txn *txn, bool write);
 
 /* For a write that stores what format 1 has no place for. */
 enum pdb_status pdb_env_raise_format(struct pdb_txn *txn, struct pdb_error *err);
+/* For a copy, which an older profdb can then read if it could read the original. */
+enum pdb_status pdb_env_copy_format(struct pdb_txn *from, struct pdb_txn *to,
+                                    struct pdb_error *err);
 
 /* The length of the data file. */
 size_t pdb_env_file_size(const struct pdb_lmdb *store);

@@ -208,3 +208,50 @@ enum pdb_status pdb_unpack_profile(struct pdb_arena *arena, struct pdb_txn *txn,
     pdb_arena_free(scratch);
     return PDB_OK;
 }
+
+static uint64_t key_of_entry(const struct pdb_unpacked *samples, size_t entry, uint64_t labels)
+{
+    uint64_t variant = samples->variants ? samples->variants[entry] : 0;
+    return labels ^ pdb_mix(variant << 32 | samples->nodes[entry]);
+}
+
+/* By entry: a hash of its labels and stack. */
+static uint64_t *key_entries(struct pdb_arena *arena, const struct pdb_unpacked *samples)
+{
+    uint64_t *keys = PDB_RAW_ARRAY(arena, uint64_t, samples->count);
+    for (size_t group = 0, i = 0; group < samples->head.group_count; group++) {
+        struct pdb_labels labels = pdb_head_labels(arena, &samples->head, group);
+        for (uint64_t hash = pdb_hash_labels(&labels, NULL); i < samples->head.starts[group + 1];
+             i++)
+            keys[i] = key_of_entry(samples, i, hash);
+    }
+    return keys;
+}
+
+enum pdb_status pdb_unpack_cut_off(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   const struct pdb_entry *entry, struct pdb_profile *out,
+                                   struct pdb_error *err)
+{
+    size_t types = out->columns.count;
+    struct pdb_unpacked raw, risen;
+    struct pdb_map places = {0};
+    out->cut_off = true;
+    out->since = entry->counted->since;
+    out->restarted = entry->counted->as == PDB_AS_WHOLE;
+    if (entry->counted->as != PDB_AS_INCREASE)
+        return PDB_OK;
+    PDB_TRY(pdb_unpack_blob(arena, txn, pdb_raw_blob(entry), types, &raw, err));
+    PDB_TRY(pdb_unpack_blob(arena, txn, &entry->blob, types, &risen, err));
+    const uint64_t *raw_keys = key_entries(arena, &raw), *risen_keys = key_entries(arena, &risen);
+    for (uint32_t i = 0; i < risen.count; i++)
+        *pdb_map_slot(arena, &places, risen_keys[i]) = i;
+    for (size_t type = 0; type < types; type++) {
+        int64_t *increases = PDB_RAW_ARRAY(arena, int64_t, raw.count + 1);
+        for (size_t i = 0; i < raw.count; i++) {
+            uint32_t place = pdb_map_get(&places, raw_keys[i]);
+            increases[i] = place == PDB_NONE ? 0 : risen.values[type][place];
+        }
+        out->columns.at[type].increases = increases;
+    }
+    return PDB_OK;
+}

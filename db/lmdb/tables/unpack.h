@@ -33,4 +33,9 @@ enum pdb_status pdb_unpack_profile(struct pdb_arena *arena, struct pdb_txn *txn,
                                    const struct pdb_entry *entry, struct pdb_profile *out,
                                    struct pdb_error *err);
 
+/* Adds to an unpacked snapshot what it needs to count the same without the one before it. */
+enum pdb_status pdb_unpack_cut_off(struct pdb_arena *arena, struct pdb_txn *txn,
+                                   const struct pdb_entry *entry, struct pdb_profile *out,
+                                   struct pdb_error *err);
+
 #endif

@@ -48,6 +48,13 @@ static enum pdb_status copy_table(struct pdb_arena *arena, struct pdb_txn *from,
     return PDB_OK;
 }
 
+static enum pdb_status write_format(struct pdb_arena *arena, struct pdb_txn *txn, void *from,
+                                    struct pdb_error *err)
+{
+    (void)arena;
+    return pdb_env_copy_format(from, txn, err);
+}
+
 static enum pdb_status copy_tables(struct pdb_arena *arena, struct pdb_lmdb *from,
                                    struct pdb_lmdb *to, struct pdb_error *err)
 {
@@ -57,7 +64,7 @@ static enum pdb_status copy_tables(struct pdb_arena *arena, struct pdb_lmdb *fro
     PDB_TRY(pdb_read_counters(snapshot, &batch.counters, err));
     for (batch.table = 0; batch.table < PDB_TABLES; batch.table++)
         PDB_TRY(copy_table(arena, snapshot, to, &batch, err));
-    return PDB_OK;
+    return pdb_txn_write(to, write_format, snapshot, err);
 }
 
 /* Leaves an unfinished file in the folder of `owner`. */

@@ -23,10 +23,20 @@ static enum pdb_status list_key(void *context, const struct pdb_match *match, st
 
 struct job {
     struct pdb_txn *txn;
-    struct pdb_key key;
+    struct pdb_key key, before; /* the one listed before it; or itself */
     struct pdb_str subject;
     struct pdb_stored stored;
 };
+
+/* Whether it counts from a snapshot that may not be read with it. */
+static bool is_cut_off(const struct pdb_entry *entry, struct pdb_key before)
+{
+    struct pdb_reader in = pdb_reader_of(pdb_key_bytes(&before));
+    if (!entry->counted || !entry->counted->continued || entry->counted->since == PDB_NO_TIME)
+        return false;
+    return pdb_read_big(&in, 4) != entry->series->id ||
+           (int64_t)pdb_read_big(&in, 8) != entry->counted->since;
+}
 
 static enum pdb_status read_job(struct pdb_arena *scratch, void *context, struct pdb_error *err)
 {
@@ -35,13 +45,17 @@ static enum pdb_status read_job(struct pdb_arena *scratch, void *context, struct
     PDB_TRY(pdb_entry_get(scratch, job->txn, job->key, &entry, err));
     job->stored.id = entry.id;
     job->subject = pdb_entry_subject(scratch, &entry);
-    return pdb_unpack_profile(job->stored.arena, job->txn, &entry, &job->stored.profile, err);
+    PDB_TRY(pdb_unpack_profile(job->stored.arena, job->txn, &entry, &job->stored.profile, err));
+    if (!is_cut_off(&entry, job->before))
+        return PDB_OK;
+    return pdb_unpack_cut_off(job->stored.arena, job->txn, &entry, &job->stored.profile, err);
 }
 
 static enum pdb_status read_profile(struct pdb_salvage *salvage, struct pdb_key key,
-                                    struct pdb_reading *reading, struct pdb_error *err)
+                                    struct pdb_key before, struct pdb_reading *reading,
+                                    struct pdb_error *err)
 {
-    struct job job = {salvage->txn, key, .stored.arena = pdb_arena_child(salvage->arena)};
+    struct job job = {salvage->txn, key, before, .stored.arena = pdb_arena_child(salvage->arena)};
     size_t known = salvage->damage.count;
     job.subject = pdb_key_subject(job.stored.arena, key);
     PDB_TRY(pdb_salvage(salvage, &job.subject, read_job, &job, err));
@@ -69,7 +83,7 @@ enum pdb_status pdb_lmdb_read(struct pdb_arena *arena, struct pdb_txn *txn,
     for (reading->done = 0; reading->done < keys->count && !reading->paused;) {
         const struct pdb_key *key = &keys->at[reading->done++];
         if (pdb_str_compare(pdb_key_bytes(key), reading->after) > 0)
-            PDB_TRY(read_profile(&salvage, *key, reading, err));
+            PDB_TRY(read_profile(&salvage, *key, key[-(key > keys->at)], reading, err));
     }
     if (reading->done)
         reading->after = pdb_str_copy(arena, pdb_key_bytes(&keys->at[reading->done - 1]));

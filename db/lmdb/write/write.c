@@ -17,6 +17,50 @@ struct batch {
     size_t snapshot_count;
 };
 
+/* Whether each lies between 0 and the value, as in every export. */
+static bool has_increases(const struct pdb_profile *profile)
+{
+    for (size_t type = 0; type < profile->columns.count; type++) {
+        const struct pdb_column *column = &profile->columns.at[type];
+        for (size_t i = 0; column->increases && i < profile->samples.count; i++)
+            if (column->increases[i] < 0 || column->increases[i] > column->values[i])
+                return false;
+    }
+    return profile->columns.at->increases != NULL;
+}
+
+/* Stores a snapshot as its export says that it counted. `samples` has been stored as it came. */
+static enum pdb_status count_as_exported(struct pdb_arena *arena, struct pdb_txn *txn,
+                                         const struct pdb_prepared_samples *prepared,
+                                         struct pdb_samples samples, struct pdb_entry *entry,
+                                         struct pdb_error *err)
+{
+    const struct pdb_profile *profile = prepared->profile;
+    struct pdb_counted *counted = entry->counted;
+    counted->since = profile->since;
+    counted->fell = profile->restarted;
+    if (profile->restarted || has_increases(profile))
+        entry->duration = entry->time - profile->since;
+    if (!has_increases(profile))
+        return PDB_OK;
+    const int64_t **values = PDB_RAW_ARRAY(arena, const int64_t *, samples.type_count);
+    struct pdb_measure *measures =
+        pdb_copy(arena, entry->measures, samples.type_count, sizeof *measures);
+    for (size_t type = 0; type < samples.type_count; type++) {
+        values[type] = profile->columns.at[type].increases;
+        measures[type].total = 0;
+        for (size_t i = 0; i < samples.count; i++)
+            measures[type].total += values[type][i];
+        measures[type].magnitude = measures[type].total;
+    }
+    samples.values = values;
+    entry->measures = measures;
+    counted->as = PDB_AS_INCREASE;
+    counted->raw = entry->blob;
+    return pdb_entry_write_samples(arena, txn, entry->blob.partition, entry->blob.lines, &samples,
+                                   prepared->sets.count, entry, err);
+}
+
 static enum pdb_status store_samples(struct pdb_arena *arena, struct pdb_txn *txn,
                                      struct pdb_stack_indexes *indexes,
                                      const struct pdb_prepared *prepared, struct pdb_entry *entry,
@@ -43,8 +87,11 @@ static enum pdb_status store_samples(struct pdb_arena *arena, struct pdb_txn *tx
         .values = values,
         .sets = prepared->samples->sets.at,
     };
-    return pdb_entry_write_samples(arena, txn, partition.id, placed.lines, &samples,
-                                   prepared->samples->sets.count, entry, err);
+    PDB_TRY(pdb_entry_write_samples(arena, txn, partition.id, placed.lines, &samples,
+                                    prepared->samples->sets.count, entry, err));
+    bool cut_off = entry->counted && profile->cut_off && profile->counting != PDB_SEPARATE_RUNS &&
+                   profile->since >= 0 && profile->since <= entry->time;
+    return cut_off ? count_as_exported(arena, txn, prepared->samples, samples, entry, err) : PDB_OK;
 }
 
 /* A snapshot is stored whole, until its chain is counted. */
