@@ -27,9 +27,9 @@ static struct pdb_intern folders_of(struct pdb_arena *arena, const struct pdb_so
                                     size_t count, uint8_t sides)
 {
     struct pdb_intern folders = {0};
-    for (const struct pdb_source_file *file = files; file < files + count; file++)
-        if ((file->sides & sides) == sides && without_tail(file->path, 1).len > strlen("/"))
-            pdb_intern(arena, &folders, without_tail(file->path, 1));
+    for (size_t i = 0; i < count; i++)
+        if ((files[i].sides & sides) == sides && without_tail(files[i].path, 1).len > strlen("/"))
+            pdb_intern(arena, &folders, without_tail(files[i].path, 1));
     return folders;
 }
 
