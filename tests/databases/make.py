@@ -32,7 +32,7 @@ STATEMENTS = [
     "wall | sum by half",
     'wall{span="7"} | top',
     "inuse_space | top",
-    "alloc_space | sum by tenant",
+    "inuse_space | sum by tenant",
     "ticks | top",
     'ticks | lines "b"',
     "ticks[2025-01-08T00:00 .. 2025-01-08T06:00] | sum by pod",
