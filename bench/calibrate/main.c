@@ -1,8 +1,8 @@
 /* calibrate SHOP HELD_OUT PROGRAMS TRIALS [WORDS]: scores query/stats on cases whose truth is
  * known, and fails if a score misses its bound. Modelled cases, which are slower, get a quarter of
- * the trials. Held-out cases are only reported, so that nobody tunes to them. WORDS picks cases by
- * name. The output is a Markdown table; with $SHOW set, the sentence of each wrong verdict goes to
- * standard error. */
+ * the trials; in a very short run, weeks get a tenth. Held-out cases are only reported, so that
+ * nobody tunes to them. WORDS picks cases by name. The output is a Markdown table; with $SHOW set,
+ * the sentence of each wrong verdict goes to standard error. */
 #include "bench/calibrate/cases.h"
 
 #include <math.h>
@@ -47,6 +47,14 @@ static bool meets_bound(struct pdb_arena *arena, const struct test_case *test, s
     return met;
 }
 
+static size_t trials_for(const struct test_case *table, size_t trials)
+{
+    size_t fewer = table == week_cases && trials < FULL_TRIALS / 10 ? 10
+                   : table == week_cases || table == model_cases    ? 4
+                                                                    : 1;
+    return (trials + fewer - 1) / fewer;
+}
+
 int main(int argc, char **argv)
 {
     size_t trials = argc > 4 ? strtoul(argv[4], NULL, 10) : 0, missed = 0;
@@ -70,10 +78,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < PDB_COUNT(tables); i++)
         for (const struct test_case *test = tables[i]; test && test->name; test++)
             if (argc < 6 || strstr(test->name, argv[5]))
-                missed += !meets_bound(arena, test,
-                                       tables[i] == model_cases || tables[i] == week_cases
-                                           ? (trials + 3) / 4
-                                           : trials,
+                missed += !meets_bound(arena, test, trials_for(tables[i], trials),
                                        trials < FULL_TRIALS) &&
                           tables[i] != held_out_cases;
     pdb_arena_free(arena);

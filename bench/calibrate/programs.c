@@ -110,6 +110,42 @@ static double right(struct trial *trial, const struct test_case *test)
            (kind == PDB_CHANGE_GREW || kind == PDB_CHANGE_NEW);
 }
 
+/* The baseline's runs as two versions, and then any other arm as a third. */
+static struct pdb_events deploy(struct trial *trial, const struct test_case *test)
+{
+    const struct comparison *comparison = test->details;
+    const struct arm *sides[] = {arm_named(comparison->baseline), arm_named(comparison->new)};
+    struct runs *all = &trial->sides[PDB_BASELINE];
+    trial->world = sides[0]->world;
+    for (size_t s = 0; s < (sides[0] == sides[1] ? 1 : PDB_SIDES); s++) {
+        struct run *runs = runs_shuffled(trial->arena, trial->dice, sides[s]->runs);
+        for (size_t i = 0; i < (s ? test->runs : sides[s]->runs.count); i++) {
+            runs[i].time = (int64_t)all->count * PDB_MINUTE;
+            runs[i].labels = (struct pdb_labels){0};
+            pdb_labels_set(trial->arena, &runs[i].labels, PDB_STR("version"),
+                           pdb_str_of(s                              ? "3"
+                                      : 2 * i < sides[s]->runs.count ? "1"
+                                                                     : "2"));
+            PDB_PUSH(trial->arena, *all, runs[i]);
+        }
+    }
+    return trial_steps(trial, PDB_REGRESSIONS);
+}
+
+static double false_rows(struct trial *trial, const struct test_case *test)
+{
+    return (double)deploy(trial, test).count;
+}
+
+static double only_row(struct trial *trial, const struct test_case *test)
+{
+    struct pdb_events rows = deploy(trial, test);
+    return rows.count == 1 && rows.at->kind == PDB_EVENT_STEP &&
+           pdb_str_is(trial->world->tree.frames[rows.at->function].name,
+                      ((const struct comparison *)test->details)->function) &&
+           pdb_str_is(trial->history.points.at[rows.at->at].version, "3");
+}
+
 #define ARMS(...) (&(const struct comparison){__VA_ARGS__})
 #define AT_3_AND_5(name, score, bound, percent, ...)      \
     {name, score, 3, bound, percent, ARMS(__VA_ARGS__)},  \
@@ -144,6 +180,12 @@ const struct test_case program_cases[] = {
                "c/replaced", .function = "score_entropy"),
     AT_3_AND_5("Python: a function that replaces another is new", right, AT_LEAST, 50,
                "python/base", "python/replaced", .function = "find_primes (etl.py)"),
+    {"versions of C: false rows", false_rows, 5, AT_MOST, 1, ARMS("c/base", "c/base")},
+    {"versions of Go: false rows", false_rows, 5, AT_MOST, 1, ARMS("go/base", "go/base")},
+    {"versions of Python: false rows", false_rows, 5, AT_MOST, 1,
+     ARMS("python/base", "python/base")},
+    {"versions of C: a function that adds 8% is the only row", only_row, 5, AT_LEAST, 95,
+     ARMS("c/base", "c/slower", .function = "smooth")},
     {"C, together: everything 12% slower is regressed", right, 5, AT_LEAST, 100,
      ARMS("c-together/base", "c-together/uniform", PAIRED, PDB_VERDICT_REGRESSED)},
     {"C, together: the same is unchanged", right, 5, AT_LEAST, 100,
@@ -162,6 +204,9 @@ const struct test_case held_out_cases[] = {
                "java/slower"),
     AT_3_AND_5("Java: 13% more in one function is found", right, AT_LEAST, 45, "java/base",
                "java/slower", UNKNOWN, PDB_VERDICT_REGRESSED, "Ledger.interest"),
+    {"versions of Java: false rows", false_rows, 5, AT_MOST, 1, ARMS("java/base", "java/base")},
+    {"versions of Java: 13% more in a function is the only row", only_row, 5, AT_LEAST, 95,
+     ARMS("java/base", "java/slower", .function = "Ledger.interest")},
     AT_3_AND_5("Node: false alarms", false_alarm, AT_MOST, 2, "node/base", "node/base"),
     AT_3_AND_5("Node, work counted: false alarms", false_alarm, AT_MOST, 2, "node/base",
                "node/base", COUNTED),

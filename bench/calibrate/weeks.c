@@ -30,6 +30,7 @@ struct plot {
     bool unannounced; /* it starts between deploys */
     double wander;    /* of each function's cost, over some six hours */
     double samples;   /* of a run at the usual load; 0 for 20,000 */
+    double pod_noise; /* in each function; 0 for 2% */
     bool gauge, labelled;
 };
 
@@ -120,7 +121,8 @@ static void tend(struct week *week, size_t index, size_t hour)
         return;
     *pod = (struct pod){version, hour};
     for (size_t f = 0; f < FUNCTIONS; f++)
-        pod->effects[f] = jitter(week->trial->dice, 0.02);
+        pod->effects[f] =
+            jitter(week->trial->dice, week->plot->pod_noise ? week->plot->pod_noise : 0.02);
     pdb_labels_set(arena, &pod->run.labels, PDB_STR("version"), pdb_format(arena, "v%zu", version));
     pdb_labels_set(arena, &pod->run.labels, PDB_STR("pod"),
                    pdb_format(arena, "%zu-%zu", index, hour));
@@ -174,22 +176,6 @@ static void drift(struct dice *dice, double *value)
     *value = kept * *value + sqrt(1 - kept * kept) * normal(dice);
 }
 
-/* Lists the rows where SHOW will print them. */
-static struct pdb_events look(struct trial *trial)
-{
-    struct pdb_events rows = trial_steps(trial, PDB_REGRESSIONS);
-    struct pdb_buf text = {.arena = trial->arena};
-    pdb_buf_str(&text, trial->trust.summary);
-    for (const struct pdb_event *row = rows.at; row < rows.at + rows.count; row++)
-        pdb_buf_printf(&text, " %.*s at %zu, %.3g%% to %.3g%%, q %.2g;",
-                       PDB_FMT(row->function == PDB_NONE
-                                   ? PDB_STR("everything")
-                                   : trial->world->tree.frames[row->function].name),
-                       row->at, 100 * row->before, 100 * row->after, row->q);
-    trial->trust.summary = pdb_buf_view(&text);
-    return rows;
-}
-
 static struct pdb_events live(struct trial *trial, const struct plot *plot, struct week *week)
 {
     *week = (struct week){trial, plot};
@@ -209,7 +195,7 @@ static struct pdb_events live(struct trial *trial, const struct plot *plot, stru
     }
     trial->trust.summary = pdb_format(trial->arena, "f%zu of %.3g%% at %zu:", week->target,
                                       100 * week->costs[week->target], week->start);
-    return look(trial);
+    return trial_steps(trial, PDB_REGRESSIONS);
 }
 
 static double false_rows(struct trial *trial, const struct test_case *test)
@@ -248,6 +234,7 @@ static double found_alone(struct trial *trial, const struct test_case *test)
 const struct test_case week_cases[] = {
     QUIET("nothing happens", NOTHING, .wander = 0.03),
     QUIET("costs wander by 10%", NOTHING, .wander = 0.1),
+    QUIET("pods differ by 10%", NOTHING, .wander = 0.01, .pod_noise = 0.1),
     QUIET("floor 0.005%", NOTHING, .wander = 0.03, .samples = 1e7),
     QUIET("a spike", SPIKE, true, 0.03),
     QUIET("a rise that has gone", GONE, .wander = 0.03),

@@ -262,6 +262,20 @@ void trial_judge(struct trial *trial)
     must(pdb_judge_rows(judgement, &rows, &trial->functions, &err), &err);
 }
 
+/* Adds them to the sentence that SHOW prints. */
+static void describe(struct trial *trial, struct pdb_events events)
+{
+    struct pdb_buf text = {.arena = trial->arena};
+    pdb_buf_str(&text, trial->trust.summary);
+    for (const struct pdb_event *at = events.at; at < events.at + events.count; at++)
+        pdb_buf_printf(&text, " %.*s at %zu to %zu, %.3g%% to %.3g%%, q %.2g;",
+                       PDB_FMT(at->function == PDB_NONE
+                                   ? PDB_STR("everything")
+                                   : trial->world->tree.frames[at->function].name),
+                       at->at, at->settled, 100 * at->before, 100 * at->after, at->q);
+    trial->trust.summary = pdb_buf_view(&text);
+}
+
 struct pdb_events trial_steps(struct trial *trial, enum pdb_wanted wanted)
 {
     struct pdb_side sides[PDB_SIDES] = {side_of(trial, trial->sides[PDB_BASELINE])};
@@ -276,6 +290,7 @@ struct pdb_events trial_steps(struct trial *trial, enum pdb_wanted wanted)
         (trial->settings.has_floor ? trial->settings.floor_percent : PDB_DEFAULT_FLOOR_PERCENT) /
         100;
     must(pdb_changes_find(history, wanted, &events, &err), &err);
+    describe(trial, events);
     return events;
 }
 

@@ -24,7 +24,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from . import duck, files, ingests, queries, report, scaling
+from . import duck, files, ingests, queries, regressions, report, scaling
 from .lab import SIZES, Lab, remove
 from .measure import Failure, Meter, say
 from .peers import Peers
@@ -51,6 +51,7 @@ GROUPS: dict[str, Group] = {
     **{f"churn-{kind}": partial(scaling.churn, kind) for kind in scaling.CHURN},
     "wide": scaling.wide,
     "month": scaling.month,
+    "regressions": regressions.week,
     "real-fleet": scaling.real_fleet,
 }
 ALIASES = {

@@ -24,6 +24,7 @@ struct plan {
     size_t pods, minutes;
     size_t paths;        /* in each service's call tree */
     size_t services;     /* the pods are dealt out among them */
+    size_t every;        /* minutes from one profile to the next */
     size_t deploy_every; /* minutes; 0 for never */
     size_t pod_life;     /* minutes; 0 for ever */
     bool span_ids, csv;

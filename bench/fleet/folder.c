@@ -97,7 +97,7 @@ static enum pdb_status make_profile(void *context, size_t index, size_t worker_i
     size_t number = writer->first + index;
     pdb_arena_reset(worker->scratch);
     struct capture capture = capture_take(worker->scratch, plan, writer->programs,
-                                          number / plan->pods, number % plan->pods);
+                                          number / plan->pods * plan->every, number % plan->pods);
     worker->ticks[capture.regressed] += capture.ticks;
     worker->samples += capture.samples.count;
     if (plan->csv) {
@@ -114,7 +114,7 @@ static enum pdb_status write_profiles(struct pdb_arena *arena, struct writer *wr
 {
     const struct plan *plan = writer->plan;
     struct pdb_str csv = pdb_format(arena, "%s/samples.csv", plan->folder);
-    size_t profiles = plan->pods * plan->minutes;
+    size_t profiles = plan->pods * ((plan->minutes + plan->every - 1) / plan->every);
     for (writer->first = 0; writer->first < profiles; writer->first += ROUND) {
         size_t count = PDB_MIN(profiles - writer->first, ROUND);
         PDB_TRY(pdb_parallel(count, make_profile, writer, err));

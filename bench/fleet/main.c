@@ -19,6 +19,7 @@ static const char usage[] =
     "  --services N      deal the pods out among programs, in DIR/service-S/pod-P; each has a\n"
     "                    regression, and truth.txt names the first's\n"
     "  --deploy-every N  every N minutes, shift the line numbers in a fifth of the files\n"
+    "  --every N         profile only every Nth minute\n"
     "  --pod-life N      replace each pod after N minutes with one of a new name\n"
     "  --span-ids        give every sample a `span_id` label of its own\n"
     "  --perf BYTES      print that much `perf script` text instead\n";
@@ -28,6 +29,7 @@ static const struct option options[] = {
     {"paths", required_argument, NULL, 'n'},
     {"services", required_argument, NULL, 's'},
     {"deploy-every", required_argument, NULL, 'd'},
+    {"every", required_argument, NULL, 'e'},
     {"pod-life", required_argument, NULL, 'l'},
     {"span-ids", no_argument, NULL, 'i'},
     {"perf", required_argument, NULL, 'p'},
@@ -69,6 +71,8 @@ static void read_arguments(int argc, char **argv, struct request *request)
             plan->services = number(optarg, 1, INT32_MAX);
         else if (option == 'd')
             plan->deploy_every = number(optarg, 1, INT32_MAX);
+        else if (option == 'e')
+            plan->every = number(optarg, 1, INT32_MAX);
         else if (option == 'l')
             plan->pod_life = number(optarg, 1, INT32_MAX);
         else if (option == 'i')
@@ -100,7 +104,7 @@ static enum pdb_status run(void *context, struct pdb_error *err)
 
 int main(int argc, char **argv)
 {
-    struct request request = {.plan = {.paths = 200000, .services = 1}};
+    struct request request = {.plan = {.paths = 200000, .services = 1, .every = 1}};
     struct pdb_error err;
     read_arguments(argc, argv, &request);
     request.arena = pdb_arena_root();

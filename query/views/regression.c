@@ -86,11 +86,11 @@ static bool was_as_high(const struct pdb_event *event)
 
 static void put_load(struct pdb_buf *text, const struct pdb_event *event)
 {
-    pdb_buf_text(text, event->work_known
-                           ? " Load does not explain it: this is the cost of a unit of work."
-                       : was_as_high(event)
-                           ? " More load could explain it, and the cost has been as high before."
-                           : " More load could explain it, but only more than at any time before.");
+    pdb_buf_text(
+        text, event->work_known ? " Load does not explain it: this is the cost of a unit of work."
+              : was_as_high(event)
+                  ? " More load could explain it, and the cost has been as high before."
+                  : " More load could explain it, though the cost was never this high before.");
 }
 
 static struct pdb_str detail_of(struct pdb_arena *arena, const struct pdb_regression *row,
@@ -102,16 +102,16 @@ static struct pdb_str detail_of(struct pdb_arena *arena, const struct pdb_regres
     pdb_buf_printf(&text, "%s %s from %s to %s", event->subtree ? ", with what it calls," : "",
                    leak ? "climbs" : "rose", amount_text(arena, measure, event->before),
                    amount_text(arena, measure, event->after));
+    if (event->lives > 1)
+        pdb_buf_printf(&text, " in the life of a process (%zu were followed)", event->lives);
     if (leak)
-        pdb_buf_printf(&text, " in the life of a process, by %s an hour,",
+        pdb_buf_printf(&text, ", by %s an hour",
                        amount_text(arena, measure, event->rate * 3600 / event->whole));
     if (row->to_version.len && !pdb_str_equal(row->from_version, row->to_version))
         pdb_buf_printf(&text, " %s %.*s replaced %.*s", leak ? "since" : "when",
                        PDB_FMT(row->to_version),
                        PDB_FMT(row->from_version.len ? row->from_version : PDB_STR("no version")));
-    else if (leak)
-        pdb_buf_text(&text, event->restarts ? " across restarts" : " without a pause");
-    else if (row->to_version.len)
+    else if (row->to_version.len && !leak)
         pdb_buf_text(&text, " with no deploy");
     pdb_buf_printf(&text, ", which adds %.*f%% to the service's %.*s.",
                    PDB_MAX(1 - (int)floor(log10(row->cost_percent)), 0), row->cost_percent,

@@ -67,6 +67,8 @@ class Findings(Histories):
             "nightly": lambda hour: scaled("log", 4 if hour % 24 >= 19 else 1),
             "spike": lambda hour: scaled("log", 5 if 30 <= hour < 34 else 1),
             "gone": lambda hour: scaled("log", 2 if 24 <= hour < 48 else 1),
+            "dip": lambda hour: scaled("log", 0.3 if 30 <= hour < 40 else 1),
+            "inlined": after(48, renamed(";encode", "")),
             "better": after(48, scaled("parse", 0.4)),
             "renamed": after(48, renamed("render", "draw")),
             "renamed-subtree": after(48, renamed("store", "keep")),
@@ -132,6 +134,15 @@ class Findings(Histories):
             )
         self.profdb("ingest", "-l", "service=shop", "-l", "version=v4", "new")
         self.assertEqual([(r["name"], r["to_version"]) for r in self.rows()], [("encode", "v4")])
+
+    def test_a_version_that_was_rolled_back_is_gone_at_once(self):
+        self.store("shop", after(48, scaled("log", 2)))
+        self.assertEqual(len(self.rows()), 1)
+        old = self.write("again", (self.dir / "shop/v2/24").read_text() + "main 1\n")
+        self.profdb(
+            "ingest", "-l", "service=shop", "-l", "version=v2", "--time", "2026-03-05T01:00Z", old
+        )
+        self.assertEqual(self.rows("{}[2026-03-02 .. 2026-03-06]", status=0), [])
 
     def test_too_little_data_is_said(self):
         self.store("sparse", lambda hour: BASE, hours=3)

@@ -168,7 +168,7 @@ static bool settle_trade(struct search *search, struct pdb_event *step)
         search->renamed[step->function] = part;
     *low += part;
     return high > *low && pdb_step_counts(search->history, *low, high) &&
-           high - *low > (step->subtree ? 1 : PDB_UNSTEADY) * part;
+           high - *low > (step->subtree ? 1 : PDB_INLINE_SLACK) * part;
 }
 
 /* By owner: the costs under a function. With `claim`, the nodes of no kept step become that one's.
@@ -211,19 +211,39 @@ static bool tells_better(const struct search *search, uint32_t function, const s
     const struct pdb_event *step = &search->steps->at[largest];
     struct pair whole = cost_of(search, step->function, step->subtree);
     const struct pdb_frame *frames = search->tree->frames;
-    return rise_of(parts[largest]) > PDB_SUBTREE_INNER * rise_of(whole) &&
+    return rise_of(parts[largest]) > PDB_SUBTREE_INNER * step->jump &&
            !pdb_is_runtime(frames[function].name) &&
            (parts[largest].low < whole.low / 2 || pdb_is_runtime(frames[step->function].name));
+}
+
+/* The sides may lie in different parts of a daily cycle, which the series allow for. So each part's
+ * rise becomes its share of its step's jump, and the rest gets what is left of the subtree's. */
+static void go_by_jumps(const struct search *search, const struct pdb_event *subtree,
+                        struct pair *parts)
+{
+    size_t count = search->steps->count;
+    double left = subtree->jump;
+    for (size_t i = 0; i < count; i++) {
+        const struct pdb_event *step = &search->steps->at[i];
+        struct pair whole = cost_of(search, step->function, step->subtree);
+        double share = parts[i].high > 0.99 * whole.high
+                           ? 1
+                           : fmax(fmin(rise_of(parts[i]) / rise_of(whole), 1), 0);
+        parts[i].high = parts[i].low + (parts[i].high > 0 ? share * step->jump : 0);
+        left -= rise_of(parts[i]);
+    }
+    parts[count].high = fmax(parts[count].low + left, 0);
 }
 
 static void try_subtree(struct search *search, uint32_t index)
 {
     struct pdb_event *steps = search->steps->at;
-    const struct pair *parts = walk(search, steps[index].function, NULL);
+    struct pair *parts = walk(search, steps[index].function, NULL);
+    go_by_jumps(search, &steps[index], parts);
     if (!tells_better(search, steps[index].function, parts) || !settle_trade(search, &steps[index]))
         return;
     for (size_t i = 0; i < search->steps->count; i++)
-        if (rise_of(parts[i]) > rise_of(cost_of(search, steps[i].function, steps[i].subtree)) / 2)
+        if (rise_of(parts[i]) > steps[i].jump / 2)
             search->kept[i] = false;
     search->kept[index] = true;
     walk(search, steps[index].function, &index);

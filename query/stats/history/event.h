@@ -15,11 +15,12 @@ struct pdb_event {
     size_t from, at, settled, to;
     double before, after;     /* parts of the earlier total, at the earlier load */
     double whole;             /* that total, for each profile */
+    double jump;              /* the size of the step by its series alone, likewise */
     double shares[PDB_SIDES]; /* of the total on each side */
     double q;
     bool stayed, work_known;
     double rate;           /* of a leak, for each second of a process */
-    size_t restarts;       /* that it was seen across */
+    size_t lives;          /* of processes, that show it */
     struct pdb_str within; /* the label whose mix moved at the same time, or empty */
     const double *values;  /* by point, on any scale, for a chart */
 };

@@ -11,7 +11,7 @@ static const int64_t widths[] = {
     PDB_HOUR, 2 * PDB_HOUR, 6 * PDB_HOUR, PDB_DAY};
 
 /* A young version is seen more finely, until it has this many points. */
-enum { YOUNG_POINTS = 2 * PDB_STEP_MARGIN, MOST_LISTED = 100000 };
+enum { YOUNG_POINTS = 2 * PDB_STEP_MARGIN, MOST_LISTED = 100000, FOLLOWED = 12 };
 
 struct version {
     struct pdb_str name;
@@ -179,12 +179,35 @@ static void gather_points(struct pdb_arena *scratch, struct pdb_side *side,
     }
 }
 
+/* By member: its series, counting from 1. A few at a time are enough to show a leak, so the others
+ * have 0 until a place is free. */
+static uint32_t *follow_series(struct pdb_arena *arena, const struct pdb_side *side)
+{
+    uint32_t *followed = PDB_RAW_ARRAY(arena, uint32_t, side->count), count = 0;
+    struct pdb_map lasts = {0}, numbers = {0};
+    size_t taken_until[FOLLOWED] = {0}; /* members */
+    for (uint32_t i = 0; i < side->count; i++)
+        *pdb_map_slot(arena, &lasts, (uintptr_t)side->members[i].labels) = i;
+    for (size_t i = 0; i < side->count; i++) {
+        uintptr_t key = (uintptr_t)side->members[i].labels;
+        uint32_t *number = pdb_map_slot(arena, &numbers, key);
+        for (size_t place = 0; place < FOLLOWED && *number == PDB_NONE; place++)
+            if (taken_until[place] <= i && side->members[i].replicate != PDB_NONE) {
+                taken_until[place] = pdb_map_get(&lasts, key) + 1;
+                *number = ++count;
+            }
+        followed[i] = *number == PDB_NONE ? 0 : *number;
+    }
+    return followed;
+}
+
 /* Points that cost nothing have no shares, and are dropped. */
 static void gather_cells(struct pdb_arena *scratch, struct pdb_side *side,
                          struct pdb_history *history)
 {
     uint32_t *renumbered = PDB_RAW_ARRAY(scratch, uint32_t, history->points.count), kept = 0;
-    struct pdb_map cells = {0}, series = {0};
+    const uint32_t *followed = history->type->gauge ? follow_series(scratch, side) : NULL;
+    struct pdb_map cells = {0};
     for (size_t i = 0; i < history->points.count; i++) {
         renumbered[i] = history->points.at[i].total > 0 ? kept : PDB_NONE;
         if (renumbered[i] != PDB_NONE)
@@ -196,14 +219,11 @@ static void gather_cells(struct pdb_arena *scratch, struct pdb_side *side,
         at->replicate = PDB_NONE;
         if (point == PDB_NONE)
             continue;
-        uint32_t next = (uint32_t)series.count;
-        uint32_t *own =
-            pdb_map_slot(scratch, &series, history->type->gauge ? (uintptr_t)at->labels : 1);
-        *own = *own == PDB_NONE ? next : *own;
-        uint32_t *cell = pdb_map_slot(scratch, &cells, (uint64_t)*own << 32 | point);
+        uint32_t own = followed ? followed[at - side->members] : 0;
+        uint32_t *cell = pdb_map_slot(scratch, &cells, (uint64_t)own << 32 | point);
         if (*cell == PDB_NONE) {
             *cell = (uint32_t)history->cells.count;
-            PDB_PUSH(history->arena, history->cells, (struct pdb_cell_of_time){point, *own});
+            PDB_PUSH(history->arena, history->cells, (struct pdb_cell_of_time){point, own});
         }
         at->replicate = *cell;
         history->cells.at[*cell].total += (double)at->total;

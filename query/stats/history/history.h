@@ -19,7 +19,7 @@ struct pdb_point {
 
 /* What is summed as one: a point or, of a gauge, one series' part of it. */
 struct pdb_cell_of_time {
-    uint32_t point, series;
+    uint32_t point, series; /* series 0 is all that are not followed one by one */
     double total, profiles;
 };
 

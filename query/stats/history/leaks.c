@@ -185,10 +185,11 @@ static struct climb best_climb(const struct pdb_history *history, struct reading
         for (size_t k = 0; k < PDB_COUNT(block_counts); k++) {
             struct climb climb = climb_from(history, readings, onsets.at[i], block_counts[k],
                                             recent_since(history, onsets.at[i]));
+            climb.p *= 2 * (double)(PDB_COUNT(block_counts) * (i ? onsets.count : 1));
             at = climb.p < best.p ? i : at;
             best = climb.p < best.p ? climb : best;
         }
-    double p = best.p * (double)(onsets.count * PDB_COUNT(block_counts));
+    double p = best.p;
     for (; p < 1 && at > 0 && climbs_between(readings, onsets.at[at - 1], onsets.at[at], best.rate);
          at--) {
         struct climb longer = climb_from(history, readings, onsets.at[at - 1], block_counts[1],
@@ -204,6 +205,8 @@ static struct readings readings_of(struct pdb_arena *arena, const struct pdb_his
 {
     struct readings readings = {PDB_RAW_ARRAY(arena, struct reading, history->cells.count),
                                 history->cells.count};
+    for (; readings.count && history->cells.at[*order].series == 0; order++)
+        readings.count--;
     for (size_t i = 0; i < readings.count; i++) {
         const struct pdb_cell_of_time *cell = &history->cells.at[order[i]];
         double cost = matrix.costs[order[i] * matrix.columns + column];
@@ -217,31 +220,57 @@ static struct readings readings_of(struct pdb_arena *arena, const struct pdb_his
     return readings;
 }
 
-static struct pdb_event event_of(const struct pdb_history *history, struct readings readings,
+/* The mean of all series, as one. It shows what outlives processes, or is noisy in each. */
+static struct readings pooled(struct pdb_arena *arena, const struct pdb_history *history,
+                              struct pdb_matrix matrix, size_t column)
+{
+    struct readings readings = {PDB_ARRAY(arena, struct reading, history->points.count),
+                                history->points.count};
+    for (size_t i = 0; i < history->cells.count; i++) {
+        const struct pdb_cell_of_time *cell = &history->cells.at[i];
+        double cost = matrix.costs[i * matrix.columns + column];
+        double profiles = history->points.at[cell->point].profiles;
+        struct reading *at = &readings.at[cell->point];
+        *at = (struct reading){seconds_at(history, cell->point), at->held + cost / profiles,
+                               at->rest + (cell->total - cost) / profiles, cell->point,
+                               cell->point == 0};
+    }
+    return readings;
+}
+
+static struct pdb_event event_of(const struct pdb_history *history, struct readings means,
                                  const struct climb *climb)
 {
-    size_t count = history->points.count;
-    double *values = PDB_ARRAY(history->arena, double, 2 * count), *series = values + count;
+    double *values = PDB_RAW_ARRAY(history->arena, double, means.count);
     double whole = fmax(climb->first.held + climb->first.rest, climb->last.held / 1000);
-    size_t ended = 0;
-    for (const struct reading *at = readings.at; at < readings.at + readings.count; at++) {
-        values[at->point] += (at->held - values[at->point]) / ++series[at->point];
-        ended += at->starts && at->point > climb->onset + 1;
-    }
+    for (size_t i = 0; i < means.count; i++)
+        values[i] = means.at[i].held;
     return (struct pdb_event){
         PDB_EVENT_LEAK,
         .from = climb->onset,
-        climb->onset,
-        climb->onset,
-        count,
-        climb->first.held / whole,
-        climb->last.held / whole,
-        whole,
-        {climb->first.held / whole, climb->last.held / (climb->last.held + climb->last.rest)},
+        .at = climb->onset,
+        .settled = climb->onset,
+        .to = means.count,
+        .before = climb->first.held / whole,
+        .after = climb->last.held / whole,
+        .whole = whole,
+        .shares = {climb->first.held / whole,
+                   climb->last.held / (climb->last.held + climb->last.rest)},
         .stayed = true,
         .rate = climb->rate,
-        .restarts = ended,
-        .values = values};
+        .lives = climb->lives,
+        .values = values,
+    };
+}
+
+/* Of a climb in each process and one of all together, the second is told only if it goes much
+ * further. */
+static struct climb climb_of(const struct pdb_history *history, struct readings each,
+                             struct readings means, double limit)
+{
+    struct climb own = best_climb(history, each), joint = best_climb(history, means);
+    bool further = joint.last.held - joint.first.held > 1.5 * (own.last.held - own.first.held);
+    return joint.p < limit && (further || own.p >= limit) ? joint : own;
 }
 
 enum pdb_status pdb_find_leaks(const struct pdb_history *history, struct pdb_events *out,
@@ -267,7 +296,7 @@ enum pdb_status pdb_find_leaks(const struct pdb_history *history, struct pdb_eve
             dataset->slices.at[i].replicate < cells ? dataset->slices.at[i].replicate : PDB_NONE;
     for (size_t i = 0; i < cells; i++)
         series[i] = history->cells.at[i].series;
-    const uint32_t *order = pdb_gather(arena, series, cells, cells).at;
+    const uint32_t *order = pdb_gather(arena, series, cells, cells + 1).at;
     struct pdb_matrix matrix;
     PDB_TRY(pdb_tally_bins(arena, dataset, &(struct pdb_bins){.count = cells, .of_slice = of_slice},
                            &(struct pdb_columns){owners, column_of, columns}, history->stop,
@@ -278,9 +307,10 @@ enum pdb_status pdb_find_leaks(const struct pdb_history *history, struct pdb_eve
         PDB_TRY(pdb_stop_check(history->stop, err));
         struct pdb_arena *scratch = pdb_arena_child(arena);
         struct readings readings = readings_of(scratch, history, order, matrix, column_of[f]);
-        struct climb climb = best_climb(history, readings);
+        struct readings means = pooled(scratch, history, matrix, column_of[f]);
+        struct climb climb = climb_of(history, readings, means, PDB_REGRESSION_Q / columns);
         if (climb.p * columns < PDB_REGRESSION_Q) {
-            struct pdb_event event = event_of(history, readings, &climb);
+            struct pdb_event event = event_of(history, means, &climb);
             event.function = f;
             event.q = climb.p * columns;
             PDB_PUSH(history->arena, *out, event);

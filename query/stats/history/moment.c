@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "grammar/print.h"
+#include "query/stats/math/distributions.h"
 #include "query/stats/verdict/judgement.h"
 
 /* Each point is a member. They have no labels, so costs are told against unchanged code. */
@@ -113,10 +114,60 @@ enum pdb_status pdb_judge_moment(struct pdb_arena *arena, const struct pdb_histo
     moment->costs = judgement->costs;
     moment->joined = judgement->findings.units.joined;
     const struct pdb_dataset *dataset = judgement->findings.units.dataset;
-    for (size_t subtree = 0; subtree < 2; subtree++) {
-        struct pdb_rows rows = {PDB_ROWS_FUNCTIONS, dataset, pdb_by_function(&dataset->tree),
-                                subtree};
-        PDB_TRY(pdb_judge_rows(judgement, &rows, &moment->rows[subtree], err));
+    struct pdb_rows rows = {PDB_ROWS_FUNCTIONS, dataset, pdb_by_function(&dataset->tree)};
+    return pdb_judge_rows(judgement, &rows, &moment->rows, err);
+}
+
+/* The log of a column's share over `reach` points. Adds its variance, going by the neighbours. */
+static double level_over(struct pdb_matrix costs, size_t column, const double *steady, size_t from,
+                         size_t reach, double *variance)
+{
+    double mean = 0, squares = 0, last = 0;
+    for (size_t i = from; i < from + reach; i++) {
+        double share = costs.costs[i * costs.columns + column] / steady[i];
+        squares += i > from ? (share - last) * (share - last) / (double)(2 * reach - 2) : 0;
+        mean += share / (double)reach;
+        last = share;
     }
-    return PDB_OK;
+    *variance += squares / (mean * mean) / (double)reach;
+    return log(mean);
+}
+
+/* Where the new side has the same hours of the day as the `reach` points before; else its start. */
+static size_t same_hours(const struct pdb_history *history, const struct pdb_moment *moment,
+                         size_t reach)
+{
+    const struct pdb_point *points = history->points.at;
+    int64_t since = points[moment->at - reach].time;
+    for (size_t i = moment->settled; i + reach <= moment->to; i++)
+        if ((points[i].time - since) / PDB_DAY > (points[i - 1].time - since) / PDB_DAY)
+            return i;
+    return moment->settled;
+}
+
+double pdb_scatter_at(struct pdb_arena *arena, const struct pdb_history *history,
+                      const struct pdb_moment *moment, struct pdb_matrix costs,
+                      const double *steady)
+{
+    size_t reach = PDB_MIN(moment->at - moment->from, moment->to - moment->settled), count = 0;
+    double *jumps = PDB_RAW_ARRAY(arena, double, costs.columns), noise = 0;
+    reach = PDB_MIN(reach, PDB_SCATTER_REACH);
+    size_t later = same_hours(history, moment, reach);
+    for (size_t column = 0; column < costs.columns; column++) {
+        double variance = 0;
+        jumps[count] = level_over(costs, column, steady, later, reach, &variance) -
+                       level_over(costs, column, steady, moment->at - reach, reach, &variance);
+        if (isfinite(jumps[count]) && variance < PDB_USUAL_SCATTER * PDB_USUAL_SCATTER) {
+            noise += variance;
+            count++;
+        }
+    }
+    if (count < PDB_DRIFT_LEAST)
+        return NAN;
+    double middle = pdb_median(jumps, count);
+    double down = middle - jumps[count / 4], up = jumps[count - 1 - count / 4] - middle;
+    double deviation = fmin((down + up) / 2, 2 * fmin(down, up)) / 0.67;
+    return sqrt(fmax(deviation * deviation - noise / (double)count -
+                         PDB_USUAL_SCATTER * PDB_USUAL_SCATTER / 2,
+                     0));
 }

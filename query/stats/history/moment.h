@@ -14,13 +14,21 @@ struct pdb_moment {
     double whole;                 /* the baseline's cost */
     struct pdb_weighed weighed;   /* by node */
     const struct pdb_cost *costs; /* by function, to be weighed */
-    struct pdb_change *rows[2];   /* by function: of self costs, and of totals */
+    struct pdb_change *rows;      /* by function, of self costs */
+    double scatter;               /* see pdb_scatter_at() */
     const uint32_t *joined;       /* see struct pdb_units */
 };
 
 /* Runs the verdict on the samples that the history has loaded. */
 enum pdb_status pdb_judge_moment(struct pdb_arena *arena, const struct pdb_history *history,
                                  struct pdb_moment *moment, struct pdb_error *err);
+
+/* New pods or machines move every function a little, up or down, and for good. Gives the deviation
+ * of that, in logs; NaN if too few can tell. `costs` are self costs by point, and `steady` is to
+ * measure them by. */
+double pdb_scatter_at(struct pdb_arena *arena, const struct pdb_history *history,
+                      const struct pdb_moment *moment, struct pdb_matrix costs,
+                      const double *steady);
 
 static inline double pdb_moment_cost(const struct pdb_moment *moment, uint32_t function,
                                      bool subtree, size_t side)

@@ -18,7 +18,7 @@ struct search {
     double *totals, *steady; /* by point: all cost, and that of the code that never moved */
 };
 
-/* Those that reach half the floor lately, or over a good part of the time. */
+/* Those that about reach the floor, lately or over the whole time. Any change may be brief. */
 static enum pdb_status read_columns(struct search *search, struct pdb_error *err)
 {
     const struct pdb_history *history = search->history;
@@ -29,8 +29,8 @@ static enum pdb_status read_columns(struct search *search, struct pdb_error *err
     const struct pdb_cost *costs =
         pdb_costs_by_key(search->arena, tree, self, pdb_by_function(tree));
     double floor = fmax(history->floor, 1e-6), whole = pdb_points_sum(history, 0, count).total;
-    double least[] = {floor * whole / (search->all ? 20 : 2),
-                      floor * pdb_points_sum(history, late, count).total / 2};
+    double least[] = {floor * whole / (search->all ? 20 : 1),
+                      floor * pdb_points_sum(history, late, count).total * 0.75};
     for (size_t subtree = 0; subtree < 2; subtree++) {
         struct columns *own = &search->columns[subtree];
         uint32_t *column_of = PDB_RAW_ARRAY(search->arena, uint32_t, tree->functions);
@@ -88,6 +88,16 @@ static bool may_count(const struct pdb_history *history, double level, double si
     return pdb_step_counts(history, level * level, pow(level + 1.25 * size, 2));
 }
 
+static double mean_below(const double *values, size_t count, double limit)
+{
+    double sum = 0, kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += values[i] <= limit ? values[i] : 0;
+        kept += values[i] <= limit;
+    }
+    return sum / kept;
+}
+
 /* Whether the means before and after some point differ enough. Mostly none do, which saves a fit.
  */
 static bool may_step(struct pdb_arena *arena, const struct pdb_history *history,
@@ -103,7 +113,8 @@ static bool may_step(struct pdb_arena *arena, const struct pdb_history *history,
         jumps[i] =
             i ? fabs(roots[i] - roots[i - 1]) / sqrt(1 / weights[i] + 1 / weights[i - 1]) : 0;
     }
-    double noise = pdb_median(jumps + 1, count - 1) / 0.67;
+    double noise =
+        mean_below(jumps + 1, count - 1, 3 * mean_below(jumps + 1, count - 1, INFINITY)) / 0.75;
     for (size_t reach = PDB_STEP_MARGIN; reach < 4 * count; reach *= 4)
         for (size_t at = PDB_STEP_MARGIN; at + PDB_STEP_MARGIN <= count; at++) {
             size_t from = at - PDB_MIN(at, reach), to = PDB_MIN(at + reach, count);
@@ -260,8 +271,20 @@ static const struct pdb_level_step *step_at(struct pdb_level_steps steps,
     return NULL;
 }
 
+/* This shows at once, before there is enough of the old version's cost to test. */
+static bool was_rolled_back(const struct pdb_history *history, size_t at)
+{
+    const struct pdb_point *points = history->points.at;
+    struct pdb_str present = points[history->points.count - 1].version;
+    for (size_t i = 0; i < at && !pdb_str_equal(present, points[at].version); i++)
+        if (pdb_str_equal(points[i].version, present))
+            return true;
+    return false;
+}
+
 /* Later steps must not have undone it. Without a deploy to blame, it must also have lasted longer
- * than the series was ever up there before, or else it is one more burst. */
+ * than the series was ever up there before, or else it is one more burst; and it must have
+ * left a level that held, or else it is a warm-up. */
 static bool has_stayed(const struct search *search, struct pdb_level_steps steps,
                        const struct pdb_level_step *step, const double *values)
 {
@@ -276,7 +299,10 @@ static bool has_stayed(const struct search *search, struct pdb_level_steps steps
         run = values[i] > level - step->size / 4 ? run + 1 : 0;
         longest = PDB_MAX(longest, run);
     }
-    return timeline->deploys[step->at] || timeline->count - step->at > 2 * longest;
+    if (timeline->deploys[step->at])
+        return !was_rolled_back(search->history, step->at);
+    return timeline->count - step->at > 2 * longest &&
+           step->at - step->from > step->settled - step->at;
 }
 
 static struct pdb_event event_at(const struct search *search, const struct pdb_moment *moment)
@@ -300,16 +326,20 @@ static double share_over(const struct search *search, struct pdb_matrix matrix, 
     return cost / pdb_points_sum(search->history, from, to).total;
 }
 
-/* The verdict must bear a step out, unless it is only to be shown: across part of a daily cycle, it
- * is blind to what the series shows plainly. It alone knows of a change of mix. */
+/* Across part of a daily cycle the verdict is blind to what a series shows plainly. So it must be
+ * sure only where it alone knows of a change of mix, or of how far other pods differ. */
 static bool is_borne_out(const struct search *search, const struct pdb_moment *moment,
                          const struct pdb_event *event, int sign)
 {
-    const struct pdb_change *row = &moment->rows[event->subtree][event->function];
-    return row->kind != PDB_CHANGE_MOVED &&
-           ((search->all && !moment->within.len) ||
-            (pdb_step_counts(search->history, event->before, event->after) &&
-             (sign > 0 ? row->low : -row->high) > 0));
+    const struct pdb_change *row = &moment->rows[event->function];
+    double rise = (event->after - event->before) * sign;
+    bool sure = pdb_step_counts(search->history, event->before, event->after) && rise > 0 &&
+                (event->subtree || (sign > 0 ? row->low : -row->high) > 0);
+    if (!event->subtree && row->kind == PDB_CHANGE_MOVED)
+        return false;
+    return sure ||
+           (!moment->within.len &&
+            (search->all || (!isnan(moment->scatter) && rise > search->history->floor / 2)));
 }
 
 /* Tests the series, whose step also gives the size. */
@@ -329,9 +359,11 @@ static bool has_step(struct pdb_arena *arena, const struct search *search,
     double rise = (pow(fmax(level + step->size, 0), 2) - level * level) * part;
     if (!moment->within.len && !(fabs(event->after - event->before - rise) < fabs(rise) / 4))
         event->after = fmax(event->before + rise, 0);
+    event->jump = moment->within.len ? fabs(event->after - event->before) : fabs(rise);
     event->q = step->p * search->tests;
     event->stayed = sign > 0 && has_stayed(search, steps, step, roots);
-    return pdb_step_counts(search->history, event->before, event->after);
+    return pdb_step_counts(search->history, event->before, event->after) &&
+           !(fabs(2 * log1p(fmax(step->size / level, -1))) < PDB_SCATTER_Z * moment->scatter);
 }
 
 static void try_column(const struct search *search, const struct pdb_moment *moment, bool subtree,
@@ -430,9 +462,12 @@ enum pdb_status pdb_find_shifts(const struct pdb_history *history, bool all, str
         PDB_TRY(find_steady(&search, err));
         add_overall(&search, out);
     }
-    for (size_t k = 0; k < search.moments.count; k++)
+    for (size_t k = 0; k < search.moments.count; k++) {
+        search.moments.at[k].scatter = pdb_scatter_at(search.arena, history, &search.moments.at[k],
+                                                      search.columns[0].matrix, search.steady);
         for (int sign = 1; sign >= (all ? -1 : 1); sign -= 2)
             add_causes(&search, &search.moments.at[k], sign, out);
+    }
     pdb_arena_free(search.arena);
     return PDB_OK;
 }

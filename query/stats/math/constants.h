@@ -108,6 +108,7 @@ enum { PDB_FEW_EVENTS = 1000 };
 enum {
     PDB_MAX_BUCKETS = 750,
     PDB_ENOUGH_BUCKETS = 200, /* of under an hour */
+    PDB_SCATTER_REACH = 24,   /* buckets on each side; a day of them cancels its cycle */
     PDB_MAX_MOMENTS = 24,     /* times at which something stepped */
     PDB_FEW_BUCKETS = 12,     /* with fewer minutes than this, each profile's time is a bucket */
     PDB_MAX_STEPS = 8,        /* of one function */
@@ -119,8 +120,10 @@ enum {
 #define PDB_PLATEAU 0.25       /* of the range: a level that is left again so soon is no step */
 #define PDB_WANDER_PRICE 2     /* what one more term must explain, in units of noise */
 #define PDB_REGRESSION_Q 0.002 /* for each type of each service, so that a fleet stays quiet */
-#define PDB_STEP_OF_OWN 0.08   /* a step is this much of what stepped, */
+#define PDB_STEP_OF_OWN 0.1    /* a step is this much of what stepped, */
 #define PDB_STEP_OF_WHOLE 0.03 /* or of the service: new pods alone move costs by less */
+#define PDB_USUAL_SCATTER 0.04 /* where all functions jump apart by about this or more, */
+#define PDB_SCATTER_Z 5.5      /* a step must be so many deviations of the excess */
 #define PDB_STAYED 0.5         /* of a rise is left at the end */
 #define PDB_UNSTEADY 0.15      /* code that moved by this is no measure for other code */
 #define PDB_LEAST_STEADY 0.1   /* of the cost must be left to measure by */

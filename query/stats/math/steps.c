@@ -79,7 +79,16 @@ static size_t list_ramps(struct pdb_fit *fit, struct pdb_ramp *ramps)
     return count;
 }
 
-/* Steps the same way that touch are one roll-out. */
+/* Steps the same way, close together, are one roll-out, unless each has its deploy. */
+static bool continues(const struct pdb_timeline *timeline, const struct pdb_level_step *last,
+                      const struct pdb_ramp *ramp)
+{
+    bool announced = is_deploy(timeline, last->at) || is_deploy(timeline, ramp->first);
+    double reach = announced ? PDB_STEP_MARGIN - 1 : PDB_ROLL_OUT * (double)timeline->count;
+    return ramp->first <= last->settled ||
+           (ramp->size * last->size > 0 && (double)(ramp->first - last->settled) <= reach);
+}
+
 static struct pdb_level_steps test_steps(struct pdb_arena *arena, struct pdb_fit *fit)
 {
     struct pdb_level_steps steps = {0};
@@ -90,9 +99,7 @@ static struct pdb_level_steps test_steps(struct pdb_arena *arena, struct pdb_fit
         if (ramp->first == 0)
             continue;
         struct pdb_level_step *last = steps.count ? &steps.at[steps.count - 1] : NULL;
-        if (!last ||
-            (ramp->first > last->settled &&
-             (ramp->first > last->settled + PDB_STEP_MARGIN || ramp->size * last->size < 0))) {
+        if (!last || !continues(fit->timeline, last, ramp)) {
             PDB_PUSH(arena, steps,
                      (struct pdb_level_step){
                          .at = ramp->first, .settled = ramp->last, ramp->size, ramp->p});
