@@ -221,6 +221,13 @@ static enum pdb_status warn_of_empty(struct pdb_query *query, const struct pdb_s
     return PDB_OK;
 }
 
+/* `changes` has one more field for them, but the parts of `each` must all have the same. */
+static bool takes_mixed_types(const struct pdb_query *query)
+{
+    enum pdb_view_kind view = query->statement->view.kind;
+    return view == PDB_VIEW_REGRESSIONS || (view == PDB_VIEW_CHANGES && !query->engine->parts);
+}
+
 enum pdb_status pdb_query_settle(struct pdb_query *query, struct pdb_error *err)
 {
     static const char *const subjects[] = {"the baseline ", "the new side "};
@@ -239,9 +246,8 @@ enum pdb_status pdb_query_settle(struct pdb_query *query, struct pdb_error *err)
         pdb_count_types(selection, false, &types);
     }
     if (types.count != 1 || query->spans_types)
-        return listing || pdb_view_finds_steps(query->statement->view.kind)
-                   ? PDB_OK
-                   : refuse_mixed_types(query, &types, err);
+        return listing || takes_mixed_types(query) ? PDB_OK
+                                                   : refuse_mixed_types(query, &types, err);
     adopt_type(query, types.at[0].type);
     for (size_t side = 0; side < query->side_count; side++) {
         enum pdb_status status = build_side(query, side, err);

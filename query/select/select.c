@@ -75,7 +75,10 @@ enum pdb_status pdb_selection_split(struct pdb_selection *selection, struct pdb_
     selection->width = split.width;
     selection->bases = 0;
     selection->lacks_idle = false;
-    return split_from(selection, 0, split, err);
+    PDB_TRY(split_from(selection, 0, split, err));
+    return split.width && selection->singly_from
+               ? split_from(selection, selection->singly_from, (struct pdb_split){0}, err)
+               : PDB_OK;
 }
 
 enum pdb_status pdb_selection_outline(struct pdb_selection *selection, int64_t width,

@@ -22,9 +22,10 @@ struct pdb_selection {
     struct pdb_snapshot *snapshot;
     const struct pdb_selector *selector;
     struct pdb_subset subset;
-    int64_t width;   /* of the buckets' intervals; 0 if each is a single profile */
-    bool outline;    /* the buckets are wide, and of all samples */
-    bool lacks_idle; /* it was listed from buckets, without those */
+    int64_t width;       /* of the buckets' intervals; 0 if each is a single profile */
+    int64_t singly_from; /* if not 0: the start of an interval, from which each is one anyway */
+    bool outline;        /* the buckets are wide, and of all samples */
+    bool lacks_idle;     /* it was listed from buckets, without those */
     /* Profiles with a matching sample, or with no sample at all if an unlabelled one would match.
      * By time, then id. */
     PDB_VEC(struct pdb_chosen) chosen;

@@ -27,8 +27,13 @@ static enum pdb_status search(struct pdb_subject *subject, enum pdb_wanted wante
     struct pdb_query *query = subject->query;
     const struct pdb_settings *settings = &query->statement->settings;
     struct pdb_history *history = &subject->history;
-    if (query->sides[0].width)
-        PDB_TRY(pdb_query_regroup(query, 0, pdb_history_width(query->work, &query->sides[0]), err));
+    if (query->sides[0].width) {
+        int64_t *singly_from = &query->selections[0].singly_from;
+        int64_t width = pdb_history_width(query->work, &query->sides[0], singly_from);
+        /* Quiet minutes are found by splitting the clocks alike, and so evenly. */
+        PDB_TRY(pdb_query_regroup(query, 0, *singly_from && query->clocks[0].profiles ? 0 : width,
+                                  err));
+    }
     *history = pdb_history_plan(query->work, &query->sides[0], &query->type);
     if (!pdb_history_is_long_enough(history))
         return PDB_OK;

@@ -8,6 +8,7 @@ import unittest
 from datetime import UTC, datetime
 
 from harness import Case
+from server import pprof
 
 START = int(datetime(2026, 3, 2, tzinfo=UTC).timestamp())
 NOW = ("--now", "2026-03-05T00:00Z")
@@ -161,6 +162,38 @@ class Findings(Histories):
         self.assertEqual(html.count('class="chart"'), 1)
         self.assertNotRegex(markdown, "<img|x>@all")
         self.assertRegex(markdown, "`▁+[▇█]+`")
+
+
+class Pushed(Histories):
+    """Profiles of a minute each, with two types and a sample label."""
+
+    def store_minutes(self, service, count, costs_at, version_at):
+        dice = random.Random(service)
+        for minute in range(count):
+            samples = []
+            for stack, cost in costs_at(minute).items():
+                ticks = round(dice.gauss(cost, math.sqrt(cost)))
+                endpoint = "upload" if "store" in stack else "page"
+                samples.append((stack, [ticks, ticks * 10**7], {"endpoint": endpoint}))
+            body = pprof(["samples:count", "cpu:nanoseconds"], samples, START + 60 * minute)
+            self.write(f"{service}/{version_at(minute)}/{minute}", body)
+        self.profdb("ingest", "--path-labels", "{service}/{version}/*", service)
+
+    def test_ten_profiles_after_thousands(self):
+        self.store_minutes("shop", 2410, after(2400, scaled("encode", 1.35)), lambda at: at // 2400)
+        (row,) = self.rows()
+        self.assertEqual((row["type"], row["name"]), ("cpu", "encode"))
+        self.assertEqual((row["time"], row["unit"]), ("2026-03-03T16:00:00Z", "cores"))
+        # 35% of 1,500 ticks of 10 ms in a minute.
+        self.assertAlmostEqual(row["cost"], 0.35 * 15 / 60, delta=0.01)
+
+    def test_a_change_of_mix_hides_nothing_and_is_no_row(self):
+        mixed = scaled("store", 2.5)
+        self.store_minutes("mixed", 60, after(30, mixed), lambda at: at // 30)
+        self.store_minutes("both", 60, after(30, mixed | {"main;serve;log": 900}), lambda at: 0)
+        (row,) = self.rows()
+        self.assertEqual((row["service"], row["name"]), ("both", "log"))
+        self.assertIn("within endpoint", row["statement"])
 
 
 class Latest(Histories):

@@ -86,13 +86,17 @@ static size_t young_width(const struct pdb_side *side, const struct versions *ve
     return usual;
 }
 
-int64_t pdb_history_width(struct pdb_arena *arena, const struct pdb_side *side)
+int64_t pdb_history_width(struct pdb_arena *arena, const struct pdb_side *side,
+                          int64_t *singly_from)
 {
     struct versions versions = versions_of(arena, side);
-    size_t usual = usual_width(side), young = young_width(side, &versions, usual);
-    if (young == usual && widths[usual] >= PDB_MINUTE)
-        return widths[usual];
-    return side->profiles <= MOST_LISTED ? 0 : PDB_MAX(widths[young], PDB_SECOND);
+    size_t usual = usual_width(side);
+    int64_t since = versions.list.at[versions.list.count - 1].first;
+    *singly_from =
+        young_width(side, &versions, usual) < usual ? pdb_time_floor(since, widths[usual]) : 0;
+    return widths[usual] >= PDB_MINUTE    ? widths[usual]
+           : side->profiles > MOST_LISTED ? PDB_SECOND
+                                          : 0;
 }
 
 /* By member: whether a newer version was running. One is taken to run a little past its last

@@ -38,8 +38,10 @@ struct pdb_history {
     const struct pdb_stop *stop;
 };
 
-/* How finely the side's members should be split; 0 for single profiles. */
-int64_t pdb_history_width(struct pdb_arena *arena, const struct pdb_side *side);
+/* How finely the side's members should be split; 0 for single profiles. `*singly_from` is when
+ * a young version needs single profiles from, or 0. */
+int64_t pdb_history_width(struct pdb_arena *arena, const struct pdb_side *side,
+                          int64_t *singly_from);
 /* Before any sample is read: makes the history's cells the side's replicates. */
 struct pdb_history pdb_history_plan(struct pdb_arena *arena, struct pdb_side *side,
                                     const struct pdb_type *type);

@@ -185,7 +185,8 @@ static struct climb best_climb(const struct pdb_history *history, struct reading
         for (size_t k = 0; k < PDB_COUNT(block_counts); k++) {
             struct climb climb = climb_from(history, readings, onsets.at[i], block_counts[k],
                                             recent_since(history, onsets.at[i]));
-            climb.p *= 2 * (double)(PDB_COUNT(block_counts) * (i ? onsets.count : 1));
+            size_t tries = PDB_COUNT(block_counts);
+            climb.p *= 2 * (double)(tries * (i ? onsets.count : 1));
             at = climb.p < best.p ? i : at;
             best = climb.p < best.p ? climb : best;
         }

@@ -100,11 +100,28 @@ static struct pdb_str label_of_mix(const struct pdb_judgement *judgement,
     return PDB_STR("");
 }
 
+static bool *find_unsteady(struct pdb_arena *arena, const struct pdb_history *history,
+                           const struct pdb_judgement *judgement)
+{
+    size_t functions = history->dataset->tree.functions;
+    const double *unit = judgement->weighed.unit;
+    bool *unsteady = PDB_RAW_ARRAY(arena, bool, functions);
+    for (size_t f = 0; f < functions; f++) {
+        double a = (double)judgement->costs[f].self[PDB_BASELINE] * unit[PDB_BASELINE];
+        double b = (double)judgement->costs[f].self[PDB_NEW] * unit[PDB_NEW];
+        double counting = sqrt(history->grain * fmax(a + b * judgement->trust->factor, 0));
+        unsteady[f] = fabs(b - a) > PDB_UNSTEADY * fmin(a, b) + counting;
+    }
+    return unsteady;
+}
+
 enum pdb_status pdb_judge_moment(struct pdb_arena *arena, const struct pdb_history *history,
                                  struct pdb_moment *moment, struct pdb_error *err)
 {
     struct pdb_judgement *judgement;
     PDB_TRY(judge(arena, history, moment, &judgement, err));
+    moment->other_mix = judgement->evidence.other_mix;
+    moment->unsteady = find_unsteady(arena, history, judgement);
     moment->within = label_of_mix(judgement, &history->dataset->labels);
     if (moment->within.len)
         PDB_TRY(judge(arena, history, moment, &judgement, err));

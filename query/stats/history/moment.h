@@ -11,11 +11,13 @@ struct pdb_moment {
     double p;
     /* The rest is set by judging. Costs are on the baseline's scale. */
     struct pdb_str within;        /* the label whose mix moved, or empty */
+    bool other_mix;               /* it moved so far that the check failed */
     double whole;                 /* the baseline's cost */
     struct pdb_weighed weighed;   /* by node */
     const struct pdb_cost *costs; /* by function, to be weighed */
     struct pdb_change *rows;      /* by function, of self costs */
     double scatter;               /* see pdb_scatter_at() */
+    const bool *unsteady;         /* by function: it moved against the rest, if only by the mix */
     const uint32_t *joined;       /* see struct pdb_units */
 };
 

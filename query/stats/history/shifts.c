@@ -228,15 +228,9 @@ static void settle_moments(struct search *search)
 
 static bool ever_moved(const struct search *search, uint32_t function)
 {
-    for (size_t k = 0; k < search->moments.count; k++) {
-        const struct pdb_moment *moment = &search->moments.at[k];
-        double a = pdb_moment_cost(moment, function, false, PDB_BASELINE);
-        double b = pdb_moment_cost(moment, function, false, PDB_NEW);
-        double grain = search->history->grain;
-        double counting = sqrt(grain * fmax(a + b * moment->weighed.unit[PDB_NEW], 0));
-        if (fabs(b - a) > PDB_UNSTEADY * fmin(a, b) + counting)
+    for (size_t k = 0; k < search->moments.count; k++)
+        if (search->moments.at[k].unsteady[function])
             return true;
-    }
     return false;
 }
 
@@ -434,7 +428,8 @@ static void add_overall(const struct search *search, struct pdb_events *out)
         struct pdb_event event = event_at(search, moment);
         event.work_known = !history->type->gauge && pdb_points_sum(history, 0, count).work > 0;
         if (!step || !is_overall(search, step) || !step_at(whole, moment, 1) ||
-            (!event.work_known && is_only_packed(search, moment, step->size)))
+            (!event.work_known &&
+             (moment->other_mix || is_only_packed(search, moment, step->size))))
             continue;
         event.kind = PDB_EVENT_OVERALL;
         event.before = 1;
