@@ -92,6 +92,12 @@ class ChromeTrace(Format):
         self.assertIn("no start or no end, which were left out: 1", self.notes)
         self.assertIn("were cut to it: 1", self.notes)
 
+    def test_a_phase_that_the_format_lacks_is_noted(self):
+        phases = ["X", "i", "C", "b", "M", "x", "XX", "", None]
+        events = [{"ph": ph, "name": "a", "ts": 9 * n, "dur": 2} for n, ph in enumerate(phases)]
+        self.assertEqual(self.stacks(self.write("t", json.dumps(events))), {"a": 2000})
+        self.assertIn("`ph` is missing or unknown, which were left out: 4", self.notes)
+
     def test_rounding_does_not_make_a_child_of_the_next_event(self):
         events = [
             {"ph": "X", "name": "a", "ts": 0, "dur": 11},

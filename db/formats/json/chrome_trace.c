@@ -8,6 +8,8 @@
 #define ROUNDING INT64_C(1000)
 /* Leaves room to add and subtract times. */
 #define LAST_TIME (INT64_MAX / 2)
+/* Every `ph` that the format defines, whether it is read or not. */
+#define PHASES "BEXiICbneSTpFstfPNODMVvRc()="
 
 struct event {
     const struct pdb_json *json;
@@ -42,7 +44,7 @@ struct trace {
     PDB_VEC(struct thread) threads;
     PDB_VEC(struct recording) recordings;
     int64_t first, last;
-    size_t unpaired, cut_short, repeated;
+    size_t unpaired, cut_short, repeated, unknown;
 };
 
 static struct pdb_str field(const struct pdb_json *object, const char *key)
@@ -103,6 +105,7 @@ static enum pdb_status take_event(struct trace *trace, const struct pdb_json *js
     struct event event = {json, .phase = phase.len == 1 ? phase.ptr[0] : '?'};
     if (!pdb_json_is(json, PDB_JSON_OBJECT))
         return pdb_fail(err, PDB_BAD_INPUT, "expected an object");
+    trace->unknown += !memchr(PHASES, event.phase, sizeof PHASES - 1);
     if (event.phase == 'M' && pdb_str_is(name, "thread_name"))
         thread_of(trace, json)->name = field(args, "name");
     bool opens = pdb_str_is(name, "Profile");
@@ -307,6 +310,10 @@ static enum pdb_status add_durations(struct trace *trace, struct thread *thread,
 static void note_oddities(const struct trace *trace)
 {
     struct pdb_builder *builder = trace->read->builder;
+    if (trace->unknown)
+        pdb_builder_note(builder,
+                         "events whose `ph` is missing or unknown, which were left out: %zu",
+                         trace->unknown);
     if (trace->unpaired)
         pdb_builder_note(builder, "events with no start or no end, which were left out: %zu",
                          trace->unpaired);
