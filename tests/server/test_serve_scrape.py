@@ -79,6 +79,7 @@ class Scrape(TargetCase):
             (lambda r: r.answer(b"busy <b>\n", 500), "status", "HTTP 500: busy <b>"),
             (lambda r: r.answer(b"", 302, Location=elsewhere.url), "redirect", elsewhere.url),
             (lambda r: r.answer(bomb), "size", "--max-unpacked"),
+            (lambda r: r.answer(b"<html>" if "heap" in r.path else b""), "content", "a profile"),
             (endless, "size", "--max-body"),
         ]
         targets = [self.target(behave) for behave, _, _ in cases]
@@ -92,6 +93,7 @@ class Scrape(TargetCase):
         self.await_up(server, good)
         page = self.ok(server.get("/targets")).text
         self.assertNotIn("<b>", page)
+        self.assertIn("<strong>heap:</strong> it answers with an HTML page", page)
         for address, (cause, words) in expected.items():
             failing = series(server, "scrape_failing", instance=address)
             self.assertEqual({labels["cause"] for labels in failing}, {cause}, words)

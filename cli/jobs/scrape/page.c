@@ -71,9 +71,11 @@ static void put_other_labels(struct pdb_buf *page, const struct pdb_labels *labe
     }
 }
 
+/* The words of a failed connection vary with its timing; those of wrong content say what it was. */
 static bool fail_alike(const struct scrape_outcome *a, const struct scrape_outcome *b)
 {
-    return a->fault && b->fault && strcmp(a->fault, b->fault) == 0 && a->status == b->status;
+    return a->fault && b->fault && strcmp(a->fault, b->fault) == 0 && a->status == b->status &&
+           (strcmp(a->fault, "content") != 0 || strcmp(a->cause, b->cause) == 0);
 }
 
 /* A line for each kind of failure, with the profiles that have it. */
