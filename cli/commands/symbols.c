@@ -109,9 +109,13 @@ static struct pdb_selector of_type(struct pdb_arena *arena, struct pdb_selector 
                                    const struct pdb_result *types, size_t row)
 {
     struct pdb_matcher type = {.label = PDB_STR("event_type")};
-    struct pdb_str name = pdb_format(arena, "%.*s:%.*s", PDB_FMT(text_at(types, "family", row)),
-                                     PDB_FMT(text_at(types, "name", row)));
-    PDB_PUSH(arena, type.patterns, (struct pdb_pattern){name});
+    struct pdb_buf name = {.arena = arena};
+    pdb_buf_str(&name, text_at(types, "family", row));
+    pdb_buf_char(&name, ':');
+    pdb_buf_str(&name, text_at(types, "name", row));
+    pdb_buf_char(&name, ':');
+    pdb_buf_str(&name, text_at(types, "unit", row));
+    PDB_PUSH(arena, type.patterns, (struct pdb_pattern){pdb_buf_view(&name)});
     selector.matchers.capacity = selector.matchers.count;
     selector.matchers.at =
         pdb_copy(arena, selector.matchers.at, selector.matchers.count, sizeof type);

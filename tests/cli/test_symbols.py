@@ -141,6 +141,11 @@ class Adding(Symbols):
         self.assertEqual(missing(), wanted)
         self.profdb("symbols", "remove", build_id_of(new), status=1)
 
+    def test_types_that_differ_only_in_their_units_are_all_listed(self):
+        for build_id, unit in (("b01d", b"count"), ("f00d", b"ticks"), ("fade", b"ti\0ks")):
+            self.profdb("ingest", "-", stdin=stripped_pprof(build_id).replace(b"count", unit))
+        self.assertRegex(self.profdb("symbols", "missing").stdout, "(?s)b01d.*fade.*f00d")
+
     def test_a_file_of_another_build_is_never_used(self):
         binary, other = program(), program(step=5)
         debug = self.objcopy("app.debug", other, "--only-keep-debug")
@@ -182,6 +187,22 @@ class Adding(Symbols):
         self.assertIn(
             "nowhere", self.profdb("query", '"a.pb"', "--symbols=nowhere", status=1).stderr
         )
+
+    def test_ab_stores_those_that_its_profiles_need(self):
+        arms = {"baseline": program(), "new": program(step=5)}
+        text = '[workload]\nname = demo\nruns = 3\ncommand = cp "$SUBJECT" "$PROFILE"\n'
+        self.write("bin/unused", program("-no-pie").read_bytes())
+        for arm, binary in arms.items():
+            self.write(f"bin/{arm}", binary.read_bytes())
+            text += f"[{arm}]\nsubject = {self.write(f'{arm}.pb', two_calls(binary))}\n"
+        done = self.profdb("ab", self.write("w.ini", text), "--symbols", "bin", status=None)
+        self.assertIn("Overall", done.stdout, done.stderr)
+        self.assertNotIn("[app]", done.stdout + done.stderr)
+        self.assertCountEqual(
+            [row["build_id"] for row in self.json("symbols", "list")],
+            map(build_id_of, arms.values()),
+        )
+        self.assertEqual(self.totals('{side="new", run="1"}')["parse"], 30)
 
 
 class Damage(Symbols):

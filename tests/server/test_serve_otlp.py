@@ -10,6 +10,7 @@ import unittest
 
 from harness import ROOT
 from server import ServerCase, message, varint
+from symbols import symbol_table
 
 PATH = "/v1development/profiles"
 JSON, PROTOBUF = {"Content-Type": "application/json"}, {"Content-Type": "application/x-protobuf"}
@@ -145,6 +146,25 @@ class Otlp(ServerCase):
         (file,) = (path for path in (self.dir / "out").rglob("*.gz"))
         self.assertIn(b"abcd", gzip.decompress(file.read_bytes()))
         self.assertIn(varint(KERNEL), gzip.decompress(file.read_bytes()))
+
+    def test_symbols_that_come_later_name_a_frame_by_its_offset(self):
+        loaded = copy.deepcopy(DICTIONARY)
+        loaded["mappingTable"][1] |= {"memoryStart": 0x7F0000, "memoryLimit": 0x800000}
+        loaded["locationTable"][2]["address"] = 0x7F01A3
+        self.ok(self.send(request(profile(sample(5, stack=2)))))
+        self.ok(self.send(request(profile(sample(2, stack=2)), dictionary=loaded)))
+        # Only the byte at 0x11a3 in the file has a name.
+        self.ok(self.server.post("/api/symbols", symbol_table(b"abcd", start=0x4011A3, size=1)))
+        self.assertEqual(self.total('cpu{} | focus "inner"'), 7)
+
+    @unittest.skipUnless(CASES.is_dir(), f"no cases at {CASES}")
+    def test_symbols_name_the_ebpf_profilers_frames(self):
+        self.ok(self.send((CASES / "host.pb").read_bytes()))
+        self.ok(self.server.post("/api/symbols", symbol_table(b"a1" * 20, start=0x4011A3, size=1)))
+        self.assertEqual(
+            self.stacks('samples{service="worker"}'),
+            {"[libc.so.6];outer;inner": 51, "[libc.so.6];outer;inner;vfs_read": 6},
+        )
 
     def test_ticks_give_time_unless_that_is_sent_too(self):
         clock = {"periodType": CPU, "period": 100}

@@ -27,17 +27,17 @@ def sealed(body):
     return body + struct.pack(">Q", xxhash.XXH3_64bits(body, ctypes.c_size_t(len(body))))
 
 
-def symbol_table(build_id=b"b01d", caller=1):
-    """For stripped_pprof(): from 0x401200 to 0x401300 is `inner`, on line 7 of a.h, which was
-    inlined on line 20 of a.c into `outer`."""
+def symbol_table(build_id=b"b01d", caller=1, start=0x401200, size=0x100):
+    """For stripped_pprof(): the `size` bytes from `start` are `inner`, on line 7 of a.h, which
+    was inlined on line 20 of a.c into `outer`."""
     block = listed([text(x) for x in (b"outer", b"inner", b"a.c", b"a.h")])
     block += listed([numbers(1, 18, 0, 0, 0), numbers(2, 5, caller, 3, 20)])
-    block += listed([numbers(0, 2 * 2, 4, 2 * 7), numbers(0x100, 2 * 2 - 1, 0, 2 * 7 - 1)])
+    block += listed([numbers(0, 2 * 2, 4, 2 * 7), numbers(size, 2 * 2 - 1, 0, 2 * 7 - 1)])
     raw_block = struct.pack("<I", len(block) << 3 | 1)[:3]  # the last, and not compressed
     zstd = b"\x28\xb5\x2f\xfd\x20" + bytes([len(block)]) + raw_block + block
     head = b"profdb symbols 1\n" + text(build_id) + text(b"app") + varint(2 << 1)
     segments = listed([numbers(0x1000, 0x401000, 0x1000)])
-    return sealed(head + segments + listed([numbers(0x401200, len(block)) + text(zstd)]))
+    return sealed(head + segments + listed([numbers(start, len(block)) + text(zstd)]))
 
 
 def output(*command, **options):
