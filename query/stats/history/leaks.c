@@ -143,7 +143,7 @@ static struct climb climb_from(const struct pdb_history *history, struct reading
         rise * climb.first.rest >= 2 * climb.first.held * (climb.last.rest - climb.first.rest) ||
         rise > climb.first.held;
     if (rate > 0 && stands_out && keeps_up(tally.late, rate) &&
-        tally.late.rise > 2 * sqrt(fmax(error, 0) / df * tally.late.count) &&
+        tally.late.rise > PDB_LATE_CLIMB_Z * sqrt(fmax(error, 0) / df * tally.late.count) &&
         keeps_up(tally.recent, rate) && rise >= PDB_LEAST_LEAK * climb.first.held &&
         rise >= history->floor * (climb.first.held + climb.first.rest))
         climb.p = pdb_t_tail(t, df) / 2;

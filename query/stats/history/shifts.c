@@ -320,20 +320,20 @@ static double share_over(const struct search *search, struct pdb_matrix matrix, 
     return cost / pdb_points_sum(search->history, from, to).total;
 }
 
-/* Across part of a daily cycle the verdict is blind to what a series shows plainly. So it must be
- * sure only where it alone knows of a change of mix, or of how far other pods differ. */
+/* The verdict must show as much, and be sure of it where it alone knows of a change of mix, or of
+ * how far other pods differ. Within a day or so the cycle blinds it, so `changes` does without. */
 static bool is_borne_out(const struct search *search, const struct pdb_moment *moment,
                          const struct pdb_event *event, int sign)
 {
     const struct pdb_change *row = &moment->rows[event->function];
-    double rise = (event->after - event->before) * sign;
-    bool sure = pdb_step_counts(search->history, event->before, event->after) && rise > 0 &&
-                (event->subtree || (sign > 0 ? row->low : -row->high) > 0);
     if (!event->subtree && row->kind == PDB_CHANGE_MOVED)
         return false;
-    return sure ||
-           (!moment->within.len &&
-            (search->all || (!isnan(moment->scatter) && rise > search->history->floor / 2)));
+    if (search->all && search->history->timeline.trends && !moment->within.len)
+        return true;
+    bool sure = event->subtree || (sign > 0 ? row->low : -row->high) > 0;
+    return (event->after - event->before) * sign > 0 &&
+           pdb_step_counts(search->history, event->before, event->after) &&
+           (sure || (!moment->within.len && !isnan(moment->scatter)));
 }
 
 /* Tests the series, whose step also gives the size. */

@@ -123,13 +123,14 @@ enum {
 #define PDB_STEP_OF_OWN 0.1    /* a step is this much of what stepped, */
 #define PDB_STEP_OF_WHOLE 0.03 /* or of the service: new pods alone move costs by less */
 #define PDB_USUAL_SCATTER 0.04 /* where all functions jump apart by about this or more, */
-#define PDB_SCATTER_Z 5.5      /* a step must be so many deviations of the excess */
+#define PDB_SCATTER_Z 6        /* a step must be so many deviations of the excess */
 #define PDB_STAYED 0.5         /* of a rise is left at the end */
 #define PDB_UNSTEADY 0.15      /* code that moved by this is no measure for other code */
 #define PDB_LEAST_STEADY 0.1   /* of the cost must be left to measure by */
 #define PDB_LEAST_OVERALL 0.1  /* a rise of everything */
 #define PDB_RESTART 0.5        /* a gauge that falls to this much of itself has started again */
 #define PDB_LEAST_LEAK 0.1     /* of what the function held at first */
+#define PDB_LATE_CLIMB_Z 3     /* standard errors, by which it climbs late in a process */
 #define PDB_STILL_CLIMBING 0.4 /* of a leak's mean rate shows late in a process, and lately */
 
 #endif
