@@ -150,7 +150,28 @@ static double level_over(struct pdb_matrix costs, size_t column, const double *s
     return log(mean);
 }
 
-/* Where the new side has the same hours of the day as the `reach` points before; else its start. */
+static double jump_between(struct pdb_matrix costs, size_t column, const double *steady,
+                           size_t first, size_t second, size_t reach, double *variance)
+{
+    return level_over(costs, column, steady, second, reach, variance) -
+           level_over(costs, column, steady, first, reach, variance);
+}
+
+/* Close to the moment, and beyond the slope on both sides if there is room to see one. */
+static double sharp_jump(struct pdb_matrix costs, size_t column, const double *steady,
+                         const struct pdb_moment *moment, size_t room, double *variance)
+{
+    size_t reach = PDB_STEP_MARGIN, before = moment->at - reach;
+    double near = jump_between(costs, column, steady, before, moment->settled, reach, variance),
+           ignored = 0;
+    if (room < 2 * reach)
+        return near;
+    *variance *= 1.5 * 1.5 + 0.5 * 0.5;
+    return 1.5 * near - 0.5 * jump_between(costs, column, steady, before - reach,
+                                           moment->settled + reach, reach, &ignored);
+}
+
+/* Where the new side has the same hours of the day as the `reach` points before; or 0. */
 static size_t same_hours(const struct pdb_history *history, const struct pdb_moment *moment,
                          size_t reach)
 {
@@ -159,7 +180,7 @@ static size_t same_hours(const struct pdb_history *history, const struct pdb_mom
     for (size_t i = moment->settled; i + reach <= moment->to; i++)
         if ((points[i].time - since) / PDB_DAY > (points[i - 1].time - since) / PDB_DAY)
             return i;
-    return moment->settled;
+    return 0;
 }
 
 double pdb_scatter_at(struct pdb_arena *arena, const struct pdb_history *history,
@@ -172,8 +193,9 @@ double pdb_scatter_at(struct pdb_arena *arena, const struct pdb_history *history
     size_t later = same_hours(history, moment, reach);
     for (size_t column = 0; column < costs.columns; column++) {
         double variance = 0;
-        jumps[count] = level_over(costs, column, steady, later, reach, &variance) -
-                       level_over(costs, column, steady, moment->at - reach, reach, &variance);
+        jumps[count] =
+            later ? jump_between(costs, column, steady, moment->at - reach, later, reach, &variance)
+                  : sharp_jump(costs, column, steady, moment, reach, &variance);
         if (isfinite(jumps[count]) && variance < PDB_USUAL_SCATTER * PDB_USUAL_SCATTER) {
             noise += variance;
             count++;
