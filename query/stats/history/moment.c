@@ -171,7 +171,8 @@ static double sharp_jump(struct pdb_matrix costs, size_t column, const double *s
                                            moment->settled + reach, reach, &ignored);
 }
 
-/* Where the new side has the same hours of the day as the `reach` points before; or 0. */
+/* Where the new side has the same hours of the day as the `reach` points before. Failing that, its
+ * start; or 0 in a history so short that its cycle would pass for scatter. */
 static size_t same_hours(const struct pdb_history *history, const struct pdb_moment *moment,
                          size_t reach)
 {
@@ -180,7 +181,7 @@ static size_t same_hours(const struct pdb_history *history, const struct pdb_mom
     for (size_t i = moment->settled; i + reach <= moment->to; i++)
         if ((points[i].time - since) / PDB_DAY > (points[i - 1].time - since) / PDB_DAY)
             return i;
-    return 0;
+    return history->timeline.trends ? 0 : moment->settled;
 }
 
 double pdb_scatter_at(struct pdb_arena *arena, const struct pdb_history *history,
