@@ -109,6 +109,7 @@ void pdb_sparse_add(const struct pdb_sparse *sparse, int64_t *dense)
     for (pdb_chunks_start(&chunks, sparse); (count = pdb_next_chunk(&chunks));) {
         const uint64_t *steps = chunks.steps;
         const int64_t *values = chunks.values;
+        pdb_fetch_chunk(&chunks, count, dense, sizeof *dense);
         for (size_t i = 0; i < count; i++)
             *(dense += steps[i]) += values[i];
     }

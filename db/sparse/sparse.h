@@ -53,4 +53,16 @@ size_t pdb_next_chunk(struct pdb_chunks *chunks);
 /* The same without `values`. */
 size_t pdb_next_steps(struct pdb_chunks *chunks);
 
+/* Asks for the items that the chunk leads to from `at`, if they lie too far apart for the processor
+ * to foresee. Unless this is inlined, GCC takes it to do nothing. */
+__attribute__((always_inline)) static inline void
+pdb_fetch_chunk(const struct pdb_chunks *chunks, size_t count, const void *at, size_t size)
+{
+    const uint64_t *steps = chunks->steps;
+    const char *item = at;
+    bool far = (steps[count / 4] + steps[count / 2] + steps[count - 1]) * size > 256;
+    for (size_t i = 0; far && i < count; i++)
+        __builtin_prefetch(item += steps[i] * size);
+}
+
 #endif

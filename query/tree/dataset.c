@@ -19,6 +19,7 @@ void pdb_add_slice(const struct pdb_slice *slice, const uint32_t *key_of_slot, i
     for (pdb_chunks_start(&chunks, &slice->entries); (count = pdb_next_chunk(&chunks));) {
         const uint64_t *steps = chunks.steps;
         const int64_t *values = chunks.values;
+        pdb_fetch_chunk(&chunks, count, key_of_slot + slot, sizeof *key_of_slot);
         for (size_t i = 0; i < count; i++)
             sums[key_of_slot[slot += steps[i]]] += values[i];
     }

@@ -153,15 +153,18 @@ struct pdb_matrix pdb_bin_slices(struct pdb_arena *arena, const struct pdb_datas
                                  const struct pdb_bins *bins, const int64_t *rows, size_t width,
                                  size_t count)
 {
-    size_t cells = bins->count * (count + 1);
-    struct pdb_matrix out = {PDB_RAW_ARRAY(arena, double, cells), count + 1};
-    int64_t *sums = PDB_ARRAY(arena, int64_t, cells);
-    for (size_t slice = 0; slice < dataset->slices.count; slice++, rows += width)
-        for (size_t column = 0; bins->of_slice[slice] != PDB_NONE && column < width; column++)
-            sums[bins->of_slice[slice] * out.columns + PDB_MIN(column, count)] += rows[column];
-    for (size_t cell = 0; cell < cells; cell++)
-        out.costs[cell] = (double)sums[cell];
-    pdb_resize(arena, sums, cells, 0, sizeof *sums);
+    struct pdb_matrix out = {PDB_RAW_ARRAY(arena, double, bins->count *(count + 1)), count + 1};
+    struct pdb_gathered slices =
+        pdb_gather(arena, bins->of_slice, dataset->slices.count, bins->count);
+    int64_t *sums = PDB_RAW_ARRAY(arena, int64_t, out.columns);
+    for (size_t bin = 0; bin < bins->count; bin++) {
+        memset(sums, 0, out.columns * sizeof *sums);
+        for (size_t at = slices.start[bin]; at < slices.start[bin + 1]; at++)
+            for (size_t column = 0; column < width; column++)
+                sums[PDB_MIN(column, count)] += rows[slices.at[at] * width + column];
+        for (size_t column = 0; column < out.columns; column++)
+            out.costs[bin * out.columns + column] = (double)sums[column];
+    }
     return out;
 }
 

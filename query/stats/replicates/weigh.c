@@ -20,9 +20,11 @@ static void add_weighted(const struct pdb_slice *slice, int64_t weight, wide *su
     struct pdb_chunks chunks;
     size_t count;
     sums += slice->first_slot;
-    for (pdb_chunks_start(&chunks, &slice->entries); (count = pdb_next_chunk(&chunks));)
+    for (pdb_chunks_start(&chunks, &slice->entries); (count = pdb_next_chunk(&chunks));) {
+        pdb_fetch_chunk(&chunks, count, sums, sizeof *sums);
         for (size_t i = 0; i < count; i++)
             *(sums += chunks.steps[i]) += (wide)chunks.values[i] * weight;
+    }
 }
 
 /* As fine as 64 bits allow, with room to add them all. Gives by how many bits they were shifted. */

@@ -40,11 +40,11 @@ static double grain_of(const struct pdb_design *design, size_t side)
     return fmax(design->ruler->bins->replicates->sides[side].grain, NO_GRAIN);
 }
 
-static struct column measure(const struct pdb_design *design, const double *costs, size_t stride)
+static struct column measure(const struct pdb_design *design, const double *costs)
 {
     const struct pdb_replicates *replicates = design->ruler->bins->replicates;
     struct column column;
-    pdb_spreads(design, costs, stride, false, column.sides);
+    pdb_spreads(design, costs, 1, false, column.sides);
     column.overlap = overlap(design, column.sides);
     for (size_t s = 0; s < PDB_SIDES; s++) {
         const struct pdb_design_side *side = &design->sides[s];
@@ -57,6 +57,25 @@ static struct column measure(const struct pdb_design *design, const double *cost
         column.proportional[s] = column.sides[s].size * side->concentration * side->copies;
     }
     return column;
+}
+
+/* A tall matrix is slow to walk down, so the columns that share a cache line are copied out. */
+static struct column *measure_all(struct pdb_arena *arena, const struct pdb_design *design,
+                                  struct pdb_matrix matrix)
+{
+    enum { AT_ONCE = 8 };
+    size_t rows = design->ruler->bins->count;
+    struct column *columns = PDB_RAW_ARRAY(arena, struct column, matrix.columns);
+    double *copies = PDB_RAW_ARRAY(arena, double, AT_ONCE *rows);
+    for (size_t first = 0; first < matrix.columns; first += AT_ONCE) {
+        size_t count = PDB_MIN(matrix.columns - first, AT_ONCE);
+        for (size_t row = 0; row < rows; row++)
+            for (size_t i = 0; i < count; i++)
+                copies[i * rows + row] = matrix.costs[row * matrix.columns + first + i];
+        for (size_t i = 0; i < count; i++)
+            columns[first + i] = measure(design, copies + i * rows);
+    }
+    return columns;
 }
 
 /* A column's variance and its proportional one, in units of counting noise. */
@@ -298,9 +317,7 @@ struct pdb_estimate *pdb_test_columns(struct pdb_arena *arena, const struct pdb_
     struct pdb_estimate *out = PDB_RAW_ARRAY(arena, struct pdb_estimate, matrix.columns);
     struct pdb_arena *scratch = pdb_arena_child(arena);
     struct pdb_design design = pdb_design_of(scratch, ruler);
-    struct column *columns = PDB_RAW_ARRAY(scratch, struct column, matrix.columns);
-    for (size_t i = 0; i < matrix.columns; i++)
-        columns[i] = measure(&design, matrix.costs + i, matrix.columns);
+    struct column *columns = measure_all(scratch, &design, matrix);
     struct trend trend = fit_trend(scratch, &design, columns, matrix.columns);
     for (size_t i = 0; i < matrix.columns; i++)
         out[i] = estimate(&design, &trend, &columns[i]);
