@@ -146,7 +146,7 @@ static const struct pdb_hash128 *hash_frames(struct pdb_arena *arena,
     const struct pdb_frame *all = profile->frames.at;
     struct pdb_buf scratch = {.arena = arena};
     size_t count = profile->frames.count;
-    struct pdb_hash128 *frames = PDB_RAW_ARRAY(arena, struct pdb_hash128, count);
+    struct pdb_hash128 *frames = out->frames = PDB_RAW_ARRAY(arena, struct pdb_hash128, count);
     bool differ = false;
     out->functions = PDB_RAW_ARRAY(arena, struct pdb_hash128, count);
     for (size_t i = 0; i < count; i++) {
@@ -157,11 +157,13 @@ static const struct pdb_hash128 *hash_frames(struct pdb_arena *arena,
         out->has_places |= pdb_has_place(&all[i]);
         differ |= all[i].start_line || all[i].build_id.len || all[i].offset;
     }
-    const struct pdb_hash128 *stacks = out->stacks = hash_stacks(arena, profile, frames);
-    for (size_t i = 0; differ && i < count; i++)
+    out->stacks = hash_stacks(arena, profile, frames);
+    if (!differ)
+        return out->stacks;
+    frames = PDB_RAW_ARRAY(arena, struct pdb_hash128, count);
+    for (size_t i = 0; i < count; i++)
         frames[i] = pdb_hash_frame(pdb_hash_symbol(&scratch, &all[i]), all[i].line, all[i].inlined);
-    if (differ)
-        stacks = hash_stacks(arena, profile, frames);
+    const struct pdb_hash128 *stacks = hash_stacks(arena, profile, frames);
     pdb_resize(arena, frames, count, 0, sizeof *frames);
     return stacks;
 }

@@ -35,11 +35,11 @@ struct pdb_prepared_samples {
     struct pdb_measure *measures;
     uint64_t digest;
     uint64_t chain; /* of a snapshot: pdb_series_chain() */
-    /* These two are function.h's hashes. */
-    struct pdb_hash128 *functions; /* by frame */
-    struct pdb_hash128 *stacks;    /* by sample; PDB_EMPTY_STACK for one that is not needed */
-    bool has_places;               /* some frame has */
-    uint32_t *label_sets;          /* by sample, into `sets` */
+    /* These three are function.h's hashes. */
+    struct pdb_hash128 *functions, *frames; /* by frame */
+    struct pdb_hash128 *stacks; /* by sample; PDB_EMPTY_STACK for one that is not needed */
+    bool has_places;            /* some frame has */
+    uint32_t *label_sets;       /* by sample, into `sets` */
     PDB_VEC(struct pdb_labels) sets;
 };
 

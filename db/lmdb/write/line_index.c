@@ -79,14 +79,6 @@ enum pdb_status pdb_index_lines(struct pdb_arena *arena, struct pdb_txn *txn,
     return PDB_OK;
 }
 
-static struct pdb_hash128 with_frame(const struct pdb_prepared_samples *samples,
-                                     struct pdb_hash128 stack, uint32_t id)
-{
-    const struct pdb_frame *frame = &samples->profile->frames.at[id];
-    return pdb_hash_call(stack, pdb_hash_place(samples->functions[id], frame->line,
-                                               frame->start_line, frame->inlined));
-}
-
 static struct pdb_hash128 top_of(const struct pdb_prepared_samples *samples,
                                  struct pdb_sample sample)
 {
@@ -106,7 +98,7 @@ static bool has_moved(const struct pdb_line_index *index, const struct pdb_growt
          level++) {
         uint32_t frame = profile->stacks.at[sample.start + level];
         uint32_t parent = index->variants.at[known].node;
-        stack = with_frame(growth->samples, stack, frame);
+        stack = pdb_hash_call(stack, growth->samples->frames[frame]);
         known = pdb_index_find(&index->stacks, stack);
         if (known != PDB_NONE)
             continue;
@@ -147,7 +139,7 @@ static struct pdb_variant add_stack(struct adding *adding, struct pdb_sample sam
     struct pdb_hash128 *prefixes = adding->prefixes.at;
     prefixes[0] = top_of(growth->samples, sample);
     for (size_t level = 0; level < sample.depth; level++) {
-        prefixes[level + 1] = with_frame(growth->samples, prefixes[level], stack[level]);
+        prefixes[level + 1] = pdb_hash_call(prefixes[level], growth->samples->frames[stack[level]]);
         pdb_index_prefetch(&index->stacks, prefixes[level + 1]);
     }
     size_t level = sample.depth;
