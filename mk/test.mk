@@ -48,8 +48,11 @@ test-unit: $(UNIT_RUNS)
 test-cli: $(CLI_RUNS)
 test-interop: $(INTEROP_RUNS)
 
-# What is worth running under SAN=thread: the tests whose names hold one of these.
-THREADED := base parallel import store engine ingest http serve
+# What is worth running under SAN=thread: the tests whose names hold one of these. Races show
+# in a few random worlds, and the other runs check the answers in many.
+THREADED := unit/base import store/ store_faults engine_model engine_roll_ups ingest serve
+test-threads: export STORE_WORLDS ?= 1
+test-threads: export MODEL_WORLDS ?= 5
 test-threads: $(foreach run,$(UNIT_RUNS) $(CLI_RUNS), \
 	$(if $(strip $(foreach word,$(THREADED),$(findstring $(word),$(run)))),$(run)))
 
