@@ -82,28 +82,31 @@ enum pdb_status pdb_parallel(size_t count, pdb_task *task, void *context, struct
 {
     struct loop loop = {
         .task = task, .context = context, .count = count, .stop = pdb_heeded_stop()};
-    struct worker workers[PDB_MAX_WORKERS];
-    size_t cores = count > 1 ? pdb_worker_count() : 1, started = 1;
+    struct worker own = {.loop = &loop};
+    size_t wanted = count > 1 ? PDB_MIN(pdb_worker_count(), count) - 1 : 0, started = 0;
+    /* Not on the stack: where address space has run out, growing that ends the process. */
+    struct worker *others = wanted ? malloc(wanted * sizeof *others) : NULL;
 
     /* A thread that cannot be started only makes the loop slower. */
-    for (; started < PDB_MIN(cores, count); started++) {
-        workers[started] = (struct worker){.loop = &loop, .number = started};
-        if (!start(&workers[started]))
+    for (; others && started < wanted; started++) {
+        others[started] = (struct worker){.loop = &loop, .number = started + 1};
+        if (!start(&others[started]))
             break;
     }
-    workers[0] = (struct worker){.loop = &loop};
-    work(&workers[0]);
+    work(&own);
 
-    const struct worker *first = NULL;
+    const struct worker *first = &own;
     for (size_t i = 0; i < started; i++) {
-        if (i > 0)
-            pthread_join(workers[i].thread, NULL);
-        if (workers[i].status != PDB_OK && (!first || workers[i].index < first->index))
-            first = &workers[i];
+        pthread_join(others[i].thread, NULL);
+        if (others[i].status != PDB_OK &&
+            (first->status == PDB_OK || others[i].index < first->index))
+            first = &others[i];
     }
-    if (first)
+    enum pdb_status status = first->status;
+    if (status != PDB_OK)
         *err = first->error;
-    return first ? first->status : PDB_OK;
+    free(others);
+    return status;
 }
 
 #ifdef __SANITIZE_THREAD__
