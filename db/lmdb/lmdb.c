@@ -4,6 +4,7 @@
 #include "db/lmdb/kv/env.h"
 #include "db/lmdb/read/read.h"
 #include "db/lmdb/tables/builds.h"
+#include "db/lmdb/tables/notes.h"
 #include "db/lmdb/tables/paths.h"
 #include "db/lmdb/tables/series.h"
 #include "db/lmdb/upkeep/copy.h"
@@ -95,6 +96,12 @@ static enum pdb_status builds(struct pdb_arena *arena, struct pdb_snapshot *snap
     return pdb_lmdb_builds(arena, TXN, out, err);
 }
 
+static enum pdb_status notes(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                             struct pdb_notes *out, struct pdb_error *err)
+{
+    return pdb_lmdb_notes(arena, TXN, out, err);
+}
+
 static enum pdb_status write_profiles(struct pdb_store *store, struct pdb_prepared *const *profiles,
                                       size_t count, struct pdb_error *err)
 {
@@ -115,9 +122,16 @@ static enum pdb_status set_symbols(struct pdb_store *store, struct pdb_str build
     return pdb_lmdb_set_symbols(LMDB, build_id, table, changed, err);
 }
 
+static enum pdb_status set_note(struct pdb_store *store, struct pdb_note note,
+                                struct pdb_error *err)
+{
+    return pdb_lmdb_set_note(LMDB, note, err);
+}
+
 static const struct pdb_store_ops ops = {
-    take_snapshot, series,  buckets, values,         totals,          sum,         paths,
-    read_profiles, symbols, builds,  write_profiles, remove_profiles, set_symbols,
+    take_snapshot, series,         buckets,         values,      totals,
+    sum,           paths,          read_profiles,   symbols,     builds,
+    notes,         write_profiles, remove_profiles, set_symbols, set_note,
 };
 
 static enum pdb_status roll_up(struct pdb_store *store, int64_t now, const struct pdb_stop *stop,

@@ -59,6 +59,15 @@ struct pdb_removed {
     bool lacked_room; /* so that it may work in parts */
 };
 
+struct pdb_note {
+    struct pdb_str key, value; /* any bytes */
+};
+
+struct pdb_notes {
+    struct pdb_note *at;
+    size_t count, capacity;
+};
+
 struct pdb_store_ops {
     /* It ends with `arena`. A thread holds one snapshot of a store at a time. */
     enum pdb_status (*snapshot)(struct pdb_arena *arena, struct pdb_store *store,
@@ -99,6 +108,9 @@ struct pdb_store_ops {
     /* The ids of the builds that have symbols, in no order. */
     enum pdb_status (*builds)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
                               struct pdb_strs *out, struct pdb_error *err);
+    /* Small records of the program's own, such as the findings that it has told. By key. */
+    enum pdb_status (*notes)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                             struct pdb_notes *out, struct pdb_error *err);
 
     /* For the rest, the calling thread must hold no snapshot. */
 
@@ -117,6 +129,9 @@ struct pdb_store_ops {
     enum pdb_status (*set_symbols)(struct pdb_store *store, struct pdb_str build_id,
                                    const struct pdb_symbol_table *table, bool *changed,
                                    struct pdb_error *err);
+    /* Durably. The last one written wins, and an empty value takes the note away. */
+    enum pdb_status (*set_note)(struct pdb_store *store, struct pdb_note note,
+                                struct pdb_error *err);
 };
 
 static inline enum pdb_status pdb_snapshot(struct pdb_arena *holder, struct pdb_store *store,

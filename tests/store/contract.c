@@ -413,6 +413,46 @@ static void a_build_keeps_the_best_of_its_symbols(void **state)
     assert_int_equal(builds, 0);
 }
 
+static void set_note(const struct world *world, struct pdb_str key, struct pdb_str value)
+{
+    assert_ok(world->store->ops->set_note(world->store, (struct pdb_note){key, value}, &error));
+}
+
+static struct pdb_notes notes_of(const struct world *world)
+{
+    struct pdb_arena *holder = pdb_arena_child(arena);
+    struct pdb_snapshot *snapshot = begin(holder, world);
+    struct pdb_notes notes;
+    assert_ok(snapshot->ops->notes(arena, snapshot, &notes, &error));
+    pdb_arena_free(holder);
+    return notes;
+}
+
+static void the_last_note_under_a_key_is_kept(void **state)
+{
+    struct world world = new_world(19);
+    struct pdb_str odd = PDB_STR("a\0'\\\n\xff"), large = pdb_format(arena, "%9000d", 1);
+    const struct pdb_note kept[] = {
+        {PDB_STR("a"), PDB_STR("short")}, {odd, odd}, {pdb_format(arena, "b%600d", 2), large}};
+    (void)state;
+    set_note(&world, kept[2].key, large);
+    set_note(&world, PDB_STR("a"), large);
+    set_note(&world, PDB_STR("gone"), odd);
+    set_note(&world, odd, odd);
+    set_note(&world, PDB_STR("a"), PDB_STR("short"));
+    set_note(&world, PDB_STR("gone"), PDB_STR(""));
+    set_note(&world, PDB_STR("never there"), PDB_STR(""));
+    open_store(&world, PDB_OPEN_WRITE);
+    struct pdb_notes notes = notes_of(&world);
+    assert_int_equal(notes.count, PDB_COUNT(kept));
+    for (size_t i = 0; i < PDB_COUNT(kept); i++) {
+        assert_true(pdb_str_equal(notes.at[i].key, kept[i].key));
+        assert_true(pdb_str_equal(notes.at[i].value, kept[i].value));
+        set_note(&world, kept[i].key, PDB_STR(""));
+    }
+    assert_int_equal(notes_of(&world).count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -425,6 +465,7 @@ int main(void)
         STORE_TEST(snapshots_of_no_named_process_count_as_the_evidence_says),
         STORE_TEST(ids_are_those_of_the_first_release),
         STORE_TEST(a_build_keeps_the_best_of_its_symbols),
+        STORE_TEST(the_last_note_under_a_key_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

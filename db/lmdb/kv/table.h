@@ -10,7 +10,7 @@
 struct pdb_txn;
 
 enum pdb_table {
-    PDB_TABLE_META,       /* the format record, the counters, and builds.h */
+    PDB_TABLE_META,       /* the format record, the counters, builds.h and notes.h */
     PDB_TABLE_SERIES,     /* series.h */
     PDB_TABLE_POSTINGS,   /* series.h */
     PDB_TABLE_PROFILES,   /* entry.h */

@@ -7,6 +7,7 @@
 #include "db/lmdb/kv/long_value.h"
 #include "db/lmdb/tables/builds.h"
 #include "db/lmdb/tables/entry.h"
+#include "db/lmdb/tables/notes.h"
 #include "db/lmdb/tables/paths.h"
 #include "db/lmdb/tables/series.h"
 #include "db/lmdb/tables/unpack.h"
@@ -277,6 +278,13 @@ static enum pdb_status check_builds(struct pdb_arena *scratch, void *context, st
     return PDB_OK;
 }
 
+static enum pdb_status check_notes(struct pdb_arena *scratch, void *context, struct pdb_error *err)
+{
+    const struct check *check = context;
+    struct pdb_notes notes;
+    return pdb_lmdb_notes(scratch, check->txn, &notes, err);
+}
+
 /* In order. Each step runs once for each key of its table. */
 static const struct pass {
     enum pdb_table table;
@@ -387,6 +395,7 @@ static enum pdb_status check_all(struct check *check, struct pdb_lmdb *store, st
     PDB_TRY(pdb_salvage(salvage, &PDB_STR("the counters"), check_counters, check, err));
     PDB_TRY(check_tables(check, err));
     PDB_TRY(pdb_salvage(salvage, &check->subject, check_builds, check, err));
+    PDB_TRY(pdb_salvage(salvage, &PDB_STR("the notes"), check_notes, check, err));
     for (const struct pass *pass = passes; pass < passes + PDB_COUNT(passes); pass++) {
         for (size_t i = 0; i < check->keys[pass->table].count; i++) {
             check->key = check->keys[pass->table].at[i];
