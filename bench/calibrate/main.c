@@ -2,7 +2,7 @@
  * known, and fails if a score misses its bound. Modelled cases, which are slower, get a quarter of
  * the trials; in a very short run, weeks get a tenth. Held-out cases are only reported, so that
  * nobody tunes to them. WORDS picks cases by name. The output is a Markdown table; with $SHOW set,
- * the sentence of each wrong verdict goes to standard error. */
+ * the sentence of each wrong verdict goes to standard error. $SEED gives other draws. */
 #include "bench/calibrate/cases.h"
 
 #include <math.h>
@@ -29,7 +29,8 @@ bool is_pass(const struct trial *trial)
 static bool meets_bound(struct pdb_arena *arena, const struct test_case *test, size_t trials,
                         bool is_short)
 {
-    struct dice dice = {pdb_hash(pdb_str_of(test->name), test->runs)};
+    uint64_t seed = getenv("SEED") ? strtoull(getenv("SEED"), NULL, 10) : 0;
+    struct dice dice = {pdb_hash(pdb_str_of(test->name), test->runs + (seed << 32))};
     double sum = 0, bound = test->percent / 100, sign = test->bound == AT_MOST ? 1 : -1;
     for (size_t i = 0; i < trials; i++) {
         struct trial trial = {.arena = pdb_arena_child(arena), .dice = &dice};

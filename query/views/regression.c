@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "db/text/units.h"
+#include "query/stats/history/causes.h"
 
 enum { CHART_BARS = 28 };
 
@@ -144,6 +145,7 @@ struct pdb_regression pdb_regression_of(struct pdb_arena *arena, const struct pd
         .after = event->after * measure.whole,
         .cost_percent = 100 * (event->after - event->before),
         .q = event->q,
+        .is_older = subject->is_older,
         .rank = is_processor_time(history->type)           ? 0
                 : pdb_str_is(history->type->unit, "count") ? 2
                                                            : 1,
@@ -151,5 +153,10 @@ struct pdb_regression pdb_regression_of(struct pdb_arena *arena, const struct pd
     if (event->kind != PDB_EVENT_OVERALL)
         row.name = pdb_str_copy(arena, history->dataset->tree.frames[event->function].name);
     row.detail = detail_of(arena, &row, event, &measure);
+    if (pdb_may_be_mix(history, event) && !history->timeline.deploys[at])
+        row.detail = pdb_format(arena,
+                                "%.*s More requests of one kind could explain it; a sample label "
+                                "such as endpoint would tell.",
+                                PDB_FMT(row.detail));
     return row;
 }

@@ -11,7 +11,8 @@ struct pdb_regression {
     int64_t time;
     int64_t earliest, latest; /* between which it may have started */
     double before, after, cost_percent, q;
-    int rank; /* of its type, among those that may show one cause; the lowest is shown */
+    int rank;      /* of its type, among those that may show one cause; the lowest is shown */
+    bool is_older; /* as its subject */
 };
 
 /* Its texts are in `arena`. */

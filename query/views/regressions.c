@@ -41,7 +41,7 @@ static void add_rows(void *context, const struct pdb_subject *subject)
         subject->query->sides[0].profiles >= 2 * PDB_STEP_MARGIN)
         return;
     struct pdb_str why = subject->failure.len ? subject->failure : shortage_of(subject);
-    if (why.len)
+    if (why.len && !subject->is_older)
         pdb_query_warn(query, pdb_format(query->work, "%s to judge %.*s%s%.*s: %.*s",
                                          subject->failure.len ? "unable" : "too little data",
                                          PDB_FMT(subject->type), subject->service.len ? " of " : "",
@@ -65,13 +65,16 @@ static int by_cost(const void *a, const void *b, void *unused)
 static int by_rank(const void *a, const void *b, void *unused)
 {
     const struct pdb_regression *x = a, *y = b;
-    return x->rank != y->rank ? PDB_ORDER(x->rank, y->rank) : by_cost(a, b, unused);
+    return x->rank != y->rank           ? PDB_ORDER(x->rank, y->rank)
+           : x->is_older != y->is_older ? PDB_ORDER(y->is_older, x->is_older)
+                                        : by_cost(a, b, unused);
 }
 
 static bool have_one_cause(const struct pdb_regression *a, const struct pdb_regression *b)
 {
     return a->kind == b->kind && pdb_str_equal(a->service, b->service) &&
-           pdb_str_equal(a->name, b->name) && !pdb_str_equal(a->type, b->type) &&
+           pdb_str_equal(a->name, b->name) &&
+           (!pdb_str_equal(a->type, b->type) || a->is_older != b->is_older) &&
            a->earliest <= b->latest && b->earliest <= a->latest;
 }
 
@@ -87,7 +90,7 @@ static void join_types(struct report *report)
             first++;
         if (first == rows + kept)
             rows[kept++] = rows[i];
-        else
+        else if (!pdb_str_equal(first->type, rows[i].type) && first->is_older == rows[i].is_older)
             first->detail =
                 pdb_format(report->query->work, "%.*s It also adds %.3g%% to %.*s.",
                            PDB_FMT(first->detail), rows[i].cost_percent, PDB_FMT(rows[i].type));

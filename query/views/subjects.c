@@ -1,10 +1,13 @@
 #include "query/views/subjects.h"
 
+#include "db/base/parallel.h"
 #include "grammar/print.h"
 #include "query/plan/load.h"
 #include "query/plan/sides.h"
 #include "query/plan/split.h"
 #include "query/select/types.h"
+
+enum { MOST_AT_ONCE = 4 }; /* each holds its samples and its tree */
 
 static void add_matcher(struct pdb_arena *arena, struct pdb_selector *selector,
                         struct pdb_str label, struct pdb_str value, bool negated)
@@ -20,9 +23,8 @@ static void add_matcher(struct pdb_arena *arena, struct pdb_selector *selector,
     PDB_PUSH(arena, selector->matchers, matcher);
 }
 
-/* The query must be settled. */
-static enum pdb_status search(struct pdb_subject *subject, enum pdb_wanted wanted,
-                              struct pdb_error *err)
+/* The query must be settled. This is all that asks the store. */
+static enum pdb_status load(struct pdb_subject *subject, struct pdb_error *err)
 {
     struct pdb_query *query = subject->query;
     const struct pdb_settings *settings = &query->statement->settings;
@@ -43,50 +45,108 @@ static enum pdb_status search(struct pdb_subject *subject, enum pdb_wanted wante
     history->floor =
         (settings->has_floor ? settings->floor_percent : PDB_DEFAULT_FLOOR_PERCENT) / 100;
     history->stop = query->engine->stop;
-    PDB_TRY(pdb_changes_find(history, wanted, &subject->events, err));
-    pdb_query_step(query, "search", "%zu points of %.*s", history->points.count,
-                   PDB_FMT(query->type.name));
     return PDB_OK;
 }
 
+/* Subjects are loaded in turn, since a snapshot is for one thread, and then searched at once. */
 struct tour {
     struct pdb_query *whole;
     enum pdb_wanted wanted;
     pdb_visit *visit;
     void *context;
+    struct pdb_subject round[MOST_AT_ONCE];
+    size_t count;
 };
 
-/* What is wrong with one subject's profiles must not hide the others. */
-static enum pdb_status visit_one(const struct tour *tour, struct pdb_str service,
-                                 struct pdb_str type, struct pdb_error *err)
+static enum pdb_status search(void *context, size_t index, size_t worker, struct pdb_error *err)
 {
-    struct pdb_query *whole = tour->whole;
-    struct pdb_arena *work = pdb_arena_child(whole->work);
-    struct pdb_statement statement = *whole->statement;
-    struct pdb_result result = {.view = whole->result->view, .trust = pdb_no_trust()};
-    struct pdb_query query = {
-        work,         work, whole->engine,        &statement, whole->patterns, &result,
-        whole->clock, 1,    {whole->snapshots[0]}};
-    struct pdb_subject subject = {&query, service, type};
-    statement.sides[0] = *whole->selections[0].selector;
-    statement.sides[0].type = type;
-    if (tour->wanted == PDB_REGRESSIONS)
-        add_matcher(work, &statement.sides[0], PDB_STR("service"), service, false);
-    enum pdb_status status = pdb_query_select(&query, err);
-    status = status == PDB_OK ? pdb_query_settle(&query, err) : status;
-    if (status == PDB_BAD_QUERY || status == PDB_NO_MATCH || status == PDB_LIMIT)
-        subject.failure = pdb_str_copy(work, pdb_str_of(err->message));
-    else
-        PDB_TRY(status == PDB_OK ? search(&subject, tour->wanted, err) : status);
-    tour->visit(tour->context, &subject);
-    for (struct pdb_step *step = result.steps.at; step < result.steps.at + result.steps.count;
-         step++)
-        PDB_PUSH(
-            whole->arena, whole->result->steps,
-            (struct pdb_step){step->name, step->elapsed, pdb_str_copy(whole->arena, step->detail)});
-    whole->clock = query.clock;
-    pdb_arena_free(work);
+    struct tour *tour = context;
+    struct pdb_subject *subject = &tour->round[index];
+    (void)worker;
+    return subject->history.dataset
+               ? pdb_changes_find(&subject->history, tour->wanted, &subject->events, err)
+               : PDB_OK;
+}
+
+static enum pdb_status end_round(struct tour *tour, struct pdb_error *err)
+{
+    size_t points = 0;
+    PDB_TRY(pdb_parallel(tour->count, search, tour, err));
+    for (const struct pdb_subject *at = tour->round; at < tour->round + tour->count; at++) {
+        points += at->history.points.count;
+        tour->visit(tour->context, at);
+        if (at->query != tour->whole)
+            pdb_arena_free(at->query->work);
+    }
+    if (tour->count)
+        pdb_query_step(tour->whole, "search", "%zu points", points);
+    tour->count = 0;
     return PDB_OK;
+}
+
+static struct pdb_query *query_for(const struct pdb_query *whole, struct pdb_selector selector)
+{
+    struct pdb_arena *work = pdb_arena_child(whole->work);
+    struct pdb_statement *statement = pdb_copy(work, whole->statement, 1, sizeof *statement);
+    struct pdb_result *result = PDB_NEW(work, struct pdb_result);
+    struct pdb_query *query = PDB_NEW(work, struct pdb_query);
+    statement->sides[0] = selector;
+    *result = (struct pdb_result){.view = whole->result->view, .trust = pdb_no_trust()};
+    *query = (struct pdb_query){
+        work,         work, whole->engine,        statement, whole->patterns, result,
+        whole->clock, 1,    {whole->snapshots[0]}};
+    return query;
+}
+
+static void take_steps(struct pdb_query *whole, const struct pdb_query *part)
+{
+    for (size_t i = 0; i < part->result->steps.count; i++) {
+        struct pdb_step step = part->result->steps.at[i];
+        step.detail = pdb_str_copy(whole->arena, step.detail);
+        PDB_PUSH(whole->arena, whole->result->steps, step);
+    }
+    whole->clock = part->clock;
+}
+
+/* What is wrong with one subject's profiles must not hide the others. */
+static enum pdb_status add_subject(struct tour *tour, struct pdb_selector selector,
+                                   struct pdb_str service, bool is_older, struct pdb_error *err)
+{
+    if (tour->count == PDB_MIN(pdb_worker_count(), MOST_AT_ONCE))
+        PDB_TRY(end_round(tour, err));
+    struct pdb_query *query = query_for(tour->whole, selector);
+    struct pdb_subject *subject = &tour->round[tour->count++];
+    *subject = (struct pdb_subject){query, service, selector.type, .is_older = is_older};
+    enum pdb_status status = pdb_query_select(query, err);
+    status = status == PDB_OK ? pdb_query_settle(query, err) : status;
+    if (status == PDB_BAD_QUERY || status == PDB_NO_MATCH || status == PDB_LIMIT)
+        subject->failure = pdb_str_copy(query->work, pdb_str_of(err->message));
+    else
+        PDB_TRY(status == PDB_OK ? load(subject, err) : status);
+    take_steps(tour->whole, query);
+    return PDB_OK;
+}
+
+/* A canary or a test environment must not hide the version that does most of the work. */
+static enum pdb_status add_type(struct tour *tour, struct pdb_str service, struct pdb_str type,
+                                struct pdb_error *err)
+{
+    struct pdb_arena *arena = tour->whole->work;
+    struct pdb_selector selector = *tour->whole->selections[0].selector;
+    selector.type = type;
+    if (tour->wanted == PDB_ALL_CHANGES)
+        return add_subject(tour, selector, service, false, err);
+    add_matcher(arena, &selector, PDB_STR("service"), service, false);
+    PDB_TRY(add_subject(tour, selector, service, false, err));
+    const struct pdb_history *history = &tour->round[tour->count - 1].history;
+    if (!history->hiding.count)
+        return PDB_OK;
+    struct pdb_matcher others = {history->version_label, .negated = true};
+    for (size_t i = 0; i < history->hiding.count; i++)
+        PDB_PUSH(arena, others.patterns,
+                 (struct pdb_pattern){pdb_str_copy(arena, history->hiding.at[i])});
+    PDB_PUSH(arena, selector.matchers, others);
+    return add_subject(tour, selector, service, true, err);
 }
 
 /* A count of ticks says no more than the time beside it. */
@@ -101,14 +161,14 @@ static bool repeats_another(const struct pdb_type_counts *types, size_t index)
     return false;
 }
 
-static enum pdb_status visit_types(const struct tour *tour, const struct pdb_selection *selection,
-                                   struct pdb_str service, struct pdb_error *err)
+static enum pdb_status add_types(struct tour *tour, const struct pdb_selection *selection,
+                                 struct pdb_str service, struct pdb_error *err)
 {
     struct pdb_type_counts types = {0};
     pdb_count_types(selection, tour->wanted == PDB_REGRESSIONS, &types);
     for (size_t i = 0; i < types.count; i++)
         if (!repeats_another(&types, i))
-            PDB_TRY(visit_one(tour, service, pdb_type_spelling(tour->whole->work, &types, i), err));
+            PDB_TRY(add_type(tour, service, pdb_type_spelling(tour->whole->work, &types, i), err));
     return PDB_OK;
 }
 
@@ -123,30 +183,35 @@ static int by_service(const void *a, const void *b, void *unused)
     return pdb_str_compare(service_of(a), service_of(b));
 }
 
-enum pdb_status pdb_visit_subjects(struct pdb_query *query, enum pdb_wanted wanted,
-                                   pdb_visit *visit, void *context, struct pdb_error *err)
+static enum pdb_status add_services(struct tour *tour, struct pdb_error *err)
 {
-    struct tour tour = {query, wanted, visit, context};
-    struct pdb_selection part = query->selections[0];
-    if (wanted == PDB_ALL_CHANGES && query->sides[0].count) {
-        struct pdb_subject subject = {query, .type = query->type.name};
-        PDB_TRY(search(&subject, wanted, err));
-        visit(context, &subject);
-        return PDB_OK;
-    }
-    if (wanted == PDB_ALL_CHANGES)
-        return visit_types(&tour, &part, PDB_STR(""), err);
+    struct pdb_selection part = tour->whole->selections[0];
     size_t count = part.chosen.count;
-    struct pdb_chosen *chosen = pdb_copy(query->work, part.chosen.at, count, sizeof *chosen);
+    struct pdb_chosen *chosen = pdb_copy(tour->whole->work, part.chosen.at, count, sizeof *chosen);
     pdb_sort(chosen, count, sizeof *chosen, by_service, NULL);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && by_service(&chosen[first], &chosen[end], NULL) == 0)
             end++;
         part.chosen.at = &chosen[first];
         part.chosen.count = end - first;
-        PDB_TRY(visit_types(&tour, &part, service_of(&chosen[first]), err));
+        PDB_TRY(add_types(tour, &part, service_of(&chosen[first]), err));
     }
     return PDB_OK;
+}
+
+enum pdb_status pdb_visit_subjects(struct pdb_query *query, enum pdb_wanted wanted,
+                                   pdb_visit *visit, void *context, struct pdb_error *err)
+{
+    struct tour tour = {query, wanted, visit, context};
+    if (wanted == PDB_REGRESSIONS) {
+        PDB_TRY(add_services(&tour, err));
+    } else if (query->sides[0].count) {
+        tour.round[tour.count++] = (struct pdb_subject){query, .type = query->type.name};
+        PDB_TRY(load(tour.round, err));
+    } else {
+        PDB_TRY(add_types(&tour, &query->selections[0], PDB_STR(""), err));
+    }
+    return end_round(&tour, err);
 }
 
 static void set_range(struct pdb_selector *selector, const struct pdb_history *history, size_t from,

@@ -12,6 +12,7 @@ struct pdb_subject {
     struct pdb_history history;
     struct pdb_events events; /* none if the history is too short */
     struct pdb_str failure;   /* why it could not be read, or empty */
+    bool is_older;            /* it is the one before again, less the versions that hid another */
 };
 
 typedef void pdb_visit(void *context, const struct pdb_subject *subject);

@@ -30,6 +30,12 @@ bool pdb_step_counts(const struct pdb_history *history, double before, double af
            size >= fmin(PDB_STEP_OF_OWN * fmin(before, after), PDB_STEP_OF_WHOLE);
 }
 
+bool pdb_may_be_mix(const struct pdb_history *history, const struct pdb_event *event)
+{
+    return event->kind == PDB_EVENT_STEP && event->subtree && event->before > PDB_LEAST_HANDLER &&
+           history->dataset->labels.count == 0;
+}
+
 static double rise_of(struct pair pair)
 {
     return pair.high - pair.low;
@@ -80,12 +86,15 @@ static void find_callers(struct search *search)
     const struct pdb_tree *tree = search->tree;
     double *most = PDB_ARRAY(search->arena, double, tree->functions);
     search->callers = PDB_ARRAY(search->arena, uint32_t, tree->functions);
-    for (size_t node = 1; node < tree->count; node++) {
+    double *totals = PDB_ARRAY(search->arena, double, tree->count);
+    for (size_t node = tree->count - 1; node > 0; node--) {
         struct pair cost = cost_at(search, node);
-        uint32_t function = tree->function[node];
-        if (cost.low + cost.high > most[function])
-            search->callers[function] = tree->function[tree->parent[node]];
-        most[function] = fmax(most[function], cost.low + cost.high);
+        uint32_t function = tree->function[node], caller = tree->function[tree->parent[node]];
+        totals[tree->parent[node]] += totals[node] += cost.low + cost.high;
+        if (totals[node] > most[function] && caller != function) {
+            search->callers[function] = caller;
+            most[function] = totals[node];
+        }
     }
 }
 
@@ -103,12 +112,45 @@ static double loss_to(const struct search *search, uint32_t other, const struct 
                : 0;
 }
 
-/* The part of a step's rise that is only another name for cost that was there. */
-static double traded(struct search *search, const struct pdb_event *step, double rise)
+/* What a subtree gained in functions that were there before. */
+struct gains {
+    double moved; /* they lost as much elsewhere */
+    double real;
+};
+
+/* A shared function wanders by more than one caller adds to it. So its losses count only where they
+ * are clear, or under the subtree's own caller, from which it may have been cut. */
+static struct gains gains_under(const struct search *search, uint32_t function)
+{
+    const struct pdb_tree *tree = search->tree;
+    struct pair *leaves = PDB_ARRAY(search->arena, struct pair, tree->functions); /* lost, gained */
+    for (uint32_t node = 1, until = 0; node < tree->count; node++) {
+        struct pair cost = cost_at(search, node), *leaf = &leaves[tree->function[node]];
+        until = tree->function[node] == function ? PDB_MAX(until, tree->end[node]) : until;
+        if (node < until)
+            leaf->high += rise_of(cost);
+        else if (fabs(rise_of(cost)) > PDB_UNSTEADY * PDB_MIN(cost.low, cost.high) ||
+                 tree->function[tree->parent[node]] == search->callers[function])
+            leaf->low -= rise_of(cost);
+    }
+    struct gains gains = {0};
+    for (uint32_t leaf = 0; leaf < tree->functions; leaf++) {
+        double gain = leaves[leaf].high,
+               lost = fmin(leaves[leaf].low + search->renamed[leaf], gain);
+        double moved = gain > 0 && lost > gain / 2 ? lost : 0;
+        gains.moved += moved;
+        gains.real += came(search, leaf) ? 0 : gain - moved;
+    }
+    return gains;
+}
+
+/* The part of a step's rise that is only another name for cost that was there. `real` is known not
+ * to be. */
+static double traded(struct search *search, const struct pdb_event *step, double rise, double real)
 {
     const uint32_t *joined = search->moment->joined;
     uint32_t own = step->function, best = PDB_NONE;
-    double nearest = 0, pool = 0, under = 0;
+    double nearest = 0, pool = real, under = 0, beside = 0;
     for (uint32_t other = 0; other < search->tree->functions; other++) {
         double loss = other == own ? 0 : loss_to(search, other, step);
         bool renamed = came(search, own) && went(search, other) &&
@@ -119,6 +161,8 @@ static double traded(struct search *search, const struct pdb_event *step, double
             nearest = loss;
             best = other;
         }
+        if (search->callers[other] == search->callers[own])
+            beside += loss;
         if (came(search, other) || went(search, other))
             pool += rise_of(cost_of(search, other, false));
         if (went(search, other) && search->callers[other] == own && !step->subtree)
@@ -128,6 +172,9 @@ static double traded(struct search *search, const struct pdb_event *step, double
         search->spent[best] = true;
         return nearest;
     }
+    if (pdb_may_be_mix(search->history, step) && beside > rise / 2 && search->low == PDB_BASELINE &&
+        !search->history->timeline.deploys[step->at])
+        return rise;
     if (!came(search, own))
         return under; /* callees that were inlined */
     /* It may have been cut from its caller, or be one of several that replace several. */
@@ -138,33 +185,16 @@ static double traded(struct search *search, const struct pdb_event *step, double
     return step->subtree && cost_of(search, own, true).low > 0 ? 0 : fmax(0, rise - pool);
 }
 
-/* What a subtree gained in functions that cost no more in all, since they only came from elsewhere.
- */
-static double moved_under(const struct search *search, uint32_t function)
-{
-    const struct pdb_tree *tree = search->tree;
-    double *gains = PDB_ARRAY(search->arena, double, tree->functions), moved = 0;
-    for (uint32_t node = 1, until = 0; node < tree->count; node++) {
-        until = tree->function[node] == function ? PDB_MAX(until, tree->end[node]) : until;
-        if (node < until)
-            gains[tree->function[node]] += rise_of(cost_at(search, node));
-    }
-    for (uint32_t leaf = 0; leaf < tree->functions; leaf++) {
-        double own = rise_of(cost_of(search, leaf, false)) - search->renamed[leaf];
-        moved += gains[leaf] > 2 * fmax(own, 0) ? gains[leaf] - fmax(own, 0) : 0;
-    }
-    return moved;
-}
-
 /* Whether the step still counts once that is allowed for. */
 static bool settle_trade(struct search *search, struct pdb_event *step)
 {
     double *low = search->low == PDB_BASELINE ? &step->before : &step->after;
     double high = search->low == PDB_BASELINE ? step->after : step->before;
-    double part = traded(search, step, high - *low);
-    if (step->subtree)
-        part = fmax(part, moved_under(search, step->function));
-    else
+    if (step->kind == PDB_EVENT_LEAK)
+        return true;
+    struct gains gains = step->subtree ? gains_under(search, step->function) : (struct gains){0};
+    double part = fmax(traded(search, step, high - *low, gains.real), gains.moved);
+    if (!step->subtree)
         search->renamed[step->function] = part;
     *low += part;
     return high > *low && pdb_step_counts(search->history, *low, high) &&
@@ -192,7 +222,8 @@ static struct pair *walk(struct search *search, uint32_t function, const uint32_
 
 /* Whether a subtree tells the story better than the steps inside it. It does if the rest of it grew
  * as they did, if several make up all of it, or if a shared function grew only there. */
-static bool tells_better(const struct search *search, uint32_t function, const struct pair *parts)
+static bool tells_better(const struct search *search, const struct pdb_event *subtree,
+                         const struct pair *parts)
 {
     size_t count = search->steps->count, largest = 0;
     struct pair inner = {0}, rest = parts[count], all = rest;
@@ -201,10 +232,15 @@ static bool tells_better(const struct search *search, uint32_t function, const s
         largest = rise_of(parts[i]) > rise_of(parts[largest]) ? i : largest;
     }
     add(&all, inner);
-    if (all.low > PDB_DOMINANT)
+    /* Leaks outgrow all beside them, so they go by the start of a process. */
+    bool leak = subtree->kind == PDB_EVENT_LEAK;
+    if ((leak ? subtree->before : all.low) > PDB_DOMINANT)
         return false;
+    bool is_all = leak ? rest.low * search->moment->whole / subtree->whole <
+                             (1 - PDB_SUBTREE_INNER) * subtree->before + search->history->floor
+                       : rest.high < (1 - PDB_SUBTREE_INNER) * all.high;
     if (rise_of(parts[largest]) < PDB_SUBTREE_INNER * rise_of(all))
-        return rest.high < (1 - PDB_SUBTREE_INNER) * all.high ||
+        return is_all ||
                (pdb_step_counts(search->history, rest.low, rest.high) &&
                 rise_of(inner) < (1 - PDB_SUBTREE_INNER) * rise_of(all)) ||
                (rise_of(inner) > 0 && growth_of(rest) > growth_of(inner) / 2);
@@ -212,7 +248,7 @@ static bool tells_better(const struct search *search, uint32_t function, const s
     struct pair whole = cost_of(search, step->function, step->subtree);
     const struct pdb_frame *frames = search->tree->frames;
     return rise_of(parts[largest]) > PDB_SUBTREE_INNER * step->jump &&
-           !pdb_is_runtime(frames[function].name) &&
+           !pdb_is_runtime(frames[subtree->function].name) &&
            (parts[largest].low < whole.low / 2 || pdb_is_runtime(frames[step->function].name));
 }
 
@@ -240,13 +276,19 @@ static void try_subtree(struct search *search, uint32_t index)
     struct pdb_event *steps = search->steps->at;
     struct pair *parts = walk(search, steps[index].function, NULL);
     go_by_jumps(search, &steps[index], parts);
-    if (!tells_better(search, steps[index].function, parts) || !settle_trade(search, &steps[index]))
+    if (!tells_better(search, &steps[index], parts))
         return;
+    struct pair own = cost_of(search, steps[index].function, true);
+    bool counts = settle_trade(search, &steps[index]);
+    /* If it only took a neighbour's work, so did the steps that kept pace with it. */
     for (size_t i = 0; i < search->steps->count; i++)
-        if (rise_of(parts[i]) > steps[i].jump / 2)
+        if (rise_of(parts[i]) > steps[i].jump / 2 &&
+            (counts || (!came(search, steps[index].function) &&
+                        parts[i].high * own.low < (1 + PDB_UNSTEADY) * parts[i].low * own.high)))
             search->kept[i] = false;
-    search->kept[index] = true;
-    walk(search, steps[index].function, &index);
+    search->kept[index] = counts;
+    if (counts)
+        walk(search, steps[index].function, &index);
 }
 
 /* Functions come first, the largest change first; then subtrees, from the inside out. */
@@ -280,7 +322,7 @@ static void put_in_turn(struct search *search)
 void pdb_keep_causes(struct pdb_arena *arena, const struct pdb_history *history,
                      const struct pdb_moment *moment, int sign, struct pdb_events *steps)
 {
-    const struct pdb_tree *tree = &history->dataset->tree;
+    const struct pdb_tree *tree = moment->weighed.tree;
     uint32_t count = (uint32_t)steps->count, next = 0;
     if (count == 0)
         return;

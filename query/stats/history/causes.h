@@ -12,5 +12,7 @@ void pdb_keep_causes(struct pdb_arena *arena, const struct pdb_history *history,
 
 /* Whether a change between these parts of the whole is large enough to tell of. */
 bool pdb_step_counts(const struct pdb_history *history, double before, double after);
+/* Whether more requests of one kind could give this step, with no sample label to tell. */
+bool pdb_may_be_mix(const struct pdb_history *history, const struct pdb_event *event);
 
 #endif

@@ -99,26 +99,50 @@ int64_t pdb_history_width(struct pdb_arena *arena, const struct pdb_side *side,
                                           : 0;
 }
 
-/* By member: whether a newer version was running. One is taken to run a little past its last
- * profile, since processes are not profiled at the same instant. */
+/* A little past its last profile, since processes are not profiled at the same instant. */
+static bool still_runs(const struct version *version, int64_t time)
+{
+    double life = (double)(version->last - version->first);
+    return (double)(time - version->last) <= fmin(life / 10, PDB_MINUTE) + life / version->profiles;
+}
+
+/* By member: whether a newer version was running. */
 static bool *find_outvoted(struct pdb_arena *arena, const struct pdb_side *side,
                            const struct versions *versions)
 {
     bool *outvoted = PDB_RAW_ARRAY(arena, bool, side->count);
     PDB_VEC(uint32_t) running = {0};
     for (size_t i = 0, seen = 0; i < side->count; i++) {
-        for (; running.count; running.count--) {
-            const struct version *top = &versions->list.at[running.at[running.count - 1]];
-            double life = (double)(top->last - top->first);
-            if ((double)(side->members[i].time - top->last) <=
-                fmin(life / 10, PDB_MINUTE) + life / top->profiles)
-                break;
-        }
+        while (running.count && !still_runs(&versions->list.at[running.at[running.count - 1]],
+                                            side->members[i].time))
+            running.count--;
         if (versions->of_member[i] == seen)
             PDB_PUSH(arena, running, (uint32_t)seen++);
         outvoted[i] = running.count && running.at[running.count - 1] > versions->of_member[i];
     }
     return outvoted;
+}
+
+static void find_hiding(struct pdb_arena *arena, const struct pdb_side *side,
+                        const struct versions *versions, const bool *outvoted, int64_t width,
+                        struct pdb_history *history)
+{
+    struct unseen {
+        int64_t bucket, buckets, total;
+    } *unseen = PDB_ARRAY(arena, struct unseen, versions->list.count);
+    size_t count = versions->list.count, busiest = count;
+    for (size_t i = 0; i < side->count; i++) {
+        struct unseen *own = &unseen[versions->of_member[i]];
+        own->buckets += outvoted[i] && own->bucket != side->members[i].time / width;
+        own->bucket = outvoted[i] ? side->members[i].time / width : own->bucket;
+        own->total += outvoted[i] ? side->members[i].total : 0;
+    }
+    for (size_t v = 0; v < count; v++)
+        if (unseen[v].buckets >= YOUNG_POINTS && still_runs(&versions->list.at[v], side->last) &&
+            (busiest == count || unseen[v].total > unseen[busiest].total))
+            busiest = v;
+    for (size_t v = busiest + 1; v < count; v++)
+        PDB_PUSH(history->arena, history->hiding, versions->list.at[v].name);
 }
 
 /* By member: the profiles in its bucket of time, over those of the busiest series there. */
@@ -163,6 +187,7 @@ static void gather_points(struct pdb_arena *scratch, struct pdb_side *side,
     size_t usual = usual_width(side), young = young_width(side, &versions, usual);
     const bool *outvoted = find_outvoted(scratch, side, &versions);
     const double *instances = count_instances(scratch, side, PDB_MAX(widths[usual], PDB_MINUTE));
+    find_hiding(scratch, side, &versions, outvoted, widths[usual], history);
     struct pdb_point *point = NULL;
     for (size_t i = 0; i < side->count; i++) {
         struct pdb_member *member = &side->members[i];

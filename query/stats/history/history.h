@@ -27,6 +27,8 @@ struct pdb_history {
     struct pdb_arena *arena;
     const struct pdb_type *type;
     struct pdb_str version_label; /* empty if there is none */
+    /* If older versions have long run unseen and still do: all that are newer than the busiest. */
+    struct pdb_strs hiding;
     PDB_VEC(struct pdb_point) points;
     PDB_VEC(struct pdb_cell_of_time)
     cells;                        /* by replicate; one more replicate has what is left out */

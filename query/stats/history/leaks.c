@@ -2,7 +2,7 @@
  * from block to block must agree. A step, a warm-up, a cycle or wander has no such rises. */
 #include <math.h>
 
-#include "query/stats/history/event.h"
+#include "query/stats/history/causes.h"
 #include "query/stats/math/distributions.h"
 #include "query/stats/tests/units.h"
 
@@ -274,22 +274,121 @@ static struct climb climb_of(const struct pdb_history *history, struct readings 
     return joint.p < limit && (further || own.p >= limit) ? joint : own;
 }
 
+struct search {
+    const struct pdb_history *history;
+    struct pdb_arena *arena;
+    struct pdb_tree tree;  /* what the runtime holds belongs to the code that asked for it */
+    const uint32_t *order; /* of the cells, by series */
+    struct pdb_bins cells;
+    struct pdb_events leaks;
+    double *leaked; /* by cell: what they hold */
+};
+
+static struct pdb_tree tree_of_owners(struct pdb_arena *arena, struct pdb_tree tree)
+{
+    uint32_t *owners = pdb_owners(arena, &tree);
+    for (size_t node = 0; node < tree.count; node++)
+        owners[node] = owners[node] < tree.functions ? owners[node] : tree.function[node];
+    tree.function = owners;
+    return tree;
+}
+
+/* Those that hold enough of late. */
+static struct pdb_columns columns_of(const struct search *search, const struct pdb_cost *costs,
+                                     double least, bool subtree)
+{
+    uint32_t *column_of = PDB_RAW_ARRAY(search->arena, uint32_t, search->tree.functions), count = 0;
+    for (size_t f = 0; f < search->tree.functions; f++) {
+        int64_t own = costs[f].self[0], held = subtree ? costs[f].total[0] : own;
+        column_of[f] = (double)held >= least && !(subtree && held == own) ? count++ : PDB_NONE;
+    }
+    return (struct pdb_columns){pdb_by_function(&search->tree), column_of, count, subtree};
+}
+
+static enum pdb_status try_columns(struct search *search, const struct pdb_columns *columns,
+                                   struct pdb_error *err)
+{
+    const struct pdb_history *history = search->history;
+    double tests = (double)columns->count;
+    struct pdb_matrix matrix;
+    PDB_TRY(pdb_tally_bins(search->arena, history->dataset, &search->cells, columns, history->stop,
+                           &matrix, err));
+    for (uint32_t f = 0; f < search->tree.functions; f++) {
+        size_t column = columns->of_key[f];
+        if (column == PDB_NONE)
+            continue;
+        PDB_TRY(pdb_stop_check(history->stop, err));
+        struct pdb_arena *scratch = pdb_arena_child(search->arena);
+        struct readings readings = readings_of(scratch, history, search->order, matrix, column);
+        struct readings means = pooled(scratch, history, matrix, column);
+        struct climb climb = climb_of(history, readings, means, PDB_REGRESSION_Q / tests);
+        if (climb.p * tests < PDB_REGRESSION_Q) {
+            struct pdb_event event = event_of(history, means, &climb);
+            event.function = f;
+            event.subtree = columns->by_total;
+            event.q = climb.p * tests;
+            PDB_PUSH(search->arena, search->leaks, event);
+            for (size_t i = 0; i < history->cells.count; i++)
+                search->leaked[i] += matrix.costs[i * matrix.columns + column];
+        }
+        pdb_arena_free(scratch);
+    }
+    return PDB_OK;
+}
+
+/* The third of the cells in which the leaks hold least, against the third in which they hold most.
+ */
+static struct pdb_moment young_against_old(const struct search *search)
+{
+    const struct pdb_history *history = search->history;
+    const struct pdb_dataset *dataset = history->dataset;
+    size_t cells = history->cells.count;
+    for (size_t i = 0; i < cells; i++)
+        search->leaked[i] /= history->cells.at[i].profiles;
+    double *sorted = pdb_copy(search->arena, search->leaked, cells, sizeof *sorted);
+    pdb_median(sorted, cells);
+    double bounds[PDB_SIDES][2] = {{-INFINITY, sorted[cells / 3]},
+                                   {sorted[cells - 1 - cells / 3], INFINITY}};
+    const uint32_t *nodes =
+        pdb_by_slot(search->arena, dataset, NULL, (uint32_t)dataset->tree.count);
+    struct pdb_moment moment = {.weighed.tree = &search->tree};
+    for (size_t s = 0; s < PDB_SIDES; s++) {
+        bool *taken = PDB_ARRAY(search->arena, bool, cells + 1);
+        double profiles = 0, total = 0;
+        for (size_t i = 0; i < cells; i++) {
+            taken[i] = search->leaked[i] >= bounds[s][0] && search->leaked[i] <= bounds[s][1];
+            profiles += taken[i] ? history->cells.at[i].profiles : 0;
+            total += taken[i] ? history->cells.at[i].total : 0;
+        }
+        moment.weighed.self[s] = PDB_ARRAY(search->arena, int64_t, dataset->tree.count + 1);
+        moment.weighed.unit[s] = 1 / profiles;
+        moment.whole = moment.whole > 0 ? moment.whole : total / profiles;
+        for (size_t i = 0; i < dataset->slices.count; i++)
+            if (taken[dataset->slices.at[i].replicate])
+                pdb_add_slice(&dataset->slices.at[i], nodes, moment.weighed.self[s]);
+    }
+    moment.costs = pdb_costs_by_key(search->arena, &search->tree, moment.weighed.self,
+                                    pdb_by_function(&search->tree));
+    return moment;
+}
+
+/* By the rules for steps, with a young process for the baseline. */
+static void keep_causes(struct search *search)
+{
+    struct pdb_moment moment = young_against_old(search);
+    for (struct pdb_event *at = search->leaks.at; at < search->leaks.at + search->leaks.count; at++)
+        at->jump = (pdb_moment_cost(&moment, at->function, at->subtree, PDB_NEW) -
+                    pdb_moment_cost(&moment, at->function, at->subtree, PDB_BASELINE)) /
+                   moment.whole;
+    pdb_keep_causes(search->arena, search->history, &moment, 1, &search->leaks);
+}
+
 enum pdb_status pdb_find_leaks(const struct pdb_history *history, struct pdb_events *out,
                                struct pdb_error *err)
 {
     struct pdb_arena *arena = pdb_arena_child(history->arena);
     const struct pdb_dataset *dataset = history->dataset;
-    const struct pdb_tree *tree = &dataset->tree;
     size_t count = history->points.count, cells = history->cells.count, late = count - count / 4;
-    /* What the runtime holds belongs to the code that asked for it. */
-    struct pdb_grouping owners = {pdb_owners(arena, tree), tree->functions + 1};
-    const int64_t *held =
-        pdb_sum_by_key(arena, tree, owners, pdb_points_self(arena, history, late, count));
-    double least = fmax(history->floor, 1e-6) / 4 * pdb_points_sum(history, late, count).total;
-    uint32_t *column_of = PDB_RAW_ARRAY(arena, uint32_t, owners.count), columns = 0;
-    for (size_t f = 0; f < owners.count; f++)
-        column_of[f] = f < tree->functions && (double)held[f] >= least ? columns++ : PDB_NONE;
-
     uint32_t *of_slice = PDB_RAW_ARRAY(arena, uint32_t, dataset->slices.count);
     uint32_t *series = PDB_RAW_ARRAY(arena, uint32_t, cells);
     for (size_t i = 0; i < dataset->slices.count; i++)
@@ -297,27 +396,24 @@ enum pdb_status pdb_find_leaks(const struct pdb_history *history, struct pdb_eve
             dataset->slices.at[i].replicate < cells ? dataset->slices.at[i].replicate : PDB_NONE;
     for (size_t i = 0; i < cells; i++)
         series[i] = history->cells.at[i].series;
-    const uint32_t *order = pdb_gather(arena, series, cells, cells + 1).at;
-    struct pdb_matrix matrix;
-    PDB_TRY(pdb_tally_bins(arena, dataset, &(struct pdb_bins){.count = cells, .of_slice = of_slice},
-                           &(struct pdb_columns){owners, column_of, columns}, history->stop,
-                           &matrix, err));
-    for (uint32_t f = 0; f < tree->functions; f++) {
-        if (column_of[f] == PDB_NONE)
-            continue;
-        PDB_TRY(pdb_stop_check(history->stop, err));
-        struct pdb_arena *scratch = pdb_arena_child(arena);
-        struct readings readings = readings_of(scratch, history, order, matrix, column_of[f]);
-        struct readings means = pooled(scratch, history, matrix, column_of[f]);
-        struct climb climb = climb_of(history, readings, means, PDB_REGRESSION_Q / columns);
-        if (climb.p * columns < PDB_REGRESSION_Q) {
-            struct pdb_event event = event_of(history, means, &climb);
-            event.function = f;
-            event.q = climb.p * columns;
-            PDB_PUSH(history->arena, *out, event);
-        }
-        pdb_arena_free(scratch);
+    struct search search = {history,
+                            arena,
+                            tree_of_owners(arena, dataset->tree),
+                            pdb_gather(arena, series, cells, cells + 1).at,
+                            {.count = cells, .of_slice = of_slice},
+                            .leaked = PDB_ARRAY(arena, double, cells)};
+    int64_t *held[PDB_SIDES] = {pdb_points_self(arena, history, late, count)};
+    const struct pdb_cost *costs =
+        pdb_costs_by_key(arena, &search.tree, held, pdb_by_function(&search.tree));
+    double least = fmax(history->floor, 1e-6) / 4 * pdb_points_sum(history, late, count).total;
+    for (size_t subtree = 0; subtree < 2; subtree++) {
+        struct pdb_columns columns = columns_of(&search, costs, least, subtree);
+        PDB_TRY(try_columns(&search, &columns, err));
     }
+    if (search.leaks.count)
+        keep_causes(&search);
+    for (size_t i = 0; i < search.leaks.count; i++)
+        PDB_PUSH(history->arena, *out, search.leaks.at[i]);
     pdb_arena_free(arena);
     return PDB_OK;
 }

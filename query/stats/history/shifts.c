@@ -16,6 +16,10 @@ struct search {
     double tests; /* the columns that are large enough to have stepped */
     PDB_VEC(struct pdb_moment) moments;
     double *totals, *steady; /* by point: all cost, and that of the code that never moved */
+    struct level {
+        const double *values; /* see levels_of() */
+        struct pdb_level_steps steps;
+    } whole, load; /* of those two */
 };
 
 /* Those that about reach the floor, lately or over the whole time. Any change may be brief. */
@@ -144,6 +148,13 @@ static double *levels_of(const struct search *search, const double *costs)
     return levels;
 }
 
+static struct level level_of(const struct search *search, const double *costs)
+{
+    const double *values = levels_of(search, costs);
+    return (struct level){values,
+                          pdb_find_steps(search->arena, &search->history->timeline, values, 0)};
+}
+
 static bool is_overall(const struct search *search, const struct pdb_level_step *step)
 {
     return step->size >= log1p(PDB_LEAST_OVERALL) && step->size >= log1p(search->history->floor) &&
@@ -177,11 +188,10 @@ static enum pdb_status list_moments(struct search *search, struct pdb_error *err
                     add_moment(search, &steps.at[k]);
             pdb_arena_free(scratch);
         }
-    struct pdb_level_steps steps =
-        pdb_find_steps(search->arena, &history->timeline, levels_of(search, search->totals), 0);
-    for (size_t k = 0; k < steps.count; k++)
-        if (is_overall(search, &steps.at[k]))
-            add_moment(search, &steps.at[k]);
+    search->whole = level_of(search, search->totals);
+    for (size_t k = 0; k < search->whole.steps.count; k++)
+        if (is_overall(search, &search->whole.steps.at[k]))
+            add_moment(search, &search->whole.steps.at[k]);
     return PDB_OK;
 }
 
@@ -252,6 +262,7 @@ static enum pdb_status find_steady(struct search *search, struct pdb_error *err)
     }
     bool enough = sum >= PDB_LEAST_STEADY * pdb_points_sum(history, 0, history->points.count).total;
     search->steady = enough ? matrix.costs : search->totals;
+    search->load = level_of(search, search->steady);
     return PDB_OK;
 }
 
@@ -387,6 +398,25 @@ static void try_column(const struct search *search, const struct pdb_moment *mom
     pdb_arena_free(scratch);
 }
 
+/* Where the rest fell, what stood still has a larger share: a collector on a quiet weekend, or what
+ * an improvement left out. And a subtree may have taken over the requests that the rest lost. */
+static bool has_rest_fallen(const struct search *search, const struct pdb_moment *moment,
+                            const struct pdb_event *event)
+{
+    const struct pdb_history *history = search->history;
+    const struct pdb_level_step *rest = step_at(search->load.steps, moment, -1);
+    if (!rest)
+        return false;
+    double spread = pdb_points_sum(history, moment->settled, moment->to).instances /
+                    pdb_points_sum(history, moment->from, moment->at).instances;
+    double left = fmin(exp(rest->size) * fmax(spread, 1), 1);
+    double gained = event->after * left - event->before, lost = (1 - event->before) * (1 - left);
+    return (step_at(search->whole.steps, moment, -1) &&
+            gained < (event->after - event->before) * left / 4) ||
+           (pdb_may_be_mix(history, event) && !history->timeline.deploys[event->at] &&
+            lost > gained / 2);
+}
+
 static void add_causes(const struct search *search, const struct pdb_moment *moment, int sign,
                        struct pdb_events *out)
 {
@@ -395,8 +425,10 @@ static void add_causes(const struct search *search, const struct pdb_moment *mom
         for (size_t column = 0; column < search->columns[subtree].functions.count; column++)
             try_column(search, moment, subtree, column, sign, &steps);
     pdb_keep_causes(search->arena, search->history, moment, sign, &steps);
-    for (size_t i = 0; i < steps.count; i++)
+    for (size_t i = 0; i < steps.count; i++) {
+        steps.at[i].stayed &= !has_rest_fallen(search, moment, &steps.at[i]);
         PDB_PUSH(search->history->arena, *out, steps.at[i]);
+    }
 }
 
 /* Fewer instances that do the same work between them cost no more. Nor do profiles that only come
@@ -415,19 +447,16 @@ static void add_overall(const struct search *search, struct pdb_events *out)
 {
     const struct pdb_history *history = search->history;
     size_t count = history->points.count;
-    const double *levels = levels_of(search, search->steady),
-                 *totals = levels_of(search, search->totals);
-    struct pdb_level_steps steps = pdb_find_steps(search->arena, &history->timeline, levels, 0);
-    struct pdb_level_steps whole = pdb_find_steps(search->arena, &history->timeline, totals, 0);
+    struct pdb_level_steps steps = search->load.steps;
     double *values = PDB_RAW_ARRAY(history->arena, double, count);
     for (size_t i = 0; i < count; i++)
-        values[i] = exp(totals[i]);
+        values[i] = exp(search->whole.values[i]);
     for (size_t k = 0; k < search->moments.count; k++) {
         const struct pdb_moment *moment = &search->moments.at[k];
         const struct pdb_level_step *step = step_at(steps, moment, 1);
         struct pdb_event event = event_at(search, moment);
         event.work_known = !history->type->gauge && pdb_points_sum(history, 0, count).work > 0;
-        if (!step || !is_overall(search, step) || !step_at(whole, moment, 1) ||
+        if (!step || !is_overall(search, step) || !step_at(search->whole.steps, moment, 1) ||
             (!event.work_known &&
              (moment->other_mix || is_only_packed(search, moment, step->size))))
             continue;
@@ -435,7 +464,7 @@ static void add_overall(const struct search *search, struct pdb_events *out)
         event.before = 1;
         event.after = exp(step->size);
         event.q = step->p;
-        event.stayed = has_stayed(search, steps, step, levels);
+        event.stayed = has_stayed(search, steps, step, search->load.values);
         event.values = values;
         PDB_PUSH(history->arena, *out, event);
     }

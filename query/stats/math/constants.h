@@ -128,6 +128,7 @@ enum {
 #define PDB_UNSTEADY 0.15      /* code that moved by this is no measure for other code */
 #define PDB_LEAST_STEADY 0.1   /* of the cost must be left to measure by */
 #define PDB_LEAST_OVERALL 0.1  /* a rise of everything */
+#define PDB_LEAST_HANDLER 0.06 /* a larger subtree may be one kind of request */
 #define PDB_RESTART 0.5        /* a gauge that falls to this much of itself has started again */
 #define PDB_LEAST_LEAK 0.1     /* of what the function held at first */
 #define PDB_LATE_CLIMB_Z 3     /* standard errors, by which it climbs late in a process */
