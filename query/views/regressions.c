@@ -9,6 +9,7 @@ enum { DEFAULT_ROWS = 20 };
 struct report {
     struct pdb_query *query;
     PDB_VEC(struct pdb_regression) rows;
+    struct pdb_strs warnings;
 };
 
 /* Why a subject, or its newest version, cannot be judged; or empty. */
@@ -42,10 +43,11 @@ static void add_rows(void *context, const struct pdb_subject *subject)
         return;
     struct pdb_str why = subject->failure.len ? subject->failure : shortage_of(subject);
     if (why.len && !subject->is_older)
-        pdb_query_warn(query, pdb_format(query->work, "%s to judge %.*s%s%.*s: %.*s",
-                                         subject->failure.len ? "unable" : "too little data",
-                                         PDB_FMT(subject->type), subject->service.len ? " of " : "",
-                                         PDB_FMT(subject->service), PDB_FMT(why)));
+        PDB_PUSH(query->work, report->warnings,
+                 pdb_format(query->work, "%s to judge %.*s%s%.*s: %.*s",
+                            subject->failure.len ? "unable" : "too little data",
+                            PDB_FMT(subject->type), subject->service.len ? " of " : "",
+                            PDB_FMT(subject->service), PDB_FMT(why)));
     for (size_t i = 0; i < subject->events.count; i++)
         PDB_PUSH(query->work, report->rows,
                  pdb_regression_of(query->work, subject, &subject->events.at[i]));
@@ -151,6 +153,9 @@ enum pdb_status pdb_view_regressions(struct pdb_query *query, struct pdb_error *
     size_t limit = query->statement->view.limit ? query->statement->view.limit : DEFAULT_ROWS;
     struct report report = {query};
     PDB_TRY(pdb_visit_subjects(query, PDB_REGRESSIONS, add_rows, &report, err));
+    pdb_strs_sort_unique(&report.warnings);
+    for (size_t i = 0; i < report.warnings.count; i++)
+        pdb_query_warn(query, report.warnings.at[i]);
     join_types(&report);
     pdb_sort(report.rows.at, report.rows.count, sizeof *report.rows.at, by_cost, NULL);
     PDB_TRY(pdb_set_rows(query, PDB_MIN(report.rows.count, limit), err));

@@ -1,5 +1,7 @@
 #include "query/views/subjects.h"
 
+#include <pthread.h>
+
 #include "db/base/parallel.h"
 #include "grammar/print.h"
 #include "query/plan/load.h"
@@ -48,105 +50,128 @@ static enum pdb_status load(struct pdb_subject *subject, struct pdb_error *err)
     return PDB_OK;
 }
 
-/* Subjects are loaded in turn, since a snapshot is for one thread, and then searched at once. */
+static enum pdb_status search(struct pdb_subject *subject, enum pdb_wanted wanted,
+                              struct pdb_error *err)
+{
+    if (!subject->history.dataset)
+        return PDB_OK;
+    PDB_TRY(pdb_changes_find(&subject->history, wanted, &subject->events, err));
+    pdb_query_step(subject->query, "search", "%zu points of %.*s", subject->history.points.count,
+                   PDB_FMT(subject->query->type.name));
+    return PDB_OK;
+}
+
+struct name {
+    struct pdb_str service, type;
+};
+
+/* Subjects are searched at once, but take turns at the snapshot, the patterns and `whole`. */
 struct tour {
     struct pdb_query *whole;
     enum pdb_wanted wanted;
     pdb_visit *visit;
     void *context;
-    struct pdb_subject round[MOST_AT_ONCE];
-    size_t count;
+    PDB_VEC(struct name) names;
+    atomic_size_t next;
+    pthread_mutex_t turn;
 };
 
-static enum pdb_status search(void *context, size_t index, size_t worker, struct pdb_error *err)
+struct visit {
+    struct tour *tour;
+    struct pdb_subject subject;
+};
+
+static enum pdb_status in_turn(pdb_guarded *body, struct visit *visit, struct pdb_error *err)
 {
-    struct tour *tour = context;
-    struct pdb_subject *subject = &tour->round[index];
-    (void)worker;
-    return subject->history.dataset
-               ? pdb_changes_find(&subject->history, tour->wanted, &subject->events, err)
-               : PDB_OK;
+    pthread_mutex_lock(&visit->tour->turn);
+    enum pdb_status status = pdb_guard(body, visit, err);
+    pthread_mutex_unlock(&visit->tour->turn);
+    return status;
 }
 
-static enum pdb_status end_round(struct tour *tour, struct pdb_error *err)
-{
-    size_t points = 0;
-    PDB_TRY(pdb_parallel(tour->count, search, tour, err));
-    for (const struct pdb_subject *at = tour->round; at < tour->round + tour->count; at++) {
-        points += at->history.points.count;
-        tour->visit(tour->context, at);
-        if (at->query != tour->whole)
-            pdb_arena_free(at->query->work);
-    }
-    if (tour->count)
-        pdb_query_step(tour->whole, "search", "%zu points", points);
-    tour->count = 0;
-    return PDB_OK;
-}
-
-static struct pdb_query *query_for(const struct pdb_query *whole, struct pdb_selector selector)
+static struct pdb_query *query_for(const struct pdb_query *whole, struct name name,
+                                   enum pdb_wanted wanted, const struct pdb_matcher *hiding)
 {
     struct pdb_arena *work = pdb_arena_child(whole->work);
     struct pdb_statement *statement = pdb_copy(work, whole->statement, 1, sizeof *statement);
     struct pdb_result *result = PDB_NEW(work, struct pdb_result);
     struct pdb_query *query = PDB_NEW(work, struct pdb_query);
-    statement->sides[0] = selector;
+    statement->sides[0] = *whole->selections[0].selector;
+    statement->sides[0].type = name.type;
+    if (wanted == PDB_REGRESSIONS)
+        add_matcher(work, &statement->sides[0], PDB_STR("service"), name.service, false);
+    if (hiding->patterns.count)
+        PDB_PUSH(work, statement->sides[0].matchers, *hiding);
     *result = (struct pdb_result){.view = whole->result->view, .trust = pdb_no_trust()};
     *query = (struct pdb_query){
-        work,         work, whole->engine,        statement, whole->patterns, result,
-        whole->clock, 1,    {whole->snapshots[0]}};
+        work, work, whole->engine, statement, whole->patterns, result, 0, 1, {whole->snapshots[0]}};
     return query;
 }
 
-static void take_steps(struct pdb_query *whole, const struct pdb_query *part)
+/* What is wrong with one subject's profiles must not hide the others. */
+static enum pdb_status begin_visit(void *context, struct pdb_error *err)
 {
-    for (size_t i = 0; i < part->result->steps.count; i++) {
-        struct pdb_step step = part->result->steps.at[i];
+    struct pdb_subject *subject = &((struct visit *)context)->subject;
+    subject->query->clock = pdb_monotonic();
+    enum pdb_status status = pdb_query_select(subject->query, err);
+    status = status == PDB_OK ? pdb_query_settle(subject->query, err) : status;
+    if (status != PDB_BAD_QUERY && status != PDB_NO_MATCH && status != PDB_LIMIT)
+        return status == PDB_OK ? load(subject, err) : status;
+    subject->failure = pdb_str_copy(subject->query->work, pdb_str_of(err->message));
+    return PDB_OK;
+}
+
+static enum pdb_status end_visit(void *context, struct pdb_error *err)
+{
+    const struct visit *visit = context;
+    const struct pdb_result *own = visit->subject.query->result;
+    struct pdb_query *whole = visit->tour->whole;
+    (void)err;
+    visit->tour->visit(visit->tour->context, &visit->subject);
+    for (size_t i = 0; i < own->steps.count; i++) {
+        struct pdb_step step = own->steps.at[i];
         step.detail = pdb_str_copy(whole->arena, step.detail);
         PDB_PUSH(whole->arena, whole->result->steps, step);
     }
-    whole->clock = part->clock;
+    whole->clock = pdb_monotonic();
+    return PDB_OK;
 }
 
-/* What is wrong with one subject's profiles must not hide the others. */
-static enum pdb_status add_subject(struct tour *tour, struct pdb_selector selector,
-                                   struct pdb_str service, bool is_older, struct pdb_error *err)
+/* Leaves out the versions in `hiding`, and then sets it to the history's own, in `arena`. */
+static enum pdb_status visit_one(struct pdb_arena *arena, struct tour *tour, struct name name,
+                                 struct pdb_matcher *hiding, struct pdb_error *err)
 {
-    if (tour->count == PDB_MIN(pdb_worker_count(), MOST_AT_ONCE))
-        PDB_TRY(end_round(tour, err));
-    struct pdb_query *query = query_for(tour->whole, selector);
-    struct pdb_subject *subject = &tour->round[tour->count++];
-    *subject = (struct pdb_subject){query, service, selector.type, .is_older = is_older};
-    enum pdb_status status = pdb_query_select(query, err);
-    status = status == PDB_OK ? pdb_query_settle(query, err) : status;
-    if (status == PDB_BAD_QUERY || status == PDB_NO_MATCH || status == PDB_LIMIT)
-        subject->failure = pdb_str_copy(query->work, pdb_str_of(err->message));
-    else
-        PDB_TRY(status == PDB_OK ? load(subject, err) : status);
-    take_steps(tour->whole, query);
+    struct pdb_query *query = query_for(tour->whole, name, tour->wanted, hiding);
+    struct visit visit = {tour,
+                          {query, name.service, name.type, .is_older = hiding->patterns.count}};
+    const struct pdb_history *history = &visit.subject.history;
+    PDB_TRY(in_turn(begin_visit, &visit, err));
+    PDB_TRY(search(&visit.subject, tour->wanted, err));
+    PDB_TRY(in_turn(end_visit, &visit, err));
+    *hiding = (struct pdb_matcher){history->version_label, .negated = true};
+    for (size_t i = 0; i < history->hiding.count; i++)
+        PDB_PUSH(arena, hiding->patterns,
+                 (struct pdb_pattern){pdb_str_copy(arena, history->hiding.at[i])});
+    pdb_arena_free(query->work);
     return PDB_OK;
 }
 
 /* A canary or a test environment must not hide the version that does most of the work. */
-static enum pdb_status add_type(struct tour *tour, struct pdb_str service, struct pdb_str type,
-                                struct pdb_error *err)
+static enum pdb_status visit_names(void *context, size_t index, size_t worker,
+                                   struct pdb_error *err)
 {
-    struct pdb_arena *arena = tour->whole->work;
-    struct pdb_selector selector = *tour->whole->selections[0].selector;
-    selector.type = type;
-    if (tour->wanted == PDB_ALL_CHANGES)
-        return add_subject(tour, selector, service, false, err);
-    add_matcher(arena, &selector, PDB_STR("service"), service, false);
-    PDB_TRY(add_subject(tour, selector, service, false, err));
-    const struct pdb_history *history = &tour->round[tour->count - 1].history;
-    if (!history->hiding.count)
-        return PDB_OK;
-    struct pdb_matcher others = {history->version_label, .negated = true};
-    for (size_t i = 0; i < history->hiding.count; i++)
-        PDB_PUSH(arena, others.patterns,
-                 (struct pdb_pattern){pdb_str_copy(arena, history->hiding.at[i])});
-    PDB_PUSH(arena, selector.matchers, others);
-    return add_subject(tour, selector, service, true, err);
+    struct tour *tour = context;
+    struct pdb_arena *arena = pdb_arena_child(tour->whole->work);
+    enum pdb_status status = PDB_OK;
+    (void)worker;
+    while (status == PDB_OK && (index = atomic_fetch_add(&tour->next, 1)) < tour->names.count) {
+        struct pdb_matcher hiding = {0};
+        status = visit_one(arena, tour, tour->names.at[index], &hiding, err);
+        if (status == PDB_OK && hiding.patterns.count && tour->wanted == PDB_REGRESSIONS)
+            status = visit_one(arena, tour, tour->names.at[index], &hiding, err);
+    }
+    atomic_store(&tour->next, tour->names.count);
+    return status;
 }
 
 /* A count of ticks says no more than the time beside it. */
@@ -161,15 +186,15 @@ static bool repeats_another(const struct pdb_type_counts *types, size_t index)
     return false;
 }
 
-static enum pdb_status add_types(struct tour *tour, const struct pdb_selection *selection,
-                                 struct pdb_str service, struct pdb_error *err)
+static void add_types(struct tour *tour, const struct pdb_selection *selection,
+                      struct pdb_str service)
 {
     struct pdb_type_counts types = {0};
     pdb_count_types(selection, tour->wanted == PDB_REGRESSIONS, &types);
     for (size_t i = 0; i < types.count; i++)
         if (!repeats_another(&types, i))
-            PDB_TRY(add_type(tour, service, pdb_type_spelling(tour->whole->work, &types, i), err));
-    return PDB_OK;
+            PDB_PUSH(tour->whole->work, tour->names,
+                     (struct name){service, pdb_type_spelling(tour->whole->work, &types, i)});
 }
 
 static struct pdb_str service_of(const struct pdb_chosen *chosen)
@@ -183,7 +208,7 @@ static int by_service(const void *a, const void *b, void *unused)
     return pdb_str_compare(service_of(a), service_of(b));
 }
 
-static enum pdb_status add_services(struct tour *tour, struct pdb_error *err)
+static void add_services(struct tour *tour)
 {
     struct pdb_selection part = tour->whole->selections[0];
     size_t count = part.chosen.count;
@@ -194,24 +219,27 @@ static enum pdb_status add_services(struct tour *tour, struct pdb_error *err)
             end++;
         part.chosen.at = &chosen[first];
         part.chosen.count = end - first;
-        PDB_TRY(add_types(tour, &part, service_of(&chosen[first]), err));
+        add_types(tour, &part, service_of(&chosen[first]));
     }
-    return PDB_OK;
 }
 
 enum pdb_status pdb_visit_subjects(struct pdb_query *query, enum pdb_wanted wanted,
                                    pdb_visit *visit, void *context, struct pdb_error *err)
 {
-    struct tour tour = {query, wanted, visit, context};
-    if (wanted == PDB_REGRESSIONS) {
-        PDB_TRY(add_services(&tour, err));
-    } else if (query->sides[0].count) {
-        tour.round[tour.count++] = (struct pdb_subject){query, .type = query->type.name};
-        PDB_TRY(load(tour.round, err));
-    } else {
-        PDB_TRY(add_types(&tour, &query->selections[0], PDB_STR(""), err));
+    if (wanted == PDB_ALL_CHANGES && query->sides[0].count) {
+        struct pdb_subject subject = {query, .type = query->type.name};
+        PDB_TRY(load(&subject, err));
+        PDB_TRY(search(&subject, wanted, err));
+        visit(context, &subject);
+        return PDB_OK;
     }
-    return end_round(&tour, err);
+    struct tour tour = {query, wanted, visit, context, .turn = PTHREAD_MUTEX_INITIALIZER};
+    if (wanted == PDB_ALL_CHANGES) {
+        add_types(&tour, &query->selections[0], PDB_STR(""));
+        return visit_names(&tour, 0, 0, err);
+    }
+    add_services(&tour);
+    return pdb_parallel(PDB_MIN(tour.names.count, MOST_AT_ONCE), visit_names, &tour, err);
 }
 
 static void set_range(struct pdb_selector *selector, const struct pdb_history *history, size_t from,

@@ -17,7 +17,8 @@ struct pdb_subject {
 
 typedef void pdb_visit(void *context, const struct pdb_subject *subject);
 
-/* Visits each type, and for PDB_REGRESSIONS each service apart and with all its types. */
+/* Visits each type, and for PDB_REGRESSIONS each service apart and with all its types. Those
+ * come in any order and on any thread, though one at a time. */
 enum pdb_status pdb_visit_subjects(struct pdb_query *query, enum pdb_wanted wanted,
                                    pdb_visit *visit, void *context, struct pdb_error *err);
 

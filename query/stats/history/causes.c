@@ -16,19 +16,14 @@ struct search {
     const struct pdb_tree *tree;
     size_t low, high; /* sides */
     struct pdb_events *steps;
-    bool *kept;        /* by step */
-    uint32_t *owners;  /* by node: the step that explains it, or the number of steps */
-    uint32_t *callers; /* by function: the one that most of its cost comes through */
-    double *renamed;   /* by function: the part of its own rise that another lost */
-    bool *spent;       /* by function: its fall has been set against a rise */
+    bool *kept;                /* by step */
+    struct pdb_gathered nodes; /* by function */
+    uint32_t *owners;          /* by node: the step that explains it, or the number of steps */
+    uint32_t *callers;         /* by function: the one that most of its cost comes through */
+    struct pair unit;          /* what a weighed value of 1 comes to */
+    double *renamed;           /* by function: the part of its own rise that another lost */
+    bool *spent;               /* by function: its fall has been set against a rise */
 };
-
-bool pdb_step_counts(const struct pdb_history *history, double before, double after)
-{
-    double size = fabs(after - before);
-    return size > 0 && size >= history->floor &&
-           size >= fmin(PDB_STEP_OF_OWN * fmin(before, after), PDB_STEP_OF_WHOLE);
-}
 
 bool pdb_may_be_mix(const struct pdb_history *history, const struct pdb_event *event)
 {
@@ -60,12 +55,11 @@ static struct pair cost_of(const struct search *search, uint32_t function, bool 
                          pdb_moment_cost(moment, function, subtree, search->high) / moment->whole};
 }
 
-static struct pair cost_at(const struct search *search, size_t node)
+static inline struct pair cost_at(const struct search *search, size_t node)
 {
     const struct pdb_weighed *weighed = &search->moment->weighed;
-    double low = (double)weighed->self[search->low][node] * weighed->unit[search->low];
-    double high = (double)weighed->self[search->high][node] * weighed->unit[search->high];
-    return (struct pair){low / search->moment->whole, high / search->moment->whole};
+    return (struct pair){(double)weighed->self[search->low][node] * search->unit.low,
+                         (double)weighed->self[search->high][node] * search->unit.high};
 }
 
 /* A roll-out that no label marks may leave a trace on the wrong side. */
@@ -208,14 +202,15 @@ static struct pair *walk(struct search *search, uint32_t function, const uint32_
     const struct pdb_tree *tree = search->tree;
     size_t count = search->steps->count;
     struct pair *parts = PDB_ARRAY(search->arena, struct pair, count + 1);
-    for (uint32_t node = 1, until = 0; node < tree->count; node++) {
-        until = tree->function[node] == function ? PDB_MAX(until, tree->end[node]) : until;
-        if (node >= until)
-            continue;
-        uint32_t owner = search->owners[node];
-        add(&parts[owner], cost_at(search, node));
-        if (claim && (owner == count || !search->kept[owner]))
-            search->owners[node] = *claim;
+    uint32_t node = 0;
+    for (size_t i = search->nodes.start[function]; i < search->nodes.start[function + 1]; i++) {
+        uint32_t top = search->nodes.at[i];
+        for (node = PDB_MAX(node, top); node < tree->end[top]; node++) {
+            uint32_t owner = search->owners[node];
+            add(&parts[owner], cost_at(search, node));
+            if (claim && (owner == count || !search->kept[owner]))
+                search->owners[node] = *claim;
+        }
     }
     return parts;
 }
@@ -335,6 +330,8 @@ void pdb_keep_causes(struct pdb_arena *arena, const struct pdb_history *history,
                             PDB_ARRAY(arena, bool, count),
                             .renamed = PDB_ARRAY(arena, double, tree->functions),
                             .spent = PDB_ARRAY(arena, bool, tree->functions)};
+    search.unit = (struct pair){moment->weighed.unit[search.low] / moment->whole,
+                                moment->weighed.unit[search.high] / moment->whole};
     find_callers(&search);
     put_in_turn(&search);
     uint32_t *step_of = PDB_RAW_ARRAY(arena, uint32_t, tree->functions);
@@ -344,6 +341,8 @@ void pdb_keep_causes(struct pdb_arena *arena, const struct pdb_history *history,
             step_of[steps->at[next].function] = next;
     for (size_t node = 0; node < tree->count; node++)
         search.owners[node] = node ? PDB_MIN(step_of[tree->function[node]], count) : count;
+    if (next < count)
+        search.nodes = pdb_gather(arena, tree->function, tree->count, tree->functions);
     for (; next < count; next++) {
         memset(search.spent, 0, tree->functions * sizeof *search.spent);
         try_subtree(&search, next);

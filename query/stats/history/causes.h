@@ -2,6 +2,8 @@
 #ifndef PDB_QUERY_STATS_HISTORY_CAUSES_H
 #define PDB_QUERY_STATS_HISTORY_CAUSES_H
 
+#include <math.h>
+
 #include "query/stats/history/event.h"
 #include "query/stats/history/moment.h"
 
@@ -11,7 +13,12 @@ void pdb_keep_causes(struct pdb_arena *arena, const struct pdb_history *history,
                      const struct pdb_moment *moment, int sign, struct pdb_events *steps);
 
 /* Whether a change between these parts of the whole is large enough to tell of. */
-bool pdb_step_counts(const struct pdb_history *history, double before, double after);
+static inline bool pdb_step_counts(const struct pdb_history *history, double before, double after)
+{
+    double size = fabs(after - before);
+    return size > 0 && size >= history->floor &&
+           size >= fmin(PDB_STEP_OF_OWN * fmin(before, after), PDB_STEP_OF_WHOLE);
+}
 /* Whether more requests of one kind could give this step, with no sample label to tell. */
 bool pdb_may_be_mix(const struct pdb_history *history, const struct pdb_event *event);
 

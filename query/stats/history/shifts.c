@@ -109,6 +109,13 @@ static bool may_step(struct pdb_arena *arena, const struct pdb_history *history,
 {
     size_t count = history->points.count;
     const double *weights = history->timeline.weights;
+    double least = roots[0], most = roots[0];
+    for (size_t i = 1; i < count; i++) {
+        least = PDB_MIN(least, roots[i]);
+        most = PDB_MAX(most, roots[i]);
+    }
+    if (!may_count(history, least, most - least))
+        return false;
     double *sums = PDB_ARRAY(arena, double, 3 * (count + 1)), *mass = sums + count + 1;
     double *jumps = mass + count + 1;
     for (size_t i = 0; i < count; i++) {

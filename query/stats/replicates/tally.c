@@ -3,7 +3,7 @@
 #include "db/base/hash.h"
 #include "db/base/parallel.h"
 
-enum { LANES = PDB_LANES, ENTRIES_A_CELL = 4 };
+enum { LANES = PDB_LANES, ENTRIES_A_CELL = 4, ABREAST = 4 };
 
 /* The tree, with all but the wanted keys taken out. The first LANES twigs hold what no column
  * wants, and a twig comes after its parent. */
@@ -19,7 +19,8 @@ struct tally {
     PDB_VEC(struct twig) twigs;
     uint32_t *twig_of; /* by node */
     const uint32_t *twig_of_slot;
-    size_t columns;
+    size_t columns, bins;
+    size_t abreast; /* bins that share a pass over the twigs; each place has a sum for each */
     int64_t *sums[PDB_MAX_WORKERS]; /* by twig, then by column */
     double *out;
     int64_t *exact; /* in its place */
@@ -64,27 +65,61 @@ static void plan_totals(struct tally *tally, const struct pdb_columns *columns)
     }
 }
 
-static enum pdb_status tally_bin(void *context, size_t bin, size_t worker, struct pdb_error *err)
+/* Adds each twig to its parent and its column, and clears it. */
+static void fold_twigs(const struct twig *twigs, size_t count, int64_t *sums)
+{
+    for (size_t twig = count; twig-- > LANES;) {
+        int64_t own = sums[twig];
+        sums[twig] = 0;
+        sums[twigs[twig].parent] += own;
+        sums[count + twigs[twig].column] += own;
+    }
+}
+
+typedef int64_t two_sums __attribute__((vector_size(16), may_alias));
+
+static void fold_twigs_abreast(const struct twig *twigs, size_t count, two_sums (*sums)[2])
+{
+    for (size_t twig = count; twig-- > LANES;) {
+        two_sums first = sums[twig][0], second = sums[twig][1];
+        two_sums *parent = sums[twigs[twig].parent], *column = sums[count + twigs[twig].column];
+        sums[twig][0] = sums[twig][1] = (two_sums){0};
+        parent[0] += first;
+        parent[1] += second;
+        column[0] += first;
+        column[1] += second;
+    }
+}
+
+static enum pdb_status tally_batch(void *context, size_t batch, size_t worker,
+                                   struct pdb_error *err)
 {
     struct tally *tally = context;
     PDB_TRY(pdb_stop_check(tally->stop, err));
-    size_t twigs = tally->twigs.count;
+    size_t abreast = tally->abreast, first = batch * abreast, twigs = tally->twigs.count;
+    size_t end = PDB_MIN(first + abreast, tally->bins);
     if (!tally->sums[worker])
         tally->sums[worker] =
-            PDB_RAW_ARRAY(pdb_arena_child(tally->arena), int64_t, twigs + tally->columns);
-    int64_t *restrict sums = tally->sums[worker];
-    memset(sums, 0, (twigs + tally->columns) * sizeof *sums);
-
-    for (size_t at = tally->slices.start[bin]; at < tally->slices.start[bin + 1]; at++)
-        pdb_add_slice(&tally->dataset->slices.at[tally->slices.at[at]], tally->twig_of_slot, sums);
-    for (size_t twig = twigs; twig-- > LANES;) {
-        sums[tally->twigs.at[twig].parent] += sums[twig];
-        sums[twigs + tally->twigs.at[twig].column] += sums[twig];
-    }
-    if (tally->exact)
-        memcpy(tally->exact + bin * tally->columns, sums + twigs, tally->columns * sizeof *sums);
-    for (size_t column = 0; tally->out && column < tally->columns; column++)
-        tally->out[bin * tally->columns + column] = (double)sums[twigs + column];
+            PDB_ARRAY(pdb_arena_child(tally->arena), int64_t, (twigs + tally->columns) * abreast);
+    int64_t *sums = tally->sums[worker], *columns = sums + twigs * abreast;
+    for (size_t bin = first; bin < end; bin++)
+        for (size_t at = tally->slices.start[bin]; at < tally->slices.start[bin + 1]; at++)
+            pdb_add_slice(&tally->dataset->slices.at[tally->slices.at[at]], tally->twig_of_slot,
+                          sums + (bin - first));
+    if (abreast == ABREAST)
+        fold_twigs_abreast(tally->twigs.at, twigs, (void *)sums);
+    else
+        fold_twigs(tally->twigs.at, twigs, sums);
+    memset(sums, 0, LANES * abreast * sizeof *sums);
+    for (size_t bin = first; bin < end; bin++)
+        for (size_t column = 0; column < tally->columns; column++) {
+            int64_t sum = columns[column * abreast + bin - first];
+            if (tally->exact)
+                tally->exact[bin * tally->columns + column] = sum;
+            else
+                tally->out[bin * tally->columns + column] = (double)sum;
+        }
+    memset(columns, 0, tally->columns * abreast * sizeof *columns);
     return PDB_OK;
 }
 
@@ -116,8 +151,14 @@ static enum pdb_status run_tally(struct pdb_arena *arena, struct tally tally,
     for (size_t node = 0; columns->skip && node < nodes; node++)
         if (columns->skip[node])
             tally.twig_of[node] = node % LANES;
+    size_t entries = count_entries(dataset);
+    tally.bins = bins;
+    tally.abreast = entries < bins * tally.twigs.count / 2 ? ABREAST : 1;
+    for (size_t node = 0; tally.abreast > 1 && node < nodes; node++)
+        tally.twig_of[node] *= ABREAST;
     tally.twig_of_slot = pdb_by_slot(scratch, dataset, tally.twig_of, 0);
-    PDB_TRY(pdb_parallel_if_many(count_entries(dataset), bins, tally_bin, &tally, err));
+    PDB_TRY(pdb_parallel_if_many(entries, (bins + tally.abreast - 1) / tally.abreast, tally_batch,
+                                 &tally, err));
     pdb_arena_free(scratch);
     return PDB_OK;
 }
