@@ -347,6 +347,57 @@ paths:
             text/plain: {}
         default: {$ref: "#/components/responses/Error"}
 
+  /api/services:
+    get:
+      operationId: services
+      summary: Every service, by name
+      responses:
+        "200":
+          description: The services.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [services]
+                properties:
+                  services:
+                    type: array
+                    items:
+                      type: object
+                      required: [service, version, deployed, last, selector, profiles]
+                      properties:
+                        service: {type: [string, "null"]}
+                        version: {type: [string, "null"], description: The newest of those still running.}
+                        deployed: {type: [string, "null"], format: date-time, description: Its first profile.}
+                        last: {type: string, format: date-time, description: The service's last profile.}
+                        selector: {type: string, description: "Its last seven days, in CPU time or else its commonest type."}
+                        profiles: {type: integer, description: Of all types and times.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/findings:
+    get:
+      operationId: findings
+      summary: The open findings of --watch, the costliest first
+      responses:
+        "200":
+          description: What the server last knew.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [watching, findings, warnings]
+                properties:
+                  watching:
+                    type: string
+                    enum: ["off", starting, failing, "on"]
+                    description: It is starting until it has looked at every service.
+                  findings:
+                    type: array
+                    description: Each is as a webhook gets it; see watching.md.
+                    items: {type: object, required: [id, status, text]}
+                  warnings: {type: array, items: {type: string}, description: What could not be judged.}
+        default: {$ref: "#/components/responses/Error"}
+
   /targets:
     get:
       operationId: targets

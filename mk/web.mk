@@ -22,7 +22,7 @@ $(B)/gen/targets.js: cli/jobs/scrape/targets.js $(PAGE_SCRIPTS)
 $(B)/gen/export.js: $(PAGE)/export.js $(PAGE_SCRIPTS)
 	@$(BUNDLE)
 
-$(B)/gen/app.css: $(PAGE_STYLES) cli/web/app.css
+$(B)/gen/app.css: $(PAGE_STYLES) cli/web/app.css cli/web/overview.css
 	@mkdir -p $(@D)
 	@cat $^ >$@
 

@@ -19,6 +19,7 @@
 #include "cli/http/server/upkeep.h"
 #include "cli/http/server/writer.h"
 #include "cli/jobs/scrape/scraper.h"
+#include "cli/jobs/watch/watcher.h"
 #include "db/base/parallel.h"
 #include "db/open.h"
 #include "db/text/units.h"
@@ -187,7 +188,8 @@ static bool signal_came(const sigset_t *signals, int64_t within)
 /* Serves until a signal comes, then lets the requests that have begun finish. A second signal, or
  * the clients' time limit, ends that wait; a commit under way is completed even then. */
 static enum pdb_status serve(struct pdb_arena *arena, struct http_server *server,
-                             struct scrape_settings *scraping, int fd, const char *address,
+                             struct scrape_settings *scraping,
+                             const struct watch_settings *watching, int fd, const char *address,
                              struct pdb_error *err)
 {
     sigset_t signals;
@@ -202,6 +204,8 @@ static enum pdb_status serve(struct pdb_arena *arena, struct http_server *server
         PDB_TRY(http_upkeep_start(arena, server, err));
     if (scraping)
         PDB_TRY(scrape_start(arena, server, scraping, err));
+    if (watching)
+        PDB_TRY(watch_start(arena, server, watching, err));
     PDB_TRY(http_daemon_start(arena, server, fd, &daemon, err));
     http_log(arena, "listening on http://%s", address);
     if (server->config.read_only)
@@ -220,14 +224,15 @@ static enum pdb_status serve(struct pdb_arena *arena, struct http_server *server
     return PDB_OK;
 }
 
-/* Retention and scraping must not be dropped in silence, so with those a read-only database is an
- * error. */
+/* Retention, scraping and watching must not be dropped in silence, so with those a read-only
+ * database is an error. */
 static enum pdb_status open_store(const struct cli_call *call, struct http_server *server,
                                   struct pdb_error *err)
 {
     struct http_config *config = &server->config;
     config->read_only = !config->retention.age && !config->retention.size &&
-                        !cli_flag(call, "scrape") && pdb_is_read_only_store(cli_db_name(call));
+                        !cli_flag(call, "scrape") && !cli_flag(call, "watch") &&
+                        pdb_is_read_only_store(cli_db_name(call));
     PDB_TRY(cli_connect_locally(call, config->read_only ? PDB_OPEN_READ : PDB_OPEN_CREATE,
                                 &server->client, err));
     server->store = cli_local_store(server->client);
@@ -256,6 +261,8 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     PDB_TRY(read_retention(call, &config.retention, err));
     struct scrape_settings *scraping;
     PDB_TRY(scrape_read_settings(call, &scraping, err));
+    struct watch_settings *watching;
+    PDB_TRY(watch_read_settings(call, &watching, err));
     word_limits(call->arena, &config);
     raise_file_limit(&config);
 #ifdef M_ARENA_MAX
@@ -272,7 +279,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     /* The threads end with this arena, and so before the store is closed. */
     struct pdb_arena *running = pdb_arena_child(call->arena);
     struct pdb_str place = http_address_text(running, (struct sockaddr *)&address.storage);
-    enum pdb_status status = serve(running, server, scraping, fd, place.ptr, err);
+    enum pdb_status status = serve(running, server, scraping, watching, fd, place.ptr, err);
     server->store->upkeep->set_patience(server->store,
                                         0); /* no thread may go on waiting for another process */
     pdb_arena_free(running);
@@ -291,13 +298,17 @@ const struct cli_command cli_serve_command = {
         "With --scrape it fetches CPU, heap, goroutine, mutex and block profiles from Go processes "
         "that import net/http/pprof. A file of targets is JSON, as for Prometheus, and is read "
         "again when it changes. The page /targets shows how each is doing.\n"
+        "With --watch it looks for what `profdb report` would find, and tells each finding once: "
+        "on "
+        "the first page, in /metrics and to each webhook.\n"
         "Any address but loopback needs --token-file or --no-auth. Each request is logged on "
         "standard error. SIGTERM or Ctrl-C ends the server once the writes it has accepted are on "
         "disk.",
     .examples = "profdb serve\n"
                 "profdb serve --scrape localhost:6060\n"
+                "profdb serve --watch --webhook https://chat.example.com/hooks/KEY\n"
                 "profdb serve --listen :4040 --token-file /etc/profdb/token",
-    .options = {options, scrape_options, cli_limit_options},
+    .options = {options, scrape_options, watch_options, cli_limit_options},
     .run = run,
     .long_lived = true,
 };

@@ -22,7 +22,7 @@ static const char *media_type_of(struct pdb_str path)
 
 bool web_asset_find(struct pdb_str path, struct web_asset *out)
 {
-    if (pdb_str_is(path, "/") || pdb_str_is(path, "/diff"))
+    if (pdb_str_is(path, "/") || pdb_str_is(path, "/explore") || pdb_str_is(path, "/diff"))
         path = PDB_STR("index.html");
     else if (!pdb_take_prefix(&path, "/static/"))
         return false;

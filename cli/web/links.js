@@ -1,4 +1,4 @@
-// Addresses of the two pages.
+// Addresses of the pages.
 
 import { urlOf } from "./data/api.js";
 import { parse, piped } from "./data/statement.js";
@@ -15,8 +15,10 @@ function link(page, parameters) {
   );
 }
 
+export const overviewLink = () => link("./", {});
+
 /** @param {string} statement */
-export const exploreLink = (statement) => link("./", { q: statement });
+export const exploreLink = (statement) => link(statement ? "./" : "explore", { q: statement });
 
 /** @param {string} baseline @param {string} comparison @param {Stage[]} stages */
 export const diffLink = (baseline, comparison, stages = []) =>

@@ -1,4 +1,4 @@
-// The served pages' entry point: the frame that both share.
+// The served pages' entry point: the frame that they share.
 
 import { button, iconButton } from "../../query/render/page/controls.js";
 import { fill, h } from "../../query/render/page/dom.js";
@@ -8,9 +8,10 @@ import { followTheme, themeButton } from "../../query/render/page/theme.js";
 import { session, signOut, urlOf } from "./data/api.js";
 import { DiffPage } from "./diff.js";
 import { ExplorePage } from "./explore.js";
-import { diffLink, exploreLink } from "./links.js";
+import { diffLink, exploreLink, overviewLink } from "./links.js";
 import { toastError } from "./menu.js";
 import { failure, notice } from "./outcome.js";
+import { OverviewPage } from "./overview.js";
 import { firstSelector } from "./pickers.js";
 import { acceptDrops, uploadButton, welcome } from "./upload.js";
 
@@ -31,11 +32,15 @@ import { acceptDrops, uploadButton, welcome } from "./upload.js";
 const state = new UrlState("search");
 const embedded = state.get("embed") === "1";
 const isDiff = location.pathname.endsWith("/diff");
+const isOverview = location.pathname.endsWith("/") && !state.get("q") && !embedded;
 /** @type {Page} */
-const page = isDiff ? new DiffPage(state, linkTo) : new ExplorePage(state, linkTo);
+const page = isOverview
+  ? new OverviewPage(async () => welcome(await mayUpload))
+  : new (isDiff ? DiffPage : ExplorePage)(state, linkTo);
 
 const links = [
-  h("a", { "aria-current": !isDiff && "page" }, icon("graph"), "Explore"),
+  h("a", { "aria-current": isOverview && "page" }, icon("up"), "Overview"),
+  h("a", { "aria-current": !isDiff && !isOverview && "page" }, icon("graph"), "Explore"),
   h("a", { "aria-current": isDiff && "page" }, icon("scales"), "Diff"),
   h("a", { href: urlOf("targets") }, icon("clock"), "Targets"),
 ];
@@ -91,16 +96,15 @@ async function startSomewhere() {
 
 /** Each page's link opens it on these. @param {string[]} selectors */
 function linkTo([first = "", second = first]) {
-  links[0].href = exploreLink(second);
-  links[1].href = diffLink(first, second);
+  links[0].href = overviewLink();
+  links[1].href = exploreLink(second);
+  links[2].href = diffLink(first, second);
 }
 
 function update() {
   tools.classList.toggle("idle", page.isEmpty);
-  if (page.isEmpty) {
-    linkTo([]);
-    return void startSomewhere();
-  }
+  if (page.isEmpty || isOverview) linkTo([]);
+  if (page.isEmpty) return void startSomewhere();
   if (!page.outcome.isConnected) fill(main, embedded ? [] : page.controls, page.outcome);
   page.update();
 }

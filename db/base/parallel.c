@@ -41,6 +41,11 @@ size_t pdb_worker_count(void)
     return (size_t)PDB_MIN(count, PDB_MAX_WORKERS);
 }
 
+void pdb_work_alone(void)
+{
+    in_loop = true;
+}
+
 static enum pdb_status take_tasks(void *context, struct pdb_error *err)
 {
     struct worker *worker = context;

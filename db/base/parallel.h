@@ -10,6 +10,8 @@ enum { PDB_MAX_WORKERS = 64 };
 
 /* $PROFDB_THREADS, else the number of cores that this process may use; 1 inside a loop. */
 size_t pdb_worker_count(void);
+/* From now on the calling thread runs its loops by itself, and leaves the other cores to others. */
+void pdb_work_alone(void);
 
 /* `worker` is below PDB_MAX_WORKERS, and no two calls with the same one overlap, so it can index
  * per-worker arenas. Each call runs under a guard (arena.h). */

@@ -53,6 +53,7 @@ async function copied(page, item) {
 
 test("Explore, Compare with, and slower names applyDiscounts", async (t) => {
   const page = await open(t, browser, `${server}/`);
+  await page.getByRole("link", { name: "Explore" }).click();
   await page.getByLabel("Service").selectOption("shop");
   await shows(panel(page, "Selection"), /40 profiles/);
   await press(page, "Filter");

@@ -17,6 +17,8 @@ const struct http_route http_routes[] = {
     {"/api/query", HTTP_GET | HTTP_POST, HTTP_QUERY, HTTP_API, api_query},
     {"/api/complete", HTTP_GET, HTTP_QUERY, HTTP_API, api_complete},
     {"/api/parse", HTTP_GET | HTTP_POST, HTTP_QUERY, HTTP_API, api_parse},
+    {"/api/services", HTTP_GET, HTTP_QUERY, HTTP_API, api_services},
+    {"/api/findings", HTTP_GET, HTTP_LOOK, HTTP_API, api_findings},
     {"/api/ingest", HTTP_POST, HTTP_WRITE, HTTP_API, api_ingest},
     {"/api/symbols", HTTP_POST, HTTP_WRITE, HTTP_API, api_symbols},
     {"/ready", HTTP_GET, HTTP_OPEN, HTTP_API, api_ready},
@@ -25,6 +27,7 @@ const struct http_route http_routes[] = {
     {"/session", HTTP_GET | HTTP_POST, HTTP_LOOK, HTTP_API, http_session},
     {"/sign-out", HTTP_POST, HTTP_LOOK, HTTP_API, http_sign_out},
     {"/", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},
+    {"/explore", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},
     {"/diff", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},
     {"/static/*", HTTP_GET, HTTP_LOOK, HTTP_API, api_page},
 

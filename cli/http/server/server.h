@@ -45,6 +45,7 @@ struct http_server {
     struct http_upkeep *upkeep; /* NULL if the database is read-only */
     struct http_metrics *metrics;
     struct scrape_board *targets; /* NULL unless it scrapes */
+    struct watch_board *findings; /* NULL unless it watches */
     struct http_sessions *sessions;
     struct pyroscope_settings *settings;
     struct pyroscope_arrivals *arrivals;

@@ -14,7 +14,7 @@ static const char head[] =
     "<link rel=\"stylesheet\" href=\"static/targets.css\">\n"
     "<script type=\"module\" src=\"static/targets.js\"></script>\n"
     "<header class=\"top\"><h1><img src=\"static/icon.svg\" alt=\"\">profdb</h1>\n"
-    "<nav><a href=\"./\">Explore</a><a href=\"diff\">Diff</a>"
+    "<nav><a href=\"./\">Overview</a><a href=\"explore\">Explore</a><a href=\"diff\">Diff</a>"
     "<a href=\"targets\" aria-current=\"page\">Targets</a></nav></header>\n"
     "<main class=\"stack targets\">\n";
 

@@ -1,6 +1,6 @@
 // The server's public API, which is all that the pages use.
 
-/** @import { Result } from "../../../query/render/page/types.js" */
+/** @import { Result, Row } from "../../../query/render/page/types.js" */
 /** @import { Matcher, Range, Stage } from "./statement.js" */
 
 /** @typedef {{message: string, line?: number | null, column?: number | null}} Fault */
@@ -19,6 +19,18 @@
  * @property {number} to
  * @property {{text: string, label: string, kind: string, detail: string | null}[]} items
  */
+
+/**
+ * @typedef {object} Service
+ * @property {string | null} service
+ * @property {string | null} version
+ * @property {string | null} deployed
+ * @property {string} last
+ * @property {string} selector
+ * @property {number} profiles
+ */
+
+/** @typedef {{watching: "off" | "starting" | "failing" | "on", findings: Row[], warnings: string[]}} Findings */
 
 const LONGEST_URL = 2000;
 export const SIGNED_OUT = 401;
@@ -137,6 +149,13 @@ export async function ingest(file, labels, member) {
   const url = urlOf("api/ingest", [...parameters, ["member", member]]);
   return (await request(url, { method: "POST", body: file, headers })).json();
 }
+
+/** @param {AbortSignal} signal @returns {Promise<Service[]>} */
+export const services = async (signal) =>
+  (await (await request(urlOf("api/services"), { signal })).json()).services;
+
+/** @param {AbortSignal} signal @returns {Promise<Findings>} */
+export const findings = async (signal) => (await request(urlOf("api/findings"), { signal })).json();
 
 /** @returns {Promise<{signed_in: boolean, writes: boolean}>} */
 export const session = async () => (await request(urlOf("session"), {})).json();

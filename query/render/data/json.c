@@ -208,6 +208,18 @@ static void put_cell(struct pdb_buf *out, const struct pdb_field *field, size_t 
         pdb_put_json_scalar(out, field, row);
 }
 
+void pdb_put_json_row(struct pdb_buf *out, const struct pdb_result *result, size_t row)
+{
+    pdb_buf_char(out, '{');
+    for (size_t i = 0; i < result->fields.count; i++) {
+        separate(out);
+        pdb_put_json_string(out, result->fields.at[i].name);
+        pdb_buf_char(out, ':');
+        put_cell(out, &result->fields.at[i], row);
+    }
+    pdb_buf_char(out, '}');
+}
+
 /* A long table is written in parts, one for each core. */
 struct rows {
     const struct pdb_result *result;

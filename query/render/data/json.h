@@ -6,6 +6,8 @@
 #include "query/result/result.h"
 
 void pdb_put_json_result(struct pdb_buf *out, const struct pdb_result *result);
+/* As an object. */
+void pdb_put_json_row(struct pdb_buf *out, const struct pdb_result *result, size_t row);
 /* `line` and `column` count from 1; 0 is written as null. */
 void pdb_put_json_error(struct pdb_buf *out, struct pdb_str message, size_t line, size_t column);
 /* As an object of strings. */

@@ -24,11 +24,13 @@ struct versions {
     uint32_t *of_member;
 };
 
+const char *const pdb_version_labels[] = {"version", "service_version", "revision",
+                                          "service_git_ref", NULL};
+
 static struct pdb_str version_label_of(const struct pdb_side *side)
 {
-    static const char *const names[] = {"version", "service_version", "revision",
-                                        "service_git_ref"};
-    for (size_t k = 0; k < PDB_COUNT(names); k++)
+    const char *const *names = pdb_version_labels;
+    for (size_t k = 0; names[k]; k++)
         for (size_t i = 0; i < side->count; i++)
             if (pdb_labels_get(side->members[i].labels, pdb_str_of(names[k])).len)
                 return pdb_str_of(names[k]);

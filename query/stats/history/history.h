@@ -8,6 +8,9 @@
 #include "query/stats/math/steps.h"
 #include "query/stats/replicates/tally.h"
 
+/* The labels that may tell of a deploy, best first, and then NULL. */
+extern const char *const pdb_version_labels[];
+
 struct pdb_point {
     int64_t time, last; /* when its profiles start */
     struct pdb_str version;

@@ -2,6 +2,7 @@
 #include "cli/http/routes/api/api.h"
 #include "cli/http/server/metrics.h"
 #include "cli/jobs/scrape/report.h"
+#include "cli/jobs/watch/board.h"
 #include "cli/web/assets.h"
 
 enum pdb_status api_metrics(struct http_request *request, struct pdb_error *err)
@@ -10,6 +11,7 @@ enum pdb_status api_metrics(struct http_request *request, struct pdb_error *err)
     (void)err;
     http_put_metrics(&page, request->server);
     scrape_put_metrics(&page, request->server->targets);
+    watch_put_metrics(&page, request->server->findings);
     http_reply(request, "text/plain; version=0.0.4; charset=utf-8", pdb_buf_view(&page));
     return PDB_OK;
 }

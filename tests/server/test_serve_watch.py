@@ -1,0 +1,180 @@
+"""`serve --watch`. Profiles come by `profdb ingest`, so the server must notice them by itself."""
+
+import re
+import shutil
+import unittest
+
+from server import wait_until
+from watching import BASE, DAY, HOUR, SLOWER, Receiver, WatchCase, minutes
+
+
+class Findings(WatchCase):
+    def test_a_step_is_told_once_and_again_when_it_has_gone(self):
+        hook = Receiver(self)
+        server = self.watch(hook)
+        self.store("v1", BASE, minutes(200, 130))
+        self.assertEqual(self.settle(server), [])
+        self.store("v2", SLOWER, minutes(130, 120))
+        self.assertEqual(hook.told(1), [("open", "encode")])
+        (row,) = self.json("report", status=3)["rows"]
+        self.assertEqual({key: hook.accepted[0][key] for key in row}, row)
+        self.assertRegex(hook.accepted[0]["text"], r"Regression: \+[45]\.\d% .*`shop`.*`encode`")
+        metric = 'regression_cost_percent{service="shop",type="cpu",kind="step",name="encode"}'
+        self.assertAlmostEqual(server.metric(metric), 5, delta=0.6)
+
+        server.wait_for('webhook_waiting{webhook="1"}', 0)
+        self.assertEqual(server.stop(), 0)
+        self.profdb("compact")
+        self.profdb("verify")
+        self.store("v3", SLOWER, minutes(120, 60))
+        server = self.watch(hook)
+        self.assertEqual([found["id"] for found in self.settle(server)], [hook.accepted[0]["id"]])
+
+        self.store("v4", BASE, minutes(60, 50))
+        self.assertEqual(hook.told(2), [("open", "encode"), ("gone", "encode")])
+        self.assertEqual(self.settle(server), [])
+        self.assertNotIn('name="encode"', server.get("/metrics").text)
+        self.store("v5", SLOWER, minutes(50, 40))
+        self.assertEqual(hook.told(3)[2:], [("open", "encode")])
+        first, second, third = (message["id"] for message in hook.accepted)
+        self.assertEqual(first, second)
+        self.assertNotEqual(first, third)
+
+    def test_each_kind_goes_only_when_its_cost_is_back(self):
+        def leaking(age):
+            return BASE | {"main;serve;log": 1000 + (200 - age / 60) % 40 * 100}
+
+        self.deploy_slower(service="rollback")
+        self.deploy_slower(service="renamed")
+        self.deploy_slower({stack: cost * 1.5 for stack, cost in BASE.items()}, "overall")
+        self.deploy_slower(BASE | {"main;audit": 500}, "added")
+        self.store("v1", lambda age: SLOWER if age < 150 * 60 else BASE, minutes(200, 120), "flag")
+        self.store("v1", leaking, minutes(200, 120), "leak", gauge=True)
+        server = self.watch()
+        everything = {"rollback", "renamed", "overall", "added", "flag", "leak"}
+        self.assertEqual({found["service"] for found in self.settle(server)}, everything)
+
+        renamed = {stack.replace("encode", "pack"): cost for stack, cost in SLOWER.items()}
+        self.store("v3", renamed, minutes(120, 90), "renamed")
+        self.store("v2", leaking, minutes(120, 116), "leak", gauge=True)  # only a restart
+        self.store("v1", BASE, minutes(120, 116), "rollback")
+        self.store("v3", BASE, minutes(120, 110), "overall")
+        self.store("v3", BASE, minutes(120, 110), "added")
+        self.store("v1", BASE, minutes(120, 100), "flag")
+        self.assertEqual({found["service"] for found in self.settle(server)}, {"renamed", "leak"})
+        self.store("v3", BASE, minutes(116, 60), "leak", gauge=True)
+        self.assertEqual([found["service"] for found in self.settle(server)], ["renamed"])
+
+    def test_a_step_that_is_out_of_sight_has_not_gone(self):
+        hook = Receiver(self)
+        self.store("v1", BASE, range(6 * DAY, 5 * DAY, -HOUR))
+        self.store("v2", SLOWER, range(5 * DAY, 4 * DAY, -HOUR))
+        server = self.watch(hook)
+        hook.told(1)
+        self.profdb("delete", "--yes", '{version="v1"}')
+        self.store("v2", SLOWER, range(4 * DAY, 2 * DAY, -HOUR))
+        self.assertEqual(self.json("report")["rows"], [])
+        self.assertEqual([found["name"] for found in self.settle(server)], ["encode"])
+        self.store("v3", BASE, range(2 * DAY, 2 * DAY - 12 * HOUR, -HOUR))
+        self.assertEqual(hook.told(2), [("open", "encode"), ("gone", "encode")])
+
+    def test_servers_agree_on_ids(self):
+        self.deploy_slower()
+        shutil.copytree(self.db, self.dir / "apart")
+        hooks = [Receiver(self) for _ in range(3)]
+        for hook in hooks[:2]:
+            self.watch(hook)
+        self.store("v2", SLOWER, minutes(120, 100))
+        self.serve("--db", "apart", "--watch", "--webhook", hooks[2].url)
+        self.assertEqual([hook.told(1) for hook in hooks], [[("open", "encode")]] * 3)
+        self.assertEqual(len({hook.accepted[0]["id"] for hook in hooks}), 1)
+
+    def test_two_steps_of_one_function_are_one_series(self):
+        self.deploy_slower()
+        server = self.watch()
+        (first,) = self.settle(server)
+        self.store("v3", BASE | {"main;serve;store;encode": 3050}, minutes(120, 110))
+        self.assertEqual([found["id"] == first["id"] for found in self.settle(server)], [0, 1])
+        costs = re.findall(r"^profdb_regression\S+ (\S+)", server.get("/metrics").text, re.M)
+        self.assertEqual([round(float(cost) / 5) for cost in costs], [3])
+
+    def test_names_stay_text(self):
+        name = '<!channel>@everyone`[x](http://a)"\\'
+        hook = Receiver(self)
+        self.deploy_slower(BASE | {f"main;{name}": 900}, "@here")
+        self.watch(hook)
+        self.assertEqual(hook.told(1), [("open", name)])
+        text = hook.accepted[0]["text"]
+        self.assertNotRegex(text, r"[<>]|@\w")
+        self.assertNotRegex(re.sub("`[^`]*`", "", text), r"[@\[`]|http")
+
+
+class Webhooks(WatchCase):
+    def test_one_that_fails_or_hangs_loses_nothing_and_delays_nothing(self):
+        good, failing = Receiver(self), Receiver(self, lambda message: 500)
+        hanging = Receiver(self, lambda message: hanging.ended.wait() and 500)
+        self.deploy_slower()
+        server = self.watch(hanging, failing, good)
+        good.told(1)
+        self.store("v1", BASE, minutes(120, 110))
+        both = [("open", "encode"), ("gone", "encode")]
+        self.assertEqual(good.told(2), both)
+        wait_until(lambda: len(failing.attempts) > 1, "a retry")
+        self.assertGreaterEqual(failing.attempts[1][0] - failing.attempts[0][0], 1)
+        self.assertGreater(server.metric('webhook_failures_total{webhook="2"}'), 0)
+        shown = (
+            server.log + server.get("/metrics").text + (self.db / "data.mdb").read_text("latin1")
+        )
+        self.assertIn("webhook 2 will be tried again in 1s: it answered with status 500", shown)
+        self.assertNotIn("s3cret", shown)
+        self.assertNotIn(failing.address, shown)
+
+        self.assertEqual(server.stop(), 0)
+        hanging.answer = failing.answer = good.answer
+        newcomer = Receiver(self)
+        self.write("hooks", f"# for chat\r\n{hanging.url}\r\n\r\n{failing.url}\n")
+        urls = ("--webhook", good.url, "--webhook", newcomer.url, "--webhook-file", "hooks")
+        self.settle(self.serve("--watch", *urls))
+        self.assertEqual([hook.told(2) for hook in (hanging, failing, good)], [both] * 3)
+        self.assertEqual(newcomer.attempts, [])
+
+    def test_a_message_that_is_refused_holds_no_other_up(self):
+        hook = Receiver(self, lambda message: 400 if message["service"] == "a" else 200)
+        self.deploy_slower(service="a")
+        self.deploy_slower(service="b")
+        self.watch(hook)
+        hook.told(1)
+        self.assertEqual(hook.accepted[0]["service"], "b")
+
+    def test_bad_options_never_show_the_url(self):
+        self.write("hooks", "\nhttp://127.0.0.1:s3cret/\n")
+        for options, words in (
+            (("--webhook", "http://127.0.0.1/s3cret"), "--webhook needs --watch"),
+            (("--watch", "--webhook", "htp://127.0.0.1/s3cret"), "--webhook number 1: a webhook"),
+            (("--watch", "--webhook-file", "http://127.0.0.1/s3cret"), "takes a file"),
+            (("--watch", "--webhook-file", "hooks"), "hooks, line 2"),
+        ):
+            done = self.profdb("serve", "--listen", "127.0.0.1:0", *options, status=2)
+            self.assertIn(words, done.stderr)
+            self.assertNotIn("s3cret", done.stderr)
+
+
+class Overview(WatchCase):
+    def test_services_have_the_version_that_is_running(self):
+        self.deploy_slower()
+        self.deploy_slower(service='ba*ck|"')
+        self.store("v1", BASE, minutes(120, 110), 'ba*ck|"')
+        self.store("v9", BASE, [400 * DAY], "old", gauge=True)
+        server = self.serve()
+        services = server.get("/api/services").json["services"]
+        self.assertEqual(
+            [(each["service"], each["version"]) for each in services],
+            [('ba*ck|"', "v1"), ("old", "v9"), ("shop", "v2")],
+        )
+        counts = [server.query(each["selector"])["set"]["profiles"] for each in services]
+        self.assertEqual(counts, [90, 1, 80])
+        self.assertEqual(server.get("/api/findings").json["watching"], "off")
+
+
+if __name__ == "__main__":
+    unittest.main()
