@@ -5,7 +5,7 @@ PAGE_STYLES := $(PAGE)/page.css $(PAGE)/report.css
 # What both C and the pages read. Arrays of arrays in JSON are C initialisers but for the brackets.
 TABLES := db/text/units.json query/render/common/colours.json
 PAGE_SCRIPTS := $(wildcard $(PAGE)/*.js) $(TABLES)
-WEB_FILES := cli/web/index.html cli/web/icon.svg $(B)/gen/app.js $(B)/gen/app.css
+WEB_FILES := cli/web/static/index.html cli/web/static/icon.svg $(B)/gen/app.js $(B)/gen/app.css
 WEB_FILES += $(B)/gen/targets.js cli/jobs/scrape/targets.css
 BUNDLE = mkdir -p $(@D) && esbuild --bundle --format=esm --log-level=warning --outfile=$@ $<
 
@@ -22,7 +22,7 @@ $(B)/gen/targets.js: cli/jobs/scrape/targets.js $(PAGE_SCRIPTS)
 $(B)/gen/export.js: $(PAGE)/export.js $(PAGE_SCRIPTS)
 	@$(BUNDLE)
 
-$(B)/gen/app.css: $(PAGE_STYLES) cli/web/app.css cli/web/overview.css
+$(B)/gen/app.css: $(PAGE_STYLES) cli/web/static/app.css cli/web/static/overview.css
 	@mkdir -p $(@D)
 	@cat $^ >$@
 
