@@ -111,13 +111,15 @@ enum pdb_view_kind {
     PDB_VIEW_VALUES,
     PDB_VIEW_UNNAMED,
     PDB_VIEW_REGRESSIONS,
+    PDB_VIEW_SOURCE,
+    PDB_VIEW_COMMITS,
 };
 
 struct pdb_view {
     enum pdb_view_kind kind;
     size_t limit;           /* N; 0 for the view's default */
     bool by_total;          /* top */
-    struct pdb_str pattern; /* callers, callees, lines */
+    struct pdb_str pattern; /* callers, callees, lines, source, commits */
     struct pdb_strs labels; /* sum by, series by, values */
     int64_t step;           /* series; 0 lets the engine choose */
     struct pdb_span span;
@@ -126,6 +128,12 @@ struct pdb_view {
 static inline bool pdb_view_finds_steps(enum pdb_view_kind view)
 {
     return view == PDB_VIEW_CHANGES || view == PDB_VIEW_REGRESSIONS;
+}
+
+/* For these the engine gives evidence, from which cli/source/ makes the rows. */
+static inline bool pdb_view_needs_git(enum pdb_view_kind view)
+{
+    return view == PDB_VIEW_SOURCE || view == PDB_VIEW_COMMITS;
 }
 
 enum pdb_side_index { PDB_BASELINE, PDB_NEW, PDB_SIDES };

@@ -147,10 +147,12 @@ static void put_value(struct pdb_buf *buf, const struct pdb_argument *argument,
 
 static bool is_left_out(const struct pdb_argument *argument, const struct pdb_arguments *values)
 {
-    return argument->optional && ((argument->kind == PDB_ARGUMENT_CHOICE && !values->choice) ||
-                                  (argument->kind == PDB_ARGUMENT_COUNT && !values->count) ||
-                                  (argument->kind == PDB_ARGUMENT_STEP && !values->step) ||
-                                  (argument->kind == PDB_ARGUMENT_LABEL && !values->labels.count));
+    return argument->optional &&
+           ((argument->kind == PDB_ARGUMENT_CHOICE && !values->choice) ||
+            (argument->kind == PDB_ARGUMENT_COUNT && !values->count) ||
+            (argument->kind == PDB_ARGUMENT_PATTERN && !values->pattern.len) ||
+            (argument->kind == PDB_ARGUMENT_STEP && !values->step) ||
+            (argument->kind == PDB_ARGUMENT_LABEL && !values->labels.count));
 }
 
 static void put_verb(struct pdb_buf *buf, enum pdb_verb_role role, int kind,

@@ -7,6 +7,7 @@
 #include "query/stats/math/constants.h"
 #include "query/tree/unnamed.h"
 #include "query/views/cells.h"
+#include "query/views/origins.h"
 #include "query/views/views.h"
 
 enum { DEFAULT_TOP = 20 };
@@ -31,13 +32,16 @@ static void keep_trust(struct pdb_arena *arena, struct pdb_trust *trust)
 static bool shows_frames(enum pdb_view_kind view)
 {
     return view == PDB_VIEW_TOP || view == PDB_VIEW_TREE || view == PDB_VIEW_CALLERS ||
-           view == PDB_VIEW_CALLEES || view == PDB_VIEW_LINES || view == PDB_VIEW_UNNAMED;
+           view == PDB_VIEW_CALLEES || view == PDB_VIEW_LINES || view == PDB_VIEW_UNNAMED ||
+           pdb_view_needs_git(view);
 }
 
 static enum pdb_grain grain_of_view(const struct pdb_query *query)
 {
     switch (query->statement->view.kind) {
     case PDB_VIEW_LINES:
+    case PDB_VIEW_SOURCE:
+    case PDB_VIEW_COMMITS:
         return PDB_GRAIN_LINES;
     case PDB_VIEW_UNNAMED:
         return PDB_GRAIN_RAW;
@@ -70,9 +74,8 @@ static void warn_of_unnamed(struct pdb_query *query, const struct pdb_dataset *d
     pdb_query_warn(query, pdb_buf_view(&text));
 }
 
-/* Loads what the statistics and the view need. `*shown` is for the view. */
-static enum pdb_status load(struct pdb_query *query, const struct pdb_dataset **shown,
-                            struct pdb_error *err)
+/* Loads what the statistics and the view need. */
+static enum pdb_status load(struct pdb_query *query, struct pdb_load *out, struct pdb_error *err)
 {
     const struct pdb_statement *statement = query->statement;
     struct pdb_dataset *sets = PDB_ARRAY(query->work, struct pdb_dataset, 3);
@@ -82,14 +85,14 @@ static enum pdb_status load(struct pdb_query *query, const struct pdb_dataset **
     if (load.fine_grain != PDB_GRAIN_SHOWN ||
         (query->judgement && pdb_inversions(statement) > load.but_last_stage))
         load.fine = &sets[0];
-    if (!load.fine || query->judgement)
+    if (!load.fine || query->judgement || statement->view.kind == PDB_VIEW_COMMITS)
         load.staged = &sets[1];
     if (query->judgement)
         load.whole = &sets[2];
     if (query->judgement && statement->settings.within.len)
         PDB_PUSH(query->work, load.labels, statement->settings.within);
     PDB_TRY(pdb_query_load(query, &load, err));
-    *shown = load.fine ? load.fine : load.staged;
+    *out = load;
     if (load.staged)
         warn_of_unnamed(query, load.staged);
     if (!query->judgement)
@@ -127,9 +130,10 @@ static void warn_of_empty_stacks(struct pdb_query *query, const struct pdb_datas
     }
 }
 
-static enum pdb_status run_view(struct pdb_query *query, const struct pdb_dataset *data,
+static enum pdb_status run_view(struct pdb_query *query, const struct pdb_load *loaded,
                                 struct pdb_error *err)
 {
+    const struct pdb_dataset *data = loaded->fine ? loaded->fine : loaded->staged;
     const struct pdb_view *view = &query->statement->view;
     switch (view->kind) {
     case PDB_VIEW_TREE:
@@ -140,7 +144,10 @@ static enum pdb_status run_view(struct pdb_query *query, const struct pdb_datase
     case PDB_VIEW_CALLEES:
         return pdb_view_neighbours(query, data, err);
     case PDB_VIEW_LINES:
+    case PDB_VIEW_SOURCE:
         return pdb_view_lines(query, data, err);
+    case PDB_VIEW_COMMITS:
+        return pdb_view_suspects(query, data, loaded->staged, err);
     case PDB_VIEW_UNNAMED:
         return pdb_view_unnamed(query, data, err);
     case PDB_VIEW_SUM:
@@ -170,7 +177,7 @@ enum pdb_status pdb_query_answer(struct pdb_query *query, struct pdb_error *err)
     const struct pdb_statement *statement = query->statement;
     const struct pdb_engine *engine = query->engine;
     struct pdb_result *result = query->result;
-    const struct pdb_dataset *data = NULL;
+    struct pdb_load loaded = {0};
     struct pdb_comparison comparison = {
         query->sides,    &query->type,  &statement->settings, engine->detectable_percent,
         engine->caution, engine->parts, engine->stop};
@@ -181,10 +188,12 @@ enum pdb_status pdb_query_answer(struct pdb_query *query, struct pdb_error *err)
     }
     if (statement->settings.only != PDB_ONLY_ALL && !shows_frames(statement->view.kind))
         pdb_query_warn(query, PDB_STR("`only` has no effect here: these rows have no `change`"));
+    for (size_t side = 0; side < query->side_count && pdb_view_needs_git(result->view); side++)
+        result->sets[side].origins = pdb_origins_of(query, &query->sides[side]);
     if (!result->refused) {
         if (query->judgement || shows_frames(statement->view.kind))
-            PDB_TRY(load(query, &data, err));
-        PDB_TRY(run_view(query, data, err));
+            PDB_TRY(load(query, &loaded, err));
+        PDB_TRY(run_view(query, &loaded, err));
         pdb_query_step(query, pdb_view_name(statement->view.kind), "%s",
                        pdb_plural(query->work, result->rows, "row").ptr);
     }

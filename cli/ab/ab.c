@@ -11,26 +11,30 @@
 #include "db/base/hash.h"
 
 struct side {
-    const char *commit;            /* NULL if it has no revision */
-    struct cli_checkout *checkout; /* likewise */
+    const char *commit;            /* NULL if it is none */
+    struct cli_checkout *checkout; /* NULL if it has no revision */
     const char *subject, *scratch;
 };
 
 /* Both revisions are looked up before anything is built. */
-static enum pdb_status check_out(struct pdb_arena *arena, const struct cli_workload *workload,
-                                 struct side *sides, struct pdb_error *err)
+static enum pdb_status check_out(struct pdb_arena *arena, struct cli_experiment *experiment,
+                                 const struct cli_workload *workload, struct side *sides,
+                                 struct pdb_error *err)
 {
     struct cli_repository *repository = PDB_NEW(arena, struct cli_repository);
     if (!workload->revisions[PDB_BASELINE] && !workload->revisions[PDB_NEW])
         return PDB_OK;
     PDB_TRY(cli_repository_find(arena, workload->folder, repository, err));
+    cli_experiment_use(experiment, repository);
     for (size_t i = 0; i < PDB_SIDES; i++)
         if (workload->revisions[i] &&
             cli_resolve(arena, repository, workload->revisions[i], &sides[i].commit, err) != PDB_OK)
             return pdb_error_prefix(err, "[%s]", cli_side_names[i]);
     for (size_t i = 0; i < PDB_SIDES; i++) {
-        if (!sides[i].commit)
+        if (!sides[i].commit) {
+            sides[i].commit = cli_clean_head(arena, repository);
             continue;
+        }
         sides[i].checkout = PDB_NEW(arena, struct cli_checkout);
         PDB_TRY(cli_check_out(arena, repository, sides[i].commit, sides[i].checkout, err));
         sides[i].subject =
@@ -103,6 +107,7 @@ static enum pdb_status enter(struct pdb_arena *arena, struct cli_experiment *exp
                              struct cli_contender *out, struct pdb_error *err)
 {
     out->checkout = side->checkout;
+    out->revision = side->commit;
     out->recorder = (struct cli_recorder){
         .command = shell(arena, side, workload->folder, workload->command, side->subject),
         .profiler = workload->profiler,
@@ -138,7 +143,7 @@ static enum pdb_status set_up(struct pdb_arena *arena, struct cli_experiment *ex
         contest.sides[i].name = workload->revisions[i] ? workload->revisions[i] : sides[i].subject;
         PDB_TRY(cli_scratch_folder(arena, &sides[i].scratch, err));
     }
-    PDB_TRY(check_out(arena, workload, sides, err));
+    PDB_TRY(check_out(arena, experiment, workload, sides, err));
     /* A side in the user's own folder comes last, so that a failure aside leaves that untouched. */
     size_t first = !sides[PDB_BASELINE].checkout && sides[PDB_NEW].checkout;
     PDB_TRY(build(arena, workload, &sides[first], first, err));

@@ -96,6 +96,18 @@ enum pdb_status cli_resolve(struct pdb_arena *arena, const struct cli_repository
     return PDB_OK;
 }
 
+const char *cli_clean_head(struct pdb_arena *arena, const struct cli_repository *repository)
+{
+    struct pdb_str changes;
+    struct pdb_error ignored;
+    const char *commit = NULL;
+    if (git(arena, repository->scratch, repository->top, &changes, &ignored, "--no-optional-locks",
+            "status", "--porcelain", "--untracked-files=no", NULL) == PDB_OK &&
+        !changes.len)
+        cli_resolve(arena, repository, "HEAD", &commit, &ignored);
+    return commit;
+}
+
 enum pdb_status cli_merge_base(struct pdb_arena *arena, const struct cli_repository *repository,
                                const char *one, const char *other, const char **commit,
                                struct pdb_error *err)

@@ -24,6 +24,8 @@ enum pdb_status cli_repository_find(struct pdb_arena *arena, const char *folder,
 /* The full id of the commit that `revision` names. */
 enum pdb_status cli_resolve(struct pdb_arena *arena, const struct cli_repository *repository,
                             const char *revision, const char **commit, struct pdb_error *err);
+/* That of HEAD; or NULL if a file that git tracks differs from it, or there is none. */
+const char *cli_clean_head(struct pdb_arena *arena, const struct cli_repository *repository);
 enum pdb_status cli_merge_base(struct pdb_arena *arena, const struct cli_repository *repository,
                                const char *one, const char *other, const char **commit,
                                struct pdb_error *err);

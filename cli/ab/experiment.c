@@ -32,6 +32,13 @@ enum pdb_status cli_experiment_start(struct cli_call *call, struct cli_experimen
     return cli_read_options(call, &out->read, err);
 }
 
+void cli_experiment_use(struct cli_experiment *experiment, const struct cli_repository *repository)
+{
+    struct cli_runner *runner = &experiment->runner;
+    if (!cli_has_sources(&runner->sources))
+        runner->sources.otherwise = pdb_format(runner->call->arena, "%s", repository->top).ptr;
+}
+
 static void require_label(struct pdb_arena *arena, struct pdb_selector *selector, const char *name,
                           const char *value)
 {

@@ -19,6 +19,7 @@ struct cli_contender {
     const char *name; /* for messages */
     struct cli_recorder recorder;
     const struct cli_checkout *checkout; /* or NULL */
+    const char *revision;                /* the commit that it is, as far as is known; or NULL */
 };
 
 /* One piece of work that both sides do, and that gets a verdict of its own. */
@@ -67,6 +68,8 @@ typedef enum pdb_status cli_set_up(struct pdb_arena *scratch, struct cli_experim
 /* Reads the call's options. The caller then sets the statement's stages, and the plan. */
 enum pdb_status cli_experiment_start(struct cli_call *call, struct cli_experiment *out,
                                      struct pdb_error *err);
+/* The report names commits from this repository, unless --source gives another. */
+void cli_experiment_use(struct cli_experiment *experiment, const struct cli_repository *repository);
 /* Sets up, runs, stores, and ends as `check` does. */
 enum pdb_status cli_experiment_run(struct cli_experiment *experiment, cli_set_up *set_up,
                                    void *context, struct pdb_error *err);

@@ -35,6 +35,8 @@ static const struct cli_option options[] = {
     {"no-auth", NULL, "listen beyond loopback without a token"},
     {"allow-host", "NAME", "answer to this name in Host too; may repeat"},
     {"allow-origin", "URL", "let pages from this origin use the server; may repeat"},
+    {"source", "SERVICE=DIR",
+     "a service's git checkout, which every reader may then see; may repeat"},
     {"retain", "DURATION", "remove profiles that are older than this, such as 30d"},
     {"max-size", "BYTES", "remove the oldest profiles to keep the database below this size"},
     {"max-body", "BYTES", "limit on an upload; default 64M"},
@@ -259,6 +261,7 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     PDB_TRY(read_access(call, &config, err));
     PDB_TRY(read_limits(call, &config, err));
     PDB_TRY(read_retention(call, &config.retention, err));
+    PDB_TRY(cli_read_sources(call, &config.sources, err));
     struct scrape_settings *scraping;
     PDB_TRY(scrape_read_settings(call, &scraping, err));
     struct watch_settings *watching;

@@ -126,9 +126,10 @@ static enum pdb_status deliver(void *context, struct pdb_error *err)
         result_for(delivery, own);
     for (size_t i = 0; i < runner->outputs.count; i++)
         result_for(delivery, runner->outputs.at[i].renderer);
-    PDB_TRY(runner->client->ops->run(runner->client, delivery->arena, &runner->engine,
-                                     delivery->statement, &delivery->shapes, delivery->results,
-                                     err));
+    struct cli_inquiry inquiry = {delivery->arena, runner->sources, runner->client,
+                                  &runner->engine};
+    PDB_TRY(cli_run_with_source(&inquiry, delivery->statement, &delivery->shapes, delivery->results,
+                                err));
     tell_warnings(delivery);
 
     if (path.len)

@@ -5,6 +5,7 @@
 
 #include "cli/client/client.h"
 #include "cli/common/command.h"
+#include "cli/source/source.h"
 #include "query/complete.h"
 #include "query/render/render.h"
 
@@ -35,6 +36,7 @@ struct cli_runner {
     struct cli_client *client; /* opened when a selector first needs it */
     const struct cli_audience *audience;
     struct cli_call *call; /* NULL in a server */
+    struct cli_sources sources;
     struct pdb_scope scope;
     struct pdb_engine engine;            /* without `files`, no file is read or written */
     const struct pdb_renderer *renderer; /* for what is printed; NULL if -o takes its place */

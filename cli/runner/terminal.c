@@ -28,6 +28,7 @@ const struct cli_option cli_result_options[] = {
     {"type", "NAME", "the type for selectors that name none, such as alloc_space"},
     {"now", "TIME", "what relative times count from"},
     {"set", "NAME=VALUE", "bind $NAME to a value; may repeat"},
+    {"source", "DIR", "the git checkout of the code, or SERVICE=DIR; may repeat"},
     {"palette", "NAME", "the colour of a decrease", .choice = palette_choice},
     {"colour-noise", NULL, "colour changes that are within noise too"},
     {"explain", NULL, "show every check, and each step of the query with its time"},
@@ -133,6 +134,8 @@ enum pdb_status cli_runner_start(struct cli_call *call, struct cli_runner *out,
     PDB_TRY(plan_outputs(out, err));
     PDB_TRY(cli_read_scope(call, &out->scope, err));
     PDB_TRY(cli_number(call, "detectable", &out->engine.detectable_percent, err));
+    PDB_TRY(cli_read_sources(call, &out->sources, err));
+    out->sources.in_verdicts = true;
     PDB_TRY(cli_client_of(call, &out->client, err));
     return cli_renew_files(out, call->arena, err);
 }

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+const char *const pdb_origin_labels[PDB_ORIGIN_LABELS] = {"service", "revision", "service_git_ref",
+                                                          "version", "service_version"};
+
 const struct pdb_field *pdb_result_field(const struct pdb_result *result, const char *name)
 {
     for (size_t i = 0; i < result->fields.count; i++)

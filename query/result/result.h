@@ -54,12 +54,22 @@ struct pdb_amount {
     union pdb_cell value;
 };
 
+/* The labels that say which code ran: the service, then those that may name a revision. */
+enum { PDB_ORIGIN_SERVICE, PDB_ORIGIN_FIRST_REVISION, PDB_ORIGIN_LABELS = 5 };
+extern const char *const pdb_origin_labels[PDB_ORIGIN_LABELS];
+
+/* The values of each in a set, the commonest first. An empty one stands for profiles with none. */
+struct pdb_origins {
+    struct pdb_strs values[PDB_ORIGIN_LABELS];
+};
+
 struct pdb_set {
     struct pdb_str selector;
     int64_t from, to; /* the selector's range, else the span of its profiles; or PDB_NO_TIME */
     size_t profiles;
     bool has_total; /* false for a listing of mixed types */
     struct pdb_amount total;
+    struct pdb_origins *origins; /* only for a view that needs git */
 };
 
 enum pdb_verdict {
@@ -103,6 +113,7 @@ struct pdb_trust {
     struct pdb_str replicate_unit; /* "profile", "pair", "instance", "1h", "batch" */
     size_t replicates[PDB_SIDES];
     PDB_VEC(struct pdb_check) checks;
+    struct pdb_str commit; /* that `summary` names, or empty; the client adds it */
 };
 
 /* No verdict, and null figures. */

@@ -33,6 +33,13 @@ static void code_set(struct pdb_codec *codec, struct pdb_set *set)
     pdb_code_flag(codec, "has_total", &set->has_total);
     pdb_code_flag(codec, "real", &set->total.real);
     code_number(codec, "total", set->total.real, &set->total.value);
+    if (pdb_code_present(codec, "origins", set->origins)) {
+        set->origins = room(codec, set->origins, 1, sizeof *set->origins);
+        pdb_code_object(codec, "origins");
+        for (size_t i = 0; i < PDB_ORIGIN_LABELS; i++)
+            pdb_code_texts(codec, pdb_origin_labels[i], &set->origins->values[i]);
+        pdb_code_end(codec);
+    }
     pdb_code_end(codec);
 }
 
@@ -179,7 +186,7 @@ static void code_members(struct pdb_codec *codec, struct pdb_result *result)
 {
     PDB_CODE_ENUM(codec, "view",
                   "default top tree callers callees lines sum series changes profiles types "
-                  "labels values unnamed regressions",
+                  "labels values unnamed regressions source commits",
                   &result->view);
     pdb_code_text(codec, "statement", &result->statement);
     pdb_code_type(codec, "type", &result->type);

@@ -1,16 +1,19 @@
-/* The tables of frames: top, callers, callees and lines. */
+/* The tables of frames: top, callers, callees and lines, and the evidence for source and commits.
+ */
 #include <math.h>
 #include <stdlib.h>
 
 #include "db/base/bytes.h"
 #include "query/views/cells.h"
 #include "query/views/costs.h"
+#include "query/views/suspects.h"
 #include "query/views/views.h"
 
 struct table {
     struct pdb_costs costs;
     const struct pdb_frame *frames; /* by key */
     bool with_lines;
+    const uint32_t *order; /* by row: its key, once it is shown */
 };
 
 static bool is_real_change(const struct pdb_change *change)
@@ -106,6 +109,7 @@ static enum pdb_status show(struct pdb_query *query, struct table *table, size_t
             keys[count++] = key;
     sort_leading(table, keys, count, limit);
     PDB_TRY(pdb_set_rows(query, limit ? PDB_MIN(limit, count) : count, err));
+    table->order = keys;
     query->result->rows_cut = count - query->result->rows;
     if (table->with_lines)
         show_places(query, table, keys);
@@ -136,11 +140,9 @@ static struct pdb_str shown_name(const struct pdb_query *query, const struct pdb
 
 /* By function: whether the view's pattern matches it. */
 static enum pdb_status match_functions(struct pdb_query *query, const struct pdb_tree *tree,
-                                       bool **out, struct pdb_error *err)
+                                       bool by_shown_name, bool **out, struct pdb_error *err)
 {
     struct pdb_frame_pattern *pattern = &query->patterns[query->statement->stages.count];
-    bool by_shown_name = query->statement->view.kind != PDB_VIEW_LINES &&
-                         query->statement->settings.frames != PDB_FRAMES_FUNCTION;
     *out = PDB_ARRAY(query->work, bool, tree->functions);
     for (size_t i = 0; i < tree->functions; i++) {
         PDB_TRY(pdb_stop_check(query->engine->stop, err));
@@ -162,7 +164,8 @@ enum pdb_status pdb_view_neighbours(struct pdb_query *query, const struct pdb_da
     uint32_t *row_of = PDB_RAW_ARRAY(query->work, uint32_t, tree->functions);
     struct pdb_frame *shown = PDB_ARRAY(query->work, struct pdb_frame, tree->functions);
     struct pdb_intern names = {0};
-    PDB_TRY(match_functions(query, tree, &matched, err));
+    PDB_TRY(match_functions(query, tree, query->statement->settings.frames != PDB_FRAMES_FUNCTION,
+                            &matched, err));
     for (size_t i = 0; i < tree->functions; i++) {
         struct pdb_str name = shown_name(query, &tree->frames[i]);
         row_of[i] = pdb_intern(query->work, &names, name);
@@ -193,13 +196,13 @@ static uint32_t line_key(struct pdb_query *query, const struct pdb_frame *frame,
     return pdb_intern(query->work, keys, pdb_buf_view(&key));
 }
 
-/* Each row shows its costliest frame on the last side that has one. */
+/* Each row shows its costliest frame on the last of the first `sides` that has one. */
 static struct pdb_frame *choose_places(struct pdb_query *query, const struct pdb_dataset *data,
-                                       const uint32_t *keys, size_t count)
+                                       const uint32_t *keys, size_t count, size_t sides)
 {
     const struct pdb_tree *tree = &data->tree;
     struct pdb_frame *places = PDB_ARRAY(query->work, struct pdb_frame, count);
-    for (size_t side = 0; side < query->side_count; side++) {
+    for (size_t side = 0; side < sides; side++) {
         int64_t *most = PDB_ARRAY(query->work, int64_t, count);
         const int64_t *totals = pdb_subtree_sums(query->work, tree, data->self[side]);
         for (size_t node = 1; node < tree->count; node++) {
@@ -213,24 +216,90 @@ static struct pdb_frame *choose_places(struct pdb_query *query, const struct pdb
     return places;
 }
 
-enum pdb_status pdb_view_lines(struct pdb_query *query, const struct pdb_dataset *data,
-                               struct pdb_error *err)
+/* What it takes to find each side's line in its own revision. */
+static void show_sites(struct pdb_query *query, const struct table *table,
+                       const struct pdb_frame *baseline)
+{
+    size_t rows = query->result->rows;
+    union pdb_cell *start = pdb_add_field(query, "start_line", PDB_FIELD_NUMBER);
+    for (size_t row = 0; row < rows; row++)
+        start[row].integer = table->frames[table->order[row]].start_line;
+    if (!query->statement->diff)
+        return;
+    union pdb_cell *file = pdb_add_field(query, "baseline_file", PDB_FIELD_TEXT);
+    union pdb_cell *line = pdb_add_field(query, "baseline_line", PDB_FIELD_NUMBER);
+    start = pdb_add_field(query, "baseline_start_line", PDB_FIELD_NUMBER);
+    for (size_t row = 0; row < rows; row++) {
+        const struct pdb_frame *frame = &baseline[table->order[row]];
+        file[row].text = pdb_keep(query, frame->file);
+        line[row].integer = frame->line;
+        start[row].integer = frame->start_line;
+    }
+}
+
+static enum pdb_status show_lines(struct pdb_query *query, const struct pdb_dataset *data,
+                                  const bool *wanted, struct pdb_error *err)
 {
     const struct pdb_tree *tree = &data->tree;
+    enum pdb_view_kind view = query->statement->view.kind;
     uint32_t *of_frame = PDB_RAW_ARRAY(query->work, uint32_t, tree->functions);
     uint32_t *keys = PDB_RAW_ARRAY(query->work, uint32_t, tree->count);
     struct pdb_intern lines = {0};
-    bool *matched;
-    PDB_TRY(match_functions(query, tree, &matched, err));
     for (size_t i = 0; i < tree->functions; i++)
-        of_frame[i] = matched[i] ? line_key(query, &tree->frames[i], &lines) : PDB_NONE;
+        of_frame[i] = wanted[i] ? line_key(query, &tree->frames[i], &lines) : PDB_NONE;
     keys[0] = PDB_NONE;
     for (size_t node = 1; node < tree->count; node++)
         keys[node] = of_frame[tree->function[node]];
 
-    struct table table = {.frames = choose_places(query, data, keys, lines.keys.count),
+    size_t count = lines.keys.count;
+    struct table table = {.frames = choose_places(query, data, keys, count, query->side_count),
                           .with_lines = true};
-    struct pdb_rows rows = {PDB_ROWS_OTHER, data, {keys, lines.keys.count}, true};
+    struct pdb_rows rows = {PDB_ROWS_OTHER, data, {keys, count}, true, view == PDB_VIEW_COMMITS};
     PDB_TRY(pdb_costs_of(query, &rows, &table.costs, err));
-    return show(query, &table, 0, err);
+    PDB_TRY(show(query, &table, 0, err));
+    if (pdb_view_needs_git(view))
+        show_sites(query, &table, choose_places(query, data, keys, count, 1));
+    return PDB_OK;
+}
+
+enum pdb_status pdb_view_lines(struct pdb_query *query, const struct pdb_dataset *data,
+                               struct pdb_error *err)
+{
+    bool *matched;
+    PDB_TRY(match_functions(query, &data->tree, false, &matched, err));
+    return show_lines(query, data, matched, err);
+}
+
+static void show_suspicion(struct pdb_query *query, const struct pdb_suspects *suspects)
+{
+    const union pdb_cell *name = pdb_result_field(query->result, "name")->cells;
+    union pdb_cell *grown = pdb_add_field(query, "grown", PDB_FIELD_TEXT);
+    union pdb_cell *own = pdb_add_field(query, "own", PDB_FIELD_FLAG);
+    union pdb_cell *growth = pdb_add_field(query, "growth", PDB_FIELD_RATIO);
+    union pdb_cell *credit = pdb_add_field(query, "credit", PDB_FIELD_RATIO);
+    union pdb_cell *strength = pdb_add_field(query, "strength", PDB_FIELD_RATIO);
+    for (size_t row = 0; row < query->result->rows; row++) {
+        const struct pdb_suspect *suspect =
+            &suspects->at[pdb_intern_find(&suspects->names, *name[row].text)];
+        grown[row].text = pdb_keep(query, suspect->grown);
+        own[row].integer = suspect->own;
+        growth[row].real = suspect->growth;
+        credit[row].real = suspect->credit;
+        strength[row].real = suspect->strength;
+    }
+}
+
+enum pdb_status pdb_view_suspects(struct pdb_query *query, const struct pdb_dataset *lines,
+                                  const struct pdb_dataset *functions, struct pdb_error *err)
+{
+    struct pdb_suspects suspects;
+    bool *named = NULL, *wanted = PDB_ARRAY(query->work, bool, lines->tree.functions);
+    if (query->statement->view.pattern.len)
+        PDB_TRY(match_functions(query, &functions->tree, false, &named, err));
+    PDB_TRY(pdb_find_suspects(query, functions, named, &suspects, err));
+    for (size_t i = 0; i < lines->tree.functions; i++)
+        wanted[i] = pdb_intern_find(&suspects.names, lines->tree.frames[i].name) != PDB_NONE;
+    PDB_TRY(show_lines(query, lines, wanted, err));
+    show_suspicion(query, &suspects);
+    return PDB_OK;
 }

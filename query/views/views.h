@@ -9,8 +9,13 @@ enum pdb_status pdb_view_top(struct pdb_query *query, const struct pdb_dataset *
                              struct pdb_error *err);
 enum pdb_status pdb_view_neighbours(struct pdb_query *query, const struct pdb_dataset *data,
                                     struct pdb_error *err);
+/* For `source` it adds `start_line`; and in a diff, the baseline's own file and lines. */
 enum pdb_status pdb_view_lines(struct pdb_query *query, const struct pdb_dataset *data,
                                struct pdb_error *err);
+/* The evidence for `commits`: the lines of each suspect (suspects.h), as for `source`, with the
+ * suspect's `grown`, `growth`, `credit` and `strength`, and whether the growth is its `own`. */
+enum pdb_status pdb_view_suspects(struct pdb_query *query, const struct pdb_dataset *lines,
+                                  const struct pdb_dataset *functions, struct pdb_error *err);
 /* Whether the view applies the last stage itself: `invert` costs far less when it can trim. */
 bool pdb_tree_inverts(const struct pdb_query *query);
 enum pdb_status pdb_view_tree(struct pdb_query *query, const struct pdb_dataset *data,

@@ -137,7 +137,7 @@ static enum pdb_status enter(struct pdb_arena *arena, struct cli_experiment *exp
         contest.sides[side] = (struct cli_contender){
             pair[side]->name,
             cli_go_recorder(arena, pair[side], plan.iterations, &experiment->read),
-            &bench->sides[side].checkout};
+            &bench->sides[side].checkout, bench->sides[side].commit};
 
     struct pdb_str name = full_name(lasting, pair[0]);
     const struct pdb_label labels[] = {
@@ -182,6 +182,7 @@ static enum pdb_status set_up(struct pdb_arena *arena, struct cli_experiment *ex
     struct cli_repository *repository = PDB_NEW(arena, struct cli_repository);
     PDB_TRY(cli_repository_find(arena, "", repository, err));
     PDB_TRY(resolve(arena, repository, bench, err));
+    cli_experiment_use(experiment, repository);
     warn_of_one_commit(&experiment->runner, bench);
     for (size_t side = 0; side < PDB_SIDES; side++)
         PDB_TRY(prepare_side(arena, repository, bench, side, err));

@@ -15,6 +15,7 @@
 #include "cli/http/server/gate.h"
 #include "cli/http/server/health.h"
 #include "cli/http/server/sessions.h"
+#include "cli/source/source.h"
 #include "db/formats/format.h"
 #include "db/store/store.h"
 
@@ -30,6 +31,7 @@ struct http_config {
     size_t max_connections, max_queries, max_waiting;
     int64_t query_timeout, client_timeout;
     struct pdb_retention retention;
+    struct cli_sources sources;
 };
 
 struct http_server {

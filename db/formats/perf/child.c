@@ -74,6 +74,13 @@ static char **environment_for_perf(struct pdb_arena *arena)
 enum pdb_status pdb_child_start(struct pdb_arena *arena, const char *const *arguments, int input,
                                 struct pdb_child **out, struct pdb_error *err)
 {
+    return pdb_child_start_with(arena, arguments, environment_for_perf(arena), input, out, err);
+}
+
+enum pdb_status pdb_child_start_with(struct pdb_arena *arena, const char *const *arguments,
+                                     char *const *environment, int input, struct pdb_child **out,
+                                     struct pdb_error *err)
+{
     struct pdb_child *child = *out = PDB_NEW(arena, struct pdb_child);
     *child = (struct pdb_child){arena, 0, {-1, -1}, -1};
     pdb_arena_defer(arena, release, child);
@@ -81,7 +88,6 @@ enum pdb_status pdb_child_start(struct pdb_arena *arena, const char *const *argu
         (child->complaints = memfd_create("complaints", MFD_CLOEXEC)) < 0 ||
         (input >= 0 && lseek(input, 0, SEEK_SET) < 0))
         return pdb_fail_errno(err, "cannot run %s", arguments[0]);
-    char **environment = environment_for_perf(arena);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (input >= 0)

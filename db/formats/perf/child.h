@@ -15,6 +15,10 @@ enum pdb_status pdb_memory_file(struct pdb_arena *arena, struct pdb_input *from,
  * installed is PDB_BAD_INPUT. */
 enum pdb_status pdb_child_start(struct pdb_arena *arena, const char *const *arguments, int input,
                                 struct pdb_child **out, struct pdb_error *err);
+/* The same, with this environment in place of ours. */
+enum pdb_status pdb_child_start_with(struct pdb_arena *arena, const char *const *arguments,
+                                     char *const *environment, int input, struct pdb_child **out,
+                                     struct pdb_error *err);
 struct pdb_input *pdb_child_output(struct pdb_child *child, size_t limit);
 /* Waits for it; true if it succeeded. */
 bool pdb_child_finish(struct pdb_child *child);

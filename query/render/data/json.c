@@ -117,6 +117,8 @@ static void put_trust(struct pdb_buf *out, const struct pdb_trust *trust)
 {
     put_string(out, "verdict", pdb_str_of(pdb_verdict_name(trust->verdict)));
     put_string(out, "summary", trust->summary);
+    if (trust->commit.len)
+        put_string(out, "commit", trust->commit);
     if (trust->compared.len)
         put_string(out, "compared", trust->compared);
     put_ratio(out, "detectable_percent", trust->detectable_percent);

@@ -215,6 +215,10 @@ static void put_rows(struct pdb_buf *out, const struct pdb_result *result)
         pdb_buf_text(out, "```text\n");
         pdb_put_table(out, &table, &plain);
         pdb_buf_text(out, "```\n");
+    } else if (result->view == PDB_VIEW_SOURCE) {
+        pdb_buf_text(out, "```text\n");
+        pdb_put_listing(out, result, &plain);
+        pdb_buf_text(out, "```\n");
     } else {
         put_table(out, &table);
     }

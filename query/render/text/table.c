@@ -231,6 +231,21 @@ static void add_functions(struct builder *builder, const struct pdb_render_optio
         mark(builder, names, &marker);
 }
 
+static void add_commits(struct builder *builder)
+{
+    enum { SHORT_ID = 12 };
+    if (builder->result->each.len)
+        add_field(builder, builder->result->fields.at, builder->result->each);
+    struct pdb_table_column *ids = add_named(builder, "commit");
+    ids->cuttable = false;
+    for (size_t row = 0; row < builder->table.rows; row++)
+        ids->cells[row].text.len = PDB_MIN(ids->cells[row].text.len, SHORT_ID);
+    add_named(builder, "delta");
+    add_named(builder, "subject");
+    add_named(builder, "author")->spare = 1;
+    add_named(builder, "reason");
+}
+
 static struct pdb_str heading_of(struct pdb_arena *arena, const struct pdb_field *field)
 {
     struct pdb_str name = field->name;
@@ -257,6 +272,8 @@ struct pdb_table pdb_table_of(struct pdb_arena *arena, const struct pdb_result *
         return builder.table;
     if (lists_functions(result->view))
         add_functions(&builder, options);
+    else if (result->view == PDB_VIEW_COMMITS)
+        add_commits(&builder);
     else
         for (size_t i = 0; i < result->fields.count; i++)
             if (!is_named(&result->fields.at[i], "q"))

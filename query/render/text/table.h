@@ -42,6 +42,10 @@ void pdb_put_styled(struct pdb_buf *out, struct pdb_str text, const char *style,
                     const struct pdb_render_options *options);
 void pdb_put_repeated(struct pdb_buf *out, const char *text, size_t count);
 
+/* Appends the rows of `source` as a listing, in which every line starts with figures or blanks. */
+void pdb_put_listing(struct pdb_buf *out, const struct pdb_result *result,
+                     const struct pdb_render_options *options);
+
 /* Appends a chart of a `series`. */
 void pdb_put_chart(struct pdb_buf *out, const struct pdb_result *result,
                    const struct pdb_render_options *options);

@@ -115,8 +115,12 @@ static void put_rows(const struct page *page)
     }
     if (result->view == PDB_VIEW_SERIES)
         pdb_put_chart(page->out, result, page->options);
-    struct pdb_table table = pdb_table_of(page->out->arena, result, page->options);
-    pdb_put_table(page->out, &table, page->options);
+    if (result->view == PDB_VIEW_SOURCE) {
+        pdb_put_listing(page->out, result, page->options);
+    } else {
+        struct pdb_table table = pdb_table_of(page->out->arena, result, page->options);
+        pdb_put_table(page->out, &table, page->options);
+    }
     put_paragraph(page, 0, pdb_words_rows_cut(page->out->arena, result), "2");
 }
 

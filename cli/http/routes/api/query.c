@@ -172,6 +172,7 @@ static enum pdb_status start_answer(struct http_request *request, struct answer 
     *out = (struct answer){.runner = {.arena = request->work,
                                       .client = request->server->client,
                                       .audience = &audience,
+                                      .sources = request->server->config.sources,
                                       .engine = http_engine(request, PDB_SHAPE_DATA)},
                            .request = request,
                            .body.arena = request->work};
