@@ -256,4 +256,7 @@ class WithoutPrompt(ShellCase):
         pages = self.profdb("shell", stdin="".join(f".help {name}\n" for name in topics)).stdout
         examples = re.findall(r"^    (\S.*\n)", overview + pages, re.MULTILINE)
         self.assertGreater(len(examples), 40)
-        self.profdb("shell", stdin="".join(examples))
+        of_git = [text for text in examples if re.search(r"\| (source|commits) ", text)]
+        self.profdb("shell", stdin="".join(text for text in examples if text not in of_git))
+        refusals = self.profdb("shell", stdin="".join(of_git), status=2).stderr
+        self.assertEqual(refusals.count("needs a git checkout"), 2)
