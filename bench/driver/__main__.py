@@ -24,7 +24,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from . import duck, files, ingests, queries, regressions, report, scaling
+from . import duck, files, ingests, queries, regressions, report, scaling, watching
 from .lab import SIZES, Lab, remove
 from .measure import Failure, Meter, say
 from .peers import Peers
@@ -52,6 +52,8 @@ GROUPS: dict[str, Group] = {
     "wide": scaling.wide,
     "month": scaling.month,
     "regressions": regressions.week,
+    "watch-quiet": watching.quiet,
+    "watch-delay": watching.delay,
     "real-fleet": scaling.real_fleet,
 }
 ALIASES = {

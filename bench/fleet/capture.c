@@ -30,7 +30,8 @@ struct capture capture_take(struct pdb_arena *arena, const struct plan *plan,
         .pod = pod_in(plan, minute, slot),
         .service = slot % plan->services,
         .deploy = plan->deploy_every ? minute / plan->deploy_every : 0,
-        .regressed = minute >= plan->minutes / 2,
+        .start = plan->start,
+        .regressed = !plan->steady && minute >= plan->minutes / 2,
     };
     capture.ticks = count_ticks(capture.program, capture.regressed, &dice);
 

@@ -27,7 +27,8 @@ struct plan {
     size_t every;        /* minutes from one profile to the next */
     size_t deploy_every; /* minutes; 0 for never */
     size_t pod_life;     /* minutes; 0 for ever */
-    bool span_ids, csv;
+    int64_t start;       /* of the first minute */
+    bool span_ids, csv, steady;
 };
 
 /* program.c */
@@ -69,6 +70,7 @@ struct sample {
 struct capture {
     const struct program *program;
     size_t minute, pod, service, deploy;
+    int64_t start; /* the plan's */
     bool regressed;
     size_t ticks;
     PDB_VEC(struct sample) samples;

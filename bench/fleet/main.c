@@ -2,6 +2,9 @@
 #include <stdlib.h>
 
 #include "bench/fleet/fleet.h"
+#include "db/base/clock.h"
+
+#define USUAL_START (1767225600 * PDB_SECOND) /* 2026-01-01T00:00:00Z */
 
 static const char usage[] =
     "usage: fleet [OPTIONS] DIR PODS MINUTES\n"
@@ -22,6 +25,8 @@ static const char usage[] =
     "  --every N         profile only every Nth minute\n"
     "  --pod-life N      replace each pod after N minutes with one of a new name\n"
     "  --span-ids        give every sample a `span_id` label of its own\n"
+    "  --start SECONDS   start at this Unix time\n"
+    "  --steady          have no regression\n"
     "  --perf BYTES      print that much `perf script` text instead\n";
 
 static const struct option options[] = {
@@ -32,6 +37,8 @@ static const struct option options[] = {
     {"every", required_argument, NULL, 'e'},
     {"pod-life", required_argument, NULL, 'l'},
     {"span-ids", no_argument, NULL, 'i'},
+    {"start", required_argument, NULL, 't'},
+    {"steady", no_argument, NULL, 'y'},
     {"perf", required_argument, NULL, 'p'},
     {0},
 };
@@ -77,6 +84,10 @@ static void read_arguments(int argc, char **argv, struct request *request)
             plan->pod_life = number(optarg, 1, INT32_MAX);
         else if (option == 'i')
             plan->span_ids = true;
+        else if (option == 't')
+            plan->start = (int64_t)number(optarg, 1, UINT32_MAX) * PDB_SECOND;
+        else if (option == 'y')
+            plan->steady = true;
         else if (option == 'p')
             request->perf_bytes = number(optarg, 1, INT64_MAX);
         else
@@ -104,7 +115,8 @@ static enum pdb_status run(void *context, struct pdb_error *err)
 
 int main(int argc, char **argv)
 {
-    struct request request = {.plan = {.paths = 200000, .services = 1, .every = 1}};
+    struct request request = {
+        .plan = {.paths = 200000, .services = 1, .every = 1, .start = USUAL_START}};
     struct pdb_error err;
     read_arguments(argc, argv, &request);
     request.arena = pdb_arena_root();

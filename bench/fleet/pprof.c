@@ -9,8 +9,6 @@
 #include "db/base/clock.h"
 #include "db/base/hash.h"
 
-#define FIRST_MINUTE (1767225600 * PDB_SECOND) /* 2026-01-01T00:00:00Z */
-
 /* The string table holds these, then endpoints, files, span ids and function names. */
 enum { EMPTY, SAMPLES, COUNT, CPU, NANOSECONDS, ENDPOINT, SPAN_ID, FIRST_ENDPOINT };
 enum { FIRST_FILE = FIRST_ENDPOINT + ENDPOINTS, FIRST_SPAN = FIRST_FILE + FILES };
@@ -155,7 +153,7 @@ void pprof_add(struct pdb_buf *out, const struct capture *capture)
 
     /* Pods start at different seconds, but always within their minute. */
     uint64_t second = capture->minute * 60 + capture->pod % 60;
-    at = put_number(at, PROFILE_TIME, FIRST_MINUTE + second * PDB_SECOND);
+    at = put_number(at, PROFILE_TIME, capture->start + second * PDB_SECOND);
     at = put_number(at, PROFILE_DURATION, PDB_MINUTE);
     at = put_pair(at, PROFILE_PERIOD_TYPE, CPU, NANOSECONDS);
     at = put_number(at, PROFILE_PERIOD, PERIOD);
