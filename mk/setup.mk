@@ -1,4 +1,4 @@
-# Packages, the demo and installation. Only `setup`, `demo` and `test` ever install a package.
+# Packages, the demo and installation. Only `setup`, the demos and `test` ever install a package.
 
 PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' sh tools/packages.sh
 # For a make that a recipe starts: on every core, unless the user has chosen.
@@ -6,13 +6,13 @@ SUBMAKE_FLAGS = --no-print-directory \
 	$(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 
 # Say what is missing once and by name, not as a compiler error.
-ifeq ($(filter setup demo test clean uninstall,$(MAKECMDGOALS))$(wildcard build/.packages),)
+ifeq ($(filter setup demo demo-watch test clean uninstall,$(MAKECMDGOALS))$(wildcard build/.packages),)
 ifneq ($(shell $(PACKAGES) check build && mkdir -p build && touch build/.packages && echo ok),ok)
 $(error cannot build without them)
 endif
 endif
 
-.PHONY: setup demo install uninstall
+.PHONY: setup demo demo-watch install uninstall
 setup:
 	@$(PACKAGES) install build test
 
@@ -21,6 +21,11 @@ demo:
 	@echo 'Building $(B)/profdb'
 	@$(MAKE) -s $(SUBMAKE_FLAGS) all
 	@sh tools/demo.sh $(B)/profdb
+
+demo-watch:
+	@$(PACKAGES) install build demo
+	@$(MAKE) -s $(SUBMAKE_FLAGS) all
+	@sh examples/watch/demo.sh $(B)/profdb
 
 PREFIX ?= /usr/local
 INSTALLED_PROGRAM = $(DESTDIR)$(PREFIX)/bin/profdb
@@ -43,6 +48,7 @@ install: $(B)/profdb $(B)/profdb.1 $(B)/completion.bash $(B)/completion.zsh
 	install -D -m 644 $(B)/completion.zsh "$(INSTALLED_ZSH)"
 	install -D -m 644 -t "$(INSTALLED_DOCS)" LICENSE $(wildcard docs/*.md)
 	install -D -m 644 deploy/profdb.service "$(INSTALLED_UNIT)"
+	install -D -m 644 deploy/alerts.yaml "$(INSTALLED_DOCS)/examples/alerts.yaml"
 	sed -i 's|/usr/local/bin/|$(PREFIX)/bin/|' "$(INSTALLED_UNIT)"
 
 uninstall:

@@ -126,6 +126,9 @@ static struct watch_service service_of(struct pdb_arena *arena, const struct wat
                        ? pdb_format(arena, "%s:%s", main->family.ptr, main->type.ptr)
                        : main->type;
     find_version(arena, groups, count, &service);
+    for (const struct watch_group *at = groups; at < groups + count; at++)
+        if (pdb_str_equal(at->version.value, service.version.value))
+            service.version_profiles = PDB_MAX(service.version_profiles, at->profiles);
     return service;
 }
 

@@ -34,6 +34,7 @@ struct watch_service {
     struct pdb_label version; /* the newest that is still running */
     int64_t first, last, deployed;
     size_t profiles;
+    size_t version_profiles; /* of its commonest type */
 };
 
 struct watch_services {

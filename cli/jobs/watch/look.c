@@ -9,14 +9,21 @@
 #include "cli/http/server/log.h"
 #include "cli/jobs/watch/gone.h"
 #include "cli/jobs/watch/message.h"
+#include "cli/source/source.h"
 #include "grammar/parse.h"
+#include "query/stats/math/constants.h"
 
 #define STALEST (10 * PDB_MINUTE)
+/* Until a version has so many profiles, only a finding that is this clear is told. */
+enum { PATIENCE = 10 };
+#define HASTY_Q (PDB_REGRESSION_Q / 100)
 
 struct look {
     struct pdb_arena *arena;
     const struct pdb_engine *engine;
+    struct cli_inquiry *inquiry;
     const struct watch_service *service;
+    struct pdb_result result;
     struct watch_findings rows;  /* by time. One that has been paired has its finding's id */
     struct watch_findings known; /* of this service */
 };
@@ -35,14 +42,14 @@ static enum pdb_status find_rows(struct look *look, struct pdb_strs *warnings,
     struct pdb_statement statement = {
         .sides[0] = watch_selector(look->arena, look->service->name, now - WATCH_WINDOW, now),
         .view = {PDB_VIEW_REGRESSIONS, PDB_MAX_COUNT}};
-    struct pdb_result result;
-    enum pdb_status status = pdb_run(look->arena, look->engine, &statement, &result, err);
+    struct pdb_result *result = &look->result;
+    enum pdb_status status = pdb_run(look->arena, look->engine, &statement, result, err);
     if (status != PDB_OK)
         return status == PDB_NO_MATCH ? PDB_OK : status;
-    for (size_t row = 0; row < result.rows; row++)
-        PDB_PUSH(look->arena, look->rows, watch_finding_of(look->arena, &result, row));
+    for (size_t row = 0; row < result->rows; row++)
+        PDB_PUSH(look->arena, look->rows, watch_finding_of(look->arena, result, row));
     pdb_sort(look->rows.at, look->rows.count, sizeof *look->rows.at, by_time, NULL);
-    *warnings = result.warnings;
+    *warnings = result->warnings;
     return PDB_OK;
 }
 
@@ -117,6 +124,32 @@ static struct pdb_str new_id(const struct look *look, const struct watch_finding
     }
 }
 
+/* A young version is looked at with each profile, and each look is another chance of a false alarm.
+ */
+static bool is_premature(const struct look *look, const struct watch_finding *row)
+{
+    const struct watch_service *service = look->service;
+    return service->version_profiles < PATIENCE && row->time >= service->deployed - PDB_MINUTE &&
+           pdb_result_field(&look->result, "q")->cells[row->index].real > HASTY_Q;
+}
+
+/* This runs git, so it is only for a row that is about to be kept. */
+static enum pdb_status name_commit(const struct look *look, struct watch_finding *row,
+                                   struct pdb_error *err)
+{
+    struct pdb_result one = look->result;
+    struct pdb_str id = row->id;
+    one.rows = 1;
+    one.fields.capacity = one.fields.count;
+    one.fields.at = pdb_copy(look->arena, one.fields.at, one.fields.count, sizeof *one.fields.at);
+    for (size_t i = 0; i < one.fields.count; i++)
+        one.fields.at[i].cells += row->index;
+    PDB_TRY(cli_name_commits(look->inquiry, &one, err));
+    *row = watch_finding_of(look->arena, &one, 0);
+    row->id = id;
+    return PDB_OK;
+}
+
 static enum pdb_status announce(const struct look *look, struct watch_finding finding,
                                 struct pdb_error *err)
 {
@@ -138,6 +171,8 @@ static enum pdb_status refresh(const struct look *look, const struct watch_findi
         return PDB_OK;
     bool fading = !watch_is_leak(row) && row->time < pdb_now() - WATCH_WINDOW + PDB_DAY;
     struct watch_finding fresh = fading ? *known : *row;
+    if (!fading)
+        PDB_TRY(name_commit(look, &fresh, err));
     fresh.noted = known->noted;
     fresh.found = known->found;
     fresh.seen = last;
@@ -156,14 +191,14 @@ static enum pdb_status follow(const struct look *look, struct watch_finding know
     return known.gone ? announce(look, known, err) : PDB_OK;
 }
 
-enum pdb_status watch_look(struct pdb_arena *arena, const struct pdb_engine *engine,
-                           const struct watch_service *service, struct pdb_strs *warnings,
+enum pdb_status watch_look(struct cli_inquiry *inquiry, const struct watch_service *service, struct pdb_strs *warnings,
                            struct pdb_error *err)
 {
-    struct look look = {arena, engine, service};
+    struct pdb_arena *arena = inquiry->arena;
+    struct look look = {arena, inquiry->engine, inquiry, service};
     struct watch_ledger ledger;
     PDB_TRY(find_rows(&look, warnings, err));
-    PDB_TRY(watch_read_ledger(arena, engine->store, &ledger, err));
+    PDB_TRY(watch_read_ledger(arena, look.engine->store, &ledger, err));
     for (size_t i = 0; i < ledger.findings.count; i++)
         if (pdb_str_equal(ledger.findings.at[i].service, service->name))
             PDB_PUSH(arena, look.known, ledger.findings.at[i]);
@@ -171,9 +206,10 @@ enum pdb_status watch_look(struct pdb_arena *arena, const struct pdb_engine *eng
         continue;
     for (size_t i = 0; i < look.rows.count; i++) {
         struct watch_finding *row = &look.rows.at[i];
-        if (row->id.len)
+        if (row->id.len || is_premature(&look, row))
             continue;
         row->id = new_id(&look, row);
+        PDB_TRY(name_commit(&look, row, err));
         PDB_TRY(announce(&look, *row, err));
     }
     for (size_t i = 0; i < look.known.count; i++)

@@ -7,7 +7,7 @@
 #include "query/render/common/words.h"
 #include "query/render/data/json.h"
 
-enum { WIDEST_NAME = 200 };
+enum { WIDEST_NAME = 200, SHORT_ID = 10 };
 
 /* As code, which chats leave alone. Slack reads <...> even there, and others may read a mention. */
 static void put_name(struct pdb_buf *out, const char *lead, struct pdb_str name)
@@ -61,6 +61,9 @@ static struct pdb_str words_of(struct pdb_arena *arena, const struct pdb_result 
         put_name(&out, ", with ", to);
         put_name(&out, " in place of ", from);
     }
+    put_name(&out, ". The likeliest commit is ",
+             pdb_text_head(text_in(result, "commit", row), SHORT_ID));
+    put_name(&out, ", ", text_in(result, "subject", row));
     pdb_buf_char(&out, '.');
     return pdb_buf_view(&out);
 }
@@ -81,6 +84,7 @@ struct watch_finding watch_finding_of(struct pdb_arena *arena, const struct pdb_
         .before = cell_in(result, "before", row).real,
         .after = cell_in(result, "after", row).real,
         .cost_percent = cell_in(result, "cost_percent", row).real,
+        .index = row,
         .row = pdb_buf_view(&json),
         .words = words_of(arena, result, row),
     };

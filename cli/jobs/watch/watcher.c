@@ -197,11 +197,12 @@ static enum pdb_status look_at(struct watcher *watcher, const struct watch_servi
     struct pdb_arena *work =
         pdb_arena_limited(watcher->worker.scratch, watcher->server->config.query_memory);
     struct subject *subject = subject_of(watcher, service->name);
+    struct cli_inquiry inquiry = {work, watcher->server->config.sources, watcher->server->client, &engine};
     struct pdb_strs warnings = {0};
     pdb_arena_free(subject->arena);
     *subject = (struct subject){ROUTINE, pdb_monotonic(), .failed = true};
     subject->arena = pdb_arena_child(watcher->worker.arena);
-    PDB_TRY(watch_look(work, &engine, service, &warnings, err));
+    PDB_TRY(watch_look(&inquiry, service, &warnings, err));
     for (size_t i = 0; i < warnings.count; i++)
         PDB_PUSH(subject->arena, subject->warnings, pdb_str_copy(subject->arena, warnings.at[i]));
     subject->need = NONE;
