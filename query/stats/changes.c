@@ -36,6 +36,22 @@ static bool is_part_of_leak(const struct pdb_tree *tree, const struct pdb_event 
     return false;
 }
 
+/* A heap is sampled by its bytes. What a process holds keeps its samples from one profile to the
+ * next, so only more processes tell more of it. */
+static bool is_within_sampling(const struct pdb_history *history, const struct pdb_event *event)
+{
+    if (history->quantum == 0)
+        return false;
+    struct pdb_point a = pdb_points_sum(history, event->from, event->at);
+    struct pdb_point b = pdb_points_sum(history, event->settled, event->to);
+    bool gauge = history->type->gauge;
+    double variance = event->before / (gauge ? a.instances : a.profiles) +
+                      event->after / (gauge ? b.instances : b.profiles);
+    return fabs(event->after - event->before) <
+           (gauge ? PDB_HELD_Z : PDB_ALLOCATED_Z) *
+               sqrt(variance * history->quantum / event->whole);
+}
+
 enum pdb_status pdb_changes_find(const struct pdb_history *history, enum pdb_wanted wanted,
                                  struct pdb_events *out, struct pdb_error *err)
 {
@@ -47,7 +63,7 @@ enum pdb_status pdb_changes_find(const struct pdb_history *history, enum pdb_wan
     *out = leaks;
     for (const struct pdb_event *at = shifts.at; at < shifts.at + shifts.count; at++)
         if ((wanted == PDB_ALL_CHANGES || (at->stayed && at->q < PDB_REGRESSION_Q)) &&
-            !is_part_of_leak(tree, at, &leaks))
+            !is_within_sampling(history, at) && !is_part_of_leak(tree, at, &leaks))
             PDB_PUSH(history->arena, *out, *at);
     pdb_sort(out->at, out->count, sizeof *out->at, by_size, (void *)tree);
     return PDB_OK;

@@ -46,6 +46,9 @@ static enum pdb_status load(struct pdb_subject *subject, struct pdb_error *err)
     history->dataset = load.staged;
     history->floor =
         (settings->has_floor ? settings->floor_percent : PDB_DEFAULT_FLOOR_PERCENT) / 100;
+    if (pdb_str_equal(query->type.unit, query->type.period_unit) &&
+        (query->type.gauge || pdb_str_is(query->type.unit, "bytes")))
+        history->quantum = (double)query->result->period;
     history->stop = query->engine->stop;
     return PDB_OK;
 }
@@ -174,13 +177,18 @@ static enum pdb_status visit_names(void *context, size_t index, size_t worker,
     return status;
 }
 
-/* A count of ticks says no more than the time beside it. */
+/* A count of ticks says no more than the time beside it. One of objects is worked out from samples
+ * of bytes, and a single sample can double it. */
 static bool repeats_another(const struct pdb_type_counts *types, size_t index)
 {
     const struct pdb_type *own = types->at[index].type;
-    for (size_t i = 0; i < types->count && pdb_str_is(own->name, "samples"); i++)
+    const char *unit =
+        pdb_str_is(own->name, "samples") ? "nanoseconds"
+        : pdb_str_ends(own->name, "_objects") && pdb_str_is(own->period_unit, "bytes") ? "bytes"
+                                                                                       : NULL;
+    for (size_t i = 0; i < types->count && unit; i++)
         if (pdb_str_equal(types->at[i].type->family, own->family) &&
-            pdb_str_is(types->at[i].type->unit, "nanoseconds") &&
+            pdb_str_is(types->at[i].type->unit, unit) && types->at[i].type->gauge == own->gauge &&
             types->at[i].profiles >= types->at[index].profiles && i != index)
             return true;
     return false;

@@ -8,7 +8,7 @@ import unittest
 from datetime import UTC, datetime
 
 from harness import Case
-from server import pprof
+from server import message, pprof
 
 START = int(datetime(2026, 3, 2, tzinfo=UTC).timestamp())
 NOW = ("--now", "2026-03-05T00:00Z")
@@ -186,6 +186,20 @@ class Pushed(Histories):
         self.assertEqual((row["time"], row["unit"]), ("2026-03-03T16:00:00Z", "cores"))
         # 35% of 1,500 ticks of 10 ms in a minute.
         self.assertAlmostEqual(row["cost"], 0.35 * 15 / 60, delta=0.01)
+
+    def test_a_few_samples_of_a_heap_are_no_step(self):
+        period = 512 << 10
+        for service, extra in (("chance", 2), ("grown", 60)):
+            for minute in range(40):
+                held = {"main;cache": 20, "main;pool": 10, "main;ticker": extra * (minute >= 20)}
+                sizes = {"main;cache": 4096, "main;pool": 4096, "main;ticker": 16}
+                samples = [(s, [n * period // sizes[s], n * period]) for s, n in held.items()]
+                types = ["inuse_objects:count", "inuse_space:bytes"]
+                body = pprof(types, samples, START + 60 * minute, "space:bytes")
+                self.write(f"heaps/{service}/{minute // 20}/{minute}", body + message((12, period)))
+        self.profdb("ingest", "--path-labels", "{service}/{version}/*", "heaps")
+        found = [(row["service"], row["type"], row["name"]) for row in self.rows()]
+        self.assertEqual(found, [("grown", "inuse_space", "ticker")])
 
     def test_a_change_of_mix_hides_nothing_and_is_no_row(self):
         mixed = scaled("store", 2.5)

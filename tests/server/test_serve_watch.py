@@ -4,8 +4,11 @@ import re
 import shutil
 import unittest
 
-from server import wait_until
+from repository import COSTS, PRICE, Repository
 from watching import BASE, DAY, HOUR, SLOWER, Receiver, WatchCase, minutes
+
+from server import message as protobuf
+from server import wait_until
 
 
 class Findings(WatchCase):
@@ -97,6 +100,36 @@ class Findings(WatchCase):
         self.assertEqual([found["id"] == first["id"] for found in self.settle(server)], [0, 1])
         costs = re.findall(r"^profdb_regression\S+ (\S+)", server.get("/metrics").text, re.M)
         self.assertEqual([round(float(cost) / 5) for cost in costs], [3])
+
+    def test_a_finding_names_its_commit(self):
+        repository, hook = Repository(self.dir / "repo"), Receiver(self)
+
+        def deploy(version, costs, ages):
+            for age in ages:
+                time = protobuf((9, int(self.now - age) * 10**9))
+                self.write(f"{version}/{age}", repository.profile(costs, age) + time)
+            self.profdb("ingest", "-l", "service=shop", "-l", f"version={version}", version)
+
+        deploy(repository.first, COSTS, minutes(50, 20))
+        slow = repository.edit("Add tax for @all", "cart.go", "item * 3", "item * 3 * tax()")
+        last = repository.edit("Reword", "cart.go", '"item "', '"article "')
+        deploy(last, COSTS | {(*PRICE, ("price", "* 3")): 2000}, minutes(20, 10))
+        self.serve("--watch", "--source", "shop=repo", "--webhook", hook.url)
+        self.assertEqual(hook.told(1), [("open", "main.price")])
+        self.assertEqual(hook.accepted[0]["commit"], slow)
+        self.assertIn(f"`{slow[:10]}`, `Add tax for @\u200ball`", hook.accepted[0]["text"])
+
+    def test_findings_stand_while_the_database_is_away(self):
+        hook = Receiver(self)
+        self.deploy_slower()
+        server = self.watch(hook)
+        hook.told(1)
+        self.db.rename(self.dir / "away")
+        wait_until(lambda: server.metric("watch_failures_total"), "a failure")
+        known = server.get("/api/findings").json
+        self.assertEqual((known["watching"], len(known["findings"])), ("failing", 1))
+        self.assertIn('name="encode"', server.get("/metrics").text)
+        self.assertEqual({message["status"] for message in hook.accepted}, {"open"})
 
     def test_names_stay_text(self):
         name = '<!channel>@everyone`[x](http://a)"\\'

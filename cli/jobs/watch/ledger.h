@@ -25,7 +25,7 @@ struct watch_finding {
     struct pdb_str service, type, kind, name, version, statement;
     int64_t time;
     double before, after, cost_percent;
-    size_t index;       /* among the rows of a look; it is not kept */
+    size_t index;         /* among the rows of a look; it is not kept */
     struct pdb_str row;   /* all of it, as a JSON object */
     struct pdb_str words; /* in a sentence that is safe for a chat */
 };

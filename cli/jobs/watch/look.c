@@ -191,8 +191,8 @@ static enum pdb_status follow(const struct look *look, struct watch_finding know
     return known.gone ? announce(look, known, err) : PDB_OK;
 }
 
-enum pdb_status watch_look(struct cli_inquiry *inquiry, const struct watch_service *service, struct pdb_strs *warnings,
-                           struct pdb_error *err)
+enum pdb_status watch_look(struct cli_inquiry *inquiry, const struct watch_service *service,
+                           struct pdb_strs *warnings, struct pdb_error *err)
 {
     struct pdb_arena *arena = inquiry->arena;
     struct look look = {arena, inquiry->engine, inquiry, service};

@@ -6,7 +6,7 @@
 #include "cli/source/inquiry.h"
 
 /* `warnings` says what could not be judged. After a failure it is safe to look again. */
-enum pdb_status watch_look(struct cli_inquiry *inquiry, const struct watch_service *service, struct pdb_strs *warnings,
-                           struct pdb_error *err);
+enum pdb_status watch_look(struct cli_inquiry *inquiry, const struct watch_service *service,
+                           struct pdb_strs *warnings, struct pdb_error *err);
 
 #endif

@@ -197,7 +197,8 @@ static enum pdb_status look_at(struct watcher *watcher, const struct watch_servi
     struct pdb_arena *work =
         pdb_arena_limited(watcher->worker.scratch, watcher->server->config.query_memory);
     struct subject *subject = subject_of(watcher, service->name);
-    struct cli_inquiry inquiry = {work, watcher->server->config.sources, watcher->server->client, &engine};
+    struct cli_inquiry inquiry = {work, watcher->server->config.sources, watcher->server->client,
+                                  &engine};
     struct pdb_strs warnings = {0};
     pdb_arena_free(subject->arena);
     *subject = (struct subject){ROUTINE, pdb_monotonic(), .failed = true};

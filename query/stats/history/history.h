@@ -39,7 +39,8 @@ struct pdb_history {
     double grain;                 /* see struct pdb_side_sums */
     /* For the caller to set, once it has loaded the side. */
     const struct pdb_dataset *dataset;
-    double floor; /* of 1 */
+    double quantum; /* what one sample of a heap, or one goroutine, stands for; else 0 */
+    double floor;   /* of 1 */
     const struct pdb_stop *stop;
 };
 

@@ -127,6 +127,8 @@ enum {
 #define PDB_STAYED 0.5         /* of a rise is left at the end */
 #define PDB_UNSTEADY 0.15      /* code that moved by this is no measure for other code */
 #define PDB_LEAST_STEADY 0.1   /* of the cost must be left to measure by */
+#define PDB_HELD_Z 4.0         /* deviations of a heap's sampling, for a step in what is held */
+#define PDB_ALLOCATED_Z 6.0    /* and in what is allocated, which can step at any time */
 #define PDB_LEAST_OVERALL 0.1  /* a rise of everything */
 #define PDB_LEAST_HANDLER 0.06 /* a larger subtree may be one kind of request */
 #define PDB_RESTART 0.5        /* a gauge that falls to this much of itself has started again */
