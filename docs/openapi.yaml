@@ -305,6 +305,7 @@ paths:
                 properties:
                   signed_in: {type: boolean}
                   writes: {type: boolean}
+                  source: {type: boolean, description: Present if the server has --source.}
         default: {$ref: "#/components/responses/Error"}
     post:
       operationId: signIn

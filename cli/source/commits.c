@@ -49,17 +49,16 @@ static enum pdb_status add_touches(struct pdb_arena *arena, const struct cli_evi
 {
     const struct pdb_result *result = evidence->result;
     size_t row = function->row;
-    bool own = cli_number_in(result, "own", row) > 0;
+    struct pdb_str callee = cli_text_in(result, "callee", row);
     struct cli_touches touches;
-    PDB_TRY(cli_touches_of(evidence, function, own, &touches, err));
+    PDB_TRY(cli_touches_of(evidence, function, !callee.len, &touches, err));
     for (const struct cli_touch *touch = touches.at; touch < touches.at + touches.count; touch++) {
         if (touch->weight * cli_number_in(result, "strength", row) < LEAST_STRENGTH)
             continue;
         struct pdb_buf reason = {.arena = arena};
         pdb_buf_printf(&reason, "%.*s %.*s", PDB_FMT(touch->how), PDB_FMT(function->name));
-        if (!own)
-            pdb_buf_printf(&reason, ", on a path through %.*s",
-                           PDB_FMT(cli_text_in(result, "grown", row)));
+        if (callee.len)
+            pdb_buf_printf(&reason, ", a caller of %.*s", PDB_FMT(callee));
         add_commit(arena, commits,
                    (struct cli_commit){
                        touch->edit.commit, touch->edit.subject, touch->edit.author, function->name,
@@ -94,8 +93,8 @@ static enum pdb_status say_why_none(struct pdb_arena *arena, const struct cli_ev
     if (reach == NO_GROWTH)
         *out = PDB_STR("No commit is named, as no function grew.");
     else if (strcmp(base->commit, new->commit) == 0)
-        *out = pdb_format(arena, "No commit touched that code: both sides ran %.*s.",
-                          PDB_FMT(new->name));
+        *out =
+            pdb_format(arena, CLI_NO_COMMIT_TOUCHED ": both sides ran %.*s.", PDB_FMT(new->name));
     else if (!count)
         *out = pdb_format(arena, "No commit is named, as %.*s is older than %.*s.",
                           PDB_FMT(new->name), PDB_FMT(base->name));
@@ -105,7 +104,7 @@ static enum pdb_status say_why_none(struct pdb_arena *arena, const struct cli_ev
         *out = pdb_format(arena, "No commit is named, as that code is not in the checkout at %.*s.",
                           PDB_FMT(new->name));
     else
-        *out = pdb_format(arena, "No commit touched that code, of %s from %.*s to %.*s.",
+        *out = pdb_format(arena, CLI_NO_COMMIT_TOUCHED ", of %s from %.*s to %.*s.",
                           pdb_plural(arena, (uint64_t)count, "commit").ptr, PDB_FMT(base->name),
                           PDB_FMT(new->name));
     return PDB_OK;

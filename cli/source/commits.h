@@ -4,6 +4,8 @@
 
 #include "cli/source/evidence.h"
 
+#define CLI_NO_COMMIT_TOUCHED "No commit touched that code"
+
 struct cli_commit {
     struct pdb_str id, subject, author;
     struct pdb_str name;   /* the function in which it came nearest to the growth */

@@ -3,6 +3,7 @@
 #include "cli/common/args.h"
 #include "cli/common/io.h"
 #include "query/render/common/rows.h"
+#include "query/render/common/words.h"
 
 /* Each narrows one label of one side. */
 enum { MOST_NARROWINGS = PDB_SIDES * PDB_ORIGIN_LABELS };
@@ -107,7 +108,7 @@ static const char *subject_of(const struct cli_evidence *evidence, size_t side)
 
 static struct pdb_str short_name(struct pdb_str name, const char *commit)
 {
-    return pdb_str_is(name, commit) ? pdb_str_slice(name, 0, 12) : name;
+    return pdb_str_is(name, commit) ? pdb_str_slice(name, 0, PDB_SHORT_COMMIT) : name;
 }
 
 static enum pdb_status find_revision(struct cli_evidence *evidence, size_t side,

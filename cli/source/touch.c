@@ -8,10 +8,10 @@
 
 /* The weight of an edit that changed, of the lines that grew: */
 #define AROUND 0.7    /* a loop or a condition around them */
-#define WORDING 0.6   /* only their names or strings, beside other changes */
 #define CONSTANT 0.5  /* the definition of a name that they use, outside the function */
 #define RELATED 0.4   /* a line that shares a name with them, or one that jumps */
-#define RENAMING 0.25 /* only names or strings, there and elsewhere */
+#define WORDING 0.35  /* only their names or strings */
+#define RENAMING 0.2  /* the same, in a commit that does that to several lines and no more */
 #define ELSEWHERE 0.3 /* nothing, in a function that grew itself */
 #define UNRELATED 0.1 /* nothing, in a caller */
 /* A line with less of the growth than this is taken for noise. */
@@ -125,7 +125,7 @@ static void gather_names(struct study *study)
 struct change {
     struct codes before, after;
     size_t added, removed; /* lines */
-    bool only_names, related;
+    bool same_shape, only_names, related;
 };
 
 static bool bears_on_growth(const struct study *study, const struct cli_code *code)
@@ -157,7 +157,8 @@ static struct change change_of(const struct study *study, const struct cli_edit 
     change.added = count_surplus(study, &change.after, &change.before, &change.related);
     change.removed = count_surplus(study, &change.before, &change.after, &change.related);
     /* Renaming takes two lines at least: the one that declares a name, and one that uses it. */
-    change.only_names = change.added > 1 && are_alike(&change.before, &change.after, true);
+    change.same_shape = are_alike(&change.before, &change.after, true);
+    change.only_names = change.added > 1 && change.same_shape;
     change.related |= !change.added && !change.removed; /* lines changed places, as into a loop */
     return change;
 }
@@ -169,7 +170,7 @@ static double authorship(const struct change *change, const struct cli_code *lin
         return 1;
     if (count_of(&change->after, line, false) <= count_of(&change->before, line, false))
         return 0;
-    return change->only_names ? RENAMING : change->added == 1 ? 1 : WORDING;
+    return change->only_names ? RENAMING : WORDING;
 }
 
 static struct pdb_str how_at(const struct study *study, const char *verb, size_t line)
@@ -197,10 +198,10 @@ static struct cli_touch weigh(const struct study *study, const struct cli_edit *
         }
         written += best;
     }
-    double least = change.only_names                        ? UNRELATED
-                   : change.related                         ? RELATED
-                   : study->own || !study->names.keys.count ? ELSEWHERE
-                                                            : UNRELATED;
+    bool in_caller = !study->own && study->names.keys.count;
+    double least = change.related && !change.same_shape ? RELATED
+                   : change.only_names || in_caller     ? UNRELATED
+                                                        : ELSEWHERE;
     touch.weight = least + (1 - least) * written;
     return touch;
 }

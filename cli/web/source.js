@@ -4,12 +4,13 @@ import { placeText } from "../../query/render/page/columns.js";
 import { button, note, sideTag } from "../../query/render/page/controls.js";
 import { detailTable } from "../../query/render/page/details.js";
 import { h } from "../../query/render/page/dom.js";
+import { listing } from "../../query/render/page/listing.js";
 import { isDiff, isNoiseKnown, partOf, sidesOf } from "../../query/render/page/results.js";
 import { CallTree } from "../../query/render/page/tree.js";
 import { percentText } from "../../query/render/page/units.js";
 import { Chart } from "./chart.js";
 import { statementOf, topOf, unfiltered } from "./data/answer.js";
-import { query } from "./data/api.js";
+import { query, session } from "./data/api.js";
 import { plotOf } from "./data/plots.js";
 import { agree } from "./data/sides.js";
 import { exactly } from "./data/statement.js";
@@ -24,6 +25,9 @@ const TREE_NODES = 16384;
 const MOST_TREE_NODES = 16 * TREE_NODES;
 // The innermost frames of a path say most about where it is.
 const MOST_FOCUSES = 12;
+
+/** @type {Promise<boolean | undefined> | undefined} */
+let hasSource;
 
 /**
  * @param {Answer} answer @param {Result} result The part of it that is shown.
@@ -122,6 +126,12 @@ function detailsOf(name, diff, ask, choose, addStage) {
         ask(`focus ${pattern}`, "series").then(shareCharts),
       ],
     ],
+    source: (hasSource ??= session().then(
+      ({ source }) => source,
+      () => false,
+    )).then(
+      (has) => has && ask(`source ${pattern}`).then((result) => listing(result, { bare: true })),
+    ),
     actions: [
       action("Focus", "Keep only the samples that have this function"),
       action("Ignore", "Drop the samples that have this function"),

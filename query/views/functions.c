@@ -273,16 +273,14 @@ enum pdb_status pdb_view_lines(struct pdb_query *query, const struct pdb_dataset
 static void show_suspicion(struct pdb_query *query, const struct pdb_suspects *suspects)
 {
     const union pdb_cell *name = pdb_result_field(query->result, "name")->cells;
-    union pdb_cell *grown = pdb_add_field(query, "grown", PDB_FIELD_TEXT);
-    union pdb_cell *own = pdb_add_field(query, "own", PDB_FIELD_FLAG);
+    union pdb_cell *callee = pdb_add_field(query, "callee", PDB_FIELD_TEXT);
     union pdb_cell *growth = pdb_add_field(query, "growth", PDB_FIELD_RATIO);
     union pdb_cell *credit = pdb_add_field(query, "credit", PDB_FIELD_RATIO);
     union pdb_cell *strength = pdb_add_field(query, "strength", PDB_FIELD_RATIO);
     for (size_t row = 0; row < query->result->rows; row++) {
         const struct pdb_suspect *suspect =
             &suspects->at[pdb_intern_find(&suspects->names, *name[row].text)];
-        grown[row].text = pdb_keep(query, suspect->grown);
-        own[row].integer = suspect->own;
+        callee[row].text = pdb_keep(query, suspect->callee);
         growth[row].real = suspect->growth;
         credit[row].real = suspect->credit;
         strength[row].real = suspect->strength;

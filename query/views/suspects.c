@@ -132,7 +132,7 @@ static enum pdb_status add_rises(struct pdb_query *query, const struct pdb_datas
 
 /* By function, for one rise. */
 struct share {
-    double growth, credit;
+    double credit;
     double gains, new_gains; /* of its nodes that grew; and of those, under a new call */
 };
 
@@ -152,7 +152,6 @@ static struct share *share_out(struct pdb_arena *arena, const struct search *sea
         beneath[node] += own;
         near[node] += own;
         share->credit += own;
-        share->growth += beneath[node];
         share->gains += fmax(beneath[node], 0);
         share->new_gains += search->newly_reached[node] ? fmax(beneath[node], 0) : 0;
         beneath[parent] += beneath[node];
@@ -164,29 +163,40 @@ static struct share *share_out(struct pdb_arena *arena, const struct search *sea
     return shares;
 }
 
-/* `largest` is by function: the most credit that one rise has given it. */
-static void credit_rise(const struct search *search, uint32_t id, struct pdb_suspect *suspects,
-                        double *largest)
+static void credit_rise(const struct search *search, uint32_t id, struct pdb_suspect *suspects)
 {
     struct pdb_arena *scratch = pdb_arena_child(search->arena);
     const struct rise *rise = &search->rises.at[id];
     const struct share *shares = share_out(scratch, search, id);
     for (size_t i = 0; i < search->tree->functions; i++) {
         const struct share *share = &shares[i];
-        if (share->growth <= 0 || share->credit <= 0)
+        if (share->gains <= 0 || share->credit <= 0)
             continue;
         /* Recursion counts a rise more than once. */
         double credit = fmin(share->credit, rise->growth) *
                         (1 - (1 - UNDER_A_NEW_CALL) * share->new_gains / share->gains);
-        suspects[i].growth += fmin(share->growth, rise->growth);
         suspects[i].credit += credit;
         suspects[i].strength = fmax(suspects[i].strength, credit / rise->growth);
-        suspects[i].own |= i == rise->function;
-        if (credit > largest[i])
-            suspects[i].grown = search->tree->frames[rise->function].name;
-        largest[i] = fmax(largest[i], credit);
     }
     pdb_arena_free(scratch);
+}
+
+static void name_callees(const struct search *search, struct pdb_suspect *suspects)
+{
+    const struct pdb_tree *tree = search->tree;
+    double *beneath = PDB_ARRAY(search->arena, double, tree->count);
+    double *most = PDB_ARRAY(search->arena, double, tree->functions);
+    for (size_t node = tree->count; node-- > 1;) {
+        uint32_t parent = tree->parent[node], caller = tree->function[parent];
+        beneath[node] += search->rise_of[node] == PDB_NONE ? 0 : search->delta[node];
+        beneath[parent] += beneath[node];
+        if (!parent || caller == tree->function[node] || beneath[node] <= most[caller])
+            continue;
+        most[caller] = beneath[node];
+        suspects[caller].callee = tree->frames[tree->function[node]].name;
+    }
+    for (size_t i = 0; i < search->rises.count; i++)
+        suspects[search->rises.at[i].function].callee = PDB_STR("");
 }
 
 enum pdb_status pdb_find_suspects(struct pdb_query *query, const struct pdb_dataset *data,
@@ -209,9 +219,14 @@ enum pdb_status pdb_find_suspects(struct pdb_query *query, const struct pdb_data
     PDB_TRY(add_rises(query, data, named, true, &search, err));
 
     struct pdb_suspect *all = PDB_ARRAY(arena, struct pdb_suspect, tree->functions);
-    double *largest = PDB_ARRAY(arena, double, tree->functions);
     for (uint32_t id = 0; id < search.rises.count; id++)
-        credit_rise(&search, id, all, largest);
+        credit_rise(&search, id, all);
+    name_callees(&search, all);
+    struct pdb_costs totals;
+    PDB_TRY(costs_by(query, data, (struct pdb_grouping){tree->function, tree->functions}, true,
+                     &totals, err));
+    for (size_t i = 0; i < tree->functions; i++)
+        all[i].growth = totals.changes[i].delta;
     *out = (struct pdb_suspects){.at = all};
     for (size_t i = 0; i < tree->functions; i++)
         if (all[i].strength >= LEAST_STRENGTH)

@@ -10,11 +10,10 @@
 #include "query/plan/query.h"
 
 struct pdb_suspect {
-    double growth;        /* in it and beneath it, in the result's unit */
-    double credit;        /* how much of that an edit to it would explain */
-    double strength;      /* the largest part of one rise that it would explain; up to 1 */
-    struct pdb_str grown; /* the function whose rise gives it most credit */
-    bool own;             /* it is such a function itself */
+    double growth;         /* of its total, in the result's unit */
+    double credit;         /* how much of the rises an edit to it would explain */
+    double strength;       /* the largest part of one rise that it would explain; up to 1 */
+    struct pdb_str callee; /* through which most of them come; empty if it is such a rise itself */
 };
 
 struct pdb_suspects {

@@ -13,7 +13,7 @@ enum pdb_status pdb_view_neighbours(struct pdb_query *query, const struct pdb_da
 enum pdb_status pdb_view_lines(struct pdb_query *query, const struct pdb_dataset *data,
                                struct pdb_error *err);
 /* The evidence for `commits`: the lines of each suspect (suspects.h), as for `source`, with the
- * suspect's `grown`, `growth`, `credit` and `strength`, and whether the growth is its `own`. */
+ * suspect's `callee`, `growth`, `credit` and `strength`. */
 enum pdb_status pdb_view_suspects(struct pdb_query *query, const struct pdb_dataset *lines,
                                   const struct pdb_dataset *functions, struct pdb_error *err);
 /* Whether the view applies the last stage itself: `invert` costs far less when it can trim. */

@@ -4,12 +4,14 @@ import csv
 import io
 import json
 import os
+import time
 
 from harness import needs
 from repository import CART, COSTS, DIGEST, PRICE, RENDER, Repository
 from server import ServerCase
+from watching import Receiver
 
-START = 1_772_000_000
+START = (int(time.time()) // 3600 - 72) * 3600
 DIFF = 'diff {side="old"} vs {side="new"}'
 SLOW_LINE = "\t\ttotal += tax(item) % 7\n"
 SLOWER = {**COSTS, (*PRICE, ("price", "tax(")): 1500}
@@ -155,6 +157,17 @@ class Commits(History):
         library = ("regexp.compile", "/usr/lib/go/src/regexp/main.go", 14, 15)
         self.record("new", {**COSTS, (*PRICE, ("price", "tax("), library): 1500})
         self.assertEqual(self.blamed(), [guilty])
+
+    def test_a_new_argument_in_a_caller_does_not_outweigh_two_slower_callees(self):
+        self.repo.edit("Pass a name", "main.go", "serve(nil, nil)", 'serve(nil, []byte("a"))')
+        self.record("named", COSTS)
+        first = self.slow_down()
+        second = self.repo.edit("Clear", "main.go", "\tcopy(", "\tclear(page)\n\tcopy(")
+        self.repo.edit("Pass another", "main.go", '"a"', '"b"')
+        lines = {(*PRICE, ("price", "tax(")): 40000, (*RENDER, ("render", "clear(")): 30000}
+        self.record("new", {**COSTS, **lines})
+        rows = self.ask('diff {side="named"} vs {side="new"} | commits 2')["rows"]
+        self.assertEqual([row["commit"] for row in rows], [first, second])
 
     def test_the_revision_is_whichever_label_git_knows(self):
         guilty = self.slow_down()
@@ -329,10 +342,8 @@ class Guards(History):
 
 
 class Findings(History):
-    ALL = "{}[2020-01-01 .. 2030-01-01]"
-
     def report(self, *args):
-        return self.profdb("report", self.ALL, "--source", "shop=repo", *args, status=3).stdout
+        return self.profdb("report", "--source", "shop=repo", *args, status=3).stdout
 
     def row(self, *args):
         (row,) = json.loads(self.report("--format=json", *args))["rows"]
@@ -369,6 +380,17 @@ class Findings(History):
         row = self.row()
         self.assertIsNone(row["commit"])
         self.assertIn("No commit touched that code", row["detail"])
+
+    def test_a_watching_server_tells_the_commit_and_mentions_no_one(self):
+        self.record("old", COSTS, count=12)
+        guilty = self.slow_down("Add tax for @all")
+        self.record("new", SLOWER, count=12)
+        hook = Receiver(self)
+        server = self.serve("--watch", "--webhook", hook.url, f"--source=shop={self.repo.folder}")
+        self.assertEqual(hook.told(1), [("open", "main.price")])
+        self.assertEqual(hook.accepted[0]["commit"], guilty)
+        self.assertIn(f"`{guilty[:12]}`, `Add tax for @\u200ball`", hook.accepted[0]["text"])
+        self.assertIn(guilty[:12], server.get("/api/findings").json["findings"][0]["detail"])
 
     def test_a_finding_outlives_an_unknown_revision(self):
         self.record("old", COSTS, count=12)

@@ -239,8 +239,9 @@ enum pdb_status http_session(struct http_request *request, struct pdb_error *err
     bool writes = request->role == HTTP_WRITER && !config->read_only;
     http_reply_header(request, "Cache-Control", PDB_STR("no-store"));
     http_reply(request, "application/json",
-               pdb_format(request->work, "{\"signed_in\": %s, \"writes\": %s}\n",
-                          signed_in ? "true" : "false", writes ? "true" : "false"));
+               pdb_format(request->work, "{\"signed_in\": %s, \"writes\": %s%s}\n",
+                          signed_in ? "true" : "false", writes ? "true" : "false",
+                          cli_has_sources(&config->sources) ? ", \"source\": true" : ""));
     return PDB_OK;
 }
 

@@ -157,7 +157,7 @@ export const services = async (signal) =>
 /** @param {AbortSignal} signal @returns {Promise<Findings>} */
 export const findings = async (signal) => (await request(urlOf("api/findings"), { signal })).json();
 
-/** @returns {Promise<{signed_in: boolean, writes: boolean}>} */
+/** @returns {Promise<{signed_in: boolean, writes: boolean, source?: boolean}>} */
 export const session = async () => (await request(urlOf("session"), {})).json();
 
 export const signOut = () => request(urlOf("sign-out"), { method: "POST" });

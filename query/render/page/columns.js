@@ -30,6 +30,8 @@ import {
 /** @import { Column } from "./table.js" */
 /** @import { Result, Row, Side } from "./types.js" */
 
+const SHORT_COMMIT = 12;
+
 /** @type {Record<string, string>} */
 const CHANGE_MARKS = { grew: "▲", new: "+", moved: "↔", gone: "−", shrank: "▼" };
 
@@ -165,6 +167,8 @@ function fieldText(key, value, { view, unit, kind }) {
   if (typeof value === "object") return labelsText(value);
   if (key === "kind" && view === "types") return value === "gauge" ? "mean" : "sum";
   if (key === "verdict") return verdictWords(value);
+  if (key === "commit") return value.slice(0, SHORT_COMMIT);
+  if (key === "delta") return deltaText(value, unit);
   if (typeof value !== "number")
     return key === "time" && /^\d{4}-.*Z$/.test(value) ? timeText(value) : String(value);
   if (key === "value") return amountText(value, unit) + (kind === "gauge" ? "" : "/s");

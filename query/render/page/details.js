@@ -15,6 +15,7 @@ import { amountText, intervalText } from "./units.js";
 /**
  * @typedef {object} Details
  * @property {[title: string, content: Child | Promise<Child>][]} sections
+ * @property {Promise<Child>} [source] Shown below the sections, if it gives anything.
  * @property {Child[]} [actions]
  */
 
@@ -41,6 +42,21 @@ function section(title, content) {
   return h("section", { "aria-label": title }, h("h4", {}, title), body);
 }
 
+/** A function's text may be missing for many a good reason, so that is no alarm. @param {Promise<Child>} source */
+function sourceSection(source) {
+  const element = h("section", { class: "source", "aria-label": "Source", hidden: true });
+  source
+    .catch((error) => note(`No source: ${messageOf(error)}.`))
+    .then((child) => {
+      fill(element, child);
+      element.hidden = !child;
+      const costliest = element.querySelector(".costliest");
+      if (costliest instanceof HTMLElement)
+        element.scrollTop = costliest.offsetTop - element.clientHeight / 2;
+    });
+  return element;
+}
+
 /** @param {Subject} subject @param {Row} row */
 function costsText({ result, byTotal }, row) {
   const { unit } = result;
@@ -54,7 +70,7 @@ function costsText({ result, byTotal }, row) {
 }
 
 /** @param {UrlState} state @param {Subject} subject @param {Details} details */
-export function drawer(state, subject, { sections, actions = [] }) {
+export function drawer(state, subject, { sections, source, actions = [] }) {
   const row = subject.functions.get(state.get("function"));
   const close = () => state.set({ function: "" });
   return h(
@@ -74,5 +90,6 @@ export function drawer(state, subject, { sections, actions = [] }) {
       { class: "sections" },
       sections.map(([title, content]) => section(title, content)),
     ),
+    source && sourceSection(source),
   );
 }

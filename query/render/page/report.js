@@ -3,6 +3,7 @@
 import { functionColumns, plainColumns } from "./columns.js";
 import { dropDown, note } from "./controls.js";
 import { fill, h, refill } from "./dom.js";
+import { listing } from "./listing.js";
 import { basisText, isDiff, partOf, verdictWords } from "./results.js";
 import { Table } from "./table.js";
 import { plural } from "./units.js";
@@ -51,7 +52,7 @@ export class Report {
       if (!this.#viewer.element.isConnected) fill(this.#body, this.#viewer.element);
       this.#viewer.show(sourceOf(result));
     } else {
-      const parted = isTree || FUNCTION_VIEWS.includes(whole.view);
+      const parted = isTree || [...FUNCTION_VIEWS, "source", "commits"].includes(whole.view);
       const rows = this.#rows(parted ? result : whole, byTotal || whole.view !== "top");
       fill(this.#body, h("section", { class: "card rows" }, rows));
     }
@@ -83,9 +84,13 @@ export class Report {
           : "There are no rows.",
       );
     }
+    if (result.view === "source") return listing(result);
     const ofFunctions = FUNCTION_VIEWS.includes(result.view);
     const columns = ofFunctions ? functionColumns(result, byTotal) : plainColumns(result);
-    const basis = ofFunctions ? `Compared with ${basisText(result)}.` : "Listed as recorded.";
+    const basis =
+      ofFunctions || result.view === "commits"
+        ? `Compared with ${basisText(result)}.`
+        : "Listed as recorded.";
     const foot = [
       result.rows_cut ? `${plural(result.rows_cut, "more row")} not listed.` : "",
       isDiff(result) ? basis : "",

@@ -233,13 +233,12 @@ static void add_functions(struct builder *builder, const struct pdb_render_optio
 
 static void add_commits(struct builder *builder)
 {
-    enum { SHORT_ID = 12 };
     if (builder->result->each.len)
         add_field(builder, builder->result->fields.at, builder->result->each);
     struct pdb_table_column *ids = add_named(builder, "commit");
     ids->cuttable = false;
     for (size_t row = 0; row < builder->table.rows; row++)
-        ids->cells[row].text.len = PDB_MIN(ids->cells[row].text.len, SHORT_ID);
+        ids->cells[row].text.len = PDB_MIN(ids->cells[row].text.len, PDB_SHORT_COMMIT);
     add_named(builder, "delta");
     add_named(builder, "subject");
     add_named(builder, "author")->spare = 1;
