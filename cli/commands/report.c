@@ -38,7 +38,8 @@ const struct cli_command cli_report_command = {
         "gauge that keeps climbing, and everything rising at a deploy. Exits 3 if it finds one. "
         "Short for: profdb query 'SELECTOR | STAGES | regressions'.\n"
         "Without a SELECTOR it looks at everything, and without a range at the last seven days. "
-        "Markdown and HTML are fit to mail.",
+        "With --source, each finding names the likeliest commit. Markdown and HTML are fit to "
+        "mail.",
     .examples = "profdb report '{}[2020-01-01 .. now]'\n"
                 "profdb report '{service=\"shop\"}[2020-01-01 .. now]' 'floor 2%' -o report.html",
     .options = {cli_result_options, cli_input_options, cli_limit_options},

@@ -5,7 +5,8 @@
 #include "cli/source/touch.h"
 #include "db/text/units.h"
 
-/* Each function that has changed takes a run of `git log`. */
+/* Each function that has changed takes a run of `git log`, and each with no file one of `git grep`.
+ */
 enum { MOST_FUNCTIONS = 50 };
 /* A commit that explains less of any rise has not touched what grew. */
 #define LEAST_STRENGTH 0.18
@@ -51,7 +52,7 @@ static enum pdb_status add_touches(struct pdb_arena *arena, const struct cli_evi
     size_t row = function->row;
     struct pdb_str callee = cli_text_in(result, "callee", row);
     struct cli_touches touches;
-    PDB_TRY(cli_touches_of(evidence, function, !callee.len, &touches, err));
+    PDB_TRY(cli_touches_of(evidence, function, callee, &touches, err));
     for (const struct cli_touch *touch = touches.at; touch < touches.at + touches.count; touch++) {
         if (touch->weight * cli_number_in(result, "strength", row) < LEAST_STRENGTH)
             continue;
@@ -99,7 +100,8 @@ static enum pdb_status say_why_none(struct pdb_arena *arena, const struct cli_ev
         *out = pdb_format(arena, "No commit is named, as %.*s is older than %.*s.",
                           PDB_FMT(new->name), PDB_FMT(base->name));
     else if (reach == NO_FILES)
-        *out = PDB_STR("No commit is named, as the profiles give no files for that code.");
+        *out = PDB_STR("No commit is named, as the profiles give no files, and that code was not "
+                       "found by name.");
     else if (reach == NO_PLACES)
         *out = pdb_format(arena, "No commit is named, as that code is not in the checkout at %.*s.",
                           PDB_FMT(new->name));
@@ -129,9 +131,9 @@ enum pdb_status cli_rank_commits(struct pdb_arena *arena, const struct cli_evide
         reach = PDB_MAX(reach, new->place.file          ? SEARCHED
                                : new->sighting.path.len ? NO_PLACES
                                                         : NO_FILES);
+        searched += new->place.file || !new->sighting.path.len;
         if (!new->place.file || cli_number_in(evidence->result, "credit", function->row) < least)
             continue;
-        searched++;
         PDB_TRY(add_touches(arena, evidence, function, out, err));
     }
     pdb_sort(out->at, out->count, sizeof *out->at, likeliest_first, NULL);

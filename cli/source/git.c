@@ -172,6 +172,20 @@ enum pdb_status cli_git_read(struct cli_git *git, struct cli_file *file, struct 
     return PDB_OK;
 }
 
+enum pdb_status cli_git_grep(struct cli_git *git, const char *commit, struct pdb_str word,
+                             struct pdb_strs *out, struct pdb_error *err)
+{
+    struct pdb_str paths, path, lead;
+    enum pdb_status status = run(git, &paths, err, "grep", "-l", "-z", "-I", "-w", "-F",
+                                 "--no-color", "--no-textconv", "--no-recurse-submodules", "-e",
+                                 pdb_str_copy(git->arena, word).ptr, commit, "--", NULL);
+    *out = (struct pdb_strs){0};
+    while (status == PDB_OK && paths.len && pdb_str_next(&paths, '\0', &path) &&
+           pdb_str_next(&path, ':', &lead))
+        PDB_PUSH(git->arena, *out, path);
+    return status == PDB_NO_MATCH ? PDB_OK : status;
+}
+
 enum pdb_status cli_git_changed(struct cli_git *git, const char *base, const char *new,
                                 struct pdb_strs *out, struct pdb_error *err)
 {

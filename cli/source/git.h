@@ -59,6 +59,9 @@ enum pdb_status cli_git_count(struct cli_git *git, const char *base, const char 
 enum pdb_status cli_git_tree(struct cli_git *git, const char *commit, struct cli_tree **out,
                              struct pdb_error *err);
 enum pdb_status cli_git_read(struct cli_git *git, struct cli_file *file, struct pdb_error *err);
+/* The paths of the text files that have the word. */
+enum pdb_status cli_git_grep(struct cli_git *git, const char *commit, struct pdb_str word,
+                             struct pdb_strs *out, struct pdb_error *err);
 /* The paths of `base` that `new` has changed or removed. */
 enum pdb_status cli_git_changed(struct cli_git *git, const char *base, const char *new,
                                 struct pdb_strs *out, struct pdb_error *err);

@@ -116,13 +116,18 @@ static enum pdb_status find_revision(struct cli_evidence *evidence, size_t side,
 {
     struct cli_revision *revision = &evidence->revisions[side];
     struct pdb_buf unknown = {.arena = evidence->git->arena};
-    for (size_t label = PDB_ORIGIN_FIRST_REVISION; label < PDB_ORIGIN_LABELS; label++) {
+    /* Labels that most profiles have come first, and then those that only some do. */
+    for (size_t turn = 0; turn < 2 * PDB_ORIGIN_LABELS; turn++) {
+        size_t label = turn % PDB_ORIGIN_LABELS;
+        struct pdb_strs values = values_of(&evidence->sets[side], label);
+        if (label < PDB_ORIGIN_FIRST_REVISION || !values.count ||
+            (values.at[0].len > 0) != (turn == label))
+            continue;
         struct pdb_str value = value_for(evidence, side, label);
         PDB_TRY(cli_git_resolve(evidence->git, value, &revision->commit, err));
         if (revision->commit) {
             revision->name = short_name(value, revision->commit);
-            *choice = (struct choice){{pdb_str_of(pdb_origin_labels[label]), value},
-                                      values_of(&evidence->sets[side], label).count};
+            *choice = (struct choice){{pdb_str_of(pdb_origin_labels[label]), value}, values.count};
             return PDB_OK;
         }
         if (value.len)

@@ -104,11 +104,11 @@ static void warn_of_no_text(struct pdb_arena *arena, const struct cli_evidence *
     struct pdb_str warning =
         code->sighting.path.len
             ? pdb_format(arena,
-                         "no text for %.*s: at %.*s, no one file that ends like %.*s has it on "
-                         "those lines",
-                         PDB_FMT(function->name), PDB_FMT(evidence->revisions[side].name),
-                         PDB_FMT(code->sighting.path))
-            : pdb_format(arena, "no text for %.*s: the profiles give no file",
+                         "no text for %.*s of %.*s: it was not found in the checkout at %.*s",
+                         PDB_FMT(function->name), PDB_FMT(code->sighting.path),
+                         PDB_FMT(evidence->revisions[side].name))
+            : pdb_format(arena,
+                         "no text for %.*s: the profiles give no file, and its name is not enough",
                          PDB_FMT(function->name));
     if (!pdb_strs_has(warnings, warning))
         PDB_PUSH(arena, *warnings, warning);

@@ -4,31 +4,7 @@
 #include "db/text/scan.h"
 
 /* Between a function's first line and its name there may be decorators, or its type. */
-enum { MOST_LEADING_LINES = 5, MOST_FILES_TRIED = 32 };
-
-/* What its definition calls it: "Price" of main.(*Cart).Price, or of Cart::Price(int) const. Empty
- * for one that has no name there, such as main.run.func1. */
-static struct pdb_str own_name(struct pdb_str name)
-{
-    struct pdb_str last = {0};
-    int depth = 0;
-    for (size_t i = 0; i < name.len; i++) {
-        struct pdb_str rest = pdb_str_slice(name, i, name.len), word;
-        depth += pdb_is_one_of(name.ptr[i], "([<") - (depth && pdb_is_one_of(name.ptr[i], ")]>"));
-        if (!cli_is_name_character(name.ptr[i]))
-            continue;
-        cli_next_word(&rest, &word);
-        last = depth || pdb_str_is(word, "const") ? last : word;
-        i += word.len - 1;
-    }
-    struct pdb_str stem = last;
-    while (stem.len && pdb_is_digit(stem.ptr[stem.len - 1]))
-        stem.len--;
-    bool numbered = stem.len < last.len && pdb_is_among(stem, "func gowrap deferwrap range");
-    bool unnamed =
-        !stem.len || numbered || pdb_str_starts(name, "(anonymous)") || pdb_str_is(last, "closure");
-    return unnamed ? PDB_STR("") : last;
-}
+enum { MOST_LEADING_LINES = 5, MOST_FILES_TRIED = 32, LONGEST_NAME = 255 };
 
 static struct pdb_str line_of(const struct cli_file *file, size_t number)
 {
@@ -168,11 +144,11 @@ static struct candidate candidate_of(const struct cli_git *git, struct cli_file 
     return (struct candidate){file, parts, 4 * parts + 2 * (size_t)inside + whole};
 }
 
-enum pdb_status cli_locate(struct cli_git *git, const char *commit,
-                           const struct cli_sighting *sighting, struct cli_place *out,
-                           struct pdb_error *err)
+static enum pdb_status locate_by_path(struct cli_git *git, const char *commit,
+                                      const struct cli_sighting *sighting, struct cli_place *out,
+                                      struct pdb_error *err)
 {
-    struct pdb_str path = sighting->path, name = own_name(sighting->name);
+    struct pdb_str path = sighting->path, name = cli_short_name(sighting->name);
     struct cli_tree *tree;
     PDB_VEC(struct candidate) candidates = {0};
     size_t start = path.len, likeness = 0;
@@ -202,6 +178,48 @@ enum pdb_status cli_locate(struct cli_git *git, const char *commit,
         likeness = candidates.at[i].likeness;
     }
     return PDB_OK;
+}
+
+/* Whether the file has the word before the function's name too: its class, package or namespace. */
+static bool has_owner(const struct cli_file *file, struct pdb_str full, struct pdb_str name)
+{
+    struct pdb_str lead = pdb_str_slice(full, 0, (size_t)(name.ptr - full.ptr)), owner = {0};
+    for (struct pdb_str word; cli_next_word(&lead, &word);)
+        owner = word;
+    bool found = !owner.len || cli_has_word(file->path, owner);
+    for (size_t i = 0; i < file->lines.count && !found; i++)
+        found = cli_has_word(file->lines.at[i], owner);
+    return found;
+}
+
+static enum pdb_status locate_by_name(struct cli_git *git, const char *commit,
+                                      struct cli_sighting sighting, struct cli_place *out,
+                                      struct pdb_error *err)
+{
+    struct pdb_str name = cli_short_name(sighting.name);
+    struct pdb_strs paths = {0};
+    size_t found = 0;
+    if (name.len && name.len <= LONGEST_NAME)
+        PDB_TRY(cli_git_grep(git, commit, name, &paths, err));
+    for (size_t i = 0; i < paths.count && paths.count <= MOST_FILES_TRIED; i++) {
+        struct cli_place place;
+        sighting.path = paths.at[i];
+        PDB_TRY(locate_by_path(git, commit, &sighting, &place, err));
+        if (!place.file || !pdb_str_equal(place.file->path, sighting.path) ||
+            !has_owner(place.file, sighting.name, name))
+            continue;
+        *out = found++ ? (struct cli_place){0} : place;
+    }
+    return PDB_OK;
+}
+
+enum pdb_status cli_locate(struct cli_git *git, const char *commit,
+                           const struct cli_sighting *sighting, struct cli_place *out,
+                           struct pdb_error *err)
+{
+    *out = (struct cli_place){0};
+    return sighting->path.len ? locate_by_path(git, commit, sighting, out, err)
+                              : locate_by_name(git, commit, *sighting, out, err);
 }
 
 struct pdb_strs cli_text_at(const struct cli_place *place)

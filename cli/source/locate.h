@@ -18,7 +18,7 @@ struct cli_place {
 };
 
 /* Of the files that hold such a function, it takes the one whose path ends most like the build's.
- * If two end equally like it, it takes none. */
+ * If two end equally like it, it takes none. With no path, it takes the only definition. */
 enum pdb_status cli_locate(struct cli_git *git, const char *commit,
                            const struct cli_sighting *sighting, struct cli_place *out,
                            struct pdb_error *err);

@@ -46,6 +46,28 @@ bool cli_is_own_name(struct pdb_str word)
                                "let const int err nil null none true false len new self this");
 }
 
+struct pdb_str cli_short_name(struct pdb_str name)
+{
+    struct pdb_str last = {0};
+    int depth = 0;
+    for (size_t i = 0; i < name.len; i++) {
+        struct pdb_str rest = pdb_str_slice(name, i, name.len), word;
+        depth += pdb_is_one_of(name.ptr[i], "([<") - (depth && pdb_is_one_of(name.ptr[i], ")]>"));
+        if (!cli_is_name_character(name.ptr[i]))
+            continue;
+        cli_next_word(&rest, &word);
+        last = depth || pdb_str_is(word, "const") ? last : word;
+        i += word.len - 1;
+    }
+    struct pdb_str stem = last;
+    while (stem.len && pdb_is_digit(stem.ptr[stem.len - 1]))
+        stem.len--;
+    bool numbered = stem.len < last.len && pdb_is_among(stem, "func gowrap deferwrap range");
+    bool unnamed =
+        !stem.len || numbered || pdb_str_starts(name, "(anonymous)") || pdb_str_is(last, "closure");
+    return unnamed ? PDB_STR("") : last;
+}
+
 static struct pdb_str extension_of(struct pdb_str path)
 {
     const char *dot = memrchr(path.ptr, '.', path.len);

@@ -13,6 +13,10 @@ bool cli_has_word(struct pdb_str line, struct pdb_str word);
 /* Whether it is a name that the program chose, and no number or common keyword. */
 bool cli_is_own_name(struct pdb_str word);
 
+/* What a function's definition calls it: "Price" of main.(*Cart).Price, or of Cart::Price(int)
+ * const. Empty for one that has no name there, such as main.run.func1. */
+struct pdb_str cli_short_name(struct pdb_str name);
+
 /* A line without comments and needless blanks; empty if it is no code. */
 struct cli_code {
     struct pdb_str exact;

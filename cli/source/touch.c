@@ -5,11 +5,12 @@
 #include "cli/source/syntax.h"
 #include "db/base/stop.h"
 #include "db/text/scan.h"
+#include "query/render/common/words.h"
 
 /* The weight of an edit that changed, of the lines that grew: */
 #define AROUND 0.7    /* a loop or a condition around them */
 #define CONSTANT 0.5  /* the definition of a name that they use, outside the function */
-#define RELATED 0.4   /* a line that shares a name with them, or one that jumps */
+#define RELATED 0.4   /* a line that shares a name with them, or one that jumps or loops */
 #define WORDING 0.35  /* only their names or strings */
 #define RENAMING 0.2  /* the same, in a commit that does that to several lines and no more */
 #define ELSEWHERE 0.3 /* nothing, in a function that grew itself */
@@ -113,6 +114,19 @@ static void share_growth(struct study *study)
         shares[i] /= sum;
 }
 
+/* Where the profiles have no lines but a function's first, its calls stand in. */
+static void share_among_calls(struct study *study, struct pdb_str callee)
+{
+    double calls = 0;
+    for (size_t i = 1; i < study->codes.count; i++) {
+        if (study->shares[i] > 0)
+            return;
+        calls += cli_has_word(study->codes.at[i].bare, callee);
+    }
+    for (size_t i = 1; i < study->codes.count && calls > 0; i++)
+        study->shares[i] = cli_has_word(study->codes.at[i].bare, callee) / calls;
+}
+
 static void gather_names(struct study *study)
 {
     for (size_t i = 0; i < study->codes.count; i++)
@@ -132,7 +146,7 @@ static bool bears_on_growth(const struct study *study, const struct cli_code *co
 {
     for (struct pdb_str rest = code->bare, word; cli_next_word(&rest, &word);)
         if (pdb_intern_find(&study->names, word) != PDB_NONE ||
-            pdb_is_among(word, "return break continue"))
+            pdb_is_among(word, "return break continue for while"))
             return true;
     return false;
 }
@@ -268,8 +282,13 @@ static enum pdb_status find_edits(const struct study *study, struct cli_edits *o
         PDB_TRY(cli_git_edits(evidence->git, evidence->revisions[PDB_BASELINE].commit, commit,
                               place.file, place.range, out, err));
         struct cli_edit *oldest = out->count > known ? &out->at[out->count - 1] : NULL;
-        if (!oldest || is_merge(oldest) || !oldest->parents.len ||
-            start_alike(oldest->before, oldest->after))
+        if (oldest && !oldest->parents.len) /* it would seem to have written everything */
+            return pdb_fail(err, PDB_NO_MATCH,
+                            "the checkout's history ends at %.*s, before it reaches %.*s; if it is "
+                            "a shallow clone, fetch more",
+                            PDB_SHORT_COMMIT, oldest->commit.ptr,
+                            PDB_FMT(evidence->revisions[PDB_BASELINE].name));
+        if (!oldest || is_merge(oldest) || start_alike(oldest->before, oldest->after))
             break;
         commit = pdb_str_copy(study->arena, oldest->parents).ptr;
         PDB_TRY(find_old_home(study, oldest, commit, &place, err));
@@ -336,17 +355,18 @@ static enum pdb_status add_constants(const struct study *study, struct cli_touch
 }
 
 enum pdb_status cli_touches_of(const struct cli_evidence *evidence,
-                               const struct cli_function *function, bool own,
+                               const struct cli_function *function, struct pdb_str callee,
                                struct cli_touches *out, struct pdb_error *err)
 {
     const struct cli_place *place = &function->sides[PDB_NEW].place;
     struct pdb_strs old_text = cli_text_at(&function->sides[PDB_BASELINE].place);
-    struct study study = {evidence->git->arena, evidence,          function, own,
-                          place->file->path,    cli_text_at(place)};
+    struct study study = {evidence->git->arena, evidence,          function,
+                          !callee.len,          place->file->path, cli_text_at(place)};
     struct cli_edits edits = {0};
     study.codes = codes_of(&study, study.text, true);
     study.baseline = codes_of(&study, old_text, true);
     share_growth(&study);
+    share_among_calls(&study, cli_short_name(callee));
     gather_names(&study);
     struct codes before = codes_of(&study, old_text, false),
                  after = codes_of(&study, study.text, false);

@@ -16,10 +16,10 @@ struct cli_touches {
     size_t count, capacity;
 };
 
-/* The function must have a place on the new side. `own` says that it grew itself, and is no mere
- * caller of what did. They live in the repository's arena. */
+/* The function must have a place on the new side. `callee` is empty if it grew itself; otherwise it
+ * is a mere caller of that. They live in the repository's arena. */
 enum pdb_status cli_touches_of(const struct cli_evidence *evidence,
-                               const struct cli_function *function, bool own,
+                               const struct cli_function *function, struct pdb_str callee,
                                struct cli_touches *out, struct pdb_error *err);
 
 #endif

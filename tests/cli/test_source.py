@@ -169,6 +169,29 @@ class Commits(History):
         rows = self.ask('diff {side="named"} vs {side="new"} | commits 2')["rows"]
         self.assertEqual([row["commit"] for row in rows], [first, second])
 
+    def test_profiles_with_names_alone_find_the_definitions(self):
+        def nameless(costs):
+            return {tuple((f"main.{f[0]}", "", 0, 0) for f in s): v for s, v in costs.items()}
+
+        self.record("before", nameless(COSTS))
+        self.decoys()
+        guilty = self.repo.edit("Sign pages", "main.go", "\tcopy(", "\tdigest(page)\n\tcopy(")
+        self.repo.edit("Reword", "main.go", '"rendering"', '"drawing"')
+        self.record("after", nameless({**COSTS, (*RENDER, ("render", ""), DIGEST[-1]): 1500}))
+        rows = self.ask('diff {side="before"} vs {side="after"} | commits')["rows"]
+        self.assertEqual([row["commit"] for row in rows], [guilty])
+
+    def test_a_bare_mirror_will_do_and_a_shallow_clone_blames_nobody(self):
+        self.repo.git("tag", "old")
+        guilty = self.slow_down()
+        self.decoys()
+        self.record("new", SLOWER)
+        self.repo.git("clone", "--mirror", ".", "../bare")
+        self.assertEqual(self.query(f"{DIFF} | commits", "--source=bare")["commit"], guilty)
+        self.repo.git("clone", "--depth=1", f"file://{self.repo.folder}", "../shallow")
+        self.repo.git("-C", "../shallow", "fetch", "--depth=1", "origin", "tag", "old")
+        self.assertIn("shallow clone", self.refusal(f"{DIFF} | commits", 1, ("--source=shallow",)))
+
     def test_the_revision_is_whichever_label_git_knows(self):
         guilty = self.slow_down()
         self.repo.git("tag", "--annotate", "--message=Two", "v2.0")
@@ -226,6 +249,11 @@ class Text(History):
         )
         shown = self.profdb("query", '{} | source "price"', "--source", "repo").stdout
         self.assertRegex(shown, r"(?m)^ *1[.\d]* ms +1[.\d]* ms +9 {10}total \+= item \* 3$")
+
+    def test_a_label_that_most_profiles_have_gives_the_revision(self):
+        self.record("old", COSTS)
+        self.record("stray", COSTS, count=1, labels={"revision": self.slow_down()})
+        self.assertEqual(self.ask('{} | source "price"')["set"]["profiles"], 5)
 
     def test_a_diff_pairs_lines_by_their_text(self):
         self.record("old", COSTS)

@@ -1,5 +1,6 @@
 #include "cli/jobs/watch/message.h"
 
+#include "cli/source/commits.h"
 #include "db/text/json_write.h"
 #include "db/text/utf8.h"
 #include "query/render/common/finding.h"
@@ -7,7 +8,7 @@
 #include "query/render/common/words.h"
 #include "query/render/data/json.h"
 
-enum { WIDEST_NAME = 200, SHORT_ID = 10 };
+enum { WIDEST_NAME = 200 };
 
 /* As code, which chats leave alone. Slack reads <...> even there, and others may read a mention. */
 static void put_name(struct pdb_buf *out, const char *lead, struct pdb_str name)
@@ -62,8 +63,10 @@ static struct pdb_str words_of(struct pdb_arena *arena, const struct pdb_result 
         put_name(&out, " in place of ", from);
     }
     put_name(&out, ". The likeliest commit is ",
-             pdb_text_head(text_in(result, "commit", row), SHORT_ID));
+             pdb_text_head(text_in(result, "commit", row), PDB_SHORT_COMMIT));
     put_name(&out, ", ", text_in(result, "subject", row));
+    if (pdb_str_contains(text_in(result, "detail", row), CLI_NO_COMMIT_TOUCHED))
+        pdb_buf_text(&out, ". " CLI_NO_COMMIT_TOUCHED);
     pdb_buf_char(&out, '.');
     return pdb_buf_view(&out);
 }

@@ -13,7 +13,7 @@ const TAB = "    ";
 const lineText = (line) => (line === null ? "" : String(line || "?"));
 
 /** What a line's bar shows. @param {Row} row */
-const weightOf = (row) => Math.abs(row.delta ?? row.total);
+const weightOf = (row) => (row.text === null ? 0 : Math.abs(row.delta ?? row.total));
 
 /** @param {Result} result @param {Row} row @param {number} most The greatest weight. */
 function lineOf(result, row, most) {
