@@ -1,7 +1,7 @@
 # The served pages and the HTML export, embedded in the binary; and their checks, which need Node.
 
 PAGE := query/render/page
-PAGE_STYLES := $(PAGE)/page.css $(PAGE)/report.css
+PAGE_STYLES := $(PAGE)/styles/page.css $(PAGE)/styles/report.css
 # What both C and the pages read. Arrays of arrays in JSON are C initialisers but for the brackets.
 TABLES := db/text/units.json query/render/common/colours.json
 PAGE_SCRIPTS := $(wildcard $(PAGE)/*.js) $(TABLES)

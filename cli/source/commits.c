@@ -4,6 +4,7 @@
 
 #include "cli/source/touch.h"
 #include "db/text/units.h"
+#include "query/render/common/words.h"
 
 /* Each function that has changed takes a run of `git log`, and each with no file one of `git grep`.
  */
@@ -73,12 +74,12 @@ static struct pdb_str name_likeliest(struct pdb_arena *arena, const struct cli_c
 {
     const struct cli_commit *first = commits->at;
     struct pdb_buf text = {.arena = arena};
-    pdb_buf_printf(&text, "The likeliest commit is %.12s \"%.*s\" by %.*s, which %s.",
-                   first->id.ptr, PDB_FMT(first->subject), PDB_FMT(first->author),
+    pdb_buf_printf(&text, "The likeliest commit is %.*s \"%.*s\" by %.*s, which %s.",
+                   PDB_SHORT_COMMIT, first->id.ptr, PDB_FMT(first->subject), PDB_FMT(first->author),
                    first->reason.ptr);
     if (commits->count > 1 && first[1].score >= CLOSE * first->score)
-        pdb_buf_printf(&text, " About as likely is %.12s \"%.*s\".", first[1].id.ptr,
-                       PDB_FMT(first[1].subject));
+        pdb_buf_printf(&text, " About as likely is %.*s \"%.*s\".", PDB_SHORT_COMMIT,
+                       first[1].id.ptr, PDB_FMT(first[1].subject));
     return pdb_buf_view(&text);
 }
 

@@ -55,6 +55,6 @@ test("a function's details, and the views, show its source and the commit as tex
   await page.goto(diff('source "price"'));
   await shows(page.getByRole("table", { name: /^Source of price/ }), both);
   await page.goto(diff("commits"));
-  await shows(verdict(page), /likeliest commit is \w{12} "Release v2 <img/);
+  await shows(verdict(page), /likeliest commit is \w{10} "Release v2 <img/);
   assert.equal(await page.locator("main img").count(), 0);
 });

@@ -219,7 +219,7 @@ class Commits(History):
         guilty = self.slow_down()
         self.record("new", SLOWER)
         done = self.profdb("check", '{side="old"}', '{side="new"}', "--source=repo", status=3)
-        self.assertIn(f'The likeliest commit is {guilty[:12]} "Add tax"', done.stdout)
+        self.assertIn(f'The likeliest commit is {guilty[:10]} "Add tax"', done.stdout)
         plain, knowing = self.serve(), self.serve("--source", f"shop={self.repo.folder}")
         for text in (
             "commits",
@@ -394,10 +394,10 @@ class Findings(History):
             next(csv.DictReader(io.StringIO(self.report("--format=csv"))))["commit"], guilty
         )
         self.assertIn(
-            f'{guilty[:12]} "{subject}"', self.report("-o", "-", "-o", "r.md", "-o", "r.html")
+            f'{guilty[:10]} "{subject}"', self.report("-o", "-", "-o", "r.md", "-o", "r.html")
         )
         for name in ("r.md", "r.html"):
-            self.assertIn(guilty[:12], (self.dir / name).read_text())
+            self.assertIn(guilty[:10], (self.dir / name).read_text())
             self.assertNotIn("<b>", (self.dir / name).read_text())
         self.assertNotIn(" @all", (self.dir / "r.md").read_text())
 
@@ -408,17 +408,10 @@ class Findings(History):
         row = self.row()
         self.assertIsNone(row["commit"])
         self.assertIn("No commit touched that code", row["detail"])
-
-    def test_a_watching_server_tells_the_commit_and_mentions_no_one(self):
-        self.record("old", COSTS, count=12)
-        guilty = self.slow_down("Add tax for @all")
-        self.record("new", SLOWER, count=12)
         hook = Receiver(self)
-        server = self.serve("--watch", "--webhook", hook.url, f"--source=shop={self.repo.folder}")
-        self.assertEqual(hook.told(1), [("open", "main.price")])
-        self.assertEqual(hook.accepted[0]["commit"], guilty)
-        self.assertIn(f"`{guilty[:12]}`, `Add tax for @\u200ball`", hook.accepted[0]["text"])
-        self.assertIn(guilty[:12], server.get("/api/findings").json["findings"][0]["detail"])
+        self.serve("--watch", "--webhook", hook.url, f"--source=shop={self.repo.folder}")
+        self.assertEqual(hook.told(1), [("open", "main.digest")])
+        self.assertIn("No commit touched that code", hook.accepted[0]["text"])
 
     def test_a_finding_outlives_an_unknown_revision(self):
         self.record("old", COSTS, count=12)

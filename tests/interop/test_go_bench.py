@@ -102,7 +102,7 @@ class Bench(Case):
     def test_a_slower_benchmark_fails_on_equal_iterations(self):
         done = self.bench("HEAD^..", "./one", "--runs", "5", status=3)
         self.assertIn('benchmark="BenchmarkSpin/a+b_(1)"', done.stdout)
-        self.assertIn(f"commit is {self.git('rev-parse', 'HEAD').decode()[:12]}", done.stdout)
+        self.assertIn(f"commit is {self.git('rev-parse', 'HEAD').decode()[:10]}", done.stdout)
         self.assertIn("one.BenchmarkOnly30000 is only in HEAD, so", done.stderr)
         sizes, iterations, cores = zip(*self.last_runs("one", "BenchmarkSpin/a+b_(1)", 10))
         self.assertEqual(sorted(sizes), [10000] * 5 + [30000] * 5)

@@ -5,10 +5,9 @@ import shutil
 import unittest
 
 from repository import COSTS, PRICE, Repository
-from watching import BASE, DAY, HOUR, SLOWER, Receiver, WatchCase, minutes
-
 from server import message as protobuf
 from server import wait_until
+from watching import BASE, DAY, HOUR, SLOWER, Receiver, WatchCase, minutes
 
 
 class Findings(WatchCase):

@@ -6,7 +6,7 @@
 #include "db/text/units.h"
 #include "query/result/result.h"
 
-enum { PDB_SHORT_COMMIT = 12 }; /* digits of its id */
+enum { PDB_SHORT_COMMIT = 10 }; /* digits of its id */
 
 /* The unit for the totals of `sets`, and for every amount shown with them. */
 struct pdb_display_unit pdb_unit_of(const struct pdb_result *result, const struct pdb_set *sets);

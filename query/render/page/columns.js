@@ -30,7 +30,7 @@ import {
 /** @import { Column } from "./table.js" */
 /** @import { Result, Row, Side } from "./types.js" */
 
-const SHORT_COMMIT = 12;
+const SHORT_COMMIT = 10;
 
 /** @type {Record<string, string>} */
 const CHANGE_MARKS = { grew: "▲", new: "+", moved: "↔", gone: "−", shrank: "▼" };
