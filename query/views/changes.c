@@ -42,7 +42,7 @@ static void add_rows(void *context, const struct pdb_subject *subject)
     for (size_t i = 0; i < subject->events.count; i++) {
         const struct pdb_event *event = &subject->events.at[i];
         struct pdb_str statement = pdb_event_statement(subject, event);
-        int64_t time = pdb_point_start(history, event->at);
+        int64_t time = pdb_point_start(history, pdb_event_start(event));
         if (event->kind == PDB_EVENT_OVERALL)
             warn(table, subject,
                  pdb_format(work, "everything rose by %.0f%% at %s, which no share shows. See: %s",

@@ -101,14 +101,19 @@ static struct pdb_str detail_of(struct pdb_arena *arena, const struct pdb_regres
     bool leak = event->kind == PDB_EVENT_LEAK;
     pdb_buf_str(&text, event->kind == PDB_EVENT_OVERALL ? PDB_STR("Everything") : row->name);
     pdb_buf_printf(&text, "%s %s from %s to %s", event->subtree ? ", with what it calls," : "",
-                   leak ? "climbs" : "rose", amount_text(arena, measure, event->before),
+                   leak           ? "climbs"
+                   : event->crept ? "crept up"
+                                  : "rose",
+                   amount_text(arena, measure, event->before),
                    amount_text(arena, measure, event->after));
     if (event->lives > 1)
         pdb_buf_printf(&text, " in the life of a process (%zu were followed)", event->lives);
     if (leak)
         pdb_buf_printf(&text, ", by %s an hour",
                        amount_text(arena, measure, event->rate * 3600 / event->whole));
-    if (row->to_version.len && !pdb_str_equal(row->from_version, row->to_version))
+    if (event->crept)
+        pdb_buf_text(&text, " between the first day and the last");
+    else if (row->to_version.len && !pdb_str_equal(row->from_version, row->to_version))
         pdb_buf_printf(&text, " %s %.*s replaced %.*s", leak ? "since" : "when",
                        PDB_FMT(row->to_version),
                        PDB_FMT(row->from_version.len ? row->from_version : PDB_STR("no version")));
@@ -128,7 +133,7 @@ struct pdb_regression pdb_regression_of(struct pdb_arena *arena, const struct pd
     const struct pdb_history *history = &subject->history;
     const struct pdb_point *points = history->points.at;
     struct measure measure = measure_of(subject, event);
-    size_t at = event->at, before = at - (at > 0);
+    size_t at = pdb_event_start(event), before = at - (at > 0);
     struct pdb_regression row = {
         .kind = event->kind,
         .service = pdb_str_copy(arena, subject->service),
@@ -153,6 +158,9 @@ struct pdb_regression pdb_regression_of(struct pdb_arena *arena, const struct pd
     if (event->kind != PDB_EVENT_OVERALL)
         row.name = pdb_str_copy(arena, history->dataset->tree.frames[event->function].name);
     row.detail = detail_of(arena, &row, event, &measure);
+    if (event->kind == PDB_EVENT_OVERALL && event->function != PDB_NONE)
+        row.detail = pdb_format(arena, "%.*s Nearly all of it is in %.*s.", PDB_FMT(row.detail),
+                                PDB_FMT(history->dataset->tree.frames[event->function].name));
     if (pdb_may_be_mix(history, event) && !history->timeline.deploys[at])
         row.detail = pdb_format(arena,
                                 "%.*s More requests of one kind could explain it; a sample label "

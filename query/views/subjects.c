@@ -300,7 +300,7 @@ struct pdb_str pdb_event_statement(const struct pdb_subject *subject, const stru
                                    : PDB_SCALE_PER_PROFILE;
     set_range(&shown.sides[PDB_BASELINE], history, event->from, event->at);
     set_range(&shown.sides[PDB_NEW], history, event->settled, event->to);
-    if (history->timeline.deploys[event->at])
+    if (history->timeline.deploys[event->at] && !event->crept)
         match_versions(arena, history, event, shown.sides);
     return pdb_statement_text(arena, &shown);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "query/stats/replicates/lore.h"
+#include "query/stats/tests/units.h"
 
 /* A cost on the side where the steps are low, and where they are high; as parts of the whole. */
 struct pair {
@@ -24,6 +25,15 @@ struct search {
     double *renamed;           /* by function: the part of its own rise that another lost */
     bool *spent;               /* by function: its fall has been set against a rise */
 };
+
+struct pdb_tree pdb_tree_of_owners(struct pdb_arena *arena, struct pdb_tree tree)
+{
+    uint32_t *owners = pdb_owners(arena, &tree);
+    for (size_t node = 0; node < tree.count; node++)
+        owners[node] = owners[node] < tree.functions ? owners[node] : tree.function[node];
+    tree.function = owners;
+    return tree;
+}
 
 bool pdb_may_be_mix(const struct pdb_history *history, const struct pdb_event *event)
 {
@@ -99,6 +109,10 @@ static double loss_to(const struct search *search, uint32_t other, const struct 
     struct pair cost = cost_of(search, other, step->subtree);
     uint32_t own = step->function;
     const uint32_t *callers = search->callers;
+    const uint32_t *joined = search->moment->joined;
+    if (went(search, other) && !came(search, own) && joined[other] != PDB_NONE &&
+        joined[other] != joined[own])
+        return 0; /* it has a new name already */
     bool related = came(search, own) || went(search, other) || callers[own] == callers[other] ||
                    callers[own] == other || callers[other] == own;
     return related && !search->spent[other] && -rise_of(cost) > PDB_UNSTEADY * cost.low

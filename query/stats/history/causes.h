@@ -19,6 +19,9 @@ static inline bool pdb_step_counts(const struct pdb_history *history, double bef
     return size > 0 && size >= history->floor &&
            size >= fmin(PDB_STEP_OF_OWN * fmin(before, after), PDB_STEP_OF_WHOLE);
 }
+/* The tree, with each frame of the runtime named after the code that called it. */
+struct pdb_tree pdb_tree_of_owners(struct pdb_arena *arena, struct pdb_tree tree);
+
 /* Whether more requests of one kind could give this step, with no sample label to tell. */
 bool pdb_may_be_mix(const struct pdb_history *history, const struct pdb_event *event);
 

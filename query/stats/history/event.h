@@ -8,7 +8,8 @@ enum pdb_event_kind { PDB_EVENT_STEP, PDB_EVENT_LEAK, PDB_EVENT_OVERALL };
 
 struct pdb_event {
     enum pdb_event_kind kind;
-    uint32_t function; /* PDB_NONE for OVERALL */
+    uint32_t function; /* for OVERALL: the one that has nearly all the cost, or PDB_NONE */
+    bool crept;        /* a STEP that took the whole time; its sides are a day each */
     bool subtree;      /* with all that it calls */
     /* Points. It was steady over [from, at), and again over [settled, to). A leak starts at `at`.
      */
@@ -24,6 +25,11 @@ struct pdb_event {
     struct pdb_str within; /* the label whose mix moved at the same time, or empty */
     const double *values;  /* by point, on any scale, for a chart */
 };
+
+static inline size_t pdb_event_start(const struct pdb_event *event)
+{
+    return event->crept ? event->from : event->at;
+}
 
 struct pdb_events {
     struct pdb_event *at;

@@ -4,7 +4,6 @@
 
 #include "query/stats/history/causes.h"
 #include "query/stats/math/distributions.h"
-#include "query/stats/tests/units.h"
 
 static const size_t block_counts[] = {6, 12, 24};
 enum { LEAST_LIFE = 4, LEAST_RISES = 5, ONSETS = 12 };
@@ -284,15 +283,6 @@ struct search {
     double *leaked; /* by cell: what they hold */
 };
 
-static struct pdb_tree tree_of_owners(struct pdb_arena *arena, struct pdb_tree tree)
-{
-    uint32_t *owners = pdb_owners(arena, &tree);
-    for (size_t node = 0; node < tree.count; node++)
-        owners[node] = owners[node] < tree.functions ? owners[node] : tree.function[node];
-    tree.function = owners;
-    return tree;
-}
-
 /* Those that hold enough of late. */
 static struct pdb_columns columns_of(const struct search *search, const struct pdb_cost *costs,
                                      double least, bool subtree)
@@ -398,7 +388,7 @@ enum pdb_status pdb_find_leaks(const struct pdb_history *history, struct pdb_eve
         series[i] = history->cells.at[i].series;
     struct search search = {history,
                             arena,
-                            tree_of_owners(arena, dataset->tree),
+                            pdb_tree_of_owners(arena, dataset->tree),
                             pdb_gather(arena, series, cells, cells + 1).at,
                             {.count = cells, .of_slice = of_slice},
                             .leaked = PDB_ARRAY(arena, double, cells)};

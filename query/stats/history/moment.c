@@ -110,7 +110,9 @@ static bool *find_unsteady(struct pdb_arena *arena, const struct pdb_history *hi
         double a = (double)judgement->costs[f].self[PDB_BASELINE] * unit[PDB_BASELINE];
         double b = (double)judgement->costs[f].self[PDB_NEW] * unit[PDB_NEW];
         double counting = sqrt(history->grain * fmax(a + b * judgement->trust->factor, 0));
-        unsteady[f] = fabs(b - a) > PDB_UNSTEADY * fmin(a, b) + counting;
+        unsteady[f] = fabs(b - a) > fmin(PDB_UNSTEADY * fmin(a, b),
+                                         PDB_STEP_OF_WHOLE / 2 * judgement->terms.whole) +
+                                        counting;
     }
     return unsteady;
 }
@@ -132,7 +134,11 @@ enum pdb_status pdb_judge_moment(struct pdb_arena *arena, const struct pdb_histo
     moment->joined = judgement->findings.units.joined;
     const struct pdb_dataset *dataset = judgement->findings.units.dataset;
     struct pdb_rows rows = {PDB_ROWS_FUNCTIONS, dataset, pdb_by_function(&dataset->tree)};
-    return pdb_judge_rows(judgement, &rows, &moment->rows, err);
+    PDB_TRY(pdb_judge_rows(judgement, &rows, &moment->rows[0], err));
+    rows.by_total = true;
+    return moment->decides || moment->within.len
+               ? pdb_judge_rows(judgement, &rows, &moment->rows[1], err)
+               : PDB_OK;
 }
 
 /* The log of a column's share over `reach` points. Adds its variance, going by the neighbours. */

@@ -9,13 +9,15 @@
 struct pdb_moment {
     size_t from, at, settled, to; /* the sides are the points [from, at) and [settled, to) */
     double p;
+    bool decides; /* the series cannot, so the verdict must be sure */
     /* The rest is set by judging. Costs are on the baseline's scale. */
     struct pdb_str within;        /* the label whose mix moved, or empty */
     bool other_mix;               /* it moved so far that the check failed */
     double whole;                 /* the baseline's cost */
     struct pdb_weighed weighed;   /* by node */
     const struct pdb_cost *costs; /* by function, to be weighed */
-    struct pdb_change *rows;      /* by function, of self costs */
+    struct pdb_change *rows[2];   /* by function, of self costs and of totals; those only if it
+                                     decides, or is `within` */
     double scatter;               /* see pdb_scatter_at() */
     const bool *unsteady;         /* by function: it moved against the rest, if only by the mix */
     const uint32_t *joined;       /* see struct pdb_units */

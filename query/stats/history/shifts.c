@@ -3,70 +3,10 @@
 #include <math.h>
 
 #include "query/stats/history/causes.h"
+#include "query/stats/history/shares.h"
 #include "query/stats/math/distributions.h"
 
-struct search {
-    const struct pdb_history *history;
-    struct pdb_arena *arena;
-    bool all;
-    struct columns {
-        PDB_VEC(uint32_t) functions;
-        struct pdb_matrix matrix;
-    } columns[2]; /* self costs, and totals */
-    double tests; /* the columns that are large enough to have stepped */
-    PDB_VEC(struct pdb_moment) moments;
-    double *totals, *steady; /* by point: all cost, and that of the code that never moved */
-    struct level {
-        const double *values; /* see levels_of() */
-        struct pdb_level_steps steps;
-    } whole, load; /* of those two */
-};
-
-/* Those that about reach the floor, lately or over the whole time. Any change may be brief. */
-static enum pdb_status read_columns(struct search *search, struct pdb_error *err)
-{
-    const struct pdb_history *history = search->history;
-    const struct pdb_tree *tree = &history->dataset->tree;
-    size_t count = history->points.count, late = count - PDB_STEP_MARGIN;
-    int64_t *self[] = {history->dataset->self[0],
-                       pdb_points_self(search->arena, history, late, count)};
-    const struct pdb_cost *costs =
-        pdb_costs_by_key(search->arena, tree, self, pdb_by_function(tree));
-    double floor = fmax(history->floor, 1e-6), whole = pdb_points_sum(history, 0, count).total;
-    double least[] = {floor * whole / (search->all ? 20 : 1),
-                      floor * pdb_points_sum(history, late, count).total * 0.75};
-    for (size_t subtree = 0; subtree < 2; subtree++) {
-        struct columns *own = &search->columns[subtree];
-        uint32_t *column_of = PDB_RAW_ARRAY(search->arena, uint32_t, tree->functions);
-        for (uint32_t f = 0; f < tree->functions; f++) {
-            const int64_t *cost = subtree ? costs[f].total : costs[f].self;
-            bool wanted = ((double)cost[0] >= least[0] || (double)cost[1] >= least[1]) &&
-                          !(subtree && cost[0] == costs[f].self[0]);
-            column_of[f] = wanted ? (uint32_t)own->functions.count : PDB_NONE;
-            search->tests +=
-                wanted && ((double)cost[1] >= least[1] || (double)cost[0] >= floor * whole);
-            if (wanted)
-                PDB_PUSH(search->arena, own->functions, f);
-        }
-        struct pdb_columns columns = {pdb_by_function(tree), column_of, own->functions.count,
-                                      subtree};
-        PDB_TRY(pdb_tally_points(history, &columns, &own->matrix, err));
-    }
-    search->tests = fmax(search->tests, 1);
-    return PDB_OK;
-}
-
-/* A column's roots of its share of `against`, on which scale counting noise has one size. */
-static double *roots_of(struct pdb_arena *arena, const struct search *search,
-                        struct pdb_matrix matrix, size_t column, const double *against)
-{
-    double *roots = PDB_RAW_ARRAY(arena, double, search->history->points.count);
-    for (size_t i = 0; i < search->history->points.count; i++)
-        roots[i] = sqrt(fmax(matrix.costs[i * matrix.columns + column], 0) / against[i]);
-    return roots;
-}
-
-static struct pdb_level_steps steps_in(struct pdb_arena *arena, const struct search *search,
+static struct pdb_level_steps steps_in(struct pdb_arena *arena, const struct pdb_search *search,
                                        const double *roots, const double *against)
 {
     const struct pdb_timeline *timeline = &search->history->timeline;
@@ -139,7 +79,7 @@ static bool may_step(struct pdb_arena *arena, const struct pdb_history *history,
 }
 
 /* The log of a cost for each unit of work if that is known, else for each second or profile. */
-static double *levels_of(const struct search *search, const double *costs)
+static double *levels_of(const struct pdb_search *search, const double *costs)
 {
     const struct pdb_history *history = search->history;
     size_t count = history->points.count;
@@ -155,44 +95,60 @@ static double *levels_of(const struct search *search, const double *costs)
     return levels;
 }
 
-static struct level level_of(const struct search *search, const double *costs)
+static struct pdb_level level_of(const struct pdb_search *search, const double *costs)
 {
     const double *values = levels_of(search, costs);
-    return (struct level){values,
-                          pdb_find_steps(search->arena, &search->history->timeline, values, 0)};
+    return (struct pdb_level){values,
+                              pdb_find_steps(search->arena, &search->history->timeline, values, 0)};
 }
 
-static bool is_overall(const struct search *search, const struct pdb_level_step *step)
+static bool is_overall(const struct pdb_search *search, const struct pdb_level_step *step)
 {
     return step->size >= log1p(PDB_LEAST_OVERALL) && step->size >= log1p(search->history->floor) &&
            (search->all || search->history->timeline.deploys[step->at]);
 }
 
-static void add_moment(struct search *search, const struct pdb_level_step *step)
+/* One short series cannot tell a step from wander. The verdict can, since it sees all of them. */
+static bool needs_verdict(const struct pdb_history *history, size_t at)
+{
+    return history->points.count < PDB_SHORT_HISTORY && history->timeline.deploys[at];
+}
+
+static void add_moment(struct pdb_search *search, const struct pdb_level_step *step)
 {
     /* A deploy is the likelier time, if steps disagree. */
     double p = step->p * (search->history->timeline.deploys[step->at] ? 1e-100 : 1);
     PDB_PUSH(search->arena, search->moments,
-             (struct pdb_moment){0, step->at, step->settled, .p = p});
+             (struct pdb_moment){0, step->at, step->settled, .p = p,
+                                 .decides = needs_verdict(search->history, step->at)});
 }
 
-static enum pdb_status list_moments(struct search *search, struct pdb_error *err)
+static enum pdb_status list_moments(struct pdb_search *search, struct pdb_error *err)
 {
     const struct pdb_history *history = search->history;
-    for (const struct columns *own = search->columns; own < search->columns + 2; own++)
+    for (struct pdb_shares *own = search->columns; own < search->columns + 2; own++)
         for (size_t column = 0; column < own->functions.count; column++) {
             PDB_TRY(pdb_stop_check(history->stop, err));
             struct pdb_arena *scratch = pdb_arena_child(search->arena);
-            const double *roots = roots_of(scratch, search, own->matrix, column, search->totals);
+            const double *roots =
+                pdb_roots_of(scratch, search, own->matrix, column, search->totals);
             struct pdb_level_steps steps = {0};
             if (may_step(scratch, history, roots))
                 steps = steps_in(scratch, search, roots, search->totals);
             for (size_t k = 0; k < steps.count; k++)
-                if (steps.at[k].p * search->tests < PDB_BORDERLINE_Q &&
+                if ((steps.at[k].p * search->tests < PDB_BORDERLINE_Q ||
+                     needs_verdict(history, steps.at[k].at)) &&
                     may_count(history,
                               median_over(scratch, roots, steps.at[k].from, steps.at[k].at),
                               steps.at[k].size))
                     add_moment(search, &steps.at[k]);
+            if (steps.trend.size > 0 && steps.trend.p * search->tests < PDB_REGRESSION_Q) {
+                double level = median_over(scratch, roots, 0, PDB_STEP_MARGIN);
+                PDB_PUSH(search->arena, own->creeps,
+                         (struct pdb_creep){column,
+                                            pow(level + steps.trend.size, 2) - level * level,
+                                            steps.trend.p * search->tests});
+            }
             pdb_arena_free(scratch);
         }
     search->whole = level_of(search, search->totals);
@@ -223,7 +179,7 @@ static bool is_at(const struct pdb_moment *moment, size_t at, size_t settled)
 }
 
 /* Of those that are close together, the surest stands. Each then reaches to its neighbours. */
-static void settle_moments(struct search *search)
+static void settle_moments(struct pdb_search *search)
 {
     struct pdb_moment *moments = search->moments.at;
     size_t kept = 0;
@@ -243,7 +199,7 @@ static void settle_moments(struct search *search)
     }
 }
 
-static bool ever_moved(const struct search *search, uint32_t function)
+static bool ever_moved(const struct pdb_search *search, uint32_t function)
 {
     for (size_t k = 0; k < search->moments.count; k++)
         if (search->moments.at[k].unsteady[function])
@@ -252,7 +208,7 @@ static bool ever_moved(const struct search *search, uint32_t function)
 }
 
 /* Where too little code is left, all of it has to serve. */
-static enum pdb_status find_steady(struct search *search, struct pdb_error *err)
+static enum pdb_status find_steady(struct pdb_search *search, struct pdb_error *err)
 {
     const struct pdb_history *history = search->history;
     const struct pdb_tree *tree = &history->dataset->tree;
@@ -297,7 +253,7 @@ static bool was_rolled_back(const struct pdb_history *history, size_t at)
 /* Later steps must not have undone it. Without a deploy to blame, it must also have lasted longer
  * than the series was ever up there before, or else it is one more burst; and it must have
  * left a level that held, or else it is a warm-up. */
-static bool has_stayed(const struct search *search, struct pdb_level_steps steps,
+static bool has_stayed(const struct pdb_search *search, struct pdb_level_steps steps,
                        const struct pdb_level_step *step, const double *values)
 {
     const struct pdb_timeline *timeline = &search->history->timeline;
@@ -317,33 +273,12 @@ static bool has_stayed(const struct search *search, struct pdb_level_steps steps
            step->at - step->from > step->settled - step->at;
 }
 
-static struct pdb_event event_at(const struct search *search, const struct pdb_moment *moment)
-{
-    struct pdb_point before = pdb_points_sum(search->history, moment->from, moment->at);
-    return (struct pdb_event){.function = PDB_NONE,
-                              .from = moment->from,
-                              moment->at,
-                              moment->settled,
-                              moment->to,
-                              .whole = before.total / before.profiles,
-                              .within = moment->within};
-}
-
-static double share_over(const struct search *search, struct pdb_matrix matrix, size_t column,
-                         size_t from, size_t to)
-{
-    double cost = 0;
-    for (size_t i = from; i < to; i++)
-        cost += matrix.costs[i * matrix.columns + column];
-    return cost / pdb_points_sum(search->history, from, to).total;
-}
-
 /* The verdict must show as much, and be sure of it where it alone knows of a change of mix, or of
  * how far other pods differ. Within a day or so the cycle blinds it, so `changes` does without. */
-static bool is_borne_out(const struct search *search, const struct pdb_moment *moment,
+static bool is_borne_out(const struct pdb_search *search, const struct pdb_moment *moment,
                          const struct pdb_event *event, int sign)
 {
-    const struct pdb_change *row = &moment->rows[event->function];
+    const struct pdb_change *row = &moment->rows[0][event->function];
     if (!event->subtree && row->kind == PDB_CHANGE_MOVED)
         return false;
     if (search->all && search->history->timeline.trends && !moment->within.len)
@@ -354,8 +289,20 @@ static bool is_borne_out(const struct search *search, const struct pdb_moment *m
            (sure || (!moment->within.len && !isnan(moment->scatter)));
 }
 
+/* `p` is the series' own. Where the mix moved, that steps whether or not the code did. */
+static double chance_of(const struct pdb_search *search, const struct pdb_moment *moment,
+                        const struct pdb_event *event, double p)
+{
+    if (!moment->rows[1])
+        return p * search->tests;
+    double verdict = moment->rows[event->subtree][event->function].q;
+    verdict = isnan(verdict) ? 1 : verdict;
+    double q = moment->decides ? fmin(p * search->tests, fmax(p, verdict)) : p * search->tests;
+    return moment->within.len ? fmax(q, verdict) : q;
+}
+
 /* Tests the series, whose step also gives the size. */
-static bool has_step(struct pdb_arena *arena, const struct search *search,
+static bool has_step(struct pdb_arena *arena, const struct pdb_search *search,
                      const struct pdb_moment *moment, const double *roots, int sign,
                      struct pdb_event *event)
 {
@@ -366,37 +313,29 @@ static bool has_step(struct pdb_arena *arena, const struct search *search,
         return false;
     struct pdb_level_steps steps = steps_in(arena, search, roots, search->steady);
     const struct pdb_level_step *step = step_at(steps, moment, sign);
-    if (!step || step->p * search->tests >= PDB_STEP_Q)
+    if (!step || !((event->q = chance_of(search, moment, event, step->p)) < PDB_STEP_Q))
         return false;
     double rise = (pow(fmax(level + step->size, 0), 2) - level * level) * part;
     if (!moment->within.len && !(fabs(event->after - event->before - rise) < fabs(rise) / 4))
         event->after = fmax(event->before + rise, 0);
     event->jump = moment->within.len ? fabs(event->after - event->before) : fabs(rise);
-    event->q = step->p * search->tests;
     event->stayed = sign > 0 && has_stayed(search, steps, step, roots);
     return pdb_step_counts(search->history, event->before, event->after) &&
            !(fabs(2 * log1p(fmax(step->size / level, -1))) < PDB_SCATTER_Z * moment->scatter);
 }
 
-static void try_column(const struct search *search, const struct pdb_moment *moment, bool subtree,
-                       size_t column, int sign, struct pdb_events *out)
+static void try_column(const struct pdb_search *search, const struct pdb_moment *moment,
+                       bool subtree, size_t column, int sign, struct pdb_events *out)
 {
     const struct pdb_history *history = search->history;
-    const struct columns *own = &search->columns[subtree];
-    struct pdb_event event = event_at(search, moment);
-    event.function = own->functions.at[column];
-    event.subtree = subtree;
-    event.before = pdb_moment_cost(moment, event.function, subtree, PDB_BASELINE) / moment->whole;
-    event.after = pdb_moment_cost(moment, event.function, subtree, PDB_NEW) / moment->whole;
+    const struct pdb_shares *own = &search->columns[subtree];
+    struct pdb_event event = pdb_event_of(search, moment, subtree, column);
     if (!is_borne_out(search, moment, &event, sign))
         return;
     struct pdb_arena *scratch = pdb_arena_child(search->arena);
-    double *roots = roots_of(scratch, search, own->matrix, column, search->steady);
+    double *roots = pdb_roots_of(scratch, search, own->matrix, column, search->steady);
     if (has_step(scratch, search, moment, roots, sign, &event)) {
-        event.shares[PDB_BASELINE] =
-            share_over(search, own->matrix, column, moment->from, moment->at);
-        event.shares[PDB_NEW] =
-            share_over(search, own->matrix, column, moment->settled, moment->to);
+        pdb_set_shares(search, own->matrix, column, &event);
         for (size_t i = 0; i < history->points.count; i++)
             roots[i] *= roots[i];
         event.values = pdb_copy(history->arena, roots, history->points.count, sizeof *roots);
@@ -407,7 +346,7 @@ static void try_column(const struct search *search, const struct pdb_moment *mom
 
 /* Where the rest fell, what stood still has a larger share: a collector on a quiet weekend, or what
  * an improvement left out. And a subtree may have taken over the requests that the rest lost. */
-static bool has_rest_fallen(const struct search *search, const struct pdb_moment *moment,
+static bool has_rest_fallen(const struct pdb_search *search, const struct pdb_moment *moment,
                             const struct pdb_event *event)
 {
     const struct pdb_history *history = search->history;
@@ -424,7 +363,7 @@ static bool has_rest_fallen(const struct search *search, const struct pdb_moment
             lost > gained / 2);
 }
 
-static void add_causes(const struct search *search, const struct pdb_moment *moment, int sign,
+static void add_causes(const struct pdb_search *search, const struct pdb_moment *moment, int sign,
                        struct pdb_events *out)
 {
     struct pdb_events steps = {0};
@@ -440,7 +379,7 @@ static void add_causes(const struct search *search, const struct pdb_moment *mom
 
 /* Fewer instances that do the same work between them cost no more. Nor do profiles that only come
  * more often, where their gaps stand for their durations. */
-static bool is_only_packed(const struct search *search, const struct pdb_moment *moment,
+static bool is_only_packed(const struct pdb_search *search, const struct pdb_moment *moment,
                            double rise)
 {
     struct pdb_point before = pdb_points_sum(search->history, moment->from, moment->at);
@@ -449,8 +388,22 @@ static bool is_only_packed(const struct search *search, const struct pdb_moment 
            log(before.seconds / before.profiles / (after.seconds / after.profiles)) > rise / 2;
 }
 
+static uint32_t nearly_all(const struct pdb_history *history, const struct pdb_moment *moment)
+{
+    double all = 0;
+    uint32_t largest = 0;
+    for (uint32_t f = 0; f < history->dataset->tree.functions; f++) {
+        all += (double)moment->costs[f].self[PDB_NEW];
+        largest =
+            moment->costs[f].self[PDB_NEW] > moment->costs[largest].self[PDB_NEW] ? f : largest;
+    }
+    return all > 0 && (double)moment->costs[largest].self[PDB_NEW] > (1 - PDB_LEAST_STEADY) * all
+               ? largest
+               : PDB_NONE;
+}
+
 /* Unchanged code must have risen, and the total with it. */
-static void add_overall(const struct search *search, struct pdb_events *out)
+static void add_overall(const struct pdb_search *search, struct pdb_events *out)
 {
     const struct pdb_history *history = search->history;
     size_t count = history->points.count;
@@ -461,13 +414,14 @@ static void add_overall(const struct search *search, struct pdb_events *out)
     for (size_t k = 0; k < search->moments.count; k++) {
         const struct pdb_moment *moment = &search->moments.at[k];
         const struct pdb_level_step *step = step_at(steps, moment, 1);
-        struct pdb_event event = event_at(search, moment);
+        struct pdb_event event = pdb_event_at(search, moment);
         event.work_known = !history->type->gauge && pdb_points_sum(history, 0, count).work > 0;
         if (!step || !is_overall(search, step) || !step_at(search->whole.steps, moment, 1) ||
             (!event.work_known &&
              (moment->other_mix || is_only_packed(search, moment, step->size))))
             continue;
         event.kind = PDB_EVENT_OVERALL;
+        event.function = nearly_all(history, moment);
         event.before = 1;
         event.after = exp(step->size);
         event.q = step->p;
@@ -480,11 +434,11 @@ static void add_overall(const struct search *search, struct pdb_events *out)
 enum pdb_status pdb_find_shifts(const struct pdb_history *history, bool all, struct pdb_events *out,
                                 struct pdb_error *err)
 {
-    struct search search = {history, pdb_arena_child(history->arena), all};
+    struct pdb_search search = {history, pdb_arena_child(history->arena), all};
     search.totals = PDB_RAW_ARRAY(search.arena, double, history->points.count);
     for (size_t i = 0; i < history->points.count; i++)
         search.totals[i] = history->points.at[i].total;
-    PDB_TRY(read_columns(&search, err));
+    PDB_TRY(pdb_read_shares(&search, err));
     PDB_TRY(list_moments(&search, err));
     settle_moments(&search);
     for (size_t k = 0; k < search.moments.count; k++)
@@ -499,6 +453,7 @@ enum pdb_status pdb_find_shifts(const struct pdb_history *history, bool all, str
         for (int sign = 1; sign >= (all ? -1 : 1); sign -= 2)
             add_causes(&search, &search.moments.at[k], sign, out);
     }
+    PDB_TRY(pdb_add_creeps(&search, out, err));
     pdb_arena_free(search.arena);
     return PDB_OK;
 }

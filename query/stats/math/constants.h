@@ -109,6 +109,7 @@ enum {
     PDB_MAX_BUCKETS = 750,
     PDB_ENOUGH_BUCKETS = 200, /* of under an hour */
     PDB_SCATTER_REACH = 24,   /* buckets on each side; a day of them cancels its cycle */
+    PDB_SHORT_HISTORY = 48,   /* fewer buckets of one function cannot tell a step from wander */
     PDB_MAX_MOMENTS = 24,     /* times at which something stepped */
     PDB_FEW_BUCKETS = 12,     /* with fewer minutes than this, each profile's time is a bucket */
     PDB_MAX_STEPS = 8,        /* of one function */
@@ -131,6 +132,7 @@ enum {
 #define PDB_ALLOCATED_Z 6.0    /* and in what is allocated, which can step at any time */
 #define PDB_LEAST_OVERALL 0.1  /* a rise of everything */
 #define PDB_LEAST_HANDLER 0.06 /* a larger subtree may be one kind of request */
+#define PDB_LEAST_CREEP 0.25   /* of what it cost on the first day */
 #define PDB_RESTART 0.5        /* a gauge that falls to this much of itself has started again */
 #define PDB_LEAST_LEAK 0.1     /* of what the function held at first */
 #define PDB_LATE_CLIMB_Z 3     /* standard errors, by which it climbs late in a process */

@@ -96,8 +96,10 @@ static struct pdb_level_steps test_steps(struct pdb_arena *arena, struct pdb_fit
     size_t count = pdb_test_ramps(arena, fit, ramps, list_ramps(fit, ramps));
     pdb_sort(ramps, count, sizeof *ramps, by_place, NULL);
     for (const struct pdb_ramp *ramp = ramps; ramp < ramps + count; ramp++) {
-        if (ramp->first == 0)
+        if (ramp->first == 0) {
+            steps.trend = (struct pdb_level_step){.size = ramp->size, ramp->p};
             continue;
+        }
         struct pdb_level_step *last = steps.count ? &steps.at[steps.count - 1] : NULL;
         if (!last || !continues(fit->timeline, last, ramp)) {
             PDB_PUSH(arena, steps,

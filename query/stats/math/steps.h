@@ -14,6 +14,7 @@ struct pdb_level_step {
 struct pdb_level_steps {
     struct pdb_level_step *at; /* in order of time */
     size_t count, capacity;
+    struct pdb_level_step trend; /* a steady change over the whole time; its size is 0 if none */
 };
 
 /* `least_noise` is a floor for the variance of a point of weight 1. */
