@@ -161,6 +161,10 @@ struct pdb_regression pdb_regression_of(struct pdb_arena *arena, const struct pd
     if (event->kind == PDB_EVENT_OVERALL && event->function != PDB_NONE)
         row.detail = pdb_format(arena, "%.*s Nearly all of it is in %.*s.", PDB_FMT(row.detail),
                                 PDB_FMT(history->dataset->tree.frames[event->function].name));
+    if (history->hiding.count && history->timeline.deploys[at] && !subject->is_older)
+        row.detail =
+            pdb_format(arena, "%.*s Older versions still run: that is the cost once they are gone.",
+                       PDB_FMT(row.detail));
     if (pdb_may_be_mix(history, event) && !history->timeline.deploys[at])
         row.detail = pdb_format(arena,
                                 "%.*s More requests of one kind could explain it; a sample label "

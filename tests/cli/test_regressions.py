@@ -7,7 +7,7 @@ import re
 import unittest
 from datetime import UTC, datetime
 
-from harness import Case
+from harness import SHOP, Case
 from server import message, pprof
 
 START = int(datetime(2026, 3, 2, tzinfo=UTC).timestamp())
@@ -106,6 +106,67 @@ class Findings(Histories):
         result = self.query('{service="everything"} | changes')
         self.assertEqual(result["rows"], [])
         self.assertRegex(result["warnings"][0], r"everything rose by (4[5-9]|5\d)% at 2026-03-04")
+
+    def names(self):
+        return sorted((row["service"], row["name"]) for row in self.rows())
+
+    def test_new_code_that_only_calls_shared_code(self):
+        calls = {f"main;serve;audit;{name}": 60 for name in ("parse", "render", "encode")}
+        self.store("added", after(48, BASE | calls))
+        cut = {"main;serve;parse": 2300, "main;serve;helper;parse": 200}
+        self.store("cut-out", after(48, BASE | cut))
+        self.assertEqual(self.names(), [("added", "audit")])
+
+    def test_a_cost_that_creeps_up(self):
+        self.store("shop", lambda hour: scaled("log", 1 + hour / 96), deploys=(), hours=96)
+        (row,) = self.rows("{}[2026-03-02 .. 2026-03-06]")
+        self.assertEqual((row["name"], row["time"]), ("log", "2026-03-02T00:00:00Z"))
+        self.assertAlmostEqual(row["cost_percent"], 6 * 72 / 96, delta=0.3)
+
+    def test_traffic_is_no_regression(self):
+        self.store("quieter", after(37, scaled("serve", 0.5)))
+        self.store("faster", after(48, scaled("serve", 0.5)))
+        self.store("weekend", lambda hour: scaled("log", 0.3 if 6 <= hour < 36 else 1))
+        halves = {"main;serve;parse": 1900, "main;serve;render": 1250}
+        self.store("other-requests", after(37, scaled("store", 1.5) | halves))
+        self.store("unclear", after(37, scaled("store", 1.5)))
+        (row,) = self.rows()
+        self.assertEqual((row["service"], row["name"]), ("unclear", "store"))
+        self.assertIn("More requests of one kind could explain it", row["detail"])
+
+    def test_a_canary_does_not_hide_the_version_beside_it(self):
+        self.store("shop", after(37, scaled("log", 2)), deploys=())
+        for hour in range(10, HOURS):
+            text = (self.dir / f"shop/v1/{hour % 24}").read_text() + f"main {hour}\n"
+            os.utime(self.write(f"canary/{hour}", text), (START + 3600 * hour + 5,) * 2)
+        self.profdb("ingest", "-l", "service=shop", "-l", "version=v2", "canary")
+        self.assertEqual([(r["name"], r["to_version"]) for r in self.rows()], [("log", "v1")])
+
+    def test_a_lock_is_named_by_its_caller(self):
+        def waits(hour):
+            costs = after(48, scaled("log", 8))(hour)
+            return {f"{stack};sync.(*Mutex).Unlock": cost for stack, cost in costs.items()}
+
+        self.store("shop", waits)
+        self.assertEqual(self.names(), [("shop", "log")])
+
+    def test_a_small_rise_of_a_large_function(self):
+        self.store("shop", after(48, scaled("parse", 1.14)))
+        self.assertEqual(self.names(), [("shop", "parse")])
+
+    def test_ten_real_runs_of_each_version(self):
+        for arm in ("slower", "mix", "moved", "same"):
+            runs = [run for side in ("base", arm) for run in sorted((SHOP / side).iterdir())]
+            for minute, run in enumerate(runs):
+                labels = ("-l", f"service={arm}", "-l", f"version={run.parent.name}")
+                self.profdb("ingest", *labels, "--time", f"2026-03-02T00:{minute:02}Z", run)
+        self.assertEqual(self.names(), [("slower", "main.applyDiscounts")])
+
+    def test_each_leak_has_one_row(self):
+        heap = ("--as", "inuse_space:bytes")
+        self.store("subtree", lambda hour: scaled("auth", 1 + hour % 24), *heap)
+        self.store("two", lambda hour: scaled("log|encode", 1 + hour % 24), *heap)
+        self.assertEqual(self.names(), [("subtree", "auth"), ("two", "encode"), ("two", "log")])
 
     def test_two_causes_at_one_deploy(self):
         self.store("shop", after(48, scaled("log|parse", 1.5)))
@@ -226,6 +287,14 @@ class Latest(Histories):
         self.assertEqual(self.query('{version="@latest"} | profiles')["rows"], [])
         done = self.profdb("query", '{service="cart", version=@previous}', status=None)
         self.assertIn("only one value", done.stderr)
+
+    def test_of_a_sample_label(self):
+        for minute, flags in enumerate(("b", "bc", "abc")):
+            body = pprof(["cpu:nanoseconds"], [(flag, [5], {"flag": flag}) for flag in flags])
+            self.profdb("ingest", "--time", f"2026-03-02T00:0{minute}Z", self.write("p", body))
+        for word, name in (("@latest", "a"), ("@previous", "c")):
+            rows = self.query(f"{{flag={word}}} | top")["rows"]
+            self.assertEqual([row["name"] for row in rows], [name])
 
 
 if __name__ == "__main__":

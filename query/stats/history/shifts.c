@@ -250,6 +250,14 @@ static bool was_rolled_back(const struct pdb_history *history, size_t at)
     return false;
 }
 
+/* As at the end of a weekend, or at the start of the next. */
+static bool undoes_fall(const struct pdb_timeline *timeline, struct pdb_level_steps steps,
+                        const struct pdb_level_step *step)
+{
+    return step > steps.at && !timeline->deploys[step[-1].at] &&
+           step->size + step[-1].size < PDB_STAYED * step->size;
+}
+
 /* Later steps must not have undone it. Without a deploy to blame, it must also have lasted longer
  * than the series was ever up there before, or else it is one more burst; and it must have
  * left a level that held, or else it is a warm-up. */
@@ -269,7 +277,7 @@ static bool has_stayed(const struct pdb_search *search, struct pdb_level_steps s
     }
     if (timeline->deploys[step->at])
         return !was_rolled_back(search->history, step->at);
-    return timeline->count - step->at > 2 * longest &&
+    return !undoes_fall(timeline, steps, step) && timeline->count - step->at > 2 * longest &&
            step->at - step->from > step->settled - step->at;
 }
 
