@@ -44,6 +44,34 @@ static int by_keys(const void *a, const void *b, void *unused)
                                           : PDB_ORDER(x->label_set, y->label_set);
 }
 
+/* The longest part is what the others leave of the whole, which saves reading it. */
+static void sum_sides(struct pdb_arena *arena, const struct pdb_history *history,
+                      const struct pdb_moment *moment, int64_t **self)
+{
+    enum { REST = PDB_SIDES, PARTS };
+    const struct pdb_dataset *all = history->dataset;
+    size_t nodes = all->tree.count, entries[PARTS] = {0}, longest = 0;
+    uint8_t *part_of = PDB_RAW_ARRAY(arena, uint8_t, all->slices.count);
+    for (size_t i = 0; i < all->slices.count; i++) {
+        size_t point = pdb_point_of(history, &all->slices.at[i]);
+        part_of[i] = point >= moment->from && point < moment->at      ? PDB_BASELINE
+                     : point >= moment->settled && point < moment->to ? PDB_NEW
+                                                                      : REST;
+        entries[part_of[i]] += all->slices.at[i].entries.count;
+        longest = entries[part_of[i]] > entries[longest] ? part_of[i] : longest;
+    }
+    /* What is dropped goes to a spare node. */
+    const uint32_t *of_slot = pdb_by_slot(arena, all, NULL, (uint32_t)nodes);
+    for (size_t s = 0; s < PDB_SIDES; s++)
+        self[s] = PDB_ARRAY(arena, int64_t, nodes + 1);
+    for (size_t i = 0; i < all->slices.count; i++)
+        if (part_of[i] != longest)
+            pdb_add_slice(&all->slices.at[i], of_slot,
+                          self[part_of[i] == REST ? longest : part_of[i]]);
+    for (size_t node = 0; longest != REST && node < nodes; node++)
+        self[longest][node] = all->self[0][node] - self[longest][node] - self[1 - longest][node];
+}
+
 /* The same tree, with the moment's slices dealt out to the sides' replicates. */
 static struct pdb_dataset *dataset_of(struct pdb_arena *arena, const struct pdb_history *history,
                                       const struct pdb_moment *moment, const struct pdb_side *sides)
@@ -51,9 +79,9 @@ static struct pdb_dataset *dataset_of(struct pdb_arena *arena, const struct pdb_
     const struct pdb_dataset *all = history->dataset;
     struct pdb_dataset *out = pdb_copy(arena, all, 1, sizeof *all);
     size_t starts[PDB_SIDES] = {moment->from, moment->settled};
+    sum_sides(arena, history, moment, out->self);
     memset(&out->slices, 0, sizeof out->slices);
     for (uint32_t s = 0; s < PDB_SIDES; s++) {
-        out->self[s] = pdb_points_self(arena, history, starts[s], starts[s] + sides[s].count);
         for (size_t i = 0; i < all->slices.count; i++) {
             struct pdb_slice slice = all->slices.at[i];
             size_t point = pdb_point_of(history, &slice);
