@@ -218,9 +218,8 @@ static size_t same_hours(const struct pdb_history *history, const struct pdb_mom
     return history->timeline.trends ? 0 : moment->settled;
 }
 
-double pdb_scatter_at(struct pdb_arena *arena, const struct pdb_history *history,
-                      const struct pdb_moment *moment, struct pdb_matrix costs,
-                      const double *steady)
+void pdb_measure_scatter(struct pdb_arena *arena, const struct pdb_history *history,
+                         struct pdb_moment *moment, struct pdb_matrix costs, const double *steady)
 {
     size_t reach = PDB_MIN(moment->at - moment->from, moment->to - moment->settled), count = 0;
     double *jumps = PDB_RAW_ARRAY(arena, double, costs.columns), noise = 0;
@@ -236,12 +235,13 @@ double pdb_scatter_at(struct pdb_arena *arena, const struct pdb_history *history
             count++;
         }
     }
+    moment->scatter = moment->middle = NAN;
     if (count < PDB_DRIFT_LEAST)
-        return NAN;
-    double middle = pdb_median(jumps, count);
+        return;
+    double middle = moment->middle = pdb_median(jumps, count);
     double down = middle - jumps[count / 4], up = jumps[count - 1 - count / 4] - middle;
     double deviation = fmin((down + up) / 2, 2 * fmin(down, up)) / 0.67;
-    return sqrt(fmax(deviation * deviation - noise / (double)count -
-                         PDB_USUAL_SCATTER * PDB_USUAL_SCATTER / 2,
-                     0));
+    moment->scatter = sqrt(fmax(deviation * deviation - noise / (double)count -
+                                    PDB_USUAL_SCATTER * PDB_USUAL_SCATTER / 2,
+                                0));
 }

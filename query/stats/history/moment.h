@@ -18,7 +18,7 @@ struct pdb_moment {
     const struct pdb_cost *costs; /* by function, to be weighed */
     struct pdb_change *rows[2];   /* by function, of self costs and of totals; those only if it
                                      decides, or is `within` */
-    double scatter;               /* see pdb_scatter_at() */
+    double scatter, middle;       /* the deviation and median of jumps, in logs; or NaN */
     const bool *unsteady;         /* by function: it moved against the rest, if only by the mix */
     const uint32_t *joined;       /* see struct pdb_units */
 };
@@ -27,12 +27,10 @@ struct pdb_moment {
 enum pdb_status pdb_judge_moment(struct pdb_arena *arena, const struct pdb_history *history,
                                  struct pdb_moment *moment, struct pdb_error *err);
 
-/* New pods or machines move every function a little, up or down, and for good. Gives the deviation
- * of that, in logs; NaN if too few can tell. `costs` are self costs by point, and `steady` is to
- * measure them by. */
-double pdb_scatter_at(struct pdb_arena *arena, const struct pdb_history *history,
-                      const struct pdb_moment *moment, struct pdb_matrix costs,
-                      const double *steady);
+/* New pods or machines move every function a little, up or down, and for good. Sets `scatter` and
+ * `middle` by that. `costs` are self costs by point, and `steady` is to measure them by. */
+void pdb_measure_scatter(struct pdb_arena *arena, const struct pdb_history *history,
+                         struct pdb_moment *moment, struct pdb_matrix costs, const double *steady);
 
 static inline double pdb_moment_cost(const struct pdb_moment *moment, uint32_t function,
                                      bool subtree, size_t side)

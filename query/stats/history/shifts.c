@@ -410,7 +410,7 @@ static uint32_t nearly_all(const struct pdb_history *history, const struct pdb_m
                : PDB_NONE;
 }
 
-/* Unchanged code must have risen, and the total with it. */
+/* Unchanged code must have risen, its usual function too, and the total with them. */
 static void add_overall(const struct pdb_search *search, struct pdb_events *out)
 {
     const struct pdb_history *history = search->history;
@@ -425,6 +425,7 @@ static void add_overall(const struct pdb_search *search, struct pdb_events *out)
         struct pdb_event event = pdb_event_at(search, moment);
         event.work_known = !history->type->gauge && pdb_points_sum(history, 0, count).work > 0;
         if (!step || !is_overall(search, step) || !step_at(search->whole.steps, moment, 1) ||
+            step->size + moment->middle < log1p(PDB_LEAST_OVERALL) ||
             (!event.work_known &&
              (moment->other_mix || is_only_packed(search, moment, step->size))))
             continue;
@@ -451,16 +452,15 @@ enum pdb_status pdb_find_shifts(const struct pdb_history *history, bool all, str
     settle_moments(&search);
     for (size_t k = 0; k < search.moments.count; k++)
         PDB_TRY(pdb_judge_moment(search.arena, history, &search.moments.at[k], err));
-    if (search.moments.count) {
+    if (search.moments.count)
         PDB_TRY(find_steady(&search, err));
-        add_overall(&search, out);
-    }
     for (size_t k = 0; k < search.moments.count; k++) {
-        search.moments.at[k].scatter = pdb_scatter_at(search.arena, history, &search.moments.at[k],
-                                                      search.columns[0].matrix, search.steady);
+        pdb_measure_scatter(search.arena, history, &search.moments.at[k], search.columns[0].matrix,
+                            search.steady);
         for (int sign = 1; sign >= (all ? -1 : 1); sign -= 2)
             add_causes(&search, &search.moments.at[k], sign, out);
     }
+    add_overall(&search, out);
     PDB_TRY(pdb_add_creeps(&search, out, err));
     pdb_arena_free(search.arena);
     return PDB_OK;
