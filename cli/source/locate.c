@@ -35,6 +35,21 @@ static size_t end_of(const struct cli_file *file, size_t first, size_t least)
     return last;
 }
 
+/* Whether a brace comes before the statement ends, which tells a definition from a prototype. */
+static bool has_body(const struct cli_file *file, size_t number)
+{
+    size_t indent = cli_indent_of(line_of(file, number));
+    for (size_t at = number; at <= file->lines.count; at++) {
+        struct pdb_str line = line_of(file, at), text = pdb_str_trim(line);
+        if (at > number && cli_indent_of(line) <= indent &&
+            !(text.len && pdb_is_one_of(text.ptr[0], "{)")))
+            return false;
+        if (pdb_str_contains(text, "{") || pdb_str_ends(text, ";"))
+            return pdb_str_contains(text, "{");
+    }
+    return false;
+}
+
 /* Whether the line defines the function, and does not just call it. */
 static bool defines(const struct cli_file *file, size_t number, struct pdb_str name)
 {
@@ -55,9 +70,7 @@ static bool defines(const struct cli_file *file, size_t number, struct pdb_str n
         return !rest.len || pdb_is_one_of(rest.ptr[0], "([<{");
     if (pdb_str_contains(rest, "=>") || cli_has_word(rest, PDB_STR("function")))
         return pdb_is_one_of(rest.ptr[0], "=:");
-    bool has_body = pdb_str_contains(rest, "{") ||
-                    (!pdb_str_ends(rest, ";") && end_of(file, number, 0) > number + 1);
-    return pdb_str_starts(rest, "(") && has_body && !pdb_str_ends(lead, ".");
+    return pdb_str_starts(rest, "(") && has_body(file, number) && !pdb_str_ends(lead, ".");
 }
 
 /* The first line of the only definition; or 0. */

@@ -287,6 +287,15 @@ class Text(History):
         rows = self.query('{side="2"} | source "price"', "--source=repo/services/till")["rows"]
         self.assertIn("\t\ttotal += item * 4", [row["text"] for row in rows])
 
+    def test_a_prototype_on_several_lines_is_no_second_definition(self):
+        head = "int walk(int a,\n         int b,\n         int c)"
+        self.repo.write("a.h", head + ";\n")
+        self.repo.write("a.c", head + "\n{\n  step();\n}\n")
+        self.repo.commit("Add them")
+        self.write("p.folded", "main;walk 5\n")
+        rows = self.ask('"p.folded" | source "walk"')["rows"]
+        self.assertIn("  step();", [row["text"] for row in rows])
+
     def test_functions_are_found_by_name_in_other_languages(self):
         texts = {
             "a.py": (
