@@ -15,6 +15,8 @@
 #define RENAMING 0.2  /* the same, in a commit that does that to several lines and no more */
 #define ELSEWHERE 0.3 /* nothing, in a function that grew itself */
 #define UNRELATED 0.1 /* nothing, in a caller */
+/* Where the profiles have no lines, the chance that an edit wrote those that grew. */
+#define UNSEEN 0.5
 /* A line with less of the growth than this is taken for noise. */
 #define LEAST_SHARE 0.05
 
@@ -216,6 +218,8 @@ static struct cli_touch weigh(const struct study *study, const struct cli_edit *
     double least = change.related && !change.same_shape ? RELATED
                    : change.only_names || in_caller     ? UNRELATED
                                                         : ELSEWHERE;
+    if (study->own && !study->names.keys.count && !change.same_shape)
+        written = UNSEEN;
     touch.weight = least + (1 - least) * written;
     return touch;
 }

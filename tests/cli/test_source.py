@@ -180,6 +180,12 @@ class Commits(History):
         self.record("after", nameless({**COSTS, (*RENDER, ("render", ""), DIGEST[-1]): 1500}))
         rows = self.ask('diff {side="before"} vs {side="after"} | commits')["rows"]
         self.assertEqual([row["commit"] for row in rows], [guilty])
+        guilty = self.slow_down()
+        self.repo.edit("Count", "main.go", "\tprice(items)\n", "\tsee(items)\n\tprice(items)\n")
+        self.record("later", nameless(SLOWER))
+        self.assertEqual(
+            self.ask('diff {side="before"} vs {side="later"} | commits')["commit"], guilty
+        )
 
     def test_a_bare_mirror_will_do_and_a_shallow_clone_blames_nobody(self):
         self.repo.git("tag", "old")
