@@ -1,5 +1,6 @@
 """`serve --watch`. Profiles come by `profdb ingest`, so the server must notice them by itself."""
 
+import math
 import re
 import shutil
 import unittest
@@ -79,6 +80,25 @@ class Findings(WatchCase):
         self.assertEqual([found["name"] for found in self.settle(server)], ["encode"])
         self.store("v3", BASE, range(2 * DAY, 2 * DAY - 12 * HOUR, -HOUR))
         self.assertEqual(hook.told(2), [("open", "encode"), ("gone", "encode")])
+
+    def test_a_quiet_night_is_no_mending(self):
+        def load(factor):
+            def costs(age):
+                cycle = 1 + math.sin((age - 5 * DAY) / DAY * 2 * math.pi) / -3
+                return {stack: cost * factor * cycle for stack, cost in BASE.items()}
+
+            return costs
+
+        step = 6 * DAY - 12 * HOUR  # in the evening, after a version that saw only the day
+        self.store("v1", load(1), range(7 * DAY - HOUR, 6 * DAY, -1200))
+        self.store("v2", load(1), range(6 * DAY, step, -1200))
+        self.store("v3", load(1.3), range(step, 4 * DAY + 12 * HOUR, -1200))
+        server = self.watch()
+        self.assertEqual([found["kind"] for found in self.settle(server)], ["overall"])
+        self.profdb("delete", "--yes", '{version="v3"}')  # so that it is no row
+        self.store("v4", load(1.3), range(4 * DAY + 8 * HOUR, 4 * DAY + 4 * HOUR, -1200))
+        self.assertEqual(self.json("report")["rows"], [])
+        self.assertEqual(len(self.settle(server)), 1)
 
     def test_servers_agree_on_ids(self):
         self.deploy_slower()

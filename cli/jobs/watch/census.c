@@ -148,13 +148,8 @@ struct watch_services watch_services_of(struct pdb_arena *arena, const struct wa
 
 void watch_match(struct pdb_arena *arena, struct pdb_selector *selector, struct pdb_label label)
 {
-    struct pdb_selector old = *selector;
     struct pdb_matcher matcher = {label.name};
     PDB_PUSH(arena, matcher.patterns, (struct pdb_pattern){label.value});
-    memset(&selector->matchers, 0, sizeof selector->matchers);
-    for (size_t i = 0; i < old.matchers.count; i++)
-        if (!pdb_str_equal(old.matchers.at[i].label, label.name))
-            PDB_PUSH(arena, selector->matchers, old.matchers.at[i]);
     PDB_PUSH(arena, selector->matchers, matcher);
 }
 

@@ -19,29 +19,44 @@ struct trial {
     struct pdb_statement statement; /* the finding's own */
 };
 
-static struct pdb_selector between(struct pdb_selector selector, int64_t from, int64_t to)
-{
-    selector.from = from;
-    selector.to = to;
-    return selector;
-}
+struct span {
+    int64_t from, to;
+};
 
-/* The profiles of the running version since `from`, and of a day at most. */
-static struct pdb_selector latest(const struct trial *trial, int64_t from)
+struct sides {
+    struct span then, now;
+    double limit; /* on the rise from one to the other, as a part of the total */
+};
+
+static struct pdb_selector any_version(const struct trial *trial, struct span span)
 {
-    const struct watch_service *service = trial->service;
-    struct pdb_selector selector = watch_selector(
-        trial->arena, service->name, PDB_MAX(from, service->last - PDB_DAY), service->last + 1);
+    struct pdb_selector selector =
+        watch_selector(trial->arena, trial->service->name, span.from, span.to);
     selector.type = trial->statement.sides[0].type;
-    if (service->version.value.len)
-        watch_match(trial->arena, &selector, service->version);
     return selector;
 }
 
-/* The later half of the time since it was a row. */
-static struct pdb_selector lately(const struct trial *trial)
+static struct pdb_selector running_version(const struct trial *trial, struct span span)
 {
-    return latest(trial, trial->finding->seen + (trial->service->last - trial->finding->seen) / 2);
+    struct pdb_selector selector = any_version(trial, span);
+    if (trial->service->version.value.len)
+        watch_match(trial->arena, &selector, trial->service->version);
+    return selector;
+}
+
+/* Up to the newest profile, and a day at most. */
+static struct span latest(const struct trial *trial, int64_t from)
+{
+    int64_t last = trial->service->last;
+    return (struct span){PDB_MAX(from, last - PDB_DAY), last + 1};
+}
+
+/* The later half of the time since it was a row, within the running version's. */
+static struct span lately(const struct trial *trial)
+{
+    int64_t seen = trial->finding->seen;
+    return latest(trial,
+                  PDB_MAX(seen + (trial->service->last - seen) / 2, trial->service->deployed));
 }
 
 /* Profiles that are missing, or cannot be compared, leave `out` with none. */
@@ -98,10 +113,11 @@ static bool has_newcomer(const struct pdb_result *diff, double cost)
 }
 
 /* The most that it may have risen in the diff, as a part of the baseline's total; or NaN. */
-static double rise_in(const struct pdb_result *diff, const struct watch_finding *finding)
+static double rise_in(const struct pdb_result *diff, const struct watch_finding *finding,
+                      bool alone)
 {
-    if (!finding->name.len)
-        return diff->trust.high;
+    if (pdb_str_is(finding->kind, "overall")) /* hours of a cycle scatter widely */
+        return alone ? diff->trust.relative : diff->trust.high;
     double whole = pdb_amount_number(diff->sets[PDB_BASELINE].total);
     double after =
         finding->after / (finding->after - finding->before) * finding->cost_percent / 100;
@@ -111,48 +127,70 @@ static double rise_in(const struct pdb_result *diff, const struct watch_finding 
     return fmax(figure(diff, "high", row), figure(diff, "delta", row)) / whole;
 }
 
-/* The same hours on the baseline's last day, since costs have a daily cycle. */
-static struct pdb_selector same_hours(struct pdb_selector baseline, const struct pdb_selector *now)
+/* Costs have a daily cycle, so both sides are cut to the hours of the day that they share, give or
+ * take one. */
+static struct sides same_hours(struct sides sides)
 {
-    int64_t back = pdb_time_floor(now->to - baseline.to, PDB_DAY) + PDB_DAY;
-    return between(baseline, PDB_MAX(now->from - back - PDB_HOUR, baseline.from),
-                   PDB_MIN(now->to - back + PDB_HOUR, baseline.to));
+    struct span then = sides.then, now = sides.now;
+    int64_t back = pdb_time_floor(now.to - then.to, PDB_DAY) + PDB_DAY;
+    return (struct sides){{PDB_MAX(now.from - back - PDB_HOUR, then.from),
+                           PDB_MIN(now.to - back + PDB_HOUR, then.to)},
+                          {PDB_MAX(now.from, then.from + back - PDB_HOUR), now.to},
+                          sides.limit};
 }
 
-/* Against the first reference that has profiles. Retention may have taken all from before the step,
- * and then the cost must have fallen since. */
-static enum pdb_status is_back(const struct trial *trial, struct pdb_selector now, bool *back,
+/* As a part of the total while it stood. */
+static double least_fall(const struct watch_finding *finding)
+{
+    return (1 - PDB_STAYED) * finding->cost_percent / (100 + finding->cost_percent);
+}
+
+/* A quiet day brings everything down too, but not from one version's last hour to the next one's
+ * first. */
+static enum pdb_status fell_at_deploy(const struct trial *trial, bool *fell, struct pdb_error *err)
+{
+    int64_t at = trial->service->deployed;
+    struct pdb_statement statement = trial->statement;
+    struct pdb_result diff;
+    statement.sides[PDB_BASELINE] = any_version(trial, (struct span){at - PDB_HOUR, at});
+    statement.sides[PDB_NEW] = running_version(trial, (struct span){at, at + PDB_HOUR});
+    PDB_TRY(run(trial, &statement, &diff, err));
+    *fell = diff.sets[PDB_NEW].profiles && diff.trust.relative < -least_fall(trial->finding);
+    return PDB_OK;
+}
+
+/* By the first comparison that has a baseline. Any hours will do while the search for steps, which
+ * allows for the cycle, bears it out. Retention may have taken all from before the step, and then
+ * the cost must have fallen since. */
+static enum pdb_status is_back(const struct trial *trial, struct span now, bool *back,
                                struct pdb_error *err)
 {
     const struct watch_finding *finding = trial->finding;
-    struct pdb_statement statement = trial->statement;
-    struct pdb_selector baseline = statement.sides[PDB_BASELINE];
-    struct pdb_selector since = watch_selector(
-        trial->arena, finding->service, PDB_MAX(finding->time, now.to - WATCH_WINDOW), now.from);
-    since.type = now.type;
+    const struct pdb_selector *baseline = &trial->statement.sides[PDB_BASELINE];
     double cost = finding->cost_percent / 100;
-    const struct {
-        struct pdb_selector profiles;
-        double limit;
-    } references[] = {
-        {same_hours(baseline, &now), PDB_STAYED * cost},
-        {baseline, PDB_STAYED * cost},
-        {since, (PDB_STAYED - 1) * cost / (1 + cost)},
-    };
-    size_t few = finding->time < now.to - WATCH_WINDOW ? FEW_ALONE : FEW;
-    statement.sides[PDB_NEW] = now;
-    for (size_t i = 0; i < PDB_COUNT(references); i++) {
+    bool alone = watch_is_fading(finding, now.to);
+    int64_t oldest = PDB_MAX(finding->time, now.to - WATCH_WINDOW + PDB_DAY);
+    struct sides before = {{baseline->from, baseline->to}, now, PDB_STAYED * cost};
+    struct sides since = {
+        {oldest, PDB_MIN(oldest + 2 * PDB_DAY, now.from)}, now, -least_fall(finding)};
+    const struct sides tries[] = {same_hours(before), alone ? (struct sides){.now = now} : before,
+                                  same_hours(since)};
+    for (const struct sides *at = tries; at < tries + PDB_COUNT(tries); at++) {
+        struct pdb_statement statement = trial->statement;
         struct pdb_result diff;
-        statement.sides[PDB_BASELINE] = references[i].profiles;
-        if (references[i].profiles.from >= references[i].profiles.to)
+        if (at->then.from >= at->then.to || at->now.from >= at->now.to)
             continue;
+        statement.sides[PDB_BASELINE] = any_version(trial, at->then);
+        statement.sides[PDB_NEW] = running_version(trial, at->now);
         PDB_TRY(run_alike(trial, statement, &diff, err));
         if (diff.sets[PDB_BASELINE].profiles < FEW)
             continue;
-        *back = diff.sets[PDB_NEW].profiles >= few && rise_in(&diff, finding) < references[i].limit;
+        *back = diff.sets[PDB_NEW].profiles >= (alone ? FEW_ALONE : FEW) &&
+                rise_in(&diff, finding, alone) < at->limit;
         break;
     }
-    return PDB_OK;
+    return *back && alone && pdb_str_is(finding->kind, "overall") ? fell_at_deploy(trial, back, err)
+                                                                  : PDB_OK;
 }
 
 /* Any restart brings a leak back down, so it must have had the time to show again. */
@@ -162,7 +200,8 @@ static enum pdb_status has_stopped(const struct trial *trial, bool *stopped, str
     if (trial->service->last - leak->seen <
         PDB_MIN((leak->seen - leak->time) / 4, LONGEST_LEAK_WAIT))
         return PDB_OK;
-    struct pdb_statement statement = {.sides[0] = lately(trial), .view = trial->statement.view};
+    struct pdb_statement statement = {.sides[0] = running_version(trial, lately(trial)),
+                                      .view = trial->statement.view};
     struct pdb_result top;
     PDB_TRY(run(trial, &statement, &top, err));
     size_t row = row_named(&top, leak->name);
@@ -189,6 +228,7 @@ enum pdb_status watch_has_gone(struct pdb_arena *arena, const struct pdb_engine 
     if (watch_is_leak(finding))
         return has_stopped(&trial, gone, err);
     if (!pdb_str_equal(service->version.value, finding->version))
-        PDB_TRY(is_back(&trial, latest(&trial, finding->time), gone, err));
+        PDB_TRY(
+            is_back(&trial, latest(&trial, PDB_MAX(finding->time, service->deployed)), gone, err));
     return *gone ? PDB_OK : is_back(&trial, lately(&trial), gone, err);
 }

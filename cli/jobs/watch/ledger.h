@@ -60,4 +60,11 @@ static inline bool watch_is_leak(const struct watch_finding *finding)
     return pdb_str_is(finding->kind, "leak");
 }
 
+/* Whether the time before a step is leaving the window, so that the search no longer sees it well.
+ */
+static inline bool watch_is_fading(const struct watch_finding *finding, int64_t now)
+{
+    return !watch_is_leak(finding) && finding->time < now - WATCH_WINDOW + PDB_DAY;
+}
+
 #endif

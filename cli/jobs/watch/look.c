@@ -162,14 +162,14 @@ static enum pdb_status announce(const struct look *look, struct watch_finding fi
     return PDB_OK;
 }
 
-/* Ever more seldom. A step keeps its row once the time before it is leaving the window. */
+/* Ever more seldom. One that is fading keeps the row that it had. */
 static enum pdb_status refresh(const struct look *look, const struct watch_finding *known,
                                const struct watch_finding *row, struct pdb_error *err)
 {
     int64_t last = look->service->last;
     if (last - known->seen <= PDB_MIN((known->seen - known->found) / 8, STALEST))
         return PDB_OK;
-    bool fading = !watch_is_leak(row) && row->time < pdb_now() - WATCH_WINDOW + PDB_DAY;
+    bool fading = watch_is_fading(row, pdb_now());
     struct watch_finding fresh = fading ? *known : *row;
     if (!fading)
         PDB_TRY(name_commit(look, &fresh, err));
