@@ -71,6 +71,23 @@ struct pdb_buckets {
     size_t count, capacity;
 };
 
+/* Buckets of one stream and interval differ in this, or in `idle`. */
+static inline uint64_t pdb_kind_of(int64_t period, bool timed, bool base)
+{
+    return (uint64_t)period << 2 | (uint64_t)timed << 1 | base;
+}
+
+static inline uint64_t pdb_bucket_kind(const struct pdb_bucket *bucket)
+{
+    return pdb_kind_of(bucket->period, bucket->duration > 0, bucket->base);
+}
+
+/* Whether they are of one stream and interval, so that their profiles may lie among one another. */
+static inline bool pdb_share_run(const struct pdb_bucket *a, const struct pdb_bucket *b)
+{
+    return !a->single && a->stream == b->stream && a->start == b->start;
+}
+
 /* The start of the interval that holds `time`, which is 0 or more. */
 int64_t pdb_interval_start(struct pdb_split split, int64_t time);
 /* Adds the figures of `other`, which has the same key. */

@@ -72,14 +72,9 @@ static void follow_schedule(struct filling *filling, struct pdb_bucket *one)
     filling->duration = duration;
 }
 
-static uint64_t kind_of(const struct pdb_bucket *bucket)
-{
-    return pdb_kind_of(bucket->period, bucket->duration > 0, bucket->base);
-}
-
 static uint32_t *slot_of(struct filling *filling, const struct pdb_bucket *bucket)
 {
-    return pdb_map_slot(filling->scratch, &filling->kinds[bucket->idle], kind_of(bucket));
+    return pdb_map_slot(filling->scratch, &filling->kinds[bucket->idle], pdb_bucket_kind(bucket));
 }
 
 /* The bucket that `one` belongs in, or NULL if it is the first of its kind. */
@@ -93,10 +88,10 @@ static struct pdb_bucket *find_bucket(struct filling *filling, const struct pdb_
         memset(filling->kinds, 0, sizeof filling->kinds);
         return NULL;
     }
-    if (last->idle == one->idle && kind_of(last) == kind_of(one))
+    if (last->idle == one->idle && pdb_bucket_kind(last) == pdb_bucket_kind(one))
         return last;
     *slot_of(filling, last) = (uint32_t)out->count - 1;
-    uint32_t index = pdb_map_get(&filling->kinds[one->idle], kind_of(one));
+    uint32_t index = pdb_map_get(&filling->kinds[one->idle], pdb_bucket_kind(one));
     return index == PDB_NONE ? NULL : &out->at[index];
 }
 

@@ -4,6 +4,7 @@
 #include "db/base/parallel.h"
 #include "db/lmdb/tables/roll_up.h"
 #include "db/lmdb/tables/summary.h"
+#include "db/store/parts/head_labels.h"
 
 enum { HEADS_PER_TASK = 256 };
 
@@ -38,13 +39,6 @@ static size_t window_size(const struct pdb_claim *claims, size_t count, unsigned
            (level != PDB_BY_SERIES || series_of(&claims[size]) == series_of(claims)))
         size++;
     return size;
-}
-
-bool pdb_go_together(const struct pdb_destination *a, const struct pdb_destination *b)
-{
-    return a->type == b->type &&
-           (a->bin == PDB_NONE || b->bin == PDB_NONE ||
-            (a->bin == b->bin && a->label_set == b->label_set && a->multiplier == b->multiplier));
 }
 
 static bool is_held(const struct pdb_roll_up *roll_up, int64_t end, const struct pdb_claim *claim)
@@ -171,4 +165,13 @@ enum pdb_status pdb_read_heads(struct pdb_arena *arena, struct pdb_txn *txn,
 {
     struct plan plan = {arena, txn, needed, &(struct pdb_pieces){pieces, count}};
     return pdb_parallel((count + HEADS_PER_TASK - 1) / HEADS_PER_TASK, read_some_heads, &plan, err);
+}
+
+void pdb_sort_sample_labels(struct pdb_arena *arena, const struct pdb_pieces *pieces,
+                            struct pdb_strs *few, struct pdb_strs *many)
+{
+    struct pdb_label_census census = {0};
+    for (size_t i = 0; i < pieces->count; i++)
+        pdb_census_add(arena, &census, &pieces->at[i].head);
+    pdb_census_sort(arena, &census, few, many);
 }

@@ -4,19 +4,7 @@
 #define PDB_LMDB_READ_PLAN_H
 
 #include "db/lmdb/tables/entry.h"
-
-/* Where a profile's samples go. Only profiles with the same destination are added together. */
-struct pdb_destination {
-    const struct pdb_series *series;
-    uint32_t type;
-    uint32_t bin;       /* PDB_NONE if none of its samples is wanted: it suits any destination */
-    uint32_t label_set; /* equal for equal values of the wanted labels */
-    int64_t multiplier;
-    const struct pdb_labels *labels;
-    bool lines; /* are wanted, which no roll-up of profiles with a line tree has */
-};
-
-bool pdb_go_together(const struct pdb_destination *a, const struct pdb_destination *b);
+#include "db/store/parts/destination.h"
 
 /* A profile, or several of one series that have one destination. */
 struct pdb_claim {
@@ -67,6 +55,10 @@ enum pdb_status pdb_plan(struct pdb_arena *arena, struct pdb_txn *txn, struct pd
 enum pdb_status pdb_read_heads(struct pdb_arena *arena, struct pdb_txn *txn,
                                struct pdb_piece *pieces, size_t count,
                                const struct pdb_strs *needed, struct pdb_error *err);
+
+/* As pdb_census_sort(), for their heads. */
+void pdb_sort_sample_labels(struct pdb_arena *arena, const struct pdb_pieces *pieces,
+                            struct pdb_strs *few, struct pdb_strs *many);
 
 /* Adds the pieces up on all cores, reordering them. */
 enum pdb_status pdb_add_pieces(struct pdb_arena *arena, struct pdb_txn *txn,

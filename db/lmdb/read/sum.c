@@ -1,9 +1,10 @@
 /* From picks to sums: plan each pool's day, sort the groups into label sets, and add. */
 #include "db/base/parallel.h"
-#include "db/lmdb/read/head_labels.h"
+#include "db/lmdb/read/plan.h"
 #include "db/lmdb/read/read.h"
 #include "db/lmdb/read/visit.h"
 #include "db/lmdb/tables/roll_up.h"
+#include "db/store/parts/head_labels.h"
 #include "db/text/units.h"
 
 struct summing {

@@ -1,7 +1,7 @@
 /* Totals and values by sample label, from the heads of the profiles. */
-#include "db/lmdb/read/head_labels.h"
 #include "db/lmdb/read/read.h"
 #include "db/lmdb/read/visit.h"
+#include "db/store/parts/head_labels.h"
 
 struct reading {
     struct pdb_arena *arena, *work, *scratch; /* the last is for one profile */

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "db/lmdb/read/head_labels.h"
+#include "db/lmdb/tables/summary.h"
+#include "db/store/parts/head_labels.h"
 
 static enum pdb_status admits(const struct pdb_subset *subset, const struct pdb_entry *entry,
                               bool *passed, struct pdb_error *err)
@@ -10,6 +11,16 @@ static enum pdb_status admits(const struct pdb_subset *subset, const struct pdb_
     const struct pdb_profile_test *test = &subset->profile_test;
     *passed = true;
     return test->passes ? test->passes(test->context, entry->id, entry->time, passed, err) : PDB_OK;
+}
+
+enum pdb_status pdb_read_groups(struct pdb_arena *arena, struct pdb_txn *txn,
+                                const struct pdb_subset *subset, const struct pdb_entry *entry,
+                                const struct pdb_strs *needed, struct pdb_head *head,
+                                const bool **groups, struct pdb_error *err)
+{
+    struct pdb_blob blob = entry->blob;
+    PDB_TRY(pdb_read_smallest_head(arena, txn, &entry->summary, needed, &blob, head, err));
+    return pdb_matching_groups(arena, subset, entry->series, head, groups, err);
 }
 
 struct subset_walk {
@@ -90,7 +101,7 @@ enum pdb_status pdb_visit_subset(struct pdb_arena *arena, struct pdb_txn *txn,
 
 static uint64_t kind_of(const struct pdb_pick *pick)
 {
-    return pdb_kind_of(pick->bucket->period, pick->bucket->duration > 0, pick->bucket->base);
+    return pdb_bucket_kind(pick->bucket);
 }
 
 static int compare_picks(const void *a, const void *b, void *unused)
@@ -149,11 +160,6 @@ static enum pdb_status find_pick(void *context, const struct pdb_entry *entry,
         return PDB_OK;
     return run->visit->visit(run->visit->context, at,
                              kind_of(picks[at]) == kind && picks[at]->bin != PDB_NONE, entry, err);
-}
-
-bool pdb_share_run(const struct pdb_bucket *a, const struct pdb_bucket *b)
-{
-    return !a->single && a->stream == b->stream && a->start == b->start;
 }
 
 enum pdb_status pdb_visit_picks(struct pdb_arena *arena, struct pdb_txn *txn,

@@ -25,12 +25,6 @@ static inline bool pdb_is_base(const struct pdb_stream *stream, const struct pdb
     return entry->counted && entry->counted->as == PDB_AS_BASE && !pdb_stream_type(stream)->gauge;
 }
 
-/* Buckets of one stream and interval differ in this, or in `idle`. */
-static inline uint64_t pdb_kind_of(int64_t period, bool timed, bool base)
-{
-    return (uint64_t)period << 2 | (uint64_t)timed << 1 | base;
-}
-
 /* The picks by pool and day, and within those by series and interval. */
 const struct pdb_pick **pdb_order_picks(struct pdb_arena *arena, const struct pdb_picks *picks);
 
@@ -49,7 +43,10 @@ struct pdb_pick_visit {
 enum pdb_status pdb_visit_picks(struct pdb_arena *arena, struct pdb_txn *txn,
                                 const struct pdb_pick_visit *visit, struct pdb_error *err);
 
-/* Whether their profiles are read together: they are of one stream and interval. */
-bool pdb_share_run(const struct pdb_bucket *a, const struct pdb_bucket *b);
+/* Reads a head of the profile that keeps `needed` (NULL: all labels), and matches its groups. */
+enum pdb_status pdb_read_groups(struct pdb_arena *arena, struct pdb_txn *txn,
+                                const struct pdb_subset *subset, const struct pdb_entry *entry,
+                                const struct pdb_strs *needed, struct pdb_head *head,
+                                const bool **groups, struct pdb_error *err);
 
 #endif

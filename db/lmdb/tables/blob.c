@@ -61,3 +61,15 @@ struct pdb_blob pdb_read_blob(struct pdb_reader *in)
     blob.body_size = pdb_read_varint(in);
     return blob;
 }
+
+enum pdb_status pdb_read_head(struct pdb_arena *arena, struct pdb_txn *txn,
+                              const struct pdb_blob *blob, struct pdb_head *out,
+                              struct pdb_error *err)
+{
+    struct pdb_records scratch = {0};
+    char *bytes = pdb_alloc_raw(arena, blob->head_size + PDB_BLOB_PADDING, 1);
+    PDB_TRY(pdb_blob_read(arena, txn, PDB_TABLE_HEADS, blob, &scratch, bytes, err));
+    if (!pdb_head_decode(arena, (struct pdb_str){bytes, blob->head_size}, out))
+        return pdb_damaged(txn, PDB_TABLE_HEADS, "is malformed", err);
+    return PDB_OK;
+}

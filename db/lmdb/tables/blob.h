@@ -5,7 +5,7 @@
 
 #include "db/base/bytes.h"
 #include "db/lmdb/kv/txn.h"
-#include "db/sparse/packed.h"
+#include "db/store/parts/vector.h"
 
 /* Zero bytes that follow what is read, so that a decoder may load whole words. */
 enum { PDB_BLOB_PADDING = PDB_PACKED_PADDING };
@@ -24,6 +24,9 @@ enum pdb_status pdb_blob_write(struct pdb_txn *txn, uint32_t partition, struct p
  * `scratch` only saves allocations from one call to the next. */
 enum pdb_status pdb_blob_read(struct pdb_arena *arena, struct pdb_txn *txn, enum pdb_table table,
                               const struct pdb_blob *blob, struct pdb_records *scratch, char *into,
+                              struct pdb_error *err);
+enum pdb_status pdb_read_head(struct pdb_arena *arena, struct pdb_txn *txn,
+                              const struct pdb_blob *blob, struct pdb_head *out,
                               struct pdb_error *err);
 enum pdb_status pdb_blob_replace_body(struct pdb_txn *txn, struct pdb_blob *blob,
                                       struct pdb_str body, struct pdb_error *err);

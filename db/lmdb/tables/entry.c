@@ -4,9 +4,6 @@
 #include "db/lmdb/tables/blob.h"
 #include "db/lmdb/tables/summary.h"
 
-/* The flags of a snapshot. Two bits each below these hold `as` and `told`. */
-enum { CONTINUED = 16, AMBIGUOUS = 32, FELL = 64 };
-
 static struct pdb_key time_key(uint32_t series, int64_t time)
 {
     return pdb_key_with(pdb_key_of(series, 4), (uint64_t)time, 8);
@@ -47,31 +44,6 @@ enum pdb_status pdb_entry_write_samples(struct pdb_arena *arena, struct pdb_txn 
     return PDB_OK;
 }
 
-static void put_counted(struct pdb_buf *buf, const struct pdb_counted *counted)
-{
-    pdb_put_varint(buf, counted->as | counted->told << 2 | counted->continued * CONTINUED |
-                            counted->ambiguous * AMBIGUOUS | counted->fell * FELL);
-    pdb_put_varint(buf, (uint64_t)counted->size);
-    pdb_put_signed(buf, counted->since);
-    pdb_put_varint(buf, counted->risen);
-    pdb_put_blob(buf, &counted->raw);
-}
-
-static void read_counted(struct pdb_reader *in, struct pdb_counted *counted)
-{
-    uint64_t flags = pdb_read_varint(in);
-    counted->as = flags & 3;
-    counted->told = flags >> 2 & 3;
-    counted->continued = flags & CONTINUED;
-    counted->ambiguous = flags & AMBIGUOUS;
-    counted->fell = flags & FELL;
-    counted->size = (int64_t)pdb_read_varint(in);
-    counted->since = pdb_read_signed(in);
-    counted->risen = pdb_read_varint(in);
-    counted->raw = pdb_read_blob(in);
-    in->failed |= counted->as > PDB_AS_INCREASE || counted->told >= PDB_COUNTINGS;
-}
-
 enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
                               const struct pdb_entry *entry, struct pdb_error *err)
 {
@@ -90,8 +62,10 @@ enum pdb_status pdb_entry_put(struct pdb_arena *arena, struct pdb_txn *txn,
     }
     if (entry->summary.head_size || entry->counted || entry->blob.lines)
         pdb_put_blob(&buf, &entry->summary);
-    if (entry->counted)
-        put_counted(&buf, entry->counted);
+    if (entry->counted) {
+        pdb_put_counted(&buf, entry->counted);
+        pdb_put_blob(&buf, &entry->raw);
+    }
     if (entry->blob.lines)
         pdb_put_varint(&buf, entry->blob.lines);
     PDB_TRY(pdb_put(txn, PDB_TABLE_PROFILES, key, pdb_buf_view(&buf), err));
@@ -122,7 +96,8 @@ static bool decode(struct pdb_arena *arena, struct pdb_record record, struct pdb
     if (entry->series->of_snapshots && !entry->counted)
         entry->counted = PDB_NEW(arena, struct pdb_counted);
     if (entry->counted)
-        read_counted(&in, entry->counted);
+        pdb_read_counted(&in, entry->counted);
+    entry->raw = entry->counted ? pdb_read_blob(&in) : (struct pdb_blob){0};
     pdb_entry_set_lines(entry, pdb_reader_left(&in) ? (uint32_t)pdb_read_varint(&in) : 0);
     return !key.failed && !in.failed;
 }

@@ -2,29 +2,9 @@
 #ifndef PDB_LMDB_TABLES_ENTRY_H
 #define PDB_LMDB_TABLES_ENTRY_H
 
+#include "db/lmdb/tables/blob.h"
 #include "db/lmdb/tables/series.h"
-#include "db/lmdb/tables/vector.h"
-
-/* The numbers are stored. */
-enum pdb_counted_as {
-    PDB_AS_WHOLE,
-    PDB_AS_BASE, /* only its gauges count */
-    PDB_AS_INCREASE,
-};
-
-/* How a snapshot of counters counts. Its entry's figures and samples are those that result. */
-struct pdb_counted {
-    enum pdb_counted_as as;
-    enum pdb_counting told;
-    bool continued; /* it is known to be one of several from its process */
-    bool ambiguous; /* it counts whole, but may be of one process with others */
-    int64_t size;   /* the total of its last counter, as it came */
-    /* Against the snapshot before it, even if that has since been removed: */
-    int64_t since; /* the time of that; PDB_NO_TIME if there was none */
-    bool fell;
-    size_t risen;        /* stacks */
-    struct pdb_blob raw; /* its samples as they came; all zero if it counts whole */
-};
+#include "db/store/parts/counted.h"
 
 struct pdb_entry {
     const struct pdb_series *series;
@@ -34,21 +14,20 @@ struct pdb_entry {
     struct pdb_blob blob;
     struct pdb_blob summary;            /* see summary.h; all zero if it has none */
     const struct pdb_measure *measures; /* by type */
-    struct pdb_counted *counted;        /* NULL unless it is a snapshot */
+    struct pdb_counted *counted; /* NULL unless it is a snapshot. The figures above follow it */
+    struct pdb_blob raw; /* a snapshot's samples as they came; all zero if it counts whole */
 };
 
 /* The samples as they came. */
 static inline const struct pdb_blob *pdb_raw_blob(const struct pdb_entry *entry)
 {
-    return entry->counted && entry->counted->raw.head_size ? &entry->counted->raw : &entry->blob;
+    return entry->raw.head_size ? &entry->raw : &entry->blob;
 }
 
 /* All of a profile's blobs have the same line tree. */
 static inline void pdb_entry_set_lines(struct pdb_entry *entry, uint32_t lines)
 {
-    entry->blob.lines = entry->summary.lines = lines;
-    if (entry->counted)
-        entry->counted->raw.lines = lines;
+    entry->blob.lines = entry->summary.lines = entry->raw.lines = lines;
 }
 
 struct pdb_entries {

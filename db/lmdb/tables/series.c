@@ -4,15 +4,8 @@
 #include "db/base/hash.h"
 #include "db/lmdb/kv/long_value.h"
 
-/* A term is a hash, seeded with one of these. A collision only adds a candidate. */
-enum term_kind { TERM_RECORD = 1, TERM_NAME = 3, TERM_SAMPLE_NAME, TERM_PAIR };
-
 enum { EVERY_SERIES = 0 }; /* a term, and no hash */
-
-static uint64_t pair_term(struct pdb_str name, struct pdb_str value)
-{
-    return pdb_hash(value, pdb_hash(name, TERM_PAIR));
-}
+enum { RECORD_SEED = 1 };
 
 struct pdb_key pdb_posting_key(uint64_t term, uint32_t series)
 {
@@ -80,17 +73,13 @@ static int compare_ids(const void *a, const void *b, void *unused)
     return PDB_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-/* The values of sample labels are not indexed, so any series with such a label is a candidate. */
 static enum pdb_status list_hint(struct pdb_arena *arena, struct pdb_txn *txn,
                                  const struct pdb_hint *hint, struct pdb_series_ids *out,
                                  struct pdb_error *err)
 {
-    PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(hint->label, TERM_SAMPLE_NAME), out, err));
-    if (!hint->values.count)
-        PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(hint->label, TERM_NAME), out, err));
-    for (size_t i = 0; i < hint->values.count; i++)
-        PDB_TRY(
-            pdb_series_of_term(arena, txn, pair_term(hint->label, hint->values.at[i]), out, err));
+    struct pdb_index_terms terms = pdb_hint_terms(arena, hint);
+    for (size_t i = 0; i < terms.count; i++)
+        PDB_TRY(pdb_series_of_term(arena, txn, terms.at[i], out, err));
     pdb_sort(out->at, out->count, sizeof *out->at, compare_ids, NULL);
     return PDB_OK;
 }
@@ -140,18 +129,11 @@ enum pdb_status pdb_find_series(struct pdb_arena *arena, struct pdb_txn *txn,
 
 struct pdb_index_terms pdb_series_terms(struct pdb_arena *arena, const struct pdb_series *series)
 {
-    struct pdb_index_terms terms = {0};
-    PDB_PUSH(arena, terms, pdb_hash(pdb_series_encode(arena, series), TERM_RECORD));
+    struct pdb_index_terms terms = pdb_label_terms(arena, series);
+    PDB_PUSH(arena, terms, pdb_hash(pdb_series_encode(arena, series), RECORD_SEED));
     PDB_PUSH(arena, terms, EVERY_SERIES);
     if (series->of_snapshots)
         PDB_PUSH(arena, terms, pdb_series_chain(arena, series));
-    for (size_t i = 0; i < series->labels.count; i++) {
-        struct pdb_label label = series->labels.at[i];
-        PDB_PUSH(arena, terms, pdb_hash(label.name, TERM_NAME));
-        PDB_PUSH(arena, terms, pair_term(label.name, label.value));
-    }
-    for (size_t i = 0; i < series->sample_labels.count; i++)
-        PDB_PUSH(arena, terms, pdb_hash(series->sample_labels.at[i], TERM_SAMPLE_NAME));
     return terms;
 }
 
@@ -176,7 +158,7 @@ enum pdb_status pdb_series_intern(struct pdb_arena *arena, struct pdb_txn *txn,
 {
     struct pdb_str record = pdb_series_encode(arena, series), stored;
     struct pdb_series_ids ids = {0};
-    PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(record, TERM_RECORD), &ids, err));
+    PDB_TRY(pdb_series_of_term(arena, txn, pdb_hash(record, RECORD_SEED), &ids, err));
     for (size_t i = 0; i < ids.count; i++) {
         series->id = ids.at[i];
         PDB_TRY(pdb_long_value_get(arena, txn, PDB_TABLE_SERIES, pdb_key_of(series->id, 4), &stored,

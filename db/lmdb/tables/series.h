@@ -3,6 +3,7 @@
 #define PDB_LMDB_TABLES_SERIES_H
 
 #include "db/lmdb/kv/txn.h"
+#include "db/store/parts/terms.h"
 
 struct pdb_series_ids {
     uint32_t *at;
@@ -28,11 +29,6 @@ enum pdb_status pdb_series_note_day(struct pdb_txn *txn, const struct pdb_series
 /* Appends the pool's series that have a profile on that day, and perhaps some others. */
 enum pdb_status pdb_series_of_day(struct pdb_arena *arena, struct pdb_txn *txn, uint64_t pool,
                                   int64_t time, struct pdb_series_ids *out, struct pdb_error *err);
-
-struct pdb_index_terms {
-    uint64_t *at;
-    size_t count, capacity;
-};
 
 /* The terms under which the index lists a series, its days aside. */
 struct pdb_index_terms pdb_series_terms(struct pdb_arena *arena, const struct pdb_series *series);

@@ -42,15 +42,6 @@ bool pdb_summarize(struct pdb_arena *arena, const struct pdb_samples *samples, s
     return true;
 }
 
-bool pdb_head_keeps(const struct pdb_head *head, const struct pdb_strs *labels)
-{
-    for (size_t label = 0; label < head->label_count; label++)
-        if (head->labels[label].count == 1 &&
-            (!labels || pdb_strs_has(labels, head->labels[label].name)))
-            return false;
-    return true;
-}
-
 enum pdb_status pdb_read_smallest_head(struct pdb_arena *arena, struct pdb_txn *txn,
                                        const struct pdb_blob *summary,
                                        const struct pdb_strs *needed, struct pdb_blob *blob,

@@ -5,7 +5,7 @@
 #ifndef PDB_LMDB_TABLES_SUMMARY_H
 #define PDB_LMDB_TABLES_SUMMARY_H
 
-#include "db/lmdb/tables/vector.h"
+#include "db/lmdb/tables/blob.h"
 
 /* False if no label has many values, so that there is nothing to leave out. */
 bool pdb_summarize(struct pdb_arena *arena, const struct pdb_samples *samples, size_t set_count,
@@ -17,7 +17,5 @@ enum pdb_status pdb_read_smallest_head(struct pdb_arena *arena, struct pdb_txn *
                                        const struct pdb_blob *summary,
                                        const struct pdb_strs *needed, struct pdb_blob *blob,
                                        struct pdb_head *head, struct pdb_error *err);
-/* Whether it has left out none of `labels` (NULL: none at all). */
-bool pdb_head_keeps(const struct pdb_head *head, const struct pdb_strs *labels);
 
 #endif

@@ -4,7 +4,7 @@
 #include "db/lmdb/tables/blob.h"
 #include "db/lmdb/tables/partition.h"
 #include "db/lmdb/tables/paths.h"
-#include "db/lmdb/tables/vector.h"
+#include "db/store/parts/assemble.h"
 
 /* The steps were added up over all groups, but each group's start from 0. */
 static bool rebase_nodes(const struct pdb_head *head, uint32_t *nodes, size_t node_count)
@@ -107,90 +107,6 @@ enum pdb_status pdb_unpack_paths(struct pdb_arena *arena, struct pdb_txn *txn,
                         samples->count, paths, err);
 }
 
-static struct pdb_type copy_type(struct pdb_arena *arena, struct pdb_type type)
-{
-    struct pdb_str *texts[] = {&type.family, &type.name, &type.unit, &type.period_type,
-                               &type.period_unit};
-    for (size_t i = 0; i < PDB_COUNT(texts); i++)
-        *texts[i] = pdb_str_copy(arena, *texts[i]);
-    return type;
-}
-
-static void describe(struct pdb_arena *arena, const struct pdb_entry *entry,
-                     const struct pdb_unpacked *samples, struct pdb_profile *out)
-{
-    const struct pdb_series *series = entry->series;
-    *out = (struct pdb_profile){
-        .labels = pdb_labels_copy(arena, &series->labels),
-        .builds = pdb_labels_copy(arena, &series->builds),
-        .time = entry->time,
-        .duration = entry->duration,
-        .default_column = series->default_type,
-    };
-    if (entry->counted) {
-        out->duration = 0;
-        out->is_snapshot = true;
-        out->is_continued = entry->counted->continued;
-        out->counting = entry->counted->told;
-    }
-    for (size_t i = 0; i < series->build_ids.count; i++)
-        PDB_PUSH(arena, out->build_ids, pdb_str_copy(arena, series->build_ids.at[i]));
-    for (size_t i = 0; i < series->types.count; i++)
-        PDB_PUSH(arena, out->columns,
-                 (struct pdb_column){copy_type(arena, series->types.at[i]), samples->values[i],
-                                     entry->measures[i].period, entry->measures[i].events});
-    for (size_t group = 0; group < samples->head.group_count; group++)
-        PDB_PUSH(arena, out->label_sets, pdb_head_labels(arena, &samples->head, group));
-}
-
-/* Gives, for each node of `paths`, its frame. */
-static uint32_t *add_frames(struct pdb_arena *arena, const struct pdb_paths *paths,
-                            struct pdb_profile *out)
-{
-    uint32_t *frames = PDB_RAW_ARRAY(arena, uint32_t, paths->count);
-    struct pdb_map known = {0};
-    for (size_t i = 0; i < paths->count; i++) {
-        struct pdb_node node = paths->nodes[i];
-        uint64_t key = ((uint64_t)node.symbol << 1 | node.inlined) << 32 | (uint32_t)node.line;
-        uint32_t *slot = pdb_map_slot(arena, &known, key);
-        if (*slot == PDB_NONE) {
-            struct pdb_frame frame = paths->symbols[node.symbol];
-            frame.name = pdb_str_copy(arena, frame.name);
-            frame.file = pdb_str_copy(arena, frame.file);
-            frame.module = pdb_str_copy(arena, frame.module);
-            frame.build_id = pdb_str_copy(arena, frame.build_id);
-            frame.line = node.line;
-            frame.inlined = node.inlined;
-            *slot = (uint32_t)out->frames.count;
-            PDB_PUSH(arena, out->frames, frame);
-        }
-        frames[i] = *slot;
-    }
-    return frames;
-}
-
-static void add_samples(struct pdb_arena *arena, const struct pdb_unpacked *samples,
-                        const struct pdb_paths *paths, struct pdb_profile *out)
-{
-    const uint32_t *frames = add_frames(arena, paths, out);
-    uint32_t *places = PDB_RAW_ARRAY(arena, uint32_t, paths->node_count); /* in `paths`, by node */
-    for (uint32_t i = 0; i < paths->count; i++)
-        places[paths->ids[i]] = i;
-    for (uint32_t i = 0, group = 0; i < samples->count; i++) {
-        while (i >= samples->head.starts[group + 1])
-            group++;
-        struct pdb_sample sample = {.start = out->stacks.count, .label_set = group};
-        for (uint32_t node = samples->nodes[i]; node; node = paths->nodes[places[node]].parent)
-            sample.depth++;
-        PDB_RESERVE(arena, out->stacks, sample.depth);
-        size_t at = out->stacks.count += sample.depth;
-        for (uint32_t node = samples->nodes[i]; node; node = paths->nodes[places[node]].parent)
-            out->stacks.at[--at] = frames[places[node]];
-        PDB_PUSH(arena, out->samples, sample);
-    }
-    pdb_resize(arena, places, paths->node_count, 0, sizeof *places);
-}
-
 enum pdb_status pdb_unpack_profile(struct pdb_arena *arena, struct pdb_txn *txn,
                                    const struct pdb_entry *entry, struct pdb_profile *out,
                                    struct pdb_error *err)
@@ -202,9 +118,21 @@ enum pdb_status pdb_unpack_profile(struct pdb_arena *arena, struct pdb_txn *txn,
                             err));
     struct pdb_arena *scratch = pdb_arena_child(arena);
     PDB_TRY(pdb_unpack_paths(scratch, txn, &entry->blob, &samples, &paths, &nodes, err));
-    samples.nodes = nodes;
-    describe(arena, entry, &samples, out);
-    add_samples(arena, &samples, &paths, out);
+    struct pdb_labels *labels = PDB_RAW_ARRAY(scratch, struct pdb_labels, samples.head.group_count);
+    for (size_t group = 0; group < samples.head.group_count; group++)
+        labels[group] = pdb_head_labels(arena, &samples.head, group);
+    struct pdb_kept kept = {entry->series,
+                            entry->time,
+                            entry->duration,
+                            entry->measures,
+                            entry->counted,
+                            samples.count,
+                            samples.head.group_count,
+                            samples.head.starts,
+                            labels,
+                            nodes,
+                            samples.values};
+    pdb_assemble(arena, &kept, &paths, out);
     pdb_arena_free(scratch);
     return PDB_OK;
 }
@@ -235,9 +163,7 @@ enum pdb_status pdb_unpack_cut_off(struct pdb_arena *arena, struct pdb_txn *txn,
     size_t types = out->columns.count;
     struct pdb_unpacked raw, risen;
     struct pdb_map places = {0};
-    out->cut_off = true;
-    out->since = entry->counted->since;
-    out->restarted = entry->counted->as == PDB_AS_WHOLE;
+    pdb_cut_off(out, entry->counted);
     if (entry->counted->as != PDB_AS_INCREASE)
         return PDB_OK;
     PDB_TRY(pdb_unpack_blob(arena, txn, pdb_raw_blob(entry), types, &raw, err));

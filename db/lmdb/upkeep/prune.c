@@ -7,7 +7,7 @@
 #include "db/lmdb/tables/entry.h"
 #include "db/lmdb/tables/lines.h"
 #include "db/lmdb/tables/roll_up.h"
-#include "db/lmdb/tables/vector.h"
+#include "db/store/parts/vector.h"
 
 enum { INDEX_BYTES = 200 }; /* about what one profile takes in the indexes */
 
@@ -186,8 +186,8 @@ static enum pdb_status weigh(struct tree *tree, const struct pdb_stop *stop,
     for (size_t i = 0; i < tree->line_trees.count; i++)
         out->tree += tree->line_trees.at[i].count * PDB_LINE_SIZE;
     for (const struct pdb_entry *entry = tree->entries.at; count--; entry++)
-        out->samples += entry->blob.body_size + entry->summary.body_size + INDEX_BYTES +
-                        (entry->counted ? entry->counted->raw.body_size : 0);
+        out->samples +=
+            entry->blob.body_size + entry->summary.body_size + INDEX_BYTES + entry->raw.body_size;
     PDB_TRY(mark(tree, older, tree->entries.count, stop, &out->recent, err));
     return mark(tree, 0, older, stop, &out->live, err);
 }
@@ -358,7 +358,7 @@ static enum pdb_status move(struct tree *tree, struct pdb_error *err)
         if (entry->summary.head_size)
             PDB_TRY(move_blob(tree, fresh.id, nodes, &entry->summary, err));
         if (pdb_raw_blob(entry) != &entry->blob)
-            PDB_TRY(move_blob(tree, fresh.id, nodes, &entry->counted->raw, err));
+            PDB_TRY(move_blob(tree, fresh.id, nodes, &entry->raw, err));
         if (entry->blob.lines)
             pdb_entry_set_lines(entry, pdb_map_get(&heirs, entry->blob.lines));
         PDB_TRY(pdb_entry_put(tree->scratch, tree->txn, entry, err));

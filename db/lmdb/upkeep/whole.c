@@ -32,7 +32,7 @@ struct job {
 static bool is_cut_off(const struct pdb_entry *entry, struct pdb_key before)
 {
     struct pdb_reader in = pdb_reader_of(pdb_key_bytes(&before));
-    if (!entry->counted || !entry->counted->continued || entry->counted->since == PDB_NO_TIME)
+    if (!pdb_follows_another(entry->counted))
         return false;
     return pdb_read_big(&in, 4) != entry->series->id ||
            (int64_t)pdb_read_big(&in, 8) != entry->counted->since;

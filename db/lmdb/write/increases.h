@@ -1,8 +1,4 @@
-/* db/lmdb/write/increases.h: snapshots of counters, which count as the increases between them.
- *
- * Snapshots with the same labels and types form a *chain*, in order of time. Each is stored as what
- * it counts for, so that queries and roll-ups need not know, and beside that as it came, so that a
- * late arrival can be put between two others. A removal changes none of those that stay. */
+/* db/lmdb/write/increases.h: chains of snapshots (db/store/parts/chain.h), as LMDB keeps them. */
 #ifndef PDB_LMDB_WRITE_INCREASES_H
 #define PDB_LMDB_WRITE_INCREASES_H
 
@@ -17,9 +13,8 @@ enum pdb_status pdb_count_increases(struct pdb_arena *arena, struct pdb_txn *txn
 /* For a snapshot that has just been removed. If it was its process's latest, that is remembered. */
 enum pdb_status pdb_remember_process(struct pdb_arena *arena, struct pdb_txn *txn,
                                      const struct pdb_entry *entry, struct pdb_error *err);
-/* The time of such a snapshot, if it was of this one's chain and earlier; else PDB_NO_TIME. */
-enum pdb_status pdb_recall_process(struct pdb_arena *arena, struct pdb_txn *txn,
-                                   const struct pdb_entry *entry, int64_t *out,
+/* The time of a chain's such snapshot, or PDB_NO_TIME. */
+enum pdb_status pdb_recall_process(struct pdb_txn *txn, uint64_t chain, int64_t *out,
                                    struct pdb_error *err);
 
 #endif

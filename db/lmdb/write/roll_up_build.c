@@ -1,6 +1,7 @@
 #include "db/lmdb/write/roll_up_build.h"
 
-#include "db/lmdb/read/head_labels.h"
+#include "db/lmdb/read/plan.h"
+#include "db/store/parts/head_labels.h"
 
 struct build {
     struct pdb_arena *arena;

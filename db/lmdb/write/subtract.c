@@ -96,27 +96,10 @@ enum pdb_status pdb_subtract(struct pdb_arena *arena, struct pdb_txn *txn,
                              const struct pdb_raw *earlier, struct pdb_increase *out,
                              struct pdb_error *err)
 {
-    size_t count = later->samples.count, types = series->types.count;
     uint32_t *places = PDB_RAW_ARRAY(arena, uint32_t, earlier->samples.count);
     PDB_TRY(match(arena, txn, later, earlier, places, err));
-    *out = (struct pdb_increase){
-        .values = pdb_copy(arena, later->samples.values, types, sizeof *out->values)};
-    for (size_t type = 0; type < types; type++) {
-        if (series->types.at[type].gauge)
-            continue;
-        const int64_t *before = earlier->samples.values[type];
-        int64_t *values = pdb_copy(arena, out->values[type], count, sizeof *values);
-        size_t risen = 0;
-        for (size_t i = 0; i < earlier->samples.count; i++) {
-            if (places[i] != PDB_NONE)
-                values[places[i]] -= before[i];
-            out->fell |= places[i] == PDB_NONE ? before[i] > 0 : values[places[i]] < 0;
-        }
-        for (size_t i = 0; i < count; i++)
-            risen += values[i] > 0;
-        out->risen = PDB_MAX(out->risen, risen);
-        out->values[type] = values;
-    }
+    *out = pdb_subtract_values(arena, series, later->samples.values, later->samples.count,
+                               earlier->samples.values, places, earlier->samples.count);
     return PDB_OK;
 }
 
@@ -167,27 +150,18 @@ static enum pdb_status withdraw(struct pdb_arena *arena, struct pdb_txn *txn,
         PDB_TRY(pdb_blob_delete(txn, &entry->summary, err));
     if (entry->blob.id != raw.id)
         PDB_TRY(pdb_blob_delete(txn, &entry->blob, err));
-    entry->counted->raw = keep_raw ? raw : (struct pdb_blob){0};
+    entry->raw = keep_raw ? raw : (struct pdb_blob){0};
     return keep_raw ? PDB_OK : pdb_blob_delete(txn, &raw, err);
 }
 
 enum pdb_status pdb_count_as(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_entry *entry,
-                             enum pdb_counted_as as, const struct pdb_raw *raw,
-                             const struct pdb_increase *increase, struct pdb_error *err)
+                             const struct pdb_raw *raw, const struct pdb_increase *increase,
+                             struct pdb_error *err)
 {
-    size_t count = raw->samples.count, types = entry->series->types.count;
-    const int64_t **values = PDB_RAW_ARRAY(arena, const int64_t *, types);
-    struct pdb_measure *measures = (struct pdb_measure *)entry->measures;
-    for (size_t type = 0; type < types; type++) {
-        values[type] = as == PDB_AS_INCREASE ? increase->values[type] : raw->samples.values[type];
-        if (as == PDB_AS_BASE && !entry->series->types.at[type].gauge)
-            values[type] = PDB_ARRAY(arena, int64_t, count);
-        int64_t total = 0;
-        for (size_t i = 0; i < count; i++)
-            total += values[type][i];
-        measures[type].total = measures[type].magnitude = total;
-    }
+    enum pdb_counted_as as = entry->counted->as;
+    const int64_t *const *values =
+        pdb_counted_values(arena, entry->series, as, raw->samples.values, raw->samples.count,
+                           increase, (struct pdb_measure *)entry->measures);
     PDB_TRY(withdraw(arena, txn, entry, as != PDB_AS_WHOLE, err));
-    entry->counted->as = as;
     return write_values(arena, txn, raw, values, entry, err);
 }

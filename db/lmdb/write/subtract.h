@@ -4,6 +4,7 @@
 #define PDB_LMDB_WRITE_SUBTRACT_H
 
 #include "db/lmdb/tables/unpack.h"
+#include "db/store/parts/chain.h"
 
 /* A snapshot's samples as its file had them. */
 struct pdb_raw {
@@ -15,21 +16,15 @@ enum pdb_status pdb_read_raw(struct pdb_arena *arena, struct pdb_txn *txn,
                              const struct pdb_entry *entry, struct pdb_raw *out,
                              struct pdb_error *err);
 
-struct pdb_increase {
-    bool fell;        /* some stack has, so `values` mean nothing */
-    size_t risen;     /* stacks */
-    int64_t **values; /* [type][entry of the later snapshot]; a gauge's are its own */
-};
-
 enum pdb_status pdb_subtract(struct pdb_arena *arena, struct pdb_txn *txn,
                              const struct pdb_series *series, const struct pdb_raw *later,
                              const struct pdb_raw *earlier, struct pdb_increase *out,
                              struct pdb_error *err);
 
-/* Replaces the samples that queries see of a snapshot, and updates `entry`, which the caller saves.
- * `increase` is looked at only for PDB_AS_INCREASE. */
+/* Replaces the samples that queries see of a snapshot by those that it now counts for, and updates
+ * `entry`, which the caller saves. */
 enum pdb_status pdb_count_as(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_entry *entry,
-                             enum pdb_counted_as as, const struct pdb_raw *raw,
-                             const struct pdb_increase *increase, struct pdb_error *err);
+                             const struct pdb_raw *raw, const struct pdb_increase *increase,
+                             struct pdb_error *err);
 
 #endif

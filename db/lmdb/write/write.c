@@ -17,18 +17,6 @@ struct batch {
     size_t snapshot_count;
 };
 
-/* Whether each lies between 0 and the value, as in every export. */
-static bool has_increases(const struct pdb_profile *profile)
-{
-    for (size_t type = 0; type < profile->columns.count; type++) {
-        const struct pdb_column *column = &profile->columns.at[type];
-        for (size_t i = 0; column->increases && i < profile->samples.count; i++)
-            if (column->increases[i] < 0 || column->increases[i] > column->values[i])
-                return false;
-    }
-    return profile->columns.at->increases != NULL;
-}
-
 /* Stores a snapshot as its export says that it counted. `samples` has been stored as it came. */
 static enum pdb_status count_as_exported(struct pdb_arena *arena, struct pdb_txn *txn,
                                          const struct pdb_prepared_samples *prepared,
@@ -36,13 +24,6 @@ static enum pdb_status count_as_exported(struct pdb_arena *arena, struct pdb_txn
                                          struct pdb_error *err)
 {
     const struct pdb_profile *profile = prepared->profile;
-    struct pdb_counted *counted = entry->counted;
-    counted->since = profile->since;
-    counted->fell = profile->restarted;
-    if (profile->restarted || has_increases(profile))
-        entry->duration = entry->time - profile->since;
-    if (!has_increases(profile))
-        return PDB_OK;
     const int64_t **values = PDB_RAW_ARRAY(arena, const int64_t *, samples.type_count);
     struct pdb_measure *measures =
         pdb_copy(arena, entry->measures, samples.type_count, sizeof *measures);
@@ -55,8 +36,7 @@ static enum pdb_status count_as_exported(struct pdb_arena *arena, struct pdb_txn
     }
     samples.values = values;
     entry->measures = measures;
-    counted->as = PDB_AS_INCREASE;
-    counted->raw = entry->blob;
+    entry->raw = entry->blob;
     return pdb_entry_write_samples(arena, txn, entry->blob.partition, entry->blob.lines, &samples,
                                    prepared->sets.count, entry, err);
 }
@@ -89,25 +69,9 @@ static enum pdb_status store_samples(struct pdb_arena *arena, struct pdb_txn *tx
     };
     PDB_TRY(pdb_entry_write_samples(arena, txn, partition.id, placed.lines, &samples,
                                     prepared->samples->sets.count, entry, err));
-    bool cut_off = entry->counted && profile->cut_off && profile->counting != PDB_SEPARATE_RUNS &&
-                   profile->since >= 0 && profile->since <= entry->time;
-    return cut_off ? count_as_exported(arena, txn, prepared->samples, samples, entry, err) : PDB_OK;
-}
-
-/* A snapshot is stored whole, until its chain is counted. */
-static enum pdb_status start_counting(struct pdb_arena *arena, struct pdb_txn *txn,
-                                      const struct pdb_profile *profile, struct pdb_entry *entry,
-                                      struct pdb_error *err)
-{
-    struct pdb_counted *counted = entry->counted = PDB_NEW(arena, struct pdb_counted);
-    *counted = (struct pdb_counted){.told = profile->counting, .since = PDB_NO_TIME};
-    for (size_t type = 0; type < profile->columns.count; type++)
-        if (!profile->columns.at[type].type.gauge)
-            counted->size = entry->measures[type].total;
-    int64_t removed;
-    PDB_TRY(pdb_recall_process(arena, txn, entry, &removed, err));
-    counted->continued = profile->is_continued || removed != PDB_NO_TIME;
-    return PDB_OK;
+    if (!entry->counted || entry->counted->as != PDB_AS_INCREASE)
+        return PDB_OK;
+    return count_as_exported(arena, txn, prepared->samples, samples, entry, err);
 }
 
 static enum pdb_status store_profile(struct pdb_arena *arena, struct pdb_txn *txn,
@@ -123,8 +87,12 @@ static enum pdb_status store_profile(struct pdb_arena *arena, struct pdb_txn *tx
         .digest = samples->digest,
         .measures = samples->measures,
     };
-    if (samples->series.of_snapshots)
-        PDB_TRY(start_counting(arena, txn, samples->profile, &entry, err));
+    if (samples->series.of_snapshots) {
+        int64_t removed;
+        PDB_TRY(pdb_recall_process(txn, samples->chain, &removed, err));
+        entry.counted = PDB_NEW(arena, struct pdb_counted);
+        *entry.counted = pdb_start_counting(prepared, removed, &entry.duration);
+    }
     PDB_TRY(pdb_series_intern(arena, txn, &samples->series, err));
     PDB_TRY(pdb_series_note_day(txn, entry.series, entry.time, err));
     PDB_TRY(store_samples(arena, txn, store->indexes, prepared, &entry, err));
@@ -144,7 +112,7 @@ static enum pdb_status revisit(struct pdb_arena *arena, struct pdb_txn *txn, str
     struct pdb_entry entry;
     PDB_TRY(pdb_entry_get(arena, txn, key, &entry, err));
     prepared->time = entry.time;
-    if (entry.counted && (!told || told == entry.counted->told)) {
+    if (entry.counted && !pdb_retell(entry.counted, told)) {
         prepared->ambiguous = entry.counted->ambiguous;
         return PDB_OK;
     }
@@ -153,9 +121,6 @@ static enum pdb_status revisit(struct pdb_arena *arena, struct pdb_txn *txn, str
         PDB_TRY(pdb_remove_entry(arena, txn, &entry, err));
         return store_profile(arena, txn, batch->store, prepared, err);
     }
-    entry.counted->told = told;
-    if (told == PDB_SEPARATE_RUNS)
-        entry.counted->since = PDB_NO_TIME;
     return pdb_entry_put(arena, txn, &entry, err);
 }
 

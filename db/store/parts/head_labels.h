@@ -1,14 +1,23 @@
-/* db/lmdb/read/head_labels.h: sorting the groups of many heads by the values of a few labels. */
-#ifndef PDB_LMDB_READ_HEAD_LABELS_H
-#define PDB_LMDB_READ_HEAD_LABELS_H
+/* db/store/parts/head_labels.h: sorting the groups of many heads by the values of a few labels. */
+#ifndef PDB_STORE_PARTS_HEAD_LABELS_H
+#define PDB_STORE_PARTS_HEAD_LABELS_H
 
-#include "db/lmdb/read/plan.h"
 #include "db/model/label_sets.h"
+#include "db/store/parts/vector.h"
+#include "db/store/subset.h"
 
-/* Sorts the sample labels of the pieces into those with few values over all of them, and
- * the rest, which instance labels always join. */
-void pdb_sort_sample_labels(struct pdb_arena *arena, const struct pdb_pieces *pieces,
-                            struct pdb_strs *few, struct pdb_strs *many);
+/* The sample labels of some heads. Zeroed is empty. */
+struct pdb_label_census {
+    struct pdb_intern names;
+    PDB_VEC(struct pdb_label_tally) tallies;
+};
+
+void pdb_census_add(struct pdb_arena *arena, struct pdb_label_census *census,
+                    const struct pdb_head *head);
+/* Sorts them into those with few values over all the heads, and the rest, which instance labels
+ * always join. */
+void pdb_census_sort(struct pdb_arena *arena, const struct pdb_label_census *census,
+                     struct pdb_strs *few, struct pdb_strs *many);
 
 /* By group: the id of its values, taken from `labels` where those have one, else from the group's
  * own. Groups that `wanted` (if given) leaves out get PDB_NONE. The list is in `scratch`. */
@@ -23,10 +32,5 @@ enum pdb_status pdb_matching_groups(struct pdb_arena *arena, const struct pdb_su
 /* `labels`, and those that the subset tests. */
 struct pdb_strs pdb_needed_labels(struct pdb_arena *arena, const struct pdb_subset *subset,
                                   const struct pdb_strs *labels);
-/* Reads a head of the profile that keeps `needed` (NULL: all labels), and matches its groups. */
-enum pdb_status pdb_read_groups(struct pdb_arena *arena, struct pdb_txn *txn,
-                                const struct pdb_subset *subset, const struct pdb_entry *entry,
-                                const struct pdb_strs *needed, struct pdb_head *head,
-                                const bool **groups, struct pdb_error *err);
 
 #endif

@@ -1,5 +1,4 @@
-#include "db/lmdb/tables/blob.h"
-#include "db/lmdb/tables/vector.h"
+#include "db/store/parts/vector.h"
 
 static struct pdb_str read_hex(struct pdb_arena *arena, struct pdb_reader *in)
 {
@@ -64,18 +63,6 @@ bool pdb_head_decode(struct pdb_arena *arena, struct pdb_str bytes, struct pdb_h
         if (!read_group(&in, out, group))
             return false;
     return !in.failed;
-}
-
-enum pdb_status pdb_read_head(struct pdb_arena *arena, struct pdb_txn *txn,
-                              const struct pdb_blob *blob, struct pdb_head *out,
-                              struct pdb_error *err)
-{
-    struct pdb_records scratch = {0};
-    char *bytes = pdb_alloc_raw(arena, blob->head_size + PDB_BLOB_PADDING, 1);
-    PDB_TRY(pdb_blob_read(arena, txn, PDB_TABLE_HEADS, blob, &scratch, bytes, err));
-    if (!pdb_head_decode(arena, (struct pdb_str){bytes, blob->head_size}, out))
-        return pdb_damaged(txn, PDB_TABLE_HEADS, "is malformed", err);
-    return PDB_OK;
 }
 
 uint32_t pdb_head_find(const struct pdb_head *head, struct pdb_str name)
@@ -161,5 +148,14 @@ bool pdb_vector_variants(const struct pdb_head *head, struct pdb_str body, uint6
         pdb_unpack(&run, pdb_packed_blocks(count), 1, out);
     else
         memset(out, 0, count * sizeof *out);
+    return true;
+}
+
+bool pdb_head_keeps(const struct pdb_head *head, const struct pdb_strs *labels)
+{
+    for (size_t label = 0; label < head->label_count; label++)
+        if (head->labels[label].count == 1 &&
+            (!labels || pdb_strs_has(labels, head->labels[label].name)))
+            return false;
     return true;
 }

@@ -3,7 +3,7 @@
 #include "db/base/divisor.h"
 #include "db/base/hash.h"
 #include "db/base/order.h"
-#include "db/lmdb/tables/vector.h"
+#include "db/store/parts/vector.h"
 
 /* The samples, sorted and merged. */
 struct entries {

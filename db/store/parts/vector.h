@@ -1,13 +1,15 @@
-/* db/lmdb/tables/vector.h: samples as a sparse vector over node ids, grouped by their labels.
+/* db/store/parts/vector.h: samples as a sparse vector over node ids, grouped by their labels.
  *
  * The head has the labels, sizes and totals of the groups, so listings and charts stop there. The
  * body has the entries: one run of node ids, each the step from the one before in its group, and
  * one run of values for each type. Values are divided by their greatest common divisor, and types
  * whose runs are then equal (Go's samples and cpu) share one. */
-#ifndef PDB_LMDB_TABLES_VECTOR_H
-#define PDB_LMDB_TABLES_VECTOR_H
+#ifndef PDB_STORE_PARTS_VECTOR_H
+#define PDB_STORE_PARTS_VECTOR_H
 
-#include "db/lmdb/tables/blob.h"
+#include "db/base/bytes.h"
+#include "db/model/labels.h"
+#include "db/sparse/sparse.h"
 
 /* Samples are kept in groups, one for each set of sample labels. A head describes those. */
 struct pdb_head_label {
@@ -25,9 +27,6 @@ struct pdb_head {
     int64_t *totals;  /* [group * type_count + type] */
 };
 
-enum pdb_status pdb_read_head(struct pdb_arena *arena, struct pdb_txn *txn,
-                              const struct pdb_blob *blob, struct pdb_head *out,
-                              struct pdb_error *err);
 /* The label's index, or PDB_NONE. */
 uint32_t pdb_head_find(const struct pdb_head *head, struct pdb_str name);
 /* The group's value of the label with that index; empty for PDB_NONE. */
@@ -35,6 +34,8 @@ struct pdb_str pdb_head_value(const struct pdb_head *head, size_t group, uint32_
 /* All of a group's. The strings are borrowed. */
 struct pdb_labels pdb_head_labels(struct pdb_arena *arena, const struct pdb_head *head,
                                   size_t group);
+/* Whether it has left out none of `labels` (NULL: none at all). */
+bool pdb_head_keeps(const struct pdb_head *head, const struct pdb_strs *labels);
 
 /* Samples in any order. Those with the same labels, node and variant are added up. */
 struct pdb_samples {
@@ -44,7 +45,7 @@ struct pdb_samples {
     const int64_t *const *values;  /* [type][sample] */
     const struct pdb_labels *sets; /* all different */
     struct pdb_strs left_out;      /* labels that a roll-up or summary does not keep */
-    const uint32_t *variants;      /* of the nodes, in a line tree (lines.h); or NULL */
+    const uint32_t *variants;      /* of the nodes, in LMDB's line trees; or NULL */
 };
 
 /* Entries whose values are all zero are left out. */

@@ -1,38 +1,37 @@
-#include "db/lmdb/read/head_labels.h"
+#include "db/store/parts/head_labels.h"
 
-#include "db/lmdb/tables/summary.h"
-
-struct counted {
+struct pdb_label_tally {
     struct pdb_intern values;
     bool many;
 };
 
 static void count_values(struct pdb_arena *arena, const struct pdb_head_label *label,
-                         struct counted *counted)
+                         struct pdb_label_tally *counted)
 {
     counted->many |= label->count == 1; /* it has been left out already */
     for (size_t i = 1; i < label->count && !counted->many; i++)
         counted->many = pdb_intern(arena, &counted->values, label->values[i]) >= PDB_FEW_VALUES;
 }
 
-void pdb_sort_sample_labels(struct pdb_arena *arena, const struct pdb_pieces *pieces,
-                            struct pdb_strs *few, struct pdb_strs *many)
+void pdb_census_add(struct pdb_arena *arena, struct pdb_label_census *census,
+                    const struct pdb_head *head)
 {
-    struct pdb_intern names = {0};
-    PDB_VEC(struct counted) counts = {0};
-    for (size_t i = 0; i < pieces->count; i++) {
-        const struct pdb_head *head = &pieces->at[i].head;
-        for (size_t label = 0; label < head->label_count; label++) {
-            struct pdb_str name = head->labels[label].name;
-            uint32_t id = pdb_intern(arena, &names, name);
-            if (id >= counts.count)
-                PDB_PUSH(arena, counts, (struct counted){.many = pdb_is_instance_label(name)});
-            count_values(arena, &head->labels[label], &counts.at[id]);
-        }
+    for (size_t label = 0; label < head->label_count; label++) {
+        struct pdb_str name = head->labels[label].name;
+        uint32_t id = pdb_intern(arena, &census->names, name);
+        if (id >= census->tallies.count)
+            PDB_PUSH(arena, census->tallies,
+                     (struct pdb_label_tally){.many = pdb_is_instance_label(name)});
+        count_values(arena, &head->labels[label], &census->tallies.at[id]);
     }
-    for (size_t id = 0; id < counts.count; id++) {
-        struct pdb_strs *list = counts.at[id].many ? many : few;
-        PDB_PUSH(arena, *list, names.keys.at[id]);
+}
+
+void pdb_census_sort(struct pdb_arena *arena, const struct pdb_label_census *census,
+                     struct pdb_strs *few, struct pdb_strs *many)
+{
+    for (size_t id = 0; id < census->tallies.count; id++) {
+        struct pdb_strs *list = census->tallies.at[id].many ? many : few;
+        PDB_PUSH(arena, *list, census->names.keys.at[id]);
     }
     pdb_strs_sort_unique(few);
 }
@@ -100,14 +99,4 @@ struct pdb_strs pdb_needed_labels(struct pdb_arena *arena, const struct pdb_subs
     for (size_t i = 0; i < subset->sample_tests.count; i++)
         PDB_PUSH(arena, needed, subset->sample_tests.at[i].label);
     return needed;
-}
-
-enum pdb_status pdb_read_groups(struct pdb_arena *arena, struct pdb_txn *txn,
-                                const struct pdb_subset *subset, const struct pdb_entry *entry,
-                                const struct pdb_strs *needed, struct pdb_head *head,
-                                const bool **groups, struct pdb_error *err)
-{
-    struct pdb_blob blob = entry->blob;
-    PDB_TRY(pdb_read_smallest_head(arena, txn, &entry->summary, needed, &blob, head, err));
-    return pdb_matching_groups(arena, subset, entry->series, head, groups, err);
 }
