@@ -1,11 +1,14 @@
 #include "db/open.h"
 
 #include "db/base/folders.h"
+#include "db/clickhouse/clickhouse.h"
 #include "db/lmdb/lmdb.h"
 
 enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *name, enum pdb_open_mode mode,
                                struct pdb_store **out, struct pdb_error *err)
 {
+    if (pdb_is_clickhouse(name))
+        return pdb_open_clickhouse(arena, name, mode, out, err);
     PDB_TRY(pdb_refuse_url(name, err));
     return pdb_open_lmdb(arena, name, mode, out, err);
 }
@@ -18,7 +21,7 @@ enum pdb_status pdb_store_open_scratch(struct pdb_arena *arena, struct pdb_store
 
 bool pdb_is_store(const char *folder)
 {
-    return pdb_lmdb_exists(folder);
+    return pdb_is_clickhouse(folder) || pdb_lmdb_exists(folder);
 }
 
 bool pdb_is_read_only_store(const char *folder)

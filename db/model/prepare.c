@@ -245,6 +245,7 @@ enum pdb_status pdb_prepare(struct pdb_arena *arena, const struct pdb_profile *p
         .id = identify(arena, samples, set_hashes, stated),
         .time = time,
         .labels = samples->series.labels,
+        .timeless = stated == PDB_NO_TIME,
         .profile = profile,
         .origin = origin,
         .samples = samples,

@@ -47,6 +47,7 @@ struct pdb_prepared {
     struct pdb_id id;
     int64_t time;
     struct pdb_labels labels;
+    bool timeless;  /* `time` is no part of its id, so a copy may have another */
     bool duplicate; /* set by pdb_store_write(): it was there already */
     bool ambiguous; /* likewise: a snapshot that may be of one process with others, or not */
     const struct pdb_profile *profile; /* what it was made from */

@@ -8,6 +8,9 @@
 
 #include "db/base/stop.h"
 
+/* Keeps connections open from one request to the next, for one thread at a time. */
+struct pdb_http_session;
+
 struct pdb_http_request {
     const char *url;
     struct pdb_strs headers; /* each "Name: value", and a C string */
@@ -19,6 +22,7 @@ struct pdb_http_request {
     /* If set, it is asked before each piece of the reply is kept, and may refuse it. */
     enum pdb_status (*make_room)(void *context, size_t bytes, struct pdb_error *err);
     void *context;
+    struct pdb_http_session *session; /* or NULL; for pdb_http() alone */
 };
 
 struct pdb_http_reply {
@@ -33,5 +37,9 @@ struct pdb_http_reply {
  * message that names the cause; the caller adds the URL. */
 enum pdb_status pdb_http(struct pdb_arena *arena, const struct pdb_http_request *request,
                          struct pdb_http_reply *out, struct pdb_error *err);
+
+/* It lasts as long as `arena`. */
+enum pdb_status pdb_http_session_new(struct pdb_arena *arena, struct pdb_http_session **out,
+                                     struct pdb_error *err);
 
 #endif

@@ -7,11 +7,12 @@
 
 #include "db/base/error.h"
 
-#define PDB_CURL_CALLS(each)                                                                  \
-    each(global_init) each(easy_init) each(easy_setopt) each(easy_perform) each(easy_getinfo) \
-        each(easy_strerror) each(easy_cleanup) each(multi_init) each(multi_setopt)            \
-            each(multi_add_handle) each(multi_remove_handle) each(multi_socket_action)        \
-                each(multi_info_read) each(multi_strerror) each(multi_cleanup)
+#define PDB_CURL_CALLS(each)                                                                    \
+    each(global_init) each(easy_init) each(easy_setopt) each(easy_perform) each(easy_getinfo)   \
+        each(easy_strerror) each(easy_cleanup) each(multi_init) each(multi_setopt)              \
+            each(multi_add_handle) each(multi_remove_handle) each(multi_socket_action)          \
+                each(multi_info_read) each(multi_strerror) each(multi_cleanup) each(share_init) \
+                    each(share_setopt) each(share_cleanup)
 
 /* `pdb_curl.easy_init` is curl_easy_init, and so on. */
 extern struct pdb_curl {

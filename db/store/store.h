@@ -26,6 +26,9 @@ enum pdb_open_mode {
 struct pdb_store {
     const struct pdb_store_ops *ops;
     const struct pdb_upkeep_ops *upkeep;
+    /* Not 0 if each write costs much, whatever its size: a busy writer should gather for so long.
+     */
+    int64_t write_every;
 };
 
 struct pdb_snapshot {

@@ -152,6 +152,7 @@ static void a_failed_write_stores_nothing(void **state)
         pdb_arena_fail_at(0);
         if (status == PDB_OK)
             break;
+        assert_int_equal(status, PDB_NO_MEMORY);
         assert_int_equal(all_buckets(&world, 0).count, 0);
     }
     assert_true(nth > 1);
