@@ -30,6 +30,7 @@
     ROW(verify)       \
     ROW(stats)        \
     ROW(export)       \
+    ROW(schema)       \
     ROW(completion)   \
     ROW(manual)       \
     ROW(help)

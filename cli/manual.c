@@ -6,6 +6,8 @@ static const char *const environment[][2] = {
     {"PROFDB_DB", "the database, where --db is not given"},
     {"PROFDB_TOKEN", "the token for a server, where --token-file is not given"},
     {"PROFDB_TIMEOUT", "how long to wait for each reply from a server; default 5m"},
+    {"PROFDB_CLICKHOUSE_USER", "the user for a clickhouse:// or clickhouses:// database"},
+    {"PROFDB_CLICKHOUSE_PASSWORD", "that user's password"},
     {"SSL_CERT_FILE", "the authorities that may sign a server's certificate"},
     {"PROFDB_THREADS", "how many threads to use; default one for each core"},
     {"NO_COLOR", "if not empty, output on a terminal has no colour"},

@@ -28,3 +28,12 @@ bool pdb_is_read_only_store(const char *folder)
 {
     return pdb_lmdb_is_read_only(folder);
 }
+
+enum pdb_status pdb_store_schema(struct pdb_arena *arena, const char *name, const char *cluster,
+                                 bool replicated, struct pdb_strs *out, struct pdb_error *err)
+{
+    if (!pdb_is_clickhouse(name))
+        return pdb_fail(err, PDB_BAD_QUERY,
+                        "only ClickHouse has a schema: give --db clickhouse://HOST:PORT/DATABASE");
+    return pdb_clickhouse_schema(arena, name, cluster, replicated, out, err);
+}

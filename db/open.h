@@ -13,9 +13,15 @@ enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *name, enum p
 enum pdb_status pdb_store_open_scratch(struct pdb_arena *arena, struct pdb_store **out,
                                        struct pdb_error *err);
 
-/* Whether `folder` holds a database's files. It opens none, which would break their locks. */
+/* Whether `folder` holds a database's files, or is the URL of one. It opens none, which would break
+ * their locks. */
 bool pdb_is_store(const char *folder);
 /* Whether it does, and this process may not write them. */
 bool pdb_is_read_only_store(const char *folder);
+
+/* The SQL that makes the tables of a database in ClickHouse on one node, of a `cluster` if that is
+ * not NULL. It asks no server. */
+enum pdb_status pdb_store_schema(struct pdb_arena *arena, const char *name, const char *cluster,
+                                 bool replicated, struct pdb_strs *out, struct pdb_error *err);
 
 #endif

@@ -9,9 +9,10 @@
 
 struct cli_client {
     const struct cli_client_ops *ops;
-    const char *name; /* the folder or the URL, for messages */
-    bool remote;      /* so files that statements name must keep their uploads */
-    bool in_doubt;    /* the last call failed, and may yet have changed the database */
+    const char *name;    /* the folder or the URL, for messages */
+    bool remote;         /* so files that statements name must keep their uploads */
+    bool in_doubt;       /* the last call failed, and may yet have changed the database */
+    int64_t write_every; /* once it is open: the store's, if that is local */
 };
 
 /* What a selector picks, and what became of it. */

@@ -33,8 +33,7 @@ enum pdb_status cli_connect_locally(const struct cli_call *call, enum pdb_open_m
 {
     if (names_server(call))
         return pdb_fail(err, PDB_BAD_QUERY,
-                        "%s is local: run it on the server's machine, with the database's folder "
-                        "as --db",
+                        "%s is local: run it on the server's machine, with its --db",
                         call->command->name);
     return cli_connect(call, mode, out, err);
 }

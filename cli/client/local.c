@@ -40,6 +40,7 @@ static enum pdb_status open_store(struct cli_client *client, enum pdb_open_mode 
         return PDB_OK;
     cli_watch_for_damage(local->call);
     PDB_TRY(pdb_store_open(local->call->arena, client->name, mode, &local->store, err));
+    client->write_every = local->store->write_every;
     return local->call->command->long_lived ? local->store->upkeep->make_way(local->store, err)
                                             : PDB_OK;
 }

@@ -188,8 +188,10 @@ static enum pdb_status run(struct cli_call *call, struct pdb_error *err)
     PDB_TRY(cli_labels(call, "label", &import.labels, err));
     PDB_TRY(cli_time(call, "time", pdb_now(), &import.time, err));
     PDB_TRY(check_usage(call, &import, err));
-    if (!tally.dry_run)
+    if (!tally.dry_run) {
         PDB_TRY(cli_connect(call, PDB_OPEN_CREATE, &tally.client, err));
+        import.write_every = tally.client->write_every;
+    }
 
     enum pdb_status status =
         pdb_import(call->arena, call->operands.at, call->operands.count, &import, err);

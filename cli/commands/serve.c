@@ -239,7 +239,10 @@ static enum pdb_status open_store(const struct cli_call *call, struct http_serve
                                 &server->client, err));
     server->store = cli_local_store(server->client);
     server->store->upkeep->set_patience(server->store, config->query_timeout);
-    return PDB_OK;
+    size_t used, file; /* a store may have no size to limit */
+    return config->retention.size
+               ? server->store->upkeep->size(call->arena, server->store, &used, &file, err)
+               : PDB_OK;
 }
 
 static enum pdb_status run(struct cli_call *call, struct pdb_error *err)

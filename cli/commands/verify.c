@@ -53,7 +53,7 @@ const struct cli_command cli_verify_command = {
         "Checks every checksum, that the indexes and trees agree with the profiles, and that each "
         "roll-up is the sum of its profiles. Others may go on reading and writing.\n"
         "It names what is damaged, and the exit status is then 1. It changes nothing.\n"
-        "It is local: --db must be a folder.",
+        "It is local: --db must be a folder, or ClickHouse.",
     .examples = "profdb verify",
     .options = {cli_report_options},
     .run = run,

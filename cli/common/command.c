@@ -3,7 +3,8 @@
 #include "db/text/nearest.h"
 
 const struct cli_option cli_global_options[] = {
-    {"db", "DIR", "the database, or a server's URL; default $PROFDB_DB, else .profdb"},
+    {"db", "DIR",
+     "a folder, or the URL of a server or ClickHouse; default $PROFDB_DB, else .profdb"},
     {"token-file", "FILE", "the token for that server; default $PROFDB_TOKEN"},
     {"help", NULL, "show help", 'h'},
     {"version", NULL, "show the version"},

@@ -36,6 +36,7 @@ struct pdb_import_options {
     /* Stores a batch as pdb_store_write() does, on any one thread. NULL makes it a dry run. */
     enum pdb_status (*write)(void *context, struct pdb_prepared *const *profiles, size_t count,
                              struct pdb_error *err);
+    int64_t write_every; /* the store's: batches are then larger */
     /* Called once for each file, in order, on the calling thread. */
     void (*report)(void *context, const struct pdb_import_event *event);
     void *context;

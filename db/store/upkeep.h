@@ -74,7 +74,8 @@ struct pdb_upkeep_ops {
                               struct pdb_retention retention, int64_t now,
                               const struct pdb_stop *stop, struct pdb_expired *out,
                               struct pdb_error *err);
-    /* The bytes of the data, and of the file that holds them. It needs a guard, but is cheap. */
+    /* The bytes of the data, and of the file that holds them. It needs a guard, but is cheap. A
+     * store that fails it takes no limit on size. */
     enum pdb_status (*size)(struct pdb_arena *arena, struct pdb_store *store, size_t *used,
                             size_t *file, struct pdb_error *err);
     enum pdb_status (*survey)(struct pdb_arena *arena, struct pdb_store *store,

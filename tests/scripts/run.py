@@ -6,7 +6,7 @@
 
 Each file starts with no database, in an empty folder. A line that starts with # is a comment, and
 indented lines belong to the directive above them. Each runs twice: on a folder, and from its first
-`load` on through a server.
+`load` on through a server. With --clickhouse URL first, each runs once, in a new database there.
 
     load folded service=api --time 2026-01-01T00:05Z --as cpu:ms
       main;walk 30
@@ -40,6 +40,7 @@ import shlex
 import sys
 import textwrap
 import unittest
+import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -187,8 +188,23 @@ class ServedScript(Script):
         super().load(directive)
 
 
+class ClickHouseScript(Script):
+    url = ""
+
+    def __str__(self):
+        return f"{self.path.name}, in ClickHouse"
+
+    def load(self, directive):
+        if not str(self.db).startswith(self.url):
+            self.db = self.env["PROFDB_DB"] = f"{self.url}/script_{uuid.uuid4().hex}"
+        super().load(directive)
+
+
 if __name__ == "__main__":
     kinds = [Script] if os.environ.get("UPDATE") else [Script, ServedScript]
+    if sys.argv[1] == "--clickhouse":
+        kinds, ClickHouseScript.url = [ClickHouseScript], sys.argv[2]
+        del sys.argv[1:3]
     suite = unittest.TestSuite(
         kind(Path(name).resolve()) for name in sys.argv[1:] for kind in kinds
     )

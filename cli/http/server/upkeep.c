@@ -73,8 +73,9 @@ static enum pdb_status expire(struct http_upkeep *upkeep, bool by_age, struct pd
     struct http_server *server = upkeep->server;
     struct pdb_retention retention = server->config.retention;
     struct pdb_expired expired;
-    size_t used, file, step = retention.size / PDB_EXPIRY_STEPS;
-    PDB_TRY(server->store->upkeep->size(upkeep->scratch, server->store, &used, &file, err));
+    size_t used = 0, file = 0, step = retention.size / PDB_EXPIRY_STEPS;
+    if (retention.size)
+        PDB_TRY(server->store->upkeep->size(upkeep->scratch, server->store, &used, &file, err));
     log_excess(upkeep, file);
     retention.age = by_age ? retention.age : 0;
     retention.size = used >= upkeep->due ? retention.size : 0;

@@ -19,6 +19,7 @@ struct http_writer {
     pthread_mutex_t lock;
     struct job *first, **end;
     bool busy;
+    int64_t next_turn; /* the next commit gathers until then */
 };
 
 struct commit {
@@ -80,16 +81,37 @@ static struct job *take_jobs(struct http_writer *writer, size_t limit)
     return jobs;
 }
 
-/* Called with the lock, which it lets go while it writes. */
+/* Waits for more to come, until they would hold up the decoding of others. */
+static void gather(struct http_writer *writer, size_t budget)
+{
+    const struct timespec step = pdb_timespec(20 * PDB_MILLISECOND);
+    while (pdb_monotonic() < writer->next_turn) {
+        size_t bytes = 0;
+        for (const struct job *job = writer->first; job; job = job->next)
+            bytes += job->bytes;
+        if (bytes >= budget / 2)
+            return;
+        pthread_mutex_unlock(&writer->lock);
+        nanosleep(&step, NULL);
+        pthread_mutex_lock(&writer->lock);
+    }
+}
+
+/* Called with the lock, which it lets go while it gathers and writes. A lone client is not kept
+ * waiting, as nothing would join it. */
 static void lead(struct http_request *leader, struct http_writer *writer)
 {
-    struct job *jobs = take_jobs(writer, leader->server->config.retention.size);
+    const struct http_server *server = leader->server;
     writer->busy = true;
+    gather(writer, server->config.max_held);
+    struct job *jobs = take_jobs(writer, server->config.retention.size);
+    int64_t start = pdb_monotonic();
     pthread_mutex_unlock(&writer->lock);
     commit_jobs(leader, jobs);
     pthread_mutex_lock(&writer->lock);
 
     writer->busy = writer->first != NULL;
+    writer->next_turn = jobs->next || writer->first ? start + server->client->write_every : 0;
     if (writer->first) {
         writer->first->leads = true;
         pthread_cond_signal(&writer->first->wake);
