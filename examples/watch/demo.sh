@@ -76,6 +76,7 @@ deploy
 await 'Regression:.*findProduct' server.log
 printf '\nThe server logs this, as it would tell a webhook:\n'
 grep -o 'Regression:.*' server.log
+sleep 3 # for a chart with more than three bars after the step
 printf '\n$ profdb report --source shop\n'
 "$program" --db db report --source shop >report.txt || [ $? -eq 3 ]
 cat report.txt
