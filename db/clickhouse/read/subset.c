@@ -92,8 +92,9 @@ enum pdb_status ch_test_samples(struct ch_call *call, const struct ch_subset *su
             continue;
         const char *value = CH_SQL(call, "labels[%s]", ch_text(call, test->label)), *passing;
         PDB_TRY(test_values(call, test, value, where, &passing, err));
-        *out = CH_SQL(call, "%s AND (%s IN %s OR series IN %s)", *out ? *out : "1", value, passing,
-                      ch_table(call, "series UInt64", &exempt));
+        /* Over shards, ClickHouse fails on a bare `IN table` within an aggregate. */
+        *out = CH_SQL(call, "%s AND (%s IN (SELECT * FROM %s) OR series IN (SELECT * FROM %s))",
+                      *out ? *out : "1", value, passing, ch_table(call, "series UInt64", &exempt));
     }
     return PDB_OK;
 }
