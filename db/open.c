@@ -4,6 +4,13 @@
 #include "db/clickhouse/clickhouse.h"
 #include "db/lmdb/lmdb.h"
 
+enum pdb_status pdb_check_store_name(struct pdb_arena *arena, const char *name,
+                                     struct pdb_error *err)
+{
+    return pdb_is_clickhouse(name) ? pdb_check_clickhouse_name(arena, name, err)
+                                   : pdb_refuse_url(name, err);
+}
+
 enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *name, enum pdb_open_mode mode,
                                struct pdb_store **out, struct pdb_error *err)
 {

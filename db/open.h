@@ -5,6 +5,10 @@
 
 #include "db/store/store.h"
 
+/* Refuses a URL that no store takes. Only a name that passes is safe to show: it has no password.
+ */
+enum pdb_status pdb_check_store_name(struct pdb_arena *arena, const char *name,
+                                     struct pdb_error *err);
 /* The store is closed with `arena`. A place that holds something else, or a newer format, is
  * refused untouched. So is a folder that this process already has open. */
 enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *name, enum pdb_open_mode mode,

@@ -5,6 +5,7 @@
 #include "cli/client/local.h"
 #include "cli/client/remote.h"
 #include "cli/common/args.h"
+#include "db/open.h"
 
 static bool names_server(const struct cli_call *call)
 {
@@ -17,6 +18,7 @@ enum pdb_status cli_client_of(const struct cli_call *call, struct cli_client **o
 {
     if (names_server(call))
         return cli_remote_client(call, out, err);
+    PDB_TRY(pdb_check_store_name(call->arena, cli_db_name(call), err));
     *out = cli_local_client(call);
     return PDB_OK;
 }

@@ -288,6 +288,12 @@ bool pdb_is_clickhouse(const char *name)
     return ch_is_url(name);
 }
 
+enum pdb_status pdb_check_clickhouse_name(struct pdb_arena *arena, const char *name,
+                                          struct pdb_error *err)
+{
+    return ch_server_of(arena, name, &(struct ch_server){0}, err);
+}
+
 enum pdb_status pdb_open_clickhouse(struct pdb_arena *arena, const char *name,
                                     enum pdb_open_mode mode, struct pdb_store **out,
                                     struct pdb_error *err)

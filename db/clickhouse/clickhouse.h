@@ -5,7 +5,9 @@
 #include "db/store/store.h"
 
 bool pdb_is_clickhouse(const char *name);
-/* These two are as in db/open.h. */
+/* These are as in db/open.h. */
+enum pdb_status pdb_check_clickhouse_name(struct pdb_arena *arena, const char *name,
+                                          struct pdb_error *err);
 enum pdb_status pdb_open_clickhouse(struct pdb_arena *arena, const char *name,
                                     enum pdb_open_mode mode, struct pdb_store **out,
                                     struct pdb_error *err);
