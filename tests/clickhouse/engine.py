@@ -1,12 +1,16 @@
 """Runs ClickHouse on loopback until it is killed. The engine is that of the chdb-core package,
 which serves the real HTTP interface for as long as one query lasts.
 
-The user `default` has no password. `writer` and `reader` have the password `sesame`, and `reader`
-is read-only.
+The user `default` has no password. The others have the password `sesame`: `writer`, `reader`, who is
+read-only, and `careless`, whose profile skips the shards that are down.
 """
 
 import argparse
 import os
+import signal
+import socket
+import threading
+import time
 from pathlib import Path
 
 from chdb import _chdb
@@ -22,17 +26,33 @@ CONFIG = """<clickhouse>
 """
 SHARD = "<shard><replica><host>127.0.0.1</host><port>{}</port></replica></shard>"
 USERS = """<clickhouse>
-  <profiles><default/><reader><readonly>1</readonly></reader></profiles>
+  <profiles>
+    <default/>
+    <reader><readonly>1</readonly></reader>
+    <careless><skip_unavailable_shards>1</skip_unavailable_shards></careless>
+  </profiles>
   <users>
     <default><password/></default>
     <writer><password>sesame</password></writer>
     <reader><password>sesame</password><profile>reader</profile></reader>
+    <careless><password>sesame</password><profile>careless</profile></careless>
   </users>
 </clickhouse>
 """
 SERVE = """SYSTEM START LISTEN TCP; SYSTEM START LISTEN HTTP;
 SELECT sum(sleepEachRow(1)) FROM system.numbers
 SETTINGS max_block_size = 1, function_sleep_max_microseconds_per_block = 0"""
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def announce(port):
+    while not listens(port):
+        time.sleep(0.05)
+    print(f"ClickHouse is ready. Use --db clickhouse://127.0.0.1:{port}/profiles", flush=True)
 
 
 def main():
@@ -44,6 +64,8 @@ def main():
         "--shards", type=int, nargs="+", help="the native ports of the cluster `fleet`"
     )
     args = parser.parse_args()
+    for port in filter(listens, (args.port, args.native_port)):
+        parser.error(f"port {port} is in use")
     args.folder.mkdir(parents=True, exist_ok=True)
     os.chdir(args.folder)
     shards = "".join(map(SHARD.format, args.shards or [args.native_port]))
@@ -51,6 +73,8 @@ def main():
         CONFIG.format(port=args.port, native_port=args.native_port, shards=shards)
     )
     Path("users.xml").write_text(USERS)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for the query
+    threading.Thread(target=announce, args=(args.port,), daemon=True).start()
     _chdb.query(SERVE, "TabSeparated", path=str(Path("data").resolve()))
 
 

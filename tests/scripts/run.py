@@ -6,7 +6,8 @@
 
 Each file starts with no database, in an empty folder. A line that starts with # is a comment, and
 indented lines belong to the directive above them. Each runs twice: on a folder, and from its first
-`load` on through a server. With --clickhouse URL first, each runs once, in a new database there.
+`load` on through a server. With --clickhouse URL first, each runs once, in a new database there,
+or in the empty one that URL names.
 
     load folded service=api --time 2026-01-01T00:05Z --as cpu:ms
       main;walk 30
@@ -43,6 +44,7 @@ import unittest
 import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from harness import ROOT
 from server import ServerCase
@@ -196,7 +198,8 @@ class ClickHouseScript(Script):
 
     def load(self, directive):
         if not str(self.db).startswith(self.url):
-            self.db = self.env["PROFDB_DB"] = f"{self.url}/script_{uuid.uuid4().hex}"
+            database = "" if urlsplit(self.url).path else f"/script_{uuid.uuid4().hex}"
+            self.db = self.env["PROFDB_DB"] = self.url + database
         super().load(directive)
 
 

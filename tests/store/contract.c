@@ -1,7 +1,8 @@
 /* What every store must do, as db/store/ describes it.
  *
  * PROFDB_TEST_STORE names the store, as --db would. It must be empty, and is left so. Without it,
- * each test has a temporary folder. STORE_WORLDS=N tries more worlds. */
+ * each test has a temporary folder. STORE_WORLDS=N tries more worlds. An argument picks tests by
+ * name, with wildcards. */
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -454,7 +455,7 @@ static void the_last_note_under_a_key_is_kept(void **state)
     assert_int_equal(notes_of(&world).count, 0);
 }
 
-int main(void)
+int main(int count, char **words)
 {
     const struct CMUnitTest tests[] = {
         STORE_TEST(answers_agree_with_the_model),
@@ -468,5 +469,6 @@ int main(void)
         STORE_TEST(a_build_keeps_the_best_of_its_symbols),
         STORE_TEST(the_last_note_under_a_key_is_kept),
     };
+    cmocka_set_test_filter(count > 1 ? words[1] : "*");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
