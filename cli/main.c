@@ -30,6 +30,7 @@
     ROW(verify)       \
     ROW(stats)        \
     ROW(export)       \
+    ROW(copy)         \
     ROW(schema)       \
     ROW(completion)   \
     ROW(manual)       \

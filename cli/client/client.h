@@ -7,6 +7,9 @@
 #include "db/ingest/export.h"
 #include "query/engine.h"
 
+/* So many listed profiles fit in the body of a query. */
+enum { CLI_MOST_LISTED = 8192 };
+
 struct cli_client {
     const struct cli_client_ops *ops;
     const char *name;    /* the folder or the URL, for messages */
@@ -54,13 +57,15 @@ struct cli_client_ops {
                               const struct pdb_selector *selector, bool confirmed,
                               struct cli_listener listener, struct cli_removal *out,
                               struct pdb_error *err);
-    /* As pdb_export(). A NULL selector takes all that can be found. */
+    /* As pdb_export(), but for `most`. A NULL selector takes all that can be found. */
     enum pdb_status (*export)(struct cli_client *client, struct pdb_arena *arena,
                               const struct pdb_selector *selector, struct cli_listener listener,
                               struct pdb_export *export, struct pdb_error *err);
     enum pdb_status (*survey)(struct cli_client *client, struct pdb_arena *arena,
                               struct pdb_survey *out, struct pdb_error *err);
-    /* These three are as the store's (db/store/store.h). */
+    /* These four are as the store's (db/store/store.h). Ask this of up to CLI_MOST_LISTED. */
+    enum pdb_status (*holds)(struct cli_client *client, struct pdb_arena *arena,
+                             struct pdb_listing listing, struct pdb_error *err);
     enum pdb_status (*symbols)(struct cli_client *client, struct pdb_arena *arena,
                                struct pdb_str build_id, struct pdb_symbol_table *out,
                                struct pdb_error *err);

@@ -85,6 +85,17 @@ static enum pdb_status survey(struct cli_client *client, struct pdb_arena *arena
     return store->upkeep->survey(arena, store, out, err);
 }
 
+static enum pdb_status holds(struct cli_client *client, struct pdb_arena *arena,
+                             struct pdb_listing listing, struct pdb_error *err)
+{
+    struct pdb_arena *holder = pdb_arena_child(arena);
+    struct pdb_snapshot *snapshot;
+    PDB_TRY(pdb_snapshot(holder, cli_local_store(client), &snapshot, err));
+    enum pdb_status status = snapshot->ops->holds(holder, snapshot, listing, err);
+    pdb_arena_free(holder);
+    return status;
+}
+
 static enum pdb_status symbols(struct cli_client *client, struct pdb_arena *arena,
                                struct pdb_str build_id, struct pdb_symbol_table *out,
                                struct pdb_error *err)
@@ -131,6 +142,7 @@ static const struct cli_client_ops ops = {
     .remove = remove_profiles,
     .export = export_profiles,
     .survey = survey,
+    .holds = holds,
     .symbols = symbols,
     .builds = builds,
     .set_symbols = set_symbols,

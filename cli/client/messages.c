@@ -4,6 +4,8 @@
 
 #include "query/result/wire.h"
 
+#define COUNTINGS "untold one-process separate-runs"
+
 static enum pdb_status code_message(struct pdb_codec *codec, cli_coder *code, void *message,
                                     struct pdb_error *err)
 {
@@ -81,7 +83,7 @@ void cli_code_run_request(struct pdb_codec *codec, void *message)
     struct pdb_engine *engine = &request->engine;
     pdb_code_text(codec, "statement", &request->statement);
     pdb_code_text(codec, "type", &engine->type);
-    PDB_CODE_ENUM(codec, "counters", "untold one-process separate-runs", &engine->counting);
+    PDB_CODE_ENUM(codec, "counters", COUNTINGS, &engine->counting);
     code_setting(codec, "detectable_percent", &engine->detectable_percent);
     code_setting(codec, "caution", &engine->caution);
     pdb_code_flag(codec, "explain", &engine->explain);
@@ -117,12 +119,36 @@ void cli_code_write_reply(struct pdb_codec *codec, void *message)
     PDB_CODE_VEC(codec, "receipts", reply->receipts, code_receipt);
 }
 
+/* It is an array, as names would take much of a request. */
+static void code_listed(struct pdb_codec *codec, const char *key, struct pdb_listed *listed)
+{
+    struct pdb_str id = pdb_id_bytes(&listed->id);
+    pdb_code_require(codec, key, pdb_code_array(codec, key, 4) == 4);
+    pdb_code_text(codec, NULL, &id);
+    pdb_code_require(codec, "id", id.len == sizeof listed->id.bytes);
+    if (id.len == sizeof listed->id.bytes)
+        memmove(listed->id.bytes, id.ptr, id.len);
+    pdb_code_integer(codec, NULL, &listed->time);
+    PDB_CODE_ENUM(codec, NULL, COUNTINGS, &listed->told);
+    pdb_code_flag(codec, NULL, &listed->held);
+    pdb_code_end(codec);
+}
+
+void cli_code_listing(struct pdb_codec *codec, void *message)
+{
+    struct pdb_listing *listing = message;
+    PDB_CODE_VEC(codec, "listed", *listing, code_listed);
+}
+
 void cli_code_pick_request(struct pdb_codec *codec, void *message)
 {
     struct cli_pick_request *request = message;
     pdb_code_text(codec, "selector", &request->selector);
     if (pdb_code_present(codec, "after", request->after.len))
         pdb_code_text(codec, "after", &request->after);
+    request->sifts = pdb_code_present(codec, "listed", request->sifts);
+    if (request->sifts)
+        cli_code_listing(codec, &request->wanted);
 }
 
 void cli_code_remove_reply(struct pdb_codec *codec, void *message)
@@ -160,6 +186,8 @@ void cli_code_export_reply(struct pdb_codec *codec, void *message)
     if (pdb_code_present(codec, "builds", reply->export.builds.keys.count))
         pdb_code_texts(codec, "builds", &reply->export.builds.keys);
     PDB_CODE_VEC(codec, "files", reply->files, code_exported);
+    if (pdb_code_present(codec, "listed", reply->listing.count))
+        cli_code_listing(codec, &reply->listing);
     pdb_code_texts(codec, "warnings", &reply->warnings);
 }
 

@@ -46,10 +46,16 @@ struct cli_write_reply {
 cli_coder cli_code_write_request; /* struct pdb_uploads */
 cli_coder cli_code_write_reply;
 
+cli_coder cli_code_listing; /* struct pdb_listing, either way */
+
 /* For count, delete and export. */
 struct cli_pick_request {
     struct pdb_str selector; /* empty, for an export, is all that can be found */
     struct pdb_str after;    /* the last page's */
+    /* An export that sifts looks at CLI_MOST_LISTED profiles, and lists them. It reads only those
+     * that are `wanted`. */
+    bool sifts;
+    struct pdb_listing wanted;
 };
 
 struct cli_remove_reply {
@@ -60,6 +66,7 @@ struct cli_remove_reply {
 struct cli_export_reply {
     struct pdb_export export; /* `paused` if there is another page */
     PDB_VEC(struct pdb_exported) files;
+    struct pdb_listing listing; /* if it sifts, and none was wanted */
     struct pdb_strs warnings;
 };
 

@@ -194,37 +194,101 @@ static enum pdb_status remove_profiles(struct cli_client *client, struct pdb_are
     return PDB_OK;
 }
 
+struct paging {
+    struct cli_client *client;
+    struct pdb_arena *arena;
+    const struct pdb_selector *selector;
+    struct cli_listener listener;
+    struct pdb_export *export;
+    struct pdb_intern damage;
+    size_t pages;
+};
+
 /* Each page repeats the selector's warnings, and any damage to the indexes. */
+static enum pdb_status turn_page(struct pdb_arena *page, struct paging *paging,
+                                 struct cli_pick_request request, struct cli_export_reply *reply,
+                                 struct pdb_error *err)
+{
+    struct pdb_arena *arena = paging->arena;
+    struct pdb_export *export = paging->export;
+    struct cli_exchange exchange = {CLI_ROUTE("export"), cli_code_pick_request, &request,
+                                    cli_code_export_reply, reply};
+    request.selector = paging->selector ? pdb_selector_text(page, paging->selector) : PDB_STR("");
+    *reply = (struct cli_export_reply){0};
+    if (ask(paging->client, page, &exchange, err) != PDB_OK)
+        return paging->selector ? place_in_selector(arena, paging->selector, err) : err->status;
+    if (reply->export.paused && pdb_str_equal(reply->export.after, request.after))
+        return misfit(paging->client, err);
+    if (!paging->pages++)
+        pass_on(&reply->warnings, paging->listener);
+    for (size_t i = 0; i < reply->export.damage.count; i++)
+        pdb_intern(arena, &paging->damage, reply->export.damage.at[i]);
+    for (size_t i = 0; i < reply->export.builds.keys.count; i++)
+        pdb_intern(arena, &export->builds, reply->export.builds.keys.at[i]);
+    export->after = pdb_str_copy(arena, reply->export.after);
+    export->done = reply->export.done;
+    export->total = reply->export.total;
+    export->damage = paging->damage.keys;
+    return reply->files.count ? export->take(export, reply->files.at, reply->files.count, err)
+                              : PDB_OK;
+}
+
+/* Fetches those of a page's listing that the sieve lets through. The page began `after` that. */
+static enum pdb_status fetch_wanted(struct pdb_arena *arena, struct paging *paging,
+                                    struct pdb_str after, const struct cli_export_reply *listed,
+                                    struct pdb_error *err)
+{
+    struct pdb_export *export = paging->export;
+    struct pdb_str end = export->after;
+    struct cli_pick_request request = {.after = after, .sifts = true};
+    struct pdb_arena *page = pdb_arena_child(arena);
+    PDB_TRY(export->sieve.sift(export->sieve.context, listed->listing, err));
+    for (size_t i = 0; i < listed->listing.count; i++)
+        if (!listed->listing.at[i].held)
+            PDB_PUSH(arena, request.wanted, listed->listing.at[i]);
+    for (bool more = request.wanted.count; more; pdb_arena_reset(page)) {
+        struct cli_export_reply reply;
+        PDB_TRY(turn_page(page, paging, request, &reply, err));
+        if (export->paused)
+            return PDB_OK;
+        request.after = export->after;
+        more = reply.export.paused && pdb_str_compare(export->after, end) < 0;
+    }
+    export->after = end; /* the last page may have looked further */
+    return PDB_OK;
+}
+
 static enum pdb_status export_profiles(struct cli_client *client, struct pdb_arena *arena,
                                        const struct pdb_selector *selector,
                                        struct cli_listener listener, struct pdb_export *export,
                                        struct pdb_error *err)
 {
-    struct pdb_str text = selector ? pdb_selector_text(arena, selector) : PDB_STR("");
+    struct paging paging = {client, arena, selector, listener, export};
     struct pdb_arena *page = pdb_arena_child(arena);
-    struct pdb_intern damage = {0};
     for (bool more = true; more && !export->paused; pdb_arena_reset(page)) {
-        struct cli_pick_request request = {text, export->after};
-        struct cli_export_reply reply = {0};
-        struct cli_exchange exchange = {CLI_ROUTE("export"), cli_code_pick_request, &request,
-                                        cli_code_export_reply, &reply};
-        if (ask(client, page, &exchange, err) != PDB_OK)
-            return selector ? place_in_selector(arena, selector, err) : err->status;
+        struct cli_pick_request request = {.after = export->after, .sifts = export->sieve.sift};
+        struct cli_export_reply reply;
+        PDB_TRY(turn_page(page, &paging, request, &reply, err));
+        if (request.sifts)
+            PDB_TRY(fetch_wanted(page, &paging, request.after, &reply, err));
         more = reply.export.paused;
-        if (more && pdb_str_equal(reply.export.after, export->after))
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status holds(struct cli_client *client, struct pdb_arena *arena,
+                             struct pdb_listing listing, struct pdb_error *err)
+{
+    struct pdb_listing reply = {0};
+    struct cli_exchange exchange = {CLI_ROUTE("holds"), cli_code_listing, &listing,
+                                    cli_code_listing, &reply};
+    PDB_TRY(ask(client, arena, &exchange, err));
+    if (reply.count != listing.count)
+        return misfit(client, err);
+    for (size_t i = 0; i < listing.count; i++) {
+        if (pdb_id_compare(reply.at[i].id, listing.at[i].id) != 0)
             return misfit(client, err);
-        if (!export->after.len)
-            pass_on(&reply.warnings, listener);
-        for (size_t i = 0; i < reply.export.damage.count; i++)
-            pdb_intern(arena, &damage, reply.export.damage.at[i]);
-        for (size_t i = 0; i < reply.export.builds.keys.count; i++)
-            pdb_intern(arena, &export->builds, reply.export.builds.keys.at[i]);
-        export->after = pdb_str_copy(arena, reply.export.after);
-        export->done = reply.export.done;
-        export->total = reply.export.total;
-        export->damage = damage.keys;
-        if (reply.files.count)
-            PDB_TRY(export->take(export, reply.files.at, reply.files.count, err));
+        listing.at[i].held = reply.at[i].held;
     }
     return PDB_OK;
 }
@@ -325,6 +389,7 @@ static const struct cli_client_ops ops = {
     .remove = remove_profiles,
     .export = export_profiles,
     .survey = survey,
+    .holds = holds,
     .symbols = symbols,
     .builds = builds,
     .set_symbols = set_symbols,

@@ -92,30 +92,20 @@ static enum pdb_status save_table(struct saving *saving, const struct pdb_symbol
                       bytes, err);
 }
 
-/* Damage is listed, as that of profiles is. */
-static enum pdb_status note_damage(struct pdb_arena *arena, struct saving *saving,
-                                   enum pdb_status status, const struct pdb_error *err)
-{
-    if (status != PDB_CORRUPT)
-        return status;
-    PDB_PUSH(arena, saving->export.damage, pdb_format(arena, "added symbols: %s", err->message));
-    return PDB_OK;
-}
-
 /* All of them, or those that the chosen profiles need. */
 static enum pdb_status save_symbols(struct pdb_arena *arena, struct cli_client *client,
                                     struct saving *saving, bool all, struct pdb_error *err)
 {
     struct pdb_strs builds = saving->export.builds.keys;
-    if (all)
-        PDB_TRY(note_damage(arena, saving, client->ops->builds(client, arena, &builds, err), err));
+    struct pdb_strs *damage = &saving->export.damage;
+    if (all && client->ops->builds(client, arena, &builds, err) != PDB_OK)
+        PDB_TRY(cli_list_damage(arena, damage, "added symbols", err));
     for (size_t i = 0; i < builds.count; i++) {
         struct pdb_symbol_table table = {0};
         pdb_arena_reset(saving->scratch);
-        enum pdb_status status =
-            client->ops->symbols(client, saving->scratch, builds.at[i], &table, err);
-        PDB_TRY(note_damage(arena, saving, status, err));
-        if (status == PDB_OK && table.build_id.len)
+        if (client->ops->symbols(client, saving->scratch, builds.at[i], &table, err) != PDB_OK)
+            PDB_TRY(cli_list_damage(arena, damage, "added symbols", err));
+        else if (table.build_id.len)
             PDB_TRY(save_table(saving, &table, err));
     }
     return PDB_OK;

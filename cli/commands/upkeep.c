@@ -68,6 +68,15 @@ void cli_put_json_span(struct pdb_buf *out, int64_t oldest, int64_t newest)
                        pdb_time_text(out->arena, newest).ptr);
 }
 
+enum pdb_status cli_list_damage(struct pdb_arena *arena, struct pdb_strs *damage, const char *what,
+                                const struct pdb_error *err)
+{
+    if (err->status != PDB_CORRUPT)
+        return err->status;
+    PDB_PUSH(arena, *damage, pdb_format(arena, "%s: %s", what, err->message));
+    return PDB_OK;
+}
+
 void cli_put_damage(struct pdb_buf *out, const struct pdb_strs *damage, bool json)
 {
     pdb_buf_text(out, json ? ", \"damage\": [" : "");

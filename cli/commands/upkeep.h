@@ -23,6 +23,9 @@ extern const struct cli_listener cli_warnings_shown;
 const char *cli_bytes_text(struct pdb_arena *arena, size_t bytes);
 /* `, "from": ..., "to": ...`; both are null for PDB_NO_TIME. */
 void cli_put_json_span(struct pdb_buf *out, int64_t oldest, int64_t newest);
+/* After a failure to read `what`: damage is listed, and any other is passed on. */
+enum pdb_status cli_list_damage(struct pdb_arena *arena, struct pdb_strs *damage, const char *what,
+                                const struct pdb_error *err);
 /* A line for each, or `, "damage": [...]`. */
 void cli_put_damage(struct pdb_buf *out, const struct pdb_strs *damage, bool json);
 struct pdb_str cli_copied_json(struct pdb_arena *arena, const struct pdb_copied *copied);

@@ -20,34 +20,44 @@ struct batch {
 /* Only the id remembers a profile's salt, which is in its second half, and that its time came from
  * outside its file. To keep those is to keep the id, so that an export is known as a duplicate of
  * what it was made from. */
-static enum pdb_status recall_identity(struct pdb_stored *stored, struct pdb_error *err)
+static enum pdb_status recall_identity(struct pdb_arena *arena, struct pdb_id id,
+                                       struct pdb_profile *profile, struct pdb_prepared *out,
+                                       struct pdb_error *err)
 {
-    struct pdb_origin origin = {.time = PDB_NO_TIME};
+    static const struct pdb_origin origin = {.time = PDB_NO_TIME};
     for (int assumed = 0; assumed < 2; assumed++) {
-        struct pdb_profile profile = stored->profile;
-        struct pdb_prepared prepared;
-        profile.time_is_assumed = assumed;
-        PDB_TRY(pdb_prepare(stored->arena, &profile, &origin, &prepared, err));
-        if (pdb_load64(prepared.id.bytes) != pdb_load64(stored->id.bytes))
+        profile->time_is_assumed = assumed;
+        PDB_TRY(pdb_prepare(arena, profile, &origin, out, err));
+        if (pdb_load64(out->id.bytes) != pdb_load64(id.bytes))
             continue;
-        stored->profile.time_is_assumed = assumed;
-        stored->profile.salt =
-            __builtin_bswap64(pdb_load64(prepared.id.bytes + 8) ^ pdb_load64(stored->id.bytes + 8));
-        break;
+        profile->salt = __builtin_bswap64(pdb_load64(out->id.bytes + 8) ^ pdb_load64(id.bytes + 8));
+        out->id = id;
+        return PDB_OK;
     }
-    return PDB_OK;
+    profile->time_is_assumed = false;
+    return pdb_prepare(arena, profile, &origin, out, err);
 }
 
 static enum pdb_status encode(void *context, size_t index, size_t worker, struct pdb_error *err)
 {
     struct batch *batch = context;
     struct pdb_stored *stored = &batch->stored[index];
-    struct pdb_buf bytes = {.arena = stored->arena};
+    struct pdb_exported *file = &batch->files[index];
+    struct pdb_arena *arena = stored->arena;
+    struct pdb_profile *profile = pdb_copy(arena, &stored->profile, 1, sizeof *profile);
+    struct pdb_prepared *prepared = PDB_NEW(arena, struct pdb_prepared);
+    struct pdb_buf bytes = {.arena = arena};
     (void)worker;
-    PDB_TRY(recall_identity(stored, err));
-    pdb_write_pprof(&stored->profile, true, &bytes);
-    batch->files[index] = (struct pdb_exported){pdb_id_text(stored->arena, stored->id),
-                                                stored->profile.time, pdb_buf_view(&bytes)};
+    PDB_TRY(recall_identity(arena, stored->id, profile, prepared, err));
+    *file = (struct pdb_exported){pdb_id_text(arena, stored->id), profile->time};
+    if (batch->export->may_prepare) {
+        file->prepared = prepared;
+        file->arena = arena;
+        stored->arena = NULL;
+    } else {
+        pdb_write_pprof(profile, true, &bytes);
+        file->pprof = pdb_buf_view(&bytes);
+    }
     return PDB_OK;
 }
 
@@ -86,11 +96,13 @@ enum pdb_status pdb_export(struct pdb_arena *arena, struct pdb_store *store,
     struct batch *batch = PDB_NEW(arena, struct batch);
     batch->arena = arena;
     batch->export = export;
-    batch->reading = (struct pdb_reading){subset, export->after, add, batch};
+    batch->reading =
+        (struct pdb_reading){subset, export->after, add, batch, export->sieve, export->most};
     PDB_TRY(pdb_snapshot(holder, store, &snapshot, err));
     PDB_TRY(snapshot->ops->read(arena, snapshot, &batch->reading, err));
     pdb_arena_free(holder);
     export->after = batch->reading.after;
     export->damage = batch->reading.damage;
+    export->paused = batch->reading.paused;
     return flush(batch, err);
 }

@@ -9,6 +9,9 @@ struct pdb_exported {
     struct pdb_str id;
     int64_t time;
     struct pdb_str pprof;
+    /* In place of that, where the export allows it. The taker frees the arena, which holds it. */
+    struct pdb_prepared *prepared;
+    struct pdb_arena *arena;
 };
 
 struct pdb_export {
@@ -18,6 +21,9 @@ struct pdb_export {
     /* Gets a batch, valid during the call. Setting `paused` ends the export early. */
     enum pdb_status (*take)(struct pdb_export *export, const struct pdb_exported *files,
                             size_t count, struct pdb_error *err);
+    bool may_prepare; /* the taker will store them, so a store of this process writes no pprof */
+    struct pdb_sieve sieve; /* these two are as for a reading */
+    size_t most;
     bool paused;
     size_t done, total;       /* kept up to date; they count from the very start */
     struct pdb_strs damage;   /* what could not be read, and why */

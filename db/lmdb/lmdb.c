@@ -83,6 +83,12 @@ static enum pdb_status read_profiles(struct pdb_arena *arena, struct pdb_snapsho
     return pdb_lmdb_read(arena, TXN, reading, err);
 }
 
+static enum pdb_status holds(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                             struct pdb_listing listing, struct pdb_error *err)
+{
+    return pdb_lmdb_holds(arena, TXN, listing, err);
+}
+
 static enum pdb_status symbols(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
                                struct pdb_str build_id, struct pdb_symbol_table *out,
                                struct pdb_error *err)
@@ -129,9 +135,9 @@ static enum pdb_status set_note(struct pdb_store *store, struct pdb_note note,
 }
 
 static const struct pdb_store_ops ops = {
-    take_snapshot, series,         buckets,         values,      totals,
-    sum,           paths,          read_profiles,   symbols,     builds,
-    notes,         write_profiles, remove_profiles, set_symbols, set_note,
+    take_snapshot,  series,          buckets,     values,   totals, sum,
+    paths,          read_profiles,   holds,       symbols,  builds, notes,
+    write_profiles, remove_profiles, set_symbols, set_note,
 };
 
 static enum pdb_status roll_up(struct pdb_store *store, int64_t now, const struct pdb_stop *stop,

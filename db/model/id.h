@@ -17,6 +17,11 @@ enum { PDB_ID_DIGITS = 32 };
 struct pdb_str pdb_id_text(struct pdb_arena *arena, struct pdb_id id);
 struct pdb_str pdb_id_digits(char digits[PDB_ID_DIGITS], struct pdb_id id);
 
+static inline struct pdb_str pdb_id_bytes(const struct pdb_id *id)
+{
+    return (struct pdb_str){(const char *)id->bytes, sizeof id->bytes};
+}
+
 static inline int pdb_id_compare(struct pdb_id a, struct pdb_id b)
 {
     return memcmp(a.bytes, b.bytes, sizeof a.bytes);

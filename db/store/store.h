@@ -43,6 +43,25 @@ struct pdb_stored {
     struct pdb_profile profile;
 };
 
+/* A profile as the index has it, which is enough to ask another store for it. */
+struct pdb_listed {
+    struct pdb_id id;
+    int64_t time;
+    enum pdb_counting told; /* of a snapshot */
+    bool held;              /* set by whoever has it already */
+};
+
+struct pdb_listing {
+    struct pdb_listed *at;
+    size_t count, capacity;
+};
+
+/* Gets profiles before their samples are read. Those that it marks as `held` are passed over. */
+struct pdb_sieve {
+    enum pdb_status (*sift)(void *context, struct pdb_listing listing, struct pdb_error *err);
+    void *context;
+};
+
 /* Whole profiles, in an order of the store's own. */
 struct pdb_reading {
     const struct pdb_subset *subset; /* NULL for all that can be found, past damaged indexes too */
@@ -52,6 +71,8 @@ struct pdb_reading {
     /* Setting `paused` ends the call early. The next call clears it. */
     enum pdb_status (*take)(void *context, struct pdb_stored stored, struct pdb_error *err);
     void *context;
+    struct pdb_sieve sieve; /* `sift` may be NULL */
+    size_t most;            /* if not 0, it pauses by itself once it has looked at so many */
     bool paused;
     size_t done, total;     /* kept up to date; they count from the very start */
     struct pdb_strs damage; /* what could not be read, which is no failure. Each is "what: why" */
@@ -103,6 +124,10 @@ struct pdb_store_ops {
     /* It takes no notice of the subset's sample tests, but to pass over idle profiles. */
     enum pdb_status (*read)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
                             struct pdb_reading *reading, struct pdb_error *err);
+    /* Sets `held` if writing that profile would change nothing: its id is there, and a snapshot has
+     * been told the same. One that is there under another time may be missed. */
+    enum pdb_status (*holds)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
+                             struct pdb_listing listing, struct pdb_error *err);
     /* The symbols of a build, by pdb_build_key(). `out` is zeroed if it has none. Several threads
      * may call this at once. */
     enum pdb_status (*symbols)(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
@@ -136,6 +161,12 @@ struct pdb_store_ops {
     enum pdb_status (*set_note)(struct pdb_store *store, struct pdb_note note,
                                 struct pdb_error *err);
 };
+
+/* Where a reading that has got as far as `done` must end. */
+static inline size_t pdb_reading_end(const struct pdb_reading *reading)
+{
+    return reading->most ? PDB_MIN(reading->done + reading->most, reading->total) : reading->total;
+}
 
 static inline enum pdb_status pdb_snapshot(struct pdb_arena *holder, struct pdb_store *store,
                                            struct pdb_snapshot **out, struct pdb_error *err)

@@ -137,10 +137,17 @@ class Damage(FaultCase):
         report = self.json("export", "out", status=1)
         server = self.serve("--max-result", "128k")
         self.assertEqual(self.json("--db", server.url, "export", "sent", status=1), report)
+        for source, place in (self.db, "copied"), (server.url, "fetched"):
+            for new in report["profiles"], 0:
+                copied = self.json("--db", source, "copy", place, status=1)
+                self.assertEqual(copied["profiles"], new)
+                self.assertCountEqual(copied["damage"], report["damage"])
         self.assertEqual(server.stop(), 0)
         self.profdb("--db", "saved", "ingest", "out")
         saved = self.held(env={"PROFDB_DB": "saved"})
         self.assertEqual(len(saved), report["profiles"])
+        for place in "copied", "fetched":
+            self.assertEqual(self.held(env={"PROFDB_DB": place}), saved)
         self.assertGreaterEqual(len(saved), least)
         return report["damage"], set(NUMBERS) - saved
 

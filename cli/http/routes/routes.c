@@ -36,6 +36,7 @@ const struct http_route http_routes[] = {
     {CLI_ROUTE("count"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_remove},
     {CLI_ROUTE("delete"), HTTP_POST, HTTP_DELETE, HTTP_CLIENT, api_client_remove},
     {CLI_ROUTE("export"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_export},
+    {CLI_ROUTE("holds"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_holds},
     {CLI_ROUTE("stats"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_stats},
     {CLI_ROUTE("symbols"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_symbols},
     {CLI_ROUTE("builds"), HTTP_POST, HTTP_QUERY, HTTP_CLIENT, api_client_builds},

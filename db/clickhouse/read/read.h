@@ -17,6 +17,8 @@ enum pdb_status ch_totals(struct pdb_arena *arena, const struct ch_view *view,
                           struct pdb_error *err);
 enum pdb_status ch_read(struct pdb_arena *arena, struct ch_view *view, struct pdb_reading *reading,
                         struct pdb_error *err);
+enum pdb_status ch_holds(struct pdb_arena *arena, const struct ch_view *view,
+                         struct pdb_listing listing, struct pdb_error *err);
 
 /* The trees that sums point into. Several sums of one view may share them. */
 struct ch_trees {

@@ -16,6 +16,8 @@ struct reader {
     struct pdb_map series_ids; /* by key */
     struct pdb_map snapshots;  /* those that are read, by series and time */
     struct ch_stacks stacks;
+    size_t end;                /* of the entries that this call may look at */
+    struct pdb_listed *listed; /* by entry */
 };
 
 static uint64_t moment_of(uint64_t series, int64_t time)
@@ -151,9 +153,12 @@ static enum pdb_status read_batch(struct pdb_arena *arena, struct reader *reader
     struct ch_call call = ch_call_in(arena, &reader->call);
     PDB_VEC(struct ch_wanted_vector) wanted = {0};
     struct ch_builds builds = {0};
-    size_t end = PDB_MIN(reading->done + BATCH_PROFILES, reading->total);
-    for (size_t i = reading->done, entries = 0; i < end && entries < BATCH_ENTRIES; i++) {
-        const struct ch_entry *entry = &reader->entries.at[i];
+    size_t end = reading->done, entries = 0;
+    for (; end < reader->end && wanted.count / 2 < BATCH_PROFILES && entries < BATCH_ENTRIES;
+         end++) {
+        const struct ch_entry *entry = &reader->entries.at[end];
+        if (reader->listed && reader->listed[end].held)
+            continue;
         PDB_PUSH(arena, wanted,
                  (struct ch_wanted_vector){entry, entry->chain ? entry->raw : entry->vector});
         PDB_PUSH(arena, wanted, (struct ch_wanted_vector){entry, entry->vector});
@@ -161,13 +166,29 @@ static enum pdb_status read_batch(struct pdb_arena *arena, struct reader *reader
             ch_builds_add(arena, &builds, series_of(reader, entry), entry->key.time);
         entries += entry->entries;
     }
-    PDB_TRY(ch_read_vectors(&call, wanted.at, wanted.count, err));
+    if (wanted.count)
+        PDB_TRY(ch_read_vectors(&call, wanted.at, wanted.count, err));
     PDB_TRY(ch_load_stacks(&reader->stacks, &builds, err));
     for (size_t i = 0; i < wanted.count && !reading->paused; i += 2) {
-        reading->done++;
+        reading->done = (size_t)(wanted.at[i].entry - reader->entries.at) + 1;
         PDB_TRY(give(reader, &wanted.at[i], err));
     }
+    if (!reading->paused)
+        reading->done = end;
     return PDB_OK;
+}
+
+static enum pdb_status sift_entries(struct reader *reader, struct pdb_error *err)
+{
+    struct pdb_sieve sieve = reader->reading->sieve;
+    size_t first = reader->reading->done;
+    reader->listed = PDB_RAW_ARRAY(reader->call.arena, struct pdb_listed, reader->end);
+    for (size_t i = first; i < reader->end; i++) {
+        const struct ch_entry *entry = &reader->entries.at[i];
+        reader->listed[i] = (struct pdb_listed){entry->id, entry->key.time, entry->counted.told};
+    }
+    return sieve.sift(sieve.context,
+                      (struct pdb_listing){reader->listed + first, reader->end - first}, err);
 }
 
 enum pdb_status ch_read(struct pdb_arena *arena, struct ch_view *view, struct pdb_reading *reading,
@@ -184,10 +205,40 @@ enum pdb_status ch_read(struct pdb_arena *arena, struct ch_view *view, struct pd
     for (reading->done = 0; reading->done < reading->total; reading->done++)
         if (pdb_str_compare(ch_entry_place(&place, &entries[reading->done]), reading->after) > 0)
             break;
-    for (; reading->done < reading->total && !reading->paused; pdb_arena_reset(scratch))
+    reader.end = pdb_reading_end(reading);
+    if (reading->sieve.sift && reading->done < reader.end)
+        PDB_TRY(sift_entries(&reader, err));
+    for (; reading->done < reader.end && !reading->paused; pdb_arena_reset(scratch))
         PDB_TRY(read_batch(scratch, &reader, err));
+    reading->paused |= reading->done < reading->total;
     if (reading->done)
         reading->after = pdb_str_copy(arena, ch_entry_place(&place, &entries[reading->done - 1]));
     pdb_arena_free(work);
+    return PDB_OK;
+}
+
+enum pdb_status ch_holds(struct pdb_arena *arena, const struct ch_view *view,
+                         struct pdb_listing listing, struct pdb_error *err)
+{
+    struct ch_call call = ch_call_in(arena, &view->call);
+    struct pdb_buf rows = {.arena = arena};
+    struct ch_entries found = {0};
+    struct pdb_intern ids = {0};
+    for (size_t i = 0; i < listing.count; i++) {
+        ch_put(&rows, (uint64_t)(listing.at[i].time / PDB_HOUR));
+        pdb_buf_str(&rows, pdb_id_bytes(&listing.at[i].id));
+    }
+    const char *where = CH_SQL(&call, "(hour, id) IN %s",
+                               ch_table(&call, "hour UInt64, id FixedString(16)", &rows));
+    if (listing.count)
+        PDB_TRY(ch_read_entries(&call, ch_live(&call, where), &found, err));
+    enum pdb_counting *told = PDB_RAW_ARRAY(arena, enum pdb_counting, found.count);
+    for (size_t i = 0; i < found.count; i++)
+        told[pdb_intern(arena, &ids, pdb_id_bytes(&found.at[i].id))] = found.at[i].counted.told;
+    for (size_t i = 0; i < listing.count; i++) {
+        struct pdb_listed *asked = &listing.at[i];
+        uint32_t id = pdb_intern_find(&ids, pdb_id_bytes(&asked->id));
+        asked->held = id != PDB_NONE && (!asked->told || told[id] == asked->told);
+    }
     return PDB_OK;
 }

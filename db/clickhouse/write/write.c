@@ -25,11 +25,6 @@ struct batch {
     PDB_VEC(struct ch_arrival) snapshots;
 };
 
-static struct pdb_str bytes_of(const struct pdb_id *id)
-{
-    return (struct pdb_str){(const char *)id->bytes, sizeof id->bytes};
-}
-
 /* A condition on `profiles`, for those of the batch whose time is, or is not, part of their id. */
 static const char *ids_of(struct batch *batch, bool timeless)
 {
@@ -42,7 +37,7 @@ static const char *ids_of(struct batch *batch, bool timeless)
         if (!timeless)
             ch_put(&rows, (uint64_t)(prepared->time / PDB_HOUR));
         ch_put(&rows, prepared->samples->series.pool);
-        pdb_buf_str(&rows, bytes_of(&prepared->id));
+        pdb_buf_str(&rows, pdb_id_bytes(&prepared->id));
     }
     if (!rows.len)
         return NULL;
@@ -55,7 +50,7 @@ static const char *ids_of(struct batch *batch, bool timeless)
 static void add_known(struct batch *batch, const struct ch_entry *entry)
 {
     struct pdb_arena *arena = batch->call.arena;
-    uint32_t id = pdb_intern(arena, &batch->ids, bytes_of(&entry->id)),
+    uint32_t id = pdb_intern(arena, &batch->ids, pdb_id_bytes(&entry->id)),
              index = (uint32_t)batch->known.count;
     PDB_PUSH(arena, batch->known, *entry);
     if (id == batch->by_id.count)
@@ -107,7 +102,7 @@ static struct ch_arrival encode(struct pdb_arena *arena, struct pdb_prepared *pr
 static void offer(struct pdb_arena *scratch, struct batch *batch, struct pdb_prepared *prepared)
 {
     struct pdb_arena *arena = batch->call.arena;
-    uint32_t id = pdb_intern_find(&batch->ids, bytes_of(&prepared->id));
+    uint32_t id = pdb_intern_find(&batch->ids, pdb_id_bytes(&prepared->id));
     const struct ch_entry *known = id == PDB_NONE ? NULL : &batch->known.at[batch->by_id.at[id]];
     bool snapshot = prepared->samples->series.of_snapshots;
     prepared->duplicate = known && !ch_is_removed(known);

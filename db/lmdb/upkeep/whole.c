@@ -65,6 +65,42 @@ static enum pdb_status read_profile(struct pdb_salvage *salvage, struct pdb_key 
     return PDB_OK;
 }
 
+struct lookup {
+    struct pdb_txn *txn;
+    struct pdb_key key;
+    struct pdb_listed listed;
+};
+
+static enum pdb_status look_up(struct pdb_arena *scratch, void *context, struct pdb_error *err)
+{
+    struct lookup *lookup = context;
+    struct pdb_entry entry;
+    PDB_TRY(pdb_entry_get(scratch, lookup->txn, lookup->key, &entry, err));
+    lookup->listed =
+        (struct pdb_listed){entry.id, entry.time, entry.counted ? entry.counted->told : PDB_UNTOLD};
+    return PDB_OK;
+}
+
+/* Sets `held`, by key. One whose entry is damaged is not listed, and reading it will say why. */
+static enum pdb_status sift_keys(struct pdb_arena *arena, struct pdb_txn *txn, struct pdb_keys keys,
+                                 struct pdb_sieve sieve, bool *held, struct pdb_error *err)
+{
+    struct pdb_salvage salvage = {arena, txn};
+    struct pdb_listing listing = {PDB_RAW_ARRAY(arena, struct pdb_listed, keys.count)};
+    for (size_t i = 0; i < keys.count; i++) {
+        struct lookup lookup = {txn, keys.at[i]};
+        size_t known = salvage.damage.count;
+        PDB_TRY(pdb_salvage(&salvage, &PDB_STR(""), look_up, &lookup, err));
+        held[i] = salvage.damage.count == known;
+        if (held[i])
+            listing.at[listing.count++] = lookup.listed;
+    }
+    PDB_TRY(sieve.sift(sieve.context, listing, err));
+    for (size_t i = 0, listed = 0; i < keys.count; i++)
+        held[i] = held[i] && listing.at[listed++].held;
+    return PDB_OK;
+}
+
 enum pdb_status pdb_lmdb_read(struct pdb_arena *arena, struct pdb_txn *txn,
                               struct pdb_reading *reading, struct pdb_error *err)
 {
@@ -80,15 +116,41 @@ enum pdb_status pdb_lmdb_read(struct pdb_arena *arena, struct pdb_txn *txn,
         salvage.damage.count = 0;
     reading->paused = false;
     reading->total = keys->count;
-    for (reading->done = 0; reading->done < keys->count && !reading->paused;) {
-        const struct pdb_key *key = &keys->at[reading->done++];
-        if (pdb_str_compare(pdb_key_bytes(key), reading->after) > 0)
-            PDB_TRY(read_profile(&salvage, *key, key[-(key > keys->at)], reading, err));
+    for (reading->done = 0; reading->done < keys->count; reading->done++)
+        if (pdb_str_compare(pdb_key_bytes(&keys->at[reading->done]), reading->after) > 0)
+            break;
+    size_t first = reading->done, end = pdb_reading_end(reading);
+    bool *held = PDB_ARRAY(listing.arena, bool, end);
+    if (reading->sieve.sift && first < end)
+        PDB_TRY(sift_keys(listing.arena, txn, (struct pdb_keys){keys->at + first, end - first},
+                          reading->sieve, held + first, err));
+    while (reading->done < end && !reading->paused) {
+        size_t i = reading->done++;
+        if (!held[i])
+            PDB_TRY(read_profile(&salvage, keys->at[i], keys->at[i - (i > 0)], reading, err));
     }
+    reading->paused |= reading->done < reading->total;
     if (reading->done)
         reading->after = pdb_str_copy(arena, pdb_key_bytes(&keys->at[reading->done - 1]));
     reading->damage = salvage.damage;
     pdb_arena_free(listing.arena);
+    return PDB_OK;
+}
+
+enum pdb_status pdb_lmdb_holds(struct pdb_arena *arena, struct pdb_txn *txn,
+                               struct pdb_listing listing, struct pdb_error *err)
+{
+    for (size_t i = 0; i < listing.count; i++) {
+        struct pdb_listed *asked = &listing.at[i];
+        struct pdb_str key;
+        PDB_TRY(pdb_lookup(txn, PDB_TABLE_IDS, pdb_id_key(asked->id), &key, err));
+        asked->held = key.ptr != NULL;
+        if (!asked->held || !asked->told)
+            continue;
+        struct lookup lookup = {txn, pdb_key_from(key)};
+        PDB_TRY(look_up(arena, &lookup, err));
+        asked->held = lookup.listed.told == asked->told;
+    }
     return PDB_OK;
 }
 

@@ -13,6 +13,7 @@ http_handler api_metrics, api_targets;   /* status.c */
 http_handler api_services, api_findings; /* overview.c */
 /* client.c */
 http_handler api_client_run, api_client_write, api_client_remove, api_client_export,
-    api_client_stats, api_client_symbols, api_client_builds, api_client_set_symbols;
+    api_client_holds, api_client_stats, api_client_symbols, api_client_builds,
+    api_client_set_symbols;
 
 #endif

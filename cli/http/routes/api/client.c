@@ -144,7 +144,24 @@ struct page {
     struct http_request *request;
     size_t bytes;
     int64_t closing_time;
+    struct pdb_listing wanted;
 };
+
+static enum pdb_status sift_page(void *context, struct pdb_listing listing, struct pdb_error *err)
+{
+    struct page *page = context;
+    struct pdb_arena *arena = page->request->work;
+    struct pdb_intern wanted = {0};
+    (void)err;
+    for (size_t i = 0; i < page->wanted.count; i++)
+        pdb_intern(arena, &wanted, pdb_id_bytes(&page->wanted.at[i].id));
+    for (size_t i = 0; i < listing.count; i++) {
+        if (!page->wanted.count)
+            PDB_PUSH(arena, page->reply.listing, listing.at[i]);
+        listing.at[i].held = pdb_intern_find(&wanted, pdb_id_bytes(&listing.at[i].id)) == PDB_NONE;
+    }
+    return PDB_OK;
+}
 
 static enum pdb_status add_to_page(struct pdb_export *export, const struct pdb_exported *files,
                                    size_t count, struct pdb_error *err)
@@ -161,7 +178,7 @@ static enum pdb_status add_to_page(struct pdb_export *export, const struct pdb_e
                                        pdb_str_copy(arena, file->pprof)});
         page->bytes += file->pprof.len;
     }
-    export->paused =
+    export->paused |=
         page->bytes >= config->result.bytes / PAGE_PART || pdb_monotonic() >= page->closing_time;
     return PDB_OK;
 }
@@ -175,12 +192,26 @@ enum pdb_status api_client_export(struct http_request *request, struct pdb_error
     if (asked.selector.len)
         PDB_TRY(parse_selector(request, asked.selector, &selector, err));
     struct page page = {.reply.export = {.after = asked.after, .take = add_to_page},
-                        .request = request};
+                        .request = request,
+                        .wanted = asked.wanted};
+    if (asked.sifts) {
+        page.reply.export.sieve = (struct pdb_sieve){sift_page, &page};
+        page.reply.export.most = CLI_MOST_LISTED;
+    }
     struct cli_listener listener = {collect,
                                     &(struct warnings){request->work, &page.reply.warnings}};
     PDB_TRY(client->ops->export(client, request->work, asked.selector.len ? &selector : NULL,
                                 listener, &page.reply.export, err));
     return reply(request, cli_code_export_reply, &page.reply);
+}
+
+enum pdb_status api_client_holds(struct http_request *request, struct pdb_error *err)
+{
+    struct cli_client *client = request->server->client;
+    struct pdb_listing listing = {0};
+    PDB_TRY(receive(request, cli_code_listing, &listing, err));
+    PDB_TRY(client->ops->holds(client, request->work, listing, err));
+    return reply(request, cli_code_listing, &listing);
 }
 
 enum pdb_status api_client_stats(struct http_request *request, struct pdb_error *err)
