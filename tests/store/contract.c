@@ -208,6 +208,57 @@ static void reading_goes_on_from_a_profile_that_has_gone(void **state)
     assert_int_equal(pager.count, count);
 }
 
+struct sifter {
+    struct pdb_listing listed;
+    size_t taken;
+};
+
+static enum pdb_status hold_every_other(void *context, struct pdb_listing listing,
+                                        struct pdb_error *err)
+{
+    struct sifter *sifter = context;
+    (void)err;
+    for (size_t i = 0; i < listing.count; i++) {
+        listing.at[i].held = sifter->listed.count % 2;
+        PDB_PUSH(arena, sifter->listed, listing.at[i]);
+    }
+    return PDB_OK;
+}
+
+static enum pdb_status take_unheld(void *context, struct pdb_stored stored, struct pdb_error *err)
+{
+    struct sifter *sifter = context;
+    (void)err;
+    assert_in_range(2 * sifter->taken, 0, sifter->listed.count - 1);
+    assert_int_equal(pdb_id_compare(stored.id, sifter->listed.at[2 * sifter->taken++].id), 0);
+    return PDB_OK;
+}
+
+static void a_sieve_is_shown_what_the_store_holds(void **state)
+{
+    struct world world = new_world(13);
+    struct sifter sifter = {0};
+    struct pdb_reading reading = {
+        .take = take_unheld, .context = &sifter, .sieve = {hold_every_other, &sifter}, .most = 7};
+    (void)state;
+    write_some(&world, 30);
+    struct pdb_arena *holder = pdb_arena_child(arena);
+    struct pdb_snapshot *snapshot = begin(holder, &world);
+    size_t count = world.profiles.count, calls = 0;
+    do {
+        assert_ok(snapshot->ops->read(arena, snapshot, &reading, &error));
+        assert_int_equal(sifter.listed.count, PDB_MIN(7 * (calls + 1), count));
+        calls++;
+    } while (reading.paused);
+    assert_int_equal(sifter.taken, (count + 1) / 2);
+    for (size_t i = 0; i < count; i += 3)
+        sifter.listed.at[i].id.bytes[0]++;
+    assert_ok(snapshot->ops->holds(arena, snapshot, sifter.listed, &error));
+    for (size_t i = 0; i < count; i++)
+        assert_int_equal(sifter.listed.at[i].held, i % 3 != 0);
+    pdb_arena_free(holder);
+}
+
 static enum pdb_status refuse_value(const void *unused, struct pdb_str value, bool *passed,
                                     struct pdb_error *err)
 {
@@ -462,6 +513,7 @@ int main(int count, char **words)
         STORE_TEST(a_snapshot_sees_no_later_change),
         STORE_TEST(a_failed_write_stores_nothing),
         STORE_TEST(reading_goes_on_from_a_profile_that_has_gone),
+        STORE_TEST(a_sieve_is_shown_what_the_store_holds),
         STORE_TEST(a_callers_failure_ends_the_call),
         STORE_TEST(a_bucket_tells_when_it_passes_64_bits),
         STORE_TEST(snapshots_of_no_named_process_count_as_the_evidence_says),
