@@ -26,7 +26,7 @@ static enum pdb_status take_snapshot(struct pdb_arena *arena, struct pdb_store *
 {
     struct ch_view *view;
     PDB_TRY(ch_view_new(arena, &STORE->server, &view, err));
-    view->base.ops = store->ops;
+    view->base = (struct pdb_snapshot){store->ops, .joins_crowds = true};
     *out = &view->base;
     return PDB_OK;
 }

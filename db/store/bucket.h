@@ -23,7 +23,7 @@ struct pdb_split {
  * A snapshot that counts from another lasts since that one. For a gauge, `base`, `ambiguous` and
  * `continued` are never set. */
 struct pdb_bucket {
-    const struct pdb_stream *stream; /* points into the subset's */
+    const struct pdb_stream *stream; /* points into the subset's, or is the crowd of some */
     int64_t start;                   /* of the interval */
     int64_t period;                  /* 0 if unknown */
     bool idle;   /* a sample test applies to the series, and no sample matches */

@@ -33,6 +33,7 @@ struct pdb_store {
 
 struct pdb_snapshot {
     const struct pdb_store_ops *ops;
+    bool joins_crowds; /* see subset.h */
 };
 
 /* A profile that gives the same answers when it is stored again. A snapshot is as it was written,

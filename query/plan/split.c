@@ -1,6 +1,7 @@
 #include "query/plan/split.h"
 
 #include "db/text/units.h"
+#include "query/plan/crowds.h"
 #include "query/select/cadence.h"
 #include "query/select/counters.h"
 #include "query/select/quiet.h"
@@ -73,18 +74,14 @@ static int64_t outline_width(const struct pdb_query *query, const struct pdb_sub
     return PDB_DAY;
 }
 
-/* Leaves a large side as its outline. */
-static enum pdb_status start_side(struct pdb_query *query, size_t side, struct pdb_error *err)
+static enum pdb_status outline_side(struct pdb_query *query, size_t side, struct pdb_error *err)
 {
     struct pdb_selection *selection = &query->selections[side], *clocks = &query->clocks[side];
-    PDB_TRY(pdb_selection_start(query->work, query->snapshots[side], &query->statement->sides[side],
-                                selection, err));
     PDB_TRY(pdb_selection_outline(selection, outline_width(query, &selection->subset), err));
-    if (!pdb_view_is_listing(query->statement->view.kind) && !query->engine->raw_sums) {
-        PDB_TRY(pdb_find_clocks(selection, clocks, err));
-        PDB_TRY(pdb_selection_outline(clocks, PDB_DAY, err));
-    }
-    return is_worth_listing(query, side) ? pdb_query_split(query, side, 0, err) : PDB_OK;
+    if (pdb_view_is_listing(query->statement->view.kind) || query->engine->raw_sums)
+        return PDB_OK;
+    PDB_TRY(pdb_find_clocks(selection, clocks, err));
+    return pdb_selection_outline(clocks, PDB_DAY, err);
 }
 
 static int64_t span_of(const struct pdb_selection *selection)
@@ -131,6 +128,12 @@ static int64_t batch_width(const struct pdb_query *query, const struct pdb_selec
     return most;
 }
 
+/* Whether the sides last long enough to have enough intervals of that width. */
+static bool could_fill(const struct pdb_selection *sides, int64_t width)
+{
+    return PDB_MIN(span_of(&sides[0]), span_of(&sides[1])) / width + 2 >= PDB_MIN_BUCKETS;
+}
+
 /* Follows pdb_replicate(): the widest intervals of which both sides have enough, or else batches.
  */
 static enum pdb_status split_for_replicates(struct pdb_query *query, struct pdb_error *err)
@@ -138,8 +141,7 @@ static enum pdb_status split_for_replicates(struct pdb_query *query, struct pdb_
     struct pdb_selection *sides = query->selections;
     for (size_t i = PDB_BUCKET_WIDTHS; i-- > 0;) {
         int64_t width = pdb_bucket_widths[i].width;
-        bool enough =
-            PDB_MIN(span_of(&sides[0]), span_of(&sides[1])) / width + 2 >= PDB_MIN_BUCKETS;
+        bool enough = could_fill(sides, width);
         for (size_t side = 0; side < PDB_SIDES && enough; side++) {
             PDB_TRY(split_side(query, side, width, err));
             enough = count_intervals(&sides[side], width) >= PDB_MIN_BUCKETS;
@@ -150,6 +152,57 @@ static enum pdb_status split_for_replicates(struct pdb_query *query, struct pdb_
     for (size_t side = 0; side < PDB_SIDES; side++)
         PDB_TRY(split_side(query, side, batch_width(query, &sides[side]), err));
     return PDB_OK;
+}
+
+/* Whether its buckets are all that will be needed of it, whatever its series. */
+static bool does_without_series(const struct pdb_query *query, size_t side)
+{
+    return !is_worth_listing(query, side) && !pdb_lacks_durations(&query->selections[side]) &&
+           !query->clocks[side].subset.streams.count;
+}
+
+/* The same way as without crowds, which it leaves as soon as those will not do. */
+static enum pdb_status split_crowds(struct pdb_query *query, bool *done, struct pdb_error *err)
+{
+    struct pdb_selection *sides = query->selections;
+    *done = false;
+    for (size_t side = 0; side < PDB_SIDES; side++) {
+        PDB_TRY(outline_side(query, side, err));
+        if (!does_without_series(query, side))
+            return PDB_OK;
+    }
+    for (size_t i = PDB_BUCKET_WIDTHS; i-- > 0;) {
+        int64_t width = pdb_bucket_widths[i].width;
+        bool enough = could_fill(sides, width);
+        for (size_t side = 0; side < PDB_SIDES && enough; side++) {
+            PDB_TRY(pdb_query_split(query, side, width, err));
+            if (!does_without_series(query, side))
+                return PDB_OK;
+            enough = count_intervals(&sides[side], width) >= PDB_MIN_BUCKETS;
+        }
+        if (enough)
+            return pdb_sides_share_instance(query, done, err);
+    }
+    return PDB_OK;
+}
+
+/* Leaves a large side as its outline, unless it needs replicates. */
+static enum pdb_status split_sides(struct pdb_query *query, struct pdb_error *err)
+{
+    if (needs_replicates(query) && pdb_form_crowds(query)) {
+        bool done;
+        PDB_TRY(split_crowds(query, &done, err));
+        if (done)
+            return PDB_OK;
+        pdb_disband_crowds(query);
+    }
+    for (size_t side = 0; side < query->side_count; side++) {
+        PDB_TRY(outline_side(query, side, err));
+        if (is_worth_listing(query, side))
+            PDB_TRY(pdb_query_split(query, side, 0, err));
+    }
+    bool wide = query->selections[0].width || query->selections[1].width;
+    return needs_replicates(query) && wide ? split_for_replicates(query, err) : PDB_OK;
 }
 
 /* Past the limit on rows, the view refuses, and needs none. */
@@ -168,9 +221,9 @@ enum pdb_status pdb_query_select(struct pdb_query *query, struct pdb_error *err)
     bool whole = !statement->settings.each.len, sampled = whole && statement->settings.sample;
     size_t profiles = 0;
     for (size_t side = 0; side < query->side_count; side++)
-        PDB_TRY(start_side(query, side, err));
-    if (needs_replicates(query) && (query->selections[0].width || query->selections[1].width))
-        PDB_TRY(split_for_replicates(query, err));
+        PDB_TRY(pdb_selection_start(query->work, query->snapshots[side], &statement->sides[side],
+                                    &query->selections[side], err));
+    PDB_TRY(split_sides(query, err));
     for (size_t side = 0; side < query->side_count; side++) {
         struct pdb_selection *selection = &query->selections[side];
         if (selection->outline)

@@ -16,7 +16,7 @@ static const char *figures_of(const struct ch_call *call, const char *matched,
                     : "time";
     return CH_SQL(
         call,
-        "(SELECT stream, time, id, duration, digest, vector, entries, idle, partial, total, size, "
+        "(SELECT owner, time, id, duration, digest, vector, entries, idle, partial, total, size, "
         "%s AS start, periods[type] AS period, magnitudes[type] AS magnitude, "
         "base AND NOT gauge AS is_base, ambiguous AND NOT gauge AS is_ambiguous, "
         "continued AND NOT gauge AS is_continued, "
@@ -32,7 +32,7 @@ static const char *figures_of(const struct ch_call *call, const char *matched,
 }
 
 #define COLUMNS                                                                                   \
-    "stream, start, period, "                                                                     \
+    "owner, start, period, "                                                                      \
     "idle + 2 * is_base + 4 * (sum(toInt128(magnitude)) > 9223372036854775807) + 8 * "            \
     "max(partial) "                                                                               \
     "+ 16 * max(total != 0 AND seen <= 0) + 32 * max(is_ambiguous), "                             \
@@ -82,7 +82,8 @@ static struct pdb_bucket read_bucket(struct pdb_reader *in, const struct pdb_sub
 {
     uint64_t stream = ch_get(in);
     in->failed |= stream >= subset->streams.count;
-    struct pdb_bucket bucket = {&subset->streams.at[in->failed ? 0 : stream], .single = single};
+    struct pdb_bucket bucket = {ch_bucket_stream(&subset->streams.at[in->failed ? 0 : stream]),
+                                .single = single};
     bucket.start = ch_get_signed(in);
     bucket.period = ch_get_signed(in);
     uint64_t bits = ch_get(in);
@@ -99,8 +100,6 @@ static int compare_buckets(const void *a, const void *b, void *unused)
 {
     const struct pdb_bucket *x = a, *y = b;
     (void)unused;
-    if (x->stream != y->stream)
-        return PDB_ORDER(x->stream, y->stream);
     return x->first != y->first ? PDB_ORDER(x->first, y->first)
                                 : pdb_id_compare(x->largest.id, y->largest.id);
 }
@@ -120,7 +119,7 @@ enum pdb_status ch_buckets(struct pdb_arena *arena, const struct ch_view *view,
     PDB_TRY(ch_match_profiles(&call, &selected, &matched, err));
     const char *sql =
         CH_SQL(&call,
-               "SELECT " COLUMNS " FROM %s%s GROUP BY stream, start, period, idle, is_base, "
+               "SELECT " COLUMNS " FROM %s%s GROUP BY owner, start, period, idle, is_base, "
                "duration > 0%s",
                figures_of(&call, matched, split), split.skip_idle ? " WHERE NOT idle" : "",
                split.width ? "" : ", id");

@@ -6,7 +6,7 @@
 
 /* The picks of one stream and interval. */
 struct ch_run {
-    const struct pdb_stream *stream;
+    const struct pdb_stream *stream; /* of a crowd, the first in it */
     const struct pdb_pick **picks;
     const struct pdb_destination *destinations; /* by pick */
     size_t count;
@@ -40,7 +40,9 @@ static int compare_picks(const void *a, const void *b, void *unused)
 
 static struct ch_claim claim_run(const struct ch_claims *claims, const struct ch_run *run)
 {
-    uint64_t series = claims->subset.keys[run->stream - claims->subset.subset->streams.at];
+    uint64_t series = run->stream->crowd
+                          ? 0
+                          : claims->subset.keys[run->stream - claims->subset.subset->streams.at];
     struct ch_claim claim = {run, &run->nowhere, series, INT64_MAX,
                              .id = run->picks[0]->bucket->largest.id};
     for (size_t i = 0; i < run->count; i++) {
@@ -63,7 +65,9 @@ enum pdb_status ch_claim(struct ch_call *call, const struct pdb_picks *picks,
         order[i] = &picks->at[i];
     pdb_sort(order, picks->count, sizeof *order, compare_picks, NULL);
     for (size_t first = 0, end = 0; first < picks->count; first = end) {
-        const struct pdb_stream *stream = order[first]->bucket->stream;
+        const struct pdb_stream *stream =
+            &picks->subset->streams
+                 .at[pdb_map_get(&out->subset.owners, (uintptr_t)order[first]->bucket->stream)];
         do {
             const struct pdb_pick *pick = order[end];
             to[end++] = (struct pdb_destination){
@@ -109,23 +113,21 @@ static const char *listing_of(struct ch_call *call, const struct ch_subset *subs
     pdb_sort_by(call->arena, spans->at, spans->count, sizeof *spans->at, first_of);
     for (size_t i = 0; i < spans->count; i++) {
         const struct ch_claim *span = &spans->at[i];
-        const struct pdb_stream *stream = span->run->stream;
-        CH_PUT(&rows, span->series, span->first, span->last, i, stream->type + 1,
-               pdb_stream_type(stream)->gauge);
+        CH_PUT(&rows, span->run->stream - subset->subset->streams.at, span->first, span->last, i);
         for (hour = PDB_MAX(hour, span->first / PDB_HOUR); hour <= span->last / PDB_HOUR; hour++)
             ch_put(&hours, (uint64_t)hour);
     }
     const char *where = CH_SQL(call, "hour IN %s", ch_table(call, "hour UInt64", &hours));
-    const char *table = ch_table(
-        call, "owner UInt64, low Int64, high Int64, span UInt64, type UInt64, gauge UInt64", &rows);
+    const char *table = ch_table(call, "wanted UInt64, low Int64, high Int64, span UInt64", &rows);
     return CH_SQL(
         call,
         "SELECT span, %s AS cell, periods[type] AS period, duration > 0 AS timed, "
-        "base AND NOT gauge AS is_base, min(time), max(time), count(), sum(vector), any(id) "
-        "FROM %s AS p ASOF JOIN %s AS s ON series = owner AND time >= low WHERE time <= high "
+        "base AND NOT gauge AS is_base, min(time), max(time), count(), sum(vector), any(id), "
+        "if(count() = 1, any(p.series), 0) FROM %s AS p JOIN %s AS s ON p.series = s.series "
+        "ASOF JOIN %s AS w ON owner = wanted AND time >= low WHERE time <= high "
         "GROUP BY span, cell, period, timed, is_base",
         width ? CH_SQL(call, "intDiv(time, %" PRId64 ")", width) : "vector",
-        ch_profiles_of(call, subset, where), table);
+        ch_profiles_of(call, subset, where), subset->streams, table);
 }
 
 /* The rows of one span and cell, which differ in kind, make one claim. */
@@ -143,6 +145,7 @@ static void add_part(struct ch_claims *claims, const struct spans *spans, struct
     part.profiles = ch_get(in);
     part.members = ch_get(in);
     part.id = ch_get_id(in);
+    part.series = ch_get(in);
     uint32_t *index = pdb_map_slot(scratch, cells, pdb_mix(span + 1) + cell);
     if (*index != PDB_NONE) {
         join(&claims->at[*index], &part);
@@ -161,17 +164,17 @@ enum pdb_status ch_split_claims(struct ch_claims *claims, int64_t width, struct 
     size_t kept = 0;
     for (size_t i = 0; i < claims->count; i++) {
         struct ch_claim claim = claims->at[i];
-        if (width ? claim.first / width != claim.last / width : claim.profiles > 1)
+        if (width ? claim.first / width != claim.last / width : claim.profiles > 1 || !claim.series)
             PDB_PUSH(call.arena, spans, claim);
         else
             claims->at[kept++] = claim;
     }
     claims->count = kept;
     if (spans.count)
-        PDB_TRY(ch_select(
-            &call,
-            "UInt64, UInt64, Int64, UInt64, UInt64, Int64, Int64, UInt64, UInt64, FixedString(16)",
-            listing_of(&call, &claims->subset, &spans, width), &rows, err));
+        PDB_TRY(ch_select(&call,
+                          "UInt64, UInt64, Int64, UInt64, UInt64, Int64, Int64, UInt64, UInt64, "
+                          "FixedString(16), UInt64",
+                          listing_of(&call, &claims->subset, &spans, width), &rows, err));
     while (spans.count && ch_next(&rows))
         add_part(claims, &spans, call.arena, &cells, &rows.in);
     PDB_TRY(ch_end(&call, &rows, err));

@@ -8,11 +8,11 @@
 #include "db/model/label_sets.h"
 #include "db/store/parts/destination.h"
 
-/* A profile, or all of one series in some time. */
+/* A profile, or all of one series or crowd in some time. */
 struct ch_claim {
     const struct ch_run *run;         /* the picks that it came from */
     const struct pdb_destination *to; /* NULL if its profiles go to different places */
-    uint64_t series;
+    uint64_t series; /* its key; it may be 0 until the claim is split into single profiles */
     int64_t first, last;
     size_t profiles;
     uint64_t members; /* the sum of their vector ids */

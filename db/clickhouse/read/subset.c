@@ -36,12 +36,16 @@ enum pdb_status ch_start_subset(struct ch_call *call, const struct pdb_subset *s
     for (size_t i = 0; i < subset->streams.count; i++) {
         const struct pdb_stream *stream = &subset->streams.at[i];
         out->keys[i] = ch_series_key(arena, stream->series);
+        uint32_t *owner = pdb_map_slot(arena, &out->owners, (uintptr_t)ch_bucket_stream(stream));
+        *owner = PDB_MIN(*owner, (uint32_t)i);
         CH_PUT(&keys, stream->series->pool, out->keys[i]);
-        CH_PUT(&streams, out->keys[i], i, stream->type + 1, pdb_stream_type(stream)->gauge,
+        CH_PUT(&streams, out->keys[i], i, *owner, stream->type + 1, pdb_stream_type(stream)->gauge,
                pdb_tests_samples(subset, stream->series));
     }
     out->streams = ch_table(
-        call, "series UInt64, stream UInt64, type UInt64, gauge UInt64, tested UInt64", &streams);
+        call,
+        "series UInt64, stream UInt64, owner UInt64, type UInt64, gauge UInt64, tested UInt64",
+        &streams);
     out->range =
         CH_SQL(call, "%s AND (pool, series) IN %s", ch_between(call, subset->from, subset->to),
                ch_table(call, "pool UInt64, series UInt64", &keys));

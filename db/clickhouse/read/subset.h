@@ -7,12 +7,20 @@
 
 struct ch_subset {
     const struct pdb_subset *subset;
-    uint64_t *keys;      /* by stream: of its series */
-    const char *streams; /* a table of `series`, `stream`, `type` (from 1), `gauge` and `tested` */
+    uint64_t *keys; /* by stream: of its series */
+    struct pdb_map
+        owners; /* by the stream of a bucket: the first of the subset's that it stands for */
+    const char *
+        streams; /* a table of `series`, `stream`, `owner`, `type` (from 1), `gauge` and `tested` */
     const char
         *range; /* a condition on the keys of `profiles` or `vectors`: its series and times */
     const char *admitted; /* a condition on `profiles`: the profile test */
 };
+
+static inline const struct pdb_stream *ch_bucket_stream(const struct pdb_stream *stream)
+{
+    return stream->crowd ? stream->crowd : stream;
+}
 
 enum pdb_status ch_start_subset(struct ch_call *call, const struct pdb_subset *subset,
                                 struct ch_subset *out, struct pdb_error *err);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "db/base/hash.h"
+#include "db/base/order.h"
 #include "query/stats/math/constants.h"
 
 const struct pdb_bucket_width pdb_bucket_widths[PDB_BUCKET_WIDTHS] = {
@@ -96,6 +97,27 @@ static bool by_pair(struct pdb_arena *arena, struct pdb_side *sides, const struc
     }
     adopt(sides, series, &split);
     return true;
+}
+
+/* Each replicate costs a sum of its own, and past a few dozen more tell little. Groups are of one
+ * size on both sides, so that their spreads can be pooled, and are drawn by lot. */
+static void group_instances(struct pdb_arena *arena, struct pdb_side *sides)
+{
+    size_t size =
+        PDB_MIN(sides[PDB_BASELINE].replicates, sides[PDB_NEW].replicates) / PDB_MAX_PROFILES;
+    for (struct pdb_side *side = sides; size > 1 && side < sides + PDB_SIDES; side++) {
+        size_t count = side->replicates;
+        struct pdb_keyed *lots = PDB_RAW_ARRAY(arena, struct pdb_keyed, count);
+        uint32_t *groups = PDB_RAW_ARRAY(arena, uint32_t, count);
+        for (size_t i = 0; i < count; i++)
+            lots[i] = (struct pdb_keyed){pdb_mix(i + 1), i};
+        lots = pdb_order(arena, lots, count);
+        side->replicates = count / size;
+        for (size_t i = 0; i < count; i++)
+            groups[lots[i].index] = (uint32_t)(i % side->replicates);
+        for (size_t i = 0; i < side->count; i++)
+            side->members[i].replicate = groups[side->members[i].replicate];
+    }
 }
 
 /* Of the instance labels on which the sides share no value, the coarsest counts: ten processes on
@@ -298,13 +320,17 @@ struct pdb_replicates pdb_replicate(struct pdb_arena *arena, struct pdb_side *si
     struct series series[] = {series_of(scratch, &sides[0]), series_of(scratch, &sides[1])};
     struct pdb_replicates out = {.paired = by_pair(scratch, sides, series)};
     bool apart = !out.paired && by_instance(scratch, sides, series);
+    size_t instances[] = {sides[PDB_BASELINE].replicates, sides[PDB_NEW].replicates};
+    if (apart)
+        group_instances(scratch, sides);
     out.in_time_order = !out.paired && !apart;
-    out.unit = pdb_str_of(out.paired ? "pair"
-                          : apart    ? "instance"
-                                     : by_profile_or_time(scratch, sides, gauge));
+    out.unit =
+        pdb_str_of(out.paired ? "pair"
+                   : apart    ? (instances[0] > sides[0].replicates ? "instance group" : "instance")
+                              : by_profile_or_time(scratch, sides, gauge));
     for (uint32_t s = 0; s < PDB_SIDES; s++) {
         out.sides[s] = sum_side(scratch, &sides[s], gauge, out.paired);
-        out.sides[s].instances = apart ? sides[s].replicates : 0;
+        out.sides[s].instances = apart ? instances[s] : 0;
         add_portions(arena, scratch, s, &sides[s], &series[s], &out);
     }
     struct pdb_side_sums *a = &out.sides[PDB_BASELINE], *b = &out.sides[PDB_NEW];
