@@ -10,7 +10,7 @@ DuckDB's tables are loaded beforehand, in order of time. It sums self values by 
 function; profdb also works out totals, statistics and checks. pprof merges the baseline with
 -proto and then runs -diff_base. gzip's output is thrown away.
 
-Data, databases and peers are kept in the work folder (about 15 GB at full size) and reused; a row
+Data, databases and peers are kept in the work folder (about 30 GB at full size) and reused; a row
 that measures ingest replaces its database. The exit status is 1 if a group fails, and is not
 affected by a missed target.
 """
@@ -24,7 +24,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from . import duck, files, ingests, queries, regressions, report, scaling, watching
+from . import clickhouse, duck, files, ingests, queries, regressions, report, scaling, watching
 from .lab import SIZES, Lab, remove
 from .measure import Failure, Meter, say
 from .peers import Peers
@@ -55,6 +55,8 @@ GROUPS: dict[str, Group] = {
     "watch-quiet": watching.quiet,
     "watch-delay": watching.delay,
     "real-fleet": scaling.real_fleet,
+    "clickhouse": clickhouse.day,
+    "clickhouse-pods": clickhouse.pods,
 }
 ALIASES = {
     "queries": [name for name, group in GROUPS.items() if group.__module__ == queries.__name__],

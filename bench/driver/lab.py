@@ -50,6 +50,8 @@ SIZES = {
             "quiet": "50 10080 --services 50 --every 30 --steady",
             "real": "4 240",
             "wide": "200 180 --csv --paths 1200000",
+            "few_pods": "100 44 --paths 20000",
+            "many_pods": "1000 44 --paths 20000",
             **churn_shapes("8 240", deploy_every=20, pod_life=20),
         },
         perf_bytes=200_000_000,
@@ -67,6 +69,8 @@ SIZES = {
             "quiet": "3 10080 --services 3 --every 60 --paths 2000 --steady",
             "real": "2 2",
             "wide": "8 2 --csv --paths 12000",
+            "few_pods": "2 4 --paths 2000",
+            "many_pods": "20 4 --paths 2000",
             **churn_shapes("4 4 --paths 2000", deploy_every=1, pod_life=2),
         },
         perf_bytes=1_000_000,
@@ -178,17 +182,17 @@ class Lab:
             self.notes.add(f"{path.name} was written by an earlier build; --rebuild replaces it.")
         return path
 
-    def query(self, database: Path, statement: str) -> Command:
+    def query(self, database: Path | str, statement: str) -> Command:
         return [self.profdb, "--db", database, "query", "--format", "json", statement]
 
-    def result(self, database: Path, statement: str) -> Any:
+    def result(self, database: Path | str, statement: str) -> Any:
         return json.loads(output_of(*self.query(database, statement)))
 
-    def check_stored(self, fleet: Fleet, database: Path) -> None:
+    def check_stored(self, fleet: Fleet, database: Path | str) -> None:
         """Everything is there, going by the samples and not only by the index of profiles."""
         result = self.result(database, fleet.halves.statement("top 1000000"))
         sides = ("baseline", "new")
         sums = tuple(sum(row[f"{side}_self"] for row in result["rows"]) for side in sides)
-        expect_equal(f"the halves of {database.name} and truth.txt", sums, fleet.totals)
+        expect_equal(f"the halves of {Path(database).name} and truth.txt", sums, fleet.totals)
         profiles = sum(result[side]["profiles"] for side in sides)
-        expect_equal(f"the profiles in {database.name}", profiles, len(fleet.files))
+        expect_equal(f"the profiles in {Path(database).name}", profiles, len(fleet.files))

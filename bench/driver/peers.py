@@ -1,4 +1,4 @@
-"""Finds the programs that profdb is measured against, installing two of them if need be."""
+"""Finds the programs that profdb is measured against, installing some of them if need be."""
 
 from __future__ import annotations
 
@@ -63,3 +63,17 @@ class Peers:
             output_of("nice", "-n", "19", *install, "--root", root)
         self.versions.append(f"inferno {INFERNO_VERSION}")
         return root / "bin" / name
+
+    @cached_property
+    def clickhouse(self) -> Path:
+        """A Python that has the engine which the tests use."""
+        pinned = (
+            (Path(__file__).parents[2] / "tests/clickhouse/requirements.txt").read_text().strip()
+        )
+        venv = self.folder / pinned.replace("==", "-")
+        if not any(venv.glob("lib/*/site-packages/chdb")):
+            say("installing ClickHouse")
+            output_of(sys.executable, "-m", "venv", venv)
+            output_of(venv / "bin/pip", "install", "--no-deps", pinned)
+        self.versions.append(f"ClickHouse of {venv.name}")
+        return venv / "bin/python"
