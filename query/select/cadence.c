@@ -147,6 +147,7 @@ struct probe {
     struct pdb_subset subset;
     size_t rounds, passed;
     int64_t middle;
+    int64_t low, high; /* listing it over these times would cost at most twice what it needs */
 };
 
 static struct probe *plan_probes(const struct pdb_selection *selection,
@@ -173,9 +174,43 @@ static struct probe *plan_probes(const struct pdb_selection *selection,
     return probes;
 }
 
-enum pdb_status pdb_measure_gaps(struct pdb_selection *selection, struct pdb_error *err)
+static void set_reach(struct probe *probe, const struct pdb_sender *source)
 {
     enum { EACH_WAY = 32 };
+    int64_t middle = probe->middle, reach = source->last - source->first;
+    if (probe->rounds > EACH_WAY)
+        reach = reach / (int64_t)probe->rounds * EACH_WAY;
+    probe->subset.from = middle - PDB_MIN(reach, middle - source->first);
+    probe->subset.to = middle + PDB_MIN(reach, source->last - middle) + 1;
+    probe->low = (middle - source->first) / 2 > reach ? middle - 2 * reach : 0;
+    probe->high = (source->last - middle) / 2 > reach ? middle + 2 * reach : INT64_MAX;
+}
+
+/* Sources with like times are listed together, as each question may cross a network. */
+static bool join_probe(struct pdb_arena *arena, struct probe *probe, const struct probe *more)
+{
+    enum { MOST_STREAMS = 256 };
+    int64_t from = PDB_MIN(probe->subset.from, more->subset.from),
+            to = PDB_MAX(probe->subset.to, more->subset.to);
+    int64_t low = PDB_MAX(probe->low, more->low), high = PDB_MIN(probe->high, more->high);
+    if (from < low || to > high || probe->subset.streams.count >= MOST_STREAMS)
+        return false;
+    for (size_t i = 0; i < more->subset.streams.count; i++)
+        PDB_PUSH(arena, probe->subset.streams, more->subset.streams.at[i]);
+    probe->subset.from = from;
+    probe->subset.to = to;
+    probe->low = low;
+    probe->high = high;
+    return true;
+}
+
+static uint64_t middle_of(const void *probe)
+{
+    return (uint64_t)((const struct probe *)probe)->middle;
+}
+
+enum pdb_status pdb_measure_gaps(struct pdb_selection *selection, struct pdb_error *err)
+{
     if (!selection->width)
         return PDB_OK;
     struct pdb_arena *work = pdb_arena_child(selection->arena), *scratch = pdb_arena_child(work);
@@ -183,17 +218,19 @@ enum pdb_status pdb_measure_gaps(struct pdb_selection *selection, struct pdb_err
     whole.arena = work;
     struct pdb_cadence cadence = pdb_cadence_of(&whole);
     struct probe *probes = plan_probes(&whole, &cadence);
-    for (size_t i = 0; i < cadence.sources.count; i++, pdb_arena_reset(scratch)) {
-        const struct pdb_sender *source = &cadence.sources.at[i];
-        struct pdb_selection part = {scratch, selection->snapshot, .subset = probes[i].subset};
-        int64_t middle = probes[i].middle, reach = source->last - source->first;
-        if (probes[i].rounds > EACH_WAY)
-            reach = reach / (int64_t)probes[i].rounds * EACH_WAY;
-        part.subset.from = middle - PDB_MIN(reach, middle - source->first);
-        part.subset.to = middle + PDB_MIN(reach, source->last - middle) + 1;
+    size_t count = cadence.sources.count;
+    for (size_t i = 0; i < count; i++)
+        set_reach(&probes[i], &cadence.sources.at[i]);
+    pdb_sort_by(work, probes, count, sizeof *probes, middle_of);
+    for (size_t first = 0, end = 1; first < count; first = end++, pdb_arena_reset(scratch)) {
+        while (end < count && join_probe(work, &probes[first], &probes[end]))
+            end++;
+        struct pdb_selection part = {scratch, selection->snapshot, .subset = probes[first].subset};
         part.subset.profile_test = selection->subset.profile_test;
         PDB_TRY(pdb_selection_split(&part, (struct pdb_split){0}, err));
-        set_gap(selection, source->labels, pdb_cadence_of(&part).gap);
+        struct pdb_cadence found = pdb_cadence_of(&part);
+        for (size_t i = 0; i < found.sources.count; i++)
+            set_gap(selection, found.sources.at[i].labels, found.sources.at[i].gap);
     }
     pdb_arena_free(work);
     return PDB_OK;
