@@ -26,3 +26,5 @@ test-clickhouse: $(CLICKHOUSE_RUNS)
 
 $(CLICKHOUSE_RUNS): run/%: $(B)/profdb $(B)/tests/store/contract $(ENGINE_VENV)/ready
 	@echo '== $*'; SHORT=$(SHORT) $(PYTHON_TEST) -m unittest discover -s $(*D) -p $(*F)
+
+run/tests/clickhouse/test_fleet.py: $(B)/fleet
