@@ -53,7 +53,10 @@ class Shards(ClickHouseCase):
         self.assertEqual(self.count("vectors FINAL WHERE notEmpty(stacks)"), 2 * 4 * ROUNDS + 1)
 
         server = self.serve("--retain", "1h")
-        wait_until(lambda: server.metric("upkeep_runs_total"), "a round of upkeep")
+        wait_until(lambda: server.metric("upkeep_runs_total") > 1, "two rounds of upkeep")
+        # This engine cannot run ON CLUSTER, which must not keep roll-ups from being made.
+        self.assertEqual(server.metric("upkeep_failures_total"), 1)
+        self.assertIn("upkeep failed", server.log)
         self.assertIn(f"expired {4 * ROUNDS} profiles", server.log)
         self.assertEqual(self.stacks("{}"), {"main;new": 1})
 

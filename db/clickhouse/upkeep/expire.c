@@ -85,6 +85,9 @@ enum pdb_status ch_expire(struct pdb_arena *arena, const struct ch_server *serve
     const char *where = CH_SQL(call, "%s AND (hour >= %" PRId64 " OR written >= %" PRId64 ")",
                                ch_between(call, 0, cutoff), done->closed / PDB_HOUR, done->written);
     PDB_TRY(ch_remove_rows(call, ch_live(call, where), false, removed, err));
+    /* Only hourly. A cluster with no Keeper refuses each time, which holds up the rest of upkeep
+     * and makes every writer send its nodes again. */
+    bool due = (cutoff - CH_GRACE) / PDB_HOUR > (done->closed - CH_GRACE) / PDB_HOUR;
     *done = (struct ch_progress){view->horizon, PDB_MAX(cutoff, 0)};
-    return drop_days(call, cutoff, err);
+    return due ? drop_days(call, cutoff, err) : PDB_OK;
 }
