@@ -10,7 +10,8 @@ from pathlib import Path
 
 TOPS = ("db", "grammar", "query", "cli")
 MOST_FILES = 25
-PRIVATE = "db/lmdb"
+LMDB = "db/lmdb"
+STORES = (LMDB, "db/clickhouse")
 PRINTS = re.compile(r"(^|[^a-z_.>])(printf|puts|perror|exit)\(|\bstd(out|err)\b")
 
 Graph = dict[str, set[str]]
@@ -36,8 +37,8 @@ def reach_of(table: Graph) -> Graph:
     for folder in graphlib.TopologicalSorter(table).static_order():
         named = table.get(folder, set())
         further = {other for name in named for other in reach[name]}
-        inside = folder.startswith(PRIVATE)
-        reach[folder] = named | {f for f in further if inside or not f.startswith(PRIVATE)}
+        inside = folder.startswith(STORES)
+        reach[folder] = named | {f for f in further if inside or not f.startswith(STORES)}
     return reach
 
 
@@ -59,8 +60,8 @@ def check_file(file: Path, reach: Graph) -> Iterator[str]:
             target = Path(match[1])  # a generated file is not there
             if target.exists() and str(target.parent) not in reach.get(folder, set()) | {folder}:
                 yield f"{file}:{number}: {folder}/ may not include {target.parent}/"
-        elif line == "#include <lmdb.h>" and not folder.startswith(PRIVATE):
-            yield f"{file}:{number}: only {PRIVATE}/ includes LMDB"
+        elif line == "#include <lmdb.h>" and not folder.startswith(LMDB):
+            yield f"{file}:{number}: only {LMDB}/ includes LMDB"
         elif file.parts[0] != "cli" and PRINTS.search(line) and not re.match(r" */?\*", line):
             yield f"{file}:{number}: only cli/ prints or exits"
 

@@ -143,7 +143,8 @@ struct pdb_store_ops {
 
     /* For the rest, the calling thread must hold no snapshot. */
 
-    /* Stores all of them or none, durably, and sets their `duplicate` and `ambiguous`. One whose id
+    /* Stores all of them or none, durably; but over a network, a failure may leave some stored or
+     * removed, each of them whole. It sets their `duplicate` and `ambiguous`. One whose id
      * is there, or earlier in the list, is not stored again. Snapshots of counters count as the
      * increases between them (docs/formats.md), however they arrive. */
     enum pdb_status (*write)(struct pdb_store *store, struct pdb_prepared *const *profiles,

@@ -175,9 +175,7 @@ enum pdb_status pdb_dataset_builder_finish(struct pdb_dataset_builder *builder,
     builder->common.slots =
         (struct pdb_slots){builder->slot_bound, builder->slots.count, builder->slots.at};
 
-    size_t entries = 0, sides = statement->diff ? PDB_SIDES : 1;
-    for (size_t i = 0; i < builder->common.slices.count; i++)
-        entries += builder->common.slices.at[i].entries.count;
+    size_t entries = pdb_dataset_entries(&builder->common), sides = statement->diff ? PDB_SIDES : 1;
     PDB_TRY(pdb_parallel_if_many(entries, sides, add_side, &finish, err));
     name_functions(&finish, &builder->stored, lone);
     PDB_TRY(pdb_parallel_if_many(finish.nodes, FOLDS, fold, &finish, err));

@@ -108,4 +108,12 @@ int64_t *pdb_subtree_sums(struct pdb_arena *arena, const struct pdb_tree *tree,
 int64_t *pdb_sum_by_key(struct pdb_arena *arena, const struct pdb_tree *tree,
                         struct pdb_grouping grouping, const int64_t *values);
 
+static inline size_t pdb_dataset_entries(const struct pdb_dataset *dataset)
+{
+    size_t entries = 0;
+    for (size_t i = 0; i < dataset->slices.count; i++)
+        entries += dataset->slices.at[i].entries.count;
+    return entries;
+}
+
 #endif

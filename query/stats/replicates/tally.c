@@ -123,14 +123,6 @@ static enum pdb_status tally_batch(void *context, size_t batch, size_t worker,
     return PDB_OK;
 }
 
-static size_t count_entries(const struct pdb_dataset *dataset)
-{
-    size_t entries = 0;
-    for (size_t i = 0; i < dataset->slices.count; i++)
-        entries += dataset->slices.at[i].entries.count;
-    return entries;
-}
-
 /* `tally` has its dataset, its stop and a place for the answer. */
 static enum pdb_status run_tally(struct pdb_arena *arena, struct tally tally,
                                  const uint32_t *bin_of_slice, size_t bins,
@@ -151,7 +143,7 @@ static enum pdb_status run_tally(struct pdb_arena *arena, struct tally tally,
     for (size_t node = 0; columns->skip && node < nodes; node++)
         if (columns->skip[node])
             tally.twig_of[node] = node % LANES;
-    size_t entries = count_entries(dataset);
+    size_t entries = pdb_dataset_entries(dataset);
     tally.bins = bins;
     tally.abreast = entries < bins * tally.twigs.count / 2 ? ABREAST : 1;
     for (size_t node = 0; tally.abreast > 1 && node < nodes; node++)
@@ -180,7 +172,7 @@ enum pdb_status pdb_tally_slices(struct pdb_arena *arena, const struct pdb_datas
 {
     size_t slices = dataset->slices.count, cells = slices * columns->count;
     *out = NULL;
-    if (!cells || cells > count_entries(dataset) / pdb_task_size(ENTRIES_A_CELL))
+    if (!cells || cells > pdb_dataset_entries(dataset) / pdb_task_size(ENTRIES_A_CELL))
         return PDB_OK;
     uint32_t *own = PDB_RAW_ARRAY(arena, uint32_t, slices);
     for (uint32_t i = 0; i < slices; i++)
