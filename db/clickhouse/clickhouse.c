@@ -26,7 +26,7 @@ static enum pdb_status take_snapshot(struct pdb_arena *arena, struct pdb_store *
 {
     struct ch_view *view;
     PDB_TRY(ch_view_new(arena, &STORE->server, &view, err));
-    view->base = (struct pdb_snapshot){store->ops, .joins_crowds = true};
+    view->base = (struct pdb_snapshot){store->ops, .remote = true};
     *out = &view->base;
     return PDB_OK;
 }
@@ -93,12 +93,12 @@ static enum pdb_status holds(struct pdb_arena *arena, struct pdb_snapshot *snaps
     return ch_holds(arena, VIEW, listing, err);
 }
 
-/* Several threads may be here, so it has no session. */
 static enum pdb_status symbols(struct pdb_arena *arena, struct pdb_snapshot *snapshot,
                                struct pdb_str build_id, struct pdb_symbol_table *out,
                                struct pdb_error *err)
 {
-    return ch_read_symbols(&(struct ch_call){arena, VIEW->call.server}, build_id, out, err);
+    struct ch_call call = ch_call_in(arena, &VIEW->call);
+    return ch_read_symbols(&call, build_id, out, err);
 }
 
 static enum pdb_status builds(struct pdb_arena *arena, struct pdb_snapshot *snapshot,

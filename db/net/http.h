@@ -8,7 +8,8 @@
 
 #include "db/base/stop.h"
 
-/* Keeps connections open from one request to the next, for one thread at a time. */
+/* Keeps connections open from one request to the next. A request that finds it in use goes without.
+ */
 struct pdb_http_session;
 
 struct pdb_http_request {

@@ -33,7 +33,9 @@ struct pdb_store {
 
 struct pdb_snapshot {
     const struct pdb_store_ops *ops;
-    bool joins_crowds; /* see subset.h */
+    /* Each call waits for a network. So it joins crowds (subset.h), and two threads may call
+     * `series` and `buckets` at once. */
+    bool remote;
 };
 
 /* A profile that gives the same answers when it is stored again. A snapshot is as it was written,

@@ -30,7 +30,7 @@ struct pdb_stream {
     uint32_t type;
     const bool *allowed; /* by type: which others the selector allows. Stores do not read it */
     /* If not NULL: a stream like this one without its instance labels, which a store that
-     * `joins_crowds` gives as the stream of its buckets. Streams with one crowd then share buckets,
+     * is `remote` gives as the stream of its buckets. Streams with one crowd then share buckets,
      * so a thousand pods cost no more than ten. */
     const struct pdb_stream *crowd;
 };

@@ -68,7 +68,7 @@ static void form_side(struct pdb_arena *arena, struct pdb_subset *subset)
 bool pdb_form_crowds(struct pdb_query *query)
 {
     for (size_t side = 0; side < PDB_SIDES; side++)
-        if (!query->snapshots[side]->joins_crowds ||
+        if (!query->snapshots[side]->remote ||
             query->selections[side].subset.streams.count < FEWEST_STREAMS)
             return false;
     if (needs_instances(query->statement) || may_overlap(query))

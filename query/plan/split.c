@@ -1,5 +1,6 @@
 #include "query/plan/split.h"
 
+#include "db/base/parallel.h"
 #include "db/text/units.h"
 #include "query/plan/crowds.h"
 #include "query/select/cadence.h"
@@ -186,6 +187,32 @@ static enum pdb_status split_crowds(struct pdb_query *query, bool *done, struct 
     return PDB_OK;
 }
 
+/* Side by side, where they would only wait their turn. Each selection has an arena of its own. */
+static enum pdb_status for_each_side(struct pdb_query *query, pdb_task *task, struct pdb_error *err)
+{
+    if (query->snapshots[0]->remote && query->snapshots[query->side_count - 1]->remote)
+        return pdb_parallel(query->side_count, task, query, err);
+    for (size_t side = 0; side < query->side_count; side++)
+        PDB_TRY(task(query, side, 0, err));
+    return PDB_OK;
+}
+
+static enum pdb_status start_side(void *context, size_t side, size_t worker, struct pdb_error *err)
+{
+    struct pdb_query *query = context;
+    (void)worker;
+    return pdb_selection_start(pdb_arena_child(query->work), query->snapshots[side],
+                               &query->statement->sides[side], &query->selections[side], err);
+}
+
+static enum pdb_status outline_or_list(void *query, size_t side, size_t worker,
+                                       struct pdb_error *err)
+{
+    (void)worker;
+    PDB_TRY(outline_side(query, side, err));
+    return is_worth_listing(query, side) ? pdb_query_split(query, side, 0, err) : PDB_OK;
+}
+
 /* Leaves a large side as its outline, unless it needs replicates. */
 static enum pdb_status split_sides(struct pdb_query *query, struct pdb_error *err)
 {
@@ -196,11 +223,7 @@ static enum pdb_status split_sides(struct pdb_query *query, struct pdb_error *er
             return PDB_OK;
         pdb_disband_crowds(query);
     }
-    for (size_t side = 0; side < query->side_count; side++) {
-        PDB_TRY(outline_side(query, side, err));
-        if (is_worth_listing(query, side))
-            PDB_TRY(pdb_query_split(query, side, 0, err));
-    }
+    PDB_TRY(for_each_side(query, outline_or_list, err));
     bool wide = query->selections[0].width || query->selections[1].width;
     return needs_replicates(query) && wide ? split_for_replicates(query, err) : PDB_OK;
 }
@@ -220,9 +243,7 @@ enum pdb_status pdb_query_select(struct pdb_query *query, struct pdb_error *err)
     /* Each part takes its own sample. One taken here would hide values from `each`. */
     bool whole = !statement->settings.each.len, sampled = whole && statement->settings.sample;
     size_t profiles = 0;
-    for (size_t side = 0; side < query->side_count; side++)
-        PDB_TRY(pdb_selection_start(query->work, query->snapshots[side], &statement->sides[side],
-                                    &query->selections[side], err));
+    PDB_TRY(for_each_side(query, start_side, err));
     PDB_TRY(split_sides(query, err));
     for (size_t side = 0; side < query->side_count; side++) {
         struct pdb_selection *selection = &query->selections[side];
