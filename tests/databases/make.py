@@ -91,7 +91,7 @@ def deploy_all_day(database: Path) -> None:
         run(database, "ingest", "--label=service=deploys", "--label=pod=p0", folder)
 
 
-def run(database: Path, *args: str, stdin: bytes = b"") -> bytes:
+def run(database: Path | str, *args: str, stdin: bytes = b"") -> bytes:
     command = [PROFDB, "--db", str(database), *args]
     done = subprocess.run(command, input=stdin, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr

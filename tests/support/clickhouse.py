@@ -49,15 +49,18 @@ class Node:
             return http.client.HTTPSConnection(parts.hostname, parts.port or 8443, timeout=TIMEOUT)
         return http.client.HTTPConnection(parts.hostname, parts.port or 8123, timeout=TIMEOUT)
 
-    def sql(self, statement, **settings):
+    def fetch(self, body, **settings):
         headers = dict(zip(("X-ClickHouse-User", "X-ClickHouse-Key"), self.credentials.values()))
         with contextlib.closing(self.connect()) as connection:
             path = "/?" + urllib.parse.urlencode({"wait_end_of_query": 1, **settings})
-            connection.request("POST", path, statement.encode(), headers)
+            connection.request("POST", path, body, headers)
             reply = connection.getresponse()
-            text = reply.read().decode(errors="replace").strip()
-        assert reply.status == 200, f"{statement}\n{text}"
-        return text
+            content = reply.read()
+        assert reply.status == 200, f"{body[:2000]}\n{content.decode(errors='replace')}"
+        return content
+
+    def sql(self, statement, **settings):
+        return self.fetch(statement.encode(), **settings).decode(errors="replace").strip()
 
 
 class Engine(Node):
