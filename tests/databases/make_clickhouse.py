@@ -14,8 +14,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from clickhouse import engines
 from make import run
+
+from clickhouse import engines
 
 DATABASE = "released"
 ORIGINAL = Path(__file__).parent / "2/data.mdb.gz"
