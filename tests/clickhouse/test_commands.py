@@ -91,12 +91,12 @@ class Refusals(ClickHouseCase):
             self.assertIn(words, self.profdb(*args.split(), status=2).stderr)
         self.assertEqual(list(self.dir.iterdir()), [])
         self.sql("ALTER TABLE nodes MODIFY COMMENT 'profdb 100'")
-        self.refused_untouched("use a newer profdb")
+        self.refused_untouched("the schema 'profdb 100', and")
 
     def test_a_missing_database_and_someone_elses_tables(self):
         self.assertIn("there is no database", self.profdb("stats", status=1).stderr)
         self.node.sql(f"CREATE DATABASE {self.database}")  # fails if that made it
-        self.sql("CREATE TABLE profiles ENGINE = Memory AS SELECT 'theirs' AS name")
+        self.sql("CREATE TABLE profiles (name String) ENGINE = Memory COMMENT 'theirs'")
         self.refused_untouched("the table 'profiles', which is not profdb's")
 
 

@@ -32,7 +32,7 @@ class Safety(ClickHouseCase, TargetCase):
             env = {USER: "writer", PASSWORD: password}
             done = self.profdb("ingest", "-", stdin="a 1", env=env, status=status)
             said += done.stdout + done.stderr
-        self.assertIn(f"${PASSWORD}", said)
+        self.assertRegex(said, f"status 403: .* \\(check .*{PASSWORD}")  # on one line
         address = proxy.url.partition("//")[2]
         for rest in (f"writer:sesame@{address}/db", f"{address}/db?password=sesame"):
             for command in ("stats", "schema", "shell", "serve --listen 127.0.0.1:0"):

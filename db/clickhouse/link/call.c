@@ -109,11 +109,12 @@ static enum pdb_status refused(const struct ch_call *call, const struct pdb_http
     struct pdb_str rest = reply->body, line;
     pdb_str_next(&rest, '\n', &line);
     line.len = PDB_MIN(line.len, MOST_SHOWN);
+    line = pdb_printable(call->arena, pdb_str_trim(line));
     bool denied = reply->status == 401 || reply->status == 403;
-    return pdb_fail(
-        err, PDB_UNAVAILABLE, "ClickHouse at %s refused, with status %ld: %s%s",
-        call->server->address, reply->status, pdb_printable(call->arena, pdb_str_trim(line)).ptr,
-        denied ? " (check $PROFDB_CLICKHOUSE_USER and $PROFDB_CLICKHOUSE_PASSWORD)" : "");
+    return pdb_fail(err, PDB_UNAVAILABLE, "ClickHouse at %s refused, with status %ld: %.*s%s",
+                    call->server->address, reply->status, PDB_FMT(line),
+                    denied ? " (check $PROFDB_CLICKHOUSE_USER and $PROFDB_CLICKHOUSE_PASSWORD)"
+                           : "");
 }
 
 struct message {

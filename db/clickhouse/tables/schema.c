@@ -156,9 +156,9 @@ static enum pdb_status judge(const struct ch_call *call, const struct found *fou
     if (found->version.len)
         return pdb_fail(
             err, PDB_UNAVAILABLE,
-            "the database %s has the schema '%s', and this program knows only '" MARK VERSION
+            "the database %s has the schema '%.*s', and this program knows only '" MARK VERSION
             "': use a newer profdb",
-            where, pdb_printable(call->arena, found->version).ptr);
+            where, PDB_FMT(pdb_printable(call->arena, found->version)));
     if (found->ours == PDB_COUNT(tables) && (!found->cluster.len || ch_is_plain(found->cluster)))
         return PDB_OK;
     if (found->cluster.len)
@@ -166,10 +166,11 @@ static enum pdb_status judge(const struct ch_call *call, const struct found *fou
                         "the database %s lacks tables: run all of `profdb schema` on each node",
                         where);
     if (found->stranger.len)
-        return pdb_fail(err, PDB_UNAVAILABLE,
-                        "the database %s has the table '%s', which is not profdb's: name a new or "
-                        "empty database",
-                        where, pdb_printable(call->arena, found->stranger).ptr);
+        return pdb_fail(
+            err, PDB_UNAVAILABLE,
+            "the database %s has the table '%.*s', which is not profdb's: name a new or "
+            "empty database",
+            where, PDB_FMT(pdb_printable(call->arena, found->stranger)));
     if (create)
         return PDB_OK;
     return pdb_fail(err, PDB_UNAVAILABLE, "there is no database %s; `profdb ingest` makes one",
