@@ -93,6 +93,8 @@ class Restoring(FaultCase):
         self.profdb(*self.files([0]))
         copy = shutil.copytree(self.db, self.dir / "copy")
         server = self.serve()
+        # Its first round writes, and a commit that is under way would damage what is put back.
+        wait_until(lambda: server.metric("upkeep_runs_total"), "a round of upkeep")
         for number in (1, 2):
             self.ok(server.post("/api/ingest", folded(number)))
         restore(copy)
