@@ -52,20 +52,16 @@ static struct pdb_statement narrow(struct pdb_arena *arena, const struct pdb_sta
                                    struct pdb_str value)
 {
     struct pdb_statement statement = *whole;
-    struct pdb_matcher matcher = {.label = whole->settings.each};
-    PDB_PUSH(arena, matcher.patterns, (struct pdb_pattern){value});
+    struct pdb_str label = whole->settings.each;
     struct pdb_error no_time;
     int64_t time;
-    if (pdb_label_reach(matcher.label) == PDB_REACH_TIME &&
-        pdb_parse_time(value, 0, &time, &no_time) == PDB_OK)
-        PDB_PUSH(arena, matcher.times, time);
     statement.settings.each = PDB_STR("");
     for (size_t side = 0; side < PDB_SIDES; side++) {
-        struct pdb_selector *selector = &statement.sides[side];
-        selector->matchers.capacity = selector->matchers.count;
-        selector->matchers.at = pdb_copy(arena, selector->matchers.at, selector->matchers.count,
-                                         sizeof *selector->matchers.at);
-        PDB_PUSH(arena, selector->matchers, matcher);
+        struct pdb_matcher *matcher =
+            pdb_require_label(arena, &statement.sides[side], label, value);
+        if (pdb_label_reach(label) == PDB_REACH_TIME &&
+            pdb_parse_time(value, 0, &time, &no_time) == PDB_OK)
+            PDB_PUSH(arena, matcher->times, time);
     }
     return statement;
 }

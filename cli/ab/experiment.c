@@ -39,21 +39,13 @@ void cli_experiment_use(struct cli_experiment *experiment, const struct cli_repo
         runner->sources.otherwise = pdb_format(runner->call->arena, "%s", repository->top).ptr;
 }
 
-static void require_label(struct pdb_arena *arena, struct pdb_selector *selector, const char *name,
-                          const char *value)
-{
-    struct pdb_matcher matcher = {.label = pdb_str_of(name)};
-    PDB_PUSH(arena, matcher.patterns, (struct pdb_pattern){.text = pdb_str_of(value)});
-    PDB_PUSH(arena, selector->matchers, matcher);
-}
-
 static void select_sides(struct pdb_arena *arena, struct cli_experiment *experiment)
 {
     for (size_t side = 0; side < PDB_SIDES; side++) {
         struct pdb_selector *selector = &experiment->statement.sides[side];
-        require_label(arena, selector, "service", experiment->service);
-        require_label(arena, selector, "experiment", experiment->id.ptr);
-        require_label(arena, selector, "side", cli_side_names[side]);
+        pdb_require_label(arena, selector, PDB_STR("service"), pdb_str_of(experiment->service));
+        pdb_require_label(arena, selector, PDB_STR("experiment"), experiment->id);
+        pdb_require_label(arena, selector, PDB_STR("side"), pdb_str_of(cli_side_names[side]));
     }
 }
 

@@ -51,7 +51,7 @@ static enum pdb_status add_touches(struct pdb_arena *arena, const struct cli_evi
 {
     const struct pdb_result *result = evidence->result;
     size_t row = function->row;
-    struct pdb_str callee = cli_text_in(result, "callee", row);
+    struct pdb_str callee = pdb_text_in(result, "callee", row);
     struct cli_touches touches;
     PDB_TRY(cli_touches_of(evidence, function, callee, &touches, err));
     for (const struct cli_touch *touch = touches.at; touch < touches.at + touches.count; touch++) {

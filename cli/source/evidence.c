@@ -2,17 +2,10 @@
 
 #include <math.h>
 
-#include "query/render/common/rows.h"
-
 double cli_number_in(const struct pdb_result *result, const char *name, size_t row)
 {
     const struct pdb_field *field = pdb_result_field(result, name);
     return field ? pdb_cell_number(field, row) : NAN;
-}
-
-struct pdb_str cli_text_in(const struct pdb_result *result, const char *name, size_t row)
-{
-    return pdb_cell_text(pdb_result_field(result, name), row);
 }
 
 union pdb_cell cli_text_cell(struct pdb_arena *arena, struct pdb_str text)
@@ -32,7 +25,7 @@ static void add_cost(struct pdb_arena *arena, const struct pdb_result *result, s
     bool baseline = result->diff && side == PDB_BASELINE;
     const char *total = !result->diff ? "total" : baseline ? "baseline_total" : "new_total";
     const char *self = !result->diff ? "self" : baseline ? "baseline_self" : "new_self";
-    struct cli_cost cost = {row, cli_text_in(result, baseline ? "baseline_file" : "file", row),
+    struct cli_cost cost = {row, pdb_text_in(result, baseline ? "baseline_file" : "file", row),
                             line_in(result, baseline ? "baseline_line" : "line", row),
                             cli_number_in(result, total, row)};
     if (cost.total == 0 && cli_number_in(result, self, row) == 0)
@@ -67,7 +60,7 @@ struct cli_functions cli_functions_of(struct pdb_arena *arena, const struct cli_
     struct cli_functions functions = {0};
     struct pdb_intern names = {0};
     for (size_t row = evidence->from; row < evidence->to; row++) {
-        struct pdb_str name = cli_text_in(evidence->result, "name", row);
+        struct pdb_str name = pdb_text_in(evidence->result, "name", row);
         uint32_t id = pdb_intern(arena, &names, name);
         if (id == functions.count)
             PDB_PUSH(arena, functions, (struct cli_function){name, row});

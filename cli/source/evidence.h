@@ -4,7 +4,7 @@
 #define CLI_SOURCE_EVIDENCE_H
 
 #include "cli/source/locate.h"
-#include "query/result/result.h"
+#include "query/render/common/rows.h"
 
 struct cli_revision {
     struct pdb_str name; /* for people */
@@ -54,9 +54,8 @@ enum pdb_status cli_place_function(const struct cli_evidence *evidence,
 /* The cost's index among the lines of the place; or SIZE_MAX if it lies elsewhere. */
 size_t cli_index_of(const struct cli_side_code *code, const struct cli_cost *cost);
 
-/* A cell of the engine's rows. A missing field gives NaN, or no text. */
+/* A cell of the engine's rows. A missing field gives NaN. */
 double cli_number_in(const struct pdb_result *result, const char *name, size_t row);
-struct pdb_str cli_text_in(const struct pdb_result *result, const char *name, size_t row);
 /* A cell for `text`, which is null if that has no pointer. */
 union pdb_cell cli_text_cell(struct pdb_arena *arena, struct pdb_str text);
 

@@ -150,16 +150,6 @@ static enum pdb_status find_revision(struct cli_evidence *evidence, size_t side,
                                        subject_of(evidence, side));
 }
 
-void cli_narrow(struct pdb_arena *arena, struct pdb_selector *selector, struct pdb_label label)
-{
-    struct pdb_matcher matcher = {.label = label.name};
-    PDB_PUSH(arena, matcher.patterns, (struct pdb_pattern){label.value});
-    selector->matchers.capacity = selector->matchers.count;
-    selector->matchers.at = pdb_copy(arena, selector->matchers.at, selector->matchers.count,
-                                     sizeof *selector->matchers.at);
-    PDB_PUSH(arena, selector->matchers, matcher);
-}
-
 /* Gives whether any side had other versions beside its own. */
 static bool narrow_to_versions(struct pdb_arena *arena, const struct pdb_result *result,
                                const struct pdb_str *versions, struct pdb_statement *statement)
@@ -170,8 +160,8 @@ static bool narrow_to_versions(struct pdb_arena *arena, const struct pdb_result 
             struct pdb_strs values = values_of(&result->sets[side], label);
             if (values.count < 2 || !versions[side].len || !pdb_strs_has(&values, versions[side]))
                 continue;
-            cli_narrow(arena, &statement->sides[side],
-                       (struct pdb_label){pdb_str_of(pdb_origin_labels[label]), versions[side]});
+            pdb_require_label(arena, &statement->sides[side], pdb_str_of(pdb_origin_labels[label]),
+                              versions[side]);
             narrowed = true;
             break;
         }
@@ -199,7 +189,7 @@ static enum pdb_status find_code(struct gathering *gathering, struct cli_evidenc
             return pdb_fail(err, PDB_NO_MATCH, "%s has %zu values of `%s`; select one", subject,
                             choice.among, label.name.ptr);
         if (choice.among > 1) {
-            cli_narrow(arena, &gathering->statement.sides[side], label);
+            pdb_require_label(arena, &gathering->statement.sides[side], label.name, label.value);
             gathering->narrowed = true;
             PDB_PUSH(arena, gathering->warnings,
                      pdb_format(arena, "%s has %zu values of `%s`, so only %.*s is looked at",

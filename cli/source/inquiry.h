@@ -34,9 +34,6 @@ struct cli_inquiry {
     PDB_VEC(struct cli_git *) repositories; /* by those */
 };
 
-/* Adds a matcher, and leaves any copy of the selector alone. */
-void cli_narrow(struct pdb_arena *arena, struct pdb_selector *selector, struct pdb_label label);
-
 struct cli_gathered {
     struct pdb_result result;
     PDB_VEC(struct cli_evidence) parts; /* one for each of the result's; without `each`, one */

@@ -156,10 +156,10 @@ static enum pdb_status search_finding(struct cli_inquiry *inquiry,
                                       struct cli_commits *out, struct pdb_error *err)
 {
     struct pdb_arena *arena = inquiry->arena;
-    struct pdb_str name = cli_text_in(findings, "name", row);
-    struct pdb_str versions[] = {cli_text_in(findings, "from_version", row),
-                                 cli_text_in(findings, "to_version", row)};
-    struct pdb_source text = {.text = cli_text_in(findings, "statement", row)};
+    struct pdb_str name = pdb_text_in(findings, "name", row);
+    struct pdb_str versions[] = {pdb_text_in(findings, "from_version", row),
+                                 pdb_text_in(findings, "to_version", row)};
+    struct pdb_source text = {.text = pdb_text_in(findings, "statement", row)};
     struct pdb_script script;
     struct cli_gathered gathered;
     PDB_TRY(pdb_parse_script(arena, &(struct pdb_scope){arena}, &text, &script, err));
@@ -192,13 +192,13 @@ enum pdb_status cli_name_commits(struct cli_inquiry *inquiry, struct pdb_result 
     struct cli_commit *likeliest = PDB_ARRAY(arena, struct cli_commit, findings->rows);
     for (size_t row = 0; row < findings->rows; row++) {
         struct cli_commits commits = {0};
-        if (!cli_folder_of(&inquiry->sources, cli_text_in(findings, "service", row)))
+        if (!cli_folder_of(&inquiry->sources, pdb_text_in(findings, "service", row)))
             continue;
         PDB_TRY(
             excuse(arena, search_finding(inquiry, findings, row, &commits, err), err, &commits));
         likeliest[row] = commits.count ? commits.at[0] : likeliest[row];
         detail->cells[row] = cli_text_cell(
-            arena, pdb_format(arena, "%.*s %.*s", PDB_FMT(cli_text_in(findings, "detail", row)),
+            arena, pdb_format(arena, "%.*s %.*s", PDB_FMT(pdb_text_in(findings, "detail", row)),
                               PDB_FMT(commits.sentence)));
     }
     show_authors(arena, likeliest, findings);
@@ -211,8 +211,8 @@ static enum pdb_status search_part(struct cli_inquiry *inquiry, struct pdb_state
 {
     struct cli_gathered gathered;
     for (size_t side = 0; side < PDB_SIDES && result->parts.count; side++)
-        cli_narrow(inquiry->arena, &statement.sides[side],
-                   (struct pdb_label){result->each, result->parts.at[part].value});
+        pdb_require_label(inquiry->arena, &statement.sides[side], result->each,
+                          result->parts.at[part].value);
     statement.settings.each = PDB_STR("");
     statement.view = (struct pdb_view){PDB_VIEW_COMMITS};
     PDB_TRY(cli_gather(inquiry, statement, NULL, &gathered, err));

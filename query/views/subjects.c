@@ -14,15 +14,13 @@ enum { MOST_AT_ONCE = 4 }; /* each holds its samples and its tree */
 static void add_matcher(struct pdb_arena *arena, struct pdb_selector *selector,
                         struct pdb_str label, struct pdb_str value, bool negated)
 {
-    struct pdb_matcher matcher = {label, .negated = negated};
-    PDB_PUSH(arena, matcher.patterns, (struct pdb_pattern){value});
     struct pdb_selector old = *selector;
     memset(&selector->matchers, 0, sizeof selector->matchers);
     /* One value says all that the other matchers on its label did. */
     for (size_t i = 0; i < old.matchers.count; i++)
         if (negated || !pdb_str_equal(old.matchers.at[i].label, label))
             PDB_PUSH(arena, selector->matchers, old.matchers.at[i]);
-    PDB_PUSH(arena, selector->matchers, matcher);
+    pdb_require_label(arena, selector, label, value)->negated = negated;
 }
 
 /* The query must be settled. This is all that asks the store. */

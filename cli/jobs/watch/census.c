@@ -146,17 +146,10 @@ struct watch_services watch_services_of(struct pdb_arena *arena, const struct wa
     return services;
 }
 
-void watch_match(struct pdb_arena *arena, struct pdb_selector *selector, struct pdb_label label)
-{
-    struct pdb_matcher matcher = {label.name};
-    PDB_PUSH(arena, matcher.patterns, (struct pdb_pattern){label.value});
-    PDB_PUSH(arena, selector->matchers, matcher);
-}
-
 struct pdb_selector watch_selector(struct pdb_arena *arena, struct pdb_str service, int64_t from,
                                    int64_t to)
 {
     struct pdb_selector selector = {.ranged = true, .from = PDB_MAX(from, 0), .to = to};
-    watch_match(arena, &selector, (struct pdb_label){PDB_STR("service"), service});
+    pdb_require_label(arena, &selector, PDB_STR("service"), service);
     return selector;
 }

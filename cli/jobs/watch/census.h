@@ -45,8 +45,6 @@ struct watch_services {
 /* By name. They borrow from the census. */
 struct watch_services watch_services_of(struct pdb_arena *arena, const struct watch_census *census);
 
-/* Makes the selector ask for this value too. */
-void watch_match(struct pdb_arena *arena, struct pdb_selector *selector, struct pdb_label label);
 /* Its profiles that start in [from, to), of any type. */
 struct pdb_selector watch_selector(struct pdb_arena *arena, struct pdb_str service, int64_t from,
                                    int64_t to);

@@ -39,8 +39,9 @@ static struct pdb_selector any_version(const struct trial *trial, struct span sp
 static struct pdb_selector running_version(const struct trial *trial, struct span span)
 {
     struct pdb_selector selector = any_version(trial, span);
-    if (trial->service->version.value.len)
-        watch_match(trial->arena, &selector, trial->service->version);
+    struct pdb_label version = trial->service->version;
+    if (version.value.len)
+        pdb_require_label(trial->arena, &selector, version.name, version.value);
     return selector;
 }
 

@@ -35,11 +35,6 @@ static bool is_plain(struct pdb_str unit)
     return strspn(unit.ptr, "abcdefghijklmnopqrstuvwxyz/") == unit.len;
 }
 
-static struct pdb_str text_in(const struct pdb_result *result, const char *name, size_t row)
-{
-    return pdb_cell_text(pdb_result_field(result, name), row);
-}
-
 static union pdb_cell cell_in(const struct pdb_result *result, const char *name, size_t row)
 {
     return pdb_result_field(result, name)->cells[row];
@@ -48,24 +43,24 @@ static union pdb_cell cell_in(const struct pdb_result *result, const char *name,
 static struct pdb_str words_of(struct pdb_arena *arena, const struct pdb_result *result, size_t row)
 {
     struct pdb_finding_words words = pdb_words_finding(arena, result, row);
-    struct pdb_str from = text_in(result, "from_version", row);
-    struct pdb_str to = text_in(result, "to_version", row);
+    struct pdb_str from = pdb_text_in(result, "from_version", row);
+    struct pdb_str to = pdb_text_in(result, "to_version", row);
     struct pdb_buf out = {.arena = arena};
     pdb_buf_str(&out, words.cost);
-    put_name(&out, " ", text_in(result, "type", row));
-    put_name(&out, " for ", text_in(result, "service", row));
+    put_name(&out, " ", pdb_text_in(result, "type", row));
+    put_name(&out, " for ", pdb_text_in(result, "service", row));
     put_name(&out, ", in ", words.name);
     pdb_buf_text(&out, words.name.len ? "" : ", in everything");
-    if (is_plain(pdb_str_copy(arena, text_in(result, "unit", row))))
+    if (is_plain(pdb_str_copy(arena, pdb_text_in(result, "unit", row))))
         pdb_buf_printf(&out, ": a %.*s", PDB_FMT(words.what));
     if (to.len && !pdb_str_equal(from, to)) {
         put_name(&out, ", with ", to);
         put_name(&out, " in place of ", from);
     }
     put_name(&out, ". The likeliest commit is ",
-             pdb_text_head(text_in(result, "commit", row), PDB_SHORT_COMMIT));
-    put_name(&out, ", ", text_in(result, "subject", row));
-    if (pdb_str_contains(text_in(result, "detail", row), CLI_NO_COMMIT_TOUCHED))
+             pdb_text_head(pdb_text_in(result, "commit", row), PDB_SHORT_COMMIT));
+    put_name(&out, ", ", pdb_text_in(result, "subject", row));
+    if (pdb_str_contains(pdb_text_in(result, "detail", row), CLI_NO_COMMIT_TOUCHED))
         pdb_buf_text(&out, ". " CLI_NO_COMMIT_TOUCHED);
     pdb_buf_char(&out, '.');
     return pdb_buf_view(&out);
@@ -77,12 +72,12 @@ struct watch_finding watch_finding_of(struct pdb_arena *arena, const struct pdb_
     struct pdb_buf json = {.arena = arena};
     pdb_put_json_row(&json, result, row);
     return (struct watch_finding){
-        .service = text_in(result, "service", row),
-        .type = text_in(result, "type", row),
-        .kind = text_in(result, "kind", row),
-        .name = text_in(result, "name", row),
-        .version = text_in(result, "to_version", row),
-        .statement = text_in(result, "statement", row),
+        .service = pdb_text_in(result, "service", row),
+        .type = pdb_text_in(result, "type", row),
+        .kind = pdb_text_in(result, "kind", row),
+        .name = pdb_text_in(result, "name", row),
+        .version = pdb_text_in(result, "to_version", row),
+        .statement = pdb_text_in(result, "statement", row),
         .time = cell_in(result, "time", row).integer,
         .before = cell_in(result, "before", row).real,
         .after = cell_in(result, "after", row).real,

@@ -3,11 +3,6 @@
 #include "query/render/common/rows.h"
 #include "query/render/common/words.h"
 
-static struct pdb_str text_in(const struct pdb_result *result, const char *name, size_t row)
-{
-    return pdb_cell_text(pdb_result_field(result, name), row);
-}
-
 static union pdb_cell number_in(const struct pdb_result *result, const char *name, size_t row)
 {
     const struct pdb_field *field = pdb_result_field(result, name);
@@ -17,11 +12,12 @@ static union pdb_cell number_in(const struct pdb_result *result, const char *nam
 struct pdb_finding_words pdb_words_finding(struct pdb_arena *arena, const struct pdb_result *result,
                                            size_t row)
 {
-    struct pdb_str service = text_in(result, "service", row), kind = text_in(result, "kind", row);
-    struct pdb_str per = text_in(result, "unit", row), unit = {0};
+    struct pdb_str service = pdb_text_in(result, "service", row),
+                   kind = pdb_text_in(result, "kind", row);
+    struct pdb_str per = pdb_text_in(result, "unit", row), unit = {0};
     pdb_str_next(&per, '/', &unit);
     struct pdb_buf where = {.arena = arena}, what = {.arena = arena};
-    pdb_buf_printf(&where, "%.*s%s%.*s", PDB_FMT(text_in(result, "type", row)),
+    pdb_buf_printf(&where, "%.*s%s%.*s", PDB_FMT(pdb_text_in(result, "type", row)),
                    service.len ? " of " : "", PDB_FMT(service));
     if (result->each.len && !pdb_str_is(result->each, "service"))
         pdb_buf_printf(&where, " (%.*s)", PDB_FMT(pdb_cell_text(result->fields.at, row)));
@@ -35,11 +31,11 @@ struct pdb_finding_words pdb_words_finding(struct pdb_arena *arena, const struct
     return (struct pdb_finding_words){
         pdb_words_percent(arena, number_in(result, "cost_percent", row).real, true),
         pdb_buf_view(&where),
-        text_in(result, "name", row),
+        pdb_text_in(result, "name", row),
         pdb_buf_view(&what),
-        text_in(result, "detail", row),
-        text_in(result, "chart", row),
-        text_in(result, "statement", row),
+        pdb_text_in(result, "detail", row),
+        pdb_text_in(result, "chart", row),
+        pdb_text_in(result, "statement", row),
     };
 }
 

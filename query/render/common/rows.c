@@ -12,6 +12,11 @@ struct pdb_str pdb_cell_text(const struct pdb_field *field, size_t row)
     return field && field->cells[row].text ? *field->cells[row].text : PDB_STR("");
 }
 
+struct pdb_str pdb_text_in(const struct pdb_result *result, const char *name, size_t row)
+{
+    return pdb_cell_text(pdb_result_field(result, name), row);
+}
+
 static void link_rows(struct pdb_arena *arena, struct pdb_outline *outline)
 {
     size_t rows = outline->result->rows;

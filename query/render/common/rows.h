@@ -6,6 +6,8 @@
 
 /* The text of a cell; empty if it is null, or `field` is NULL. */
 struct pdb_str pdb_cell_text(const struct pdb_field *field, size_t row);
+/* The same, by the field's name. */
+struct pdb_str pdb_text_in(const struct pdb_result *result, const char *name, size_t row);
 
 /* The rows of `tree`: one tree, or one for each part. Arrays are by row. */
 struct pdb_outline {
