@@ -64,6 +64,7 @@ static enum pdb_status search(struct pdb_subject *subject, enum pdb_wanted wante
 
 struct name {
     struct pdb_str service, type;
+    bool has_experiments; /* which are to be left out */
 };
 
 /* Subjects are searched at once, but take turns at the snapshot, the patterns and `whole`. */
@@ -101,6 +102,8 @@ static struct pdb_query *query_for(const struct pdb_query *whole, struct name na
     statement->sides[0].type = name.type;
     if (wanted == PDB_REGRESSIONS)
         add_matcher(work, &statement->sides[0], PDB_STR("service"), name.service, false);
+    if (name.has_experiments)
+        pdb_require_label(work, &statement->sides[0], PDB_EXPERIMENT, PDB_STR(""));
     if (hiding->patterns.count)
         PDB_PUSH(work, statement->sides[0].matchers, *hiding);
     *result = (struct pdb_result){.view = whole->result->view, .trust = pdb_no_trust()};
@@ -192,15 +195,15 @@ static bool repeats_another(const struct pdb_type_counts *types, size_t index)
     return false;
 }
 
-static void add_types(struct tour *tour, const struct pdb_selection *selection,
-                      struct pdb_str service)
+static void add_types(struct tour *tour, const struct pdb_selection *selection, struct name name)
 {
     struct pdb_type_counts types = {0};
     pdb_count_types(selection, tour->wanted == PDB_REGRESSIONS, &types);
-    for (size_t i = 0; i < types.count; i++)
+    for (size_t i = 0; i < types.count; i++) {
+        name.type = pdb_type_spelling(tour->whole->work, &types, i);
         if (!repeats_another(&types, i))
-            PDB_PUSH(tour->whole->work, tour->names,
-                     (struct name){service, pdb_type_spelling(tour->whole->work, &types, i)});
+            PDB_PUSH(tour->whole->work, tour->names, name);
+    }
 }
 
 static struct pdb_str service_of(const struct pdb_chosen *chosen)
@@ -214,6 +217,33 @@ static int by_service(const void *a, const void *b, void *unused)
     return pdb_str_compare(service_of(a), service_of(b));
 }
 
+static bool names_experiment(const struct pdb_selector *selector)
+{
+    for (size_t i = 0; i < selector->matchers.count; i++)
+        if (pdb_str_equal(selector->matchers.at[i].label, PDB_EXPERIMENT))
+            return true;
+    return false;
+}
+
+/* It changes the selection's buckets. */
+static void add_service(struct tour *tour, struct pdb_selection own)
+{
+    struct pdb_str service = service_of(own.chosen.at);
+    size_t all = own.chosen.count;
+    bool wanted = names_experiment(own.selector);
+    own.chosen.count = 0;
+    for (const struct pdb_chosen *at = own.chosen.at; at < own.chosen.at + all; at++)
+        if (wanted || !pdb_labels_get(&at->bucket->stream->series->labels, PDB_EXPERIMENT).len)
+            own.chosen.at[own.chosen.count++] = *at;
+    add_types(tour, &own, (struct name){service, .has_experiments = own.chosen.count < all});
+    if (!own.chosen.count)
+        pdb_query_warn(tour->whole,
+                       pdb_format(tour->whole->work,
+                                  "%.*s is not judged, as all its profiles are of experiments; "
+                                  "experiment=\"*\" selects those",
+                                  PDB_FMT(service.len ? service : PDB_STR("the selection"))));
+}
+
 static void add_services(struct tour *tour)
 {
     struct pdb_selection part = tour->whole->selections[0];
@@ -225,7 +255,7 @@ static void add_services(struct tour *tour)
             end++;
         part.chosen.at = &chosen[first];
         part.chosen.count = end - first;
-        add_types(tour, &part, service_of(&chosen[first]));
+        add_service(tour, part);
     }
 }
 
@@ -241,7 +271,7 @@ enum pdb_status pdb_visit_subjects(struct pdb_query *query, enum pdb_wanted want
     }
     struct tour tour = {query, wanted, visit, context, .turn = PTHREAD_MUTEX_INITIALIZER};
     if (wanted == PDB_ALL_CHANGES) {
-        add_types(&tour, &query->selections[0], PDB_STR(""));
+        add_types(&tour, &query->selections[0], (struct name){PDB_STR("")});
         return visit_names(&tour, 0, 0, err);
     }
     add_services(&tour);

@@ -142,6 +142,19 @@ class Findings(Histories):
         self.profdb("ingest", "-l", "service=shop", "-l", "version=v2", "canary")
         self.assertEqual([(r["name"], r["to_version"]) for r in self.rows()], [("log", "v1")])
 
+    def test_experiments_are_no_version_of_their_service(self):
+        self.store("shop", after(12, scaled("log", 2)), "-l", "a=b", deploys=(12,), hours=24)
+        for service in ("shop", "bench"):
+            labels = ("-l", f"service={service}", "-l", "experiment=1", "-l", "version=trial")
+            self.profdb("ingest", *labels, "--time", "2026-03-04T00:00Z", "shop/v1")
+        result = self.json("report", *NOW, status=3)
+        self.assertEqual(
+            [(row["service"], row["name"]) for row in result["rows"]], [("shop", "log")]
+        )
+        self.assertRegex(*result["warnings"], "^bench is not judged")
+        named = self.json("report", '{experiment="1"}', *NOW)
+        self.assertEqual(["too little data" in each for each in named["warnings"]], [True] * 2)
+
     def test_a_lock_is_named_by_its_caller(self):
         def waits(hour):
             costs = after(48, scaled("log", 8))(hour)

@@ -100,6 +100,15 @@ class Findings(WatchCase):
         self.assertEqual(self.json("report")["rows"], [])
         self.assertEqual(len(self.settle(server)), 1)
 
+    def test_an_experiment_neither_hides_nor_mends_a_finding(self):
+        self.deploy_slower()
+        self.store("trial", BASE, minutes(120, 110), labels=["experiment=1"])
+        server = self.watch()
+        self.assertEqual([found["to_version"] for found in self.settle(server)], ["v2"])
+        _, shop = server.get("/api/services").json["services"]
+        self.assertEqual(shop["version"], "v2")
+        self.assertEqual(server.query(shop["selector"])["set"]["profiles"], 80)
+
     def test_servers_agree_on_ids(self):
         self.deploy_slower()
         shutil.copytree(self.db, self.dir / "apart")

@@ -64,7 +64,7 @@ class WatchCase(ServerCase):
         super().setUp()
         self.now, self.dice = time.time(), random.Random(1)
 
-    def store(self, version, costs, ages, service="shop", gauge=False):
+    def store(self, version, costs, ages, service="shop", gauge=False, labels=()):
         """A profile of each age, in seconds, by `profdb ingest`. `costs` may follow the age."""
         folder = f"batch-{self.dice.random()}"
         for age in ages:
@@ -72,7 +72,8 @@ class WatchCase(ServerCase):
             samples = [(s, [round(self.dice.gauss(v, math.sqrt(v))) * 10**7]) for s, v in means]
             kinds = ("inuse_space:bytes", "space:bytes") if gauge else ("cpu:nanoseconds",) * 2
             self.write(f"{folder}/{age}", pprof(kinds[:1], samples, self.now - age, kinds[1]))
-        self.profdb("ingest", "-l", f"service={service}", "-l", f"version={version}", folder)
+        labels = (f"service={service}", f"version={version}", *labels)
+        self.profdb("ingest", *(f"--label={label}" for label in labels), folder)
 
     def deploy_slower(self, costs=SLOWER, service="shop"):
         """Leaves the last two hours free."""

@@ -5,7 +5,7 @@
 
 static uint64_t key_of(const struct watch_group *group)
 {
-    uint64_t of_type = pdb_hash(group->family, pdb_hash(group->type, 0));
+    uint64_t of_type = pdb_hash(group->family, pdb_hash(group->type, group->of_experiments));
     return pdb_hash(group->service, pdb_hash(group->version.value, of_type));
 }
 
@@ -22,6 +22,7 @@ void watch_census_add(struct watch_census *census, const struct watch_group *gro
                      pdb_str_copy(arena, group->family),
                      pdb_str_copy(arena, group->type),
                      .first = group->first,
+                     .of_experiments = group->of_experiments,
                  });
     }
     struct watch_group *own = &census->groups.at[*id];
@@ -62,10 +63,10 @@ enum pdb_status watch_count(struct watch_census *census, struct pdb_store *store
         const struct pdb_bucket *bucket = &buckets.at[i];
         const struct pdb_labels *labels = &bucket->stream->series->labels;
         const struct pdb_type *type = pdb_stream_type(bucket->stream);
-        watch_census_add(census,
-                         &(struct watch_group){pdb_labels_get(labels, PDB_STR("service")),
-                                               version_of(labels), type->family, type->name,
-                                               bucket->profiles, bucket->first, bucket->last});
+        watch_census_add(census, &(struct watch_group){
+                                     pdb_labels_get(labels, PDB_STR("service")), version_of(labels),
+                                     type->family, type->name, bucket->profiles, bucket->first,
+                                     bucket->last, pdb_labels_get(labels, PDB_EXPERIMENT).len > 0});
     }
     pdb_arena_free(scratch);
     return PDB_OK;
@@ -76,6 +77,7 @@ static int by_service_and_age(const void *a, const void *b, void *unused)
     const struct watch_group *x = a, *y = b;
     (void)unused;
     int order = pdb_str_compare(x->service, y->service);
+    order = order ? order : PDB_ORDER(x->of_experiments, y->of_experiments);
     order = order ? order : PDB_ORDER(x->first, y->first);
     return order ? order : pdb_str_compare_natural(x->version.value, y->version.value);
 }
@@ -109,12 +111,15 @@ static bool says_more(const struct watch_group *a, const struct watch_group *b)
     return order ? order > 0 : a->profiles > b->profiles;
 }
 
+/* Experiments come last, and count only where there is nothing else. */
 static struct watch_service service_of(struct pdb_arena *arena, const struct watch_group *groups,
                                        size_t count)
 {
     struct watch_service service = {groups->service, .first = groups->first};
     const struct watch_group *main = groups;
     bool shared = false;
+    for (; groups[count - 1].of_experiments && !groups->of_experiments; count--)
+        service.has_experiments = true;
     for (const struct watch_group *at = groups; at < groups + count; at++) {
         service.last = PDB_MAX(service.last, at->last);
         service.profiles += at->profiles;
@@ -146,10 +151,12 @@ struct watch_services watch_services_of(struct pdb_arena *arena, const struct wa
     return services;
 }
 
-struct pdb_selector watch_selector(struct pdb_arena *arena, struct pdb_str service, int64_t from,
-                                   int64_t to)
+struct pdb_selector watch_selector(struct pdb_arena *arena, const struct watch_service *service,
+                                   int64_t from, int64_t to)
 {
     struct pdb_selector selector = {.ranged = true, .from = PDB_MAX(from, 0), .to = to};
-    pdb_require_label(arena, &selector, PDB_STR("service"), service);
+    pdb_require_label(arena, &selector, PDB_STR("service"), service->name);
+    if (service->has_experiments)
+        pdb_require_label(arena, &selector, PDB_EXPERIMENT, PDB_STR(""));
     return selector;
 }

@@ -12,6 +12,7 @@ struct watch_group {
     struct pdb_str family, type; /* the profiles' default */
     size_t profiles;
     int64_t first, last;
+    bool of_experiments;
 };
 
 /* Start as `{arena}`. */
@@ -35,6 +36,7 @@ struct watch_service {
     int64_t first, last, deployed;
     size_t profiles;
     size_t version_profiles; /* of its commonest type */
+    bool has_experiments;    /* beside the profiles that all of that is about */
 };
 
 struct watch_services {
@@ -46,7 +48,7 @@ struct watch_services {
 struct watch_services watch_services_of(struct pdb_arena *arena, const struct watch_census *census);
 
 /* Its profiles that start in [from, to), of any type. */
-struct pdb_selector watch_selector(struct pdb_arena *arena, struct pdb_str service, int64_t from,
-                                   int64_t to);
+struct pdb_selector watch_selector(struct pdb_arena *arena, const struct watch_service *service,
+                                   int64_t from, int64_t to);
 
 #endif

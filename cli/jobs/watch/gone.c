@@ -30,8 +30,7 @@ struct sides {
 
 static struct pdb_selector any_version(const struct trial *trial, struct span span)
 {
-    struct pdb_selector selector =
-        watch_selector(trial->arena, trial->service->name, span.from, span.to);
+    struct pdb_selector selector = watch_selector(trial->arena, trial->service, span.from, span.to);
     selector.type = trial->statement.sides[0].type;
     return selector;
 }

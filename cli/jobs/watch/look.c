@@ -40,7 +40,7 @@ static enum pdb_status find_rows(struct look *look, struct pdb_strs *warnings,
 {
     int64_t now = pdb_now_at(pdb_now());
     struct pdb_statement statement = {
-        .sides[0] = watch_selector(look->arena, look->service->name, now - WATCH_WINDOW, now),
+        .sides[0] = watch_selector(look->arena, look->service, now - WATCH_WINDOW, now),
         .view = {PDB_VIEW_REGRESSIONS, PDB_MAX_COUNT}};
     struct pdb_result *result = &look->result;
     enum pdb_status status = pdb_run(look->arena, look->engine, &statement, result, err);

@@ -11,6 +11,9 @@
 /* The labels that may tell of a deploy, best first, and then NULL. */
 extern const char *const pdb_version_labels[];
 
+/* The runs of `ab` and `bench` have this label, and are no part of their service's history. */
+#define PDB_EXPERIMENT PDB_STR("experiment")
+
 struct pdb_point {
     int64_t time, last; /* when its profiles start */
     struct pdb_str version;

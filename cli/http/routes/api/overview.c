@@ -23,7 +23,7 @@ static void put_service(struct pdb_buf *json, const struct watch_service *servic
     struct pdb_arena *arena = json->arena;
     int64_t end = pdb_now_at(service->last);
     int64_t start = PDB_MAX(pdb_time_floor(service->first, PDB_SECOND), end - WATCH_WINDOW);
-    struct pdb_selector selector = watch_selector(arena, service->name, start, end);
+    struct pdb_selector selector = watch_selector(arena, service, start, end);
     selector.type = service->type;
     pdb_buf_char(json, '{');
     put_text(json, "service", service->name);
