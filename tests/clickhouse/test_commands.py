@@ -69,6 +69,13 @@ class Commands(ClickHouseCase):
                     self.assertEqual(said[1].returncode, 1, said[1].stdout)
         self.profdb("verify")
 
+    @long
+    def test_missing_rows_do_not_shrink_the_totals_of_a_sample_label(self):
+        samples = [("a", [3], {"path": "x"}), ("a", [40], {"path": "y"})]
+        self.profdb("ingest", "-", stdin=pprof(["cpu:nanoseconds"], samples, T))
+        self.sql("DELETE FROM vectors WHERE labels['path'] = 'y'")
+        self.assertIn("damaged", self.profdb("query", "cpu | sum by path", status=1).stderr)
+
 
 class Refusals(ClickHouseCase):
     def tables(self):

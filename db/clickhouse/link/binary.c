@@ -41,6 +41,17 @@ struct pdb_id ch_get_id(struct pdb_reader *in)
     return id;
 }
 
+struct pdb_labels ch_get_labels(struct pdb_arena *arena, struct pdb_reader *in)
+{
+    size_t count = pdb_read_count(in);
+    struct pdb_labels labels = {PDB_RAW_ARRAY(arena, struct pdb_label, count), count, count};
+    for (size_t i = 0; i < count; i++) {
+        labels.at[i].name = pdb_read_str(in);
+        labels.at[i].value = pdb_read_str(in);
+    }
+    return labels;
+}
+
 struct ch_array ch_get_array(struct pdb_reader *in)
 {
     struct pdb_str bytes = pdb_read_bytes(in, 8 * (uint64_t)pdb_read_count(in));

@@ -5,6 +5,7 @@
 
 #include "db/base/bytes.h"
 #include "db/model/id.h"
+#include "db/model/labels.h"
 
 /* Of 64 bits, signed or not. */
 void ch_put(struct pdb_buf *buf, uint64_t number);
@@ -18,6 +19,8 @@ void ch_put_array(struct pdb_buf *buf, const void *numbers, size_t count);
 uint64_t ch_get(struct pdb_reader *in);
 double ch_get_real(struct pdb_reader *in);
 struct pdb_id ch_get_id(struct pdb_reader *in);
+/* Of a Map, which keeps the order that they were written in. Their text stays in the reply. */
+struct pdb_labels ch_get_labels(struct pdb_arena *arena, struct pdb_reader *in);
 
 static inline int64_t ch_get_signed(struct pdb_reader *in)
 {

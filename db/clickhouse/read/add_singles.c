@@ -45,8 +45,7 @@ struct adding {
     size_t types, columns;
     const char *cell;
     struct pdb_map cell_ids;
-    PDB_VEC(struct cell)
-    cells;
+    PDB_VEC(struct cell) cells;
     struct pdb_summed *out;
     uint64_t total;
 };
@@ -63,7 +62,7 @@ static enum pdb_status list_cells(struct adding *adding, struct pdb_error *err)
     struct ch_call *call = &adding->call;
     struct pdb_set_table *sets = &adding->out->sets;
     struct ch_rows rows;
-    if (!singles->names.count) {
+    if (!singles->by_sample) {
         adding->cell = "place";
         for (size_t i = 0; i < singles->places.count; i++) {
             const struct pdb_destination *to = singles->places.at[i];
@@ -73,7 +72,7 @@ static enum pdb_status list_cells(struct adding *adding, struct pdb_error *err)
         return PDB_OK;
     }
     adding->cell = CH_SQL(call, "sipHash64(place, %s)", singles->values);
-    PDB_TRY(ch_select(call, "UInt64, UInt64, Array(String)",
+    PDB_TRY(ch_select(call, "UInt64, " CH_PLACE_TYPES,
                       CH_SQL(call, "SELECT DISTINCT %s, place, %s FROM %s WHERE %s", adding->cell,
                              singles->values, singles->from, singles->matching),
                       &rows, err));

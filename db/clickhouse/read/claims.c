@@ -190,3 +190,16 @@ void ch_drop_idle_claims(struct ch_claims *claims)
             claims->at[kept++] = claims->at[i];
     claims->count = kept;
 }
+
+enum pdb_status ch_check_total(const struct ch_call *call, const struct pdb_picks *picks,
+                               uint64_t total, struct pdb_error *err)
+{
+    for (const struct pdb_pick *at = picks->at; at != picks->at + picks->count; at++)
+        total -= at->bin == PDB_NONE ? 0 : (uint64_t)at->bucket->total * (uint64_t)at->multiplier;
+    if (!total)
+        return PDB_OK;
+    return ch_damaged(
+        call,
+        "the samples do not add up to their profiles' totals; try again, or run `profdb verify`",
+        err);
+}

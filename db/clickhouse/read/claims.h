@@ -36,4 +36,9 @@ enum pdb_status ch_split_claims(struct ch_claims *claims, int64_t width, struct 
 /* Leaves out those of which no sample is wanted. */
 void ch_drop_idle_claims(struct ch_claims *claims);
 
+/* `total` is what the picks' samples came to, modulo 2^64. The buckets came from one table and the
+ * samples from others, so this shows any that are missing or are there twice. */
+enum pdb_status ch_check_total(const struct ch_call *call, const struct pdb_picks *picks,
+                               uint64_t total, struct pdb_error *err);
+
 #endif

@@ -75,8 +75,9 @@ enum pdb_status ch_values(struct pdb_arena *arena, const struct ch_view *view,
     return PDB_OK;
 }
 
-static void add_total(struct pdb_arena *arena, const struct ch_singles *singles,
-                      struct pdb_reader *in, struct pdb_totals *out)
+/* Gives what it adds. */
+static int64_t add_total(struct pdb_arena *arena, const struct ch_singles *singles,
+                         struct pdb_reader *in, struct pdb_totals *out)
 {
     const struct pdb_destination *to;
     uint32_t set = ch_read_place(arena, singles, in, &out->sets, &to);
@@ -86,7 +87,7 @@ static void add_total(struct pdb_arena *arena, const struct ch_singles *singles,
     uint64_t claim = ch_get(in);
     in->failed |= claim >= singles->claims->count;
     if (set == PDB_NONE || in->failed)
-        return;
+        return 0;
     const struct ch_claim *one = &singles->claims->at[claim];
     pdb_totals_add(arena, out,
                    (struct pdb_total){to->bin,
@@ -95,10 +96,12 @@ static void add_total(struct pdb_arena *arena, const struct ch_singles *singles,
                                       profiles,
                                       pdb_strs_meet(&to->series->sample_labels, &out->sets.names),
                                       {one->id, one->first, largest * to->multiplier}});
+    return total * to->multiplier;
 }
 
 static enum pdb_status add_totals(struct pdb_arena *arena, struct ch_singles *singles,
-                                  struct pdb_totals *out, struct pdb_error *err)
+                                  const struct pdb_picks *picks, struct pdb_totals *out,
+                                  struct pdb_error *err)
 {
     struct ch_call *call = singles->call;
     struct ch_rows rows;
@@ -106,16 +109,18 @@ static enum pdb_status add_totals(struct pdb_arena *arena, struct ch_singles *si
     const char *limit =
         out->most_sets ? CH_SQL(call, " LIMIT %zu BY place", out->most_sets + 1) : "";
     PDB_TRY(ch_select(
-        call, "UInt64, Array(String), Int64, UInt64, Tuple(Int64, UInt64)",
+        call, CH_PLACE_TYPES ", Int64, UInt64, Tuple(Int64, UInt64)",
         CH_SQL(call,
                "SELECT place, named, sum(own), count(), min((bitNot(own), claim)) FROM "
                "(SELECT place, claim, %s AS named, sum(totals[type]) AS own FROM %s WHERE %s "
                "GROUP BY place, claim, named) GROUP BY place, named%s",
                singles->values, singles->from, singles->matching, limit),
         &rows, err));
+    uint64_t total = 0;
     while (ch_next(&rows))
-        add_total(arena, singles, &rows.in, out);
-    return ch_end(call, &rows, err);
+        total += (uint64_t)add_total(arena, singles, &rows.in, out);
+    PDB_TRY(ch_end(call, &rows, err));
+    return pdb_totals_are_full(out) ? PDB_OK : ch_check_total(call, picks, total, err);
 }
 
 enum pdb_status ch_totals(struct pdb_arena *arena, const struct ch_view *view,
@@ -125,7 +130,7 @@ enum pdb_status ch_totals(struct pdb_arena *arena, const struct ch_view *view,
     struct asking asking;
     PDB_TRY(start(arena, view, picks, out->sets.names, &asking, err));
     if (asking.singles.keys && !pdb_totals_are_full(out))
-        PDB_TRY(add_totals(arena, &asking.singles, out, err));
+        PDB_TRY(add_totals(arena, &asking.singles, picks, out, err));
     pdb_arena_free(asking.call.arena);
     return PDB_OK;
 }

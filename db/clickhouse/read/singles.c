@@ -38,22 +38,17 @@ static uint64_t key_of(struct ch_singles *singles, const struct pdb_destination 
 {
     uint64_t key =
         pdb_mix(pdb_mix((uint64_t)to->multiplier) + ((uint64_t)to->bin << 32 | to->type));
-    bool by_sample = false;
-    for (size_t i = 0; i < names->count; i++) {
-        struct pdb_str name = names->at[i];
-        bool on_samples = pdb_strs_has(&to->series->sample_labels, name);
-        if (on_samples && !pdb_strs_has(&singles->names, name))
-            PDB_PUSH(singles->call->arena, singles->names, name);
-        by_sample |= on_samples;
-        key = pdb_hash(pdb_labels_get(to->labels, name), key);
-    }
+    bool by_sample = pdb_strs_meet(&to->series->sample_labels, names);
+    singles->by_sample |= by_sample;
+    for (size_t i = 0; i < names->count; i++)
+        key = pdb_hash(pdb_labels_get(to->labels, names->at[i]), key);
     return key + by_sample;
 }
 
 void ch_place_singles(struct ch_singles *singles, const struct pdb_strs *names)
 {
     struct ch_call *call = singles->call;
-    struct pdb_buf rows = {.arena = call->arena}, values = {.arena = call->arena};
+    struct pdb_buf rows = {.arena = call->arena}, asked = {.arena = call->arena};
     struct pdb_map places = {0};
     for (size_t i = 0; i < singles->claims->count; i++) {
         const struct ch_claim *claim = &singles->claims->at[i];
@@ -64,9 +59,13 @@ void ch_place_singles(struct ch_singles *singles, const struct pdb_strs *names)
         }
         CH_PUT(&rows, claim->members, *place, claim->to->type + 1, i);
     }
-    for (size_t i = 0; i < singles->names.count; i++)
-        pdb_buf_printf(&values, "%slabels[%s]", i ? ", " : "", ch_text(call, singles->names.at[i]));
-    singles->values = values.len ? CH_SQL(call, "[%s]", values.ptr) : "emptyArrayString()";
+    for (size_t i = 0; i < names->count; i++)
+        pdb_put_str(&asked, names->at[i]);
+    singles->values =
+        singles->by_sample
+            ? CH_SQL(call, "mapFilter((name, _) -> name IN (SELECT * FROM %s), labels)",
+                     ch_table(call, "name String", &asked))
+            : "CAST(map() AS Map(String, String))";
     singles->from =
         CH_SQL(call, "vectors AS v FINAL JOIN %s AS w ON vector = wanted",
                ch_table(call, "wanted UInt64, place UInt64, type UInt64, claim UInt64", &rows));
@@ -77,21 +76,16 @@ uint32_t ch_read_place(struct pdb_arena *arena, const struct ch_singles *singles
                        const struct pdb_destination **to)
 {
     uint64_t place = ch_get(in);
-    in->failed |= place >= singles->places.count || pdb_read_count(in) != singles->names.count;
+    struct pdb_labels own = ch_get_labels(singles->call->arena, in);
+    in->failed |= place >= singles->places.count;
     if (in->failed)
         return PDB_NONE;
-    struct pdb_reader values = *in;
     *to = singles->places.at[place];
     sets->key.arena = arena;
     sets->key.len = 0;
     for (size_t i = 0; i < sets->names.count; i++) {
-        struct pdb_str name = sets->names.at[i], value = pdb_labels_get((*to)->labels, name);
-        *in = values;
-        for (size_t k = 0; k < singles->names.count; k++) {
-            struct pdb_str own = pdb_read_str(in);
-            value = own.len && pdb_str_equal(singles->names.at[k], name) ? own : value;
-        }
-        pdb_put_str(&sets->key, value);
+        struct pdb_str name = sets->names.at[i], value = pdb_labels_get(&own, name);
+        pdb_put_str(&sets->key, value.len ? value : pdb_labels_get((*to)->labels, name));
     }
-    return in->failed ? PDB_NONE : pdb_label_set_of_key(arena, sets);
+    return pdb_label_set_of_key(arena, sets);
 }

@@ -11,9 +11,9 @@ struct ch_singles {
     const char *matching;     /* and that pass the sample tests */
 
     /* From ch_place_singles(): */
-    const char *from;      /* what follows FROM. It adds `place`, `type` (from 1) and `claim` */
-    const char *values;    /* an array of a row's values of `names` */
-    struct pdb_strs names; /* those of the labels that some series has on its samples */
+    bool by_sample;     /* some series has one of the names as a sample label */
+    const char *from;   /* what follows FROM. It adds `place`, `type` (from 1) and `claim` */
+    const char *values; /* a row's labels of those names */
     PDB_VEC(const struct pdb_destination *) places; /* no two are alike */
 };
 
@@ -23,6 +23,7 @@ enum pdb_status ch_start_singles(struct ch_claims *claims, struct ch_singles *ou
 /* For telling samples apart by these labels. */
 void ch_place_singles(struct ch_singles *singles, const struct pdb_strs *names);
 /* Reads `place` and `values`, and gives the id of their labels; PDB_NONE if they are malformed. */
+#define CH_PLACE_TYPES "UInt64, Map(String, String)"
 uint32_t ch_read_place(struct pdb_arena *arena, const struct ch_singles *singles,
                        struct pdb_reader *in, struct pdb_set_table *sets,
                        const struct pdb_destination **to);

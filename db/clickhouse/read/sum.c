@@ -103,22 +103,6 @@ static enum pdb_status add_piece(const struct summing *summing, struct list *lis
     return PDB_OK;
 }
 
-/* The buckets came from one table and the samples from others, so this shows any that are missing
- * or are there twice. */
-static enum pdb_status check_total(const struct list *list, struct pdb_error *err)
-{
-    uint64_t total = 0;
-    for (const struct pdb_pick *at = list->picks->at; at != list->picks->at + list->picks->count;
-         at++)
-        total += at->bin == PDB_NONE ? 0 : (uint64_t)at->bucket->total * (uint64_t)at->multiplier;
-    if (total == list->total)
-        return PDB_OK;
-    return ch_damaged(
-        &list->call,
-        "the samples do not add up to their profiles' totals; try again, or run `profdb verify`",
-        err);
-}
-
 static enum pdb_status add_lists(const struct summing *summing, struct pdb_error *err)
 {
     struct ch_stacks *stacks = &summing->trees->of_profiles;
@@ -134,7 +118,7 @@ static enum pdb_status add_lists(const struct summing *summing, struct pdb_error
         if (list->claims.count)
             PDB_TRY(ch_add_singles(summing->arena, &list->singles, stacks, summing->types,
                                    summing->out, &list->total, err));
-        PDB_TRY(check_total(list, err));
+        PDB_TRY(ch_check_total(&list->call, list->picks, list->total, err));
     }
     return PDB_OK;
 }

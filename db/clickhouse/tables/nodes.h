@@ -22,8 +22,7 @@ struct ch_build_day {
 /* Some days and builds. Zeroed is none. */
 struct ch_builds {
     struct pdb_map known;
-    PDB_VEC(struct ch_build_day)
-    list;
+    PDB_VEC(struct ch_build_day) list;
 };
 
 void ch_builds_add(struct pdb_arena *arena, struct ch_builds *builds,

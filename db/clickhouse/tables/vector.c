@@ -223,10 +223,7 @@ static struct part read_part(struct pdb_arena *arena, struct pdb_reader *in)
 {
     struct part part = {.vector = ch_get(in)};
     part.number = ch_get(in);
-    for (size_t left = pdb_read_count(in); left > 0; left--) {
-        struct pdb_str name = pdb_read_str(in);
-        PDB_PUSH(arena, part.labels, (struct pdb_label){name, pdb_read_str(in)});
-    }
+    part.labels = ch_get_labels(arena, in);
     part.stacks = ch_get_array(in);
     for (size_t left = pdb_read_count(in); left > 0; left--)
         PDB_PUSH(arena, part.values, ch_get_array(in));
