@@ -188,8 +188,11 @@ static const struct pdb_store_ops ops = {
 static enum pdb_status tidy(void *context, struct pdb_error *err)
 {
     const struct errand *errand = context;
-    PDB_TRY(ch_erase(errand->call.arena, errand->call.server, errand->now, err));
-    return ch_build_roll_ups(errand->call.arena, errand->call.server, errand->now, err);
+    struct pdb_arena *arena = errand->call.arena;
+    struct ch_view *view;
+    PDB_TRY(ch_view_new(arena, errand->call.server, &view, err));
+    PDB_TRY(ch_erase(arena, view, err));
+    return ch_build_roll_ups(arena, view, errand->now, err);
 }
 
 static enum pdb_status roll_up(struct pdb_store *store, int64_t now, const struct pdb_stop *stop,

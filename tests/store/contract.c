@@ -98,7 +98,8 @@ static enum pdb_status change(void *context, struct pdb_error *err)
     struct pdb_removed removed;
     PDB_TRY(store->ops->remove(arena, store, &changes->doomed, false, &removed, err));
     PDB_TRY(pdb_store_write(store, changes->batch, changes->count, err));
-    return store->upkeep->roll_up(store, START + 30 * PDB_DAY, NULL, err);
+    /* Not even where the clock is far ahead. */
+    return store->upkeep->roll_up(store, PDB_LAST_TIME, NULL, err);
 }
 
 static void *change_elsewhere(void *context)

@@ -9,11 +9,10 @@
 
 /* An empty row takes the place of each, and is only just newer, so that it loses to one that the
  * same profile brings when it is stored again. */
-enum pdb_status ch_erase(struct pdb_arena *arena, const struct ch_server *server, int64_t now,
-                         struct pdb_error *err)
+enum pdb_status ch_erase(struct pdb_arena *arena, const struct ch_view *view, struct pdb_error *err)
 {
-    struct ch_call call = {arena, server};
-    int64_t done, until = now - CH_GRACE;
+    struct ch_call call = ch_call_in(arena, &view->call);
+    int64_t done, until = view->horizon - CH_GRACE;
     uint64_t count;
     PDB_TRY(ch_read_state(&call, "erased", &done, 1, err));
     const char *deleted = CH_SQL(&call,

@@ -10,6 +10,8 @@
 #define LATENESS (2 * PDB_MINUTE)
 
 enum { WINDOWS_A_SUM = 8 };
+/* Each type lengthens the statement, and ClickHouse takes 128 KiB. */
+enum { MOST_TYPES = 256 };
 
 /* One pool's day. */
 struct builder {
@@ -116,6 +118,8 @@ static enum pdb_status build_day(struct pdb_arena *arena, struct ch_view *view,
     if (!series.count) /* the day has been dropped meanwhile */
         return PDB_OK;
     builder.types = series.at[0]->types.count;
+    if (builder.types > MOST_TYPES)
+        return PDB_OK;
     for (size_t i = 0; i < series.count; i++)
         PDB_PUSH(arena, builder.subset.streams, (struct pdb_stream){series.at[i]});
     PDB_TRY(ch_start_growth(&builder.trees.of_roll_ups, day, ch_service_key(series.at[0]),
@@ -164,15 +168,13 @@ static enum pdb_status clear_stale(struct ch_call *call, struct ch_dues *dues,
 
 /* Each server takes the pools in an order of its own. A sum finds a roll-up that another has just
  * built, so several that start together mostly share the work. */
-enum pdb_status ch_build_roll_ups(struct pdb_arena *arena, const struct ch_server *server,
-                                  int64_t now, struct pdb_error *err)
+enum pdb_status ch_build_roll_ups(struct pdb_arena *arena, struct ch_view *view, int64_t now,
+                                  struct pdb_error *err)
 {
     struct pdb_arena *scratch = pdb_arena_child(arena);
-    struct ch_view *view;
     struct ch_dues dues;
     int64_t state[2], closed = PDB_MAX(now - LATENESS, 0);
     uint64_t salt = (uint64_t)pdb_now();
-    PDB_TRY(ch_view_new(arena, server, &view, err));
     struct ch_call call = ch_call_in(arena, &view->call);
     PDB_TRY(ch_read_state(&call, "rolled", state, PDB_COUNT(state), err));
     PDB_TRY(ch_find_due(&call, (struct ch_progress){state[0], state[1]}, closed, &dues, err));
