@@ -25,6 +25,26 @@ class Commands(ClickHouseCase):
         self.assertEqual([x["value"] for x in self.rows_of_both("{} | values arm")], ["slower"])
 
     @long
+    def test_a_profile_with_no_time_is_deleted_and_stored_again(self):
+        profile = pprof(["cpu:nanoseconds"], [("a", [3], {"path": "x"}), ("b", [40])])
+        self.profdb("ingest", "-", stdin=profile)
+        self.profdb("delete", "{}", "--yes")
+        self.profdb("ingest", "-", stdin=profile)
+        self.assertEqual(self.stacks('cpu{path="x"}'), {"a": 3})
+
+    @long
+    def test_no_profile_is_too_wide_for_upkeep(self):
+        types = [f"t{i}:count" for i in range(1500)]
+        for i in range(40):
+            names = {f"l{i}_{k}": "v" for k in range(30)} | {"n" * 40000: "v"}
+            self.write(f"in/labels{i}.pb", pprof(["cpu:nanoseconds"], [("a", [1], names)], T + i))
+            self.write(f"in/types{i}.pb", pprof(types, [("a", range(1500))], T + i))
+        self.both("ingest", "in")
+        self.assertEqual(self.count("roll_ups"), 1)
+        self.assertEqual(self.stacks("t7"), {"a": 280})
+        self.rows_of_both(f"diff cpu[{T} .. {T + 20}] vs cpu[{T + 20} .. {T + 40}]")
+
+    @long
     def test_stats_and_export(self):
         self.shop_in_both("base", "slower")
         self.both("delete", '{arm="base"}', "--yes")

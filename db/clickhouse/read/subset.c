@@ -104,17 +104,19 @@ enum pdb_status ch_test_samples(struct ch_call *call, const struct ch_subset *su
 }
 
 /* Absolute values are stored only for the whole profile, so a part gets its share of them by the
- * totals of its rows. A profile whose rows are missing must not pass for idle. */
+ * totals of its rows. A profile whose rows are missing must not pass for idle. One with no time of
+ * its own has the same vector at each time that it has been stored at. */
 static const char *with_tests(const struct ch_call *call, const struct ch_subset *subset,
                               const char *profiles, const char *passes)
 {
-    const char *heads = CH_SQL(
-        call,
-        "(WITH (%s) AS hit, arrayMap(one -> abs(toFloat64(one)), totals) AS weight "
-        "SELECT vector, count() AS parts, countIf(hit) AS hits, sumForEach(totals) AS found, "
-        "sumForEachIf(totals, hit) AS matched, sumForEach(weight) AS weights, "
-        "sumForEachIf(weight, hit) AS shares FROM vectors FINAL WHERE %s GROUP BY vector)",
-        passes, subset->range);
+    const char *heads =
+        CH_SQL(call,
+               "(WITH (%s) AS hit, arrayMap(one -> abs(toFloat64(one)), totals) AS weight "
+               "SELECT series, time, vector, count() AS parts, countIf(hit) AS hits, "
+               "sumForEach(totals) AS found, sumForEachIf(totals, hit) AS matched, "
+               "sumForEach(weight) AS weights, sumForEachIf(weight, hit) AS shares "
+               "FROM vectors FINAL WHERE %s GROUP BY series, time, vector)",
+               passes, subset->range);
     return CH_SQL(
         call,
         "(SELECT *, tested AND hits = 0 AS idle, tested AND hits < parts AS partial, "
@@ -122,7 +124,7 @@ static const char *with_tests(const struct ch_call *call, const struct ch_subset
         "multiIf(NOT tested, toFloat64(magnitudes[type]), "
         "magnitudes[type] = totals[type], toFloat64(total), "
         "magnitudes[type] * if(weights[type] > 0, shares[type] / weights[type], 1)) AS size "
-        "FROM (SELECT * FROM %s) AS p LEFT JOIN %s AS h USING (vector) "
+        "FROM (SELECT * FROM %s) AS p LEFT JOIN %s AS h USING (series, time, vector) "
         "WHERE NOT throwIf(found[type] != totals[type], 'the samples of a profile are missing'))",
         profiles, heads);
 }
