@@ -53,7 +53,12 @@ struct pdb_prepared {
     const struct pdb_profile *profile; /* what it was made from */
     const struct pdb_origin *origin;
     struct pdb_prepared_samples *samples;
+    /* Set by a server if `time` is only that of an arrival; else 0. The same profile within
+     * PDB_RETRY_WITHIN of this is a retry, which a store that servers share must recognize. */
+    int64_t arrived;
 };
+
+#define PDB_RETRY_WITHIN PDB_MINUTE
 
 /* Hashes stacks and works out the id, on any thread. `out` borrows from `profile` and `origin`.
  * Fails with PDB_BAD_INPUT if a sum passes 64 bits or the time is out of range. */

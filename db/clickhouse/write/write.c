@@ -6,6 +6,7 @@
 #include "db/clickhouse/tables/records.h"
 #include "db/clickhouse/tables/series.h"
 #include "db/clickhouse/write/chains.h"
+#include "db/clickhouse/write/retries.h"
 
 /* Each further round needs another server to have written to the same chain meanwhile. */
 enum { MOST_ROUNDS = 8 };
@@ -167,6 +168,7 @@ static enum pdb_status store_batch(void *context, struct pdb_error *err)
     PDB_TRY(pdb_http_session_new(call->arena, &call->session, err));
     PDB_TRY(ch_read_epoch(call, &epoch, err));
     ch_enter_epoch(&batch->writer->sent, epoch);
+    PDB_TRY(ch_recognize_retries(call, batch->profiles, batch->count, err));
     PDB_TRY(find_known(batch, err));
     for (size_t i = 0; i < batch->count; i++, pdb_arena_reset(scratch))
         offer(scratch, batch, batch->profiles[i]);
@@ -178,6 +180,7 @@ static enum pdb_status store_batch(void *context, struct pdb_error *err)
     PDB_TRY(commit(batch, err));
     if (timeless)
         PDB_TRY(remove_twins(batch, timeless, err));
+    PDB_TRY(ch_remove_retries(call, batch->profiles, batch->count, err));
     return settle_chains(batch, err);
 }
 

@@ -5,8 +5,6 @@
 
 enum { REMEMBERED = 4096 };
 
-#define RETRY_WITHIN PDB_MINUTE
-
 struct arrival {
     struct pdb_id content; /* the id that the profile has without a time */
     int64_t time;
@@ -32,7 +30,7 @@ static int64_t first_arrival(struct pyroscope_arrivals *arrivals, struct arrival
     const struct arrival *found = NULL;
     for (size_t i = 0; i < PDB_MIN(arrivals->count, REMEMBERED) && !found; i++) {
         const struct arrival *earlier = &arrivals->ring[i];
-        if (latest.time - earlier->time < RETRY_WITHIN &&
+        if (latest.time - earlier->time < PDB_RETRY_WITHIN &&
             memcmp(&earlier->content, &latest.content, sizeof latest.content) == 0)
             found = earlier;
     }
@@ -63,7 +61,8 @@ enum pdb_status pyroscope_batch_add(struct http_request *request, struct http_ba
     PDB_TRY(pyroscope_label_tenant(request, &origin.labels, err));
     drop_negative_samples(profile);
     pyroscope_rename_sample_labels(request->work, profile);
-    if (origin.time == PDB_NO_TIME && profile->time == PDB_NO_TIME) {
+    bool untimed = origin.time == PDB_NO_TIME && profile->time == PDB_NO_TIME;
+    if (untimed) {
         struct pdb_arena *scratch = pdb_arena_child(request->work);
         struct pdb_prepared timeless;
         PDB_TRY(pdb_prepare(scratch, profile, &origin, &timeless, err));
@@ -71,5 +70,7 @@ enum pdb_status pyroscope_batch_add(struct http_request *request, struct http_ba
             first_arrival(request->server->arrivals, (struct arrival){timeless.id, request->now});
         pdb_arena_free(scratch);
     }
-    return http_batch_add(request, batch, profile, &origin, err);
+    PDB_TRY(http_batch_add(request, batch, profile, &origin, err));
+    batch->at[batch->count - 1]->arrived = untimed ? request->now : 0;
+    return PDB_OK;
 }
