@@ -238,6 +238,8 @@ static enum pdb_status open_store(const struct cli_call *call, struct http_serve
     PDB_TRY(cli_connect_locally(call, config->read_only ? PDB_OPEN_READ : PDB_OPEN_CREATE,
                                 &server->client, err));
     server->store = cli_local_store(server->client);
+    if (server->store->shared)
+        http_share_sessions(server->sessions, config->token, config->read_token);
     server->store->upkeep->set_patience(server->store, config->query_timeout);
     size_t used, file; /* a store may have no size to limit */
     return config->retention.size

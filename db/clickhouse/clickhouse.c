@@ -310,7 +310,7 @@ enum pdb_status pdb_open_clickhouse(struct pdb_arena *arena, const char *name,
     struct clickhouse *store = PDB_NEW(arena, struct clickhouse);
     PDB_TRY(ch_server_of(arena, name, &store->server, err));
     PDB_TRY(ch_open_schema(arena, &store->server, mode == PDB_OPEN_CREATE, err));
-    store->base = (struct pdb_store){&ops, &upkeep, .write_every = PDB_SECOND};
+    store->base = (struct pdb_store){&ops, &upkeep, .write_every = PDB_SECOND, .shared = true};
     store->writer =
         (struct ch_writer){PTHREAD_MUTEX_INITIALIZER, &store->server, {pdb_arena_child(arena)}};
     ch_probe_init(arena, &store->probe, &store->server);

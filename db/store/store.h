@@ -29,6 +29,7 @@ struct pdb_store {
     /* Not 0 if each write costs much, whatever its size: a busy writer should gather for so long.
      */
     int64_t write_every;
+    bool shared; /* by servers that may stand behind one balancer */
 };
 
 struct pdb_snapshot {

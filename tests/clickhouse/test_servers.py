@@ -10,6 +10,7 @@ from harness import TIMEOUT
 from server import PUSH, Server, pprof, push_request
 
 T = 1767225000  # ten minutes before a midnight
+TICK = 10**7  # what a sample counts as in Pyroscope's /ingest
 HEAP = ["alloc_objects:count", "alloc_space:bytes", "inuse_objects:count", "inuse_space:bytes"]
 
 
@@ -24,7 +25,7 @@ class Servers(ClickHouseCase):
         proxy = self.proxy()
         servers = [self.serve(), self.serve()]
 
-        def race(*bodies, **parameters):
+        def race(*bodies, route="/api/ingest", **parameters):
             meeting, met = threading.Barrier(2, timeout=TIMEOUT), threading.Event()
 
             def behave(request):
@@ -34,9 +35,7 @@ class Servers(ClickHouseCase):
                 request.relay()
 
             proxy.behave = behave
-            posts = [
-                partial(s.post, "/api/ingest", b, **parameters) for s, b in zip(servers, bodies)
-            ]
+            posts = [partial(s.post, route, b, **parameters) for s, b in zip(servers, bodies)]
             for answer in at_once(*posts):
                 self.ok(answer)
 
@@ -95,6 +94,50 @@ class Servers(ClickHouseCase):
             self.ok(server.call(PUSH, push))
             self.ok(server.post("/ingest", "b 1", name="app", **{"from": T}))
         self.assertEqual(len(self.query("{} | profiles")["rows"]), 2)
+
+    def test_pyroscopes_upload_with_no_time_counts_once(self):
+        servers, race = self.pair()
+        race("together 3", "together 3", route="/ingest", name="app")
+        for server in servers:
+            self.ok(server.post("/ingest", "in_turn 40", name="app"))
+        self.assertEqual(self.stacks("{}"), {"together": 3 * TICK, "in_turn": 40 * TICK})
+
+    @long
+    def test_equal_captures_with_no_time_are_not_retries(self):
+        first, second = self.serve(), self.serve()
+        self.ok(first.post("/ingest", "a 1", name="app", **{"from": int(time.time()) - 90}))
+        self.ok(second.post("/ingest", "a 1", name="app"))
+        self.ok(first.post("/ingest", "a 1", name="app{pod=other}"))
+        self.assertEqual(self.stacks("{}"), {"a": 3 * TICK})
+
+    @long
+    def test_a_browser_that_signs_in_on_one_is_known_to_all(self):
+        tokens = [f"--{x}-file={self.write(x, x + '-secret')}" for x in ("token", "read-token")]
+        first, second = self.serve(*tokens), self.serve(*tokens)
+        stranger = self.serve(f"--token-file={self.write('other', 'other-secret')}")
+        for token, writes in ("token-secret", True), ("read-token-secret", False):
+            answer = first.post("/session", b"", {"Authorization": f"Bearer {token}", "Host": "lb"})
+            cookie = answer.headers["Set-Cookie"].split(";")[0]
+            browser = {"Cookie": cookie, "Host": "lb"}
+            self.assertEqual(self.ok(second.get("/session", browser)).json["writes"], writes)
+            self.refused(stranger.get("/session", browser), 401)
+            for i in -48, -20, -1:
+                digit = "1" if cookie[i] == "2" else "2"
+                changed = cookie[:i] + digit + cookie[i:][1:]
+                self.refused(second.get("/session", browser | {"Cookie": changed}), 401)
+            second.post("/sign-out", b"", browser)
+            self.refused(second.get("/session", browser), 401)
+
+        # ClickHouse has the same hashes, and so can sign a key that ends when we like.
+        secret = "xxh3_128('token-secret')"
+        for seconds, status in (60, 200), (-60, 401):
+            end = time.time_ns() + seconds * 10**9
+            signature = self.sql(
+                f"SELECT sipHash64Keyed((toUInt64({secret}), toUInt64(bitShiftRight({secret}, 64))),"
+                f" unhex('{end.to_bytes(16, 'little').hex()}'))"
+            )
+            key = f"{cookie[:-48]}{end:016x}{0:016x}{int(signature):016x}"
+            self.assertEqual(first.get("/session", browser | {"Cookie": key}).status, status)
 
     def test_many_clients_share_about_a_commit_a_second(self):
         server, start = self.serve(), time.monotonic()

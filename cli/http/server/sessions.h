@@ -9,6 +9,10 @@
 enum http_role { HTTP_STRANGER, HTTP_READER, HTTP_WRITER };
 
 struct http_sessions *http_sessions_new(struct pdb_arena *arena);
+/* Before any begins. Keys are then signed with their role's token instead, so that they hold on
+ * every server that has it, for 12 hours. Only the server that ends one knows that it has ended. */
+void http_share_sessions(struct http_sessions *sessions, struct pdb_str token,
+                         struct pdb_str read_token);
 /* Past 4,096 sessions of a role, its oldest ends. */
 enum pdb_status http_session_begin(struct http_sessions *sessions, enum http_role role,
                                    struct pdb_arena *arena, struct pdb_str *key,
