@@ -7,8 +7,14 @@
 enum pdb_status pdb_check_store_name(struct pdb_arena *arena, const char *name,
                                      struct pdb_error *err)
 {
-    return pdb_is_clickhouse(name) ? pdb_check_clickhouse_name(arena, name, err)
-                                   : pdb_refuse_url(name, err);
+    if (pdb_is_clickhouse(name))
+        return pdb_check_clickhouse_name(arena, name, err);
+    if (pdb_refuse_url(name, err) == PDB_OK)
+        return PDB_OK;
+    return pdb_fail(err, PDB_BAD_QUERY,
+                    "%.*s:// is not supported: a database is a folder, or a URL that starts with "
+                    "http://, https://, clickhouse:// or clickhouses://",
+                    (int)(strstr(name, "://") - name), name);
 }
 
 enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *name, enum pdb_open_mode mode,

@@ -53,7 +53,7 @@ static void put_space(struct pdb_buf *out, const struct pdb_survey *survey, cons
                       size_t bytes)
 {
     pdb_buf_printf(out, "%10s %9.1f%%  %s\n", cli_bytes_text(out->arena, bytes),
-                   100.0 * (double)bytes / (double)survey->file_bytes, name);
+                   100.0 * (double)bytes / (double)PDB_MAX(survey->file_bytes, 1), name);
 }
 
 static void put_spaces(struct pdb_buf *out, const struct pdb_survey *survey)
@@ -62,8 +62,9 @@ static void put_spaces(struct pdb_buf *out, const struct pdb_survey *survey)
     for (size_t i = 0; i < survey->parts.count; i++)
         put_space(out, survey, pdb_printable(out->arena, survey->parts.at[i].name).ptr,
                   survey->parts.at[i].bytes);
-    put_space(out, survey, "free for reuse", free_bytes(survey));
-    put_space(out, survey, "the file", survey->file_bytes);
+    if (free_bytes(survey)) /* ClickHouse has no one file, and no such room */
+        put_space(out, survey, "free for reuse", free_bytes(survey));
+    put_space(out, survey, free_bytes(survey) ? "the file" : "in all", survey->file_bytes);
 }
 
 static void put_rest(struct pdb_buf *out, size_t count)

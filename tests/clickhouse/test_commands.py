@@ -1,8 +1,9 @@
 """Commands and upkeep, beside the same on a folder where that can be."""
 
+import re
 import time
 
-from clickhouse import ClickHouseCase, long
+from clickhouse import ClickHouseCase, Engine, long
 from server import pprof, stripped_pprof, wait_until
 from symbols import symbol_table
 from watching import BASE, DAY, HOUR, SLOWER, Receiver, WatchCase, minutes
@@ -60,6 +61,12 @@ class Commands(ClickHouseCase):
         self.assertIn("10 duplicates", self.profdb("--db", "twin", "ingest", "out").stderr)
 
     @long
+    def test_stats_of_empty_tables(self):
+        for statement in self.profdb("schema").stdout.split(";")[:-1]:
+            self.node.sql(statement)
+        self.assertRegex(self.profdb("stats").stdout, r"0 B +0.0%  in all\n$")
+
+    @long
     def test_symbols(self):
         self.both("ingest", "--time", T, self.write("in.pb", stripped_pprof()))
         self.assertIn("b01d", self.both("symbols", "missing"))
@@ -95,6 +102,9 @@ class Commands(ClickHouseCase):
         self.profdb("ingest", "-", stdin=pprof(["cpu:nanoseconds"], samples, T))
         self.sql("DELETE FROM vectors WHERE labels['path'] = 'y'")
         self.assertIn("damaged", self.profdb("query", "cpu | sum by path", status=1).stderr)
+        (damaged,) = re.findall(r"profile (\w{32})", self.profdb("verify", status=1).stdout)
+        self.profdb("delete", f'{{id="{damaged}"}}', "--yes")
+        self.profdb("verify")
 
 
 class Refusals(ClickHouseCase):
@@ -119,6 +129,13 @@ class Refusals(ClickHouseCase):
         self.assertEqual(list(self.dir.iterdir()), [])
         self.sql("ALTER TABLE nodes MODIFY COMMENT 'profdb 100'")
         self.refused_untouched("the schema 'profdb 100', and")
+
+    def test_urls_that_other_clients_take(self):
+        said = self.profdb("--db", "clickhouse+http://u:sesame@h/db", "stats", status=2).stderr
+        self.assertRegex(said, r"^profdb: clickhouse\+http:// is not [^@]* clickhouses://$")
+        if isinstance(self.node, Engine):
+            native = f"clickhouse://127.0.0.1:{self.node.native_port}/db"
+            self.assertIn("HTTP interface", self.profdb("--db", native, "stats", status=1).stderr)
 
     def test_a_missing_database_and_someone_elses_tables(self):
         self.assertIn("there is no database", self.profdb("stats", status=1).stderr)

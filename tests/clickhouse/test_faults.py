@@ -211,6 +211,18 @@ class Cuts(Faults):
     def test_reads_that_end_in_an_exception(self):
         self.check_reads(lambda body: [body + b"Code: 241. DB::Exception: Memory limit exceeded"])
 
+    @long
+    def test_a_delete_that_ends_in_an_exception(self):
+        self.profdb("ingest", "-", stdin="a 1")
+
+        def behave(request):
+            if not request.statement.startswith("INSERT"):
+                return request.relay()
+            request.answer(200, b"Code: 252. DB::Exception: Too many parts")
+
+        self.proxy().behave = behave
+        self.assertIn("cut", self.profdb("delete", "{}", "--yes", status=1).stderr)
+
     def test_inserts(self):
         proxy = self.proxy()
         server = self.serve()

@@ -68,6 +68,7 @@ class Engine(Node):
 
     def __init__(self, port, native_port, shards):
         super().__init__(f"clickhouse://127.0.0.1:{port}")
+        self.native_port = native_port
         self.folder = tempfile.TemporaryDirectory(prefix="profdb-clickhouse-")
         self.log = Path(self.folder.name, "log")
         words = [self.folder.name, "--port", port, "--native-port", native_port, "--shards"]

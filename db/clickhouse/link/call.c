@@ -110,11 +110,13 @@ static enum pdb_status refused(const struct ch_call *call, const struct pdb_http
     pdb_str_next(&rest, '\n', &line);
     line.len = PDB_MIN(line.len, MOST_SHOWN);
     line = pdb_printable(call->arena, pdb_str_trim(line));
-    bool denied = reply->status == 401 || reply->status == 403;
+    const char *advice = reply->status == 401 || reply->status == 403
+                             ? " (check $PROFDB_CLICKHOUSE_USER and $PROFDB_CLICKHOUSE_PASSWORD)"
+                         : pdb_str_ends(line, "is for clickhouse-client program")
+                             ? " (give the port of its HTTP interface, which is usually 8123)"
+                             : "";
     return pdb_fail(err, PDB_UNAVAILABLE, "ClickHouse at %s refused, with status %ld: %.*s%s",
-                    call->server->address, reply->status, PDB_FMT(line),
-                    denied ? " (check $PROFDB_CLICKHOUSE_USER and $PROFDB_CLICKHOUSE_PASSWORD)"
-                           : "");
+                    call->server->address, reply->status, PDB_FMT(line), advice);
 }
 
 struct message {
@@ -222,7 +224,9 @@ enum pdb_status ch_select_number(const struct ch_call *call, const char *sql, ui
 enum pdb_status ch_change(const struct ch_call *call, const char *sql, struct pdb_error *err)
 {
     struct pdb_str reply;
-    return post_form(call, (struct message){.writes = true}, sql, &reply, err);
+    PDB_TRY(post_form(call, (struct message){.writes = true}, sql, &reply, err));
+    /* ON CLUSTER answers with a row for each node, and the others with nothing. */
+    return reply.len && !strstr(sql, " ON CLUSTER ") ? garbled(call, err) : PDB_OK;
 }
 
 enum pdb_status ch_insert(const struct ch_call *call, const char *into, const struct pdb_buf *rows,
