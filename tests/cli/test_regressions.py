@@ -185,6 +185,37 @@ class Findings(Histories):
         self.store("shop", after(48, scaled("log|parse", 1.5)))
         self.assertEqual([row["name"] for row in self.rows()], ["parse", "log"])
 
+    def test_a_callback_is_one_cause_however_many_call_it(self):
+        def sorting(formats):
+            callers = {"split": 0.5, "pivot": 0.2, "equal": 0.3 if formats else 0}
+            leaves = {"": 300} | ({";format;pad": 1500, ";format;pool": 1200} if formats else {})
+            return BASE | {
+                f"main;sort;{caller}{leaf}": part * cost
+                for caller, part in callers.items()
+                for leaf, cost in ({f";less{k}": v for k, v in leaves.items()} | {"": 400}).items()
+                if part
+            }
+
+        for service in "abc":  # noise decides whether `split` has just over half of a function
+            self.store(service, lambda hour: sorting(hour >= 48))
+        self.assertEqual(self.names(), [(service, "format") for service in "abc"])
+
+    def test_a_collector_that_new_garbage_keeps_busy_has_no_row(self):
+        def story(leaf):
+            new = {
+                "main;serve;check;scan": 1000,
+                f"main;serve;check;{leaf}": 1000,
+                "runtime.gc": 900,
+            }
+            return lambda hour: BASE | (new if hour >= 48 else {"runtime.gc": 300})
+
+        self.store("garbage", story("runtime.mallocgc"))
+        self.store("unrelated", story("count"))
+        self.assertEqual(
+            self.names(),
+            [("garbage", "check"), ("unrelated", "check"), ("unrelated", "runtime.gc")],
+        )
+
     def test_a_leak_across_restarts(self):
         heap = ("--as", "inuse_space:bytes")
         self.store("leaky", lambda hour: scaled("log", 1 + hour % 24 / 6), *heap)

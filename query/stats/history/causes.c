@@ -209,8 +209,8 @@ static bool settle_trade(struct search *search, struct pdb_event *step)
            high - *low > (step->subtree ? 1 : PDB_INLINE_SLACK) * part;
 }
 
-/* By owner: the costs under a function. With `claim`, the nodes of no kept step become that one's.
- */
+/* By owner: the costs under a function. With `claim`, the nodes of no kept step become that one's,
+ * and so do those of a subtree that only crosses it. */
 static struct pair *walk(struct search *search, uint32_t function, const uint32_t *claim)
 {
     const struct pdb_tree *tree = search->tree;
@@ -222,7 +222,8 @@ static struct pair *walk(struct search *search, uint32_t function, const uint32_
         for (node = PDB_MAX(node, top); node < tree->end[top]; node++) {
             uint32_t owner = search->owners[node];
             add(&parts[owner], cost_at(search, node));
-            if (claim && (owner == count || !search->kept[owner]))
+            if (claim &&
+                (owner == count || !search->kept[owner] || search->steps->at[owner].subtree))
                 search->owners[node] = *claim;
         }
     }
@@ -289,6 +290,10 @@ static void try_subtree(struct search *search, uint32_t index)
         return;
     struct pair own = cost_of(search, steps[index].function, true);
     bool counts = settle_trade(search, &steps[index]);
+    /* It is as sure as the surest that it stands for. */
+    for (size_t i = 0; i < search->steps->count && counts; i++)
+        if (search->kept[i] && steps[i].stayed && rise_of(parts[i]) > steps[i].jump / 2)
+            steps[index].q = fmin(steps[index].q, steps[i].q);
     /* If it only took a neighbour's work, so did the steps that kept pace with it. */
     for (size_t i = 0; i < search->steps->count; i++)
         if (rise_of(parts[i]) > steps[i].jump / 2 &&
@@ -298,6 +303,65 @@ static void try_subtree(struct search *search, uint32_t index)
     search->kept[index] = counts;
     if (counts)
         walk(search, steps[index].function, &index);
+}
+
+static bool is_reported(const struct pdb_event *step)
+{
+    return step->stayed && step->q < PDB_REGRESSION_Q;
+}
+
+static int weightiest_first(const void *a, const void *b, void *steps)
+{
+    uint32_t i = *(const uint32_t *)a, k = *(const uint32_t *)b;
+    const struct pdb_event *x = (struct pdb_event *)steps + i, *y = (struct pdb_event *)steps + k;
+    int order = PDB_ORDER(is_reported(y), is_reported(x));
+    order = order ? order : PDB_ORDER(fabs(y->after - y->before), fabs(x->after - x->before));
+    return order ? order : PDB_ORDER(i, k);
+}
+
+struct rises {
+    double all, told, in_runtime;
+};
+
+/* Of a step's nodes, which then count as `told`. */
+static struct rises tell(const struct search *search, const struct pdb_event *step, bool *told)
+{
+    const struct pdb_tree *tree = search->tree;
+    const size_t function = step->function;
+    struct rises rises = {0};
+    uint32_t node = 0;
+    for (size_t i = search->nodes.start[function]; i < search->nodes.start[function + 1]; i++) {
+        uint32_t top = search->nodes.at[i], end = step->subtree ? tree->end[top] : top + 1;
+        for (node = PDB_MAX(node, top); node < end; node++) {
+            double rise = rise_of(cost_at(search, node));
+            rises.all += rise;
+            rises.told += told[node] ? rise : 0;
+            if (rise != 0 && pdb_is_runtime(tree->frames[tree->function[node]].name))
+                rises.in_runtime += rise;
+            told[node] = true;
+        }
+    }
+    return rises;
+}
+
+/* Subtrees can cross, as the callers of one callback do, and so tell of the same samples. And code
+ * that asks more of the runtime also keeps its collector busy, on stacks of the runtime's own. */
+static void drop_echoes(struct search *search)
+{
+    struct pdb_event *steps = search->steps->at;
+    PDB_VEC(uint32_t) kept = {0};
+    for (uint32_t i = 0; i < search->steps->count; i++)
+        if (search->kept[i] && steps[i].kind == PDB_EVENT_STEP)
+            PDB_PUSH(search->arena, kept, i);
+    pdb_sort(kept.at, kept.count, sizeof *kept.at, weightiest_first, steps);
+    bool *told = PDB_ARRAY(search->arena, bool, search->tree->count), strained = false;
+    for (const uint32_t *at = kept.at; at < kept.at + kept.count; at++) {
+        struct rises rises = tell(search, &steps[*at], told);
+        bool runtime = pdb_is_runtime(search->tree->frames[steps[*at].function].name);
+        search->kept[*at] =
+            !(rises.all > 0 && rises.told > PDB_SUBTREE_ONE * rises.all) && !(runtime && strained);
+        strained |= !runtime && rises.all > 0 && rises.in_runtime > PDB_RUNTIME_STRAIN * rises.all;
+    }
 }
 
 /* Functions come first, the largest change first; then subtrees, from the inside out. */
@@ -355,12 +419,12 @@ void pdb_keep_causes(struct pdb_arena *arena, const struct pdb_history *history,
             step_of[steps->at[next].function] = next;
     for (size_t node = 0; node < tree->count; node++)
         search.owners[node] = node ? PDB_MIN(step_of[tree->function[node]], count) : count;
-    if (next < count)
-        search.nodes = pdb_gather(arena, tree->function, tree->count, tree->functions);
+    search.nodes = pdb_gather(arena, tree->function, tree->count, tree->functions);
     for (; next < count; next++) {
         memset(search.spent, 0, tree->functions * sizeof *search.spent);
         try_subtree(&search, next);
     }
+    drop_echoes(&search);
     steps->count = 0;
     for (size_t i = 0; i < count; i++)
         if (search.kept[i])

@@ -132,6 +132,7 @@ enum {
 #define PDB_ALLOCATED_Z 6.0    /* and in what is allocated, which can step at any time */
 #define PDB_LEAST_OVERALL 0.1  /* a rise of everything */
 #define PDB_LEAST_HANDLER 0.06 /* a larger subtree may be one kind of request */
+#define PDB_RUNTIME_STRAIN 0.1 /* of a rise, in the runtime: it explains the collector's */
 #define PDB_LEAST_CREEP 0.25   /* of what it cost on the first day */
 #define PDB_RESTART 0.5        /* a gauge that falls to this much of itself has started again */
 #define PDB_LEAST_LEAK 0.1     /* of what the function held at first */
