@@ -93,7 +93,8 @@ static enum pdb_status say_why_none(struct pdb_arena *arena, const struct cli_ev
     int64_t count;
     PDB_TRY(cli_git_count(evidence->git, base->commit, new->commit, &count, err));
     if (reach == NO_GROWTH)
-        *out = PDB_STR("No commit is named, as no function grew.");
+        *out = PDB_STR("No commit is named, as no function grew beyond noise; `commits for RE` "
+                       "looks at one all the same.");
     else if (strcmp(base->commit, new->commit) == 0)
         *out =
             pdb_format(arena, CLI_NO_COMMIT_TOUCHED ": both sides ran %.*s.", PDB_FMT(new->name));

@@ -61,11 +61,24 @@ static void add_line(struct pdb_arena *arena, struct cli_listing *listing,
     PDB_PUSH(arena, listing->lines, line);
 }
 
+/* Pairing these first keeps a function's last brace from going to a new block's. */
+static size_t common_tail(struct halves old, struct halves new)
+{
+    size_t count = 0;
+    while (count < PDB_MIN(old.count, new.count) &&
+           reads_alike(&old.at[old.count - 1 - count], &new.at[new.count - 1 - count]))
+        count++;
+    return count;
+}
+
 /* As in a unified diff, what was removed comes before what was added. */
 static void add_paired(struct pdb_arena *arena, struct cli_listing *listing,
                        struct cli_listed_line model, struct halves old, struct halves new)
 {
     struct pdb_arena *scratch = pdb_arena_child(arena);
+    size_t tail = common_tail(old, new);
+    old.count -= tail;
+    new.count -= tail;
     bool searched = PDB_MAX(old.count, new.count) <= MOST_LINES_PAIRED;
     const uint16_t *lengths = searched ? common_lengths(scratch, old, new) : NULL;
     for (size_t i = 0, k = 0, width = new.count + 1; i < old.count || k < new.count;) {
@@ -78,6 +91,8 @@ static void add_paired(struct pdb_arena *arena, struct cli_listing *listing,
         else
             add_line(arena, listing, model, no_half, new.at[k++]);
     }
+    for (size_t i = 0; i < tail; i++)
+        add_line(arena, listing, model, old.at[old.count + i], new.at[new.count + i]);
     pdb_arena_free(scratch);
 }
 

@@ -256,6 +256,12 @@ class Text(History):
         shown = self.profdb("query", '{} | source "price"', "--source", "repo").stdout
         self.assertRegex(shown, r"(?m)^ *1[.\d]* ms +1[.\d]* ms +9 {10}total \+= item \* 3$")
 
+    def test_a_line_of_another_file_says_so(self):
+        self.record("old", COSTS | {(*PRICE, ("main.price", "/lib/inline.go", 6, 9)): 40}, count=1)
+        shown = self.profdb("query", '{} | source "price"', "--source", "repo").stdout
+        self.assertIn("in /build/shop/cart.go\n", shown)
+        self.assertRegex(shown, r"(?m) 9  \(in /lib/inline.go\)$")
+
     def test_a_label_that_most_profiles_have_gives_the_revision(self):
         self.record("old", COSTS)
         self.record("stray", COSTS, count=1, labels={"revision": self.slow_down()})
@@ -281,6 +287,16 @@ class Text(History):
             )
             self.assertRegex(shown.stdout, r" 9  \+ +total \+= tax")
             self.assertRegex(shown.stdout, r" 11 +- +note")
+
+    def test_a_new_block_does_not_take_the_function_s_last_brace(self):
+        self.record("old", COSTS, count=1)
+        self.repo.edit(
+            "Loop", "main.go", "\tcopy(page, page[1:])\n", "\tfor {\n\t\tcopy(page)\n\t}\n"
+        )
+        self.record("new", COSTS, count=1)
+        rows = self.ask(f'{DIFF} | source "render"')["rows"]
+        added = [row["text"] for row in rows if row["baseline_line"] is None]
+        self.assertEqual(added, ["\tfor {", "\t\tcopy(page)", "\t}"])
 
     def test_paths_are_matched_by_their_ends(self):
         self.repo.write("../till/cart.go", CART.replace("* 3", "* 4"))

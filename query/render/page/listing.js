@@ -15,14 +15,18 @@ const lineText = (line) => (line === null ? "" : String(line || "?"));
 /** What a line's bar shows. @param {Row} row */
 const weightOf = (row) => (row.text === null ? 0 : Math.abs(row.delta ?? row.total));
 
-/** @param {Result} result @param {Row} row @param {number} most The greatest weight. */
-function lineOf(result, row, most) {
+/**
+ * @param {Result} result @param {Row} row @param {number} most The greatest weight.
+ * @param {string} file The heading's. Inlined code leaves a function with lines of other files.
+ */
+function lineOf(result, row, most, file) {
   const diff = isDiff(result);
   const [kind, sign] =
     row.baseline_line === null ? ["added", "+"] : row.line === null ? ["removed", "−"] : ["", ""];
   const costs = diff ? comparedCosts(row, totalOf) : [row.self, row.total];
   const numbers = diff ? [lineText(row.baseline_line), lineText(row.line)] : [lineText(row.line)];
-  const code = h("td", { class: "code" }, row.text?.replaceAll("\t", TAB));
+  const elsewhere = row.file && row.file !== file ? `(in ${row.file})` : "";
+  const code = h("td", { class: "code" }, row.text?.replaceAll("\t", TAB) ?? elsewhere);
   code.style.setProperty("--share", `${most && (100 * weightOf(row)) / most}%`);
   return h(
     "tr",
@@ -50,7 +54,7 @@ function tableOf(result, rows) {
     h(
       "tbody",
       {},
-      rows.map((row) => lineOf(result, row, most)),
+      rows.map((row) => lineOf(result, row, most, file)),
     ),
   );
 }

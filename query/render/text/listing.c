@@ -65,12 +65,33 @@ static void fill_row(const struct listing *listing, size_t row, struct pdb_table
     cells[DELTA].mark = cells[TEXT].mark = pdb_mark_of(&listing->marker, row);
 }
 
+/* That of the last line with text, which is the new side's. */
+static struct pdb_str file_of(const struct listing *listing, size_t from, size_t to)
+{
+    struct pdb_str file = pdb_cell_text(listing->file, from);
+    for (size_t row = from; row < to; row++)
+        if (!pdb_cell_is_null(listing->text, row) && !pdb_cell_is_null(listing->line, row))
+            file = pdb_cell_text(listing->file, row);
+    return file;
+}
+
+/* Inlined code leaves a function with lines of other files than its heading names. */
+static struct pdb_str elsewhere(const struct listing *listing, size_t row, struct pdb_str usual)
+{
+    struct pdb_str file = pdb_cell_text(listing->file, row);
+    return file.len && !pdb_str_equal(file, usual)
+               ? pdb_printable(listing->arena,
+                               pdb_format(listing->arena, "(in %.*s)", PDB_FMT(file)))
+               : PDB_STR("");
+}
+
 static struct pdb_table table_of(const struct listing *listing, size_t from, size_t to)
 {
     static const char *const headings[][COLUMNS] = {
         {"self", "total", NULL, NULL, "line", ""},
         {"base total", "new total", "delta", "base", "new", ""}};
     struct pdb_table table = {to - from};
+    struct pdb_str file = file_of(listing, from, to);
     struct pdb_table_cell *columns[COLUMNS];
     for (size_t i = 0; i < COLUMNS; i++) {
         const char *heading = headings[listing->result->diff][i];
@@ -83,6 +104,8 @@ static struct pdb_table table_of(const struct listing *listing, size_t from, siz
     for (size_t row = from; row < to; row++) {
         struct pdb_table_cell cells[COLUMNS] = {0};
         fill_row(listing, row, cells);
+        if (pdb_cell_is_null(listing->text, row))
+            cells[TEXT].text = elsewhere(listing, row, file);
         for (size_t i = 0; i < COLUMNS; i++)
             columns[i][row - from] = cells[i];
     }
@@ -94,14 +117,10 @@ static struct pdb_str part_of(const struct listing *listing, size_t row)
     return pdb_cell_text(listing->result->each.len ? listing->result->fields.at : NULL, row);
 }
 
-/* It names the file of the last line with text, which is the new side's. */
 static struct pdb_str heading_of(const struct listing *listing, size_t from, size_t to)
 {
     struct pdb_buf text = {.arena = listing->arena};
-    struct pdb_str file = pdb_cell_text(listing->file, from);
-    for (size_t row = from; row < to; row++)
-        if (!pdb_cell_is_null(listing->text, row) && !pdb_cell_is_null(listing->line, row))
-            file = pdb_cell_text(listing->file, row);
+    struct pdb_str file = file_of(listing, from, to);
     pdb_buf_printf(&text, "Function %.*s%s%.*s", PDB_FMT(pdb_cell_text(listing->name, from)),
                    file.len ? " in " : "", PDB_FMT(file));
     if (listing->result->each.len)
