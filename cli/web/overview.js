@@ -15,6 +15,8 @@ import { serviceTable } from "./services.js";
 const MOST_FINDINGS = 1000;
 const FIRST_FINDINGS = 8;
 const BARS = "▁▂▃▄▅▆▇█";
+// As in query/result/result.h.
+const CREEP_WORDS = " between the first day and the last";
 const AGAIN_MILLISECONDS = { starting: 1000, failing: 5000, on: 15000 };
 
 const REMARKS = {
@@ -42,7 +44,8 @@ function barOf(block) {
 /** @param {Row} row */
 async function findingItem(row) {
   const { service, type, kind, name, time, detail, chart, statement } = row;
-  const when = `${kind === "leak" ? "leak since" : "at"} ${timeText(time).slice(0, -3)} UTC`;
+  const lead = kind === "leak" ? "leak since" : detail.includes(CREEP_WORDS) ? "since" : "at";
+  const when = `${lead} ${timeText(time).slice(0, -3)} UTC`;
   return h(
     "li",
     {},

@@ -180,4 +180,7 @@ const char *pdb_verdict_words(enum pdb_verdict verdict);
  * smaller one. */
 const char *pdb_multiple_text(struct pdb_arena *arena, double ratio);
 
+/* In a regression's `detail`, this tells a creep from a step that has a moment. */
+#define PDB_CREEP_WORDS " between the first day and the last"
+
 #endif

@@ -112,7 +112,7 @@ static struct pdb_str detail_of(struct pdb_arena *arena, const struct pdb_regres
         pdb_buf_printf(&text, ", by %s an hour",
                        amount_text(arena, measure, event->rate * 3600 / event->whole));
     if (event->crept)
-        pdb_buf_text(&text, " between the first day and the last");
+        pdb_buf_text(&text, PDB_CREEP_WORDS);
     else if (row->to_version.len && !pdb_str_equal(row->from_version, row->to_version))
         pdb_buf_printf(&text, " %s %.*s replaced %.*s", leak ? "since" : "when",
                        PDB_FMT(row->to_version),

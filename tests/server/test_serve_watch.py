@@ -81,6 +81,34 @@ class Findings(WatchCase):
         self.store("v3", BASE, range(2 * DAY, 2 * DAY - 12 * HOUR, -HOUR))
         self.assertEqual(hook.told(2), [("open", "encode"), ("gone", "encode")])
 
+    def test_a_creep_is_one_finding_though_its_first_day_and_version_move_on(self):
+        def creeping(age):
+            return BASE | {"main;serve;log": 1000 + 250 * (7 - age / DAY)}
+
+        def renamed(age):
+            return {stack.replace("log", "note"): cost for stack, cost in creeping(age).items()}
+
+        self.store("v1", creeping, range(7 * DAY - HOUR, DAY, -HOUR))
+        server = self.watch()
+        (first,) = self.settle(server)
+        self.assertRegex(first["text"], "a rise of .* cores since")
+        self.profdb("delete", "--yes", '{version="v1"}')
+        self.store("v2", renamed, range(6 * DAY, 0, -HOUR))
+        self.assertIn("note crept up", self.json("report", status=3)["rows"][0]["detail"])
+        self.assertEqual([found["id"] for found in self.settle(server)], [first["id"]])
+
+    def test_a_doubtful_row_is_told_only_once_it_has_lasted(self):
+        dearer = {stack: cost * 1.5 for stack, cost in BASE.items()}
+        for service in ("warming", "slower"):
+            self.store("v1", BASE, minutes(160, 130), service)
+            self.store("v2", dearer, minutes(130, 126), service)
+        self.assertEqual(len(self.json("report", status=3)["rows"]), 2)
+        server = self.watch()
+        self.assertEqual(self.settle(server), [])
+        self.store("v2", BASE, minutes(126, 122), "warming")
+        self.store("v2", dearer, minutes(126, 122), "slower")
+        self.assertEqual([found["service"] for found in self.settle(server)], ["slower"])
+
     def test_a_quiet_night_is_no_mending(self):
         def load(factor):
             def costs(age):
@@ -203,6 +231,7 @@ class Webhooks(WatchCase):
         hook = Receiver(self, lambda message: 400 if message["service"] == "a" else 200)
         self.deploy_slower(service="a")
         self.deploy_slower(service="b")
+        self.store("v2", SLOWER, minutes(120, 119), "b")  # so that it is second in the queue
         self.watch(hook)
         hook.told(1)
         self.assertEqual(hook.accepted[0]["service"], "b")

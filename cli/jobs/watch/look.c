@@ -14,15 +14,19 @@
 #include "query/stats/math/constants.h"
 
 #define STALEST (10 * PDB_MINUTE)
-/* Until a version has so many profiles, only a finding that is this clear is told. */
+/* A version is young until it has so many profiles. */
 enum { PATIENCE = 10 };
+/* A row that is this clear is told at first sight: in a young version, and later. */
 #define HASTY_Q (PDB_REGRESSION_Q / 100)
+#define CLEAR_Q (PDB_REGRESSION_Q / 10)
+#define LONGEST_DOUBT (12 * PDB_HOUR)
 
 struct look {
     struct pdb_arena *arena;
     const struct pdb_engine *engine;
     struct cli_inquiry *inquiry;
     const struct watch_service *service;
+    int64_t from, to;
     struct pdb_result result;
     struct watch_findings rows;  /* by time. One that has been paired has its finding's id */
     struct watch_findings known; /* of this service */
@@ -38,9 +42,8 @@ static int by_time(const void *a, const void *b, void *unused)
 static enum pdb_status find_rows(struct look *look, struct pdb_strs *warnings,
                                  struct pdb_error *err)
 {
-    int64_t now = pdb_now_at(pdb_now());
     struct pdb_statement statement = {
-        .sides[0] = watch_selector(look->arena, look->service, now - WATCH_WINDOW, now),
+        .sides[0] = watch_selector(look->arena, look->service, look->from, look->to),
         .view = {PDB_VIEW_REGRESSIONS, PDB_MAX_COUNT}};
     struct pdb_result *result = &look->result;
     enum pdb_status status = pdb_run(look->arena, look->engine, &statement, result, err);
@@ -68,6 +71,13 @@ static bool began_in_time(const struct look *look, const struct watch_finding *k
     return row->time <= known->found + PDB_MAX(look->service->last - known->found, 0) / 16;
 }
 
+/* Creeps have no moment or version to tell them apart, as those move on with the window. */
+static bool both_creep(const struct watch_finding *known, const struct watch_finding *row)
+{
+    return pdb_str_contains(known->row, PDB_CREEP_WORDS) &&
+           pdb_str_contains(row->row, PDB_CREEP_WORDS);
+}
+
 typedef bool likeness(const struct look *look, const struct watch_finding *known,
                       const struct watch_finding *row);
 
@@ -77,7 +87,14 @@ static bool is_same(const struct look *look, const struct watch_finding *known,
 {
     return pdb_str_equal(known->kind, row->kind) && pdb_str_equal(known->name, row->name) &&
            (!known->gone || look->service->last <= known->seen) &&
-           (watch_is_leak(known) || began_in_time(look, known, row));
+           (watch_is_leak(known) || began_in_time(look, known, row) || both_creep(known, row));
+}
+
+static bool began_together(const struct look *look, const struct watch_finding *known,
+                           const struct watch_finding *row)
+{
+    return pdb_str_equal(known->version, row->version) && began_in_time(look, known, row) &&
+           llabs(row->time - known->time) <= known->found - known->time;
 }
 
 /* More profiles may put the same rise down to a caller, or to a callee. */
@@ -85,10 +102,9 @@ static bool is_renamed(const struct look *look, const struct watch_finding *know
                        const struct watch_finding *row)
 {
     return !known->gone && !watch_is_leak(known) && !watch_is_leak(row) &&
-           pdb_str_equal(known->type, row->type) && pdb_str_equal(known->version, row->version) &&
-           began_in_time(look, known, row) &&
-           llabs(row->time - known->time) <= known->found - known->time &&
-           fabs(log(row->cost_percent / known->cost_percent)) < log(1.5);
+           pdb_str_equal(known->type, row->type) &&
+           fabs(log(row->cost_percent / known->cost_percent)) < log(1.5) &&
+           (began_together(look, known, row) || both_creep(known, row));
 }
 
 static bool pair_nearest(struct look *look, likeness *is_like)
@@ -124,13 +140,39 @@ static struct pdb_str new_id(const struct look *look, const struct watch_finding
     }
 }
 
-/* A young version is looked at with each profile, and each look is another chance of a false alarm.
- */
-static bool is_premature(const struct look *look, const struct watch_finding *row)
+/* A young version has the most looks. And everything costs more while a process warms up. */
+static bool is_clear(const struct look *look, const struct watch_finding *row)
 {
     const struct watch_service *service = look->service;
-    return service->version_profiles < PATIENCE && row->time >= service->deployed - PDB_MINUTE &&
-           pdb_result_field(&look->result, "q")->cells[row->index].real > HASTY_Q;
+    double q = pdb_result_field(&look->result, "q")->cells[row->index].real;
+    if (service->version_profiles >= PATIENCE || row->time < service->deployed - PDB_MINUTE)
+        return q <= CLEAR_Q;
+    return q <= HASTY_Q && !pdb_str_is(row->kind, "overall");
+}
+
+/* Each look is another chance of a false alarm, and those soon pass. So a row that is not clear
+ * must also have been one at half its age. That is looked up, not remembered, so that restarts and
+ * other servers make no difference. */
+static enum pdb_status has_lasted(const struct look *look, const struct watch_finding *row,
+                                  bool *lasted, struct pdb_error *err)
+{
+    int64_t half = PDB_MAX(look->service->last - row->time, 0) / 2;
+    struct look then = {pdb_arena_child(look->arena),
+                        look->engine,
+                        look->inquiry,
+                        look->service,
+                        look->from,
+                        look->service->last - PDB_MIN(half, LONGEST_DOUBT) + 1};
+    struct pdb_strs warnings;
+    *lasted = false;
+    if (then.from < then.to)
+        PDB_TRY(find_rows(&then, &warnings, err));
+    for (const struct watch_finding *old = then.rows.at; old < then.rows.at + then.rows.count;
+         old++)
+        *lasted |= pdb_str_equal(old->kind, row->kind) && pdb_str_equal(old->name, row->name) &&
+                   llabs(old->time - row->time) <= half;
+    pdb_arena_free(then.arena);
+    return PDB_OK;
 }
 
 /* This runs git, so it is only for a row that is about to be kept. */
@@ -160,6 +202,19 @@ static enum pdb_status announce(const struct look *look, struct watch_finding fi
     http_log(look->arena, "finding %s: %s", finding.id.ptr,
              watch_text(look->arena, &finding, finding.gone).ptr);
     return PDB_OK;
+}
+
+static enum pdb_status tell_if_sure(const struct look *look, struct watch_finding *row,
+                                    struct pdb_error *err)
+{
+    bool sure = is_clear(look, row);
+    if (!sure)
+        PDB_TRY(has_lasted(look, row, &sure, err));
+    if (!sure)
+        return PDB_OK;
+    row->id = new_id(look, row);
+    PDB_TRY(name_commit(look, row, err));
+    return announce(look, *row, err);
 }
 
 /* Ever more seldom. One that is fading keeps the row that it had. */
@@ -195,7 +250,8 @@ enum pdb_status watch_look(struct cli_inquiry *inquiry, const struct watch_servi
                            struct pdb_strs *warnings, struct pdb_error *err)
 {
     struct pdb_arena *arena = inquiry->arena;
-    struct look look = {arena, inquiry->engine, inquiry, service};
+    int64_t now = pdb_now_at(pdb_now());
+    struct look look = {arena, inquiry->engine, inquiry, service, now - WATCH_WINDOW, now};
     struct watch_ledger ledger;
     PDB_TRY(find_rows(&look, warnings, err));
     PDB_TRY(watch_read_ledger(arena, look.engine->store, &ledger, err));
@@ -204,14 +260,9 @@ enum pdb_status watch_look(struct cli_inquiry *inquiry, const struct watch_servi
             PDB_PUSH(arena, look.known, ledger.findings.at[i]);
     while (pair_nearest(&look, is_same) || pair_nearest(&look, is_renamed))
         continue;
-    for (size_t i = 0; i < look.rows.count; i++) {
-        struct watch_finding *row = &look.rows.at[i];
-        if (row->id.len || is_premature(&look, row))
-            continue;
-        row->id = new_id(&look, row);
-        PDB_TRY(name_commit(&look, row, err));
-        PDB_TRY(announce(&look, *row, err));
-    }
+    for (size_t i = 0; i < look.rows.count; i++)
+        if (!look.rows.at[i].id.len)
+            PDB_TRY(tell_if_sure(&look, &look.rows.at[i], err));
     for (size_t i = 0; i < look.known.count; i++)
         if (!look.known.at[i].gone)
             PDB_TRY(follow(&look, look.known.at[i], err));

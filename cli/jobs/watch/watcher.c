@@ -22,9 +22,9 @@ enum { YOUNG = 12 };
 static const struct pace {
     int64_t parts, saved, longest;
 } paces[] = {
-    {100, 0, 15 * PDB_SECOND},
-    {200, 0, 10 * PDB_MINUTE},
-    {50, 0, 10 * PDB_MINUTE},
+    {100, 30 * PDB_SECOND, 15 * PDB_SECOND},
+    {200, 30 * PDB_SECOND, 10 * PDB_MINUTE},
+    {50, 30 * PDB_SECOND, 10 * PDB_MINUTE},
     {10, 10 * PDB_MINUTE, PDB_MINUTE},
 };
 
@@ -297,7 +297,8 @@ enum pdb_status watch_start(struct pdb_arena *arena, struct http_server *server,
     size_t count = settings->webhooks.count;
     *watcher =
         (struct watcher){{run_round, sleep_after, watcher}, server, {PTHREAD_MUTEX_INITIALIZER}};
-    watcher->next[LOOK_URGENTLY] = pdb_monotonic() - paces[LOOK_URGENTLY].saved;
+    for (size_t task = 0; task < TASKS; task++)
+        watcher->next[task] = pdb_monotonic() - paces[task].saved;
     board->webhooks.at = PDB_ARRAY(arena, struct watch_deliveries, count);
     board->webhooks.count = count;
     for (size_t i = 0; i < count; i++) {

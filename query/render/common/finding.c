@@ -21,12 +21,13 @@ struct pdb_finding_words pdb_words_finding(struct pdb_arena *arena, const struct
                    service.len ? " of " : "", PDB_FMT(service));
     if (result->each.len && !pdb_str_is(result->each, "service"))
         pdb_buf_printf(&where, " (%.*s)", PDB_FMT(pdb_cell_text(result->fields.at, row)));
+    bool creep = pdb_str_contains(pdb_text_in(result, "detail", row), PDB_CREEP_WORDS);
     pdb_buf_printf(&what, "%.*s of ",
-                   PDB_FMT(pdb_str_is(kind, "overall") ? PDB_STR("rise") : kind));
+                   PDB_FMT(creep || pdb_str_is(kind, "overall") ? PDB_STR("rise") : kind));
     pdb_put_amount(&what, number_in(result, "cost", row).real, unit);
     if (per.len)
         pdb_buf_printf(&what, "/%.*s", PDB_FMT(per));
-    pdb_buf_printf(&what, " %s %s UTC", pdb_str_is(kind, "leak") ? "since" : "at",
+    pdb_buf_printf(&what, " %s %s UTC", creep || pdb_str_is(kind, "leak") ? "since" : "at",
                    pdb_words_time(arena, number_in(result, "time", row).integer).ptr);
     return (struct pdb_finding_words){
         pdb_words_percent(arena, number_in(result, "cost_percent", row).real, true),
