@@ -79,10 +79,12 @@ static enum pdb_status check_operands(const struct cli_call *call, struct pdb_er
     int count = (int)call->operands.count;
     if (count < command->min_operands)
         return pdb_fail(err, PDB_BAD_QUERY, "too few arguments; usage: %s", usage);
-    if (command->max_operands != CLI_ANY_NUMBER && count > command->max_operands)
-        return pdb_fail(err, PDB_BAD_QUERY, "unexpected argument '%s'; usage: %s",
-                        call->operands.at[command->max_operands], usage);
-    return PDB_OK;
+    if (command->max_operands == CLI_ANY_NUMBER || count <= command->max_operands)
+        return PDB_OK;
+    const char *extra = call->operands.at[command->max_operands];
+    if (strstr(extra, "://")) /* it may be a secret, as a webhook's is */
+        return pdb_fail(err, PDB_BAD_QUERY, "unexpected argument, a URL; usage: %s", usage);
+    return pdb_fail(err, PDB_BAD_QUERY, "unexpected argument '%s'; usage: %s", extra, usage);
 }
 
 static enum pdb_status dispatch(void *context, struct pdb_error *err)

@@ -22,7 +22,7 @@ static const struct cli_option *find_option(const struct cli_command *command,
     return option;
 }
 
-/* `word` is the whole argument, so that `-format` finds `--format`. */
+/* `word` is the whole argument, so that `-format` finds `--format`. Its value may be a secret. */
 static enum pdb_status unknown_option(const struct cli_call *call, struct pdb_str spelling,
                                       const char *word, struct pdb_error *err)
 {
@@ -32,8 +32,8 @@ static enum pdb_status unknown_option(const struct cli_call *call, struct pdb_st
     for (size_t i = 0; (option = cli_option_at(call->command, i)); i++)
         pdb_nearest_offer(&nearest, pdb_str_of(option->name));
     if (nearest.word.len > 1 && pdb_nearest_is_close(&nearest))
-        return pdb_fail(err, PDB_BAD_QUERY, "unknown option '%s'; did you mean '--%.*s'?", word,
-                        PDB_FMT(nearest.best));
+        return pdb_fail(err, PDB_BAD_QUERY, "unknown option '%.*s'; did you mean '--%.*s'?",
+                        (int)strcspn(word, "="), word, PDB_FMT(nearest.best));
     if (!call->command)
         return pdb_fail(err, PDB_BAD_QUERY,
                         "unknown option '%.*s'; a command's options come after its name",

@@ -242,6 +242,8 @@ class Webhooks(WatchCase):
             (("--webhook", "http://127.0.0.1/s3cret"), "--webhook needs --watch"),
             (("--watch", "--webhook", "htp://127.0.0.1/s3cret"), "--webhook number 1: a webhook"),
             (("--watch", "--webhook-file", "http://127.0.0.1/s3cret"), "takes a file"),
+            (("--watch", "--webhok=http://127.0.0.1/s3cret"), "did you mean '--webhook'"),
+            (("--watch", "http://127.0.0.1/s3cret"), "unexpected argument, a URL"),
             (("--watch", "--webhook-file", "hooks"), "hooks, line 2"),
         ):
             done = self.profdb("serve", "--listen", "127.0.0.1:0", *options, status=2)
