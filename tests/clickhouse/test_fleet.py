@@ -74,3 +74,7 @@ class Fleet(ClickHouseCase):
         self.both("ingest", "-l", "service=s", "--path-labels", "{pod}/*", *later)
         self.answer(halves)
         self.assertEqual(self.query(halves)["replicates"]["unit"], "instance group")
+
+
+class FleetOverShards(Fleet):
+    own_engines = 2
