@@ -23,7 +23,7 @@ enum pdb_status pdb_store_open(struct pdb_arena *arena, const char *name, enum p
     if (pdb_is_clickhouse(name))
         return pdb_open_clickhouse(arena, name, mode, out, err);
     PDB_TRY(pdb_refuse_url(name, err));
-    return pdb_open_lmdb(arena, name, mode, out, err);
+    return pdb_open_lmdb(arena, name, mode == PDB_OPEN_SERVE ? PDB_OPEN_CREATE : mode, out, err);
 }
 
 enum pdb_status pdb_store_open_scratch(struct pdb_arena *arena, struct pdb_store **out,

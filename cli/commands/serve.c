@@ -202,6 +202,7 @@ static enum pdb_status serve(struct pdb_arena *arena, struct http_server *server
 
     struct http_daemon *daemon;
     http_log_start();
+    http_health_watch(arena, server);
     if (!server->config.read_only)
         PDB_TRY(http_upkeep_start(arena, server, err));
     if (scraping)
@@ -235,7 +236,7 @@ static enum pdb_status open_store(const struct cli_call *call, struct http_serve
     config->read_only = !config->retention.age && !config->retention.size &&
                         !cli_flag(call, "scrape") && !cli_flag(call, "watch") &&
                         pdb_is_read_only_store(cli_db_name(call));
-    PDB_TRY(cli_connect_locally(call, config->read_only ? PDB_OPEN_READ : PDB_OPEN_CREATE,
+    PDB_TRY(cli_connect_locally(call, config->read_only ? PDB_OPEN_READ : PDB_OPEN_SERVE,
                                 &server->client, err));
     server->store = cli_local_store(server->client);
     if (server->store->shared)

@@ -267,7 +267,7 @@ static enum pdb_status compact(struct pdb_arena *arena, struct pdb_store *store,
     return pdb_fail(err, PDB_BAD_QUERY,
                     "compact is for folders: ClickHouse gives space back as it merges, which "
                     "`OPTIMIZE TABLE %s.vectors%s FINAL` makes it do at once",
-                    STORE->server.database, STORE->server.cluster ? "_local" : "");
+                    STORE->server.database, *STORE->server.cluster ? "_local" : "");
 }
 
 static enum pdb_status make_way(struct pdb_store *store, struct pdb_error *err)
@@ -309,11 +309,15 @@ enum pdb_status pdb_open_clickhouse(struct pdb_arena *arena, const char *name,
 {
     struct clickhouse *store = PDB_NEW(arena, struct clickhouse);
     PDB_TRY(ch_server_of(arena, name, &store->server, err));
-    PDB_TRY(ch_open_schema(arena, &store->server, mode == PDB_OPEN_CREATE, err));
+    ch_probe_init(arena, &store->probe, &store->server);
+    /* An outage passes, and the probe then opens it. A refusal is for the user to mend. */
+    bool serves = mode == PDB_OPEN_SERVE;
+    if (!serves ||
+        ch_reach(&(struct ch_call){arena, &store->server}, &store->probe.trouble) == PDB_OK)
+        PDB_TRY(ch_open_schema(arena, &store->server, serves || mode == PDB_OPEN_CREATE, err));
     store->base = (struct pdb_store){&ops, &upkeep, .write_every = PDB_SECOND, .shared = true};
     store->writer =
         (struct ch_writer){PTHREAD_MUTEX_INITIALIZER, &store->server, {pdb_arena_child(arena)}};
-    ch_probe_init(arena, &store->probe, &store->server);
     *out = &store->base;
     return PDB_OK;
 }

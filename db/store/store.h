@@ -19,6 +19,7 @@ enum pdb_open_mode {
     PDB_OPEN_READ,
     PDB_OPEN_WRITE,
     PDB_OPEN_CREATE, /* as WRITE, making the database if there is none */
+    PDB_OPEN_SERVE,  /* as CREATE; one that cannot be reached yet is unavailable until it can */
     PDB_OPEN_ALONE,  /* as WRITE; it fails if others are using the database, and they wait for it */
 };
 

@@ -84,6 +84,19 @@ class Kills(Faults):
         self.assertEqual(self.held(), acknowledged | others)
 
     @long
+    def test_a_server_that_starts_before_clickhouse(self):
+        self.node.kill()
+        server = self.serve("--watch", "--retain", "36500d")
+        self.assertIn("cannot reach", self.refused(server.get("/ready"), 503).text)
+        self.unavailable(upload(server, 0), "cannot reach")
+        self.unavailable(server.get("/api/query", q="{}"), "ClickHouse at")
+        self.node.revive()
+        self.await_recovery(server)
+        self.ok(upload(server, 1))
+        self.assertEqual(self.held(), {1})
+        wait_until(lambda: server.get("/api/services").json["services"], "the watcher to look")
+
+    @long
     def test_the_server_is_killed_during_writes(self):
         numbers = itertools.count()
         for _ in range(3):

@@ -126,15 +126,39 @@ struct message {
     struct pdb_str body;
 };
 
+static enum pdb_status exchange(const struct ch_call *call, const struct pdb_http_request *request,
+                                struct pdb_http_reply *out, struct pdb_error *err)
+{
+    enum pdb_status status = pdb_http(call->arena, request, out, err);
+    if (status != PDB_IO)
+        return status;
+    err->status = PDB_UNAVAILABLE;
+    return pdb_error_prefix(err, "ClickHouse at %s", call->server->address);
+}
+
+enum pdb_status ch_reach(const struct ch_call *call, struct pdb_error *err)
+{
+    struct pdb_http_request request = {.url = CH_SQL(call, "%sping", call->server->url),
+                                       .timeout = 5 * PDB_SECOND,
+                                       .max_reply = SIZE_MAX};
+    struct pdb_http_reply reply;
+    PDB_TRY(exchange(call, &request, &reply, err));
+    return reply.status >= 502 && reply.status <= 504 ? refused(call, &reply, err) : PDB_OK;
+}
+
 static enum pdb_status post(const struct ch_call *call, struct message message, struct pdb_str *out,
                             struct pdb_error *err)
 {
     const struct ch_server *server = call->server;
+    if (!call->opens && !server->opened)
+        return pdb_fail(err, PDB_UNAVAILABLE,
+                        "the database in ClickHouse at %s is not open yet; /ready says why",
+                        server->address);
     const char *more = message.writes ? FOR_WRITING : server->takes_settings ? FOR_READING : "";
     int64_t usual = message.writes ? server->patience : READ_TIMEOUT;
     struct pdb_http_request request = {
         .url = CH_SQL(call, "%s?" NO_SHORT_CUTS "%s&database=%s%s", server->url, more,
-                      server->has_database ? server->database : "system",
+                      call->opens ? "system" : server->database,
                       message.statement ? message.statement : ""),
         .body = message.body,
         .timeout = call->timeout ? call->timeout : usual,
@@ -151,12 +175,9 @@ static enum pdb_status post(const struct ch_call *call, struct message message, 
         PDB_PUSH(call->arena, request.headers, server->credentials.at[i]);
 
     struct pdb_http_reply reply;
-    enum pdb_status status = pdb_http(call->arena, &request, &reply, err);
+    PDB_TRY(exchange(call, &request, &reply, err));
     *out = reply.body;
-    if (status != PDB_IO)
-        return status != PDB_OK || reply.status == 200 ? status : refused(call, &reply, err);
-    err->status = PDB_UNAVAILABLE;
-    return pdb_error_prefix(err, "ClickHouse at %s", server->address);
+    return reply.status == 200 ? PDB_OK : refused(call, &reply, err);
 }
 
 static enum pdb_status post_form(const struct ch_call *call, struct message message,

@@ -17,6 +17,7 @@ struct ch_call {
     struct pdb_http_session *session; /* may be NULL */
     const char *visible; /* the rows of `profiles` that it sees, as a condition; NULL for all */
     int64_t timeout;     /* for each statement; 0 for the usual */
+    bool opens;          /* only such a call is sent before the server is `opened` */
     PDB_VEC(struct ch_attachment) attachments;
 };
 
@@ -62,6 +63,9 @@ enum pdb_status ch_change(const struct ch_call *call, const char *sql, struct pd
 /* `into` is a table, perhaps with a list of columns. With no rows, nothing is sent. */
 enum pdb_status ch_insert(const struct ch_call *call, const char *into, const struct pdb_buf *rows,
                           struct pdb_error *err);
+
+/* Whether anything answers there, other than a proxy with nothing behind it. */
+enum pdb_status ch_reach(const struct ch_call *call, struct pdb_error *err);
 
 /* PDB_CORRUPT: "... is damaged: WHAT". */
 enum pdb_status ch_damaged(const struct ch_call *call, const char *what, struct pdb_error *err);

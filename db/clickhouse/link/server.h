@@ -10,10 +10,9 @@ struct ch_server {
     const char *database;        /* a plain name, which is safe in SQL and in a URL */
     struct pdb_strs credentials; /* headers */
 
-    /* Learnt when the store is opened: */
-    bool has_database;
+    _Atomic bool opened; /* the schema is ours, and the next two have been learnt */
     bool takes_settings; /* a user with readonly=1 may change none */
-    const char *cluster; /* that the tables are spread over; or NULL */
+    char cluster[256];   /* that the tables are spread over; or empty */
 
     _Atomic int64_t patience; /* with a write */
     struct pdb_stop closing;  /* ends the calls that heed no other stop */

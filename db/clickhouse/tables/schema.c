@@ -159,7 +159,8 @@ static enum pdb_status judge(const struct ch_call *call, const struct found *fou
             "the database %s has the schema '%.*s', and this program knows only '" MARK VERSION
             "': use a newer profdb",
             where, PDB_FMT(pdb_printable(call->arena, found->version)));
-    if (found->ours == PDB_COUNT(tables) && (!found->cluster.len || ch_is_plain(found->cluster)))
+    if (found->ours == PDB_COUNT(tables) && found->cluster.len < sizeof server->cluster &&
+        (!found->cluster.len || ch_is_plain(found->cluster)))
         return PDB_OK;
     if (found->cluster.len)
         return pdb_fail(err, PDB_UNAVAILABLE,
@@ -180,16 +181,17 @@ static enum pdb_status judge(const struct ch_call *call, const struct found *fou
 enum pdb_status ch_open_schema(struct pdb_arena *arena, struct ch_server *server, bool create,
                                struct pdb_error *err)
 {
-    struct ch_call call = {pdb_arena_child(arena), server, .timeout = OPEN_TIMEOUT};
+    struct ch_call call = {pdb_arena_child(arena), server, .timeout = OPEN_TIMEOUT, .opens = true};
     struct found found;
     PDB_TRY(look(&call, &found, err));
     PDB_TRY(judge(&call, &found, create, err));
     struct pdb_strs statements = ch_schema(call.arena, server->database, NULL, false);
     for (size_t i = found.has_database; found.ours < PDB_COUNT(tables) && i < statements.count; i++)
         PDB_TRY(ch_change(&call, statements.at[i].ptr, err));
-    server->has_database = true;
     server->takes_settings = found.takes_settings;
-    server->cluster = found.cluster.len ? pdb_str_copy(arena, found.cluster).ptr : NULL;
+    for (size_t i = 0; i < found.cluster.len; i++)
+        server->cluster[i] = found.cluster.ptr[i];
+    server->opened = true;
     pdb_arena_free(call.arena);
     return PDB_OK;
 }
@@ -207,7 +209,7 @@ enum pdb_status ch_drop_day(struct ch_call *call, const char *table, uint64_t da
     const char *cluster = call->server->cluster;
     return ch_change(call,
                      CH_SQL(call, "ALTER TABLE %s%s DROP PARTITION %" PRIu64, table,
-                            cluster ? CH_SQL(call, LOCAL " ON CLUSTER '%s'", cluster) : "", day),
+                            *cluster ? CH_SQL(call, LOCAL " ON CLUSTER '%s'", cluster) : "", day),
                      err);
 }
 
@@ -218,6 +220,6 @@ const char *ch_parts(struct ch_call *call)
                   "(SELECT replaceOne(table, '" LOCAL
                   "', '') AS name, rows, bytes_on_disk AS bytes "
                   "FROM %s WHERE active AND database = %s)",
-                  cluster ? CH_SQL(call, "cluster('%s', system.parts)", cluster) : "system.parts",
+                  *cluster ? CH_SQL(call, "cluster('%s', system.parts)", cluster) : "system.parts",
                   ch_text(call, pdb_str_of(call->server->database)));
 }

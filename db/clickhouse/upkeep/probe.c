@@ -5,13 +5,20 @@
 #define PAUSE (2 * PDB_SECOND)
 #define TIMEOUT (10 * PDB_SECOND)
 
+struct question {
+    struct ch_server *server;
+    struct ch_call call;
+};
+
 /* An insert of no rows is refused for the same reasons as any other, and makes no part. */
 static enum pdb_status ask(void *context, struct pdb_error *err)
 {
-    struct ch_call *call = context;
+    struct question *question = context;
+    struct ch_call *call = &question->call;
     uint64_t records;
-    if (!call->session)
-        PDB_TRY(pdb_http_session_new(call->arena, &call->session, err));
+    if (!question->server->opened)
+        PDB_TRY(ch_open_schema(call->arena, question->server, true, err));
+    PDB_TRY(pdb_http_session_new(call->arena, &call->session, err));
     PDB_TRY(ch_check_schema(call, err));
     PDB_TRY(ch_select_number(call, "SELECT count() FROM records", &records, err));
     PDB_TRY(ch_change(call, "INSERT INTO vectors (hour) SELECT 0 WHERE 0", err));
@@ -21,16 +28,19 @@ static enum pdb_status ask(void *context, struct pdb_error *err)
 static void *run(void *context)
 {
     struct ch_probe *probe = context;
-    while (!probe->stop.cancelled) {
-        struct ch_call call = {pdb_arena_root(), probe->server, .timeout = TIMEOUT};
+    for (int64_t since = pdb_monotonic(); !probe->stop.cancelled;) {
+        struct pdb_arena *arena = pdb_arena_root();
+        struct question question = {probe->server, {arena, probe->server, .timeout = TIMEOUT}};
         struct pdb_error found = {0};
-        if (call.arena && pdb_guard_until(&probe->stop, ask, &call, &found) != PDB_OK)
+        if (arena && pdb_guard_until(&probe->stop, ask, &question, &found) != PDB_OK)
             found.status = PDB_UNAVAILABLE;
-        pdb_arena_free(call.arena);
+        pdb_arena_free(arena);
         pthread_mutex_lock(&probe->lock);
-        /* While it lasts, the first reason stays: later ones differ in their timings. */
-        if (found.status != probe->trouble.status)
+        /* A reason stays a while, as each is logged and they differ in their timings. */
+        if (found.status != probe->trouble.status || pdb_monotonic() - since > TIMEOUT) {
             probe->trouble = found;
+            since = pdb_monotonic();
+        }
         pthread_mutex_unlock(&probe->lock);
         struct timespec end =
             pdb_timespec(pdb_monotonic() + (found.status == PDB_OK ? PAUSE : PAUSE / 4));
@@ -48,7 +58,7 @@ static void stop(void *context)
         pthread_join(probe->thread, NULL);
 }
 
-void ch_probe_init(struct pdb_arena *arena, struct ch_probe *probe, const struct ch_server *server)
+void ch_probe_init(struct pdb_arena *arena, struct ch_probe *probe, struct ch_server *server)
 {
     *probe = (struct ch_probe){server, PTHREAD_MUTEX_INITIALIZER};
     sem_init(&probe->wake, 0, 0);

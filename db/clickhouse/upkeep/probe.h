@@ -9,7 +9,7 @@
 #include "db/clickhouse/link/server.h"
 
 struct ch_probe {
-    const struct ch_server *server;
+    struct ch_server *server; /* which it opens, if need be */
     pthread_mutex_t lock;
     struct pdb_error trouble;
 
@@ -21,7 +21,7 @@ struct ch_probe {
 };
 
 /* The thread starts with the first ch_probe_check(), and ends with `arena`. */
-void ch_probe_init(struct pdb_arena *arena, struct ch_probe *probe, const struct ch_server *server);
+void ch_probe_init(struct pdb_arena *arena, struct ch_probe *probe, struct ch_server *server);
 /* These two give what was last found, and never wait. */
 enum pdb_status ch_probe_check(struct ch_probe *probe, struct pdb_error *err);
 enum pdb_status ch_probe_last(struct ch_probe *probe, struct pdb_error *err);
