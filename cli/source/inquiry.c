@@ -57,9 +57,7 @@ static enum pdb_status open_repository(struct cli_inquiry *inquiry, struct cli_e
         for (size_t i = 0; i < services.count; i++) {
             const char *own = cli_folder_of(&inquiry->sources, services.at[i]);
             if (!own)
-                return pdb_fail(err, PDB_NO_MATCH,
-                                "no --source names a checkout for the service '%.*s'",
-                                PDB_FMT(services.at[i]));
+                return pdb_fail(err, PDB_NO_MATCH, CLI_NO_CHECKOUT, PDB_FMT(services.at[i]));
             if (folder && strcmp(folder, own) != 0)
                 return pdb_fail(err, PDB_NO_MATCH,
                                 "the services have different checkouts; select one");

@@ -18,6 +18,7 @@ enum pdb_status cli_read_sources(const struct cli_call *call, struct cli_sources
                                  struct pdb_error *err);
 /* NULL if there is none. */
 const char *cli_folder_of(const struct cli_sources *sources, struct pdb_str service);
+#define CLI_NO_CHECKOUT "no --source names a checkout for the service '%.*s'"
 
 static inline bool cli_has_sources(const struct cli_sources *sources)
 {

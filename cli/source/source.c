@@ -190,10 +190,14 @@ enum pdb_status cli_name_commits(struct cli_inquiry *inquiry, struct pdb_result 
     if (!cli_has_sources(&inquiry->sources) || !detail)
         return PDB_OK;
     struct cli_commit *likeliest = PDB_ARRAY(arena, struct cli_commit, findings->rows);
+    struct pdb_strs unserved = {0};
     for (size_t row = 0; row < findings->rows; row++) {
         struct cli_commits commits = {0};
-        if (!cli_folder_of(&inquiry->sources, pdb_text_in(findings, "service", row)))
+        struct pdb_str service = pdb_text_in(findings, "service", row);
+        if (!cli_folder_of(&inquiry->sources, service)) {
+            PDB_PUSH(arena, unserved, service);
             continue;
+        }
         PDB_TRY(
             excuse(arena, search_finding(inquiry, findings, row, &commits, err), err, &commits));
         likeliest[row] = commits.count ? commits.at[0] : likeliest[row];
@@ -201,6 +205,10 @@ enum pdb_status cli_name_commits(struct cli_inquiry *inquiry, struct pdb_result 
             arena, pdb_format(arena, "%.*s %.*s", PDB_FMT(pdb_text_in(findings, "detail", row)),
                               PDB_FMT(commits.sentence)));
     }
+    pdb_strs_sort_unique(&unserved);
+    for (size_t i = 0; i < unserved.count; i++)
+        PDB_PUSH(arena, findings->warnings,
+                 pdb_format(arena, CLI_NO_CHECKOUT, PDB_FMT(unserved.at[i])));
     show_authors(arena, likeliest, findings);
     return PDB_OK;
 }

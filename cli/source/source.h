@@ -14,7 +14,7 @@ enum pdb_status cli_run_with_source(struct cli_inquiry *inquiry,
 
 /* Gives a result of `regressions` the fields `commit`, `subject` and `author`, null where no commit
  * is named, and ends each `detail` with a sentence that names it or says why not. Without sources
- * it does nothing, and a service with none keeps its `detail`.
+ * it does nothing, and a service with none keeps its `detail` and gets a warning.
  *
  * Each row takes a diff and a few runs of git. What goes wrong with one goes into its sentence, so
  * this fails only if it is stopped or out of memory. The result must be in the inquiry's arena. */

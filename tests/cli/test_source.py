@@ -444,6 +444,13 @@ class Findings(History):
         self.assertEqual(hook.told(1), [("open", "main.digest")])
         self.assertIn("No commit touched that code", hook.accepted[0]["text"])
 
+    def test_a_mistyped_service_is_noticed(self):
+        self.record("old", COSTS, count=12)
+        self.slow_down("Slower")
+        self.record("new", SLOWER, count=12)
+        done = self.profdb("report", "--source", "shpo=repo", status=3)
+        self.assertIn("checkout for the service 'shop'", done.stdout + done.stderr)
+
     def test_a_finding_outlives_an_unknown_revision(self):
         self.record("old", COSTS, count=12)
         self.record("new", {**COSTS, DIGEST: 2000}, count=12, labels={"version": "v7"})
