@@ -79,7 +79,9 @@ static int by_service_and_age(const void *a, const void *b, void *unused)
     int order = pdb_str_compare(x->service, y->service);
     order = order ? order : PDB_ORDER(x->of_experiments, y->of_experiments);
     order = order ? order : PDB_ORDER(x->first, y->first);
-    return order ? order : pdb_str_compare_natural(x->version.value, y->version.value);
+    order = order ? order : pdb_str_compare_natural(x->version.value, y->version.value);
+    order = order ? order : pdb_str_compare(x->type, y->type);
+    return order ? order : pdb_str_compare(x->family, y->family);
 }
 
 /* Processes are not profiled at the same instant, so one runs a little past its last profile. */
