@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from operator import attrgetter
 
 from .engine import Engine, counting, running
 from .fleet import Diff, Fleet, Side, around
@@ -33,6 +34,12 @@ def expect_same_rows(ours: str, theirs: str) -> None:
 def race(lab: Lab, url: str, fleet: Fleet, diff: Diff) -> list[Run]:
     commands = (lab.query(place, diff.statement("top 20")) for place in (url, lab.database(fleet)))
     return lab.meter.race([lab.meter.timing(command) for command in commands], expect_same_rows)
+
+
+def split_by_pod(fleet: Fleet) -> Diff:
+    """As at a deploy, the sides share no pod."""
+    half = len(fleet.pods) // 2
+    return Diff(*(Side(0, fleet.minutes, range(at, at + half)) for at in (0, half)))
 
 
 def beside_folder(work: str, ours: Run, folder: Run) -> Row:
@@ -64,25 +71,33 @@ def day(lab: Lab) -> Iterator[Row]:
         yield times_that_of(
             "… its halves", ours.seconds, "a folder", folder.seconds, 5, ours.repeats
         )
-        middle, half = fleet.minutes // 2, len(fleet.pods) // 2
         others = {
             "one endpoint": fleet.halves.narrowed(endpoint=1),
-            f"{lab.size.window} minutes a side": around(middle, lab.size.window),
-            "half of the pods against the rest, from no roll-up": Diff(
-                *(Side(0, fleet.minutes, range(at, at + half)) for at in (0, half))
-            ),
+            f"{lab.size.window} minutes a side": around(fleet.minutes // 2, lab.size.window),
+            "half of the pods against the rest, from no roll-up": split_by_pod(fleet),
         }
         for work, diff in others.items():
             yield beside_folder(f"… {work}", *race(lab, url, fleet, diff))
 
 
-def costs_of(lab: Lab, engine: Engine, fleet: Fleet) -> tuple[int, Run]:
-    """The bytes that a diff of its halves fetches, and its time and memory."""
-    statement = fleet.halves.statement("top 20")
+def costs_of(lab: Lab, engine: Engine, fleet: Fleet, diff: Diff) -> tuple[int, Run]:
+    """The bytes that the diff fetches, and its time and memory."""
+    statement = diff.statement("top 20")
     with counting(engine) as (counted, fetched):
         lab.result(counted.url(fleet.name), statement)
     timing = lab.meter.timing(lab.query(engine.url(fleet.name), statement))
     return sum(fetched), lab.meter.race([timing], lambda _: None)[0]
+
+
+def growth(
+    lab: Lab, engine: Engine, fleets: list[Fleet], work: str, diff_of: Callable[[Fleet], Diff]
+) -> Iterator[Row]:
+    (before, small), (after, large) = (costs_of(lab, engine, one, diff_of(one)) for one in fleets)
+    few, many = (f"{len(fleet.pods):,} pods" for fleet in fleets)
+    yield times_that_of(f"{work} of {many}: bytes fetched", after, few, before, 1.5, size=True)
+    yield times_that_of("… peak memory", large.memory, few, small.memory, 1.5, size=True)
+    times = time_text(large.seconds), f"{few} {time_text(small.seconds)}"
+    yield Row("… time", *times, f"{large.seconds / small.seconds:.2f}x the cost", large.repeats)
 
 
 def pods(lab: Lab) -> Iterator[Row]:
@@ -95,9 +110,5 @@ def pods(lab: Lab) -> Iterator[Row]:
             size = engine.size_on_disk(fleet.name)
             work = f"Ingest of {len(fleet.files):,} profiles of {len(fleet.pods):,} pods"
             yield Row(work, time_text(took.seconds), f"{size_text(size)} on disk")
-        (before, small), (after, large) = (costs_of(lab, engine, fleet) for fleet in fleets)
-    few, many = (f"{len(fleet.pods):,} pods" for fleet in fleets)
-    yield times_that_of(f"The halves of {many}: bytes fetched", after, few, before, 1.5, size=True)
-    yield times_that_of("… peak memory", large.memory, few, small.memory, 1.5, size=True)
-    times = time_text(large.seconds), f"{few} {time_text(small.seconds)}"
-    yield Row("… time", *times, f"{large.seconds / small.seconds:.2f}x the cost", large.repeats)
+        yield from growth(lab, engine, fleets, "The halves in time", attrgetter("halves"))
+        yield from growth(lab, engine, fleets, "The halves by pod", split_by_pod)
