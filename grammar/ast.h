@@ -49,18 +49,8 @@ struct pdb_selector {
 };
 
 /* Makes the selector ask for this value too, and leaves any copy of the selector alone. */
-static inline struct pdb_matcher *pdb_require_label(struct pdb_arena *arena,
-                                                    struct pdb_selector *selector,
-                                                    struct pdb_str label, struct pdb_str value)
-{
-    struct pdb_matcher matcher = {.label = label};
-    PDB_PUSH(arena, matcher.patterns, (struct pdb_pattern){.text = value});
-    selector->matchers.capacity = selector->matchers.count;
-    selector->matchers.at = pdb_copy(arena, selector->matchers.at, selector->matchers.count,
-                                     sizeof *selector->matchers.at);
-    PDB_PUSH(arena, selector->matchers, matcher);
-    return &selector->matchers.at[selector->matchers.count - 1];
-}
+struct pdb_matcher *pdb_require_label(struct pdb_arena *arena, struct pdb_selector *selector,
+                                      struct pdb_str label, struct pdb_str value);
 
 enum pdb_stage_kind {
     PDB_STAGE_FOCUS,
