@@ -8,9 +8,11 @@ from harness import ROOT, Case, needs
 class Example(Case):
     def assert_finds_the_regression(self, name):
         result = self.json("ab", ROOT / "examples/ab" / name, status=3)
-        self.assertEqual(
-            (result["rows"][0]["name"], result["rows"][0]["change"]), ("find_word", "grew")
-        )
+        row = result["rows"][0]
+        # The old build spends about two samples there, and so sometimes none.
+        change = "grew" if row["baseline_self"] else "new"
+        self.assertEqual((row["name"], row["change"]), ("find_word", change))
+        self.assertGreater(row["new_self"], 5 * row["baseline_self"])
 
     def test_self(self):
         self.assert_finds_the_regression("workload.ini")
