@@ -26,9 +26,9 @@ struct word {
     struct word *next;
 };
 
-static uint32_t text[TEXT_WORDS];
+static uint32_t text[2 * TEXT_WORDS];
 static struct word words[VOCABULARY], *buckets[VOCABULARY];
-static size_t word_count;
+static size_t text_length, word_count;
 
 void write_text(uint32_t seed);
 struct word *find_word(uint32_t key);
@@ -38,7 +38,7 @@ uint32_t checksum(uint32_t sum);
 
 STEP void write_text(uint32_t seed)
 {
-    for (size_t i = 0; i < TEXT_WORDS; i++) {
+    for (size_t i = 0; i < text_length; i++) {
         for (int shuffle = 0; shuffle < 16; shuffle++)
             seed = (seed ^ seed >> 15) * 1664525U + 1013904223U;
         text[i] = (seed >> 16) % VOCABULARY;
@@ -61,7 +61,7 @@ STEP void count_words(void)
 {
     memset(buckets, 0, sizeof buckets);
     word_count = 0;
-    for (size_t i = 0; i < TEXT_WORDS; i++)
+    for (size_t i = 0; i < text_length; i++)
         find_word(text[i])->count++;
 }
 
@@ -79,7 +79,7 @@ STEP void rank_words(void)
 STEP uint32_t checksum(uint32_t sum)
 {
     for (int pass = 0; pass < CHECKSUM_PASSES; pass++)
-        for (size_t i = 0; i < TEXT_WORDS; i++)
+        for (size_t i = 0; i < text_length; i++)
             sum = (sum ^ text[i]) * 16777619U;
     return sum;
 }
@@ -95,6 +95,9 @@ int main(int argc, char **argv)
     if (argc > 2)
         sampler_start();
     for (long round = 0; round < rounds; round++) {
+        /* Rounds of one length could keep step with the sampler, which would then see the same
+         * part of each. */
+        text_length = TEXT_WORDS / 2 + (sum >> 8) % TEXT_WORDS;
         write_text(sum);
         count_words();
         rank_words();
