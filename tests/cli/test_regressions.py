@@ -216,6 +216,22 @@ class Findings(Histories):
             [("garbage", "check"), ("unrelated", "check"), ("unrelated", "runtime.gc")],
         )
 
+    def test_a_full_cache_is_no_leak_where_lives_end_as_the_load_rises(self):
+        def heap(growth):
+            def costs_at(hour):
+                load = 1 + math.cos(hour * math.pi / 12) / 5
+                return {s: v * load for s, v in scaled("log", growth(hour % 24)).items()}
+
+            return costs_at
+
+        for service, growth in {
+            "warming": lambda age: 3 - 2.8 * math.exp(-age / 3),
+            "leaky": lambda age: 1 + age / 6,
+        }.items():
+            self.store(service, heap(growth), "--as", "inuse_space:bytes", deploys=(), hours=144)
+        rows = self.rows("{}[2026-03-02 .. 2026-03-08]")
+        self.assertEqual([(row["service"], row["kind"]) for row in rows], [("leaky", "leak")])
+
     def test_a_leak_across_restarts(self):
         heap = ("--as", "inuse_space:bytes")
         self.store("leaky", lambda hour: scaled("log", 1 + hour % 24 / 6), *heap)

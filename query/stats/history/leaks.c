@@ -49,6 +49,7 @@ static struct reading mean_of(const struct reading *from, const struct reading *
 /* Rises over times. */
 struct slope {
     double rise, time, count;
+    double rest; /* the rise of all else that is held */
 };
 
 struct tally {
@@ -58,10 +59,11 @@ struct tally {
     struct reading first, last; /* added up */
 };
 
-static void add_rise(struct slope *slope, double rise, double time)
+static void add_rise(struct slope *slope, const struct reading *from, const struct reading *to)
 {
-    slope->rise += rise;
-    slope->time += time;
+    slope->rise += to->held - from->held;
+    slope->rest += to->rest - from->rest;
+    slope->time += to->time - from->time;
     slope->count++;
 }
 
@@ -73,11 +75,11 @@ static void add_life(struct tally *tally, const struct reading *life, size_t len
     for (size_t k = 1; k < blocks; k++) {
         struct reading next = mean_of(life + k * length / blocks, life + (k + 1) * length / blocks);
         double rise = next.held - before.held, time = next.time - before.time;
-        add_rise(&tally->all, rise, time);
+        add_rise(&tally->all, &before, &next);
         if (before.time - life->time >= 0.4 * tally->longest)
-            add_rise(&tally->late, rise, time);
+            add_rise(&tally->late, &before, &next);
         if (next.time >= recent)
-            add_rise(&tally->recent, rise, time);
+            add_rise(&tally->recent, &before, &next);
         tally->squares += rise * rise;
         tally->products += rise * time;
         tally->time_squares += time * time;
@@ -96,6 +98,17 @@ static void add_life(struct tally *tally, const struct reading *life, size_t len
 static bool keeps_up(struct slope slope, double rate)
 {
     return slope.time > 0 && slope.rise > PDB_STILL_CLIMBING * rate * slope.time;
+}
+
+/* Lives may happen to end as the load rises, which lifts a full cache with all else. The rest's own
+ * trend is no load, as it may leak too; and a small rest is too noisy to be scaled up. */
+static struct slope late_without_load(const struct tally *tally)
+{
+    struct slope late = tally->late;
+    double load = late.rest - fmax(tally->all.rest, 0) * late.time / tally->all.time;
+    if (load > 0)
+        late.rise -= load * tally->last.held / fmax(tally->last.rest, tally->last.held);
+    return late;
 }
 
 static double seconds_at(const struct pdb_history *history, size_t point)
@@ -141,8 +154,9 @@ static struct climb climb_from(const struct pdb_history *history, struct reading
     bool stands_out =
         rise * climb.first.rest >= 2 * climb.first.held * (climb.last.rest - climb.first.rest) ||
         rise > climb.first.held;
-    if (rate > 0 && stands_out && keeps_up(tally.late, rate) &&
-        tally.late.rise > PDB_LATE_CLIMB_Z * sqrt(fmax(error, 0) / df * tally.late.count) &&
+    struct slope late = late_without_load(&tally);
+    if (rate > 0 && stands_out && keeps_up(late, rate) &&
+        late.rise > PDB_LATE_CLIMB_Z * sqrt(fmax(error, 0) / df * late.count) &&
         keeps_up(tally.recent, rate) && rise >= PDB_LEAST_LEAK * climb.first.held &&
         rise >= history->floor * (climb.first.held + climb.first.rest))
         climb.p = pdb_t_tail(t, df) / 2;
@@ -165,7 +179,7 @@ static bool climbs_between(struct readings readings, size_t from, size_t to, dou
     struct slope slope = {0};
     for (const struct reading *at = readings.at + 1; at < readings.at + readings.count; at++)
         if (!at->starts && at[-1].point >= from && at->point <= to)
-            add_rise(&slope, at->held - at[-1].held, at->time - at[-1].time);
+            add_rise(&slope, at - 1, at);
     return slope.time == 0 || keeps_up(slope, rate);
 }
 
