@@ -1,8 +1,9 @@
 /* calibrate SHOP HELD_OUT PROGRAMS TRIALS [WORDS]: scores query/stats on cases whose truth is
- * known, and fails if a score misses its bound. Modelled cases, which are slower, get a quarter of
- * the trials; in a very short run, weeks get a tenth. Held-out cases are only reported, so that
- * nobody tunes to them. WORDS picks cases by name. The output is a Markdown table; with $SHOW set,
- * the sentence of each wrong verdict goes to standard error. $SEED gives other draws. */
+ * known, and fails if a score misses its bound. Weeks, which are slow, get a quarter of the
+ * trials; in a very short run a tenth, and the other models a quarter. Held-out cases are only
+ * reported, so that nobody tunes to them. WORDS picks cases by name. The output is a Markdown
+ * table; with $SHOW set, the sentence of each wrong verdict goes to standard error. $SEED gives
+ * other draws. */
 #include "bench/calibrate/cases.h"
 
 #include <math.h>
@@ -50,9 +51,8 @@ static bool meets_bound(struct pdb_arena *arena, const struct test_case *test, s
 
 static size_t trials_for(const struct test_case *table, size_t trials)
 {
-    size_t fewer = table == week_cases && trials < FULL_TRIALS / 10 ? 10
-                   : table == week_cases || table == model_cases    ? 4
-                                                                    : 1;
+    bool brief = trials < FULL_TRIALS / 10;
+    size_t fewer = table == week_cases ? (brief ? 10 : 4) : table == model_cases && brief ? 4 : 1;
     return (trials + fewer - 1) / fewer;
 }
 
