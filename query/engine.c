@@ -156,10 +156,9 @@ static struct pdb_labels agreed_builds(const struct pdb_query *query)
         const struct pdb_selection *selection = &query->selections[side];
         for (size_t i = 0; i < selection->chosen.count; i++) {
             const struct pdb_series *series = selection->chosen.at[i].bucket->stream->series;
-            uint32_t *seen = pdb_map_slot(query->work, &met, (uintptr_t)series);
-            for (size_t k = 0; *seen == PDB_NONE && k < series->builds.count; k++)
-                PDB_PUSH(query->work, pairs, series->builds.at[k]);
-            *seen = 0;
+            if (pdb_map_add(query->work, &met, (uintptr_t)series))
+                for (size_t k = 0; k < series->builds.count; k++)
+                    PDB_PUSH(query->work, pairs, series->builds.at[k]);
             if (series->build_ids.count && !series->builds.count) /* as in format 1 */
                 return (struct pdb_labels){0};
         }

@@ -12,8 +12,7 @@
 #include "db/text/units.h"
 #include "db/text/utf8.h"
 
-/* A batch is written at whichever of these comes first. */
-enum { BATCH_BYTES = 32 << 20, GATHERED_BYTES = 256 << 20 };
+/* A batch is written at so many profiles, or at pdb_batch_bytes(). */
 enum { BATCH_PROFILES = 1024, GATHERED_PROFILES = 8192 };
 
 struct copy {
@@ -63,15 +62,15 @@ static enum pdb_status write_batch(struct copy *copy, struct pdb_error *err)
 static enum pdb_status add_to_batch(struct copy *copy, const struct pdb_exported *file,
                                     struct pdb_error *err)
 {
-    bool gathers = copy->destination->write_every;
+    int64_t every = copy->destination->write_every;
     PDB_PUSH(copy->arena, copy->batch, file->prepared);
     PDB_PUSH(copy->arena, copy->holders, file->arena);
     copy->batch_bytes += pdb_arena_size(file->arena);
     copy->taken++;
     size_t due = copy->export.total - PDB_MIN(copy->passed_over, copy->export.total);
     cli_progress_show(&copy->bar, copy->taken, due, (double)copy->taken / (double)PDB_MAX(due, 1));
-    bool full = copy->batch_bytes >= (gathers ? GATHERED_BYTES : BATCH_BYTES) ||
-                copy->batch.count >= (gathers ? GATHERED_PROFILES : BATCH_PROFILES);
+    bool full = copy->batch_bytes >= pdb_batch_bytes(every) ||
+                copy->batch.count >= (every ? GATHERED_PROFILES : BATCH_PROFILES);
     return full ? write_batch(copy, err) : PDB_OK;
 }
 
@@ -132,26 +131,15 @@ static enum pdb_status copy_symbols(struct copy *copy, struct pdb_error *err)
     return PDB_OK;
 }
 
-static enum pdb_status read_notes(struct pdb_arena *arena, struct cli_client *client,
-                                  struct pdb_notes *out, struct pdb_error *err)
-{
-    struct pdb_arena *holder = pdb_arena_child(arena);
-    struct pdb_snapshot *snapshot;
-    PDB_TRY(pdb_snapshot(holder, cli_local_store(client), &snapshot, err));
-    enum pdb_status status = snapshot->ops->notes(arena, snapshot, out, err);
-    pdb_arena_free(holder);
-    return status;
-}
-
 /* A note that the destination has stays, as its own server may have brought it up to date. */
 static enum pdb_status copy_notes(struct copy *copy, struct pdb_error *err)
 {
     struct pdb_store *store = cli_local_store(copy->destination);
     struct pdb_notes notes, there;
     struct pdb_intern keys = {0};
-    if (read_notes(copy->arena, copy->source, &notes, err) != PDB_OK)
+    if (pdb_store_notes(copy->arena, cli_local_store(copy->source), &notes, err) != PDB_OK)
         return cli_list_damage(copy->arena, &copy->export.damage, "notes", err);
-    PDB_TRY(read_notes(copy->arena, copy->destination, &there, err));
+    PDB_TRY(pdb_store_notes(copy->arena, store, &there, err));
     for (size_t i = 0; i < there.count; i++)
         pdb_intern(copy->arena, &keys, there.at[i].key);
     for (size_t i = 0; i < notes.count; i++) {

@@ -61,6 +61,14 @@ uint32_t *pdb_map_slot(struct pdb_arena *arena, struct pdb_map *map, uint64_t ke
     return &slot->id;
 }
 
+bool pdb_map_add(struct pdb_arena *arena, struct pdb_map *map, uint64_t key)
+{
+    uint32_t *slot = pdb_map_slot(arena, map, key);
+    bool fresh = *slot == PDB_NONE;
+    *slot = 0;
+    return fresh;
+}
+
 uint32_t pdb_map_get(const struct pdb_map *map, uint64_t key)
 {
     return map->capacity ? probe(map, key)->id : PDB_NONE;

@@ -34,6 +34,9 @@ uint32_t *pdb_map_slot(struct pdb_arena *arena, struct pdb_map *map, uint64_t ke
 uint32_t pdb_map_get(const struct pdb_map *map, uint64_t key);
 void pdb_map_reserve(struct pdb_arena *arena, struct pdb_map *map, size_t count);
 
+/* For a map that is only a set of keys: adds one, and tells whether it is new. */
+bool pdb_map_add(struct pdb_arena *arena, struct pdb_map *map, uint64_t key);
+
 /* Numbers distinct strings from 0, in order of arrival. */
 struct pdb_intern {
     struct pdb_strs keys; /* by id; copies, each followed by a NUL */

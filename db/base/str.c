@@ -112,6 +112,17 @@ struct pdb_str pdb_format(struct pdb_arena *arena, const char *format, ...)
     return pdb_buf_view(&buf);
 }
 
+static int compare_bytes(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return pdb_str_compare(*(const struct pdb_str *)a, *(const struct pdb_str *)b);
+}
+
+void pdb_strs_sort_bytes(struct pdb_strs *list)
+{
+    pdb_sort(list->at, list->count, sizeof *list->at, compare_bytes, NULL);
+}
+
 static int compare_natural(const void *a, const void *b, void *unused)
 {
     (void)unused;

@@ -70,6 +70,7 @@ int pdb_str_compare_natural(struct pdb_str a, struct pdb_str b);
 struct pdb_str pdb_str_copy(struct pdb_arena *arena, struct pdb_str str);
 struct pdb_str pdb_format(struct pdb_arena *arena, const char *format, ...) PDB_PRINTF(2, 3);
 
+void pdb_strs_sort_bytes(struct pdb_strs *list);
 /* Sorts naturally and drops repeats. */
 void pdb_strs_sort_unique(struct pdb_strs *list);
 bool pdb_strs_equal(const struct pdb_strs *a, const struct pdb_strs *b);

@@ -15,8 +15,8 @@
 #include "db/ingest/walk.h"
 #include "db/net/url.h"
 
-/* A batch closes at whichever of these comes first. The time keeps reports flowing. */
-enum { BATCH_BYTES = 32 << 20, GATHERED_BYTES = 256 << 20, BATCH_FILES = 1024 };
+/* A batch closes at either of these, or at pdb_batch_bytes(). The time keeps reports flowing. */
+enum { BATCH_FILES = 1024 };
 #define BATCH_TIME (500 * PDB_MILLISECOND)
 
 struct job {
@@ -163,7 +163,7 @@ static enum pdb_status work(void *context, size_t index, size_t worker, struct p
         PDB_TRY(commit(import, err));
     int64_t every = import->options->write_every;
     int64_t closing_time = pdb_monotonic() + PDB_MAX(BATCH_TIME, every);
-    size_t most_bytes = every ? GATHERED_BYTES : BATCH_BYTES;
+    size_t most_bytes = pdb_batch_bytes(every);
     /* A stop is no failure here, as what was committed must still be reported. */
     while (atomic_load(&import->bytes_held) < most_bytes && pdb_monotonic() < closing_time &&
            pdb_stop_check(import->options->stop, &stopped) == PDB_OK) {

@@ -42,3 +42,12 @@ struct pdb_hash128 pdb_hash_function(struct pdb_buf *scratch, const struct pdb_f
     pdb_put_function(scratch, frame);
     return pdb_hash128(pdb_buf_view(scratch), 0);
 }
+
+struct pdb_frame pdb_frame_copy(struct pdb_arena *arena, struct pdb_frame frame)
+{
+    frame.name = pdb_str_copy(arena, frame.name);
+    frame.file = pdb_str_copy(arena, frame.file);
+    frame.module = pdb_str_copy(arena, frame.module);
+    frame.build_id = pdb_str_copy(arena, frame.build_id);
+    return frame;
+}

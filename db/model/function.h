@@ -14,6 +14,9 @@ static inline struct pdb_frame pdb_function_of(struct pdb_frame frame)
     return frame;
 }
 
+/* With strings of its own. */
+struct pdb_frame pdb_frame_copy(struct pdb_arena *arena, struct pdb_frame frame);
+
 static inline bool pdb_has_place(const struct pdb_frame *frame)
 {
     return frame->line || frame->start_line || frame->inlined;

@@ -168,6 +168,12 @@ struct pdb_store_ops {
                                 struct pdb_error *err);
 };
 
+/* How many bytes of prepared profiles to gather for one write, given the store's `write_every`. */
+static inline size_t pdb_batch_bytes(int64_t write_every)
+{
+    return write_every ? 256 << 20 : 32 << 20;
+}
+
 /* Where a reading that has got as far as `done` must end. */
 static inline size_t pdb_reading_end(const struct pdb_reading *reading)
 {
@@ -179,6 +185,10 @@ static inline enum pdb_status pdb_snapshot(struct pdb_arena *holder, struct pdb_
 {
     return store->ops->snapshot(holder, store, out, err);
 }
+
+/* From a snapshot of their own. */
+enum pdb_status pdb_store_notes(struct pdb_arena *arena, struct pdb_store *store,
+                                struct pdb_notes *out, struct pdb_error *err);
 
 static inline enum pdb_status pdb_store_write(struct pdb_store *store,
                                               struct pdb_prepared *const *profiles, size_t count,

@@ -24,10 +24,7 @@ void pdb_want_all(struct pdb_arena *arena, struct pdb_wanted *wanted,
         const struct pdb_frame *frame = &profile->frames.at[i];
         if (!pdb_wants_symbols(frame))
             continue;
-        uint32_t *seen = pdb_map_slot(arena, &build_of(arena, wanted, frame)->seen, frame->offset);
-        if (*seen == PDB_NONE) {
-            *seen = 0;
+        if (pdb_map_add(arena, &build_of(arena, wanted, frame)->seen, frame->offset))
             pdb_want(arena, wanted, frame, 0);
-        }
     }
 }

@@ -1,6 +1,7 @@
 /* The call tree, trimmed last and on both sides together. */
 #include <math.h>
 
+#include "db/model/function.h"
 #include "query/tree/invert.h"
 #include "query/views/cells.h"
 #include "query/views/costs.h"
@@ -227,12 +228,8 @@ static const struct pdb_frame *frame_of(struct pdb_query *query, const struct pd
         return node ? &other : &root;
     uint32_t function = tree->function[node];
     if (!kept[function]) {
-        struct pdb_frame *frame = pdb_copy(query->arena, &tree->frames[function], 1, sizeof *frame);
-        frame->name = pdb_str_copy(query->arena, frame->name);
-        frame->file = pdb_str_copy(query->arena, frame->file);
-        frame->module = pdb_str_copy(query->arena, frame->module);
-        frame->build_id = pdb_str_copy(query->arena, frame->build_id);
-        kept[function] = frame;
+        kept[function] = PDB_NEW(query->arena, struct pdb_frame);
+        *kept[function] = pdb_frame_copy(query->arena, tree->frames[function]);
     }
     return kept[function];
 }

@@ -9,7 +9,7 @@ class Example(Case):
     def assert_finds_the_regression(self, name):
         result = self.json("ab", ROOT / "examples/ab" / name, status=3)
         row = result["rows"][0]
-        # The old build spends about two samples there, and so sometimes none.
+        # The old build spends only a few samples there, and so may have none.
         change = "grew" if row["baseline_self"] else "new"
         self.assertEqual((row["name"], row["change"]), ("find_word", change))
         self.assertGreater(row["new_self"], 5 * row["baseline_self"])

@@ -54,12 +54,8 @@ static int by_age(const void *a, const void *b, void *unused)
 enum pdb_status watch_read_ledger(struct pdb_arena *arena, struct pdb_store *store,
                                   struct watch_ledger *out, struct pdb_error *err)
 {
-    struct pdb_arena *holder = pdb_arena_child(arena);
-    struct pdb_snapshot *snapshot;
     *out = (struct watch_ledger){0};
-    PDB_TRY(pdb_snapshot(holder, store, &snapshot, err));
-    PDB_TRY(snapshot->ops->notes(arena, snapshot, &out->notes, err));
-    pdb_arena_free(holder);
+    PDB_TRY(pdb_store_notes(arena, store, &out->notes, err));
     for (size_t i = 0; i < out->notes.count; i++) {
         struct pdb_note note = out->notes.at[i];
         out->digest = pdb_hash(note.value, pdb_hash(note.key, out->digest));

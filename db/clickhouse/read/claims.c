@@ -20,10 +20,7 @@ const struct pdb_series *ch_series_of(const struct ch_claim *claim)
 
 static void join(struct ch_claim *claim, const struct ch_claim *more)
 {
-    if (!claim->to || !more->to || !pdb_go_together(claim->to, more->to))
-        claim->to = NULL;
-    else if (claim->to->bin == PDB_NONE)
-        claim->to = more->to;
+    claim->to = pdb_joint_destination(claim->to, more->to);
     claim->first = PDB_MIN(claim->first, more->first);
     claim->last = PDB_MAX(claim->last, more->last);
     claim->profiles += more->profiles;

@@ -26,15 +26,15 @@ static const char *names_of(struct pdb_arena *arena, struct asking *asking,
     for (size_t i = 0; i < asking->claims.count; i++) {
         const struct ch_claim *claim = &asking->claims.at[i];
         const struct pdb_strs *names = &ch_series_of(claim)->sample_labels;
-        uint32_t *slot = pdb_map_slot(rows.arena, &met, claim->series);
-        for (size_t k = 0; *slot == PDB_NONE && k < names->count; k++) {
+        if (!pdb_map_add(rows.arena, &met, claim->series))
+            continue;
+        for (size_t k = 0; k < names->count; k++) {
             if (values->name.len && !pdb_str_equal(values->name, names->at[k]))
                 continue;
             pdb_values_of(arena, values, names->at[k]);
             ch_put(&rows, claim->series);
             pdb_put_str(&rows, names->at[k]);
         }
-        *slot = 0;
     }
     return ch_table(&asking->call, "owner UInt64, name String", &rows);
 }

@@ -41,10 +41,7 @@ static void add_claim(struct plan *plan, const struct ch_claim *claim, int64_t w
         PDB_PUSH(plan->scratch, plan->offers, (struct offer){window, claim->to});
     }
     struct offer *offer = &plan->offers.at[*id];
-    if (!offer->to || !claim->to || !pdb_go_together(offer->to, claim->to))
-        offer->to = NULL;
-    else if (offer->to->bin == PDB_NONE)
-        offer->to = claim->to;
+    offer->to = pdb_joint_destination(offer->to, claim->to);
     offer->profiles += claim->profiles;
     offer->members += claim->members;
 }
@@ -62,11 +59,9 @@ static struct pdb_buf new_offers(struct plan *plan)
         const struct offer *offer = &plan->offers.at[i];
         if (!offer->to || offer->to->bin == PDB_NONE || offer->profiles < CH_LEAST_ROLLED)
             continue;
-        uint32_t *asked = pdb_map_slot(plan->claims->call->arena, &plan->asked,
-                                       ch_window_key(offer->window) + offer->members);
-        if (*asked != PDB_NONE)
+        if (!pdb_map_add(plan->claims->call->arena, &plan->asked,
+                         ch_window_key(offer->window) + offer->members))
             continue;
-        *asked = 0;
         ch_put(&rows, (uint64_t)(offer->window.start / PDB_DAY));
         ch_put_window(&rows, offer->window);
         CH_PUT(&rows, offer->profiles, offer->members);

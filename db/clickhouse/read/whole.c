@@ -47,8 +47,7 @@ static enum pdb_status list_profiles(struct reader *reader, struct pdb_error *er
     for (const struct ch_entry *at = reader->entries.at;
          at != reader->entries.at + reader->entries.count; at++)
         if (at->chain)
-            *pdb_map_slot(call->arena, &reader->snapshots,
-                          moment_of(at->key.series, at->key.time)) = 0;
+            pdb_map_add(call->arena, &reader->snapshots, moment_of(at->key.series, at->key.time));
     return PDB_OK;
 }
 
@@ -166,8 +165,7 @@ static enum pdb_status read_batch(struct pdb_arena *arena, struct reader *reader
             ch_builds_add(arena, &builds, series_of(reader, entry), entry->key.time);
         entries += entry->entries;
     }
-    if (wanted.count)
-        PDB_TRY(ch_read_vectors(&call, wanted.at, wanted.count, err));
+    PDB_TRY(ch_read_vectors(&call, wanted.at, wanted.count, err));
     PDB_TRY(ch_load_stacks(&reader->stacks, &builds, err));
     for (size_t i = 0; i < wanted.count && !reading->paused; i += 2) {
         reading->done = (size_t)(wanted.at[i].entry - reader->entries.at) + 1;

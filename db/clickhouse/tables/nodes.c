@@ -25,11 +25,8 @@ void ch_builds_add(struct pdb_arena *arena, struct ch_builds *builds,
                    const struct pdb_series *series, int64_t time)
 {
     struct ch_build_day one = {time / PDB_DAY, ch_build_key(series)};
-    uint32_t *slot = pdb_map_slot(arena, &builds->known, key_of(one));
-    if (*slot != PDB_NONE)
-        return;
-    *slot = 0;
-    PDB_PUSH(arena, builds->list, one);
+    if (pdb_map_add(arena, &builds->known, key_of(one)))
+        PDB_PUSH(arena, builds->list, one);
 }
 
 struct loading {
@@ -164,7 +161,7 @@ enum pdb_status ch_load_stacks(struct ch_stacks *stacks, const struct ch_builds 
     PDB_TRY(read_nodes(&loading, err));
     number_nodes(&loading, &stacks->nodes);
     for (size_t i = 0; i < builds->list.count; i++)
-        *pdb_map_slot(stacks->tree->arena, &stacks->loaded, key_of(builds->list.at[i])) = 0;
+        pdb_map_add(stacks->tree->arena, &stacks->loaded, key_of(builds->list.at[i]));
     pdb_arena_free(scratch);
     return PDB_OK;
 }

@@ -32,12 +32,6 @@ void ch_put_series(struct pdb_buf *rows, const struct pdb_series *series, int64_
     pdb_put_str(rows, body);
 }
 
-static int compare_bodies(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    return pdb_str_compare(*(const struct pdb_str *)a, *(const struct pdb_str *)b);
-}
-
 enum pdb_status ch_read_series(struct ch_call *call, const char *where, struct pdb_series_list *out,
                                struct pdb_error *err)
 {
@@ -49,7 +43,7 @@ enum pdb_status ch_read_series(struct ch_call *call, const char *where, struct p
     while (ch_next(&rows))
         PDB_PUSH(call->arena, bodies, pdb_read_str(&rows.in));
     PDB_TRY(ch_end(call, &rows, err));
-    pdb_sort(bodies.at, bodies.count, sizeof *bodies.at, compare_bodies, NULL);
+    pdb_strs_sort_bytes(&bodies);
     *out = (struct pdb_series_list){0};
     for (uint32_t i = 0; i < bodies.count; i++) {
         struct pdb_series *series = pdb_series_decode(call->arena, bodies.at[i]);

@@ -1,5 +1,7 @@
 #include "db/clickhouse/tables/tree.h"
 
+#include "db/model/function.h"
+
 struct ch_tree *ch_tree_new(struct pdb_arena *arena, struct ch_view *view)
 {
     struct pdb_arena *own = pdb_arena_child(arena);
@@ -8,14 +10,6 @@ struct ch_tree *ch_tree_new(struct pdb_arena *arena, struct ch_view *view)
     PDB_PUSH(own, tree->nodes, (struct pdb_node){0});
     PDB_PUSH(view->call.arena, view->trees, tree);
     return tree;
-}
-
-static struct pdb_frame copy_symbol(struct pdb_arena *names, struct pdb_frame symbol)
-{
-    struct pdb_str *texts[] = {&symbol.name, &symbol.file, &symbol.module, &symbol.build_id};
-    for (size_t i = 0; names && i < PDB_COUNT(texts); i++)
-        *texts[i] = pdb_str_copy(names, *texts[i]);
-    return symbol;
 }
 
 struct pdb_paths ch_tree_paths(struct pdb_arena *arena, struct pdb_arena *names,
@@ -40,7 +34,8 @@ struct pdb_paths ch_tree_paths(struct pdb_arena *arena, struct pdb_arena *names,
         if (filled[symbol])
             continue;
         filled[symbol] = true;
-        paths.symbols[symbol] = copy_symbol(names, tree->symbols.at[symbol]);
+        struct pdb_frame frame = tree->symbols.at[symbol];
+        paths.symbols[symbol] = names ? pdb_frame_copy(names, frame) : frame;
         paths.has_offsets |= paths.symbols[symbol].offset != 0;
     }
     return paths;

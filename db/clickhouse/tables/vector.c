@@ -41,8 +41,7 @@ static void end_group(struct ch_vector *vector, struct pdb_labels labels)
 
 static uint64_t identify(const struct ch_vector *vector, struct pdb_id profile)
 {
-    uint64_t hash =
-        pdb_hash((struct pdb_str){(const char *)profile.bytes, sizeof profile.bytes}, 0);
+    uint64_t hash = pdb_hash(pdb_id_bytes(&profile), 0);
     for (size_t group = 0, i = 0; group < vector->group_count; group++) {
         uint64_t sum = pdb_hash_labels(&vector->labels[group], NULL);
         for (; i < vector->starts[group + 1]; i++) {

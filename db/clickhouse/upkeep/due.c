@@ -65,13 +65,10 @@ static const char *hours_of(struct search *search)
     struct pdb_map met = {0};
     for (size_t i = 0; i < search->tallies.count; i++) {
         struct ch_window window = search->tallies.at[i].window;
-        for (int64_t time = window.start; time < window.start + window.width; time += PDB_HOUR) {
-            uint32_t *slot = pdb_map_slot(rows.arena, &met,
-                                          ch_window_key(ch_window_at(PDB_HOUR, window.pool, time)));
-            if (*slot == PDB_NONE)
+        for (int64_t time = window.start; time < window.start + window.width; time += PDB_HOUR)
+            if (pdb_map_add(rows.arena, &met,
+                            ch_window_key(ch_window_at(PDB_HOUR, window.pool, time))))
                 CH_PUT(&rows, time / PDB_HOUR, window.pool);
-            *slot = 0;
-        }
     }
     return ch_table(search->call, "hour UInt64, pool UInt64", &rows);
 }

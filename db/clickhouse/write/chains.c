@@ -107,13 +107,8 @@ static void count_as_exported(struct chain *chain, struct member *member,
                               const struct pdb_prepared *prepared)
 {
     struct pdb_arena *arena = chain->call->arena;
-    const struct pdb_profile *profile = prepared->samples->profile;
-    int64_t **increases = PDB_RAW_ARRAY(arena, int64_t *, member->entry.types);
-    for (size_t type = 0; type < member->entry.types; type++)
-        increases[type] = (int64_t *)profile->columns.at[type].increases;
     const int64_t *const *values =
-        pdb_counted_values(arena, series_of(chain), PDB_AS_INCREASE, NULL, profile->samples.count,
-                           &(struct pdb_increase){.values = increases}, member->entry.measures);
+        pdb_exported_values(arena, prepared->samples, member->entry.measures);
     set_counted(member, ch_vector_of(arena, prepared, values));
 }
 

@@ -65,10 +65,8 @@ static void note_build(struct decoder *d, size_t index)
 {
     struct pdb_builder *builder = &d->builder;
     const struct otlp_mapping *mapping = &d->reader->dictionary.mappings.at[index];
-    uint32_t *seen = pdb_map_slot(d->scratch, &d->mappings, index);
-    if (*seen != PDB_NONE || !mapping->build_id.len)
+    if (!mapping->build_id.len || !pdb_map_add(d->scratch, &d->mappings, index))
         return;
-    *seen = 0;
     struct pdb_label build = {pdb_builder_str(builder, mapping->module),
                               pdb_builder_str(builder, mapping->build_id)};
     PDB_PUSH(builder->arena, builder->profile.build_ids, build.value);

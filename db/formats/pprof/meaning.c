@@ -110,10 +110,8 @@ static void rename_repeats(struct pdb_read *read)
         struct pdb_type *type = &profile->columns.at[i].type;
         struct pdb_str name = type->name;
         uint64_t kind = pdb_hash(type->family, pdb_hash(type->unit, 0));
-        uint32_t *slot;
-        while (*(slot = pdb_map_slot(read->scratch, &seen, pdb_hash(type->name, kind))) != PDB_NONE)
+        while (!pdb_map_add(read->scratch, &seen, pdb_hash(type->name, kind)))
             type->name = pdb_format(read->builder->arena, "%.*s_%zu", PDB_FMT(type->name), i + 1);
-        *slot = 0;
         if (name.len != type->name.len)
             pdb_builder_note(read->builder,
                              "sample type %zu repeats an earlier one, so it is named %s", i + 1,

@@ -152,10 +152,8 @@ static enum pdb_status read_comments(struct decoder *d, size_t index, struct pdb
         uint64_t string = pdb_read_varint(&reader);
         PDB_TRY(string_at(d, string, &comment, err));
         /* Once each, or a few bytes could have a long comment parsed again and again. */
-        uint32_t *seen = pdb_map_slot(d->scratch, &d->seen_comments, string);
-        if (*seen == PDB_NONE)
+        if (pdb_map_add(d->scratch, &d->seen_comments, string))
             PDB_PUSH(d->scratch, d->comments, comment);
-        *seen = 0;
     }
     return reader.failed ? malformed(err) : PDB_OK;
 }

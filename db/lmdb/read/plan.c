@@ -55,10 +55,9 @@ static const struct pdb_destination *destination_of(const struct pdb_roll_up *ro
     for (const struct pdb_claim *claim = claims; claim < claims + count; claim++) {
         if (!is_held(roll_up, end, claim))
             continue;
-        if (claim->blob.lines || (to && !pdb_go_together(to, claim->to)))
+        to = to ? pdb_joint_destination(to, claim->to) : claim->to;
+        if (claim->blob.lines || !to)
             return NULL;
-        if (!to || to->bin == PDB_NONE)
-            to = claim->to;
         members += claim->profiles;
     }
     return members == roll_up->profiles ? to : NULL;

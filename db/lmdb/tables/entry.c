@@ -16,7 +16,7 @@ struct pdb_key pdb_entry_key(const struct pdb_entry *entry)
 
 struct pdb_key pdb_id_key(struct pdb_id id)
 {
-    return pdb_key_from((struct pdb_str){(const char *)id.bytes, sizeof id.bytes});
+    return pdb_key_from(pdb_id_bytes(&id));
 }
 
 static enum pdb_status store_vector(struct pdb_arena *arena, struct pdb_txn *txn,

@@ -22,9 +22,7 @@ static enum pdb_status count_profile(struct pdb_arena *scratch, struct tally *ta
     service->profiles++;
     service->sample_bytes += entry->blob.head_size + entry->blob.body_size;
     service->sample_bytes += entry->summary.head_size + entry->summary.body_size;
-    uint32_t *met = pdb_map_slot(tally->shares.work, &tally->trees, entry->blob.partition);
-    if (*met == PDB_NONE) {
-        *met = 0;
+    if (pdb_map_add(tally->shares.work, &tally->trees, entry->blob.partition)) {
         struct pdb_partition partition;
         PDB_TRY(pdb_partition_get(tally->txn, entry->blob.partition, &partition, err));
         service->nodes += partition.nodes - 1;

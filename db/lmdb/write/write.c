@@ -7,6 +7,7 @@
 #include "db/lmdb/write/increases.h"
 #include "db/lmdb/write/remove.h"
 #include "db/lmdb/write/stack_index.h"
+#include "db/store/parts/chain.h"
 
 struct batch {
     struct pdb_lmdb *store;
@@ -23,18 +24,9 @@ static enum pdb_status count_as_exported(struct pdb_arena *arena, struct pdb_txn
                                          struct pdb_samples samples, struct pdb_entry *entry,
                                          struct pdb_error *err)
 {
-    const struct pdb_profile *profile = prepared->profile;
-    const int64_t **values = PDB_RAW_ARRAY(arena, const int64_t *, samples.type_count);
     struct pdb_measure *measures =
         pdb_copy(arena, entry->measures, samples.type_count, sizeof *measures);
-    for (size_t type = 0; type < samples.type_count; type++) {
-        values[type] = profile->columns.at[type].increases;
-        measures[type].total = 0;
-        for (size_t i = 0; i < samples.count; i++)
-            measures[type].total += values[type][i];
-        measures[type].magnitude = measures[type].total;
-    }
-    samples.values = values;
+    samples.values = pdb_exported_values(arena, prepared, measures);
     entry->measures = measures;
     entry->raw = entry->blob;
     return pdb_entry_write_samples(arena, txn, entry->blob.partition, entry->blob.lines, &samples,

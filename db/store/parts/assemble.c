@@ -1,5 +1,7 @@
 #include "db/store/parts/assemble.h"
 
+#include "db/model/function.h"
+
 static struct pdb_type copy_type(struct pdb_arena *arena, struct pdb_type type)
 {
     struct pdb_str *texts[] = {&type.family, &type.name, &type.unit, &type.period_type,
@@ -46,11 +48,7 @@ static uint32_t *add_frames(struct pdb_arena *arena, const struct pdb_paths *pat
         uint64_t key = ((uint64_t)node.symbol << 1 | node.inlined) << 32 | (uint32_t)node.line;
         uint32_t *slot = pdb_map_slot(arena, &known, key);
         if (*slot == PDB_NONE) {
-            struct pdb_frame frame = paths->symbols[node.symbol];
-            frame.name = pdb_str_copy(arena, frame.name);
-            frame.file = pdb_str_copy(arena, frame.file);
-            frame.module = pdb_str_copy(arena, frame.module);
-            frame.build_id = pdb_str_copy(arena, frame.build_id);
+            struct pdb_frame frame = pdb_frame_copy(arena, paths->symbols[node.symbol]);
             frame.line = node.line;
             frame.inlined = node.inlined;
             *slot = (uint32_t)out->frames.count;

@@ -226,3 +226,16 @@ const int64_t *const *pdb_counted_values(struct pdb_arena *arena, const struct p
     }
     return values;
 }
+
+const int64_t *const *pdb_exported_values(struct pdb_arena *arena,
+                                          const struct pdb_prepared_samples *samples,
+                                          struct pdb_measure *measures)
+{
+    const struct pdb_profile *profile = samples->profile;
+    int64_t **increases = PDB_RAW_ARRAY(arena, int64_t *, profile->columns.count);
+    for (size_t type = 0; type < profile->columns.count; type++)
+        increases[type] = (int64_t *)profile->columns.at[type].increases;
+    return pdb_counted_values(arena, &samples->series, PDB_AS_INCREASE, NULL,
+                              profile->samples.count, &(struct pdb_increase){.values = increases},
+                              measures);
+}

@@ -60,4 +60,9 @@ const int64_t *const *pdb_counted_values(struct pdb_arena *arena, const struct p
                                          const struct pdb_increase *increase,
                                          struct pdb_measure *measures);
 
+/* The same, for a snapshot whose export has its increases. */
+const int64_t *const *pdb_exported_values(struct pdb_arena *arena,
+                                          const struct pdb_prepared_samples *samples,
+                                          struct pdb_measure *measures);
+
 #endif

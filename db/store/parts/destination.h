@@ -22,4 +22,13 @@ static inline bool pdb_go_together(const struct pdb_destination *a, const struct
             (a->bin == b->bin && a->label_set == b->label_set && a->multiplier == b->multiplier));
 }
 
+/* The one that serves both; NULL if there is none, or either is NULL. */
+static inline const struct pdb_destination *pdb_joint_destination(const struct pdb_destination *a,
+                                                                  const struct pdb_destination *b)
+{
+    if (!a || !b || !pdb_go_together(a, b))
+        return NULL;
+    return a->bin == PDB_NONE ? b : a;
+}
+
 #endif

@@ -2,14 +2,6 @@
 
 enum { NODE_BYTES = 12 }; /* in either store, roughly */
 
-static bool is_new(struct pdb_arena *arena, struct pdb_map *seen, uint64_t key)
-{
-    uint32_t *slot = pdb_map_slot(arena, seen, key);
-    bool fresh = *slot == PDB_NONE;
-    *slot = 0;
-    return fresh;
-}
-
 static struct pdb_service_share *find_service(struct pdb_surveyor *surveyor, struct pdb_str name)
 {
     uint32_t *slot = pdb_map_slot(surveyor->work, &surveyor->services, pdb_hash(name, 0));
@@ -34,7 +26,7 @@ struct pdb_label_share *pdb_survey_values(struct pdb_surveyor *surveyor, struct 
     }
     struct pdb_label_share *label = &surveyor->out->labels.at[*slot];
     for (size_t i = 0; i < count; i++)
-        label->values += is_new(surveyor->work, &surveyor->values, pdb_hash(values[i], hash));
+        label->values += pdb_map_add(surveyor->work, &surveyor->values, pdb_hash(values[i], hash));
     return label;
 }
 

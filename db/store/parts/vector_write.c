@@ -84,12 +84,6 @@ static struct entries merge_samples(struct pdb_arena *arena, const struct pdb_sa
     return entries;
 }
 
-static int compare_bytes(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    return pdb_str_compare(*(const struct pdb_str *)a, *(const struct pdb_str *)b);
-}
-
 struct group {
     const struct pdb_labels *labels;
     size_t first, end;
@@ -122,7 +116,7 @@ static struct pdb_strs label_names(struct pdb_arena *arena, const struct pdb_sam
     for (size_t group = 0; group < groups->count; group++)
         for (size_t i = 0; i < groups->at[group].labels->count; i++)
             pdb_intern(arena, &names, groups->at[group].labels->at[i].name);
-    pdb_sort(names.keys.at, names.keys.count, sizeof *names.keys.at, compare_bytes, NULL);
+    pdb_strs_sort_bytes(&names.keys);
     return names.keys;
 }
 

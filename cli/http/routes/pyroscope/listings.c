@@ -33,17 +33,11 @@ static enum pdb_status run_listing(struct http_request *request,
     return pdb_run(request->work, &engine, &statement, out, err);
 }
 
-static int by_bytes(const void *a, const void *b, void *context)
-{
-    (void)context;
-    return pdb_str_compare(*(const struct pdb_str *)a, *(const struct pdb_str *)b);
-}
-
 /* Each once, in the order of their bytes. */
 static void sort_texts(struct pdb_strs *texts)
 {
     pdb_strs_sort_unique(texts);
-    pdb_sort(texts->at, texts->count, sizeof *texts->at, by_bytes, NULL);
+    pdb_strs_sort_bytes(texts);
 }
 
 static enum pdb_status list_values(struct http_request *request,
